@@ -19,7 +19,7 @@ lint: .venv/installed-dev
 
 tasks: .venv/installed-dev
 	rm -rf tasks
-	$(BIN)/python -m lmeval_mvlm.task_files tasks
+	$(BIN)/python -m lmeval_mvlm.harness.task_files tasks
 
 .venv/installed-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -15,13 +15,12 @@ from typing import Any
 
 import transformers
 from lm_eval import simple_evaluate
-from workloads import choose_items, parser, quieten, write_tasks
+from workloads import PICTURES, choose_items, parser, quieten, write_tasks
 
 from lmeval_mvlm import read_choice, read_yes_no
 from lmeval_mvlm.backends.hf.half_precision import multiply_in_float32
 from lmeval_mvlm.backends.models import HuggingFaceModel
-from lmeval_mvlm.discovery import task_manager
-from lmeval_mvlm.pack.images import get_picture
+from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.prompts import IMAGE_PLACEHOLDER
 
 # Name, images of each benchmark, the longest edge that an image is resized to, and the cap on a reply.
@@ -43,7 +42,7 @@ class Reference:
         self._features: dict[tuple[str, int | None], Any] = {}
 
     def reply(self, digest: str, prompt: str, edge: int | None, cap: int) -> str:
-        image = {"type": "image", "image": get_picture(digest).decode()}
+        image = {"type": "image", "image": PICTURES[digest].decode()}
         inputs = self._processor.apply_chat_template(
             [{"role": "user", "content": [image, {"type": "text", "text": prompt}]}],
             add_generation_prompt=True,

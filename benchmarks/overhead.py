@@ -20,10 +20,12 @@ from os import environ
 from pathlib import Path
 from typing import Any
 
-from lmeval_mvlm.backends.engine import Job, Question, Reply
-from lmeval_mvlm.pack.benchmarks import BENCHMARKS, MME_SUBTASKS, POPE_SPLITS, ROTATION_STRIDE
-from lmeval_mvlm.pack.languages import languages
+from lmeval_mvlm.backends.contract import Job, Question, Reply
+from lmeval_mvlm.pack.benchmarks import PAPER, ROTATION_STRIDE, shipped_benchmarks
+from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
 
+BENCHMARKS = {name: shipped_benchmarks()[name] for name in PAPER}
+MME_SUBTASKS, POPE_SPLITS = BENCHMARKS["mme"].parts, BENCHMARKS["pope"].parts
 IMAGES = {"mmbench": 1164, "scienceqa": 2017, "mme": 1187, "pope": 500, "ai2d": 832}
 TARGETS = "Targets at scale 1: 2 ms a row and 2 GB."
 
@@ -83,13 +85,13 @@ def write_data(folder: Path, scale: float) -> tuple[int, int]:
     total_images = total_bytes = 0
     for name, benchmark in BENCHMARKS.items():
         images = [next(source) for _ in range(max(round(IMAGES[name] * scale), len(MME_SUBTASKS)))]
-        count = round(benchmark.published_rows * len(images) / IMAGES[name])
+        count = round(int(benchmark.about["rows"]) * len(images) / IMAGES[name])
         places = sorted((row % len(images), row // len(images)) for row in range(count))
         column = pa.DictionaryArray.from_arrays([image for image, _ in places], pa.array(images))
         pixels = pa.chunked_array(
             [column[start : start + 100].cast(pa.binary()) for start in range(0, count, 100)]
         )
-        for code in languages():
+        for code in PAPER_LANGUAGES:
             rows = [make_row(name, code, *place, position) for position, place in enumerate(places)]
             table = pa.Table.from_pylist(rows).append_column("image", pixels)
             path = folder / f"{benchmark.task(code)}.parquet"
@@ -101,18 +103,21 @@ def write_data(folder: Path, scale: float) -> tuple[int, int]:
 
 def measure(data: Path, out: Path) -> str:
     start = time.perf_counter()
+
     from lmeval_mvlm.backends.base import ScheduledModel
-    from lmeval_mvlm.evaluation import Backend, run_evaluation
-    from lmeval_mvlm.pack.settings import Settings
+    from lmeval_mvlm.data.loader import Loader
+    from lmeval_mvlm.harness.groups import select
+    from lmeval_mvlm.runs.evaluating import Backend, run_evaluation
 
     model = ScheduledModel(IdleEngine, out / "replies")
-    run_evaluation(Backend("idle", "idle", {}, model), ["mvlm"], Settings.resolve({"data": data}), out)
+    loader = Loader(str(data))
+    run_evaluation(Backend("idle", "idle", {}, model), select("mvlm", loader), loader, {"data": data}, out)
     rows = model.get_model_info()["mvlm"]["replies"]
     wall, cpu, peak = time.perf_counter() - start, time.process_time(), peak_gigabytes()
-    from lmeval_mvlm.analysis.report import report_run
+    from lmeval_mvlm.report import report_run
 
     with redirect_stdout(io.StringIO()):
-        report_run(next(out.glob("idle/results_*.json")))
+        report_run(next(out.glob("idle/results_*.json")), loader)
     return (
         f"  {rows:,} rows: {wall:.1f} s, {wall / rows * 1000:.2f} ms a row "
         f"({cpu / rows * 1000:.2f} of CPU time), {peak:.2f} GB\n"

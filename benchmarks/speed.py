@@ -27,7 +27,7 @@ from lm_eval.models.hf_vlms import HFMultimodalLM
 from workloads import choose_items, parser, quieten, write_tasks
 
 from lmeval_mvlm.backends.models import HuggingFaceModel
-from lmeval_mvlm.discovery import task_manager
+from lmeval_mvlm.harness.discovery import task_manager
 
 # Images by benchmark: the suite's 5,700, scaled down about 500 times.
 MIX = {"pope": 1, "mmbench": 2, "scienceqa": 4, "mme": 2, "ai2d": 2}

@@ -14,14 +14,16 @@ from pathlib import Path
 
 import numpy as np
 
-from lmeval_mvlm.analysis.comparison import compare_runs
-from lmeval_mvlm.analysis.runs import HEADLINE_READER, Log, Run, TaskRun
-from lmeval_mvlm.analysis.stats.figures import Figure, difference, estimate, keyed_rows, match_tasks, score
-from lmeval_mvlm.pack.benchmarks import BENCHMARKS, MME_SUBTASKS
+from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import NO, YES, Item
-from lmeval_mvlm.pack.languages import ENGLISH, TRANSLATIONS
-from lmeval_mvlm.pack.metrics import METRICS, Outcome
+from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
+from lmeval_mvlm.pack.metrics import Outcome, get_metric
+from lmeval_mvlm.runs.records import HEADLINE_READER, Log, Run, TaskRun
+from lmeval_mvlm.stats.comparison import compare_runs
+from lmeval_mvlm.stats.figures import Figure, difference, estimate, keyed_rows, score
+from lmeval_mvlm.stats.paired import common_rows
 
+BENCHMARKS = shipped_benchmarks()
 MME_IMAGES = (30, 30, 30, 30, 147, 170, 200, 200, 200, 20, 70, 20, 20, 20)
 FIGURES = ("score", "gap", "mean", "gap of the mean")
 
@@ -90,7 +92,7 @@ class Design:
 
 
 def mme(images: Sequence[int] = MME_IMAGES) -> Design:
-    return Design("mme", [2] * sum(images), np.repeat(MME_SUBTASKS, images).tolist())
+    return Design("mme", [2] * sum(images), np.repeat(BENCHMARKS["mme"].parts, images).tolist())
 
 
 SUITE = {
@@ -119,7 +121,7 @@ def five_languages(random: np.random.Generator, design: Design, accuracy: float)
     ease, upset = per_image(random, design, accuracy, 0.3), per_image(random, design, 0.25, 0.3)
     english = random.random(rows) < ease
     tasks = [design.task(ENGLISH, english)]
-    for code in TRANSLATIONS:
+    for code in PAPER_LANGUAGES[1:]:
         right = np.where(random.random(rows) < upset, random.random(rows) < 0.85 * ease, english)
         tasks.append(design.task(code, right))
     return tasks
@@ -130,9 +132,9 @@ def coverage(
 ) -> list[float]:
     """For each of `figures`, the share of trials in which the interval holds the truth."""
     random = np.random.default_rng(1)
-    metric = METRICS[BENCHMARKS[design.benchmark].metrics[0]]
+    metric = get_metric(BENCHMARKS[design.benchmark], BENCHMARKS[design.benchmark].metrics[0])
     first = five_languages(random, design, accuracy)
-    two, four, five = match_tasks(first[:2]), match_tasks(first[1:]), match_tasks(first)
+    two, four, five = common_rows(first[:2]), common_rows(first[1:]), common_rows(first)
 
     def measure(figure: str, tasks: list[TaskRun]) -> Figure:
         if figure == "score":
@@ -161,7 +163,7 @@ def two_models(
 
 def as_run(name: str, tasks: Sequence[TaskRun]) -> Run:
     by_name = {task.name: task for task in tasks}
-    return Run(name, name, "", (Path(name),), "simulated", None, None, 0, None, False, None, by_name)
+    return Run(name, name, "", (Path(name),), "simulated", None, None, 0, None, None, False, None, by_name)
 
 
 def verdicts(

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import transformers
 
-from lmeval_mvlm.pack.benchmarks import BENCHMARKS
-from lmeval_mvlm.pack.images import get_picture
+from lmeval_mvlm.data.loader import Loader
+from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import LETTERS, Item
-from lmeval_mvlm.pack.languages import ENGLISH, get_language, languages
-from lmeval_mvlm.pack.sources import load_task
+from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES, get_language
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+PICTURES = {}  # of the rows that were chosen, by digest
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -53,7 +53,7 @@ def choose_items(data: Path, images: Mapping[str, int]) -> dict[tuple[str, str],
         for item in english:
             rows[item.image] += 1
         digests = sorted(rows, key=lambda digest: -rows[digest])[:count]
-        for code in languages():
+        for code in PAPER_LANGUAGES:
             items = _load(data, name, code) if name == "pope" else english
             chosen[name, code] = [item for item in items if item.image in digests]
     return chosen
@@ -63,11 +63,13 @@ def write_tasks(chosen: Mapping[tuple[str, str], Iterable[Item]], folder: Path) 
     """Make `folder` a `data` folder with these rows."""
     for (name, code), items in chosen.items():
         lines = (json.dumps(_row(item)) + "\n" for item in items)
-        (folder / f"{BENCHMARKS[name].task(code)}.jsonl").write_text("".join(lines))
+        (folder / f"{name}_{code}.jsonl").write_text("".join(lines))
 
 
 def _load(data: Path, name: str, code: str) -> list[Item]:
-    return load_task(BENCHMARKS[name], get_language(code), str(data / "items")).items
+    loaded = Loader(str(data / "items")).load(shipped_benchmarks()[name], get_language(code))
+    PICTURES.update(loaded.pictures)
+    return loaded.items
 
 
 def _row(item: Item) -> dict[str, str]:
@@ -78,5 +80,5 @@ def _row(item: Item) -> dict[str, str]:
         **dict(zip(LETTERS, item.options, strict=False)),
         "answer": item.gold,
         "category": item.category,
-        "image": base64.b64encode(get_picture(item.image).read()).decode(),
+        "image": base64.b64encode(PICTURES[item.image].read()).decode(),
     }

@@ -7,9 +7,17 @@ import pytest
 from lm_eval import simple_evaluate
 from lm_eval.api.model import LM
 
-from lmeval_mvlm.analysis.store_run import save_run
 from lmeval_mvlm.cli import main
-from lmeval_mvlm.discovery import task_manager
+from lmeval_mvlm.harness.discovery import task_manager
+from lmeval_mvlm.pack.benchmarks import PAPER, shipped_benchmarks
+from lmeval_mvlm.pack.images import Spool
+from lmeval_mvlm.runs.folder import save_run
+
+BENCHMARKS = {name: shipped_benchmarks()[name] for name in PAPER}
+CODES = ("en", "de", "es", "fr", "it")
+TASKS = {f"{name}_{code}": benchmark for name, benchmark in BENCHMARKS.items() for code in CODES}
+MME_SUBTASKS = BENCHMARKS["mme"].parts
+store_picture = Spool().keep
 
 
 class ScriptedModel(LM):

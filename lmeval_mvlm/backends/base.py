@@ -10,7 +10,8 @@ from lm_eval.api.model import LM
 from lm_eval.utils import simple_parse_args_string
 
 from ..pack.errors import InputError
-from .engine import Engine
+from ..pack.images import Spool
+from .contract import Engine
 from .ranks import current_ranks
 from .requests import read_request
 from .scheduler import answer_all
@@ -60,7 +61,8 @@ class ScheduledModel(LM):  # type: ignore[misc]
         return self._load()
 
     def generate_until(self, requests: Sequence[Any]) -> list[str]:
-        wanted = [read_request(request.args) for request in requests]
+        spool = Spool()
+        wanted = [read_request(request.args, spool) for request in requests]
         answers = answer_all(wanted, self.engine, self._store, self.ranks)
         texts = [reply.text for reply in answers.replies]
         capped = sum(reply.capped for reply in answers.replies)

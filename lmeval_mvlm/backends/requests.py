@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..pack.errors import InputError
-from ..pack.images import Picture, store_picture
+from ..pack.images import Spool
 from ..pack.prompts import IMAGE_PLACEHOLDER
-from .engine import Question
+from .contract import Question
 from .scheduler import Request
 
 # The one value of each decoding key that leaves decoding greedy.
@@ -26,7 +26,7 @@ _DEFAULT_CAP = 256  # lm-eval's, for a task that names none
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 
 
-def read_request(arguments: Sequence[Any]) -> Request:
+def read_request(arguments: Sequence[Any], spool: Spool) -> Request:
     context, decoding, *media = arguments
     images = media[0].get("visual") if media else None
     if not images or len(images) > 1 or "audio" in media[0]:
@@ -42,17 +42,17 @@ def read_request(arguments: Sequence[Any]) -> Request:
         picture = images[0].picture
     else:
         system, text = "", context.replace(IMAGE_PLACEHOLDER, "")
-        picture = _store(images[0])
+        picture = spool.keep(_as_png(images[0]))
     return picture, Question(text, _cap(decoding), system or None, _stops(decoding))
 
 
-def _store(image: Any) -> Picture:
-    """Keep another task's Pillow image, without loss."""
+def _as_png(image: Any) -> bytes:
+    """Another task's Pillow image, without loss."""
     file = io.BytesIO()
     (image if image.mode in _PNG_MODES else image.convert("RGB")).save(
         file, "PNG", compress_level=1, exif=image.getexif()
     )
-    return store_picture(file.getvalue())
+    return file.getvalue()
 
 
 def _require_greedy(decoding: Mapping[str, Any]) -> None:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from ..pack.errors import InputError
 from ..pack.images import Picture
-from .engine import Engine, Job, Question, Reply
+from .contract import Engine, Job, Question, Reply
 from .ranks import Ranks
 from .store import ReplyStore, digest, request_key
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .engine import Question, Reply
+from .contract import Question, Reply
 
 FORMAT = 1
 

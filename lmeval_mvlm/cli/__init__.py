@@ -1,6 +1,7 @@
 """The `mvlm` command. A command imports its work only when it is called, so that `--help` is quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -11,16 +12,34 @@ from .export import export
 from .report import report
 from .run import run
 from .score import score
+from .tasks import tasks
 
 app = typer.Typer(
-    help="Evaluate a vision-language model in five languages. Exit 2: the call or its input was wrong.",
+    help="Evaluate a vision-language model in several languages. Exit 2: the call or its input was wrong.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (run, score, report, compare, check, export):
+for command in (run, score, report, compare, check, tasks, export):
     app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"mvlm {version('lmeval-mvlm')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -17,25 +17,26 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Find faults in the data, with no model. Exit 1: a fault would change a score."""
-    from ..analysis.check.tasks import check_tasks
-    from ..analysis.check.text import describe
+    from ..data.check import check_task
+    from ..data.check.findings import describe
+    from ..data.declared import SUITE, parse_task
+    from ..data.loader import Loader
+    from ..harness.groups import expand, held_by, select
     from ..pack.errors import InputError
-    from ..pack.groups import SUITE, expand
-    from ..pack.settings import Settings
+    from ..pack.settings import read_settings
 
-    settings = Settings.resolve({"data": data})
-    names = expand(name.strip() for name in (tasks or SUITE).split(",") if name.strip())
+    loader = Loader(read_settings({"data": data})["data"])
     checks = {}
-    for task, found in check_tasks(names, settings.data, skip_absent=not tasks):
-        checks[task] = found
+    for task in select(tasks, loader) if tasks else held_by(loader):
+        found = checks[task] = check_task(*parse_task(task), loader)
         if not as_json or found.error:
             typer.echo(describe(task, found), err=bool(found.error))
     if not checks:
         raise InputError(
-            f"{settings.data} has no task to check. A task's file has a name such as pope_de.tsv; "
+            f"{loader.data} has no task to check. A task's file is named after it, as {{benchmark}}_de.tsv; "
             "a YAML file given as `data` can name any other."
         )
-    if absent := [name for name in names if name not in checks]:
+    if absent := [name for name in expand([SUITE]) if name not in checks and not tasks]:
         typer.echo(f"Not in the data: {', '.join(absent)}", err=True)
     if as_json:
         typer.echo(json.dumps({task: found.to_json() for task, found in checks.items()}))

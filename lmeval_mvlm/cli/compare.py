@@ -16,14 +16,15 @@ def compare(
     base: Annotated[Path, typer.Argument(metavar="BASE", help="The run to compare against.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The run that may have got worse.")],
     tolerance: Annotated[
-        float, typer.Option(help="The loss to allow, in points out of 100. For MME, 1 is 28 of its 2800.")
+        float, typer.Option(help="The loss to allow, in percent of a benchmark's full marks.")
     ] = 0,
     as_json: Json = False,
 ) -> None:
     """Show the change in every task. Exit 1: English got significantly worse."""
     try:
-        from ..analysis.comparison import compare_runs, load_one
-        from ..analysis.formats.changes import comparison_json, comparison_text
+        from ..report.formats.verdicts import comparison_json, comparison_text
+        from ..runs.finding import load_one
+        from ..stats.comparison import compare_runs
 
         comparison = compare_runs(load_one(base), load_one(new), tolerance)
         typer.echo((comparison_json if as_json else comparison_text)(comparison), nl=False)

@@ -29,18 +29,19 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Show scores by language, with intervals and the gaps to English."""
-    from ..analysis.formats import records, terminal
-    from ..analysis.report import check_destination, write_report
-    from ..analysis.runs import load_runs
-    from ..analysis.summary import summarise
-    from ..pack.settings import Settings
+    from ..data.loader import Loader
+    from ..pack.settings import read_settings
+    from ..report import check_destination, write_report
+    from ..report.formats import machine_readable, terminal
+    from ..runs.finding import load_runs
+    from ..stats.summary import summarise
 
     for file in out or ():
         check_destination(file, runs)
-    moved = Settings.resolve({"data": data}).data if data else None
+    moved = Loader(read_settings({"data": data})["data"], download) if data else None
     summary = summarise(load_runs(runs))
     if as_json:
-        typer.echo(records.as_json(summary), nl=False)
+        typer.echo(machine_readable.as_json(summary), nl=False)
     else:
         terminal.print_summary(summary)
     for file in out or ():

@@ -53,14 +53,17 @@ def run(
     """Evaluate a model and report its scores. The same command resumes a stopped run."""
     # Read when tqdm is imported. lm-eval would draw a bar for each task; ours is switched on by name.
     os.environ.setdefault("TQDM_DISABLE", "1")
-    from ..analysis.report import report_run
     from ..backends.base import describe_replies
     from ..backends.errors import RunError
-    from ..evaluation import choose_backend, run_evaluation, without_overlap
-    from ..pack.settings import Settings
+    from ..data.loader import Loader
+    from ..harness.groups import select
+    from ..pack.settings import read_settings
+    from ..report import report_run
+    from ..runs.evaluating import choose_backend, run_evaluation
 
-    settings = Settings.resolve({"data": data, "prompt": prompt})
-    names = without_overlap(tasks.lower().replace(",", " ").split())
+    settings = read_settings({"data": data, "prompt": prompt})
+    loader = Loader(settings["data"])
+    names = select(tasks, loader)
     out = out.expanduser()
     options = {
         "base_url": base_url,
@@ -71,7 +74,7 @@ def run(
     }
     backend = choose_backend(model, options, model_args, out)
     try:
-        published = run_evaluation(backend, names, settings, out, limit, max_new_tokens)
+        published = run_evaluation(backend, names, loader, settings, out, limit, max_new_tokens)
     except KeyboardInterrupt:
         print(f"\nmvlm: Stopped. {_RESUME}", file=sys.stderr)
         raise typer.Exit(130) from None
@@ -85,4 +88,4 @@ def run(
         print(describe_replies(backend.model.get_model_info()["mvlm"]), file=sys.stderr)
         for shelf in published.moved:
             print(f"An earlier, different run of {backend.model_name} is now in {shelf}.", file=sys.stderr)
-        report_run(published.results_file)
+        report_run(published.results_file, loader)

@@ -13,17 +13,18 @@ from .options import Json
 
 def score(
     file: Annotated[Path, typer.Argument(help="VLMEvalKit's xlsx, tsv or json, or an lm-eval sample log.")],
-    task: Annotated[str | None, typer.Option(help="Such as mme_en. Our own logs need none.")] = None,
+    task: Annotated[str | None, typer.Option(help="The task that was asked. Our own logs need none.")] = None,
     data: Annotated[str | None, typer.Option(help="The task's data, which has the images.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write a run for `report` and `compare` here.")] = None,
     name: Annotated[str | None, typer.Option(help="The model's name in it, else FILE's folder.")] = None,
     as_json: Json = False,
 ) -> None:
     """Score saved replies under both readers, with no model."""
-    from ..analysis.saved.scoring import score_file
-    from ..pack.settings import Settings
+    from ..pack.settings import read_settings
+    from ..runs.folder import save_run
+    from ..runs.rescoring import score_file
 
-    results = score_file(file, task, Settings.resolve({"data": data}).data)
+    results = score_file(file, task and task.strip().lower(), read_settings({"data": data})["data"])
     [(task, scores)] = results["results"].items()
     if as_json:
         numbers = {key: None if math.isnan(value) else value for key, value in scores.items()}
@@ -33,8 +34,6 @@ def score(
     for note in _notes(task, results):
         print(note, file=sys.stderr)
     if out:
-        from ..analysis.store_run import save_run
-
         save_run(results, out, name or results.get("model_name") or file.resolve().parent.name)
         print(f"Wrote the run to {out}.", file=sys.stderr)
 
@@ -48,12 +47,12 @@ def _print_table(task: str, scores: dict[str, float]) -> None:
 
 
 def _notes(task: str, results: dict[str, Any]) -> list[str]:
-    from ..pack.benchmarks import parse_task
     from ..pack.languages import ENGLISH
-    from ..pack.metrics import why_nan
+    from ..pack.metrics import get_metric
     from ..pack.settings import ENGLISH_PROMPT
+    from ..runs.opening import stored_benchmark
 
-    benchmark, language = parse_task(task)
+    benchmark, code = stored_benchmark(task, results["configs"][task]), task.rpartition("_")[2]
     metadata = results["configs"][task]["metadata"]
     replies, rows = (results["n-samples"][task][key] for key in ("effective", "original"))
     notes = [f"{replies:,} replies."]
@@ -61,7 +60,10 @@ def _notes(task: str, results: dict[str, Any]) -> list[str]:
         notes.append(f"The data has {rows:,} rows, so this is a score of only a part.")
     if metadata["sample"]:
         notes.append("These are the built-in sample's scores, not the benchmark's.")
-    if benchmark.yes_no and language.code != ENGLISH and metadata["prompt"] != ENGLISH_PROMPT:
+    if benchmark.yes_no and code != ENGLISH and metadata["prompt"] != ENGLISH_PROMPT:
         notes.append("The vlmevalkit reader knows only the English yes and no.")
     scores = results["results"][task]
-    return notes + [why_nan(name) for name in benchmark.metrics if math.isnan(scores[f"{name},multilingual"])]
+    lacking = [name for name in benchmark.metrics if math.isnan(scores[f"{name},multilingual"])]
+    return notes + [
+        f"{name} is NaN because it needs {get_metric(benchmark, name).needs}." for name in lacking
+    ]

@@ -1,20 +1,25 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(ValueError):
     """The call or its input is wrong. The message names the cause and the next step."""
 
 
+class UnsettledError(InputError):
+    """A source can be read in several ways, or in none. `settings` are what it would have to say."""
+
+    def __init__(self, problem: str, table: Any = None, **settings: Any) -> None:
+        super().__init__(problem)
+        self.table, self.settings = table, settings
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """Build the error for a name that is not among the known ones, suggesting the nearest."""
     names = list(known)
-    nearest = get_close_matches(str(name).lower(), names, n=1)
-    advice = (
-        f"Did you mean {nearest[0]!r}?"
-        if nearest
-        else f"Choose from: {', '.join(names)}."
-    )
-    return InputError(f"Unknown {kind} {name!r}. {advice}")
+    for nearest in get_close_matches(str(name).lower(), names, n=1):
+        return InputError(f"Unknown {kind} {name!r}. Did you mean {nearest!r}?")
+    return InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(names)}.")

@@ -3,61 +3,64 @@
 Pillow is imported inside functions: lm-eval loads task code without it.
 """
 
-from __future__ import annotations
-
 import hashlib
 import io
 import tempfile
 import threading
-from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cache
-from typing import IO, TYPE_CHECKING
+import weakref
+from typing import TYPE_CHECKING
 
 from .errors import InputError
 
 
 if TYPE_CHECKING:
-    from PIL import Image
+    from PIL.Image import Image
 
 # Below the size at which Pillow starts to warn of decompression bombs.
 MAX_PIXELS = 80_000_000
-
-_pictures: dict[str, Picture] = {}
-_lock = threading.Lock()
-
-
-@cache
-def _spool() -> IO[bytes]:
-    """The suite's images come to gigabytes, so their bytes wait in a temporary file."""
-    return tempfile.TemporaryFile(prefix="mvlm-images-")
+# Some of Pillow's other formats hand the file to an outside program.
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+# An image that other loaded data has too, such as another language's, is not kept again.
+_living = weakref.WeakValueDictionary[str, "Picture"]()
 
 
-@dataclass(frozen=True, slots=True)
+class Spool:
+    """A benchmark's images come to gigabytes, so their bytes wait in a file that goes with the last."""
+
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile(prefix="mvlm-images-")  # noqa: SIM115
+        self.lock = threading.Lock()
+        weakref.finalize(self, self.file.close)
+
+    def keep(self, content: bytes) -> "Picture":
+        digest = hashlib.sha256(content).hexdigest()[:32]
+        with self.lock:
+            if (picture := _living.get(digest)) is None:
+                start = self.file.seek(0, io.SEEK_END)
+                picture = Picture(digest, self, start, self.file.write(content))
+        return _living.setdefault(digest, picture)
+
+
 class Picture:
-    """One distinct image. Get it from `store_picture` or `get_picture`."""
-
-    digest: str
-    offset: int
-    length: int
+    def __init__(self, digest: str, spool: Spool, start: int, length: int) -> None:
+        self.digest = digest
+        self._spool, self._start, self._length = spool, start, length
+        self._sound = False
 
     def read(self) -> bytes:
         """The image file as the source had it."""
-        with _lock:
-            _spool().seek(self.offset)
-            return _spool().read(self.length)
+        with self._spool.lock:
+            self._spool.file.seek(self._start)
+            return self._spool.file.read(self._length)
 
-    def decode(self, at_least: int | None = None) -> Image.Image:
+    def decode(self, at_least: int | None = None) -> "Image":
         """The pixels that a model sees: upright RGB, with transparency on white.
 
         For a thumbnail, `at_least` lets a JPEG be decoded at a smaller size.
         """
         from PIL import Image, ImageOps
 
-        image = self._open()
-        if at_least:
-            image.draft(None, (at_least, at_least))
+        image = self._open(at_least)
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I"):
             # Pillow clips 16-bit grey to white on conversion instead of scaling it.
@@ -69,64 +72,27 @@ class Picture:
 
     def fault(self) -> str | None:
         """Why the image cannot be used, or None."""
-        from PIL import Image, UnidentifiedImageError
+        from PIL import UnidentifiedImageError
+        from PIL.Image import DecompressionBombError
 
         try:
-            self._open().verify()
-            image = self._open()
-            image.draft(
-                None, (1, 1)
-            )  # a JPEG is still read to its end, at an eighth of its size
-            image.load()
+            if not self._sound:
+                self._open().verify()
+                self._open(at_least=1).load()  # a JPEG is still read to its end
         except UnidentifiedImageError:
-            return "it is not an image file"
-        except (
-            OSError,
-            SyntaxError,
-            ValueError,
-            Image.DecompressionBombError,
-        ) as error:
-            return str(error)
+            return "its image is not an image file"
+        except (OSError, SyntaxError, ValueError, DecompressionBombError) as why:
+            return f"its image cannot be used: {why}"
+        self._sound = True
         return None
 
-    def _open(self) -> Image.Image:
+    def _open(self, at_least: int | None = None) -> "Image":
         from PIL import Image
 
-        # Named formats only: some of Pillow's others hand the file to an outside program.
-        image = Image.open(
-            io.BytesIO(self.read()),
-            formats=("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF"),
-        )
+        image = Image.open(io.BytesIO(self.read()), formats=_FORMATS)
         if image.width * image.height > MAX_PIXELS:
-            raise InputError(
-                f"it has {image.width}×{image.height} pixels, over the limit of {MAX_PIXELS:,}"
-            )
+            size = f"{image.width}×{image.height}"
+            raise InputError(f"it has {size} pixels, over the limit of {MAX_PIXELS:,}")
+        if at_least:
+            image.draft(None, (at_least, at_least))
         return image
-
-
-def store_picture(content: bytes) -> Picture:
-    """Keep an image file's bytes for the life of the process, once however many rows have them."""
-    digest = hashlib.sha256(content).hexdigest()[:32]
-    with _lock:
-        if digest not in _pictures:
-            offset = _spool().seek(0, io.SEEK_END)
-            _spool().write(content)
-            _pictures[digest] = Picture(digest, offset, len(content))
-    return _pictures[digest]
-
-
-def get_picture(digest: str) -> Picture:
-    """The picture of an item that this process has loaded."""
-    return _pictures[digest]
-
-
-def image_faults(digests: Collection[str]) -> dict[str, str]:
-    """Why any of these pictures cannot be used, by digest. Each is opened once in a process."""
-    with ThreadPoolExecutor() as pool:
-        faults = zip(digests, pool.map(_fault, digests), strict=True)
-        return {digest: fault for digest, fault in faults if fault}
-
-
-@cache
-def _fault(digest: str) -> str | None:
-    return get_picture(digest).fault()

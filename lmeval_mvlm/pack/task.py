@@ -1,79 +1,91 @@
-"""The lm-eval task class: what a task file cannot say on its own."""
+"""The lm-eval task class and its hooks: what a task file cannot say on its own."""
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from lm_eval.api.task import ConfigurableTask
 
-from .benchmarks import BENCHMARKS
-from .docs import asking_order, make_doc, task_metadata
+from .benchmarks import Benchmark, shipped_benchmarks
 from .errors import InputError
-from .images import image_faults
-from .languages import get_language
-from .metrics import Outcome, why_nan
-from .prompts import IMAGE_PLACEHOLDER
-from .settings import SAMPLE, Settings
-from .sources import load_task
-from .sources.model import images_location
+from .items import Doc, Item
+from .languages import Language, get_language
+from .load import load_task
+from .load.loaded import TaskData
+from .load.units import asking_order
+from .metrics import Outcome, get_metric
+from .prompts import IMAGE_PLACEHOLDER, build_prompt
+from .readers import READERS, read_doc
+from .settings import read_settings
 
 
-# Under lm-eval's own logger, so that lines appear as its own do.
 logger = logging.getLogger("lm_eval.tasks.mvlm")
 
 
-class _Docs(list[dict[str, Any]]):
+def doc_to_text(doc: Doc) -> str:
+    item, language = Item.from_doc(doc), get_language(doc["language"])
+    return IMAGE_PLACEHOLDER + build_prompt(item, language, doc["prompt"])
+
+
+def _filter(reader: str, replies: Sequence[list[str]], docs: list[Doc]) -> list[str]:
+    return [read_doc(it[0], doc, reader) for it, doc in zip(replies, docs, strict=True)]
+
+
+multilingual_filter, vlmevalkit_filter = (partial(_filter, it) for it in READERS)
+
+
+class _Docs(list[Doc]):
     """A plain list is much quicker to walk than a `datasets.Dataset`, of which lm-eval needs only this."""
 
-    @property
-    def features(self) -> dict[str, Any]:
-        return self[0]
+    features = property(lambda docs: docs[0])
 
 
 class MvlmTask(ConfigurableTask):  # type: ignore[misc]
     def __init__(self, config: dict[str, Any]) -> None:
-        self._settings = Settings.resolve(config["metadata"])
-        self._benchmark = BENCHMARKS[config["dataset_kwargs"]["benchmark"]]
-        self._language = get_language(config["dataset_kwargs"]["language"])
-        self._explained: set[str] = set()
-        super().__init__(
-            config={key: value for key, value in config.items() if key != "class"}
-        )
-        self.VERSION = self._benchmark.version
-        if self._settings.data == SAMPLE:
-            self.sample_mark = "(sample)"
-            self.config.task_alias = f"{self.config.task} {self.sample_mark}"
+        settings, names = read_settings(config["metadata"]), config["dataset_kwargs"]
+        language, data = get_language(names["language"]), settings["data"]
+        self.loaded = self.load(names["benchmark"], language, data)
+        benchmark = self.loaded.benchmark
 
-    def download(
-        self, dataset_kwargs: dict[str, Any] | None = None, **kwargs: Any
-    ) -> None:
-        benchmark, language, settings = self._benchmark, self._language, self._settings
-        loaded = load_task(benchmark, language, settings.data)
-        items = asking_order(loaded.items, benchmark)
-        docs = _Docs(
-            make_doc(
-                item, benchmark, language, settings.prompt, settings.data == SAMPLE
-            )
-            for item in items
-        )
+        def process_results(doc: Doc, readings: list[str]) -> dict[str, Outcome]:
+            # Every metric gets every row: lm-eval drops one that it lacks from its denominator.
+            outcome = Outcome.of(benchmark, Item.from_doc(doc), readings[0])
+            return dict.fromkeys(benchmark.metrics, outcome)
+
+        config = {key: value for key, value in config.items() if key != "class"} | {
+            # Replaced, not updated: lm-eval merges the model's arguments, any key among them, into it.
+            "metadata": self.loaded.metadata(**settings),
+            "metric_list": [_metric(config, benchmark, it) for it in benchmark.metrics],
+            "process_results": process_results,
+        }
+        super().__init__(config=config)
+
+    def load(self, benchmark: str, language: Language, data: str | None) -> TaskData:
+        return load_task(shipped_benchmarks()[benchmark], language, data)
+
+    def download(self, dataset_kwargs: dict[str, Any], **kwargs: Any) -> None:
+        # With these, a doc has all that is needed to ask it, and to score a sample log on its own.
+        settings = {key: self.config.metadata[key] for key in ("prompt", "sample")}
+        items = asking_order(self.loaded.items, self.loaded.benchmark)
+        docs = _Docs(item.to_doc() | dataset_kwargs | settings for item in items)
         self.dataset = {self.config.test_split: docs}
-        # Replaced, not updated: lm-eval merges the model's arguments, any key among them, into the metadata.
-        self.config.metadata = task_metadata(
-            benchmark, loaded.items, loaded.source, settings.data, settings.prompt
-        )
+
+    def doc_to_image(self, doc: Doc, doc_to_image: Any = None) -> list[Any]:
+        from .lazy_image import LazyImage  # lm-eval loads task code without Pillow
+
+        return [LazyImage(self.loaded.pictures[doc["image"]])]
 
     def fewshot_docs(self) -> None:
         return None
 
     def build_all_requests(self, **options: Any) -> None:
         if self.config.num_fewshot:
-            raise InputError(
-                f"{self.task_name} is zero-shot. Remove the `num_fewshot` setting."
-            )
-        decoding = self.config.generation_kwargs
-        if not _sends_messages(options.get("chat_template")):
+            raise InputError(f"{self.task_name} is zero-shot. Remove `num_fewshot`.")
+        decoding, template = self.config.generation_kwargs, options.get("chat_template")
+        # The template of lm-eval's API clients gives messages, not text.
+        if not template or isinstance(template([{"role": "user", "content": ""}]), str):
             # Local back ends would keep a checkpoint's own penalty. Servers may refuse the key.
             decoding.setdefault("repetition_penalty", 1.0)
         elif not decoding["until"]:
@@ -81,7 +93,8 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
             decoding.setdefault("stop", None)
         # lm-eval's request cache ignores our settings, and would pair old prompts with new data.
         super().build_all_requests(**options | {"cache_requests": False})
-        self._check_images()
+        asked = {request.doc["image"] for request in self.instances}
+        self.loaded.refuse(self.loaded.broken_images(asked))
 
     def fewshot_context(self, *args: Any, **options: Any) -> Any:
         context = super().fewshot_context(*args, **options)
@@ -92,46 +105,19 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
 
     def apply_filters(self) -> None:
         # The replies are in. With an image left in a request, lm-eval would PNG-encode it for each log line.
-        for request in self.instances:
-            request.arguments = (
-                *request.arguments[:2],
-                {"visual": [request.doc["image"]]},
-            )
+        for it in self.instances:
+            it.arguments = (*it.arguments[:2], {"visual": [it.doc["image"]]})
         super().apply_filters()
 
-    def aggregation(self) -> dict[str, Callable[[Sequence[Outcome]], float]]:
-        return {
-            name: partial(self._aggregate, name, metric)
-            for name, metric in super().aggregation().items()
-        }
 
-    def _aggregate(
-        self,
-        name: str,
-        metric: Callable[[Sequence[Outcome]], float],
-        outcomes: Sequence[Outcome],
-    ) -> float:
-        value = metric(outcomes)
-        if math.isnan(value) and name not in self._explained:
-            self._explained.add(name)
-            logger.warning("%s: %s", self.task_name, why_nan(name))
+def _metric(config: dict[str, Any], benchmark: Benchmark, name: str) -> dict[str, Any]:
+    """An entry of `metric_list`. A score that is NaN is explained once, not for each filter."""
+    metric = get_metric(benchmark, name)
+    unsaid = [f"{config['task']}: {name} is NaN because it needs {metric.needs}."]
+
+    def aggregate(outcomes: Sequence[Outcome]) -> float:
+        if math.isnan(value := metric(outcomes)) and unsaid:
+            logger.warning(unsaid.pop())
         return value
 
-    def _check_images(self) -> None:
-        rows = {
-            request.doc["image"]: request.doc["id"]
-            for request in reversed(self.instances)
-        }
-        location = images_location(self.config.metadata["source"])
-        for digest, fault in image_faults(rows).items():
-            raise InputError(
-                f"{location}, row {rows[digest]}: the image cannot be used: {fault}. "
-                "Replace it; `mvlm check` lists all such rows."
-            )
-
-
-def _sends_messages(chat_template: Callable[..., Any] | None) -> bool:
-    """Whether the back end is one of lm-eval's API clients, whose template gives messages, not text."""
-    return chat_template is not None and not isinstance(
-        chat_template([{"role": "user", "content": "?"}]), str
-    )
+    return {"metric": name, "aggregation": aggregate, "higher_is_better": metric.rises}

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmeval_mvlm.backends.engine import Question, Reply
+from lmeval_mvlm.backends.contract import Question, Reply
 from lmeval_mvlm.backends.ranks import Ranks
 from lmeval_mvlm.backends.scheduler import answer_all
-from lmeval_mvlm.pack.images import store_picture
+from tests.support import store_picture
 
 PICTURES = [store_picture(bytes([number])) for number in range(4)]
 QUESTIONS = st.builds(

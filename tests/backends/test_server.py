@@ -14,10 +14,9 @@ from PIL import Image
 from lmeval_mvlm.backends.errors import RunError
 from lmeval_mvlm.backends.models import ServerModel
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.images import store_picture
 from lmeval_mvlm.pack.lazy_image import LazyImage
 from tests.backends.standin import HANG_UP, by_length, completion, image_of, standin, text_of
-from tests.support import evaluate
+from tests.support import evaluate, store_picture
 
 KEY = "sk-test-0123456789abcdef"
 FAULTS = {

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmeval_mvlm.pack.benchmarks import MME_SUBTASKS
-from lmeval_mvlm.pack.metrics import METRICS, Outcome
+from lmeval_mvlm.pack.metrics import Outcome, get_metric
+from tests.support import BENCHMARKS, MME_SUBTASKS
+
+METRICS = {name: get_metric(it, name) for it in BENCHMARKS.values() for name in it.metrics}
 
 
 def outcome(reading, gold, weight=1, category="", unit="", unit_size=1, original=True):
@@ -59,7 +61,7 @@ def test_an_unread_reply_is_a_miss_and_a_row_counts_once_for_each_split():
         outcome("yes", "no", weight=2),
         outcome(None, "no"),
     ]
-    assert [METRICS[name](rows) for name in ("precision", "recall", "f1")] == [3 / 5, 3 / 4, 6 / 9]
+    assert METRICS["f1"](rows) == 6 / 9
 
 
 def test_f1_is_zero_without_a_yes():

@@ -10,13 +10,13 @@ import pytest
 from lm_eval import simple_evaluate
 from lm_eval.utils import make_table
 
-from lmeval_mvlm.discovery import task_manager
-from lmeval_mvlm.pack.benchmarks import BENCHMARKS, tasks
+from lmeval_mvlm.data.loader import Loader
+from lmeval_mvlm.data.sample import drawings
+from lmeval_mvlm.harness.discovery import task_manager
+from lmeval_mvlm.harness.groups import expand, groups, select
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.groups import expand, groups
 from lmeval_mvlm.pack.images import Picture
-from lmeval_mvlm.pack.sample import drawings
-from tests.support import ScriptedModel, evaluate
+from tests.support import BENCHMARKS, TASKS, ScriptedModel, evaluate
 
 WORDS = {
     "en": ("Yes.", "No.", "The answer is {}."),
@@ -63,8 +63,7 @@ def always_right():
 
 def test_always_right_in_the_questions_language_is_perfect(always_right):
     perfect = {"score": 2800, "perception": 2000, "cognition": 800, "unread": 0, "yes_ratio": 0.5}
-    assert len(tasks()) == 25
-    for task, (benchmark, _) in tasks().items():
+    for task, benchmark in TASKS.items():
         for metric in benchmark.metrics:
             assert always_right["results"][task][f"{metric},multilingual"] == perfect.get(metric, 1), task
 
@@ -134,7 +133,7 @@ def test_the_mean_is_not_weighted_by_size(tmp_path):
 def test_a_limit_gives_nan_for_what_it_cannot_support_and_says_why(limit, caplog):
     with caplog.at_level(logging.WARNING):
         results = evaluate(ScriptedModel(say), "mvlm", limit=limit)["results"]
-    for name in [*tasks(), *(f"{benchmark}_multilingual" for benchmark in BENCHMARKS)]:
+    for name in [*TASKS, *(f"{benchmark}_multilingual" for benchmark in BENCHMARKS)]:
         missing = {key.split(",")[0] for key, value in results[name].items() if is_nan(value)}
         expected = {"mmbench": {"circular_acc"}, "mme": {"score", "perception", "cognition"}}
         assert missing == expected.get(name.split("_")[0], set())
@@ -155,7 +154,7 @@ def test_every_group_holds_the_tasks_that_it_should():
     manager = task_manager({"data": "sample"})
     for group in groups():
         assert set(manager.load(group)["tasks"]) == set(expand([group]))
-    assert expand(["pope_multilingual", "pope_d*"]) == ["pope_de", "pope_es", "pope_fr", "pope_it"]
+    assert select("pope_multilingual, POPE_d*", Loader(None)) == ["pope_de", "pope_es", "pope_fr", "pope_it"]
     assert [len(expand([group])) for group in ("mvlm", "mvlm_multilingual", "mvlm_de", "mme")] == [
         25,
         20,
@@ -199,6 +198,7 @@ def test_results_record_the_data_and_prompt_and_no_model_argument(tmp_path):
 
     first, second = metadata(drawings.shapes("star")), metadata(drawings.shapes("cross"))
     source = first.pop("source")
+    assert first.pop("benchmark")["splits"] == ["random", "popular", "adversarial"]
     assert first == {"version": 1, "data": str(tmp_path), "prompt": "english", "sample": False}
     assert (source["rows"], Path(source["location"]).name) == (1, "pope_en.jsonl")
     assert source["fingerprint"] != second["source"]["fingerprint"]
@@ -215,7 +215,7 @@ def test_the_request_cache_never_brings_back_another_prompt(monkeypatch, tmp_pat
 def test_a_broken_image_is_named_before_any_request(tmp_path):
     good = drawings.shapes("star")
     model = ScriptedModel(say)
-    with pytest.raises(InputError, match=r"pope_en\.jsonl, row 11: the image cannot be used: .*[Tt]runcated"):
+    with pytest.raises(InputError, match=r"pope_en\.jsonl, row 11: its image cannot be used: .*[Tt]runcated"):
         evaluate(model, "pope_en", write_pope(tmp_path, [good, good[:-200]]))
     assert not model.asked
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from lmeval_mvlm.backends.engine import Question
+from lmeval_mvlm.backends.contract import Question
 from lmeval_mvlm.backends.store import ReplyStore, request_key
 from tests.support import mvlm
 

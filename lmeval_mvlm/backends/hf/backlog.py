@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 
-from ..engine import Job, Question
+from ..contract import Job, Question
 
 
 class Backlog:

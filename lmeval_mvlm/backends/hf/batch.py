@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from ..engine import Job, Question, Reply
+from ..contract import Job, Question, Reply
 from .backlog import Backlog
 from .guess import guess
 from .lane import Row

@@ -10,7 +10,7 @@ import torch
 import transformers
 
 from ...pack.errors import InputError
-from ..engine import Job, Question, Reply
+from ..contract import Job, Question, Reply
 from .backlog import Backlog
 from .batch import Batch
 from .check import compare_with_generate

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from transformers import AutoModelForImageTextToText, AutoProcessor, BatchFeature, GenerationConfig
 
 from ...pack.errors import InputError, unknown
-from ..engine import Question, Reply
+from ..contract import Question, Reply
 from .half_precision import multiply_in_float32
 from .image_settings import processor_arguments
 from .tiles import encode_tile_by_tile

@@ -6,7 +6,7 @@ import torch
 from PIL import Image
 from transformers import LogitsProcessorList, StoppingCriteriaList
 
-from ..engine import Question, Reply
+from ..contract import Question, Reply
 from .model import Model
 
 

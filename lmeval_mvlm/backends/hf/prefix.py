@@ -9,7 +9,7 @@ import torch
 from transformers import BatchFeature, DynamicCache
 
 from ...pack.images import Picture
-from ..engine import Question
+from ..contract import Question
 from .lane import Lane
 from .model import Model
 from .step import UnsupportedError

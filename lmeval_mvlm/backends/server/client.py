@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import openai
 
 from ...pack.errors import InputError
-from ..engine import Question, Reply
+from ..contract import Question, Reply
 from ..errors import RunError
 from .protocol import NoReplyError, messages, read_reply
 

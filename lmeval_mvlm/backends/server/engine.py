@@ -8,7 +8,7 @@ from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
 from typing import Any
 
-from ..engine import Job, Question, Reply
+from ..contract import Job, Question, Reply
 from .client import Client
 from .protocol import image_url
 

@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 from pydantic import BaseModel, Field, ValidationError
 
 from ...pack.images import Picture
-from ..engine import Question, Reply
+from ..contract import Question, Reply
 
 _CAPPED = "length"
 _ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn", None)

@@ -1,6 +1,7 @@
 code: de
 name: German
 aliases: [Deutsch, deu, ger, deu_Latn, de_DE]
+code_page: cp1252
 
 prompt:
   hint: "Hinweis:"

@@ -1,6 +1,7 @@
 code: en
 name: English
 aliases: [eng, eng_Latn, en_US, en_GB]
+code_page: cp1252
 
 prompt:
   hint: "Hint:"

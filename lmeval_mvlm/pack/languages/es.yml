@@ -1,6 +1,7 @@
 code: es
 name: Spanish
 aliases: [Español, Espanol, spa, spa_Latn, es_ES]
+code_page: cp1252
 
 prompt:
   hint: "Pista:"

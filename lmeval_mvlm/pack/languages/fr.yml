@@ -1,6 +1,7 @@
 code: fr
 name: French
 aliases: [Français, Francais, fra, fre, fra_Latn, fr_FR]
+code_page: cp1252
 
 prompt:
   hint: "Indice :"

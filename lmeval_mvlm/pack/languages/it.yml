@@ -1,6 +1,7 @@
 code: it
 name: Italian
 aliases: [Italiano, ita, ita_Latn, it_IT]
+code_page: cp1252
 
 prompt:
   hint: "Suggerimento:"

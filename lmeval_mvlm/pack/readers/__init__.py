@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import repeat
 
 from ..errors import InputError, unknown
-from ..items import LETTERS
+from ..items import LETTERS, UNREAD, Doc
 from ..languages import ENGLISH, Language, get_language
 from . import multilingual, vlmevalkit
 from .reading import Reading
@@ -37,6 +37,13 @@ def read_yes_no(
     if _checked_reader(reader) == VLMEVALKIT:
         return vlmevalkit.read_yes_no(reply)
     return multilingual.read_yes_no(reply, question, known).answer
+
+
+def read_doc(reply: str, doc: Doc, reader: str) -> str:
+    """The reading of a reply to one of lm-eval's docs, as its sample log has it."""
+    if doc["options"]:
+        return read_choice(reply, doc["options"], doc["language"], reader) or UNREAD
+    return read_yes_no(reply, doc["language"], doc["question"], reader) or UNREAD
 
 
 def explain(

@@ -4,7 +4,7 @@ from functools import cache
 
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from lmeval_mvlm.backends.engine import Job, Question, Reply
+from lmeval_mvlm.backends.contract import Job, Question, Reply
 from tests.backends.hf.tiny import picture
 
 TEXTS = [

@@ -1,6 +1,6 @@
 """What the fast path computes, and when."""
 
-from lmeval_mvlm.backends.engine import Job, Question
+from lmeval_mvlm.backends.contract import Job, Question
 from lmeval_mvlm.backends.hf import TransformersEngine
 from tests.backends.hf.reference import answers, expected
 from tests.backends.hf.tiny import EOS, picture, save_tiny

@@ -8,7 +8,7 @@ import sys
 import pytest
 from safetensors.torch import load_file, save_file
 
-from lmeval_mvlm.backends.engine import Job, Question
+from lmeval_mvlm.backends.contract import Job, Question
 from lmeval_mvlm.backends.hf import TransformersEngine
 from lmeval_mvlm.backends.hf.checkpoint import identify
 from lmeval_mvlm.pack.errors import InputError

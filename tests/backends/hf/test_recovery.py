@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from lmeval_mvlm.backends.engine import Job, Question
+from lmeval_mvlm.backends.contract import Job, Question
 from lmeval_mvlm.backends.hf import TransformersEngine
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.hf.reference import answers, expected, varied_jobs

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from lmeval_mvlm.backends.engine import Job, Question, Reply
+from lmeval_mvlm.backends.contract import Job, Question, Reply
 from lmeval_mvlm.backends.hf import TransformersEngine
 from lmeval_mvlm.backends.models import HuggingFaceModel
 from tests.backends.hf.reference import answers, expected, generate, varied_jobs

@@ -8,7 +8,7 @@ import transformers as hf
 from PIL import Image
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
-from lmeval_mvlm.pack.images import store_picture
+from tests.support import store_picture
 
 SPECIAL = [
     "<pad>",

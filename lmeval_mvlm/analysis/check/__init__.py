@@ -1,1 +1,0 @@
-"""What is wrong with a task's data, found without a model."""

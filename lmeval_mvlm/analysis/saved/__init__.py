@@ -1,1 +1,0 @@
-"""Replies that were saved earlier, by this package or another, scored with no model."""

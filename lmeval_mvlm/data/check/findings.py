@@ -1,0 +1,56 @@
+"""A check's findings, for the terminal."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from ...pack.load.loaded import Fault
+from . import TaskCheck, changes_score
+
+_ROWS_EXPLAINED = 3
+_IDS_LISTED = 100
+
+
+def describe(task: str, check: TaskCheck) -> str:
+    if check.source is None:
+        lines = [f"{task}: cannot be loaded", *(f"  {line}" for line in str(check.error).splitlines())]
+    else:
+        lines = [f"{task}: {'FAULTS' if check.exit_code else 'ok'}", *_findings(check, check.source)]
+    # Ids and column names come from the data, and must not reach the terminal as control codes.
+    return "\n".join(line if line.isprintable() else repr(line)[1:-1] for line in lines)
+
+
+def _findings(check: TaskCheck, source: dict[str, Any]) -> Iterator[str]:
+    yield f"  source  {_place(source)}"
+    if "english" in source:
+        yield f"  over    {_place(source['english'])}, matched by {source['match']}"
+    layout = source["layout"]
+    columns = ", ".join(f"{role}={_names(it)}" for role, it in layout["columns"].items())
+    golds = f"; golds as {layout['answers']}" if "answers" in layout else ""
+    yield f"  layout  {columns}{golds}"
+    counted = f", counting as {check.counted_rows:,}" if check.counted_rows != check.rows else ""
+    published = f" (published: {check.published_rows:,})" if check.published_rows else ""
+    yield f"  rows    {check.rows:,}{counted}{published}, on {check.images:,} images"
+    for note in check.notes:
+        yield f"  note    {note}"
+    by_kind: dict[str, list[Fault]] = defaultdict(list)
+    for fault in check.faults:
+        by_kind[fault.kind].append(fault)
+    for kind, faults in sorted(by_kind.items(), key=lambda pair: not changes_score(pair[0])):
+        yield f"  {'fault' if changes_score(kind) else 'note '}   {kind}: {len(faults):,}"
+        for fault in faults[:_ROWS_EXPLAINED]:
+            yield f"            {fault.id}: {fault.detail}"
+        rest = faults[_ROWS_EXPLAINED:]
+        if len(faults) > _IDS_LISTED:
+            yield f"            and {len(rest):,} more, which --json lists"
+        elif rest:
+            yield f"            also {', '.join(fault.id for fault in rest)}"
+
+
+def _names(columns: str | list[str]) -> str:
+    return columns if isinstance(columns, str) else "|".join(columns)
+
+
+def _place(source: dict[str, Any]) -> str:
+    details = "".join(f", {key} {source[key]}" for key in ("config", "split", "revision") if source.get(key))
+    return "the built-in sample" if source["kind"] == "sample" else f"{source['location']}{details}"

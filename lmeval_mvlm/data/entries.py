@@ -1,0 +1,159 @@
+"""From the `data` setting, a folder or a YAML file, to one task's source."""
+
+from pathlib import Path
+from typing import Any
+
+from ..pack.benchmarks import Benchmark, Source
+from ..pack.errors import InputError
+from ..pack.languages import ENGLISH
+from ..pack.load import task_file
+from ..pack.load.golds import STYLES
+from . import typed_yaml
+from .declared import MULTILINGUAL, benchmarks, tasks
+from .formats import FORMATS
+from .matching import KEYS
+
+DEFAULT, HUB, PLACEHOLDER = "default", "hub", "{language}"
+
+_PLACES = {"dataset", "file"}
+_CHOICES = {"answers": STYLES, "match": KEYS}
+_KEYS = ("dataset", "config", "revision", "images", "file", "split", *_CHOICES, "text_only", "columns")
+
+
+class NoDataError(InputError):
+    """The `data` setting has nothing for a task."""
+
+
+def resolve_source(benchmark: Benchmark, code: str, data: str | None) -> Source:
+    if data is None or Path(data).is_dir():
+        # `default` is what a new YAML file needs to leave the other tasks as they are.
+        return _default_entry(benchmark, code, data) | {DEFAULT: data or HUB}
+    if not Path(data).exists():
+        raise InputError(
+            f"The `data` setting is {data}, which does not exist. Give `sample`, a folder of task files or "
+            "a YAML file, or leave it unset for the Hugging Face datasets."
+        )
+    if Path(data).suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(
+            f"The `data` setting is {data}, which is neither a folder nor a YAML file. Give a folder "
+            f"that holds task files such as {benchmark.task(code)}.tsv."
+        )
+    return _with_known_layout(_yaml_entry(benchmark, code, Path(data)), benchmark)
+
+
+def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Source:
+    task = benchmark.task(code)
+    if folder is None:
+        if declared := benchmark.source(code):
+            return declared
+        raise NoDataError(f"{task} has no dataset on the hub. Set `data` to a folder with {task}.tsv in it.")
+    if found := task_file(folder, task, FORMATS):
+        return found
+    if any(Path(folder, task, it).is_file() for it in ("state.json", "dataset_dict.json")):
+        return {"dataset": str(Path(folder, task)), "in_language": True}
+    raise NoDataError(
+        f"{folder} has no file for {task}. Add one whose name ends in {', '.join(FORMATS)}, "
+        "or leave the task out."
+    )
+
+
+def _with_known_layout(source: Source, benchmark: Benchmark) -> Source:
+    """Fill in what is declared about the English original, where the user has not said otherwise."""
+    known = benchmark.sources.get(ENGLISH)
+    if not known or source.get("dataset", "") not in (known["dataset"], benchmark.about.get("formerly")):
+        return source
+    if source.get("config", known.get("config")) != known.get("config"):
+        known = {key: it for key, it in known.items() if key != "split"}
+    shared = known["dataset"] == benchmark.sources.get(DEFAULT, {}).get("dataset")
+    return source if shared else known | source | {"in_language": False}
+
+
+def _yaml_entry(benchmark: Benchmark, code: str, path: Path) -> Source:
+    default, entries = _read_data_file(path)
+    task = benchmark.task(code)
+    names = [benchmark.name, benchmark.task(MULTILINGUAL)]
+    if code == ENGLISH:
+        names = [] if entries.get(benchmark.name, {}).get("text_only") else [benchmark.name]
+    names = [name for name in (*names, task) if name in entries]
+    if not names and default is None:
+        raise NoDataError(
+            f"{path} has no entry for {task}. Add one, or add the line `{DEFAULT}: {HUB}` to take tasks "
+            "with no entry from the Hugging Face datasets."
+        )
+    entry: Source = {}
+    for name in names:
+        # An entry that names a place starts afresh. Any other adds to the wider one.
+        entry = (entry if _PLACES.isdisjoint(entries[name]) else {"in_language": name == task}) | entries[
+            name
+        ]
+    entry = _located(entry, code, path.parent)
+    if _PLACES.isdisjoint(entry):
+        folder = None if default in (None, HUB) else str(_beside(path.parent, str(default)))
+        entry = _default_entry(benchmark, code, folder) | entry
+    for key in entry.keys() & {"config", "split", "revision"}:
+        if "file" in entry and (key != "revision" or "dataset" not in entry):
+            raise InputError(f"{path}: {task} is read from a `file`, so `{key}` does not apply.")
+    if entry.get("text_only") and code == ENGLISH:
+        raise InputError(f"{path}: {task} cannot be `text_only`: translations take their images from it.")
+    if "match" in entry and not entry.get("text_only"):
+        raise InputError(f"{path}: {task} has `match`, which needs `text_only: true`.")
+    return entry
+
+
+def _read_data_file(path: Path) -> tuple[str | None, dict[str, Source]]:
+    known = [DEFAULT, *benchmarks(), *tasks(), *(it.task(MULTILINGUAL) for it in benchmarks().values())]
+    with typed_yaml.reading(path, "`data` file") as content:
+        entries = typed_yaml.mapping("the file", content, "task or benchmark", known)
+        default = typed_yaml.text(DEFAULT, entries.pop(DEFAULT)) if DEFAULT in entries else None
+        return default, {name: _entry(name, entry) for name, entry in entries.items()}
+
+
+def _entry(name: str, content: Any) -> Source:
+    entry = typed_yaml.mapping(f"`{name}`", content, f"setting of {name}", _KEYS)
+    for key, value in entry.items():
+        where = f"{name}.{key}"
+        if key in _CHOICES:
+            entry[key] = typed_yaml.choice(where, value, _CHOICES[key])
+        elif key in ("file", "split"):
+            entry[key] = typed_yaml.texts(where, value)
+        else:
+            read = {"columns": typed_yaml.columns, "text_only": typed_yaml.switch}.get(key, typed_yaml.text)
+            entry[key] = read(where, value)  # type: ignore[operator]
+    return entry
+
+
+def _located(given: Source, code: str, folder: Path) -> Source:
+    """The entry with its language filled in, and its paths taken from the YAML file's folder."""
+    entry = dict(given)
+    for key in given.keys() & {"dataset", "config", "images"}:
+        entry[key] = given[key].replace(PLACEHOLDER, code)
+    for key in given.keys() & {"file", "split"}:
+        entry[key] = [it.replace(PLACEHOLDER, code) for it in given[key]]
+    own_column = PLACEHOLDER in (given.get("columns", {}).get("question") or "")
+    if own_column or any(entry[key] != given[key] for key in given.keys() - {"images"}):
+        entry["in_language"] = True
+    if "file" in entry and "dataset" not in entry:
+        entry["file"] = list(dict.fromkeys(str(it) for way in entry["file"] for it in _files(folder, way)))
+    if "images" in entry:
+        entry["images"] = str(_beside(folder, entry["images"]))
+    if "dataset" in entry and _beside(folder, entry["dataset"]).is_dir():
+        entry["dataset"] = str(_beside(folder, entry["dataset"]))
+    return entry
+
+
+def _beside(folder: Path, path: str) -> Path:
+    return folder / Path(path).expanduser()
+
+
+def _files(folder: Path, pattern: str) -> list[Path]:
+    path = _beside(folder, pattern)
+    if path.is_file():
+        return [path]
+    root = Path(path.anchor) if Path(pattern).expanduser().is_absolute() else folder
+    try:
+        found = sorted(root.glob(str(path.relative_to(root))))
+    except (IndexError, ValueError):  # not a valid pattern
+        found = []
+    if not found:
+        raise InputError(f"The `data` file names {path}, but there is no such file.")
+    return found

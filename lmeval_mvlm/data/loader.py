@@ -1,0 +1,136 @@
+"""A task's data from any `data` setting."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from ..pack.benchmarks import Benchmark, Source
+from ..pack.declarations import as_tuple
+from ..pack.errors import InputError, UnsettledError
+from ..pack.images import Picture
+from ..pack.languages import ENGLISH, Language, get_language
+from ..pack.load import locate
+from ..pack.load.loaded import TaskData
+from ..pack.settings import SAMPLE
+from .advice import settle
+from .entries import NoDataError, resolve_source
+from .formats import open_table, table_of
+from .guards import GuardedReading
+from .image_files import ImageFinder, in_dataset, in_folders
+from .overlay import TAKEN_FROM_ENGLISH, lay_over
+from .sample import sample_rows
+
+logger = logging.getLogger("lm_eval.tasks.mvlm")
+
+_TEXT_ONLY_ADVICE = (
+    "\nWith `text_only: true` in a `data` YAML file, golds, subtasks and images come from the English task."
+)
+_WARNINGS = {
+    "gold_differs": "have a gold that differs from the English one, which is used",
+    "not_in_english": "have no English row and are not asked",
+}
+
+_File = tuple[Path, str, str, ImageFinder]  # with its name and its label
+
+
+class Loader:
+    """Reads each task of one `data` setting once. Their images go when it and its tasks have gone."""
+
+    def __init__(self, data: str | None, download: bool = True) -> None:
+        self.data = data
+        self._loaded: dict[str, TaskData] = {}
+        # A hub that did not answer one task is not waited for again by each of the others.
+        self._no_hub: Exception | None = None if download else ConnectionError("downloads are off")
+
+    @property
+    def pictures(self) -> dict[str, Picture]:
+        return {digest: it for loaded in self._loaded.values() for digest, it in loaded.pictures.items()}
+
+    def source(self, benchmark: Benchmark, language: Language) -> Source | None:
+        """Where the task's rows are, or None if the data has none."""
+        if self.data == SAMPLE:
+            return {"in_language": True} if language.sample else None
+        try:
+            return resolve_source(benchmark, language.code, self.data)
+        except NoDataError:
+            return None
+
+    def load(self, benchmark: Benchmark, language: Language) -> TaskData:
+        """Every row of a task, or an InputError that says what is wrong."""
+        task, loaded = benchmark.task(language.code), self.inspect(benchmark, language)
+        mendable = any(fault.kind in TAKEN_FROM_ENGLISH for fault in loaded.unscorable)
+        stands_alone = language.code != ENGLISH and "english" not in loaded.source
+        try:
+            loaded.refuse(loaded.unscorable, _TEXT_ONLY_ADVICE if mendable and stands_alone else "")
+        except InputError as error:
+            raise InputError(f"{task}: {error}") from None
+        for kind, consequence in _WARNINGS.items():
+            if ids := [fault.id for fault in loaded.doubts if fault.kind == kind]:
+                message = "%s: %d translated rows %s (first: %s). `mvlm check` lists them."
+                logger.warning(message, task, len(ids), consequence, ", ".join(ids[:3]))
+        return loaded
+
+    def inspect(self, benchmark: Benchmark, language: Language) -> TaskData:
+        """As `load`, but rows that cannot be scored are kept, and listed in `unscorable`."""
+        task = benchmark.task(language.code)
+        if task not in self._loaded and self.data == SAMPLE:
+            table = table_of("the sample", sample_rows(benchmark, language))
+            reading = GuardedReading(benchmark, language, {"in_language": True})
+            self._loaded[task] = reading.read([table], {"kind": SAMPLE, "location": SAMPLE, "revision": None})
+        if task not in self._loaded:
+            source = resolve_source(benchmark, language.code, self.data)
+            english = self.inspect(benchmark, get_language(ENGLISH)) if source.get("text_only") else None
+            try:
+                loaded = self._read(source, benchmark, language)
+                self._loaded[task] = lay_over(loaded, english, source) if english else loaded
+            except UnsettledError as error:
+                raise InputError(f"{task}: {error} {settle(task, source, error)}") from None
+            except ValueError as error:
+                raise InputError(f"{task}: {error}") from None
+        return self._loaded[task]
+
+    def _read(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
+        if "dataset" in source:
+            files, origin = self._dataset_files(source, benchmark, language)
+        else:
+            found, origin = locate(source, benchmark, language, None)
+            files = [(*it, in_folders(source.get("images"), it[0].parent)) for it in found]
+        declared = (*source.get("columns", {}).values(), *benchmark.columns.values())
+        names = [name for it in declared for name in as_tuple(it or ())]
+        reading = GuardedReading(benchmark, language, source)
+        reading.finders = {name: finder for _, name, _, finder in files}
+        if source.get("text_only"):
+            reading.needed = ["question", "options"]
+        return reading.read([open_table(*file[:3], language, names) for file in files], origin)
+
+    def _dataset_files(
+        self, source: Source, benchmark: Benchmark, language: Language
+    ) -> tuple[list[_File], dict[str, Any]]:
+        # The hub's libraries take a second to import, which tasks that read files do without.
+        from .hub_advice import explain_hub
+        from .repositories import HUB_FAILURES, SILENCE, Dataset, ask_hub, is_local, require_all_shards
+
+        task, local = benchmark.task(language.code), is_local(source)
+        failure = None if local else self._no_hub or ask_hub(source)
+        if isinstance(failure, SILENCE):
+            self._no_hub = failure
+        dataset = None
+        try:
+            dataset = Dataset(source, offline=bool(failure))
+            found, origin = locate(source, benchmark, language, dataset)
+            require_all_shards([name for _, name, _ in found])
+        except (*HUB_FAILURES, InputError) as error:
+            if isinstance(error, InputError) and (not dataset or dataset.whole):
+                raise
+            raise explain_hub(task, source, failure or error) from None
+        if failure:
+            logger.warning("%s: using the cached revision %s of %s.", task, dataset.commit, dataset.name)
+        images, listed = source.get("images"), set(dataset.files)
+
+        def finder(path: Path, name: str) -> ImageFinder:
+            if local:
+                return in_folders(images, path.parent, dataset.folder)
+            return in_folders(images) if images else in_dataset(name, listed, dataset.fetch)
+
+        files = [(path, f"{dataset.name}/{name}", label, finder(path, name)) for path, name, label in found]
+        return files, origin | ({"kind": "file", "revision": None} if local else {})

@@ -1,0 +1,85 @@
+"""Translated text, laid over the English items."""
+
+from dataclasses import replace
+
+from ..pack.benchmarks import Source
+from ..pack.errors import InputError, UnsettledError
+from ..pack.items import Item
+from ..pack.load.loaded import Fault, TaskData
+from ..pack.pairing import GOLD_DIFFERS
+from .matching import Match, best_match, disagreements
+
+# These come from English, so the translation's own do not stop a run.
+TAKEN_FROM_ENGLISH = (
+    "gold_unreadable",
+    "gold_not_an_option",
+    "category_unknown",
+    "pair_ambiguous",
+    "circle_ambiguous",
+    "image_unusable",
+)
+
+
+def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
+    """Every English item, with its image and gold, in the translation's words."""
+    file = text.source["location"]
+    has_hints = "hint" in (*text.source["layout"]["columns"], *source.get("columns", ()))
+    if not has_hints and any(item.hint for item in english.items):
+        problem = f"English has hints, and {file} has no column for them (write null to ask with none)."
+        raise UnsettledError(problem, columns={"hint": None})
+    key, pairing = _match(text, english, source)
+    partners = pairing.partners
+    unscorable = [it for it in text.unscorable if it.kind not in TAKEN_FROM_ENGLISH]
+    doubts = [
+        it._replace(kind="unused_gold_unreadable") for it in text.unscorable if it.kind.startswith("gold")
+    ]
+    for fault in disagreements(text.items, pairing, file):
+        (doubts if fault.kind in (GOLD_DIFFERS, "not_in_english") else unscorable).append(fault)
+    translations = {partners[row.position].position: row for row in text.items if row.position in partners}
+    translations |= _missing_rotations(english.items, translations)
+
+    items = []
+    for item in english.items:
+        if item.position not in translations:
+            detail = f"this English row has no translation (matched by {key})"
+            unscorable.append(Fault("untranslated", file, item.id, detail))
+        row = translations.get(item.position, item)
+        items.append(replace(item, question=row.question, hint=row.hint, options=row.options))
+    laid_over = {
+        "english": english.source,
+        "match": key,
+        "gold_disagreements": sum(fault.kind == GOLD_DIFFERS for fault in doubts),
+        "rows_not_in_english": len(text.items) - len(partners),
+    }
+    unscorable += english.unscorable
+    return TaskData(english.benchmark, text.source | laid_over, items, english.pictures, unscorable, doubts)
+
+
+def _missing_rotations(english: list[Item], translations: dict[int, Item]) -> dict[int, Item]:
+    """A translation of the originals serves for their rotations, with the options in their order."""
+    originals = {it.unit: it for it in english if it.original and it.position in translations}
+    rotations = {}
+    for item in english:
+        original = None if item.original else originals.get(item.unit)
+        if original is None or item.position in translations:
+            continue
+        row = translations[original.position]
+        translated = dict(zip(original.options, row.options, strict=False))
+        if item.question == original.question and translated.keys() >= set(item.options):
+            options = tuple(translated[option] for option in item.options)
+            rotations[item.position] = replace(row, options=options)
+    return rotations
+
+
+def _match(text: TaskData, english: TaskData, source: Source) -> Match:
+    ours, theirs = text.items, english.items
+    if found := best_match(ours, theirs, english.benchmark, source.get("match")):
+        return found
+    problem = (
+        f"the {len(ours):,} rows of {text.source['location']} do not line up with the {len(theirs):,} "
+        f"English rows of {english.source['location']} by {source.get('match', 'id or image')}. "
+        "Give the translation the English ids or image names, and keep the order of the options."
+    )
+    if "match" not in source and len(ours) == len(theirs):
+        raise UnsettledError(f"{problem} Or, if the rows are in the same order, say so.", match="position")
+    raise InputError(problem)

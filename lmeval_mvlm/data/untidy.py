@@ -1,0 +1,93 @@
+"""Reading rows whose columns the user has named, and whose cells a library has printed."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ..pack.benchmarks import Benchmark, Source
+from ..pack.errors import InputError
+from ..pack.items import LETTERS
+from ..pack.languages import Language
+from ..pack.load.columns import Columns, column_error
+from ..pack.load.names import words
+from ..pack.load.rows import Reading
+from ..pack.load.tables import Row, Table
+from .entries import PLACEHOLDER
+from .formats import JSON
+from .image_files import ImageFinder, read_image
+
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+
+
+class UntidyReading(Reading):
+    def __init__(self, benchmark: Benchmark, language: Language, source: Source) -> None:
+        super().__init__(benchmark, language, source)
+        self.finders: Mapping[str, ImageFinder] = {}  # by the table's name
+        self._by_path: dict[tuple[str, str], str] = {}
+
+    def column(self, table: Table, role: str) -> Any:
+        given = self.source.get("columns", {})
+        return self._named(table, role, given[role]) if role in given else super().column(table, role)
+
+    def rows(self, table: Table, columns: Columns) -> Iterator[Row]:
+        spellings = {words(a): b for a, b in self.benchmark.about.get("spellings", {}).items()}
+        for row in map(dict, super().rows(table, columns)):
+            if "image" in row:
+                row["image"] = _tidy_image(row["image"])
+            if isinstance(row.get("options"), str | dict):
+                row["options"] = _tidy_options(row["options"])
+            if spellings and isinstance(category := row.get("category"), str):
+                row["category"] = spellings.get(words(category), category)
+            yield row
+
+    def keep(self, content: bytes | str) -> str:
+        try:
+            return super().keep(content)
+        except ValueError as error:
+            raise InputError(
+                f"its image is not whole base64 ({error}); a spreadsheet cuts long cells"
+            ) from None
+
+    def image_at(self, table: Table, link: str) -> str:
+        if not link:
+            raise InputError("it has no image")
+        if (table.name, link) not in self._by_path:
+            self._by_path[table.name, link] = self.keep(read_image(link, self.finders[table.name]))
+        return self._by_path[table.name, link]
+
+    def _named(self, table: Table, role: str, given: Any) -> Any:
+        if not isinstance(given, str):
+            return [self._named(table, role, name) for name in given or ()]
+        name = given.replace(PLACEHOLDER, self.language.code)
+        same = [column for column in table.columns if words(column) == words(name)]
+        same = [column for column in same if column == name] or same
+        if len(same) != 1:
+            raise column_error(table, f"has {len(same) or 'no'} columns called {name!r}", {role: None})
+        return same[0]
+
+
+def _tidy_image(cell: Any) -> Any:
+    # How `to_csv` of `datasets` and pandas writes an Image column.
+    if isinstance(cell, str) and cell.startswith(("{'bytes':", "{'path':")):
+        with suppress(SyntaxError, TypeError, ValueError):
+            return ast.literal_eval(cell)
+    if isinstance(cell, str) and cell.startswith("data:"):
+        return cell.partition(",")[2]
+    if isinstance(cell, list):
+        return cell[0] if len(cell) == 1 else str(cell or "")
+    return cell
+
+
+def _tidy_options(cell: Any) -> Any:
+    """A list from JSON, from a mapping of letters, or from an array as numpy prints it."""
+    if isinstance(cell, str):
+        if "".join(_QUOTED.sub("", cell).split()) == "[]":
+            return f"[{', '.join(_QUOTED.findall(cell))}]"
+        with suppress(RecursionError, ValueError):
+            cell = parsed if isinstance(parsed := JSON.decode(cell.strip()), list | dict) else cell
+    if isinstance(cell, dict) and {key.upper() for key in cell} <= set(LETTERS):
+        by_letter = {key.upper(): option for key, option in cell.items()}
+        return [by_letter.get(letter) for letter in LETTERS]
+    return cell

@@ -1,0 +1,26 @@
+"""lm-eval's evaluator on our tasks."""
+
+from importlib.metadata import version
+from typing import Any
+
+from lm_eval import evaluator
+
+from ..data.loader import Loader
+from .discovery import LOADERS, task_manager
+from .groups import without_overlap
+
+
+def load_tasks(tasks: list[str], loader: Loader, settings: dict[str, Any]) -> Any:
+    sharing = LOADERS.set({loader.data: loader})
+    try:
+        return task_manager(settings).load(without_overlap(tasks))
+    finally:
+        LOADERS.reset(sharing)
+
+
+def evaluate_tasks(model: Any, loaded: Any, limit: int | None, decoding: dict[str, Any], log: bool) -> Any:
+    for task in loaded["tasks"].values():
+        task.set_config("generation_kwargs", decoding, update=True)
+    # Not `simple_evaluate`, which imports torch, runs pip and git, and warns of things that do not apply.
+    results = evaluator.evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=log)
+    return results | {"lm_eval_version": version("lm_eval")}

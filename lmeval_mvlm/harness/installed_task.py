@@ -1,0 +1,22 @@
+"""The seam between the pack and the installed package: the pack's task, with the package's data."""
+
+from typing import Any
+
+from ..data.declared import benchmarks
+from ..data.loader import Loader
+from ..pack.languages import Language
+from ..pack.load.loaded import TaskData
+from ..pack.task import MvlmTask
+from .discovery import LOADERS
+
+
+class InstalledTask(MvlmTask):
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__(config)
+        if self.config.metadata["sample"]:
+            self.sample_mark = "(sample)"
+            self.config.task_alias = f"{self.config.task} {self.sample_mark}"
+
+    def load(self, benchmark: str, language: Language, data: str | None) -> TaskData:
+        loader = LOADERS.get({}).setdefault(data, Loader(data))
+        return loader.load(benchmarks()[benchmark], language)

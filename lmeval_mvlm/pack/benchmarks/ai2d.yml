@@ -1,0 +1,12 @@
+name: ai2d
+title: AI2D
+kind: choice
+languages: [en, de, es, fr, it]
+metrics: [acc, unread]
+sources:
+  en: {dataset: lmms-lab-encoder/ai2d, split: test, answers: index0}
+  default: {dataset: VillanovaAI/multi-ai2d}
+about:
+  rows: 3088
+  sample: arrows
+  formerly: lmms-lab/ai2d

@@ -1,0 +1,13 @@
+name: mmbench
+title: MMBench
+kind: circular
+languages: [en, de, es, fr, it]
+metrics: [circular_acc, acc, unread]
+sources:
+  # The test split has no answers.
+  en: {dataset: lmms-lab-encoder/MMBench, config: en, split: dev}
+  # This name is inferred from multi-ai2d, and is not confirmed.
+  default: {dataset: VillanovaAI/multi-mmbench}
+about:
+  rows: 4329
+  formerly: lmms-lab/MMBench

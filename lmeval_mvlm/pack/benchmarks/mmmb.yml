@@ -1,0 +1,8 @@
+name: mmmb
+title: MMMB
+kind: choice
+languages: [en, ar, pt, ru, tr, zh]
+metrics: [acc, unread]
+sources:
+  zh: {dataset: AIDC-AI/Parrot-dataset, file: mmmb/mmmb_cn.tsv}
+  default: {dataset: AIDC-AI/Parrot-dataset, file: "mmmb/mmmb_{language}.tsv"}

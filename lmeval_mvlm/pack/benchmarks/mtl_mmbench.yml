@@ -1,0 +1,8 @@
+name: mtl_mmbench
+title: Multilingual MMBench
+kind: circular
+languages: [en, ar, pt, ru, tr, zh]
+metrics: [circular_acc, acc, unread]
+sources:
+  zh: {dataset: AIDC-AI/Parrot-dataset, file: mmbench/mmbench_dev_cn.tsv}
+  default: {dataset: AIDC-AI/Parrot-dataset, file: "mmbench/mmbench_dev_{language}.tsv"}

@@ -1,0 +1,8 @@
+name: pisabench
+title: PISA-Bench
+kind: choice
+languages: [en, de, es, fr, it, zh]
+metrics: [acc, unread]
+sources:
+  zh: {dataset: PisaBench/pisa-bench, split: ch, answers: index0}
+  default: {dataset: PisaBench/pisa-bench, split: "{language}", answers: index0}

@@ -1,0 +1,14 @@
+name: scienceqa
+title: ScienceQA
+kind: choice
+languages: [en, de, es, fr, it]
+metrics: [acc, unread]
+columns: {category: subject}
+sources:
+  en: {dataset: lmms-lab-encoder/ScienceQA, config: ScienceQA-IMG, split: test, answers: index0}
+  # This name is inferred from multi-ai2d, and is not confirmed.
+  default: {dataset: VillanovaAI/multi-scienceqa}
+about:
+  rows: 2017
+  one_question_an_image: true
+  formerly: lmms-lab/ScienceQA

@@ -1,0 +1,51 @@
+"""A report, in the terminal or in a file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..data.loader import Loader
+from ..pack.errors import InputError
+from ..runs.finding import load_runs
+from ..runs.folder import PAGE, date_of
+from ..stats.summary import Summary, summarise
+from .formats.documents import latex, markdown
+from .formats.machine_readable import as_csv, as_json
+from .formats.terminal import print_summary
+
+_TABLES = {".md": markdown, ".tex": latex, ".csv": as_csv, ".json": as_json}
+_PLOTS = (".pdf", ".svg")
+_SUFFIXES = (".html", *_TABLES, *_PLOTS)
+
+
+def report_run(results_file: Path, loader: Loader) -> None:
+    """Print a run's table, and write its page beside it."""
+    summary = summarise(load_runs([results_file]))
+    print_summary(summary)
+    page = results_file.with_name(PAGE)
+    write_report(summary, page, loader)
+    print(f"Plots, breakdowns and the items are in {page}")
+
+
+def check_destination(file: Path, places: Sequence[Path]) -> None:
+    if file.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"Cannot tell the format of {file}. End its name in one of {', '.join(_SUFFIXES)}.")
+    if date_of(file) or (file.exists() and any(map(file.samefile, filter(Path.exists, places)))):
+        raise InputError(f"{file} is the name of a run's results. Give the report another name.")
+
+
+def write_report(summary: Summary, file: Path, loader: Loader | None = None, download: bool = False) -> None:
+    """Write the format that the suffix names. A page has the loader's pictures, else the run's own."""
+    suffix = file.suffix.lower()
+    # matplotlib takes longer to import than a table takes to make.
+    if suffix in _TABLES:
+        content = _TABLES[suffix](summary).encode()
+    elif suffix in _PLOTS:
+        from .formats.plot import gap_plot
+
+        content = gap_plot(summary, suffix[1:])
+    else:
+        from .page import render_page
+
+        content = render_page(summary, loader, download).encode(errors="replace")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)

@@ -1,0 +1,99 @@
+"""How figures and names are written for people."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...data.declared import MULTILINGUAL, translations
+from ...pack.benchmarks import Benchmark
+from ...stats.figures import DIFFERENT_ITEMS, Figure
+from ...stats.notes import upper
+from ...stats.summary import Line
+
+NOT_RUN, NOT_A_NUMBER = "–", "n/a"
+
+_METRIC_TITLES = {
+    "acc": "accuracy",
+    "circular_acc": "circular accuracy",
+    "f1": "F1",
+    "yes_ratio": "yes ratio",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: str
+    interval: str = ""
+    detail: str = ""  # what a difference was paired on
+    sign: int = 0  # of a difference whose interval excludes zero
+
+
+def scale(benchmark: Benchmark) -> int:
+    """From lm-eval's scale to the one that papers print."""
+    return 1 if benchmark.subtasks else 100
+
+
+def units(benchmarks: Sequence[Benchmark]) -> str:
+    sums = [benchmark.title for benchmark in benchmarks if benchmark.subtasks]
+    return f"Percent, except {' and '.join(sums)}." if sums else "Percent."
+
+
+def legend(benchmarks: Sequence[Benchmark]) -> str:
+    titles: dict[str, list[str]] = {}
+    for benchmark in filter(translations, benchmarks):
+        titles.setdefault(upper(translations(benchmark)), []).append(benchmark.title)
+    means = [f"of {codes}" + f" for {', '.join(some)}" * (len(titles) > 1) for codes, some in titles.items()]
+    mean = f" Mean: {'; '.join(means)}. Gap: Mean less EN, paired on the items that all have." * bool(means)
+    brackets = "Brackets: 95% intervals, resampling images."
+    return f"{units(benchmarks)} {brackets}{mean} *: the interval excludes zero."
+
+
+def score_cell(figure: Figure | None, factor: int, sign: str = "") -> Cell:
+    if figure is None:
+        return Cell(NOT_RUN)
+    if math.isnan(figure.value):
+        return Cell(NOT_A_NUMBER)
+    digits = 1 if factor > 1 else 0  # a sum's intervals are tens of points wide
+    interval = f"[{figure.low * factor:{sign}.{digits}f}, {figure.high * factor:{sign}.{digits}f}]"
+    value = round(figure.value * factor, 1) + 0.0  # adding zero turns -0.0 into 0.0
+    return Cell(f"{value:{sign}.1f}", interval if figure.has_interval else "")
+
+
+def difference_cell(figure: Figure | None, factor: int) -> Cell:
+    cell = score_cell(figure, factor, "+")
+    if figure is None or math.isnan(figure.value):
+        return cell
+    sign = int(math.copysign(1, figure.value)) if figure.excludes_zero else 0
+    detail = DIFFERENT_ITEMS if figure.paired_by == DIFFERENT_ITEMS else ""
+    if figure.items:
+        detail = f"{figure.items:,} items"
+    return Cell(cell.value + "*" * abs(sign), cell.interval, detail, sign)
+
+
+def language_title(code: str) -> str:
+    return "Mean" if code == MULTILINGUAL else code.upper()
+
+
+def metric_title(benchmark: Benchmark, metric: str) -> str:
+    return f"of {200 * len(benchmark.parts)}" if metric == "score" else _METRIC_TITLES.get(metric, metric)
+
+
+def short_metric_title(benchmark: Benchmark, metric: str) -> str:
+    return metric_title(benchmark, metric).removesuffix(" accuracy").replace("accuracy", "acc")
+
+
+def headings(languages: Sequence[str]) -> list[str]:
+    return [*map(language_title, [*languages, MULTILINGUAL]), "Gap"]
+
+
+def line_cells(line: Line, languages: Sequence[str]) -> list[Cell]:
+    """The cells under `headings`."""
+    factor = scale(line.benchmark)
+    scores = [score_cell(line.scores.get(code), factor) for code in (*languages, MULTILINGUAL)]
+    return [*scores, difference_cell(line.gaps.get(MULTILINGUAL), factor)]
+
+
+def one_line(text: str) -> str:
+    """Without the control characters that would start a new line or steer a terminal."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", " ", text)

@@ -1,0 +1,60 @@
+"""Thumbnails of the listed items. Sample logs hold only digests, so they come from the run's data."""
+
+import base64
+import io
+import math
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+
+from PIL.Image import Resampling
+
+from ...data.loader import Loader
+from ...pack.errors import InputError
+from ...pack.images import Picture
+from ...pack.languages import get_language
+from ...runs.records import TaskRun
+
+MAX_PICTURE_BYTES = 10_000_000  # before base64
+
+_LARGEST_SIDE = 640
+_BYTES_PER_PIXEL = 0.12  # of a photograph's bounding square, at the quality below
+
+
+def thumbnails(
+    wanted: Mapping[str, TaskRun], loader: Loader | None, download: bool
+) -> tuple[dict[str, str], list[str]]:
+    """Data URLs by digest, and why any are missing."""
+    at_hand, loaders = loader.pictures if loader else {}, cache(partial(Loader, download=download))
+    faults: dict[TaskRun, str] = {}
+    for digest, task in wanted.items():
+        if task not in faults and digest not in at_hand:
+            try:
+                loaded = (loader or loaders(task.data)).inspect(task.benchmark, get_language(task.language))
+                at_hand, faults[task] = at_hand | loaded.pictures, ""
+            except (InputError, OSError) as error:
+                fetched = task.source["kind"] == "hub"
+                option = "--download fetches it" if fetched else "--data names data that has moved"
+                faults[task] = f"{str(error).splitlines()[0]} (mvlm report {option}.)"
+    pictures = [at_hand[digest] for digest in wanted if digest in at_hand]
+    with ThreadPoolExecutor() as pool:
+        urls = pool.map(partial(_thumbnail, budget=MAX_PICTURE_BYTES // max(len(pictures), 1)), pictures)
+        found = {picture.digest: url for picture, url in zip(pictures, urls, strict=True) if url}
+    lacking = dict.fromkeys(task for digest, task in wanted.items() if digest not in found)
+    reason = "its data no longer has the same pictures, or they cannot be opened."
+    return found, [f"Pictures of {task.name} are missing: {faults.get(task) or reason}" for task in lacking]
+
+
+def _thumbnail(picture: Picture, budget: int) -> str | None:
+    side = min(_LARGEST_SIDE, int(math.sqrt(budget / _BYTES_PER_PIXEL)))
+    try:
+        image = picture.decode(at_least=side * 2 // 3)  # `side` is the longer side's
+    except (OSError, SyntaxError, ValueError):
+        return None
+    while True:
+        image.thumbnail((side, side), Resampling.BILINEAR)
+        file = io.BytesIO()
+        image.save(file, "WEBP", quality=65, method=0)
+        if file.tell() <= budget:
+            return "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
+        side = int(0.95 * max(image.size) * math.sqrt(budget / file.tell()))

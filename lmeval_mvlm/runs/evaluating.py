@@ -1,0 +1,97 @@
+"""The work of `mvlm run`: choose the back end, evaluate, and store the run."""
+
+import logging
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lm_eval.utils import simple_parse_args_string
+
+from ..backends.base import ScheduledModel
+from ..backends.models import HuggingFaceModel, ServerModel
+from ..data.loader import Loader
+from ..harness.evaluator import evaluate_tasks, load_tasks
+from ..pack.errors import InputError
+from .folder import REPLIES
+from .publishing import Published, publish
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    model_name: str
+    arguments: dict[str, Any]
+    model: ScheduledModel
+
+
+def choose_backend(model: str, options: Mapping[str, Any], model_args: str, out: Path) -> Backend:
+    """`options` are model arguments that have a flag of their own, None where it was not given."""
+    given = {name: value for name, value in options.items() if value is not None}
+    served = "base_url" in given
+    for name in given.keys() & ({"dtype", "device", "batch_size"} if served else {"concurrency"}):
+        raise InputError(
+            f"--{name.replace('_', '-')} {'does not go with' if served else 'needs'} --base-url."
+        )
+    if any("=" not in part for part in model_args.split(",") if part.strip()):
+        raise InputError("--model-args takes key=value pairs, separated by commas.")
+    further = {name.strip(): value for name, value in simple_parse_args_string(model_args).items()}
+    for name in further.keys() & {"model", "pretrained", "store", "base_url", *given}:
+        raise InputError(f"`{name}` is set by the command's own arguments. Remove it from --model-args.")
+    if served:
+        arguments = {"model": model, **given, **further}
+        return Backend("mvlm-api", model, arguments, ServerModel(**arguments, store=out / REPLIES))
+    arguments = {"pretrained": model, **given, **further}
+    name = _model_name(model, further.get("revision"))
+    return Backend("mvlm-hf", name, arguments, HuggingFaceModel(**arguments, store=out / REPLIES))
+
+
+def _model_name(pretrained: str, revision: object) -> str:
+    if Path(pretrained).is_dir():
+        # With its parent, because `checkpoint-500` or `final` alone says little.
+        path = Path(pretrained).resolve()
+        return Path(path.parent.name, path.name).as_posix()
+    return f"{pretrained}@{revision}" if revision else pretrained
+
+
+def run_evaluation(
+    backend: Backend,
+    tasks: list[str],
+    loader: Loader,
+    settings: dict[str, Any],
+    out: Path,
+    limit: int | None = None,
+    max_new_tokens: int | None = None,
+) -> Published | None:
+    """Evaluate and store the run. Only the first process gets a result."""
+    started = time.time()
+    model = backend.model
+    if model.ranks.index > 0:
+        # The first process gives the same warnings.
+        logging.getLogger("lm_eval.tasks").setLevel(logging.ERROR)
+    loaded = load_tasks(tasks, loader, settings)
+    gen_kwargs = {"max_gen_toks": max_new_tokens} if max_new_tokens else None
+    (out / REPLIES).mkdir(parents=True, exist_ok=True)
+    model.finishes_with_replies = False
+    results = evaluate_tasks(model, loaded, limit, gen_kwargs or {}, log=model.ranks.index == 0)
+    published = None
+    if model.ranks.index == 0:
+        config = {
+            "model": backend.name,
+            "model_args": backend.arguments,
+            "limit": limit,
+            "gen_kwargs": gen_kwargs,
+        }
+        results |= {
+            "config": config | model.get_model_info(),
+            "date": started,
+            "model_source": backend.name,
+            "total_evaluation_time_seconds": str(time.time() - started),
+        }
+        published = publish(
+            results, out, backend.model_name, weights_known=not isinstance(model, ServerModel)
+        )
+    model.ranks.exchange(None)  # no process may drop its replies before the results are on disk
+    model.finish()
+    return published

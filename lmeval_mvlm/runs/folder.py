@@ -1,0 +1,88 @@
+"""The names in a run's folder, which has the layout of lm-eval's `--output_path` with `--log_samples`."""
+
+import glob
+import json
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from ..pack.errors import InputError
+
+REPLIES, EARLIER, PAGE = "replies", "earlier", "report.html"
+
+# lm-eval ends the names of a run's files with the time at which it saved them.
+_DATE = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?$")
+
+
+def date_of(file: Path) -> str:
+    """The date in the name of a results file or sample log, or ""."""
+    return found[1] if (found := _DATE.search(file.name)) else ""
+
+
+def log_of(results_file: Path, task: str) -> Path:
+    return results_file.with_name(f"samples_{task}_{date_of(results_file)}.jsonl")
+
+
+def logs_of(results_file: Path) -> list[Path]:
+    return sorted(results_file.parent.glob(log_of(results_file, "*").name))
+
+
+def results_beside(log: Path) -> Path | None:
+    return next(log.parent.glob(f"*_{date_of(log)}.json"), None) if date_of(log) else None
+
+
+def own_results(home: Path) -> list[Path]:
+    """The results files in one model's folder, the newest first."""
+    return sorted(home.glob("results_*.json"), reverse=True)
+
+
+def results_files(place: Path) -> list[Path]:
+    """Those of an output folder or a model's folder, or the one that is named."""
+    if place.is_file():
+        return [place]
+    if place.is_dir():
+        candidates = [*place.glob("*.json"), *place.glob("*/*.json")]
+    elif place.suffix == ".json":
+        # Given `--output_path name.json`, lm-eval writes name_<date>.json.
+        candidates = list(place.parent.glob(f"{glob.escape(place.stem)}_[0-9][0-9][0-9][0-9]-*.json"))
+    else:
+        raise InputError(f"{place} does not exist. Give the folder that was lm-eval's --output_path.")
+    if not (files := sorted(filter(date_of, candidates))):
+        raise InputError(
+            f"There is no results_<date>.json at {place}. Give the folder that was lm-eval's --output_path, "
+            "the model's folder inside it, or one results file."
+        )
+    return files
+
+
+def save_run(results: Mapping[str, Any], folder: Path, model_name: str) -> Path:
+    """Write what `simple_evaluate` returned, and give the path of the results file.
+
+    That file appears last and at once, so a run that has it is whole. lm-eval's own writer logs a failure
+    and carries on, so a full disk would pass for a finished run.
+    """
+    from lm_eval.utils import handle_non_serializable, sanitize_model_name
+
+    safe_name = sanitize_model_name(model_name)
+    home = folder / (safe_name if safe_name.strip(".") else "model")
+    home.mkdir(parents=True, exist_ok=True)
+    file = home / f"results_{datetime.now().isoformat(timespec='microseconds').replace(':', '-')}.json"
+    encode = json.JSONEncoder(default=handle_non_serializable).encode
+    for task, samples in results["samples"].items():
+        with log_of(file, task).open("w", encoding="utf-8") as log:
+            log.writelines(encode(_logged(sample)) + "\n" for sample in samples)
+    summary = {key: value for key, value in results.items() if key != "samples"}
+    summary |= {"model_name": model_name, "model_name_sanitized": home.name}
+    unfinished = file.with_suffix(".part")
+    unfinished.write_text(json.dumps(summary, indent=2, default=handle_non_serializable), encoding="utf-8")
+    return unfinished.replace(file)
+
+
+def _logged(sample: Mapping[str, Any]) -> dict[str, Any]:
+    arguments = {
+        f"gen_args_{request}": {f"arg_{place}": value for place, value in enumerate(values)}
+        for request, values in enumerate(sample["arguments"])
+    }
+    return {**sample, "arguments": arguments}

@@ -1,0 +1,120 @@
+"""Read one results file and its sample logs."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
+from ..pack.errors import InputError
+from ..pack.items import Item
+from ..pack.metrics import Outcome, get_metric
+from ..pack.readers import READERS
+from .folder import date_of, log_of
+from .logs import read_log
+from .records import HEADLINE_READER, Log, Run, TaskRun, in_order
+
+NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
+
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+
+
+def read_run(file: Path) -> Run:
+    """The run in a results file, with its logs. Tasks of other packs are left out, so it may have none."""
+    run = read_results(file)
+    return replace(run, tasks={name: _with_log(task, log_of(file, name)) for name, task in run.tasks.items()})
+
+
+def stored_benchmark(name: str, config: Mapping[str, Any]) -> Benchmark:
+    """A task's benchmark. Results hold its declaration, so they open without the user's file."""
+    stem = name.rpartition("_")[0]
+    return shipped_benchmarks()[stem] if stem in PAPER else Benchmark(**config["metadata"]["benchmark"])
+
+
+def read_results(file: Path) -> Run:
+    try:
+        content = json.loads(file.read_bytes())
+        config = content["config"]
+        tasks = [_task(name, content) for name in content["configs"] if _is_ours(name, content)]
+    except _MALFORMED as error:
+        raise InputError(
+            f"{file} is not a whole lm-eval results file ({type(error).__name__}: {error})."
+        ) from None
+    day, _, time = date_of(file).partition("T")
+    model = str(content.get("model_name") or file.parent.name)
+    return Run(
+        label=model,
+        model=model,
+        date=f"{day} {time[:8].replace('-', ':')}".strip(),
+        files=(file,),
+        backend=str(config.get("model")),
+        model_args=config.get("model_args"),
+        engine=config.get("mvlm", {}).get("engine"),
+        capped=config.get("mvlm", {}).get("capped", 0),
+        limit=config.get("limit"),
+        system_instruction=content.get("system_instruction"),
+        chat_template=content.get("chat_template") is not None,
+        lm_eval_version=content.get("lm_eval_version"),
+        tasks=in_order(tasks),
+    )
+
+
+def _is_ours(name: str, content: Mapping[str, Any]) -> bool:
+    return f"unread,{HEADLINE_READER}" in content["results"].get(name, {})
+
+
+def _task(name: str, content: Mapping[str, Any]) -> TaskRun:
+    config = content["configs"][name]
+    metadata = config["metadata"]
+    return TaskRun(
+        benchmark=stored_benchmark(name, config),
+        language=name.rpartition("_")[2],
+        results=content["results"][name],
+        version=str(content.get("versions", {}).get(name, metadata["version"])),
+        data=metadata["data"],
+        prompt=metadata["prompt"],
+        sample=metadata["sample"],
+        source=metadata["source"],
+        decoding=config.get("generation_kwargs") or {},
+        rows=content["n-samples"][name]["effective"],
+        all_rows=content["n-samples"][name]["original"],
+        log=None,
+    )
+
+
+def _with_log(task: TaskRun, file: Path) -> TaskRun:
+    if not file.is_file():
+        return replace(task, log_fault=NO_LOG)
+    try:
+        log = _read_log(file, task.benchmark)
+    except _MALFORMED:
+        return replace(task, log_fault="the sample log is cut short or damaged")
+    if not _gives_the_results(log, task):
+        return replace(task, log_fault="the sample log lacks rows, or does not give the run's scores")
+    return replace(task, log=log, rows=len(log.items))
+
+
+def _read_log(file: Path, benchmark: Benchmark) -> Log:
+    samples = read_log(file)
+    items = [Item.from_doc(sample["doc"]) for sample in samples]
+    outcomes = {
+        reader: [
+            Outcome.of(benchmark, item, it["readings"][reader])
+            for item, it in zip(items, samples, strict=True)
+        ]
+        for reader in READERS
+    }
+    replies = [sample["resps"][0][0] for sample in samples]
+    return Log(items, replies, [sample.get("prompt_hash", "") for sample in samples], outcomes)
+
+
+def _gives_the_results(log: Log, task: TaskRun) -> bool:
+    if len(log.items) != min(task.rows, task.source["rows"]):
+        return False
+    for name in task.benchmark.metrics:
+        stored, recomputed = task.score(name), get_metric(task.benchmark, name)(log.outcomes[HEADLINE_READER])
+        if not (math.isclose(stored, recomputed) or (math.isnan(stored) and math.isnan(recomputed))):
+            return False
+    return True

@@ -1,0 +1,102 @@
+"""What is known of one model's evaluation."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..pack.benchmarks import PAPER, Benchmark
+from ..pack.items import Item
+from ..pack.languages import PAPER_LANGUAGES
+from ..pack.metrics import Outcome
+from ..pack.readers import READERS
+
+HEADLINE_READER, PAPER_READER = READERS
+
+
+@dataclass(frozen=True)
+class Log:
+    """A task's sample log, one entry a row in each list."""
+
+    items: list[Item]
+    replies: list[str]
+    prompts: list[str]  # digests of the text that lm-eval handed to the back end
+    outcomes: dict[str, list[Outcome]]  # by reader, with the readings that the run itself made
+
+
+@dataclass(frozen=True, eq=False)
+class TaskRun:
+    benchmark: Benchmark
+    language: str
+    results: Mapping[str, Any]  # by "metric,filter"
+    version: str
+    data: str | None
+    prompt: str | None  # None for saved replies
+    sample: bool
+    source: Mapping[str, Any]
+    decoding: Mapping[str, Any]  # empty for saved replies
+    rows: int  # how many were asked
+    all_rows: int  # how many the data has
+    log: Log | None
+    log_fault: str = ""  # why there is no log
+
+    @property
+    def name(self) -> str:
+        return self.benchmark.task(self.language)
+
+    @property
+    def partial(self) -> bool:
+        return self.rows < self.all_rows
+
+    @cached_property
+    def logged(self) -> Log:
+        """The log, for callers that have made sure of it."""
+        assert self.log is not None
+        return self.log
+
+    def score(self, metric: str, reader: str = HEADLINE_READER) -> float:
+        value = self.results.get(f"{metric},{reader}")
+        return float(value) if isinstance(value, int | float) else math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    label: str  # the model's name, and more where that would not tell two runs apart
+    model: str
+    date: str
+    files: tuple[Path, ...]  # several where one model's tasks were run in turn
+    backend: str
+    model_args: Any
+    engine: Any  # what `mvlm-hf` and `mvlm-api` know the model by
+    capped: int  # replies that they saw cut off at the token limit
+    limit: float | None
+    system_instruction: str | None
+    chat_template: bool  # whether --apply_chat_template was given
+    lm_eval_version: str | None
+    tasks: dict[str, TaskRun]
+
+    def of(self, benchmark: Benchmark) -> dict[str, TaskRun]:
+        """A benchmark's tasks by language code, English first."""
+        return {task.language: task for task in self.tasks.values() if task.benchmark.name == benchmark.name}
+
+
+def language_rank(code: str) -> tuple[int, str]:
+    """The paper's languages, then any other."""
+    return [*PAPER_LANGUAGES, code].index(code), code
+
+
+def _benchmark_rank(benchmark: Benchmark) -> tuple[int, str]:
+    return [*PAPER, benchmark.name].index(benchmark.name), benchmark.name
+
+
+def in_order(tasks: Iterable[TaskRun]) -> dict[str, TaskRun]:
+    ranked = sorted(tasks, key=lambda task: (_benchmark_rank(task.benchmark), language_rank(task.language)))
+    return {task.name: task for task in ranked}
+
+
+def benchmarks_of(runs: Iterable[Run]) -> list[Benchmark]:
+    """One for each name, the paper's first."""
+    found = {task.benchmark.name: task.benchmark for run in runs for task in run.tasks.values()}
+    return sorted(found.values(), key=_benchmark_rank)

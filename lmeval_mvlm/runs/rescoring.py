@@ -1,0 +1,130 @@
+"""Score saved replies with the code that a live run uses."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..data.declared import parse_task
+from ..pack.benchmarks import Benchmark
+from ..pack.errors import InputError
+from ..pack.items import Item
+from ..pack.load.loaded import TaskData
+from ..pack.metrics import Outcome, get_metric
+from ..pack.readers import READERS, read_doc
+from ..pack.settings import SAMPLE
+from .folder import results_beside
+from .logs import Sample, as_row, is_ours, read_log
+from .opening import stored_benchmark
+
+# What a results file says about the model and how it was asked, and so holds for the same replies read again.
+_KEPT = ("config", "model_name", "system_instruction", "chat_template", "lm_eval_version")
+
+
+@dataclass(frozen=True)
+class Saved:
+    task: str
+    rows: list[dict[str, Any]]  # as in a sample log: doc_id, doc, resps and arguments
+    task_config: dict[str, Any]
+    about_run: dict[str, Any] = field(default_factory=lambda: {"config": {"model": "saved"}})
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return stored_benchmark(self.task, self.task_config)
+
+
+def score_file(path: Path, task: str | None, data: str | None) -> dict[str, Any]:
+    """What `simple_evaluate` would return for a model that gave the replies in this file."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Give a table of saved replies or an lm-eval sample log.")
+    log = read_log(path) if path.suffix.lower() == ".jsonl" else []
+    if not log or not is_ours(log[0]):
+        return _score(_from_table(path, log, task, data))
+    try:
+        saved = _from_log(path, log, task)
+    except KeyError as error:
+        raise InputError(f"{path}, or the results file beside it, has no {error} entry.") from None
+    return _score(saved)
+
+
+def _from_table(path: Path, log: list[Sample], task: str | None, data: str | None) -> Saved:
+    # Our own logs do without the loader and openpyxl, which are slow to import.
+    from ..data.saved_replies import load_saved
+
+    if task is None:
+        raise InputError(f"Say which task {path.name} holds, with `--task`. `mvlm tasks` lists them.")
+    benchmark, language = parse_task(task)
+    loaded, replies = load_saved(path, list(map(as_row, log)), benchmark, language, data)
+    about = {"benchmark": benchmark.name, "language": language.code, "prompt": None, "sample": data == SAMPLE}
+    rows = [
+        {
+            "doc_id": row,
+            "doc": item.to_doc() | about,
+            "target": item.gold,
+            "arguments": [],
+            "resps": [[reply]],
+        }
+        for row, (item, reply) in enumerate(zip(loaded.items, replies, strict=True))
+    ]
+    return Saved(task, rows, {"metadata": loaded.metadata(data, prompt=None)})
+
+
+def _from_log(path: Path, logged: list[Sample], task: str | None) -> Saved:
+    found = {f"{row['doc']['benchmark']}_{row['doc']['language']}" for row in logged}
+    if len(found) > 1 or task not in (None, *found):
+        raise InputError(f"{path} is a log of {' and '.join(sorted(found))}, not of {task or 'one task'}.")
+    task = found.pop()
+    rows = [row | {"arguments": _as_requested(row["arguments"])} for row in logged]
+    for row in rows:
+        del row["readings"]
+    doc, items = logged[0]["doc"], [Item.from_doc(row["doc"]) for row in logged]
+    earlier = _earlier_results(path)
+    if earlier is None:
+        source = {"kind": "saved", "location": str(path.resolve()), "revision": None}
+        data = SAMPLE if doc["sample"] else None
+        metadata = TaskData(parse_task(task)[0], source, items).metadata(data, doc["prompt"])
+        return Saved(task, rows, {"metadata": metadata})
+    expected = min(earlier["n-samples"][task].values())
+    if len(rows) != expected:
+        raise InputError(f"{path} has {len(rows)} rows, but the results file beside it counts {expected}.")
+    # That count is of all the run's tasks.
+    earlier["config"].get("mvlm", {}).pop("capped", None)
+    return Saved(task, rows, earlier["configs"][task], {key: earlier.get(key) for key in _KEPT})
+
+
+def _as_requested(logged: dict[str, dict[str, Any]]) -> list[list[Any]]:
+    """lm-eval numbers a request's arguments as it logs them, and will do so again."""
+    return [list(arguments.values()) for arguments in logged.values()]
+
+
+def _earlier_results(log: Path) -> dict[str, Any] | None:
+    if not (file := results_beside(log)):
+        return None
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except ValueError as error:
+        raise InputError(f"{file} is damaged ({error}). Move it away to score the log alone.") from None
+
+
+def _score(saved: Saved) -> dict[str, Any]:
+    task, benchmark = saved.task, saved.benchmark
+    docs = [row["doc"] for row in saved.rows]
+    scores: dict[str, float] = {}
+    samples = []
+    for reader in READERS:
+        outcomes = []
+        for row, doc in zip(saved.rows, docs, strict=True):
+            reading = read_doc(row["resps"][0][0], doc, reader)
+            outcomes.append(Outcome.of(benchmark, Item.from_doc(doc), reading))
+            filtered = {"filter": reader, "filtered_resps": [reading], "metrics": benchmark.metrics}
+            samples.append(row | filtered | dict.fromkeys(benchmark.metrics, outcomes[-1]))
+        scores |= {f"{name},{reader}": get_metric(benchmark, name)(outcomes) for name in benchmark.metrics}
+    metadata = saved.task_config["metadata"] | {"version": int(benchmark.version)}
+    source = metadata["source"].get("data", metadata["source"])  # that of `--data`, if it was given
+    return saved.about_run | {
+        "results": {task: scores},
+        "configs": {task: saved.task_config | {"task": task, "metadata": metadata}},
+        "versions": {task: metadata["version"]},
+        "n-samples": {task: {"original": source["rows"], "effective": len(docs)}},
+        "samples": {task: samples},
+    }

@@ -1,0 +1,205 @@
+"""Benchmarks that are declared in a file: the user's own, and the shipped ones beyond the paper's."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lmeval_mvlm.data.declared import parse_task
+from lmeval_mvlm.pack.errors import InputError
+from lmeval_mvlm.pack.load import load_task
+from tests.backends.processes import SCRIPTS
+from tests.backends.standin import completion, standin
+from tests.data.tables import changed, choice_rows, listed_rows, load, png, write, yes_no_rows
+from tests.report.making import answering, reported
+from tests.report.making import choice_rows as many_rows
+from tests.support import evaluate, mvlm
+
+THREE_LINES = "name: in_house\nkind: choice\nlanguages: [en, de]\n"
+PORTUGUESE = Path(__file__).parents[2] / "docs" / "pt.yml"
+
+
+@pytest.fixture
+def declare(tmp_path, monkeypatch):
+    def name_file(text):
+        (tmp_path / "mine.yml").write_text(text, encoding="utf-8")
+        monkeypatch.setenv("MVLM_BENCHMARKS", str(tmp_path / "mine.yml"))
+
+    return name_file
+
+
+@pytest.fixture
+def data(tmp_path):
+    write(tmp_path / "data/in_house_en.tsv", many_rows(200))
+    write(tmp_path / "data/in_house_de.tsv", many_rows(200, question=lambda row: f"Welches ist {row}?"))
+    return tmp_path / "data"
+
+
+def test_three_lines_give_a_benchmark_in_every_command(declare, data, tmp_path, monkeypatch):
+    declare(THREE_LINES)
+    assert json.loads(mvlm("tasks", "--json")[1])["in_house"]["tasks"] == ["in_house_en", "in_house_de"]
+    code, out, _ = mvlm("check", "--data", data, "--json")
+    assert (code, list(json.loads(out))) == (0, ["in_house_en", "in_house_de"])
+    evaluate(answering(), "in_house", str(data), output=tmp_path / "base")
+    with standin(lambda body: completion("A")) as server:
+        arguments = ["--tasks", "in_house", "--data", data, "--base-url", server.url]
+        code, table, _ = mvlm("run", "m", *arguments, "--out", tmp_path / "new")
+    assert (code, "in_house acc" in table, "Mean: of DE." in table, "ES" in table) == (0, True, True, False)
+    share = sum(row["answer"] == "A" for row in many_rows(200)) / 200
+    saved = write(tmp_path / "saved.tsv", changed(many_rows(200), image=None, prediction=["A"] * 200))
+    scores = json.loads(mvlm("score", saved, "--task", "in_house_de", "--json")[1])
+    assert scores["in_house_de"]["acc,multilingual"] == share
+
+    monkeypatch.delenv("MVLM_BENCHMARKS")  # a run holds the declaration
+    line = reported(tmp_path / "new")[0]["benchmarks"]["in_house"]
+    assert {code: it["value"] for code, it in line["scores"].items()} == dict.fromkeys(
+        ("en", "de", "multilingual"), share
+    )
+    assert mvlm("score", next(tmp_path.glob("new/m/samples_in_house_de_*")))[0] == 0
+    itself = mvlm("compare", tmp_path / "new", tmp_path / "new", "--json")
+    assert list(json.loads(itself[1])["english"]) == ["in_house_en"]
+    assert mvlm("report", tmp_path / "base", tmp_path / "new", "--out", tmp_path / "page.html")[0] == 0
+
+
+def test_plain_lm_eval_has_it_and_the_suite_does_not(declare, data):
+    declare(THREE_LINES)
+    with standin(lambda body: completion("A")) as server:
+        model = ["--model", "mvlm-api", "--model_args", f"model=m,base_url={server.url}"]
+        tasks = ["--tasks", "in_house", "--metadata", json.dumps({"data": str(data)}), "--limit", "2"]
+        done = subprocess.run(
+            [SCRIPTS / "lm_eval", *model, *tasks], capture_output=True, text=True, check=False
+        )
+    assert "in_house_multilingual" in done.stdout, done.stderr
+    assert len(evaluate(answering(), "mvlm", limit=1)["configs"]) == 25
+
+
+def test_a_wildcard_goes_beyond_the_paper_only_where_the_data_does(declare, data):
+    declare(THREE_LINES)
+    checks = json.loads(mvlm("check", "--data", data, "--tasks", "IN_*,*e_de", "--json")[1])
+    assert list(checks) == ["in_house_en", "in_house_de", "mme_de", "pope_de"]
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ("kind: circular", {"circular_acc": 1, "acc": 1}),
+        ("kind: Yes/No", {"acc": 1, "f1": 1, "yes_ratio": 0.5}),
+        ("kind: yes_no\nmetrics: F1\nsplits: easy, hard", {"f1": 1}),
+        (
+            "kind: yes_no\nsubtasks: {seeing: [size, Shape], doing: [sums]}",
+            {"score": 600, "seeing": 400, "doing": 200},
+        ),
+    ],
+)
+def test_each_kind_has_its_metrics(declare, tmp_path, more, expected):
+    declare(f"Name: own\nlanguages: English, de\ntitle: A_b & <c>\n{more}\n")
+    scores = evaluate(answering(), "own", output=tmp_path / "run")["results"]["own_multilingual"]
+    found = {
+        key.split(",")[0]: it
+        for key, it in scores.items()
+        if key.endswith(",multilingual") and "stderr" not in key
+    }
+    assert found == expected | {"unread": 0}
+    assert (
+        mvlm("report", tmp_path / "run", *(f"--out={tmp_path}/r.{it}" for it in ("html", "tex", "md")))[0]
+        == 0
+    )
+    assert r"A\_b \& \textless{}c" in (tmp_path / "r.tex").read_text()
+    assert "<c>" not in (tmp_path / "r.html").read_text()
+
+
+def test_declared_columns_and_sources(declare, hub):
+    columns = "columns: {question: prompt, options: [one, two], answer: gold}"
+    declare(f'{THREE_LINES}{columns}\nsources: {{dataset: us/quiz, config: "{{language}}", answers: index1}}')
+    row = {"prompt": "Was?", "one": "x", "two": "y", "gold": 1, "image": png()}
+    hub.push("us/quiz", {("de", "test"): [row], ("en", "test"): [row | {"prompt": "What?"}]})
+    assert [(it.question, it.options, it.gold) for it in load("in_house_de").items] == [
+        ("Was?", ("x", "y"), "A")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name: a\nkind: choice", "no `languages`"),
+        (THREE_LINES.replace("choice", "choise"), "Did you mean 'choice'"),
+        (THREE_LINES.replace("de]", "xx]"), "'xx' has no file"),
+        (THREE_LINES.replace("in_house", "../x"), "only letters, digits"),
+        (THREE_LINES.replace("in_house", "pope"), "pope is taken"),
+        (THREE_LINES.replace("in_house", "pope_de"), "pope_de is taken"),
+        (THREE_LINES + "metric: acc", "Did you mean 'metrics'"),
+        (THREE_LINES + "metrics: [f1]", "Unknown metric"),
+        (THREE_LINES + "subtasks: {a: [b]}", "pairs of yes/no"),
+        (THREE_LINES + "sources: {de: {split: test}}", "needs a `dataset`"),
+        (THREE_LINES + "columns: {qestion: q}", "Did you mean 'question'"),
+    ],
+)
+def test_a_wrong_file_is_named_with_the_cause(declare, text, cause):
+    declare(text)
+    code, _, said = mvlm("tasks")
+    assert (code, "mine.yml" in said, cause in said) == (2, True, True), said
+
+
+def both_loaders(task):
+    """The items, which the exported pack and the package must agree on."""
+    items = load_task(*parse_task(task), None).items
+    assert items == load(task).items
+    return items
+
+
+def test_parrots_files_as_vlmevalkit_reads_them(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("MVLM_LANGUAGES", str(PORTUGUESE))
+    circle = changed(choice_rows(), index=[7, 1_000_007], image=[png(1), 7])
+    tables = {"mmmb/mmmb_en.tsv": choice_rows(), "mmmb/mmmb_pt.tsv": choice_rows()[:1]}
+    tables |= {"mmbench/mmbench_dev_en.tsv": circle, "mmbench/mmbench_dev_pt.tsv": circle}
+    hub.publish(
+        "AIDC-AI/Parrot-dataset", {it: write(tmp_path / it, tables[it]).read_bytes() for it in tables}
+    )
+    assert [len(both_loaders(f"mmmb_{code}")) for code in ("en", "pt")] == [2, 1]
+    first, turned = both_loaders("mtl_mmbench_pt")
+    assert (first.unit, first.image, turned.original) == (turned.unit, turned.image, False)
+
+
+@pytest.mark.parametrize("choices", [list, str])
+def test_pisa_as_lm_evals_own_task_reads_it(hub, choices):
+    rows = changed(listed_rows([1, 2]), options=None, choices=[choices(["x", "it's", "z"])] * 2)
+    codes = ("en", "de", "es", "fr", "it", "ch")
+    hub.push(
+        "PisaBench/pisa-bench",
+        {("default", it): changed(rows, question=[f"{it} 1?", f"{it} 2?"]) for it in codes},
+    )
+    assert [(it.question, it.options[1], it.gold) for it in both_loaders("pisabench_fr")] == [
+        ("fr 1?", "it's", "B"), ("fr 2?", "it's", "C"),
+    ]  # fmt: skip
+    model = answering(lambda doc: doc["language"] in ("en", "de"))
+    results = evaluate(model, [f"pisabench_{it}" for it in codes[:5]], data=None)["results"]
+    assert [results[f"pisabench_{it}"]["acc,multilingual"] for it in ("de", "it")] == [1, 0]
+
+
+GERMAN, ENGLISH = yes_no_rows(2, "Ding {}?"), yes_no_rows(2)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {("de", "test"): GERMAN, ("en", "test"): ENGLISH},
+        {("default", "German"): GERMAN, ("default", "English"): ENGLISH},
+        {("default", "test"): changed(ENGLISH + GERMAN, lang=["en", "en", "de", "de"])},
+        {("default", "test"): changed(ENGLISH, question_de=["Ding 0?", "Ding 1?"])},
+    ],
+    ids=["config", "split", "column", "suffix"],
+)
+def test_the_pack_alone_copes_with_each_layout_online_and_offline(hub, parts, monkeypatch):
+    hub.push("VillanovaAI/multi-pope", parts)
+    items = load_task(*parse_task("pope_de"), None).items
+    assert [item.question for item in items] == ["Ding 0?", "Ding 1?"]
+    with pytest.raises(InputError, match=r"French|question_de"):
+        load_task(*parse_task("pope_fr"), None)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert load_task(*parse_task("pope_de"), None).items == items
+
+
+def test_the_version_is_printed():
+    code, out, _ = mvlm("--version")
+    assert (code, out.split()[0], out.count(".")) == (0, "mvlm", 2)

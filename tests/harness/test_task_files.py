@@ -1,0 +1,11 @@
+from pathlib import Path
+
+from lmeval_mvlm.harness.task_files import hub_task_files
+
+TASKS = Path(__file__).parents[2] / "tasks"
+
+
+def test_the_committed_files_are_the_generated_ones():
+    files = (file for file in TASKS.rglob("*") if file.is_file())
+    committed = {file.relative_to(TASKS).as_posix(): file.read_text(encoding="utf-8") for file in files}
+    assert committed == hub_task_files(), "run `make tasks`"

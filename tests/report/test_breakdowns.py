@@ -1,0 +1,89 @@
+"""The figures behind a headline."""
+
+import pytest
+
+from lmeval_mvlm.runs.finding import load_runs
+from lmeval_mvlm.stats import breakdowns
+from lmeval_mvlm.stats.summary import summarise
+from tests.report.making import CODES, answering, choice_rows, run_on
+from tests.support import MME_SUBTASKS, evaluate, mvlm
+
+
+def lines(folder):
+    [block] = summarise(load_runs([folder])).blocks
+    return {line.benchmark.name: (line, block.run.of(line.benchmark)) for line in block.lines}
+
+
+def values(figures):
+    return {code: figure.value for code, figure in figures.items()}
+
+
+def parts(line, tasks):
+    return {(part.group, part.metric): values(part.figures) for part in breakdowns.parts(line, tasks)}
+
+
+def test_the_parts_are_lm_evals_figures_and_subtasks_add_up(suite):
+    folder, results = suite
+    for name, (line, tasks) in lines(folder).items():
+        found = parts(line, tasks) | {("", "unread"): values(breakdowns.unread(tasks))}
+        for metric in line.benchmark.metrics[1:]:
+            assert found["", metric] == {
+                code: results[f"{name}_{code}"][f"{metric},multilingual"] for code in CODES
+            }
+        for code, value in values(breakdowns.paper_scores(line, tasks)).items():
+            assert value == results[f"{name}_{code}"][f"{line.metric},vlmevalkit"]
+        if name == "mme":
+            total = sum(found[subtask, "of 200"]["de"] for subtask in MME_SUBTASKS)
+            assert total == pytest.approx(results["mme_de"]["score,multilingual"])
+
+
+def test_pope_by_split_is_as_published(real_data, tmp_path):
+    mvlm("score", real_data / "saved/vila-8b/POPE.xlsx", "--task", "pope_en", "--out", tmp_path)
+    found = parts(*lines(tmp_path)["pope"])
+    for split, published in {"random": 0.848508, "popular": 0.834014, "adversarial": 0.818215}.items():
+        f1, precision, recall = (found[split, metric]["en"] for metric in ("f1", "precision", "recall"))
+        assert f1 == pytest.approx(published, abs=1e-6) == 2 / (1 / precision + 1 / recall)
+
+
+def test_translated_categories_take_the_english_names(tmp_path):
+    tables = {
+        "scienceqa_en": choice_rows(category=lambda row: "plants" if row < 20 else "maps"),
+        "scienceqa_de": choice_rows(category=lambda row: "Pflanzen" if row < 20 else "Karten"),
+    }
+    run = run_on(tmp_path, tables, lambda doc: doc["language"] == "en" or doc["position"] >= 5)
+    assert parts(*lines(run)["scienceqa"]) == {
+        ("maps", "acc"): {"en": 1, "de": 1},
+        ("plants", "acc"): {"en": 1, "de": 0.75},
+    }
+
+
+def test_agreement_and_the_unread_part_of_a_gap(tmp_path):
+    def right(doc):
+        row = doc["position"]
+        if row == 0 or (doc["language"] == "de" and row < 4):
+            return "Hm."
+        return row != 3 and (doc["language"], row) not in {("de", 4), ("fr", 5)}
+
+    line, tasks = lines(run_on(tmp_path, {f"ai2d_{code}": choice_rows(20) for code in CODES}, right))["ai2d"]
+    assert values(breakdowns.agreement(line.benchmark, tasks)) == {
+        "de": 0.75,
+        "es": 0.95,
+        "fr": 0.9,
+        "it": 0.95,
+        "all": 0.7,
+    }
+    # German loses rows 1 and 2 by silence and row 4 by a wrong answer. Rows 0 and 3 fail in English too.
+    assert line.gaps["de"].value == pytest.approx(-0.15)
+    assert values(breakdowns.unread_part_of_gap(line, tasks)) == pytest.approx(
+        {"de": -0.1, "es": 0, "fr": 0, "it": 0}
+    )
+
+
+@pytest.mark.parametrize(("prompt", "shown"), [("native", ["en"]), ("english", ["en", "de"])])
+def test_the_papers_reader_scores_translated_yes_and_no_only_under_the_english_prompt(
+    tmp_path, prompt, shown
+):
+    evaluate(answering(), ["pope_en", "pope_de", "ai2d_de"], output=tmp_path, prompt=prompt)
+    found = lines(tmp_path)
+    assert list(breakdowns.paper_scores(*found["pope"])) == shown
+    assert list(breakdowns.paper_scores(*found["ai2d"])) == ["de"]

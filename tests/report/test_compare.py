@@ -1,0 +1,188 @@
+"""`mvlm compare`"""
+
+import json
+import shutil
+
+import pytest
+
+from tests.report.making import (
+    answering,
+    choice_rows,
+    edit_results,
+    erring,
+    picture,
+    run_on,
+    saved_run,
+    without,
+)
+from tests.support import evaluate, mvlm
+
+ROWS = choice_rows(200)
+TABLES = {"ai2d_en": ROWS, "ai2d_de": ROWS}
+
+
+def compared(*arguments):
+    code, out, err = mvlm("compare", *arguments, "--json")
+    assert code in (0, 1), err
+    found = json.loads(out)
+    assert found["english_worse"] == bool(code)
+    return found
+
+
+def refusal(*arguments):
+    code, out, err = mvlm("compare", *arguments)
+    assert (code, out) == (2, "")
+    return err
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    return run_on(tmp_path_factory.mktemp("base"), TABLES)
+
+
+@pytest.fixture(scope="module")
+def worse(tmp_path_factory):
+    return run_on(tmp_path_factory.mktemp("worse"), TABLES, lambda doc: doc["position"] % 10 > 0)
+
+
+@pytest.fixture
+def twin(base, tmp_path):
+    return shutil.copytree(base, tmp_path / "twin")
+
+
+def test_a_loss_in_english_fails_the_gate_and_a_gain_passes(base, worse):
+    code, out, _ = mvlm("compare", base, worse)
+    assert code == 1
+    assert "English got worse" in out
+    change = compared(base, worse)["tasks"]["ai2d_en"]
+    assert (change["base"], change["new"], change["change"]["items"]) == (1, 0.9, 200)
+    assert change["change"]["low"] < -0.1 < change["change"]["high"] < 0
+    assert not compared(worse, base)["english_worse"]
+
+
+def test_a_loss_in_a_translation_is_shown_and_passes(base, tmp_path):
+    found = compared(base, run_on(tmp_path, TABLES, lambda doc: doc["language"] == "en"))
+    assert not found["english_worse"]
+    assert found["tasks"]["ai2d_de"]["change"]["value"] == -1
+
+
+def test_the_tolerance_is_in_points(base, worse):
+    assert compared(base, worse, "--tolerance", 3)["english_worse"]
+    assert not compared(base, worse, "--tolerance", 8)["english_worse"]
+    for tolerance in ("-1", "nan", "100"):
+        assert "--tolerance" in refusal(base, worse, "--tolerance", tolerance)
+
+
+def test_mmes_tolerance_is_a_share_of_its_2800(tmp_path):
+    for name, right in (("base", True), ("new", False)):
+        evaluate(answering(lambda _, right=right: right), "mme_en", output=tmp_path / name)
+    assert compared(tmp_path / "base", tmp_path / "new", "--tolerance", 40)["english_worse"]
+    assert not compared(tmp_path / "base", tmp_path / "new", "--tolerance", 70)["english_worse"]
+
+
+def test_with_no_answer_changed_a_pass_still_admits_a_loss(base, twin):
+    largest = compared(base, twin)["english"]["ai2d_en"]["largest_loss_not_ruled_out"]
+    assert largest == pytest.approx(1 - 0.025 ** (1 / 100), rel=0.1)  # none of 100 images
+    assert f"cannot rule out, in points: AI2D {100 * largest:.2f}" in mvlm("compare", base, twin)[1]
+
+
+def test_every_task_and_mean_is_compared_and_the_five_share_their_risk(suite, tmp_path):
+    folder, before = suite
+    after = evaluate(erring(5), "mvlm", output=tmp_path)["results"]
+    found = compared(folder, tmp_path)
+    assert len(found["tasks"]) == 30
+    assert found["new"]["sample"]
+    for task, row in found["tasks"].items():
+        key = f"{row['metric']},multilingual"
+        assert row["change"]["value"] == pytest.approx(after[task][key] - before[task][key])
+    for task, verdict in found["english"].items():
+        assert verdict["largest_loss_not_ruled_out"] > -found["tasks"][task]["change"]["low"]
+
+
+def test_a_limited_run_is_compared_on_the_items_that_both_have(worse, tmp_path):
+    found = compared(worse, run_on(tmp_path, {"ai2d_en": ROWS}, limit=5))
+    assert (found["tasks"]["ai2d_en"]["base"], found["tasks"]["ai2d_en"]["change"]["items"]) == (0.8, 5)
+    assert "fewer rows of ai2d_en" in " ".join(found["notes"])
+    assert "not compared: ai2d_de" in " ".join(found["notes"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "cause"),
+    [
+        ([ROWS[0] | {"question": "What else?"}, *ROWS[1:]], {}, "row 0 differs in its question"),
+        ([ROWS[0] | {"image": picture(999)}, *ROWS[1:]], {}, "row 0 differs in its image"),
+        (choice_rows(200, seed=1), {}, "gold answer"),
+        ([*ROWS[1:], ROWS[0] | {"index": 999}], {}, "only 199 in common"),
+        (ROWS, {"prompt": "english"}, "the `prompt` setting is 'native' in BASE and 'english' in NEW"),
+        (ROWS, {"gen_kwargs": "max_gen_toks=8"}, "max_gen_toks is 1024 in BASE and 8 in NEW"),
+        (ROWS, {"gen_kwargs": "repetition_penalty=1.1"}, "repetition_penalty"),
+        (ROWS, {"system_instruction": "Be brief."}, "different prompts"),
+    ],
+)
+def test_runs_that_differ_in_more_than_the_model_are_refused(base, tmp_path, rows, options, cause):
+    assert cause in refusal(base, run_on(tmp_path, {"ai2d_en": rows}, **options))
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"versions": {"ai2d_de": 99}}, "task versions"),
+        ({"system_instruction": "Be brief."}, "system instruction"),
+        ({"chat_template": "{{ messages }}"}, "--apply_chat_template"),
+        ({"chat_template": ""}, "--apply_chat_template"),
+        ({"config": {"model": "mvlm-hf"}}, "False in BASE and True in NEW"),
+    ],
+)
+def test_recorded_differences_are_refused(base, twin, entry, cause):
+    edit_results(twin, lambda content: content.update(entry))
+    assert cause in refusal(base, twin)
+
+
+def test_a_penalty_left_to_the_server_is_named_and_not_refused(base, twin):
+    def as_for_a_server(content):
+        decoding = content["configs"]["ai2d_en"]["generation_kwargs"]
+        del decoding["repetition_penalty"]
+        decoding["stop"] = None
+
+    edit_results(twin, as_for_a_server)
+    found = compared(base, twin)
+    assert not found["english_worse"]
+    assert "repetition penalty (1.0 in BASE, the server's in NEW)" in " ".join(found["notes"])
+
+
+def test_another_image_setting_is_named(twin, tmp_path):
+    other = shutil.copytree(twin, tmp_path / "other")
+    for run, settings in ((twin, {}), (other, {"max_pixels": 9})):
+        config = {"model": "mvlm-hf", "mvlm": {"engine": {"image_settings": settings}}}
+        edit_results(run, lambda content, config=config: content.update(config=config))
+    assert "image settings ({} in BASE, {'max_pixels': 9} in NEW)" in " ".join(compared(twin, other)["notes"])
+
+
+def test_a_log_scored_on_its_own_is_compared_on_what_it_records(base, tmp_path):
+    log = shutil.copy(next(base.glob("*/samples_ai2d_en*")), tmp_path)
+    assert mvlm("score", log, "--out", tmp_path / "again")[0] == 0
+    assert "could not be checked" in " ".join(compared(base, tmp_path / "again")["notes"])
+
+
+def test_runs_without_english_or_a_valid_interval_are_refused(base, twin, tmp_path):
+    assert "no English task in common" in refusal(base, run_on(tmp_path, {"ai2d_de": ROWS}))
+    next(twin.glob("*/samples_ai2d_en*")).unlink()
+    assert "ai2d_en has no valid interval: in NEW, there is no sample log" in refusal(base, twin)
+    evaluate(answering(), "mme_en", output=tmp_path / "cut", limit=3)
+    assert "mme_en has no valid interval: it needs a whole pair" in refusal(
+        tmp_path / "cut", tmp_path / "cut"
+    )
+
+
+def test_saved_replies_are_compared_if_their_images_are_known(base, tmp_path):
+    rows = [row | {"prediction": "A", "image_path": f"{row['index'] // 2}.png"} for row in ROWS]
+    named = saved_run(tmp_path, "ai2d_en", without(rows, "image"), "named")
+    bare = saved_run(tmp_path, "ai2d_en", without(rows, "image", "image_path"), "bare")
+    assert "no prompt or decoding settings" in " ".join(compared(named, named)["notes"])
+    assert "which rows share an image" in refusal(bare, bare)
+    assert compared(base, bare)["english_worse"]
+
+
+def test_a_crash_is_not_taken_for_a_verdict(base, twin):
+    edit_results(twin, lambda content: content["configs"]["ai2d_en"].update(generation_kwargs="garbled"))
+    assert mvlm("compare", base, twin)[0] == 2

@@ -1,0 +1,125 @@
+"""The table and the plot in each format."""
+
+import csv
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from lmeval_mvlm.data.loader import Loader
+from lmeval_mvlm.report import report_run
+from tests.report.making import HOSTILE, answering, edit_results, reported
+from tests.support import evaluate, mvlm
+
+
+def written(run, file):
+    code, _, err = mvlm("report", run, "--out", file)
+    assert code == 0, err
+    return file.read_text(errors="replace")
+
+
+@pytest.fixture
+def hostile(pope):
+    edit_results(pope, lambda content: content.update(model_name=HOSTILE))
+    return pope
+
+
+def test_the_terminal_table_is_whole_in_80_columns(suite, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    folder, results = suite
+    out = mvlm("report", folder)[1]
+    [row] = [line for line in out.splitlines() if line.startswith("MME of 2800")]
+    codes = ("en", "de", "es", "fr", "it", "multilingual")
+    assert row.split()[3:9] == [f"{results[f'mme_{code}']['score,multilingual']:.1f}" for code in codes]
+    assert max(len(line) for line in out.splitlines() if re.search(r"\d\]|\d\.\d", line)) <= 80
+
+
+def test_a_narrow_terminal_cuts_no_figure(pope, monkeypatch):
+    wide = mvlm("report", pope)[1]
+    monkeypatch.setenv("COLUMNS", "20")
+    assert mvlm("report", pope)[1] == wide
+
+
+def test_every_format_has_the_same_figures_and_the_marks(tmp_path):
+    evaluate(
+        answering(lambda doc: doc["language"] == "en" or doc["position"] > 3),
+        "pope",
+        output=tmp_path,
+        limit=12,
+    )
+    [run] = reported(tmp_path)
+    gap = run["benchmarks"]["pope"]["gaps"]["multilingual"]
+    for suffix in ("md", "tex", "html"):
+        text = written(tmp_path, tmp_path / f"table.{suffix}")
+        assert f"{100 * gap['value']:+.1f}" in text
+        assert f"[{100 * gap['low']:+.1f}, {100 * gap['high']:+.1f}]" in text
+        assert "12 items" in text
+        assert "(sample) (partial)" in text
+    assert "(sample) (partial)" in written(tmp_path, tmp_path / "plot.svg")
+    assert "(sample) (partial)" in mvlm("report", tmp_path)[1]
+    [row] = csv.DictReader(written(tmp_path, tmp_path / "table.csv").splitlines())
+    assert [float(row[column]) for column in ("gap", "gap_low", "gap_high")] == [
+        gap["value"],
+        gap["low"],
+        gap["high"],
+    ]
+    assert row["sample"] == row["partial"] == "True"
+    assert json.loads(written(tmp_path, tmp_path / "table.JSON"))["runs"] == [run]
+    assert run["sample"] is run["partial"] is True
+
+
+def test_a_name_stays_text_in_the_terminal(hostile):
+    for command in (["report", hostile], ["compare", hostile, hostile]):
+        out = mvlm(*command)[1]
+        assert "[bold red]x[/]" in out
+        assert "\x1b" not in out
+
+
+def test_a_name_stays_text_in_markdown(hostile, tmp_path):
+    html = MarkdownIt().enable("table").render(written(hostile, tmp_path / "table.md"))
+    cells = ElementTree.fromstring(f"<body>{html}</body>").findall(".//td")
+    assert cells[0].text == HOSTILE.replace("\x1b", " ") + " (sample)"
+    assert len(cells) == 9
+
+
+def test_a_name_stays_text_in_latex(hostile, tmp_path):
+    text = written(hostile, tmp_path / "table.tex")
+    assert r"\textbackslash{}input\{x\} \$a\_b\$ 5\% {[}bold red{]}" in text
+    assert r"\input" not in text
+
+
+def test_a_name_is_no_formula_in_a_spreadsheet(hostile, tmp_path):
+    [row] = csv.DictReader(written(hostile, tmp_path / "table.csv").splitlines())
+    assert row["model"].startswith("'=1+1")
+
+
+def test_the_plot_is_saved_as_svg_and_pdf(hostile, tmp_path):
+    svg = ElementTree.fromstring(written(hostile, tmp_path / "gaps.svg"))
+    assert {element.tag.partition("}")[2] for element in svg.iter()}.isdisjoint({"script", "img"})
+    assert written(hostile, tmp_path / "new" / "gaps.pdf").startswith("%PDF")
+
+
+def test_what_cannot_be_written_is_refused_and_no_run_is_overwritten(pope, tmp_path):
+    [results] = pope.glob("*/results_*.json")
+    before = results.read_bytes()
+    evaluate(answering(), "pope_en", output=tmp_path / "english")
+    for run, file, message in [
+        (pope, tmp_path / "table.docx", ".html, .md, .tex"),
+        (pope, results, "another name"),
+        (tmp_path / "english", tmp_path / "gaps.pdf", "no gap to plot"),
+    ]:
+        code, _, err = mvlm("report", run, "--out", file)
+        assert code == 2
+        assert message in err
+    assert results.read_bytes() == before
+
+
+def test_a_run_ends_with_its_table_and_page(pope, capsys):
+    [results] = pope.glob("*/results_*.json")
+    report_run(results, Loader("sample"))
+    out = capsys.readouterr().out
+    assert "POPE F1" in out
+    assert str(results.with_name("report.html")) in out
+    assert "data:image/webp" in results.with_name("report.html").read_text()
