@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter, itemgetter
 from string import ascii_uppercase
 from typing import Any
 
@@ -33,10 +34,13 @@ class Item:
     original: bool = True  # False for a rotation
 
     def to_doc(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__}
+        return dict(zip(self.__slots__, _FIELDS(self), strict=True))
 
     @classmethod
     def from_doc(cls, doc: Doc) -> "Item":
-        fields = {name: doc[name] for name in cls.__slots__}
-        fields["options"] = tuple(doc["options"])
-        return cls(**fields)
+        item = cls(*_CELLS(doc))
+        item.options = tuple(item.options)
+        return item
+
+
+_FIELDS, _CELLS = attrgetter(*Item.__slots__), itemgetter(*Item.__slots__)

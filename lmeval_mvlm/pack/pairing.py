@@ -46,16 +46,18 @@ def pair(ours: Items, reference: Items, benchmark: Benchmark, key: Key) -> Pairi
 
 def image_labels(item: Item, benchmark: Benchmark) -> tuple[str, str]:
     """The digest, and the name without what differs between copies. A choice's may be `7/image.png`."""
-    name = splitext(item.image_name.replace("\\", "/"))[0]
-    return item.image, basename(name) if benchmark.yes_no else name
+    name = item.image_name and splitext(item.image_name.replace("\\", "/"))[0]
+    return item.image, name and (basename(name) if benchmark.yes_no else name)
 
 
 def _strays(item: Item, other: Item, benchmark: Benchmark, taken: set[str]) -> bool:
     if benchmark.parts and _differ(item.category, other.category):
         return True
+    if item.image and item.image == other.image:
+        return False
     digest, name = image_labels(item, benchmark)
     their_digest, their_name = image_labels(other, benchmark)
-    if (digest and digest == their_digest) or (name and name == their_name):
+    if name and name == their_name:
         return False
     # A strange image may be the same picture encoded again. That of another row cannot be.
     renamed = _differ(name, their_name) and (benchmark.yes_no or name in taken)

@@ -1,6 +1,7 @@
 """lm-eval's sample logs, of our tasks or of any other task on these benchmarks."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +12,31 @@ Sample = dict[str, Any]
 _OUR_DOC_KEYS = {"benchmark", "language", "gold"}
 
 
-def read_log(path: Path) -> list[Sample]:
-    """One sample for each document, with its `readings` by filter. Empty if the file is no log."""
-    samples: dict[int, Sample] = {}
+def log_lines(path: Path) -> Iterator[Sample]:
+    """A log has a line for each document and filter. Nothing comes of a file that is no log."""
+    is_log = False
     with path.open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             if line.isspace():
                 continue
             match _parsed(line):
-                case {"doc_id": int(place), "doc": dict(), "resps": [[str(), *_]]} as sample:
-                    first = samples.setdefault(place, sample)
-                    if first is not sample and as_row(first) != as_row(sample):
-                        problem = "the file mixes several logs. Score each on its own"
-                        raise InputError(f"{path}, line {number}: {problem}.")
-                    readings = first.setdefault("readings", {})
-                    readings[sample.get("filter")] = next(iter(sample.get("filtered_resps", ())), None)
+                case {"doc_id": int(), "doc": dict(), "resps": [[str(), *_]]} as sample:
+                    is_log = True
+                    yield sample
                 case {"doc_id": _, "resps": _}:
                     raise InputError(f"{path}, line {number} is not a document with a generated reply.")
-                case _ if samples:
+                case _ if is_log:
                     raise InputError(f"{path}, line {number} is cut short or is not part of this sample log.")
                 case _:
-                    return []
+                    return
+
+
+def log_documents(path: Path) -> list[Sample]:
+    """One line for each document, in their order."""
+    samples: dict[int, Sample] = {}
+    for sample in log_lines(path):
+        if as_row(samples.setdefault(sample["doc_id"], sample)) != as_row(sample):
+            raise InputError(f"{path} mixes several logs. Score each on its own.")
     return [samples[place] for place in sorted(samples)]
 
 

@@ -13,7 +13,7 @@ from ..pack.items import Item
 from ..pack.metrics import Outcome, get_metric
 from ..pack.readers import READERS
 from .folder import date_of, log_of
-from .logs import read_log
+from .logs import log_lines
 from .records import HEADLINE_READER, Log, Run, TaskRun, in_order
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
@@ -97,17 +97,20 @@ def _with_log(task: TaskRun, file: Path) -> TaskRun:
 
 
 def _read_log(file: Path, benchmark: Benchmark) -> Log:
-    samples = read_log(file)
-    items = [Item.from_doc(sample["doc"]) for sample in samples]
+    rows: dict[int, tuple[Item, str, str]] = {}
+    readings: dict[str, dict[int, str]] = {reader: {} for reader in READERS}
+    for sample in log_lines(file):
+        row = sample["doc_id"]
+        [readings[sample["filter"]][row]] = sample["filtered_resps"]
+        if row not in rows:
+            rows[row] = Item.from_doc(sample["doc"]), sample["resps"][0][0], sample.get("prompt_hash", "")
+    order = sorted(rows)
+    items, replies, prompts = map(list, zip(*map(rows.__getitem__, order), strict=True))
     outcomes = {
-        reader: [
-            Outcome.of(benchmark, item, it["readings"][reader])
-            for item, it in zip(items, samples, strict=True)
-        ]
-        for reader in READERS
+        reader: [Outcome.of(benchmark, rows[row][0], read[row]) for row in order]
+        for reader, read in readings.items()
     }
-    replies = [sample["resps"][0][0] for sample in samples]
-    return Log(items, replies, [sample.get("prompt_hash", "") for sample in samples], outcomes)
+    return Log(items, replies, prompts, outcomes)
 
 
 def _gives_the_results(log: Log, task: TaskRun) -> bool:

@@ -14,7 +14,7 @@ from ..pack.metrics import Outcome, get_metric
 from ..pack.readers import READERS, read_doc
 from ..pack.settings import SAMPLE
 from .folder import results_beside
-from .logs import Sample, as_row, is_ours, read_log
+from .logs import Sample, as_row, is_ours, log_documents
 from .opening import stored_benchmark
 
 # What a results file says about the model and how it was asked, and so holds for the same replies read again.
@@ -37,7 +37,7 @@ def score_file(path: Path, task: str | None, data: str | None) -> dict[str, Any]
     """What `simple_evaluate` would return for a model that gave the replies in this file."""
     if not path.is_file():
         raise InputError(f"{path} is not a file. Give a table of saved replies or an lm-eval sample log.")
-    log = read_log(path) if path.suffix.lower() == ".jsonl" else []
+    log = log_documents(path) if path.suffix.lower() == ".jsonl" else []
     if not log or not is_ours(log[0]):
         return _score(_from_table(path, log, task, data))
     try:
@@ -75,8 +75,6 @@ def _from_log(path: Path, logged: list[Sample], task: str | None) -> Saved:
         raise InputError(f"{path} is a log of {' and '.join(sorted(found))}, not of {task or 'one task'}.")
     task = found.pop()
     rows = [row | {"arguments": _as_requested(row["arguments"])} for row in logged]
-    for row in rows:
-        del row["readings"]
     doc, items = logged[0]["doc"], [Item.from_doc(row["doc"]) for row in logged]
     earlier = _earlier_results(path)
     if earlier is None:

@@ -15,12 +15,14 @@ from .names import splits_in, words
 
 def text(cell: Any) -> str:
     """The cell's text, unaltered. An empty cell is ""."""
+    if cell is None or isinstance(cell, str):
+        return cell or ""
     if isinstance(cell, float):
         # One empty cell makes pandas store a column of whole numbers as floats.
         return "" if math.isnan(cell) else str(int(cell) if cell.is_integer() else cell)
     if isinstance(cell, bytes | dict | list | tuple):
         raise InputError(f"{shown(str(cell))} is not plain text")
-    return "" if cell is None else str(cell)
+    return str(cell)
 
 
 def optional(cell: Any) -> str:
