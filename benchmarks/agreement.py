@@ -19,7 +19,7 @@ from workloads import PICTURES, choose_items, parser, quieten, write_tasks
 
 from lmeval_mvlm import read_choice, read_yes_no
 from lmeval_mvlm.backends.hf.half_precision import multiply_in_float32
-from lmeval_mvlm.backends.models import HuggingFaceModel
+from lmeval_mvlm.backends.local_model import HuggingFaceModel
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.prompts import IMAGE_PLACEHOLDER
 

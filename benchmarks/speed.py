@@ -26,7 +26,7 @@ from lm_eval import simple_evaluate
 from lm_eval.models.hf_vlms import HFMultimodalLM
 from workloads import choose_items, parser, quieten, write_tasks
 
-from lmeval_mvlm.backends.models import HuggingFaceModel
+from lmeval_mvlm.backends.local_model import HuggingFaceModel
 from lmeval_mvlm.harness.discovery import task_manager
 
 # Images by benchmark: the suite's 5,700, scaled down about 500 times.

@@ -11,12 +11,24 @@ from lm_eval.utils import simple_parse_args_string
 
 from ..pack.errors import InputError
 from ..pack.images import Spool
-from .contract import Engine
+from .contract import Engine, Reply
 from .ranks import current_ranks
 from .requests import read_request
 from .scheduler import answer_all
 
 logger = logging.getLogger("lm_eval.models.mvlm")
+
+
+class EndedText(str):
+    """lm-eval takes only text from a model. Our tasks copy `ending` from it into their sample logs."""
+
+    ending = ""
+
+    @classmethod
+    def of(cls, reply: Reply) -> "EndedText":
+        text = cls(reply.text)
+        text.ending = reply.ending
+        return text
 
 
 class ScheduledModel(LM):  # type: ignore[misc]
@@ -64,7 +76,7 @@ class ScheduledModel(LM):  # type: ignore[misc]
         spool = Spool()
         wanted = [read_request(request.args, spool) for request in requests]
         answers = answer_all(wanted, self.engine, self._store, self.ranks)
-        texts = [reply.text for reply in answers.replies]
+        texts: list[str] = [EndedText.of(reply) for reply in answers.replies]
         capped = sum(reply.capped for reply in answers.replies)
         self._keys = answers.keys
         self._tally = {

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ..pack.images import Picture
+from ..pack.items import CUT_OFF, FINISHED, IN_REASONING, REFUSED
+from ..pack.readers.reasoning import ends_in_reasoning
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +31,19 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """`text` keeps any reasoning with its marks, and starts with the opening one if the template wrote it."""
+
     text: str
-    capped: bool  # cut off by `max_new_tokens`
+    capped: bool  # cut off by `max_new_tokens`, or by the end of the model's context
+    refusal: str | None = None  # why this one request can never be answered; `text` is then empty
+
+    @property
+    def ending(self) -> str:
+        if self.refusal is not None:
+            return REFUSED
+        if ends_in_reasoning(self.text):
+            return IN_REASONING
+        return CUT_OFF if self.capped else FINISHED
 
 
 class Engine(Protocol):

@@ -107,6 +107,8 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         # The replies are in. With an image left in a request, lm-eval would PNG-encode it for each log line.
         for it in self.instances:
             it.arguments = (*it.arguments[:2], {"visual": [it.doc["image"]]})
+            if ending := getattr(it.resps[0], "ending", None):
+                it.doc["ending"] = ending
         super().apply_filters()
 
 

@@ -10,7 +10,8 @@ from typing import Any
 from lm_eval.utils import simple_parse_args_string
 
 from ..backends.base import ScheduledModel
-from ..backends.models import HuggingFaceModel, ServerModel
+from ..backends.local_model import HuggingFaceModel
+from ..backends.server_model import ServerModel
 from ..data.loader import Loader
 from ..harness.evaluator import evaluate_tasks, load_tasks
 from ..pack.errors import InputError

@@ -5,7 +5,8 @@ import pytest
 from lm_eval.api.instance import Instance
 from PIL import Image
 
-from lmeval_mvlm.backends.models import HuggingFaceModel, ServerModel
+from lmeval_mvlm.backends.local_model import HuggingFaceModel
+from lmeval_mvlm.backends.server_model import ServerModel
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.hf.tiny import save_tiny
 from tests.backends.standin import image_of, standin, text_of

@@ -2,7 +2,7 @@ import json
 import os
 import subprocess
 
-from lmeval_mvlm.backends.models import HuggingFaceModel
+from lmeval_mvlm.backends.local_model import HuggingFaceModel
 from tests.backends.hf.tiny import save_tiny
 from tests.backends.processes import SCRIPTS, free_port
 from tests.backends.standin import by_length, image_of, standin

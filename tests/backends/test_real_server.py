@@ -9,7 +9,8 @@ import pytest
 from huggingface_hub import snapshot_download
 from lm_eval.models.openai_completions import LocalChatCompletion
 
-from lmeval_mvlm.backends.models import HuggingFaceModel, ServerModel
+from lmeval_mvlm.backends.local_model import HuggingFaceModel
+from lmeval_mvlm.backends.server_model import ServerModel
 from tests.backends.processes import SCRIPTS, free_port
 from tests.support import evaluate
 

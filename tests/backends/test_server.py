@@ -12,7 +12,7 @@ from lm_eval.api.instance import Instance
 from PIL import Image
 
 from lmeval_mvlm.backends.errors import RunError
-from lmeval_mvlm.backends.models import ServerModel
+from lmeval_mvlm.backends.server_model import ServerModel
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.lazy_image import LazyImage
 from tests.backends.standin import HANG_UP, by_length, completion, image_of, standin, text_of

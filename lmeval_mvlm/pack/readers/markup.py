@@ -1,17 +1,8 @@
-"""The parts that a model marks in its reply: its reasoning, and its answer."""
+"""The answer that a model marks in its reply."""
 
 import re
 
 
-_REASONING = (
-    "think|thinking|thought|reason|reasoning|analysis|scratchpad|summary|caption"
-)
-_REASONING_TAG = re.compile(
-    rf"""(?: [<◁] | \[(?=/?think\]) )
-        (?: (?P<close>/|\|end_of_) | \|begin_of_ )? (?:{_REASONING}) \|? [>\]▷]
-      | <\|im_start\|> (?: think | (?P<answer>answer) )""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _ANSWER_OPENER = re.compile(
     r"""<(?:final_?)?(?:answer|conclusion)>
       | <\|begin_of_(?:box|solution)\|>
@@ -23,40 +14,6 @@ _BRACE = re.compile("[{}]")
 _JSON_FIELD = re.compile(
     r"""["'](\w[\w ]{0,30})["'] ?: {0,4}\[?(?:"([^"\n]{0,500})"|'([^'\n]{0,500})')"""
 )
-
-_END_OF_TURN = re.compile(
-    r"<\|(?:im_end|endoftext|eot_id|end)\|>|<end_of_(?:turn|utterance)>|</s>"
-)
-
-
-def without_reasoning(reply: str) -> str:
-    """What the model said once it had stopped thinking: nothing, if it never stopped.
-
-    A chat template may open the block itself, so a closing tag needs no opening one. Where nothing stands
-    outside a finished block, the block is all that the model had to say.
-    """
-    if "<" not in reply and "[" not in reply and "◁" not in reply:
-        return reply.strip()
-    reply = _END_OF_TURN.split(reply, maxsplit=1)[0]
-    said: list[str] = []
-    thought, position, thinking = "", 0, False
-    for tag in _REASONING_TAG.finditer(reply):
-        part = reply[position : tag.start()]
-        closes = tag["close"] or tag["answer"]
-        if closes:
-            thought = part
-        elif not thinking:
-            said.append(part)
-        position, thinking = tag.end(), not closes
-    if thinking:
-        # LLaVA-CoT and others sometimes go on to their answer tag without closing the block.
-        answer = _ANSWER_OPENER.search(reply, position)
-        return (
-            reply[answer.start() :]
-            if answer and not answer["box"]
-            else "\n".join(said).strip()
-        )
-    return "\n".join([*said, reply[position:]]).strip() or thought.strip()
 
 
 def tagged_answer(reply: str) -> str:

@@ -9,6 +9,7 @@ from ..items import NO
 from ..languages import ENGLISH, Language, get_language
 from . import markup
 from .context import Context
+from .reasoning import without_reasoning
 from .rules.findings import Finding
 from .symbols import pattern
 from .words import Words
@@ -60,7 +61,7 @@ class Reader:
     rules: Sequence[Rule]
 
     def read(self, reply: str) -> Reading:
-        said = markup.without_reasoning(reply)
+        said = without_reasoning(reply)
         if not said:
             return Reading(None, "cut off" if reply.strip() else "empty", "")
         # A small model may answer and then go on to make up the next question.

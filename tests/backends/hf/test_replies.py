@@ -7,7 +7,7 @@ from PIL import Image
 
 from lmeval_mvlm.backends.contract import Job, Question, Reply
 from lmeval_mvlm.backends.hf import TransformersEngine
-from lmeval_mvlm.backends.models import HuggingFaceModel
+from lmeval_mvlm.backends.local_model import HuggingFaceModel
 from tests.backends.hf.reference import answers, expected, generate, varied_jobs
 from tests.backends.hf.tiny import BOS, FAST, TURN, VOCABULARY, picture, save_tiny, stored
 from tests.support import evaluate
