@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from lm_eval.api.model import LM
-from lm_eval.utils import simple_parse_args_string
 
 from ..pack.errors import InputError
 from ..pack.images import Spool
+from .arguments import read_model_arguments
 from .contract import Engine, Reply
 from .ranks import current_ranks
 from .requests import read_request
@@ -55,7 +55,7 @@ class ScheduledModel(LM):  # type: ignore[misc]
     def create_from_arg_string(
         cls, arg_string: str, additional_config: Mapping[str, Any] | None = None
     ) -> Any:
-        return cls.create_from_arg_obj(simple_parse_args_string(arg_string), additional_config)
+        return cls.create_from_arg_obj(read_model_arguments(arg_string or ""), additional_config)
 
     @classmethod
     def create_from_arg_obj(

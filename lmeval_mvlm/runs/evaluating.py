@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lm_eval.utils import simple_parse_args_string
-
+from ..backends.arguments import read_model_arguments
 from ..backends.base import ScheduledModel
 from ..backends.local_model import HuggingFaceModel
 from ..backends.server_model import ServerModel
@@ -35,9 +34,7 @@ def choose_backend(model: str, options: Mapping[str, Any], model_args: str, out:
         raise InputError(
             f"--{name.replace('_', '-')} {'does not go with' if served else 'needs'} --base-url."
         )
-    if any("=" not in part for part in model_args.split(",") if part.strip()):
-        raise InputError("--model-args takes key=value pairs, separated by commas.")
-    further = {name.strip(): value for name, value in simple_parse_args_string(model_args).items()}
+    further = read_model_arguments(model_args)
     for name in further.keys() & {"model", "pretrained", "store", "base_url", *given}:
         raise InputError(f"`{name}` is set by the command's own arguments. Remove it from --model-args.")
     if served:

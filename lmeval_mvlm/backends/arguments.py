@@ -1,0 +1,36 @@
+"""Model arguments that are read alike for every back end."""
+
+import ast
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from lm_eval._cli.utils import split_top_level
+from lm_eval.utils import handle_arg_string
+
+from ..pack.errors import InputError
+
+
+def read_model_arguments(text: str) -> dict[str, Any]:
+    """As in lm-eval's command, a comma inside brackets or quotes belongs to the value."""
+    pairs = [part.partition("=") for part in split_top_level(text) if part.strip()]
+    if not all(sign for _, sign, _ in pairs):
+        raise InputError("Model arguments are key=value pairs, separated by commas.")
+    return {name.strip(): handle_arg_string(value) for name, _, value in pairs}
+
+
+def template_arguments(enable_thinking: object, chat_template_args: object) -> dict[str, Any]:
+    """What the chat template is given, from the two arguments that lm-eval's own back ends have for it."""
+    given = {} if chat_template_args is None else chat_template_args
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError):
+            given = parse(given) if isinstance(given, str) else given
+    if not isinstance(given, Mapping):
+        raise InputError(
+            f'`chat_template_args` must look like {{"reasoning_effort": "low"}}, not {chat_template_args!r}.'
+        )
+    if enable_thinking not in (None, True, False):
+        raise InputError(f"`enable_thinking` must be true or false, not {enable_thinking!r}.")
+    # Templates test `enable_thinking is false`, which 0 is not.
+    return dict(given) | ({} if enable_thinking is None else {"enable_thinking": bool(enable_thinking)})
