@@ -10,6 +10,6 @@ Data = Annotated[
     typer.Option(help="`sample`, a folder of task files or a YAML file. [default: MVLM_DATA, else the hub]"),
 ]
 Prompt = Annotated[
-    str | None, typer.Option(help="`native` or `english`. [default: MVLM_PROMPT, else native]")
+    str | None, typer.Option(help="`native`, `english` or `short`. [default: MVLM_PROMPT, else native]")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]

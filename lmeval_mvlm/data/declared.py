@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,14 +31,6 @@ def benchmarks() -> Mapping[str, Benchmark]:
     return _load_all(os.environ.get(EXTRA_BENCHMARKS_VARIABLE, ""), tuple(languages()))
 
 
-def shipped_in(codes: Collection[str]) -> dict[str, Benchmark]:
-    """The shipped benchmarks, without the languages that have no file among these."""
-    return {
-        name: replace(it, languages=[code for code in it.languages if code in codes])
-        for name, it in shipped_benchmarks().items()
-    }
-
-
 def translations(benchmark: Benchmark) -> list[str]:
     """The languages whose mean is the benchmark's multilingual figure."""
     return [code for code in benchmark.languages if code != ENGLISH]
@@ -62,7 +53,7 @@ def parse_task(name: str) -> tuple[Benchmark, Language]:
 
 @cache
 def _load_all(places: str, codes: tuple[str, ...]) -> dict[str, Benchmark]:
-    loaded = shipped_in(codes)
+    loaded = dict(shipped_benchmarks())
     for file in dict.fromkeys(map(Path.resolve, files_at(places))):
         with typed_yaml.reading(file, "benchmark file") as content:
             benchmark = _declared(content)

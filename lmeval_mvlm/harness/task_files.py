@@ -4,9 +4,9 @@ import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ..data.declared import MULTILINGUAL, shipped_in
+from ..data.declared import MULTILINGUAL
 from ..pack import languages
-from ..pack.benchmarks import PAPER, Benchmark
+from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.readers import READERS
 from .groups import groups_of
 
@@ -39,7 +39,7 @@ def task_files(
 def hub_task_files(pack: str = _PACK, task: str = _TASK) -> dict[str, str]:
     """The files of the shipped tasks that have a source on the hub, and of their groups."""
     codes = sorted(file.stem for file in Path(languages.__file__).parent.glob("*.yml"))
-    known = shipped_in(codes)
+    known = shipped_benchmarks()
     files = task_files(known, codes, pack, task)
     for code in codes:
         for name in (name for name, benchmark in known.items() if not benchmark.source(code)):

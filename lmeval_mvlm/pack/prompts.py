@@ -1,74 +1,73 @@
-"""The text that follows the image. In English it is VLMEvalKit's, byte for byte."""
+"""The text that follows the image. In English it is VLMEvalKit's or, if short, lmms-eval's."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
 
+import regex
+
+from .errors import InputError
 from .items import LETTERS, Item
-from .languages import ENGLISH, Frame, Language, get_language
-from .settings import ENGLISH_PROMPT
+from .languages import ENGLISH, Language, get_language, shipped_language
+from .settings import ENGLISH_PROMPT, SHORT_PROMPT
 
 
 # lm-eval's back ends put the image where this stands.
 IMAGE_PLACEHOLDER = "<image>"
 
-_GAP = r"""[ ,:"'«»„“”‘’\xa0\u202f]{1,6}"""
-_WORD = r"[^\W\d]{1,20}"
+_END, _TEXT = r"[\p{STerm};\n]", r"[^\p{STerm};\n]"  # of a sentence, and within one
+_MARKS = r"[\p{Zs}\p{Quotation_Mark},:()¿¡]{0,6}"
 
 
 def build_prompt(item: Item, language: Language, prompt_setting: str) -> str:
-    english = get_language(ENGLISH)
+    english, is_short = get_language(ENGLISH), prompt_setting == SHORT_PROMPT
     framing = english if prompt_setting == ENGLISH_PROMPT else language
+    frame, question = framing.frame, item.question
+    if is_short and not frame.short:
+        raise InputError(f"The {language.name} language file has no `prompt.short`.")
     if item.options:
-        prompt = _multiple_choice(item, framing.frame)
-    else:
-        prompt = _yes_no(
-            item.question, framing, other=language if framing is english else english
+        hint = frame.short["hint"] if is_short else frame.hint
+        lines = [f"{hint} {item.hint}"] if item.hint else []
+        lines += (
+            [question] if is_short else [f"{frame.question} {question}", frame.options]
         )
+        lines += [f"{a}. {b}" for a, b in zip(LETTERS, item.options, strict=False) if b]
+        lines += [frame.short["select"] if is_short else f"{frame.select} \n"]
+    else:
+        # There is exactly one instruction, and it is the frame's.
+        for other in (
+            it for it in (english, language) if is_short or it is not framing
+        ):
+            question = instruction(other).sub("", question)
+        if is_short:
+            lines = [question.strip(), frame.short["yes_no"]]
+        elif instruction(framing).search(question):
+            lines = [question]
+        else:
+            lines = [f"{question.rstrip()} {frame.yes_no}"]
     # A placeholder left in the data would ask the back end for a second image.
-    return re.sub(f"{IMAGE_PLACEHOLDER}\n?", "", prompt)
-
-
-def _multiple_choice(item: Item, frame: Frame) -> str:
-    lines = [f"{frame.hint} {item.hint}"] if item.hint else []
-    lines += [f"{frame.question} {item.question}", frame.options]
-    lines += [
-        f"{letter}. {text}"
-        for letter, text in zip(LETTERS, item.options, strict=False)
-        if text
-    ]
-    return "\n".join([*lines, f"{frame.select} ", ""])
-
-
-def _yes_no(question: str, framing: Language, other: Language) -> str:
-    """The question with exactly one instruction, in the language of the frame."""
-    if other is not framing:
-        question = _instruction(other).sub("", question)
-    if _instruction(framing).search(question):
-        return question
-    return f"{question.rstrip()} {framing.frame.yes_no}"
+    return regex.sub(f"{IMAGE_PLACEHOLDER}\n?", "", "\n".join(lines))
 
 
 @cache
-def _instruction(language: Language) -> re.Pattern[str]:
+def instruction(language: Language) -> regex.Pattern[str]:
     """Match "Please answer yes or no." in a language, however a translator put it."""
-    frame, english = language.frame, get_language(ENGLISH).frame
+    frame, english = language.frame, shipped_language(ENGLISH).frame
     opener = _any_of(frame.instruction_openers)
-
-    def choice(*frames: Frame) -> str:
-        yes = _any_of(word for known in frames for word in known.yes)
-        no = _any_of(known.no for known in frames)
-        return rf"\b{yes}{_GAP}(?:{_WORD}{_GAP}){{1,2}}{no}\b"
-
     # Translators often leave the two answers in English.
-    opened = rf"\b{opener}{_GAP}(?:{_WORD}{_GAP}){{0,7}}?{choice(frame, english)}"
-    # With no opener it has to stand alone after the question, or `the word "yes or no"` would match.
-    bare = rf"""(?<=[?.])\s{{1,3}}[¿("'«„“]?{choice(frame)}"""
-    particle = rf"(?:{_GAP}{_WORD}(?=[.!]|$))?"  # Geben Sie Ja oder Nein an.
-    ending = rf"(?:{_GAP}{opener}\b){{0,2}}{particle}(?:{_GAP})?[.!?)]{{0,2}}"
-    return re.compile(rf"(?:\s{{0,3}}[(¡]?{opened}|{bare}){ending}", re.IGNORECASE)
+    yes, no = _any_of(frame.yes + english.yes), _any_of(frame.no + english.no)
+    choice = rf"{yes}{_TEXT}{{1,20}}?{no}"
+    # The sentence may run on, as in "Geben Sie Ja oder Nein an.", but not into the question.
+    rest = rf"(?:[^\p{{STerm}};:,\n]{{1,25}}(?=[.!。।]|$))?(?:{_MARKS}{opener}){{0,2}}"
+    opened = rf"[(¡（]?{opener}{_TEXT}{{0,60}}?{choice}{rest}"
+    # Otherwise it opens a sentence after the question, or `the word "yes or no"` would match.
+    verb_last = rf"(?:{_TEXT}{{0,25}}?{opener}{rest}|(?={_MARKS}(?:{_END}|$)))"
+    bare = rf"(?<={_END}\s*){_MARKS}{choice}{verb_last}"
+    ending = rf"{_MARKS}[\p{{STerm}})]{{0,2}}"
+    return regex.compile(rf"(?i)\s{{0,3}}(?:{opened}|{bare}){ending}")
 
 
 def _any_of(phrases: Iterable[str]) -> str:
-    spaced = (_GAP.join(map(re.escape, re.split("[ ']", phrase))) for phrase in phrases)
-    return f"(?:{'|'.join(spaced)})"
+    """Only in a script with capitals do spaces show where a word ends."""
+    parts = (regex.split("[ ']", it) for it in sorted(phrases, key=len, reverse=True))
+    spaced = "|".join(_MARKS.join(map(regex.escape, it)) for it in parts)
+    return rf"(?<!\p{{LC}})(?:{spaced})(?!\p{{LC}})"

@@ -10,7 +10,7 @@ from .errors import InputError, unknown
 
 
 SAMPLE = "sample"  # the one value of `data` that is no path
-NATIVE_PROMPT, ENGLISH_PROMPT = PROMPTS = ("native", "english")
+NATIVE_PROMPT, ENGLISH_PROMPT, SHORT_PROMPT = PROMPTS = ("native", "english", "short")
 
 _NAMES = ("data", "prompt")
 _PREFIX = "MVLM_"

@@ -2,5 +2,6 @@
 group: "mmmb"
 task:
   - mmmb_en
+  - mmmb_multilingual
 metadata:
   version: 1

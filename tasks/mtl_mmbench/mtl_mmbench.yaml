@@ -2,5 +2,6 @@
 group: "mtl_mmbench"
 task:
   - mtl_mmbench_en
+  - mtl_mmbench_multilingual
 metadata:
   version: 1

@@ -5,6 +5,7 @@ task:
   - pisabench_es
   - pisabench_fr
   - pisabench_it
+  - pisabench_zh
 aggregate_metric_list:
   - metric: "acc"
     aggregation: mean

@@ -1,7 +1,6 @@
 """Languages are data: one file each, here or in the places that `MVLM_LANGUAGES` names."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from ..declarations import files_at, read_yaml
+from ..declarations import as_tuple, files_at, read_yaml
 from ..errors import InputError, unknown
 
 
@@ -33,7 +32,8 @@ class Frame:
     # These three recognise the data's own yes/no instruction and golds, however they were translated.
     instruction_openers: list[str]
     yes: list[str]
-    no: str
+    no: list[str]
+    short: Mapping[str, str]  # `hint`, `select` and `yes_no` under `prompt: short`
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,22 +59,28 @@ def get_language(code: str) -> Language:
 
 
 @cache
-def _load_all(extra_places: str) -> dict[str, Language]:
-    first = [_FOLDER / f"{code}.yml" for code in PAPER_LANGUAGES]
-    loaded: dict[str, Language] = {}
-    for file in [*first, *sorted(_FOLDER.glob("*.yml")), *files_at(extra_places)]:
-        language = _load(file)
-        if loaded.setdefault(language.code, language) is not language:
-            raise InputError(f"{file}: the language {language.code!r} exists already.")
-    return loaded
+def shipped_language(code: str) -> Language:
+    """As it is shipped: a file that replaces it must move no other language's score."""
+    return _load(_FOLDER / f"{code}.yml")
 
 
 @cache
+def _load_all(extra_places: str) -> dict[str, Language]:
+    codes = [*PAPER_LANGUAGES, *sorted(file.stem for file in _FOLDER.glob("*.yml"))]
+    loaded = {code: shipped_language(code) for code in codes}
+    if not extra_places:
+        return loaded
+    from ..readers.checks import checked_languages  # which needs this module
+
+    return loaded | checked_languages(files_at(extra_places), _load)
+
+
 def _load(file: Path) -> Language:
     try:
         content = read_yaml(file)
-        if not re.fullmatch("[a-z]{2,3}(-[a-z]+)?", content["code"]):
-            raise TypeError("`code` must look like `pt` or `pt-br`.")
-        return Language(frame=Frame(**content.pop("prompt")), **content)
-    except (KeyError, OSError, TypeError, yaml.YAMLError) as error:
+        frame = {"short": {}} | content.pop("prompt")
+        for key in ("instruction_openers", "yes", "no"):
+            frame[key] = list(as_tuple(frame[key]))
+        return Language(frame=Frame(**frame), **content)
+    except (AttributeError, KeyError, OSError, TypeError, yaml.YAMLError) as error:
         raise InputError(f"Cannot use the language file {file}: {error!r}") from None

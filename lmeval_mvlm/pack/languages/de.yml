@@ -11,7 +11,11 @@ prompt:
   yes_no: Bitte antworte mit Ja oder Nein.
   instruction_openers: [bitte, antworte, antworten, antwortet, antwort, beantworte, beantworten]
   yes: [ja]
-  no: nein
+  no: [nein]
+  short:
+    hint: "Kontext:"
+    select: Antworte direkt mit dem Buchstaben einer der gegebenen Optionen.
+    yes_no: Beantworte die Frage mit einem einzigen Wort oder Ausdruck.
 
 sample:
   shapes: {circle: ein Kreis, square: ein Quadrat, triangle: ein Dreieck, star: ein Stern, cross: ein Kreuz, arrow: ein Pfeil}

@@ -11,7 +11,11 @@ prompt:
   yes_no: Please answer yes or no.
   instruction_openers: [please, answer, reply, respond]
   yes: [yes]
-  no: no
+  no: [no]
+  short:
+    hint: "Context:"
+    select: Answer with the option's letter from the given choices directly.
+    yes_no: Answer the question using a single word or phrase.
 
 sample:
   shapes: {circle: a circle, square: a square, triangle: a triangle, star: a star, cross: a cross, arrow: an arrow}

@@ -11,7 +11,11 @@ prompt:
   yes_no: Por favor, responde sí o no.
   instruction_openers: [por favor, favor de, responde, responda, responder, respóndeme, contesta, conteste, contestar]
   yes: [sí, si]
-  no: no
+  no: [no]
+  short:
+    hint: "Contexto:"
+    select: Responde directamente con la letra de una de las opciones dadas.
+    yes_no: Responde a la pregunta con una sola palabra o expresión.
 
 sample:
   shapes: {circle: un círculo, square: un cuadrado, triangle: un triángulo, star: una estrella, cross: una cruz, arrow: una flecha}

@@ -11,7 +11,11 @@ prompt:
   yes_no: Veuillez répondre par oui ou par non.
   instruction_openers: [veuillez, merci de, prière de, "s'il vous plaît", "s'il te plaît", répondez, réponds, répondre]
   yes: [oui]
-  no: non
+  no: [non]
+  short:
+    hint: "Contexte :"
+    select: Répondez directement par la lettre de l'une des options proposées.
+    yes_no: Répondez à la question par un seul mot ou une seule expression.
 
 sample:
   shapes: {circle: un cercle, square: un carré, triangle: un triangle, star: une étoile, cross: une croix, arrow: une flèche}

@@ -11,7 +11,11 @@ prompt:
   yes_no: Per favore, rispondi sì o no.
   instruction_openers: [per favore, per piacere, per cortesia, si prega, ti prego, vi prego, rispondi, risponda, rispondete, rispondere]
   yes: [sì, si, sí]
-  no: no
+  no: [no]
+  short:
+    hint: "Contesto:"
+    select: Rispondi direttamente con la lettera di una delle opzioni date.
+    yes_no: Rispondi alla domanda con una sola parola o espressione.
 
 sample:
   shapes: {circle: un cerchio, square: un quadrato, triangle: un triangolo, star: una stella, cross: una croce, arrow: una freccia}

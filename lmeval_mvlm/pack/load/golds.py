@@ -47,7 +47,8 @@ def _yes_no(cells: list[str], language: Language) -> list[str]:
     """Yes or no, as in `'ja'` or `no (no)`. "" where a cell has neither, or both."""
     means = {"true": YES, "false": NO}
     for frame in (it.frame for it in (*map(get_language, PAPER_LANGUAGES), language)):
-        means |= {it.casefold(): YES for it in frame.yes} | {frame.no.casefold(): NO}
+        means |= {" ".join(words(it)): NO for it in frame.no}
+        means |= {" ".join(words(it)): YES for it in frame.yes}
     found = {
         it: {means[word] for word in words(it) if word in means} for it in set(cells)
     }

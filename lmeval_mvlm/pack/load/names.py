@@ -1,16 +1,20 @@
 """Languages and splits in the names of configs, splits and columns."""
 
-import re
 from functools import cache
 from unicodedata import normalize
+
+import regex
 
 from ..benchmarks import Benchmark
 from ..languages import Language, languages
 
 
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+
+
 def words(name: str) -> tuple[str, ...]:
     """The words of a column's, config's or split's name, whatever their case and separators."""
-    return tuple(re.findall(r"[^\W_]+", normalize("NFC", name).casefold()))
+    return tuple(_WORD.findall(normalize("NFC", name).casefold()))
 
 
 @cache
@@ -23,14 +27,14 @@ def split_language(name: str) -> tuple[Language | None, tuple[str, ...]]:
     spelt, parts = _spellings(*languages().values()), words(name)
     for end in range(len(parts), 0, -1):
         for start in range(end):
-            if parts[start:end] in spelt:
+            if parts[start:end] in spelt and parts[end : end + 1] != ("res",):  # hi_res
                 return spelt[parts[start:end]], parts[:start] + parts[end:]
     return None, parts
 
 
 def language_of(name: str) -> Language | None:
     """In `de/DEV_EN`, the step that is only a language outranks the one that mentions one."""
-    name = re.sub(r"^([a-z]{2})[-_][A-Z]{2}$", r"\1", name)  # `ca-ES` is not Spanish
+    name = regex.sub(r"^([a-z]{2})[-_][A-Z]{2}$", r"\1", name)  # `ca-ES` is not Spanish
     steps = [split_language(step) for step in reversed(name.split("/"))]
     steps.sort(key=lambda step: bool(step[1]))
     return next((language for language, _ in steps if language), None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from ..items import NO
-from ..languages import ENGLISH, Language, get_language
+from ..languages import ENGLISH, Language, shipped_language
 from . import markup
 from .context import Context
 from .reasoning import without_reasoning
@@ -48,7 +48,7 @@ class Reading:
 
 @cache
 def _question_line(language: Language) -> re.Pattern[str]:
-    frames = (language.frame, get_language(ENGLISH).frame)
+    frames = (language.frame, shipped_language(ENGLISH).frame)
     return re.compile(
         "\n(?:" + "|".join(re.escape(frame.question) for frame in frames) + ")"
     )

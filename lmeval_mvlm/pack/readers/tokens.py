@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+import regex
+
 from .symbols import SKIPPED, SYMBOL
 
 
@@ -11,7 +13,7 @@ CACHED_WORDS = 2**16
 
 # A token keeps the space before it, so that joined tokens can be quoted. A word keeps the apostrophe or
 # hyphen that ties it to the next, so that neither `C'est` nor `C-shaped` has the letter C.
-_TOKEN = re.compile(
+_TOKEN = regex.compile(
     r"""[ ]?(?:
         [A-Za-zÀ-ÖØ-öø-ɏ°][0-9A-Za-zÀ-ÖØ-öø-ɏ_\u0300-\u036f]{0,63}(?:['’-](?=[^\W_]))?
       | \n(?:[ \t]{0,16}(?:[-*•+>]|1\.|(?<=..)\d\d?\.)(?=[ ]{1,4}\S))?  # with its bullet or number

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from ..items import LETTERS, NO, YES
-from ..languages import ENGLISH, PAPER_LANGUAGES, Language, get_language
+from ..languages import ENGLISH, PAPER_LANGUAGES, Language, shipped_language
 from .symbols import SYMBOL
 from .tokens import plain_symbol, remembered, without_accents
 from .word_lists import ALONE, SYMBOL_OF_KEY, Entry, single_words, word_lists
@@ -21,7 +21,7 @@ class Vocabulary:
     """The words of a reply's own language, then of the question's, then of English."""
 
     def __init__(self, spoken: Language, asked: Language) -> None:
-        english = get_language(ENGLISH)
+        english = shipped_language(ENGLISH)
         languages = list(dict.fromkeys((spoken, asked, english)))
         self.is_foreign = spoken is not asked
         self.yes_no = {
@@ -127,7 +127,7 @@ def vocabulary_for(spellings: Sequence[str], asked: Language) -> Vocabulary:
 @cache
 def _candidates(asked: Language) -> list[tuple[Language, frozenset[str]]]:
     # An added language is a candidate for its own tasks only, so adding one moves no other score.
-    languages = dict.fromkeys((asked, *map(get_language, PAPER_LANGUAGES)))
+    languages = dict.fromkeys((asked, *map(shipped_language, PAPER_LANGUAGES)))
     return [(language, _telltale_words(language)) for language in languages]
 
 
