@@ -18,7 +18,6 @@ from lm_eval import simple_evaluate
 from workloads import PICTURES, choose_items, parser, quieten, write_tasks
 
 from lmeval_mvlm import read_choice, read_yes_no
-from lmeval_mvlm.backends.hf.half_precision import multiply_in_float32
 from lmeval_mvlm.backends.local_model import HuggingFaceModel
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.prompts import IMAGE_PLACEHOLDER
@@ -38,7 +37,6 @@ class Reference:
     def __init__(self, name: str, dtype: str) -> None:
         self._processor = transformers.AutoProcessor.from_pretrained(name)
         self._model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype=dtype)
-        multiply_in_float32(self._model)
         self._features: dict[tuple[str, int | None], Any] = {}
 
     def reply(self, digest: str, prompt: str, edge: int | None, cap: int) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from ..pack.errors import InputError
+from .arguments import template_arguments
 from .base import ScheduledModel
 from .ranks import Ranks, current_ranks
 from .requests import whole_number
@@ -26,8 +27,14 @@ class HuggingFaceModel(ScheduledModel):
         pretrained: str | Path | None = None,
         *,
         revision: str | None = None,
+        processor: str | Path | None = None,
+        chat_template: str | Path | None = None,
+        enable_thinking: bool | None = None,
+        chat_template_args: Mapping[str, Any] | str | None = None,
         dtype: str = _AUTO,
         device: str = _AUTO,
+        device_map: str | dict[str, Any] | None = None,
+        attn_implementation: str | None = None,
         batch_size: int | str = _AUTO,
         trust_remote_code: bool = False,
         fast: bool = True,
@@ -45,14 +52,21 @@ class HuggingFaceModel(ScheduledModel):
         for name, value in {"trust_remote_code": trust_remote_code, "fast": fast}.items():
             if value not in (True, False):
                 raise InputError(f"`{name}` must be true or false, not {value!r}.")
+        if device_map and (device != _AUTO or current_ranks().count > 1):
+            raise InputError("`device_map` places the model itself: give no `device`, and run one process.")
         from .hf import TransformersEngine
 
         load = partial(
             TransformersEngine,
             str(pretrained),
-            revision=None if revision is None else str(revision),
+            revision=_text(revision),
+            processor=_text(processor),
+            chat_template=_text(chat_template),
+            template_arguments=template_arguments(enable_thinking, chat_template_args),
             dtype=dtype,
             device=_own_device(str(device), current_ranks()),
+            device_map=device_map,
+            attn_implementation=_text(attn_implementation),
             batch_size=None if batch_size == _AUTO else whole_number("batch_size", batch_size),
             trust_remote_code=trust_remote_code,
             image_settings=image_settings,
@@ -62,7 +76,7 @@ class HuggingFaceModel(ScheduledModel):
 
     def engine_report(self) -> dict[str, Any]:
         engine = cast("TransformersEngine", self.engine)
-        return {"fast": engine.fast, "images_encoded": engine.images_encoded}
+        return {"fast": engine.fast, "path": engine.path, "images_encoded": engine.images_encoded}
 
     @staticmethod
     def arguments_from_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -74,6 +88,11 @@ class HuggingFaceModel(ScheduledModel):
             "device": _AUTO if device in (None, _DEFAULT_DEVICE_FLAG) else device,
             "batch_size": batch_size,
         }
+
+
+def _text(value: object) -> str | None:
+    """lm-eval reads a revision or a folder that looks like a number as one."""
+    return None if value is None else str(value)
 
 
 def _own_device(device: str, ranks: Ranks) -> str | None:

@@ -1,92 +1,86 @@
 """Continuous batching: a reply leaves the batch when it ends, and the next question takes its place."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from ..contract import Job, Question, Reply
-from .backlog import Backlog
+from .backlog import Answer
 from .guess import guess
-from .lane import Row
-from .memory import Limits
+from .memory import Limits, Throttle
 from .model import Model
-from .prefix import Prefix
-from .step import Stepper
-
-
-@dataclass
-class _Request:
-    job: Job
-    question: Question
-    unanswered: list[Question]  # the backlog's list, from which the question goes once it is answered
-    tail: list[int]
-    generated: list[int] = field(default_factory=list)
+from .prefill import shapes
+from .prepare import Refusal
+from .row import Prefix, Row, Stepper
 
 
 class Batch:
-    def __init__(self, model: Model, limits: Limits) -> None:
-        self._model = model
-        self._limits = limits
-        self._asked: dict[Row, _Request] = {}
+    def __init__(self, model: Model, stepper: Stepper, throttle: Throttle) -> None:
+        self._model, self._stepper, self._throttle = model, stepper, throttle
+        self._next: list[Prefix] = []  # prepared, and not yet encoded
         self._waiting: deque[Row] = deque()
         self._running: list[Row] = []
 
-    @cached_property
-    def _stepper(self) -> Stepper:
-        """Made at first use, when the start-of-run check has found that the model fits."""
-        return Stepper(self._model.network)
+    @property
+    def _limits(self) -> Limits:
+        return self._throttle.limits
 
-    def answer(
-        self, backlog: Backlog, prefill: Callable[[Job, list[Question]], Prefix]
-    ) -> Iterator[tuple[Job, Question, Reply]]:
+    def answer(self, feed: Iterator[Prefix | Refusal]) -> Iterator[Answer]:
         while True:
-            if self._has_room() and (group := backlog.take()):
-                self._queue(*group, prefill(*group))
+            yield from self._fill(feed)
             self._admit()
             if not self._running:
                 return
-            self._guess()
-            yield from self._advance(iter(self._model.choose(self._stepper.step(self._running))))
+            if self._stepper.checks_guesses:
+                self._guess()
+            rows, logits = self._stepper.step(self._running)
+            yield from self._advance(rows, iter(self._model.choose(logits)))
 
-    def _has_room(self) -> bool:
-        images = len({row.lane for row in self._running})
-        return not self._waiting and len(self._running) < self._limits.rows and images < self._limits.images
-
-    def _queue(self, job: Job, questions: list[Question], prefix: Prefix) -> None:
-        # In the order of their tokens, questions that begin alike join the same pass.
-        for tail, question in sorted(zip(prefix.tails, questions, strict=True), key=lambda pair: pair[0]):
-            self._waiting.append(prefix.lane.add_row(tail))
-            self._asked[self._waiting[-1]] = _Request(job, question, questions, tail)
+    def _fill(self, feed: Iterator[Prefix | Refusal]) -> Iterator[Answer]:
+        while len(rows := [*self._running, *self._waiting]) < self._limits.rows:
+            # Room for several images is waited for, so that they can be encoded in one call.
+            if len({row.group for row in rows}) + self._limits.encoded > self._limits.images:
+                return
+            while len(self._next) < self._limits.encoded and (prepared := next(feed, None)):
+                if isinstance(prepared, Refusal):
+                    yield prepared.group.refuse(prepared.question, prepared.cause)
+                else:
+                    self._next.append(prepared)
+            if not self._next or not self._stepper.has_room(self._next[0]):
+                return
+            first, *others = self._next
+            # Prompts about the same image go one by one, since its encoding is then used again.
+            alike = [first, *(p for p in others if p.rows[0].tail and shapes(p) == shapes(first))]
+            self._stepper.prefill(alike)
+            self._next = [prefix for prefix in others if prefix not in alike]
+            self._waiting += (row for prefix in alike for row in prefix.rows)
 
     def _admit(self) -> None:
-        tokens = 0
+        tokens = sum(len(row.tail) for row in self._running if not row.generated)
         while self._waiting and len(self._running) < self._limits.rows:
-            if tokens and tokens + len(self._waiting[0].pending) > self._limits.tokens:
+            if tokens and tokens + len(self._waiting[0].tail) > self._limits.tokens:
                 break
             self._running.append(self._waiting.popleft())
-            tokens += len(self._running[-1].pending)
+            tokens += len(self._running[-1].tail)
 
     def _guess(self) -> None:
         # The oldest rows come first: a long row that ends soon leaves fewer columns for the others to mask.
         budget = self._limits.guesses
         for row in self._running:
-            request = self._asked[row]
-            if request.generated and budget:
-                left = request.question.max_new_tokens - len(request.generated) - 1
-                row.guesses = guess(request.tail + request.generated, min(budget, left))
-                budget -= len(row.guesses)
+            most = min(budget, row.cap - len(row.generated) - 1)
+            row.guesses = guess(row.tail + row.generated, most) if row.generated and most else []
+            budget -= len(row.guesses)
 
-    def _advance(self, choices: Iterator[int]) -> Iterator[tuple[Job, Question, Reply]]:
-        for row in list(self._running):
-            request = self._asked[row]
-            for token in row.accept(list(islice(choices, len(row.guesses) + 1))):
-                request.generated.append(token)
-                if reply := self._model.finish(request.question, request.generated):
+    def _advance(self, rows: Sequence[Row], choices: Iterator[int]) -> Iterator[Answer]:
+        for row in list(rows):
+            for token, guessed in zip(
+                list(islice(choices, len(row.guesses) + 1)), [*row.guesses, None], strict=True
+            ):
+                row.accept(token)
+                if reply := self._model.finish(row.question, row.cap, row.generated):
                     self._running.remove(row)
-                    row.lane.remove_row(row)
-                    request.unanswered.remove(request.question)
-                    del self._asked[row]
-                    yield request.job, request.question, reply
+                    self._stepper.remove(row)
+                    yield row.group.settle(row.question, reply)
+                    if not row.group.questions:
+                        self._throttle.count_image()
+                if reply or token != guessed:
                     break

@@ -1,47 +1,52 @@
-"""The start-of-run comparison of the fast path's logits with those of `generate`."""
+"""The start-of-run comparison of a path's logits with those of `generate`."""
+
+from dataclasses import replace
 
 import torch
 
+from .backlog import Group
+from .errors import RefusedError, UnsupportedError
+from .memory import Limits
 from .model import Model
-from .prefix import Prefix
-from .step import Stepper, UnsupportedError
+from .paths import Path
+from .prepare import Refusal
 
 _STEPS = 4
+# The first is compared. It shares the batch with a longer and a shorter one, which begin as it does.
+_PROBES = ("Is it red?", "Is it a dog or a cat?", "Is it?")
 
 
 @torch.inference_mode()
-def compare_with_generate(model: Model, stepper: Stepper, prefix: Prefix) -> float:
-    """The first question's largest relative error in logits. Raises if rounding cannot explain it."""
-    tokens, expected = _generate(model, prefix)
-    # The question shares the batch with rows of other lengths, one of which begins as it does.
-    tail = prefix.tails[0]
-    rows = [prefix.lane.add_row(start) for start in (tail[:-4:-1], tail[:2] + tail[:-8:-1], tail)]
+def compare_with_generate(model: Model, path: Path, limits: Limits, group: Group) -> float:
+    """The largest relative error in logits on the group's image. Raises if rounding cannot explain it."""
+    rope = getattr(model.network.config.get_text_config(decoder=True), "rope_parameters", None) or {}
+    if rope.get("rope_type") == "longrope":  # which prompts of one length could not show
+        raise UnsupportedError("its position encoding changes with the length of the longest prompt")
+    stepper, rows = path.stepper(model, limits), []
+    probes = [replace(group.questions[0], text=text) for text in _PROBES]
+    for prepared in path.prepare(model, Group(group.job, probes)):
+        if isinstance(prepared, Refusal):
+            raise RefusedError(prepared.cause)
+        stepper.prefill([prepared])
+        rows += prepared.rows
+    inputs = model.prompter.inputs(group.job.picture.decode(), model.prompter.prompt(probes[0]))
+    output = model.network.generate(
+        **model.to_encode(inputs),
+        min_new_tokens=_STEPS,
+        max_new_tokens=_STEPS,
+        output_logits=True,
+        return_dict_in_generate=True,
+    )
+    tokens, expected = output.sequences[0, -_STEPS:].tolist(), torch.cat(output.logits)
     found = []
-    for token in tokens:
-        found.append(stepper.step(rows)[-1].float())
-        for row in rows:
-            row.pending = [token]
-    for row in rows:
-        prefix.lane.remove_row(row)
+    while unfinished := [row for row in rows if len(row.generated) < _STEPS]:
+        for row, logits in zip(*stepper.step(unfinished), strict=True):
+            row.accept(tokens[len(row.generated)])
+            if row.question is probes[0]:
+                found.append(logits.to(expected))
     error = float(((torch.stack(found) - expected).square().mean(-1).sqrt() / expected.std(-1)).max())
     # Rounding adds up over the layers, but stays well within half of the precision's digits.
     allowed = torch.finfo(model.network.dtype).eps ** 0.5
     if not error <= allowed:
         raise UnsupportedError(f"its logits differ from generate's by {error:.2g}, over {allowed:.2g}")
     return error
-
-
-def _generate(model: Model, prefix: Prefix) -> tuple[list[int], torch.Tensor]:
-    inputs = dict(prefix.inputs)
-    if prefix.image_features is not None:
-        # The vision tower is most of a request's cost, and both paths use the model's own.
-        del inputs["pixel_values"]
-        inputs["mm_encoder_outputs"] = {"image": prefix.image_features}
-    output = model.network.generate(
-        **inputs,
-        min_new_tokens=_STEPS,
-        max_new_tokens=_STEPS,
-        output_logits=True,
-        return_dict_in_generate=True,
-    )
-    return output.sequences[0, -_STEPS:].tolist(), torch.cat(output.logits)

@@ -1,33 +1,33 @@
 """The engine that the scheduler calls."""
 
-import gc
+import hashlib
 import logging
-from collections.abc import Iterable, Iterator, Mapping
-from importlib.util import find_spec
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from typing import Any
 
-import torch
 import transformers
 
 from ...pack.errors import InputError
-from ..contract import Job, Question, Reply
-from .backlog import Backlog
+from ..contract import Job
+from .backlog import Answer, Backlog, Group
 from .batch import Batch
 from .check import compare_with_generate
-from .checkpoint import has_adapter, identify
-from .memory import Limits, is_out_of_memory
-from .model import load_model
-from .plain import generate_reply
-from .prefix import Prefix, prefill
-from .step import Stepper, UnsupportedError
+from .checkpoint import Checkpoint
+from .errors import RefusedError, UnsupportedError
+from .feed import feed
+from .memory import Limits, Throttle, free_memory, is_out_of_memory
+from .model import Model
+from .paths import PATHS
+from .plain import answer_plainly
+from .processor import load_prompter, read_template
+from .tuning import tuned
+from .weights import load_network
 
 logger = logging.getLogger(__name__)
 
-# What an architecture that the fast path does not fit may raise when it is first run that way.
-_MISFITS = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
-_TOO_LARGE = (
-    "Out of memory on a single request. Use a smaller image setting or dtype, or a device with more memory."
-)
+# What an architecture, or a release of transformers, that a path does not fit may raise on it.
+_MISFITS = (AssertionError, AttributeError, ImportError, LookupError, RuntimeError, TypeError, ValueError)
 
 
 class TransformersEngine:
@@ -38,8 +38,13 @@ class TransformersEngine:
         pretrained: str,
         *,
         revision: str | None = None,
+        processor: str | None = None,
+        chat_template: str | None = None,
+        template_arguments: Mapping[str, Any] | None = None,
         dtype: str = "auto",
         device: str | None = None,
+        device_map: str | dict[str, Any] | None = None,
+        attn_implementation: str | None = None,
         batch_size: int | None = None,
         trust_remote_code: bool = False,
         image_settings: Mapping[str, Any] | None = None,
@@ -47,83 +52,110 @@ class TransformersEngine:
     ) -> None:
         if batch_size is not None and (type(batch_size) is not int or batch_size < 1):
             raise InputError(f"batch_size must be a whole number from 1 up, not {batch_size!r}.")
-        self._checkpoint = identify(pretrained, revision)
-        # Without peft, transformers would load any base weights beside the adapter and pass over it.
-        if has_adapter(pretrained) and not find_spec("peft"):
-            raise InputError(f"{pretrained} is an adapter, and loading one needs peft: pip install peft")
-        self.model = load_model(
-            pretrained,
-            dtype=dtype,
-            device=device,
+        checkpoint = Checkpoint(pretrained, revision)
+        files = Checkpoint(processor, weights=False) if processor else checkpoint
+        template = read_template(chat_template) if chat_template else None
+        prompter = load_prompter(
+            files,
+            template=template,
+            template_arguments=template_arguments or {},
             image_settings=image_settings or {},
-            revision=self._checkpoint.get("commit"),
             trust_remote_code=trust_remote_code,
         )
-        self.images_encoded = 0
-        self.fast = fast
+        for name in sorted((template_arguments or {}).keys() - prompter.arguments.keys()):
+            logger.warning("The chat template does not use `%s`, so it changes nothing.", name)
+        network = load_network(
+            checkpoint,
+            dtype=dtype,
+            device=device,
+            device_map=device_map,
+            attn_implementation=attn_implementation,
+            trust_remote_code=trust_remote_code,
+        )
+        checkpoint.require_unchanged()
+        files.require_unchanged()
+        self.model = Model(network, prompter)
+        self._origin = {
+            "checkpoint": checkpoint.identity,
+            "processor": processor and files.identity,
+            "chat_template": template and hashlib.sha256(template.encode()).hexdigest(),
+            "chat_template_args": dict(template_arguments or {}),
+            "attn_implementation": attn_implementation,
+            "reasoning_marks": sorted(
+                filter(None, {*prompter.reasoning_marks.values(), prompter.opening(None)})
+            ),
+        }
         self.logit_error: float | None = None  # what the start-of-run check found, once it has passed
-        self._limits = Limits.default(self.model.network.device, batch_size)
+        self.throttle = Throttle(Limits.default(network.device, batch_size))
+        self._paths = list(PATHS) if fast else []
+
+    @property
+    def images_encoded(self) -> int:
+        return self.model.images_encoded
+
+    @property
+    def fast(self) -> bool:
+        return bool(self._paths)
+
+    @property
+    def path(self) -> str:
+        return self._paths[0].name if self._paths else "plain"
 
     def identity(self) -> dict[str, Any]:
         network = self.model.network
         return {
-            "checkpoint": self._checkpoint,
+            # What does not apply is left out, so that replies stored without it are still found.
+            **{name: value for name, value in self._origin.items() if value},
             "dtype": str(network.dtype).removeprefix("torch."),
             "device": network.device.type,
-            "image_settings": self.model.image_arguments,
+            "image_settings": self.model.prompter.image_arguments,
             "decoding": {"strategy": "greedy", "eos_token_ids": sorted(self.model.end_tokens)},
             "transformers": transformers.__version__,
         }
 
-    def answer(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Question, Reply]]:
+    def answer(self, jobs: Iterable[Job]) -> Iterator[Answer]:
         backlog = Backlog(jobs)
-        while self.fast:
-            try:
-                yield from Batch(self.model, self._limits).answer(backlog, self._prefill)
-                return
-            except (UnsupportedError, MemoryError, RuntimeError) as error:
-                self._recover(error)
-            gc.collect()  # rows and their lanes refer to each other
-            torch.cuda.empty_cache()
-            backlog.put_back()
-        yield from self._answer_plainly(backlog)
+        with tuned(self.model):
+            while group := backlog.peek():
+                if not self.fast or (yield from self._answer_in_batches(backlog, group)):
+                    yield from answer_plainly(self.model, backlog.take() or group)
 
-    def _prefill(self, job: Job, questions: list[Question]) -> Prefix:
-        self.images_encoded += 1
-        if self.logit_error is not None:
-            return prefill(self.model, job.picture, questions)
+    def _answer_in_batches(self, backlog: Backlog, first: Group) -> Generator[Answer, None, bool]:
+        """Go on to the end or to a setback. True if the next image needs the plain path."""
+        path, limits, alone = self._paths[0], self.throttle.limits, False
         try:
-            stepper = Stepper(self.model.network)
-            prefix = prefill(self.model, job.picture, questions)
-            self.logit_error = compare_with_generate(self.model, stepper, prefix)
+            self._check(first)
+            with closing(feed(self.model, backlog, path.prepare, limits.threads)) as prefixes:
+                yield from Batch(self.model, path.stepper(self.model, limits), self.throttle).answer(prefixes)
+            return False
+        except RefusedError:
+            return True  # the check needs another image
+        except UnsupportedError as error:
+            self._leave_path(error)
+        except (MemoryError, RuntimeError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if self.throttle.shrink():
+                logger.warning("Out of memory: going on with a batch of %d.", self.throttle.limits.rows)
+            else:
+                self.throttle.reset()  # the image is at fault, and not the batch
+                alone = True
+        free_memory()
+        backlog.put_back()
+        return alone
+
+    def _check(self, group: Group) -> None:
+        if self.logit_error is not None:
+            return
+        try:
+            self.logit_error = compare_with_generate(self.model, self._paths[0], self.throttle.limits, group)
         except _MISFITS as error:
             if isinstance(error, InputError) or is_out_of_memory(error):
                 raise
             raise UnsupportedError(f"it failed there with {error!r}") from error
-        return prefix
 
-    def _recover(self, error: Exception) -> None:
-        """Choose a way on: a smaller batch if there is one, else the plain path."""
-        if is_out_of_memory(error) and (smaller := self._limits.halved()):
-            self._limits = smaller
-            logger.warning("Out of memory: going on with a batch of %d.", self._limits.rows)
-        elif is_out_of_memory(error) or isinstance(error, UnsupportedError):
-            reason = "one request does not fit in memory there" if is_out_of_memory(error) else error
-            logger.warning("Using plain generate, which is slower, and not the fast path: %s.", reason)
-            self.fast = False
-        else:
-            raise error
-
-    def _answer_plainly(self, backlog: Backlog) -> Iterator[tuple[Job, Question, Reply]]:
-        while group := backlog.take():
-            job, questions = group
-            image = job.picture.decode()
-            while questions:
-                self.images_encoded += 1
-                try:
-                    reply = generate_reply(self.model, image, questions[0])
-                except (MemoryError, RuntimeError) as error:
-                    if is_out_of_memory(error):
-                        raise InputError(_TOO_LARGE) from error
-                    raise
-                yield job, questions.pop(0), reply
+    def _leave_path(self, reason: UnsupportedError) -> None:
+        left, self.logit_error = self._paths.pop(0), None
+        # The second path is the usual one for many architectures, and nearly as fast.
+        level = logging.INFO if left is PATHS[0] else logging.WARNING
+        logger.log(level, "Using the slower path %r, and not %r: %s.", self.path, left.name, reason)

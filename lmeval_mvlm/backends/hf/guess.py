@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 
 _MATCH_LENGTHS = (256, 128, 64, 32, 16, 8, 4)
+_LOOK_BACK = 2048  # a search of all of a long thought would take longer than the pass
 
 
 def guess(history: Sequence[int], most: int) -> list[int]:
     """What followed when the last tokens were last seen: the longer the match, the longer the guess."""
+    history = history[-_LOOK_BACK:]
     text = "".join(map(chr, history))  # `str` has the fast search
     for length in _MATCH_LENGTHS:
         if (start := text.rfind(text[-length:], 0, -1)) >= 0:

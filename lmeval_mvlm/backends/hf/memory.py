@@ -1,5 +1,6 @@
 """How much is in flight at once, and how to tell that it was too much."""
 
+import gc
 from dataclasses import dataclass, replace
 
 import torch
@@ -11,18 +12,69 @@ class Limits:
     images: int  # images whose caches are held
     tokens: int  # question tokens that join one pass, which always has room for one question
     guesses: int  # guessed tokens in one pass
+    encoded: int  # images that are encoded in one call
+    padding: int  # wasted pairs of a query and a key that take about as long as a further pass
+    threads: int  # that prepare images. A CPU's cores are all the network's
 
     @classmethod
     def default(cls, device: torch.device, batch_size: int | None) -> "Limits":
-        usual = cls(64, 8, 1024, 256) if device.type == "cpu" else cls(256, 16, 4096, 1024)
-        return replace(usual, rows=batch_size or usual.rows)
+        usual = _ON_CPU if device.type == "cpu" else _ON_ACCELERATOR
+        if batch_size is None:
+            return usual
+        # Each reply may be about another image.
+        return replace(usual, rows=batch_size, images=batch_size, encoded=min(usual.encoded, batch_size))
 
-    def halved(self) -> "Limits | None":
-        """The next limits to try, or None where these already mean one request at a time."""
-        if self.rows > 3:
-            return Limits(self.rows // 2, max(1, self.images // 2), self.tokens // 2, self.guesses // 2)
-        least = Limits(rows=1, images=1, tokens=0, guesses=0)
-        return None if self == least else least
+    def halved(self) -> "Limits":
+        if self.rows <= 3:
+            return replace(self, rows=1, images=1, tokens=0, guesses=0, encoded=1)
+        return replace(
+            self,
+            rows=self.rows // 2,
+            images=max(1, self.images // 2),
+            tokens=self.tokens // 2,
+            guesses=self.guesses // 2,
+            encoded=max(1, self.encoded // 2),
+        )
+
+
+_ON_CPU = Limits(rows=64, images=8, tokens=1024, guesses=256, encoded=1, padding=1 << 16, threads=0)
+_ON_ACCELERATOR = Limits(
+    rows=256, images=64, tokens=2048, guesses=1024, encoded=8, padding=1 << 23, threads=4
+)
+
+
+class Throttle:
+    """Limits that halve when memory runs out, and grow back as images are finished."""
+
+    def __init__(self, full: Limits) -> None:
+        self._steps = [full]
+        while (smaller := self._steps[-1].halved()) != self._steps[-1]:
+            self._steps.append(smaller)
+        self.reset()
+
+    @property
+    def limits(self) -> Limits:
+        return self._steps[self._step]
+
+    def reset(self) -> None:
+        self._step = self._images = 0
+        self._patience = [1] * len(self._steps)  # the images to finish at each step before the next larger
+
+    def shrink(self) -> bool:
+        """False if the limits already mean one request at a time."""
+        if self._step + 1 == len(self._steps):
+            return False
+        self._step, self._images = self._step + 1, 0
+        # A failure loses the work in flight, so a size that keeps failing is tried ever more rarely.
+        self._patience[self._step] = min(2 * self._patience[self._step], 16 * self.limits.images)
+        return True
+
+    def count_image(self) -> None:
+        self._images += 1
+        if self._step and self._images >= self._patience[self._step]:
+            self._step, self._images = self._step - 1, 0
+        elif not self._step and self._images > 2 * self.limits.images:
+            self.reset()
 
 
 def is_out_of_memory(error: BaseException) -> bool:
@@ -31,3 +83,8 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
         sign in str(error) for sign in signs
     )
+
+
+def free_memory() -> None:
+    gc.collect()  # an error's traceback and the frames that hold tensors refer to each other
+    torch.cuda.empty_cache()

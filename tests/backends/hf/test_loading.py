@@ -7,18 +7,26 @@ import sys
 
 import pytest
 from safetensors.torch import load_file, save_file
+from transformers import AutoModelForImageTextToText, AutoTokenizer
 
 from lmeval_mvlm.backends.contract import Job, Question
 from lmeval_mvlm.backends.hf import TransformersEngine
-from lmeval_mvlm.backends.hf.checkpoint import identify
+from lmeval_mvlm.backends.hf.checkpoint import Checkpoint
+from lmeval_mvlm.backends.local_model import HuggingFaceModel
 from lmeval_mvlm.pack.errors import InputError
-from tests.backends.hf.reference import answers
+from tests.backends.hf.reference import answers, expected
 from tests.backends.hf.tiny import IMAGE, picture, save_tiny
+
+JOBS = [Job(picture(0), (Question("Why?", 6), Question("Why not?", 6)))]
 
 
 @pytest.fixture
 def copy(tiny, tmp_path):
     return shutil.copytree(tiny("idefics3"), tmp_path / "copy")
+
+
+def identify(name):
+    return Checkpoint(name).identity
 
 
 def identity(checkpoint, **options):
@@ -83,8 +91,8 @@ def test_a_hub_model_is_known_by_its_commit():
 @pytest.mark.filterwarnings("ignore:Passing `min_pixels`")
 def test_image_settings_reach_the_processor(tiny, architecture, settings, before, after):
     def image_tokens(image_settings):
-        model = TransformersEngine(tiny(architecture), image_settings=image_settings).model
-        inputs = model.inputs(picture(0, 140, 140).decode(), model.prompt(Question("?", 1)))
+        prompter = TransformersEngine(tiny(architecture), image_settings=image_settings).model.prompter
+        inputs = prompter.inputs(picture(0, 140, 140).decode(), prompter.prompt(Question("?", 1)))
         return int((inputs["input_ids"] == IMAGE).sum())
 
     assert (image_tokens({}), image_tokens(settings)) == (before, after)
@@ -102,6 +110,8 @@ def test_image_settings_reach_the_processor(tiny, architecture, settings, before
         ({"device": "gpu"}, "Unknown device"),
         ({"device": "cuda:99"}, "There is no device"),
         ({"batch_size": 0}, "batch_size"),
+        ({"chat_template": "no/such.jinja"}, "must be a Jinja file"),
+        ({"attn_implementation": "quick"}, "quick"),
         ({"revision": "v2"}, "has no revision"),
     ],
 )
@@ -114,7 +124,9 @@ def test_a_wrong_argument_is_refused(tiny, options, message):
     ("name", "message"),
     [
         ("config.json", "no config.json"),
-        ("chat_template.jinja", "chat template"),
+        ("chat_template.jinja", "no chat template.*chat_template=FILE"),
+        ("tokenizer.json", "no tokenizer.*processor=NAME"),
+        ("processor_config.json", "no image processor.*processor=NAME"),
         ("model.safetensors", "Cannot load"),
     ],
 )
@@ -146,15 +158,134 @@ def test_missing_weights_are_not_left_random(copy):
         TransformersEngine(str(copy))
 
 
+def test_a_checkpoint_that_is_written_to_while_it_loads_is_refused(copy, monkeypatch):
+    load = AutoModelForImageTextToText.from_pretrained
+
+    def load_late(*arguments, **options):
+        save_tiny("idefics3", copy, seed=1)
+        return load(*arguments, **options)
+
+    monkeypatch.setattr(AutoModelForImageTextToText, "from_pretrained", load_late)
+    with pytest.raises(InputError, match="changed while it was loaded"):
+        TransformersEngine(str(copy))
+
+
+def replies(checkpoint, **options):
+    return answers(HuggingFaceModel(checkpoint, **options).engine, JOBS)
+
+
+def keep_only(folder, *starts):
+    for file in folder.iterdir():
+        if not file.name.startswith(starts):
+            file.unlink()
+
+
+def test_weights_and_a_config_run_with_another_models_processor(tiny, copy):
+    keep_only(copy, "config", "generation_config", "model")
+    assert replies(copy, processor=tiny("idefics3")) == expected(tiny("idefics3"), JOBS)
+    assert '"processor"' in identity(copy, processor=tiny("idefics3"))
+
+
+def test_a_template_that_is_only_in_the_tokenizer_is_used(tiny, copy):
+    template, config = copy / "chat_template.jinja", copy / "tokenizer_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"chat_template": template.read_text()}))
+    template.unlink()
+    assert replies(copy) == expected(tiny("idefics3"), JOBS)
+
+
 @pytest.mark.parametrize(
-    ("image", "text", "message"),
+    "text_only",
+    ["{{ 'Q: ' + messages[0].content }}", "{{ messages[0].content }}", "{{ messages[0].content[1].text }}"],
+)
+def test_a_template_for_text_alone_is_named_and_can_be_replaced(tiny, copy, tmp_path, text_only):
+    sound = (copy / "chat_template.jinja").rename(tmp_path / "sound.jinja")
+    (copy / "chat_template.jinja").write_text(text_only)
+    with pytest.raises(InputError, match=r"chat template .* cannot ask a question about an image"):
+        TransformersEngine(str(copy))
+    assert replies(copy, chat_template=sound) == expected(tiny("idefics3"), JOBS)
+    assert '"chat_template"' in identity(copy, chat_template=str(sound))
+
+
+def test_device_map_and_attn_implementation_reach_the_model(tiny):
+    engine = HuggingFaceModel(tiny("idefics3"), device_map="auto", attn_implementation="eager").engine
+    assert answers(engine, JOBS) == expected(tiny("idefics3"), JOBS)
+    assert engine.model.network.config.text_config._attn_implementation == "eager"
+    assert engine.path == "shared prefix"
+    with pytest.raises(InputError, match="give no `device`"):
+        HuggingFaceModel(tiny("idefics3"), device_map="auto", device="cpu")
+
+
+@pytest.fixture(scope="module")
+def adapter(tiny, tmp_path_factory):
+    """A folder as peft saves it, and the replies of the model that it stands for."""
+    peft = pytest.importorskip("peft")
+    folder, merged = tmp_path_factory.mktemp("adapter"), tmp_path_factory.mktemp("merged")
+    config = peft.LoraConfig(target_modules=["q_proj", "v_proj"], init_lora_weights=False, lora_alpha=32)
+    network = peft.get_peft_model(AutoModelForImageTextToText.from_pretrained(tiny("idefics3")), config)
+    network.save_pretrained(folder)
+    shutil.copytree(tiny("idefics3"), merged, dirs_exist_ok=True)
+    network.merge_and_unload().save_pretrained(merged)
+    assert expected(str(merged), JOBS) != expected(tiny("idefics3"), JOBS)
+    return folder, expected(str(merged), JOBS)
+
+
+def test_an_adapter_takes_its_base_models_processor(adapter):
+    folder, wanted = adapter
+    assert replies(folder) == wanted
+
+
+def test_an_adapters_own_tokenizer_and_template_come_first(tiny, adapter, tmp_path):
+    folder = shutil.copytree(adapter[0], tmp_path / "with-tokenizer")
+    tokenizer = AutoTokenizer.from_pretrained(tiny("idefics3"))
+    tokenizer.chat_template = tokenizer.chat_template.replace("model:", "tuned:")
+    tokenizer.add_tokens(["tuned"])
+    tokenizer.save_pretrained(folder)
+    prompter = TransformersEngine(str(folder)).model.prompter
+    assert prompter.prompt(Question("?", 1)).endswith("tuned:")
+    assert len(prompter.tokenizer) == len(tokenizer)
+
+
+def test_an_adapter_on_the_hub_is_known_by_its_commit(adapter, tmp_path, monkeypatch):
+    repository, commit = tmp_path / "models--lab--tuned", "1f" * 20
+    shutil.copytree(adapter[0], repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(commit)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert replies("lab/tuned") == adapter[1]
+    assert identify("lab/tuned")["commit"] == commit
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
     [
-        (picture(0, 900, 2), "Why?", "an image of 900×2"),
-        (picture(0), "Is <image> a tag?", "mark for an image"),
+        ({"base_model_name_or_path": "/gone/base"}, "base_model_name_or_path.*/gone/base"),
+        ({"target_modules": ["q_proj"]}, "have no place in its base model"),
+        ({"target_modules": ["q_proj", "k_proj", "v_proj"]}, "would be random"),
     ],
 )
-def test_a_request_that_the_processor_cannot_take_is_named(tiny, image, text, message):
+def test_an_adapter_that_does_not_fit_is_refused(adapter, tmp_path, change, message):
+    config = shutil.copytree(adapter[0], tmp_path / "changed") / "adapter_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(InputError, match=message):
-        answers(
-            TransformersEngine(tiny("qwen2_5_vl")), [Job(image, (Question("Fine.", 1), Question(text, 1)))]
-        )
+        TransformersEngine(str(config.parent))
+
+
+@pytest.mark.parametrize(
+    ("features", "dtype"), [({"avx512_bf16": True}, "bfloat16"), ({"avx512_f": True}, "float32")]
+)
+def test_the_default_precision_is_the_checkpoints_where_the_cpu_has_it(copy, monkeypatch, features, dtype):
+    AutoModelForImageTextToText.from_pretrained(copy, dtype="bfloat16").save_pretrained(copy)
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: features, raising=False)
+    assert TransformersEngine(str(copy), device="cpu").identity()["dtype"] == dtype
+
+
+def test_a_run_leaves_the_network_as_it_was(tiny):
+    def attributes():
+        owners = [*engine.model.network.modules(), engine.model.network.config.vision_config]
+        return [{name: id(value) for name, value in vars(owner).items()} for owner in owners]
+
+    engine = TransformersEngine(tiny("idefics3"), dtype="bfloat16")
+    before = attributes()
+    answers(engine, JOBS)
+    assert attributes() == before

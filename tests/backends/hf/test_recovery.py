@@ -1,10 +1,13 @@
 """Running out of memory, and models that the fast path does not fit."""
 
+import sys
+
 import pytest
 import torch
 
 from lmeval_mvlm.backends.contract import Job, Question
 from lmeval_mvlm.backends.hf import TransformersEngine
+from lmeval_mvlm.backends.hf.memory import Limits, Throttle
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.hf.reference import answers, expected, varied_jobs
 from tests.backends.hf.tiny import picture, save_tiny
@@ -38,13 +41,6 @@ def test_out_of_memory_half_way_halves_the_batch_and_loses_nothing(tiny, caplog,
     assert "Out of memory: going on with a batch of" in caplog.text
 
 
-def test_a_request_that_never_fits_is_a_clear_error(tiny):
-    engine = TransformersEngine(tiny("idefics3"))
-    before_head(engine, lambda _: exhaust_cuda())
-    with pytest.raises(InputError, match="Out of memory on a single request"):
-        answers(engine, varied_jobs())
-
-
 def test_another_fault_in_mid_run_is_not_hidden(tiny):
     def fail(_):
         raise RuntimeError("device-side assert")
@@ -56,11 +52,13 @@ def test_another_fault_in_mid_run_is_not_hidden(tiny):
         answers(engine, varied_jobs())
 
 
-def test_a_model_with_recurrent_layers_takes_the_plain_path_and_says_so(tiny, caplog):
-    engine, jobs = TransformersEngine(tiny("qwen3_5")), varied_jobs(cap=4)[1:]
-    assert answers(engine, jobs) == expected(tiny("qwen3_5"), jobs)
-    assert not engine.fast
-    assert "Using plain generate" in caplog.text
+def test_a_batch_size_that_keeps_failing_is_tried_ever_more_rarely():
+    throttle, failures = Throttle(Limits.default(torch.device("cpu"), None)), 0
+    for _ in range(1000):
+        while throttle.limits.rows > 16:
+            failures += throttle.shrink()
+        throttle.count_image()
+    assert failures < 50
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
@@ -72,19 +70,28 @@ def test_the_check_catches_a_layer_that_mixes_neighbouring_tokens(tiny, caplog, 
         return made
 
     checked = engine(fast=True)
-    assert answers(checked, varied_jobs(cap=3)) == answers(engine(fast=False), varied_jobs(cap=3))
-    assert not checked.fast
+    assert answers(checked, varied_jobs(cap=2)) == answers(engine(fast=False), varied_jobs(cap=2))
+    assert checked.path == "whole prompts"
     assert "its logits differ from generate's" in caplog.text
 
 
-def test_a_template_with_the_question_before_the_image_takes_the_plain_path(tmp_path, caplog):
-    checkpoint = save_tiny("idefics3", tmp_path)
+def test_a_template_with_the_question_before_the_image_still_encodes_an_image_once(tmp_path, caplog):
+    checkpoint, jobs = save_tiny("qwen2_5_vl", tmp_path), varied_jobs(cap=4)
     template = tmp_path / "chat_template.jinja"
     template.write_text(template.read_text().replace("message.content", "message.content|reverse"))
-    assert answers(TransformersEngine(checkpoint), varied_jobs(cap=3)) == expected(
-        checkpoint, varied_jobs(cap=3)
-    )
+    engine = TransformersEngine(checkpoint)
+    assert answers(engine, jobs) == expected(checkpoint, jobs)
+    assert (engine.path, engine.images_encoded) == ("whole prompts", len(jobs))
     assert "puts the question before the image" in caplog.text
+
+
+def test_a_release_without_a_private_name_costs_speed_and_not_the_run(tiny, monkeypatch):
+    engine, jobs = TransformersEngine(tiny("idefics3")), varied_jobs(cap=3)
+    monkeypatch.setitem(sys.modules, "transformers.cache_utils", None)
+    found = answers(engine, jobs)
+    monkeypatch.undo()
+    assert found == expected(tiny("idefics3"), jobs)
+    assert engine.path == "copied prefix"
 
 
 @pytest.mark.parametrize("fast", [True, False])

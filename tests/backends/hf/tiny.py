@@ -125,7 +125,6 @@ def _qwen3_vl(text):
 
 
 def _qwen3_5(text):
-    """Its linear-attention layers have no key-value cache, so it takes the plain path."""
     linear = {
         f"linear_{name}": 4 for name in ("key_head_dim", "value_head_dim", "num_key_heads", "num_value_heads")
     }
@@ -194,6 +193,75 @@ def _internvl(text):
     )
 
 
+def _lfm2_vl(text):
+    config = hf.Lfm2VlConfig(
+        text_config={"layer_types": ["conv", "full_attention"], "block_auto_adjust_ff_dim": False, **text},
+        vision_config={**VISION, "patch_size": 8, "num_patches": 16, "vision_use_head": False},
+        image_token_id=IMAGE,
+        projector_hidden_size=16,
+        tie_word_embeddings=False,
+    )
+    images = hf.Lfm2VlImageProcessor(
+        encoder_patch_size=8, tile_size=32, min_image_tokens=2, max_image_tokens=8, max_tiles=4
+    )
+    parts = _parts("<image>", image_start_token="<open>", image_end_token="<close>")
+    return config, hf.Lfm2VlProcessor(images, **parts)
+
+
+def _mllama(text):
+    vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "attention_heads": 2}
+    config = hf.MllamaConfig(
+        text_config={**text, "num_hidden_layers": 3, "cross_attention_layers": [1]},
+        vision_config={
+            **vision,
+            "num_global_layers": 1,
+            "intermediate_layers_indices": [0],
+            "vision_output_dim": 32,
+            "image_size": 32,
+            "patch_size": 8,
+        },
+        image_token_index=IMAGE,
+    )
+    return config, hf.MllamaProcessor(hf.MllamaImageProcessor(size=SQUARE), **_parts("<image>"))
+
+
+def _gemma4(text):
+    layers = {
+        "num_hidden_layers": 4,
+        "num_kv_shared_layers": 2,
+        "layer_types": ["sliding_attention", "full_attention"] * 2,
+        "sliding_window": 24,
+        "head_dim": 8,
+        "global_head_dim": 16,
+        "vocab_size_per_layer_input": len(VOCABULARY),
+        "hidden_size_per_layer_input": 4,
+    }
+    config = hf.Gemma4Config(
+        text_config={**text, **layers},
+        vision_config={
+            **VISION,
+            "num_key_value_heads": 2,
+            "head_dim": 8,
+            "patch_size": 4,
+            "position_embedding_size": 128,
+        },
+        boi_token_id=OPEN,
+        eoi_token_id=CLOSE,
+        image_token_id=IMAGE,
+        video_token_id=VIDEO,
+        tie_word_embeddings=False,
+    )
+    sound = dict.fromkeys(("audio_token", "boa_token", "eoa_token"), "<global-img>")
+    return config, hf.Gemma4Processor(
+        hf.Gemma4AudioFeatureExtractor(),
+        hf.Gemma4ImageProcessor(patch_size=4, max_soft_tokens=70),
+        video_processor=hf.Gemma4VideoProcessor(),
+        **_parts("<image>", boi_token="<open>", eoi_token="<close>", **sound),
+    )
+
+
+# Recurrent layers, convolutions, cross-attention, and layers that share their keys.
+COPIED = {"qwen3_5": _qwen3_5, "lfm2_vl": _lfm2_vl, "mllama": _mllama, "gemma4": _gemma4}
 FAST = {
     "idefics3": _idefics3,
     "smolvlm": _smolvlm,
@@ -207,13 +275,39 @@ FAST = {
 
 def save_tiny(architecture, folder, seed=0, spread=0.3, generation=None, **text):
     """Write a checkpoint and return its path. `text` changes the language model's config."""
-    config, processor = {**FAST, "qwen3_5": _qwen3_5}[architecture]({**TEXT, **text})
+    config, processor = (FAST | COPIED)[architecture]({**TEXT, **text})
     torch.manual_seed(seed)
     network = hf.AutoModelForImageTextToText.from_config(config)
-    for weight in network.parameters():
+    for name, weight in network.named_parameters():
+        if name.endswith("_gate"):  # Llama's cross-attention starts switched off
+            torch.nn.init.ones_(weight)
         if weight.ndim > 1:  # the default spread lets the image and each token sway the reply
             torch.nn.init.normal_(weight, std=spread)
     network.generation_config = hf.GenerationConfig(**{"eos_token_id": [EOS, TURN], **(generation or {})})
+    network.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return str(folder)
+
+
+def save_parrot(folder, say, special=(), opening=""):
+    """A checkpoint that says these tokens whatever it is asked. Its template ends with `opening`."""
+    save_tiny("llava_onevision", folder, vocab_size=len(VOCABULARY) + len(say))
+    processor = hf.AutoProcessor.from_pretrained(folder)
+    tokenizer = processor.tokenizer
+    for token in say:
+        tokenizer.add_tokens([token], special_tokens=token in special)
+    processor.chat_template = processor.chat_template.replace("model:", "model:" + opening)
+    network = hf.AutoModelForImageTextToText.from_pretrained(folder).requires_grad_(False)
+    network.config.tie_word_embeddings = network.config.text_config.tie_word_embeddings = False
+    for layer in network.get_decoder().layers:
+        layer.self_attn.o_proj.weight.zero_()
+        layer.mlp.down_proj.weight.zero_()
+    # With the layers silent, the next token is a function of the last. Any other leads to the first.
+    said, axes = tokenizer.convert_tokens_to_ids(say), torch.eye(TEXT["hidden_size"])[: len(say) + 1]
+    embeddings = network.get_input_embeddings().weight
+    embeddings[:], embeddings[said] = axes[0], axes[1:]
+    network.lm_head.weight = torch.nn.Parameter(torch.zeros_like(embeddings), requires_grad=False)
+    network.lm_head.weight[[*said, EOS]] = axes
     network.save_pretrained(folder)
     processor.save_pretrained(folder)
     return str(folder)
