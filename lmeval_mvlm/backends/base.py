@@ -1,7 +1,7 @@
 """What lm-eval needs of a model, on top of the scheduler."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
@@ -10,11 +10,15 @@ from lm_eval.api.model import LM
 
 from ..pack.errors import InputError
 from ..pack.images import Spool
+from ..pack.items import IN_REASONING
 from .arguments import read_model_arguments
-from .contract import Engine, Reply
+from .contract import Engine, Reply, Server
+from .errors import RunError, UnansweredError
 from .ranks import current_ranks
+from .refusals import describe_refused, name_rows, refused_rows, row_of
 from .requests import read_request
 from .scheduler import answer_all
+from .thinking import BUDGETS
 
 logger = logging.getLogger("lm_eval.models.mvlm")
 
@@ -46,9 +50,6 @@ class ScheduledModel(LM):  # type: ignore[misc]
         self.ranks = current_ranks()
         self._load = load
         self._store = None if store is None else Path(str(store)).expanduser()
-        # `mvlm run` turns this off, and calls `finish` itself once the results are on disk.
-        self.finishes_with_replies = True
-        self._keys: list[str] = []
         self._tally: dict[str, Any] = {}
 
     @classmethod
@@ -75,22 +76,39 @@ class ScheduledModel(LM):  # type: ignore[misc]
     def generate_until(self, requests: Sequence[Any]) -> list[str]:
         spool = Spool()
         wanted = [read_request(request.args, spool) for request in requests]
-        answers = answer_all(wanted, self.engine, self._store, self.ranks)
-        texts: list[str] = [EndedText.of(reply) for reply in answers.replies]
-        capped = sum(reply.capped for reply in answers.replies)
-        self._keys = answers.keys
+        try:
+            answers = answer_all(wanted, self.engine, self._store, self.ranks)
+        except UnansweredError as error:
+            # Not the whole question: the cap may have been raised.
+            failed = {(picture, question.text) for picture, question in error.requests}
+            pairs = zip(requests, wanted, strict=True)
+            rows = [row_of(it) for it, (picture, question) in pairs if (picture, question.text) in failed]
+            raise RunError(f"{error} Rows: {name_rows(rows)}.") from None
+        texts = [EndedText.of(reply) for reply in answers.replies]
         self._tally = {
             "replies": len(texts),
             "asked": answers.asked,
             "reused": answers.reused,
-            "capped": capped,
+            "capped": sum(reply.capped for reply in answers.replies),
+            "in_reasoning": sum(text.ending == IN_REASONING for text in texts),
+            "thinking_budget": None if all(it.cap_is_final for _, it in wanted) else BUDGETS[0],
+            "extended": answers.extended,
+            "refused": refused_rows(requests, answers.replies),
+            "greedy": all(
+                self.ranks.exchange(not isinstance(self.engine, Server) or self.engine.is_greedy())
+            ),
+            "same_model": answers.same_model,
             "processes": self.ranks.exchange(self.engine_report()),
         }
         if self.ranks.index == 0:
             logger.info("%s", describe_replies(self._tally))
-        if self.finishes_with_replies:
-            self.finish()
-        return texts
+            for caveat in _caveats(self._tally):
+                logger.warning("%s", caveat)
+        return list(texts)
+
+    @property
+    def weights_known(self) -> bool:
+        return not isinstance(self.engine, Server) or self.engine.weights_known
 
     def engine_report(self) -> dict[str, Any]:
         """What this process's engine learnt while it answered, for the results."""
@@ -98,9 +116,6 @@ class ScheduledModel(LM):  # type: ignore[misc]
 
     def get_model_info(self) -> dict[str, Any]:
         return {"mvlm": {"engine": self.engine.identity(), **self._tally}}
-
-    def finish(self) -> None:
-        """Mark the run as finished."""
 
     def apply_chat_template(
         self, chat_history: list[dict[str, str]], add_generation_prompt: bool = True
@@ -126,4 +141,16 @@ class ScheduledModel(LM):  # type: ignore[misc]
 
 def describe_replies(tally: Mapping[str, Any]) -> str:
     replies = "1 reply" if tally["replies"] == 1 else f"{tally['replies']:,} replies"
-    return f"{replies}: {tally['reused']:,} reused, {tally['capped']:,} hit the length cap."
+    extended = f" {tally['extended']:,} got a larger budget for reasoning." if tally["extended"] else ""
+    return f"{replies}: {tally['reused']:,} reused, {tally['capped']:,} hit the length cap.{extended}"
+
+
+def _caveats(tally: Mapping[str, Any]) -> Iterator[str]:
+    if tally["in_reasoning"]:
+        yield f"Left inside their reasoning, and so unread: {tally['in_reasoning']:,} of the replies."
+    if refused := tally["refused"]:
+        yield f"Refused, and so unread: {len(refused):,} of the requests. {describe_refused(refused)}"
+    if not tally["greedy"]:
+        yield "The server refuses `temperature` 0, so this run is not greedy, and its scores may vary."
+    if not tally["same_model"]:
+        yield "The server's replies vary too much to show that it kept one model throughout the run."

@@ -1,12 +1,15 @@
 """The contract between the scheduler and whatever produces replies."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
 
 from ..pack.images import Picture
 from ..pack.items import CUT_OFF, FINISHED, IN_REASONING, REFUSED
 from ..pack.readers.reasoning import ends_in_reasoning
+
+# The marks for reasoning that came without any.
+OPEN_THOUGHT, CLOSE_THOUGHT = "<think>", "</think>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,10 +18,14 @@ class Question:
     max_new_tokens: int
     system: str | None = None
     stop: tuple[str, ...] = ()
+    cap_is_final: bool = True  # False for a default, which a cut thought may go beyond
 
     def cut(self, text: str) -> str:
         """The text before its first stop string."""
         return text[: min((text.index(stop) for stop in self.stop if stop and stop in text), default=None)]
+
+
+Request = tuple[Picture, Question]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +43,8 @@ class Reply:
     text: str
     capped: bool  # cut off by `max_new_tokens`, or by the end of the model's context
     refusal: str | None = None  # why this one request can never be answered; `text` is then empty
+    # For each of the first tokens: the chosen one, then its nearest rivals. They tell near models apart.
+    logprobs: tuple[Mapping[str, float], ...] = field(default=(), compare=False)
 
     @property
     def ending(self) -> str:
@@ -53,4 +62,29 @@ class Engine(Protocol):
 
     def answer(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Question, Reply]]:
         """Yield each greedy reply as soon as it is finished, taking jobs only as they are needed."""
+        ...
+
+
+@runtime_checkable
+class Server(Engine, Protocol):
+    """An engine whose model is in another process, so that what is known of it has to be asked."""
+
+    weights_known: bool  # whether `identity` pins them
+
+    def is_greedy(self) -> bool: ...
+
+    def context(self) -> int | None:
+        """The most tokens in a prompt and its reply, if the server says."""
+        ...
+
+    def opens_reasoning(self) -> bool:
+        """Whether the server shows that its chat template leaves a block of reasoning open."""
+        ...
+
+    def lists_another_checkpoint(self) -> bool:
+        """Whether it names other weights now than it did at the start."""
+        ...
+
+    def ask_again(self, requests: Sequence[Request]) -> list[Reply]:
+        """The replies in order, with log-probabilities where the server has them."""
         ...

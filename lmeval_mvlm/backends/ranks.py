@@ -2,6 +2,7 @@
 
 import atexit
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -34,6 +35,10 @@ class Ranks:
         except RuntimeError as error:
             raise RunError("Another process of this run has stopped. Its own message says why.") from error
         return values
+
+    def from_first(self, work: Callable[[], T]) -> T:
+        """What `work` gives in the first rank, which alone does it."""
+        return self.exchange([work()] if self.index == 0 else [])[0][0]
 
 
 @cache

@@ -7,8 +7,7 @@ from typing import Any
 from ..pack.errors import InputError
 from ..pack.images import Spool
 from ..pack.prompts import IMAGE_PLACEHOLDER
-from .contract import Question
-from .scheduler import Request
+from .contract import Question, Request
 
 # The one value of each decoding key that leaves decoding greedy.
 _GREEDY = {
@@ -24,6 +23,10 @@ _GREEDY = {
 _CAP_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 _DEFAULT_CAP = 256  # lm-eval's, for a task that names none
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
+
+
+class DefaultCap(int):
+    """A cap that nobody asked for. lm-eval hands a model only the number, whoever set it."""
 
 
 def read_request(arguments: Sequence[Any], spool: Spool) -> Request:
@@ -43,7 +46,14 @@ def read_request(arguments: Sequence[Any], spool: Spool) -> Request:
     else:
         system, text = "", context.replace(IMAGE_PLACEHOLDER, "")
         picture = spool.keep(_as_png(images[0]))
-    return picture, Question(text, _cap(decoding), system or None, _stops(decoding))
+    caps = {name: decoding[name] for name in _CAP_NAMES if name in decoding}
+    final = {type(cap) for cap in caps.values()} != {DefaultCap}
+    return picture, Question(encodable(text), _cap(caps), encodable(system) or None, _stops(decoding), final)
+
+
+def encodable(text: str) -> str:
+    """With U+FFFD for each lone surrogate, which JSON can carry but UTF-8 cannot."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _as_png(image: Any) -> bytes:
@@ -64,8 +74,7 @@ def _require_greedy(decoding: Mapping[str, Any]) -> None:
             )
 
 
-def _cap(decoding: Mapping[str, Any]) -> int:
-    given = {name: decoding[name] for name in _CAP_NAMES if name in decoding}
+def _cap(given: Mapping[str, Any]) -> int:
     cap, *others = given.values() or [_DEFAULT_CAP]
     if any(other != cap for other in others):
         raise InputError(f"The reply cap is given twice: {given}. Set it with `max_gen_toks` alone.")

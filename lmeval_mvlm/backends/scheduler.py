@@ -1,82 +1,82 @@
-"""Ask each distinct request once, image by image, in however many processes there are."""
+"""A run's requests from start to end: which stored replies to trust, the asking, and the check after it."""
 
-import sys
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+import logging
+import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ..pack.errors import InputError
-from ..pack.images import Picture
-from .contract import Engine, Job, Question, Reply
+from .asking import Asker
+from .contract import Engine, Reply, Request, Server
+from .errors import RunError
 from .ranks import Ranks
-from .store import ReplyStore, digest, request_key
+from .sameness import Verdict, check, recognise
+from .store import ReplyStore, Series, digest, request_key
+from .thinking import let_thoughts_finish
 
-Request = tuple[Picture, Question]
+logger = logging.getLogger("lm_eval.models.mvlm")
 
 
 @dataclass(frozen=True)
 class Answers:
     replies: list[Reply]  # one for each request, in order
-    keys: list[str]  # theirs in the store
     asked: int  # the distinct requests that an engine answered
     reused: int  # the requests that the store answered
+    extended: int  # the requests that got a larger budget
+    same_model: bool  # False if a server's replies vary too much to show that it kept its model
 
 
 def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, ranks: Ranks) -> Answers:
     """Every rank passes all the requests and gets all the replies."""
-    keys = [request_key(picture.digest, question) for picture, question in requests]
     identity = engine.identity()
-    if len(set(ranks.exchange(digest([identity, keys])))) > 1:
-        raise InputError(
-            "The processes of this run differ in their model, data or settings. Make them alike."
-        )
+    if ranks.count > 1:
+        keys = [request_key(picture.digest, question) for picture, question in requests]
+        if len(set(ranks.exchange(digest([identity, keys])))) > 1:
+            raise InputError(
+                "The processes of this run differ in their model, data or settings. Make them alike."
+            )
     kept = ReplyStore(store, identity) if store else None
-    stored = _pooled(kept.read() if kept else {}, ranks)
-    wanted = {key: request for key, request in zip(keys, requests, strict=True) if key not in stored}
-    jobs = _share(_jobs(wanted), ranks)
-    fresh = _pooled(dict(_ask(jobs, engine, kept, ranks)) if jobs else {}, ranks)
-    replies = stored | fresh
-    return Answers([replies[key] for key in keys], keys, len(fresh), sum(key in stored for key in keys))
+    stored = _stored(kept, ranks)
+    server = engine if isinstance(engine, Server) and not engine.weights_known else None
+    series = _of_this_model(stored, requests, server, ranks) if server else stored.get("", Series())
+    asker = Asker(engine, series, kept, ranks)
+    replies = asker.replies(dict(enumerate(requests)), "Asking")
+    extended = let_thoughts_finish(requests, replies, asker, engine)
+    verdict = Verdict.SAME
+    if server and asker.asked:
+        verdict = ranks.from_first(lambda: check(server, series.history(requests)))
+    if verdict is Verdict.CHANGED:
+        if kept:
+            kept.mark_mixed(series.name)
+        raise RunError(
+            "The server no longer answers as it did earlier in this run, so its model has changed. "
+            "Nothing is scored, and the next run asks everything again.",
+            resumable=False,
+        )
+    reused = len(requests) - len(asker.asked_places)
+    return Answers(list(replies.values()), len(asker.asked), reused, extended, verdict is Verdict.SAME)
 
 
-def _pooled(replies: dict[str, Reply], ranks: Ranks) -> dict[str, Reply]:
-    return {key: reply for share in ranks.exchange(replies) for key, reply in share.items()}
+def _stored(kept: ReplyStore | None, ranks: Ranks) -> dict[str, Series]:
+    """Every rank's series by name, with the one that was last added to at the end."""
+    stored: dict[str, Series] = {}
+    for parts in ranks.exchange(kept.read() if kept else []):
+        for part in parts:
+            stored[part.name] = stored.pop(part.name, Series(part.name))
+            stored[part.name].extend(part)
+    return stored
 
 
-def _jobs(requests: Mapping[str, Request]) -> list[Job]:
-    questions: defaultdict[Picture, list[Question]] = defaultdict(list)
-    for picture, question in requests.values():
-        questions[picture].append(question)
-    return [Job(picture, tuple(asked)) for picture, asked in questions.items()]
+def _of_this_model(
+    stored: dict[str, Series], requests: Sequence[Request], server: Server, ranks: Ranks
+) -> Series:
+    def name() -> str:
+        histories = {name: held for name in reversed(stored) if (held := stored[name].history(requests))}
+        found = recognise(server, histories) if histories else None
+        if histories and found is None:
+            logger.warning("The server does not repeat its stored replies, so none of them is used.")
+        return uuid.uuid4().hex if found is None else found
 
-
-def _share(jobs: list[Job], ranks: Ranks) -> list[Job]:
-    """This rank's images. Dealing them by size evens out both the images and the questions."""
-    dealt = sorted(jobs, key=lambda job: len(job.questions))[ranks.index :: ranks.count]
-    # The order of digests mixes the benchmarks, so the pace so far predicts the time left.
-    return sorted(dealt, key=lambda job: job.picture.digest)
-
-
-def _ask(
-    jobs: list[Job], engine: Engine, kept: ReplyStore | None, ranks: Ranks
-) -> Iterator[tuple[str, Reply]]:
-    progress = tqdm(
-        total=sum(len(job.questions) for job in jobs),
-        desc="Asking" if ranks.count == 1 else f"Asking (process 1 of {ranks.count})",
-        unit="reply",
-        smoothing=0,  # an image's replies come in a burst, so only the overall pace means anything
-        miniters=1,
-        mininterval=0.2 if sys.stderr.isatty() else 30,
-        disable=ranks.index > 0,
-    )
-    with progress, kept.writer() if kept else nullcontext() as keep:
-        for job, question, reply in engine.answer(jobs):
-            key = request_key(job.picture.digest, question)
-            if keep:
-                keep(key, reply)
-            progress.update()
-            yield key, reply
+    chosen = ranks.from_first(name)
+    return stored.get(chosen, Series(chosen))

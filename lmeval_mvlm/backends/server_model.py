@@ -1,13 +1,14 @@
 """The `mvlm-api` model: its arguments, checked before anything slow is done."""
 
 import inspect
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ..pack.errors import InputError, unknown
+from .arguments import template_arguments
 from .base import ScheduledModel
 from .requests import whole_number
-from .store import ReplyStore
 
 
 class ServerModel(ScheduledModel):
@@ -19,10 +20,12 @@ class ServerModel(ScheduledModel):
         concurrency: int = 32,
         max_retries: int = 6,
         timeout: int = 600,
+        enable_thinking: bool | None = None,
+        chat_template_args: Mapping[str, Any] | str | None = None,
         store: str | Path | None = None,
         **others: Any,
     ) -> None:
-        from .server import KEY_VARIABLE, ServerEngine
+        from .server import KEY_VARIABLE, Client, Connection, ServerEngine
 
         for name in others:
             if "key" in name.lower() or name.lower().endswith("token"):
@@ -36,21 +39,11 @@ class ServerModel(ScheduledModel):
                 "mvlm-api needs the model arguments `model` and `base_url`, "
                 "such as model=NAME,base_url=http://127.0.0.1:8000/v1."
             )
-        self._server = ServerEngine(
-            str(model),
-            str(base_url),
-            whole_number("concurrency", concurrency, most=1000),
-            whole_number("max_retries", max_retries, least=0),
-            whole_number("timeout", timeout),
-        )
+        connection = Connection(str(model), str(base_url), whole_number("max_retries", max_retries, least=0))
+        template = template_arguments(enable_thinking, chat_template_args)
+        client = Client(connection, whole_number("timeout", timeout), template)
+        self._server = ServerEngine(client, whole_number("concurrency", concurrency, most=1000))
         super().__init__(lambda: self._server, store)
 
     def engine_report(self) -> dict[str, Any]:
-        return {"decoding": self._server.client.decoding()}
-
-    def finish(self) -> None:
-        # The server may have other weights under the same name next time.
-        for turn in range(self.ranks.count):  # in turns, since the processes may share the folder
-            if self._store and turn == self.ranks.index:
-                ReplyStore(self._store, self._server.identity()).discard(self._keys)
-            self.ranks.exchange(None)
+        return {"decoding": self._server.decoding()}

@@ -25,7 +25,10 @@ def run(
     prompt: Prompt = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Ask only the first N rows of each task.")] = None,
     max_new_tokens: Annotated[
-        int | None, typer.Option(min=1, help="The cap on a reply's length. [default: 1024]")
+        int | None,
+        typer.Option(
+            min=1, help="The cap on a reply's length. [default: 1024, and more for reasoning that it cuts]"
+        ),
     ] = None,
     base_url: Annotated[
         str | None,
@@ -60,6 +63,7 @@ def run(
     from ..pack.settings import read_settings
     from ..report import report_run
     from ..runs.evaluating import choose_backend, run_evaluation
+    from ..runs.publishing import Published
 
     settings = read_settings({"data": data, "prompt": prompt})
     loader = Loader(settings["data"])
@@ -73,19 +77,21 @@ def run(
         "batch_size": batch_size,
     }
     backend = choose_backend(model, options, model_args, out)
-    try:
-        published = run_evaluation(backend, names, loader, settings, out, limit, max_new_tokens)
-    except KeyboardInterrupt:
-        print(f"\nmvlm: Stopped. {_RESUME}", file=sys.stderr)
-        raise typer.Exit(130) from None
-    except RunError as error:
-        print(f"mvlm: {error} {_RESUME}", file=sys.stderr)
-        raise typer.Exit(1) from None
-    except OSError as error:
-        advice = f" Make room in {out} and {tempfile.gettempdir()}." if error.errno == errno.ENOSPC else ""
-        raise InputError(f"{error}.{advice} {_RESUME}") from error
-    if published:
+
+    def report(published: Published) -> None:
         print(describe_replies(backend.model.get_model_info()["mvlm"]), file=sys.stderr)
         for shelf in published.moved:
             print(f"An earlier, different run of {backend.model_name} is now in {shelf}.", file=sys.stderr)
         report_run(published.results_file, loader)
+
+    try:
+        run_evaluation(backend, names, loader, settings, out, limit, max_new_tokens, report)
+    except KeyboardInterrupt:
+        print(f"\nmvlm: Stopped. {_RESUME}", file=sys.stderr)
+        raise typer.Exit(130) from None
+    except RunError as error:
+        print(f"mvlm: {error} {_RESUME}" if error.resumable else f"mvlm: {error}", file=sys.stderr)
+        raise typer.Exit(1) from None
+    except OSError as error:
+        advice = f" Make room in {out} and {tempfile.gettempdir()}." if error.errno == errno.ENOSPC else ""
+        raise InputError(f"{error}.{advice} {_RESUME}") from error

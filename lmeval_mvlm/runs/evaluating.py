@@ -1,21 +1,28 @@
 """The work of `mvlm run`: choose the back end, evaluate, and store the run."""
 
 import logging
+import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from ..backends.arguments import read_model_arguments
 from ..backends.base import ScheduledModel
 from ..backends.local_model import HuggingFaceModel
+from ..backends.ranks import Ranks
 from ..backends.server_model import ServerModel
 from ..data.loader import Loader
 from ..harness.evaluator import evaluate_tasks, load_tasks
 from ..pack.errors import InputError
 from .folder import REPLIES
 from .publishing import Published, publish
+
+_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,12 @@ def run_evaluation(
     out: Path,
     limit: int | None = None,
     max_new_tokens: int | None = None,
+    then: Callable[[Published], None] | None = None,
 ) -> Published | None:
-    """Evaluate and store the run. Only the first process gets a result."""
+    """Evaluate and store the run. Only the first process gets a result.
+
+    `then` is called with it before another run can enter the folder.
+    """
     started = time.time()
     model = backend.model
     if model.ranks.index > 0:
@@ -70,11 +81,10 @@ def run_evaluation(
         logging.getLogger("lm_eval.tasks").setLevel(logging.ERROR)
     loaded = load_tasks(tasks, loader, settings)
     gen_kwargs = {"max_gen_toks": max_new_tokens} if max_new_tokens else None
-    (out / REPLIES).mkdir(parents=True, exist_ok=True)
-    model.finishes_with_replies = False
-    results = evaluate_tasks(model, loaded, limit, gen_kwargs or {}, log=model.ranks.index == 0)
-    published = None
-    if model.ranks.index == 0:
+    with _alone_in(out, model.ranks):
+        results = evaluate_tasks(model, loaded, limit, gen_kwargs or {}, log=model.ranks.index == 0)
+        if model.ranks.index > 0:
+            return None
         config = {
             "model": backend.name,
             "model_args": backend.arguments,
@@ -87,9 +97,24 @@ def run_evaluation(
             "model_source": backend.name,
             "total_evaluation_time_seconds": str(time.time() - started),
         }
-        published = publish(
-            results, out, backend.model_name, weights_known=not isinstance(model, ServerModel)
-        )
-    model.ranks.exchange(None)  # no process may drop its replies before the results are on disk
-    model.finish()
+        published = publish(results, out, backend.model_name, model.weights_known)
+        del results, loaded  # a report needs the memory
+        if then:
+            then(published)
     return published
+
+
+@contextmanager
+def _alone_in(out: Path, ranks: Ranks) -> Iterator[None]:
+    """Wait for any other run in the folder. The system lifts the lock of one that was killed."""
+    (out / REPLIES).mkdir(parents=True, exist_ok=True)
+    with ExitStack() as held:
+        if ranks.index == 0:
+            lock = FileLock(out / REPLIES / _LOCK)
+            try:
+                held.enter_context(lock.acquire(timeout=0))
+            except Timeout:
+                print(f"Another run is using {out}. Waiting for it to end.", file=sys.stderr, flush=True)
+                held.enter_context(lock)
+        ranks.exchange(None)
+        yield

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 HANG_UP = object()
+QUICK_RETRY = (("Retry-After-Ms", "1"),)
 
 
 def completion(content, finish_reason="stop", **choice):
@@ -37,6 +38,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in self.server.routes:
+            return self._send(*self.server.routes[self.path](body))
         self.server.bodies.append(body)
         self.server.authorizations.add(self.headers["Authorization"])
         answer = self.server.respond(body) if self.path == "/v1/chat/completions" else (404, {})
@@ -45,12 +48,13 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(*answer)
 
-    def _send(self, status, content):
+    def _send(self, status, content, headers=QUICK_RETRY):
         data = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
-        self.send_header("Retry-After-Ms", "1")
+        for header in headers:
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(data)
 
@@ -67,10 +71,10 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def standin(respond=by_length):
-    """`respond(body)` gives a status and a body, or HANG_UP."""
+    """`respond(body)` gives a status, a body and perhaps headers, or HANG_UP."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.respond, server.models = respond, (404, {})
-        server.bodies, server.authorizations = [], set()
+        server.bodies, server.authorizations, server.routes = [], set(), {}
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

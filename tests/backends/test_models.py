@@ -100,7 +100,7 @@ def test_other_tasks_are_answered_if_they_have_one_image():
                 model.generate_until([refused])
         with pytest.raises(InputError, match="only generate"):
             model.loglikelihood([])
-    assert [text_of(body) for body in server.bodies] == ["Look: what?"] * 2
+    assert {text_of(body) for body in server.bodies} == {"Look: what?"}
     assert len(set(map(image_of, server.bodies))) == 2
 
 

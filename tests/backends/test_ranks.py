@@ -53,7 +53,7 @@ def test_two_processes_give_one_processs_scores_and_encode_each_image_once(tmp_p
 
 def test_a_failing_process_stops_the_other(tmp_path):
     with standin(
-        lambda body: (400, {}) if image_of(body) == image_of(server.bodies[0]) else by_length(body)
+        lambda body: (500, {}) if image_of(body) == image_of(server.bodies[0]) else by_length(body)
     ) as server:
         run = [SCRIPTS / "mvlm", "run", "m", "--tasks=pope_en", "--data=sample", "--base-url", server.url]
         outcomes = one_process_a_machine(*run, "--out", tmp_path)

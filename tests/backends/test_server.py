@@ -15,7 +15,7 @@ from lmeval_mvlm.backends.errors import RunError
 from lmeval_mvlm.backends.server_model import ServerModel
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.lazy_image import LazyImage
-from tests.backends.standin import HANG_UP, by_length, completion, image_of, standin, text_of
+from tests.backends.standin import HANG_UP, completion, image_of, standin, text_of
 from tests.support import evaluate, store_picture
 
 KEY = "sk-test-0123456789abcdef"
@@ -28,7 +28,6 @@ FAULTS = {
     "not JSON": (200, b"<html>"),
     "abort": completion("Yes", "abort"),
     "error": completion("", "error"),
-    "filtered": completion("", "content_filter"),
     "no content": completion(None),
 }
 
@@ -61,11 +60,12 @@ def test_requests_are_greedy_and_alike_with_or_without_the_template_flag():
         with standin() as server:
             model = ServerModel("m", server.url)
             results = evaluate(model, "pope_de", apply_chat_template=template, system_instruction="Be brief.")
-        sent.append(sorted(map(json.dumps, server.bodies)))
+        sent.append({json.dumps(body["messages"]) for body in server.bodies})
     assert sent[0] == sent[1]
     greedy = {"temperature": 0, "repetition_penalty": 1, "frequency_penalty": 0, "presence_penalty": 0}
+    odds = {"logprobs": True, "top_logprobs": 5}
     for body in server.bodies:
-        assert body == {"model": "m", "messages": body["messages"], "max_tokens": 1024, **greedy}
+        assert body == {"model": "m", "messages": body["messages"], "max_tokens": 1024, **greedy, **odds}
         assert body["messages"][0] == {"role": "system", "content": "Be brief."}
     prompts = {sample["arguments"][0][0] for sample in results["samples"]["pope_de"]}
     assert {"Be brief.<image>" + text_of(body) for body in server.bodies} == prompts
@@ -129,33 +129,21 @@ def test_a_passing_fault_is_retried_and_a_lasting_one_stops_the_run(fault):
         ask(server, max_retries=0)
 
 
-def test_replies_under_way_at_a_failure_are_kept_and_a_finished_run_is_not(tmp_path):
-    def respond(body):
-        if text_of(body) == "0":
-            return 400, {"error": "bad image"}
-        time.sleep(0.2)
-        return by_length(body)
-
-    requests = [request(str(shade), encoded(shade=shade)) for shade in range(4)]
-    with standin(respond) as server:
-        with pytest.raises(RunError, match="bad image"):
-            ask(server, *requests, store=tmp_path)
-        server.respond = by_length
-        ask(server, request("a trial in between"), store=tmp_path)
-        for expected in (["0"], ["0", "1", "2", "3"]):
-            server.bodies.clear()
-            ask(server, *requests, store=tmp_path)
-            assert sorted(map(text_of, server.bodies)) == expected
+def test_a_lone_surrogate_in_a_question_is_sent_as_a_replacement_character():
+    with standin(lambda body: completion(text_of(body))) as server:
+        assert ask(server, request("a\udc00 \U0001f600")) == ["a\ufffd \U0001f600"]
 
 
 def test_replies_are_not_resumed_from_another_checkpoint_under_the_same_name(tmp_path):
-    with standin(lambda body: completion("old") if text_of(body) == "a" else (500, {})) as server:
+    with standin(lambda body: completion("same") if text_of(body) == "a" else (500, {})) as server:
         server.models = 200, {"data": [{"id": "m", "root": "/step-1"}]}
         with pytest.raises(RunError):
             ask(server, request("a"), request("b"), store=tmp_path, max_retries=0)
         server.models = 200, {"data": [{"id": "m", "root": "/step-2"}]}
-        server.respond = lambda body: completion("new")
-        assert ask(server, request("a"), request("b"), store=tmp_path) == ["new", "new"]
+        server.respond = lambda body: completion("same")
+        model = ServerModel("m", server.url, store=tmp_path)
+        model.generate_until([request("a"), request("b")])
+    assert model.get_model_info()["mvlm"]["reused"] == 0
 
 
 @pytest.mark.parametrize(
@@ -164,6 +152,7 @@ def test_replies_are_not_resumed_from_another_checkpoint_under_the_same_name(tmp
         ({"repetition_penalty": "Unexpected fields: {'repetition_penalty'}"}, {"repetition_penalty"}),
         ({"repetition_penalty": "Unknown field"}, {"repetition_penalty"}),
         ({"frequency_penalty": "frequency_penalty is not supported"}, {"frequency_penalty"}),
+        ({"logprobs": "Logprobs is not enabled for this model"}, set()),
         ({"max_tokens": "'max_tokens' is not supported. Use 'max_completion_tokens'."}, set()),
     ],
 )
@@ -176,7 +165,7 @@ def test_fields_that_a_server_rejects_are_dropped_once_and_the_rest_recorded(com
     with standin(respond) as server:
         model = ServerModel("m", server.url)
         assert model.generate_until([request(text, max_gen_toks=5) for text in "abc"]) == ["5"] * 3
-    assert len(server.bodies) == 4
+    assert not any(complaints.keys() & body.keys() for body in server.bodies[2:])
     (process,) = model.get_model_info()["mvlm"]["processes"]
     everything = {"temperature", "repetition_penalty", "frequency_penalty", "presence_penalty"}
     assert process["decoding"].keys() == everything - dropped
@@ -191,6 +180,22 @@ def test_fields_that_a_server_rejects_are_dropped_once_and_the_rest_recorded(com
         (completion(None, "length"), "", 1),
         (completion(None, matched_stop=2), "", 0),
         ((200, {"choices": [{"message": {"content": None, "refusal": "I cannot"}}]}), "I cannot", 0),
+        (completion("", message={"content": "B", "reasoning": "Hm. A?"}), "<think>Hm. A?</think>B", 0),
+        (completion("", "length", message={"content": "\n", "reasoning_content": "A"}), "<think>A", 1),
+        (
+            completion("", message={"reasoning": "<summary>x</summary> A"}),
+            "<think>&lt;summary>x&lt;/summary> A",
+            0,
+        ),
+        (completion([{"type": "text", "text": "B"}, {"type": "text", "text": ")"}]), "B)", 0),
+        (
+            completion([{"type": "thinking", "thinking": "A"}, {"type": "text", "text": "B"}]),
+            "<think>A</think>B",
+            0,
+        ),
+        (completion([{"type": "thinking", "thinking": [{"type": "text", "text": "A"}]}]), "<think>A", 0),
+        (completion("B \ud83d"), "B \ufffd", 0),
+        (completion("B", "MAX_TOKENS"), "B", 1),
     ],
 )
 def test_what_counts_as_a_reply(answer, text, capped):
@@ -224,6 +229,8 @@ def test_a_key_that_the_server_echoes_reaches_no_error_or_log(status, monkeypatc
         (f"model=m,base_url=http://127.0.0.1/v1,api_key={KEY}", "OPENAI_API_KEY"),
         ("model=m,base_url=http://127.0.0.1/v1,num_concurrent=4", "Did you mean 'concurrency'"),
         ("model=m,base_url=http://127.0.0.1/v1,concurrency=0", "whole number"),
+        ("model=m,base_url=http://127.0.0.1/v1,enable_thinking=off", "true or false"),
+        ("model=m,base_url=http://127.0.0.1/v1,chat_template_args={a:1}", "must look like"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, cause):

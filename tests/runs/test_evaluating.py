@@ -107,7 +107,7 @@ def test_further_tasks_join_the_run_and_further_rows_replace_it(mvlm, out, tiny)
     assert results(out)["config"]["limit"] == 6
 
 
-def test_a_finished_server_run_is_asked_again(mvlm, out, monkeypatch):
+def test_a_finished_server_run_is_asked_again_of_another_model(mvlm, out, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-test-key")
     with standin() as server:
         for word, ratio in (("Yes", 1), ("No", 0)):
@@ -146,7 +146,7 @@ def test_a_stopped_run_resumes(mvlm, out, tmp_path, stop, status):
         assert process.returncode == status
         assert all(line.startswith(("Asking", "mvlm: Stopped")) for line in said.splitlines() if line)
         assert "10 replies: 5 reused" in mvlm(*arguments)[1]
-        assert len(server.bodies) == 11
+        assert len(server.bodies) == 11 + 5 + 9  # the stored ones are checked, and nine at the end
         mvlm(*arguments, "--out", tmp_path / "unbroken")
     assert logs(out) == logs(tmp_path / "unbroken")
 
@@ -168,6 +168,7 @@ def test_a_run_resumes_after_a_full_disk(mvlm, out, room, kept):
         arguments = ["m", "--tasks=ai2d_en", "--base-url", server.url]
         mvlm(*arguments)
         first = logs(out)
+        shutil.rmtree(out / "replies")
         with room_for(room):
             code, said = mvlm(*arguments)
         assert code == 2

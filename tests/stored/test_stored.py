@@ -21,7 +21,8 @@ def test_a_stored_run_is_reported_with_its_own_scores_and_scored_again():
 
 
 def test_stored_replies_are_found_by_their_requests():
-    replies = ReplyStore(RUN / "replies", RESULTS["config"]["mvlm"]["engine"]).read()
+    (series,) = ReplyStore(RUN / "replies", RESULTS["config"]["mvlm"]["engine"]).read()
+    replies = series.replies
     assert len(replies) == 4
     for sample in map(json.loads, LOG.read_text().splitlines()):
         text = sample["arguments"]["gen_args_0"]["arg_0"].removeprefix("<image>")

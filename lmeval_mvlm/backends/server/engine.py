@@ -1,16 +1,23 @@
 """Keep a server busy, in the order that suits its prefix cache."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import count
 from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
 from typing import Any
 
-from ..contract import Job, Question, Reply
+from ...pack.readers.reasoning import ends_in_reasoning
+from ..contract import Job, Question, Reply, Request
+from ..errors import RunError, UnansweredError
 from .client import Client
+from .fields import TEMPERATURE, decoding
 from .protocol import image_url
+
+# Log-probabilities cost the server time for every token, so only some requests ask for them.
+_ALL_LOGPROBS_UNTIL, _THEN_ONE_IN = 32, 8
 
 
 @dataclass(frozen=True)
@@ -18,42 +25,73 @@ class _Answered:
     job: Job
     url: str
     question: Question
-    reply: Reply
+    reply: Reply | RunError
+    others_answered: bool  # whether other replies came while this request was tried
 
 
 class ServerEngine:
-    def __init__(self, model: str, base_url: str, concurrency: int, retries: int, timeout: float) -> None:
-        self.client = Client(model, base_url, retries, timeout)
-        self._concurrency = concurrency
+    weights_known = False
 
-    def identity(self) -> dict[str, Any]:
-        return {
-            "backend": "server",
-            "model": self.client.model,
-            "base_url": self.client.base_url,
-            "checkpoint": self._checkpoint,
-        }
+    def __init__(self, client: Client, concurrency: int) -> None:
+        self._client = client
+        self._concurrency = concurrency
+        self._sent = count()
 
     @cached_property
-    def _checkpoint(self) -> str | None:
-        return self.client.checkpoint()
+    def _card(self) -> Mapping[str, Any]:
+        return self._client.card()
+
+    def identity(self) -> dict[str, Any]:
+        connection, template = self._client.connection, self._client.template
+        return {
+            "backend": "server",
+            "model": connection.model,
+            "base_url": connection.base_url,
+            "checkpoint": self._card.get("root"),
+            **({"chat_template_args": template} if template else {}),
+        }
+
+    def decoding(self) -> dict[str, Any] | None:
+        """The decoding fields that the server accepted, or None before its first reply."""
+        return None if self._client.accepted is None else decoding(self._client.accepted)
+
+    def is_greedy(self) -> bool:
+        return self._client.accepted is None or TEMPERATURE in self._client.accepted
+
+    def context(self) -> int | None:
+        length = self._card.get("max_model_len")
+        return length if isinstance(length, int) else None
+
+    def opens_reasoning(self) -> bool:
+        # Servers that do not list a context have no way to render a prompt either.
+        return self.context() is not None and ends_in_reasoning(self._client.rendered_prompt())
+
+    def lists_another_checkpoint(self) -> bool:
+        before = self._card.get("root")
+        return before is not None and self._client.card().get("root", before) != before
+
+    def ask_again(self, requests: Sequence[Request]) -> list[Reply]:
+        ask = partial(self._client.ask, with_logprobs=True, context=self.context())
+        with ThreadPool(min(self._concurrency, len(requests))) as pool:
+            return pool.starmap(ask, [(image_url(picture), question) for picture, question in requests], 1)
 
     def answer(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Question, Reply]]:
         """Send an image's first question alone, and the rest together once it has filled the server's cache.
 
         Sent at once, each could miss the cache and have the image encoded again. Meanwhile, free places go
-        to further images.
+        to further images. A failure is raised once the replies that can still be had are in.
         """
         unopened = iter(jobs)
         ready: deque[tuple[Job, str, Question]] = deque()
         outcomes: SimpleQueue[_Answered | BaseException] = SimpleQueue()
-        failure: BaseException | None = None
+        fatal: BaseException | None = None
+        unanswered: dict[Request, RunError] = {}
         in_flight = 0
         # Unlike an executor's, this pool's threads do not hold up Ctrl-C until the server has answered.
         with ThreadPool(self._concurrency) as pool:
             send = partial(pool.apply_async, callback=outcomes.put, error_callback=outcomes.put)
             while True:
-                while in_flight < self._concurrency and failure is None:
+                while in_flight < self._concurrency and fatal is None:
                     if ready:
                         send(self._ask, ready.popleft())
                     elif job := next(unopened, None):
@@ -66,17 +104,33 @@ class ServerEngine:
                 outcome = outcomes.get()
                 in_flight -= 1
                 if isinstance(outcome, BaseException):
-                    failure = failure or outcome  # raised once the replies under way are in
+                    fatal = fatal or outcome
                     continue
-                job = outcome.job
-                if outcome.question is job.questions[0]:
-                    ready.extend((job, outcome.url, question) for question in job.questions[1:])
-                yield job, outcome.question, outcome.reply
-        if failure:
-            raise failure
+                job, question, reply = outcome.job, outcome.question, outcome.reply
+                if question is job.questions[0]:
+                    ready.extend((job, outcome.url, other) for other in job.questions[1:])
+                if isinstance(reply, Reply):
+                    yield job, question, reply
+                elif outcome.others_answered:
+                    unanswered[job.picture, question] = reply
+                else:
+                    fatal = fatal or reply
+        if fatal:
+            raise fatal
+        if unanswered:
+            raise UnansweredError(str(next(iter(unanswered.values()))), list(unanswered))
 
     def _open(self, job: Job) -> _Answered:
         return self._ask(job, image_url(job.picture), job.questions[0])
 
     def _ask(self, job: Job, url: str, question: Question) -> _Answered:
-        return _Answered(job, url, question, self.client.ask(url, question))
+        number, before = next(self._sent), self._client.replies
+        sampled = number < _ALL_LOGPROBS_UNTIL or number % _THEN_ONE_IN == 0
+        # Until the first reply, each request must find out whether the server takes the field.
+        with_logprobs = not self.weights_known and (sampled or self._client.accepted is None)
+        reply: Reply | RunError
+        try:
+            reply = self._client.ask(url, question, with_logprobs, self.context())
+        except RunError as error:
+            reply = error
+        return _Answered(job, url, question, reply, self._client.replies > before)

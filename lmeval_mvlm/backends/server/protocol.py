@@ -2,37 +2,127 @@
 
 import base64
 import io
+import json
+import math
+import re
 from typing import Any
 
 from PIL import ExifTags, Image
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from ...pack.images import Picture
-from ..contract import Question, Reply
+from ...pack.readers.reasoning import ends_in_reasoning, without_reasoning
+from ..contract import CLOSE_THOUGHT, OPEN_THOUGHT, Question, Reply
+from ..requests import encodable
 
-_CAPPED = "length"
-_ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn", None)
+_CAPPED = ("length", "max_tokens", "model_length")
+_ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn", "")
+_FILTERED = re.compile("content_filter|safety|prohibited_content|recitation|refusal")
+_TOKENS_KEPT = 4
 
 
 class NoReplyError(Exception):
     """The server reported success, but what it sent is not the model's finished reply."""
 
 
+class RefusedError(Exception):
+    """The server turned down this request, as it may not others."""
+
+
+class FilteredError(RefusedError):
+    """It took the request with all its fields, and withheld the reply."""
+
+
+class _Part(BaseModel):
+    type: str = "text"
+    text: str | None = None
+    refusal: str | None = None
+    thinking: "str | list[_Part] | None" = None
+
+    @property
+    def is_thought(self) -> bool:
+        return "think" in self.type or "reason" in self.type
+
+
+def _joined(parts: str | list[_Part] | None) -> str:
+    if isinstance(parts, list):
+        return "".join(part.text or part.refusal or _joined(part.thinking) for part in parts)
+    return parts or ""
+
+
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
     reasoning: str | None = None
     reasoning_content: str | None = None
 
+    def thought_and_said(self) -> tuple[str, str]:
+        parts = self.content if isinstance(self.content, list) else [_Part(text=self.content)]
+        thought = self.reasoning or self.reasoning_content or _joined([it for it in parts if it.is_thought])
+        return thought, _joined([it for it in parts if not it.is_thought]) or self.refusal or ""
+
 
 class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
+    message: _Message = _Message()
+    finish_reason: str = ""
     matched_stop: int | str | None = None  # SGLang's
+    logprobs: Any = None
+
+    @field_validator("finish_reason", mode="before")
+    @staticmethod
+    def _in_lower_case(reason: object) -> str:
+        return str(reason or "").lower()
 
 
-class _Completion(BaseModel):
+class Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
+    usage: Any = None
+
+    @property
+    def prompt_tokens(self) -> int | None:
+        match self.usage:
+            case {"prompt_tokens": int(tokens)}:
+                return tokens
+        return None
+
+    @property
+    def hides_reasoning(self) -> bool:
+        match self.usage:
+            case {"completion_tokens_details": {"reasoning_tokens": int(tokens)}}:
+                return tokens > 0
+        return False
+
+    def reply(self, question: Question) -> Reply:
+        choice = self.choices[0]
+        thought, whole = map(encodable, choice.message.thought_and_said())
+        # Stop strings are applied here: servers limit their number, leave them in the text, or fail on them.
+        text = question.cut(whole)
+        capped = choice.finish_reason in _CAPPED and text == whole
+        if thought.strip() or (capped and self.hides_reasoning):
+            text = _block(thought) + (CLOSE_THOUGHT + text if text.strip() else "")
+        return Reply(text, capped, logprobs=_logprobs(choice.logprobs))
+
+
+def _block(thought: str) -> str:
+    """An open block, which no tag that the model wrote within its reasoning may close."""
+    block = OPEN_THOUGHT + thought
+    holds = ends_in_reasoning(block) and not without_reasoning(block)
+    return block if holds else OPEN_THOUGHT + thought.replace("<", "&lt;")
+
+
+def _logprobs(given: Any) -> tuple[dict[str, float], ...]:
+    try:
+        return tuple(
+            {
+                str(it["token"]): round(it["logprob"], 4)
+                # The chosen token has the first place. The likelier of two that are spelt alike comes last.
+                for it in (step, *reversed(step.get("top_logprobs") or ()))
+                if math.isfinite(it["logprob"])
+            }
+            for step in given["content"][:_TOKENS_KEPT]
+        )
+    except (AttributeError, LookupError, TypeError):
+        return ()
 
 
 def image_url(picture: Picture) -> str:
@@ -68,20 +158,21 @@ def messages(url: str, question: Question) -> list[dict[str, Any]]:
     return [*system, {"role": "user", "content": parts}]
 
 
-def read_reply(body: bytes, question: Question) -> Reply:
+def read_completion(body: bytes) -> Completion:
+    text = body.decode(errors="replace")
     try:
-        choice = _Completion.model_validate_json(body).choices[0]
-    except ValidationError:
-        raise NoReplyError(f"its answer is not a chat completion: {body.decode(errors='replace')}") from None
-    capped = choice.finish_reason == _CAPPED
-    if not capped and choice.finish_reason not in _ENDED:
-        raise NoReplyError(f"its answer ended with finish_reason {choice.finish_reason!r}")
-    message = choice.message
+        # Not pydantic's own parser, which refuses a lone surrogate.
+        completion = Completion.model_validate(json.loads(text))
+    except (ValidationError, ValueError):
+        raise NoReplyError(f"its answer is not a chat completion: {text}") from None
+    choice = completion.choices[0]
+    reason, message = choice.finish_reason, choice.message
+    if reason not in (*_CAPPED, *_ENDED):
+        raise (FilteredError if _FILTERED.match(reason) else NoReplyError)(
+            f"its answer ended with finish_reason {reason!r}"
+        )
     # A model that only reasoned has no content, nor, on SGLang, has one that stopped at once.
-    silent = capped or message.reasoning or message.reasoning_content or choice.matched_stop is not None
-    if message.content is None and not message.refusal and not silent:
+    silent = reason in _CAPPED or any(message.thought_and_said()) or choice.matched_stop is not None
+    if message.content is None and not silent:
         raise NoReplyError("its answer has no content")
-    whole = message.content or message.refusal or ""
-    # Stop strings are applied here: servers limit their number, leave them in the text, or fail on them.
-    text = question.cut(whole)
-    return Reply(text, capped and text == whole)
+    return completion

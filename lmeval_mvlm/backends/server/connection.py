@@ -1,0 +1,134 @@
+"""The way to a server: its address, the key, retries, and what each kind of failure means."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import openai
+
+from ...pack.errors import InputError
+from ..errors import RunError
+from .pace import Pace
+from .protocol import NoReplyError, RefusedError
+
+T = TypeVar("T")
+
+KEY_VARIABLE = "OPENAI_API_KEY"
+_LONGEST_QUOTE = 400
+_RATE_LIMIT_SECONDS_A_RETRY = 100
+_PASSING = (408, 409)
+_REFUSING = (400, 413, 415, 422, 451)
+# Some servers say 403 for a field or a content that they do not take, and 500 for a prompt that is too long.
+_REFUSING_IF_IT_SAYS = {
+    403: re.compile("logprobs|moderation|flagged|content.(?:policy|filter)", re.IGNORECASE),
+    500: re.compile("context.(?:length|size|window)", re.IGNORECASE),
+}
+
+
+class Connection:
+    def __init__(self, model: str, base_url: str, retries: int) -> None:
+        self.model = model
+        self.base_url = _checked_url(base_url)
+        self._retries = retries
+        self._pace = Pace()
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        if not re.fullmatch("[!-~]*", self._key):
+            raise InputError(f"{KEY_VARIABLE} holds a space or another character that no key has.")
+        # The client's own retries would have each request keep a pace of its own.
+        self._openai = openai.OpenAI(base_url=self.base_url, api_key=self._key or "none", max_retries=0)
+
+    def send(self, path: str, body: Mapping[str, Any] | None, timeout: float) -> bytes:
+        options: openai.RequestOptions = {"timeout": openai.Timeout(timeout, connect=min(timeout, 10))}
+        if body is None:
+            return self._openai.get(path, cast_to=bytes, options=options)
+        # Not `chat.completions.create`, which spends milliseconds walking the body's types.
+        return self._openai.post(path, body=body, cast_to=bytes, options=options)
+
+    def persist(self, attempt: Callable[[], T]) -> T:
+        """Try until it works. Raise `RefusedError` where the server turns down the request itself."""
+        failures = 0
+        while True:
+            try:
+                return self._in_turn(attempt)
+            except (NoReplyError, openai.APIError) as error:
+                explained, passing = self._explain(error)
+                if not passing or failures == self._retries:
+                    raise explained from None  # the original error may quote the key
+                time.sleep(min(_asked_pause(error) or min(0.5 * 2**failures, 8), 120))
+                failures += 1
+
+    def _in_turn(self, attempt: Callable[[], T]) -> T:
+        while True:
+            with self._pace.turn():
+                sent_at = time.monotonic()
+                try:
+                    result = attempt()
+                except openai.RateLimitError as error:
+                    waited = self._pace.slow_down(sent_at, _asked_pause(error))
+                    no_credit = error.code == "insufficient_quota"
+                    if no_credit or waited > self._retries * _RATE_LIMIT_SECONDS_A_RETRY:
+                        self._pace.give_up()
+                        raise
+                else:
+                    self._pace.speed_up()
+                    return result
+
+    def _explain(self, error: NoReplyError | openai.APIError) -> tuple[Exception, bool]:
+        """The error to raise, and whether another try may help."""
+        if not isinstance(error, openai.APIStatusError):
+            return RunError(self.failure(f"{error} {error.__cause__ or ''}")), True
+        status, said = error.status_code, error.response.text
+        refusal = _REFUSING_IF_IT_SAYS.get(status)
+        if status in _REFUSING or (refusal and refusal.search(said)):
+            return RefusedError(f"status {status}: {self._without_key(said)}"), False
+        if status in (401, 403):
+            # The answer is left out: servers quote parts of the key in it.
+            advice = f"Set {KEY_VARIABLE} to a key that it accepts"
+            return InputError(self.failure(f"it refused access (status {status}). {advice}")), False
+        if status == 404:
+            advice = "Check the model's name, and the base URL, which usually ends in /v1"
+            return InputError(self.failure(f"{advice} (status 404: {said})")), False
+        return RunError(self.failure(f"status {status}: {said}")), status in _PASSING or status >= 500
+
+    def failure(self, cause: str) -> str:
+        return f"No reply from {self.model} at {self.base_url}: {self.quote(cause)}."
+
+    def quote(self, said: str) -> str:
+        line = " ".join(self._without_key(said).split())[:_LONGEST_QUOTE]
+        return "".join(filter(str.isprintable, line)).rstrip(".")
+
+    def _without_key(self, said: str) -> str:
+        return said.replace(self._key, f"${KEY_VARIABLE}") if self._key else said
+
+
+def _asked_pause(error: Exception) -> float | None:
+    headers = error.response.headers if isinstance(error, openai.APIStatusError) else {}
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None
+
+
+def _checked_url(base_url: str) -> str:
+    """The address is never quoted in an error, since it may hold a password."""
+    if "@" in base_url or "?" in base_url:
+        raise InputError(
+            "The base URL is written to the results, so it may hold no user, password or query. "
+            f"Put the key in {KEY_VARIABLE}."
+        )
+    try:
+        parts = urlsplit(base_url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError("The base URL must look like http://127.0.0.1:8000/v1.")
+    return parts.geturl().rstrip("/").removesuffix("/chat/completions")

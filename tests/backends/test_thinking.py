@@ -1,0 +1,115 @@
+import json
+
+import pytest
+
+from lmeval_mvlm.backends.server_model import ServerModel
+from tests.backends.numbered import number_of, right
+from tests.backends.standin import completion
+from tests.support import evaluate
+
+DRAFT = "At first glance the answer is A."
+HIDDEN = {"usage": {"completion_tokens_details": {"reasoning_tokens": 1020}}}
+# A finished reply, and the same one cut off.
+FORMS = {
+    "tags": (completion(f"<think>{DRAFT}</think>C"), completion(f"<think>{DRAFT}", "length")),
+    "field": (
+        completion("", message={"content": "C", "reasoning_content": DRAFT}),
+        completion("", "length", message={"content": None, "reasoning_content": DRAFT}),
+    ),
+    "opened by the template": (completion(f"{DRAFT}</think>C"), completion(DRAFT, "length")),
+    "hidden": (completion("C"), completion("", "length")),
+    "hidden, answer cut": (completion("C"), (200, completion("A is", "length")[1] | HIDDEN)),
+    "answer cut": (
+        completion(f"<think>{DRAFT}</think>C"),
+        completion(f"<think>{DRAFT}</think>A is", "length"),
+    ),
+}
+LONG = set(range(0, 40, 4))
+
+
+def thinker(form="tags", needs=3000, long=LONG):
+    finished, cut = FORMS[form]
+    return lambda body: cut if number_of(body) in long and body["max_tokens"] < needs else finished
+
+
+def list_context(rows, tokens):
+    rows.server.models = 200, {"data": [{"id": "m", "max_model_len": tokens}]}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_only_cut_thoughts_are_asked_again_with_a_larger_budget(rows, form):
+    assert rows.run(thinker(form))[0] == 0
+    assert rows.asked(40_960) == LONG
+    assert (rows.score(), rows.tally["extended"], rows.tally["capped"]) == (1, 10, 0)
+    assert set(rows.endings().values()) == {"finished"}
+
+
+def test_a_second_run_has_the_longer_replies_from_the_store_unless_its_cap_is_final(rows):
+    rows.run(thinker())
+    assert "40 replies: 40 reused" in rows.run(thinker())[1]
+    rows.run(thinker(), "--max-new-tokens=1024")
+    assert {body["max_tokens"] for body in rows.server.bodies} == {1024}
+    assert (rows.score(), rows.score("unread"), rows.tally["thinking_budget"]) == (0.75, 0.25, None)
+
+
+def test_a_long_answer_gets_no_larger_budget_even_beside_a_stray_closing_tag(rows):
+    odd = {0: completion("a</think>C"), 1: completion("C, as" + " so" * 900, "length")}
+    rows.run(lambda body: odd.get(number_of(body), right(body)))
+    assert not rows.asked(40_960)
+    assert (rows.score(), rows.endings()[1]) == (1, "cut_off")
+
+
+@pytest.mark.parametrize(("gen_kwargs", "score"), [(None, 1), ("until=#", 1), ("max_gen_toks=1024", 0.75)])
+def test_under_lm_eval_too_a_given_cap_is_final(rows, gen_kwargs, score):
+    rows.server.respond = thinker()
+    results = evaluate(ServerModel("m", rows.server.url), "ai2d_en", rows.data, gen_kwargs=gen_kwargs)
+    assert results["results"]["ai2d_en"]["acc,multilingual"] == score
+
+
+@pytest.mark.parametrize(("listed", "needs"), [(True, 3500), (False, 2000)])
+def test_the_budget_stays_within_the_context(rows, listed, needs):
+    def respond(body):
+        if 500 + body["max_tokens"] > 4096:
+            return 400, {"message": "This model's maximum context length is 4096 tokens."}
+        return 200, thinker(needs=needs)(body)[1] | {"usage": {"prompt_tokens": 500}}
+
+    if listed:
+        list_context(rows, 4096)
+    assert rows.run(respond)[0] == 0
+    assert rows.score() == 1
+
+
+@pytest.mark.parametrize("refuses", [True, False])
+def test_what_is_still_cut_is_unread_and_said(rows, caplog, refuses):
+    endless = thinker("opened by the template", needs=10**6)
+    assert (
+        rows.run(lambda body: (400, {}) if refuses and body["max_tokens"] > 1024 else endless(body))[0] == 0
+    )
+    assert {number for number, ending in rows.endings().items() if ending == "in_reasoning"} == LONG
+    assert (rows.score("unread"), rows.tally["refused"]) == (0.25, [])
+    assert "inside their reasoning, and so unread: 10" in caplog.text
+
+
+def test_a_server_that_renders_its_template_shows_thoughts_when_none_is_finished(rows):
+    list_context(rows, 4096)
+    rows.server.routes = {
+        "/tokenize": lambda body: (200, {"tokens": list(b"assistant\n<think>\n")}),
+        "/detokenize": lambda body: (200, {"prompt": bytes(body["tokens"]).decode()}),
+    }
+    rows.run(thinker("opened by the template", long=range(40)), "--max-new-tokens=8")
+    assert rows.score("unread") == 1
+
+
+def test_template_arguments_are_sent_and_are_part_of_a_replys_identity(rows):
+    rows.run(right)
+    assert not any("chat_template_kwargs" in body for body in rows.server.bodies)
+    assert rows.tally["engine"].keys() == {"backend", "model", "base_url", "checkpoint"}
+    more = {"effort": "low", "tools": False}
+    arguments = f"--model-args=enable_thinking=false,chat_template_args={json.dumps(more)},timeout=60"
+    assert "0 reused" in rows.run(right, arguments)[1]
+    assert all(
+        body["chat_template_kwargs"] == more | {"enable_thinking": False} for body in rows.server.bodies
+    )
+    code, said = rows.run(lambda body: (400, {"error": "Unknown name chat_template_kwargs"}), arguments)
+    assert code == 2
+    assert "takes no `enable_thinking`" in said
