@@ -173,7 +173,9 @@ def verdicts(
     for _ in range(trials):
         base, new = zip(*(two_models(random, it, lost, gained, correlation) for it in designs), strict=True)
         comparison = compare_runs(as_run("base", base), as_run("new", new))
-        yield {verdict.change.benchmark.name: verdict.worse for verdict in comparison.verdicts}
+        yield {it.benchmark: False for it in designs} | {
+            verdict.benchmark.name: True for verdict in comparison.worse
+        }
 
 
 def false_alarms(designs: Sequence[Design], trials: int, changed: float) -> float:

@@ -67,7 +67,9 @@ def write_tasks(chosen: Mapping[tuple[str, str], Iterable[Item]], folder: Path) 
 
 
 def _load(data: Path, name: str, code: str) -> list[Item]:
-    loaded = Loader(str(data / "items")).load(shipped_benchmarks()[name], get_language(code))
+    loaded = Loader(str(data / "items")).load(
+        shipped_benchmarks()[name], get_language(code), {"golds": "given"}
+    )
     PICTURES.update(loaded.pictures)
     return loaded.items
 

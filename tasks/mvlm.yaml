@@ -7,4 +7,4 @@ task:
   - pope
   - ai2d
 metadata:
-  version: 1
+  version: 6

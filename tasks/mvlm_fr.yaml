@@ -7,4 +7,4 @@ task:
   - pope_fr
   - ai2d_fr
 metadata:
-  version: 1
+  version: 6

@@ -16,5 +16,5 @@ def real_data():
 
 @pytest.fixture(autouse=True)
 def default_settings(monkeypatch):
-    for name in ("MVLM_DATA", "MVLM_PROMPT", "MVLM_LANGUAGES", "MVLM_BENCHMARKS", "MVLM_HOOK"):
+    for name in ("MVLM_DATA", "MVLM_PROMPT", "MVLM_GOLDS", "MVLM_LANGUAGES", "MVLM_BENCHMARKS", "MVLM_HOOK"):
         monkeypatch.delenv(name, raising=False)

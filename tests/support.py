@@ -8,9 +8,9 @@ from lm_eval import simple_evaluate
 from lm_eval.api.model import LM
 
 from lmeval_mvlm.cli import main
+from lmeval_mvlm.data.spool import Spool
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.benchmarks import PAPER, shipped_benchmarks
-from lmeval_mvlm.pack.images import Spool
 from lmeval_mvlm.runs.folder import save_run
 
 BENCHMARKS = {name: shipped_benchmarks()[name] for name in PAPER}
@@ -41,9 +41,9 @@ class ScriptedModel(LM):
         raise NotImplementedError
 
 
-def evaluate(model, tasks, data="sample", prompt=None, output=None, name="scripted", **options):
+def evaluate(model, tasks, data="sample", prompt=None, golds=None, output=None, name="scripted", **options):
     """Run lm-eval's evaluator, and store the run under `output` if that is given."""
-    manager = task_manager({"data": data, "prompt": prompt})
+    manager = task_manager({"data": data, "prompt": prompt, "golds": golds})
     tasks = [tasks] if isinstance(tasks, str) else list(tasks)
     results = simple_evaluate(model, tasks=tasks, task_manager=manager, torch_random_seed=None, **options)
     if output:

@@ -1,5 +1,6 @@
 """The `mvlm` command. A command imports its work only when it is called, so that `--help` is quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -43,6 +44,9 @@ def _options(
 
 
 def main() -> None:
+    # A console's code page may lack a character of a table, or of a model's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (InputError, OSError) as error:

@@ -18,7 +18,7 @@ def check(
 ) -> None:
     """Find faults in the data, with no model. Exit 1: a fault would change a score."""
     from ..data.check import check_task
-    from ..data.check.findings import describe
+    from ..data.check.findings import describe, describe_errors
     from ..data.declared import SUITE, parse_task
     from ..data.loader import Loader
     from ..harness.groups import expand, held_by, select
@@ -29,8 +29,10 @@ def check(
     checks = {}
     for task in select(tasks, loader) if tasks else held_by(loader):
         found = checks[task] = check_task(*parse_task(task), loader)
-        if not as_json or found.error:
-            typer.echo(describe(task, found), err=bool(found.error))
+        if not as_json and not found.error:
+            typer.echo(describe(task, found))
+    for text in describe_errors({task: found.error for task, found in checks.items() if found.error}):
+        typer.echo(text, err=True)
     if not checks:
         raise InputError(
             f"{loader.data} has no task to check. A task's file is named after it, as {{benchmark}}_de.tsv; "

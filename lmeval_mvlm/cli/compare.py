@@ -9,24 +9,26 @@ import typer
 from ..pack.errors import InputError
 from .options import Json
 
-_ENGLISH_WORSE, _FAILED = 1, 2
+_ENGLISH_WORSE, _FAILED, _UNDECIDED = 1, 2, 3
 
 
 def compare(
     base: Annotated[Path, typer.Argument(metavar="BASE", help="The run to compare against.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The run that may have got worse.")],
-    tolerance: Annotated[
-        float, typer.Option(help="The loss to allow, in percent of a benchmark's full marks.")
-    ] = 0,
+    tolerance: Annotated[float, typer.Option(help="The loss to allow, in points of 100.")] = 0,
+    max_loss: Annotated[
+        float | None,
+        typer.Option(help="The loss that a pass must rule out. [default: the tolerance + 5 points]"),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show the change in every task. Exit 1: English got significantly worse."""
+    """Show the change in every task. Exit 1: English got worse. Exit 3: too little data to say."""
     try:
         from ..report.formats.verdicts import comparison_json, comparison_text
         from ..runs.finding import load_one
         from ..stats.comparison import compare_runs
 
-        comparison = compare_runs(load_one(base), load_one(new), tolerance)
+        comparison = compare_runs(load_one(base), load_one(new), tolerance, max_loss)
         typer.echo((comparison_json if as_json else comparison_text)(comparison), nl=False)
     except InputError:
         raise
@@ -36,5 +38,5 @@ def compare(
         # Python exits with 1 after a crash, which a pipeline would take for a verdict on the model.
         traceback.print_exc()
         raise typer.Exit(_FAILED) from None
-    if comparison.english_worse:
-        raise typer.Exit(_ENGLISH_WORSE)
+    if comparison.worse or comparison.undecided:
+        raise typer.Exit(_ENGLISH_WORSE if comparison.worse else _UNDECIDED)

@@ -12,4 +12,11 @@ Data = Annotated[
 Prompt = Annotated[
     str | None, typer.Option(help="`native`, `english` or `short`. [default: MVLM_PROMPT, else native]")
 ]
+Golds = Annotated[
+    str | None,
+    typer.Option(
+        help="`english`: a translation's yes/no golds are held against the English ones. `given`: they are "
+        "scored as they are. [default: MVLM_GOLDS, else english]"
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]

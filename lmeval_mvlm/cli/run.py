@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ..pack.errors import InputError
-from .options import Data, Prompt, Tasks
+from .options import Data, Golds, Prompt, Tasks
 
 _RESUME = "The replies so far are kept: the same command goes on from them."
 
@@ -23,6 +23,7 @@ def run(
     tasks: Tasks = "mvlm",
     data: Data = None,
     prompt: Prompt = None,
+    golds: Golds = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Ask only the first N rows of each task.")] = None,
     max_new_tokens: Annotated[
         int | None,
@@ -63,9 +64,11 @@ def run(
     from ..pack.settings import read_settings
     from ..report import report_run
     from ..runs.evaluating import choose_backend, run_evaluation
+    from ..runs.folder import mark_unfinished
     from ..runs.publishing import Published
 
-    settings = read_settings({"data": data, "prompt": prompt})
+    mark_unfinished(out.expanduser(), model)
+    settings = read_settings({"data": data, "prompt": prompt, "golds": golds})
     loader = Loader(settings["data"])
     names = select(tasks, loader)
     out = out.expanduser()

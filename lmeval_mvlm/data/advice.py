@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from ..pack.benchmarks import Source
-from ..pack.errors import UnsettledError
+from ..pack.errors import InputError
 from ..pack.languages import languages
 from ..pack.load.columns import ROLES
 from ..pack.load.names import words
@@ -28,7 +28,7 @@ _LONGEST_GUESSED_GOLD = 5
 _SHORTEST_IMAGE = 64  # in base64
 
 
-def settle(task: str, source: Source, error: UnsettledError) -> str:
+def settle(task: str, source: Source, error: InputError) -> str:
     """What to write so that the source can be read."""
     columns = error.settings.get("columns")
     if columns is None:

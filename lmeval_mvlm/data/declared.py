@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from functools import cache
+from itertools import chain, permutations
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +82,13 @@ def _declared(content: Any) -> Benchmark:
     subtasks = {key: typed_yaml.names(f"subtasks.{key}", it) for key, it in sums.items()}
     if subtasks and (splits or kind != YES_NO):
         raise InputError("`subtasks` are for pairs of yes/no questions, and do not go with `splits`.")
+    parts = [set(words(it)) for it in chain(splits, *subtasks.values())]
+    if any(a == b or (splits and a <= b) for a, b in permutations(parts, 2)):
+        raise InputError(
+            "two splits or subtasks have the same words in their names, and rows would count twice."
+        )
+    if splits and kind == CIRCULAR:
+        raise InputError("`splits` do not go with circles, whose ids must be unique.")
     for key in sums:
         if not key.isidentifier() or key in ("score", "unread", *_METRICS[YES_NO], *_METRICS[CIRCULAR]):
             raise InputError(f"`subtasks.{key}` needs a name of one word that no metric has.")

@@ -53,7 +53,7 @@ def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Sourc
         return {"dataset": str(Path(folder, task)), "in_language": True}
     raise NoDataError(
         f"{folder} has no file for {task}. Add one whose name ends in {', '.join(FORMATS)}, "
-        "or leave the task out."
+        "leave the task out, or try the set-up with `--data sample`."
     )
 
 
@@ -83,9 +83,9 @@ def _yaml_entry(benchmark: Benchmark, code: str, path: Path) -> Source:
     entry: Source = {}
     for name in names:
         # An entry that names a place starts afresh. Any other adds to the wider one.
-        entry = (entry if _PLACES.isdisjoint(entries[name]) else {"in_language": name == task}) | entries[
-            name
-        ]
+        if not _PLACES.isdisjoint(entries[name]):
+            entry = {"in_language": name == task}
+        entry |= entries[name]
     entry = _located(entry, code, path.parent)
     if _PLACES.isdisjoint(entry):
         folder = None if default in (None, HUB) else str(_beside(path.parent, str(default)))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, filterfalse, islice
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,14 +13,14 @@ import pyarrow as pa
 
 from ..pack.errors import InputError
 from ..pack.languages import Language
-from ..pack.load.tables import Opened, Row, Table, arrow_rows, read_parquet, read_text
-from .headers import MAX_TITLE_LINES, header_rank
+from ..pack.load.tables import Opened, Row, Table, arrow_rows, read_parquet
+from .delimited import read_delimited
 from .workbooks import read_workbook
 
 JSON = json.JSONDecoder(parse_float=str)  # an option of 1.50 stays as it was written
 
-_DELIMITERS = "\t,;|"
-_LONGEST_HEADER = 10_000
+# Half of a character, which JSON can spell and nothing can encode. Other escapes are matched to skip them.
+_HALF = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\\\", re.IGNORECASE)
 
 
 class Hints(NamedTuple):
@@ -74,20 +74,7 @@ def _encoding(path: Path, hints: Hints) -> str:
 
 
 def _delimited(path: Path, hints: Hints) -> Opened:
-    encoding = _encoding(path, hints)
-    with path.open(encoding=encoding, newline="") as file:
-        lines = [line[:_LONGEST_HEADER] for line in islice(file, MAX_TITLE_LINES)]
-    header = max(lines, key=lambda it: header_rank(re.split(f"[{_DELIMITERS}]", it), hints.names), default="")
-    delimiter = max(_DELIMITERS, key=lambda it: header_rank(header.split(it), hints.names))
-    return read_text(
-        path,
-        below=lines.index(header) if lines else 0,
-        encoding=encoding,
-        delimiter=delimiter,
-        # Spaces and line ends inside cells are kept, unless the header shows that they are the file's style.
-        skipinitialspace=header.count(f"{delimiter} ") == header.count(delimiter),
-        newline=None if "\r" in header else "\n",
-    )
+    return read_delimited(path, _encoding(path, hints), hints.names)
 
 
 def _arrow(path: Path, _: Hints) -> Opened:
@@ -101,6 +88,12 @@ def _arrow(path: Path, _: Hints) -> Opened:
     return schema.names, read
 
 
+def _decoded(text: str) -> Any:
+    if "\\ud" in text or "\\uD" in text:
+        text = _HALF.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
+    return JSON.decode(text)
+
+
 def _json_lines(path: Path, hints: Hints) -> Opened:
     encoding = _encoding(path, hints)
 
@@ -108,7 +101,7 @@ def _json_lines(path: Path, hints: Hints) -> Opened:
         with path.open(encoding=encoding, buffering=1 << 20) as file:
             for number, line in enumerate(file, 1):
                 try:
-                    row = {} if line.isspace() else JSON.decode(line)
+                    row = {} if line.isspace() else _decoded(line)
                 except json.JSONDecodeError as error:
                     raise InputError(f"line {number} is not JSON ({error.msg}).") from None
                 if not isinstance(row, dict):
@@ -121,7 +114,7 @@ def _json_lines(path: Path, hints: Hints) -> Opened:
 
 def _json(path: Path, hints: Hints) -> Opened:
     try:
-        content = JSON.decode(path.read_text(encoding=_encoding(path, hints)))
+        content = _decoded(path.read_text(encoding=_encoding(path, hints)))
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":  # JSON Lines are often called .json
             return _json_lines(path, hints)
@@ -156,6 +149,7 @@ FORMATS: dict[str, Callable[[Path, Hints], Opened]] = {
     ".arrow": _arrow,
     ".tsv": _delimited,
     ".csv": _delimited,
+    ".txt": _delimited,  # Excel calls its "Unicode text" so
     ".jsonl": _json_lines,
     ".json": _json,
     ".xlsx": lambda path, hints: read_workbook(path, hints.names),

@@ -45,10 +45,10 @@ def explain_hub(task: str, source: Source, error: Exception) -> InputError:
             why = "HF_HUB_OFFLINE is set"
         cause = (
             f"is not in the cache, and the hub cannot be reached ({why}). "
-            f"Running `mvlm check --tasks {task}` once with a connection caches it."
+            f"Running `mvlm check` once with a connection caches it."
         )
     fix = draft(task, source, action, **changes)
-    return InputError(f"the dataset {name} {cause}\n{fix}")
+    return InputError(f"the dataset {name} {cause} To try the set-up without it, use `--data sample`.\n{fix}")
 
 
 def _similar(name: str) -> tuple[str | None, str]:

@@ -1,34 +1,32 @@
 """A task's data from any `data` setting."""
 
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..pack.benchmarks import Benchmark, Source
 from ..pack.declarations import as_tuple
-from ..pack.errors import InputError, UnsettledError
+from ..pack.errors import InputError
 from ..pack.images import Picture
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.load import locate
+from ..pack.load import checked, locate
 from ..pack.load.loaded import TaskData
-from ..pack.settings import SAMPLE
+from ..pack.settings import SAMPLE, Settings
 from .advice import settle
 from .entries import NoDataError, resolve_source
 from .formats import open_table, table_of
 from .guards import GuardedReading
 from .image_files import ImageFinder, in_dataset, in_folders
-from .overlay import TAKEN_FROM_ENGLISH, lay_over
+from .overlay import TAKEN_FROM_ENGLISH, lay_over, without_set_aside
 from .sample import sample_rows
+from .untidy import UntidyReading
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
 
 _TEXT_ONLY_ADVICE = (
     "\nWith `text_only: true` in a `data` YAML file, golds, subtasks and images come from the English task."
 )
-_WARNINGS = {
-    "gold_differs": "have a gold that differs from the English one, which is used",
-    "not_in_english": "have no English row and are not asked",
-}
 
 _File = tuple[Path, str, str, ImageFinder]  # with its name and its label
 
@@ -55,19 +53,23 @@ class Loader:
         except NoDataError:
             return None
 
-    def load(self, benchmark: Benchmark, language: Language) -> TaskData:
-        """Every row of a task, or an InputError that says what is wrong."""
-        task, loaded = benchmark.task(language.code), self.inspect(benchmark, language)
-        mendable = any(fault.kind in TAKEN_FROM_ENGLISH for fault in loaded.unscorable)
-        stands_alone = language.code != ENGLISH and "english" not in loaded.source
+    def load(self, benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:
+        """The rows that are asked, or an InputError that says what is wrong."""
+        task, given = benchmark.task(language.code), self.inspect(benchmark, language)
+        laid_over = "english" in given.source
         try:
-            loaded.refuse(loaded.unscorable, _TEXT_ONLY_ADVICE if mendable and stands_alone else "")
+            if laid_over:
+                english = self.inspect(benchmark, get_language(ENGLISH)).scorable()
+                loaded = without_set_aside(given, english).scorable()
+            else:
+                loaded = checked(partial(self.inspect, benchmark), language, settings)
         except InputError as error:
-            raise InputError(f"{task}: {error}") from None
-        for kind, consequence in _WARNINGS.items():
-            if ids := [fault.id for fault in loaded.doubts if fault.kind == kind]:
-                message = "%s: %d translated rows %s (first: %s). `mvlm check` lists them."
-                logger.warning(message, task, len(ids), consequence, ", ".join(ids[:3]))
+            mendable = any(fault.kind in TAKEN_FROM_ENGLISH for fault in given.unscorable)
+            advice = _TEXT_ONLY_ADVICE if mendable and language.code != ENGLISH and not laid_over else ""
+            raise InputError(f"{task}: {error}{advice}") from None
+        if extra := [fault.id for fault in given.doubts if fault.kind == "not_in_english"]:
+            message = "%s: %d translated rows have no English row and are not asked (first: %s)."
+            logger.warning(message, task, len(extra), ", ".join(extra[:3]))
         return loaded
 
     def inspect(self, benchmark: Benchmark, language: Language) -> TaskData:
@@ -75,7 +77,7 @@ class Loader:
         task = benchmark.task(language.code)
         if task not in self._loaded and self.data == SAMPLE:
             table = table_of("the sample", sample_rows(benchmark, language))
-            reading = GuardedReading(benchmark, language, {"in_language": True})
+            reading = UntidyReading(benchmark, language, {"in_language": True})
             self._loaded[task] = reading.read([table], {"kind": SAMPLE, "location": SAMPLE, "revision": None})
         if task not in self._loaded:
             source = resolve_source(benchmark, language.code, self.data)
@@ -83,10 +85,13 @@ class Loader:
             try:
                 loaded = self._read(source, benchmark, language)
                 self._loaded[task] = lay_over(loaded, english, source) if english else loaded
-            except UnsettledError as error:
-                raise InputError(f"{task}: {error} {settle(task, source, error)}") from None
             except ValueError as error:
-                raise InputError(f"{task}: {error}") from None
+                advice = (
+                    f" {settle(task, source, error)}"
+                    if isinstance(error, InputError) and error.settings
+                    else ""
+                )
+                raise InputError(f"{task}: {error}{advice}") from None
         return self._loaded[task]
 
     def _read(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
@@ -108,7 +113,15 @@ class Loader:
     ) -> tuple[list[_File], dict[str, Any]]:
         # The hub's libraries take a second to import, which tasks that read files do without.
         from .hub_advice import explain_hub
-        from .repositories import HUB_FAILURES, SILENCE, Dataset, ask_hub, is_local, require_all_shards
+        from .repositories import (
+            HUB_FAILURES,
+            SILENCE,
+            Dataset,
+            ask_hub,
+            is_local,
+            patiently,
+            require_all_shards,
+        )
 
         task, local = benchmark.task(language.code), is_local(source)
         failure = None if local else self._no_hub or ask_hub(source)
@@ -116,7 +129,7 @@ class Loader:
             self._no_hub = failure
         dataset = None
         try:
-            dataset = Dataset(source, offline=bool(failure))
+            dataset = patiently(partial(Dataset, source, offline=bool(failure)))
             found, origin = locate(source, benchmark, language, dataset)
             require_all_shards([name for _, name, _ in found])
         except (*HUB_FAILURES, InputError) as error:

@@ -1,13 +1,13 @@
 """The keys by which the pack's matcher may pair two versions of a benchmark, and the choice among them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..pack.benchmarks import Benchmark
 from ..pack.items import Item, Items
 from ..pack.load.loaded import Fault
-from ..pack.pairing import GOLD_DIFFERS, Key, Pairing, by_id, image_labels, pair
+from ..pack.load.pairing import GOLD_DIFFERS, Pairing, by_id, image_name, pair
 
 Pairs = list[tuple[Item, Item]]
 
@@ -23,8 +23,8 @@ def by_image(ours: Items, reference: Items, benchmark: Benchmark) -> Pairs:
     def grouped(items: Items) -> dict[tuple[str, str], list[Item]]:
         groups = defaultdict(list)
         for item in sorted(items, key=lambda item: item.position):
-            digest, name = image_labels(item, benchmark)
-            groups[item.category if by_part else "", name if named else digest].append(item)
+            image = image_name(item, benchmark) if named else item.image
+            groups[item.category if by_part else "", image].append(item)
         return groups
 
     theirs = grouped(reference)
@@ -42,7 +42,7 @@ def by_position(ours: Items, reference: Items, _: Benchmark) -> Pairs:
     return [(item, theirs[item.position]) for item in ours if item.position in theirs]
 
 
-KEYS: dict[str, Key] = {"id": by_id, "image": by_image, "position": by_position}
+KEYS = {"id": by_id, "image": by_image, "position": by_position}
 
 
 class Match(NamedTuple):
@@ -50,10 +50,15 @@ class Match(NamedTuple):
     pairing: Pairing
 
 
-def best_match(ours: Items, reference: Items, benchmark: Benchmark, only: str | None = None) -> Match | None:
-    """The first key under which the most rows agree, among those that the rows bear out."""
+def best_match(
+    ours: Items, reference: Items, benchmark: Benchmark, only: str | None = None, by_ids: bool = True
+) -> Match | None:
+    """The first key under which the most rows agree, among those that the rows bear out.
+
+    `by_ids` is false where loading has seen that rows with equal ids show other pictures.
+    """
     best, most = None, 0
-    for key in [only] if only else KEYS:
+    for key in [only] if only else [key for key in KEYS if by_ids or key != "id"]:
         pairing = pair(ours, reference, benchmark, KEYS[key])
         if key == "position" and not _order_is_known(ours, reference, benchmark, told=bool(only)):
             continue
@@ -64,6 +69,29 @@ def best_match(ours: Items, reference: Items, benchmark: Benchmark, only: str | 
             if in_step and len(pairing.partners) == min(len(ours), len(reference)):
                 break
     return best
+
+
+def exact_match(
+    ours: Items,
+    reference: Items,
+    benchmark: Benchmark,
+    difference: Callable[[Item, Item], str],
+    keys: Iterable[str] = KEYS,
+) -> Match:
+    """For two copies in one language, whose text proves a pair: the first key with the most equal rows.
+
+    Its disagreements are what `difference` says of a pair.
+    """
+    found = []
+    for key in keys:
+        partners = {item.position: other for item, other in KEYS[key](ours, reference, benchmark)}
+        pairs = ((item, partners[item.position]) for item in ours if item.position in partners)
+        differing = {item.position: what for item, other in pairs if (what := difference(item, other))}
+        whole = len(partners) == min(len(ours), len(reference)) and not differing
+        found.append(Match(key, Pairing(partners, differing, whole)))
+        if whole:
+            return found[-1]
+    return max(found, key=lambda it: (len(it[1].partners) - len(it[1].disagreements), len(it[1].partners)))
 
 
 def _order_is_known(ours: Items, reference: Items, benchmark: Benchmark, told: bool) -> bool:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ..pack.benchmarks import Source
-from ..pack.errors import InputError, UnsettledError
+from ..pack.errors import InputError
 from ..pack.items import Item
 from ..pack.load.loaded import Fault, TaskData
-from ..pack.pairing import GOLD_DIFFERS
+from ..pack.load.pairing import GOLD_DIFFERS, MENDED
 from .matching import Match, best_match, disagreements
 
 # These come from English, so the translation's own do not stop a run.
@@ -26,7 +26,7 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
     has_hints = "hint" in (*text.source["layout"]["columns"], *source.get("columns", ()))
     if not has_hints and any(item.hint for item in english.items):
         problem = f"English has hints, and {file} has no column for them (write null to ask with none)."
-        raise UnsettledError(problem, columns={"hint": None})
+        raise InputError(problem, columns={"hint": None})
     key, pairing = _match(text, english, source)
     partners = pairing.partners
     unscorable = [it for it in text.unscorable if it.kind not in TAKEN_FROM_ENGLISH]
@@ -49,10 +49,28 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
         "english": english.source,
         "match": key,
         "gold_disagreements": sum(fault.kind == GOLD_DIFFERS for fault in doubts),
+        # Another letter may mean that the options were reordered, which a gap must not be blamed for.
+        "other_letters": [
+            partners[position].id
+            for position, kind in pairing.disagreements.items()
+            if kind == GOLD_DIFFERS and not english.benchmark.yes_no
+        ],
         "rows_not_in_english": len(text.items) - len(partners),
     }
     unscorable += english.unscorable
-    return TaskData(english.benchmark, text.source | laid_over, items, english.pictures, unscorable, doubts)
+    data = TaskData(english.benchmark, text.source | laid_over, items, english.pictures, unscorable, doubts)
+    return data.noting(f"{count:,} {MENDED}") if (count := laid_over["gold_disagreements"]) else data
+
+
+def without_set_aside(laid_over: TaskData, english: TaskData) -> TaskData:
+    """A translation without the rows that the English task has set aside."""
+    if not (ids := english.source.get("set_aside")):
+        return laid_over
+    items = [item for item in laid_over.items if item.id not in ids]
+    faults = [fault for fault in laid_over.unscorable if fault.id not in ids]
+    return replace(laid_over, items=items, unscorable=faults).noting(
+        english.source["notes"][-1], set_aside=ids
+    )
 
 
 def _missing_rotations(english: list[Item], translations: dict[int, Item]) -> dict[int, Item]:
@@ -81,5 +99,5 @@ def _match(text: TaskData, english: TaskData, source: Source) -> Match:
         "Give the translation the English ids or image names, and keep the order of the options."
     )
     if "match" not in source and len(ours) == len(theirs):
-        raise UnsettledError(f"{problem} Or, if the rows are in the same order, say so.", match="position")
+        raise InputError(f"{problem} Or, if the rows are in the same order, say so.", match="position")
     raise InputError(problem)

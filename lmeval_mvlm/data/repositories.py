@@ -1,9 +1,15 @@
 """Datasets that the pack alone cannot open: with no card, in a folder, or cached by another library."""
 
+import logging
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from posixpath import splitext
+from time import sleep
+from typing import TypeVar
 
 import huggingface_hub as hub
 import yaml
@@ -19,14 +25,47 @@ HUB_FAILURES = (OSError, httpx.HTTPError, errors.HFValidationError)
 SILENCE = httpx.TimeoutException
 TIMEOUT_SECONDS = 10.0  # the hub's client would wait for ever
 
-# Hidden files, and what `datasets` keeps beside a dataset's rows.
-_NOT_DATA = re.compile(r"(^|/)(\.|cache-\w+\.arrow$|(dataset_\w+|state|config)\.json$)")
+PAUSES = (1, 4, 15, 40, 80, 160)  # seconds; the hub counts requests over five minutes
+
+T = TypeVar("T")
+
+# Notes, hidden files, and what `datasets` keeps beside a dataset's rows.
+_NOT_DATA = re.compile(r"\.txt$|(^|/)(\.|cache-\w+\.arrow$|(dataset_\w+|state|config)\.json$)")
+
+
+def patiently(request: Callable[[], T]) -> T:
+    """Wait out the hub's rate limit."""
+    for pause in PAUSES:
+        try:
+            return request()
+        except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError) as error:
+            answer = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+            if answer is None or answer.status_code != HTTPStatus.TOO_MANY_REQUESTS:
+                raise
+        logging.getLogger("lm_eval.tasks.mvlm").warning("The hub is busy. Trying again in %g s.", pause)
+        sleep(pause)
+    return request()
+
+
+def _fetch(download: Callable[..., str], filename: str) -> str:
+    request = partial(download, filename=filename)
+    try:
+        return patiently(request)
+    except RuntimeError:  # the one error of the Xet client, whose hosts a firewall may block
+        usual, hub.constants.HF_HUB_DISABLE_XET = hub.constants.HF_HUB_DISABLE_XET, True
+        try:
+            return patiently(request)
+        except (RuntimeError, ValueError) as error:
+            raise ConnectionError(f"the download of {filename} failed: {error}") from None
+        finally:
+            hub.constants.HF_HUB_DISABLE_XET = usual
 
 
 def ask_hub(source: Source) -> Exception | None:
     """Why the hub does not give the dataset, or None if it does."""
     try:
-        hub.HfApi().dataset_info(source["dataset"], revision=source.get("revision"), timeout=TIMEOUT_SECONDS)
+        ask = partial(hub.HfApi().dataset_info, revision=source.get("revision"), timeout=TIMEOUT_SECONDS)
+        patiently(partial(ask, source["dataset"]))
     except HUB_FAILURES as error:
         return error
     return None
@@ -45,6 +84,7 @@ class Dataset(Repository):
             except errors.CachedRepoTreeNotFoundError:
                 # `datasets` caches the files that it needs, and no list of the others.
                 self.files, self.whole = _files_under(self.folder), False
+            self.fetch = partial(_fetch, self.fetch)
         self.files = [it for it in self.files if not _NOT_DATA.search(it)]
 
     def _open_folder(self, source: Source) -> None:

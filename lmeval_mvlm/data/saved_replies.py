@@ -1,24 +1,27 @@
 """Tables of saved replies, as VLMEvalKit writes them: the questions, with a `prediction` column."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from ..pack.benchmarks import CIRCULAR, Benchmark
-from ..pack.errors import InputError, UnsettledError
-from ..pack.items import Item
+from ..pack.errors import InputError
+from ..pack.items import LETTERS, Item
 from ..pack.languages import ENGLISH, Language
-from ..pack.load.cells import text
+from ..pack.load.cells import optional, text
 from ..pack.load.columns import Columns
 from ..pack.load.loaded import TaskData
 from ..pack.load.names import language_of, words
+from ..pack.load.pairing import UNCHECKED
 from ..pack.load.tables import Row, Table
-from ..pack.pairing import pair
+from ..pack.settings import GIVEN, Settings
 from .check.faults import question_words
 from .formats import open_table, table_of
-from .guards import unmarked_rotations
 from .loader import Loader
-from .matching import KEYS
+from .matching import KEYS, exact_match
+from .mistaken import refuse_other_benchmark
 from .untidy import UntidyReading
 
 _REPLY_NAMES = ("prediction", "reply", "response")
@@ -42,34 +45,66 @@ class _SavedReading(UntidyReading):
         for row in super().rows(table, columns):
             reply = row["reply"]
             self.replies.append(str(reply) if isinstance(reply, dict | list) else text(reply))
-            yield row
+            yield self._with_blanked_gold(row)
+
+    def _with_blanked_gold(self, row: Row) -> Row:
+        """pandas saves an option that reads `None` or `NA` as an empty cell, even the right one."""
+        options, gold = row.get("options"), text(row.get("answer")).strip().upper()
+        if self.needed and isinstance(options, list) and gold in set(LETTERS[: len(options)]):
+            place = LETTERS.index(gold)
+            return {
+                **row,
+                "options": [*options[:place], optional(options[place]) or "None", *options[place + 1 :]],
+            }
+        return row
 
 
 def load_saved(
-    path: Path, rows: Sequence[Row], benchmark: Benchmark, language: Language, data: str | None
+    path: Path, rows: Sequence[Row], benchmark: Benchmark, language: Language, settings: Settings
 ) -> tuple[TaskData, list[str]]:
     """The items of a table of saved replies, or of another task's logged `rows`, and the reply to each.
 
     With `data`, the items are that task's own, which adds images, pairs and the full size of each circle.
     """
-    name = str(path.resolve())
+    name, data = str(path.resolve()), settings["data"]
     table = table_of(name, rows) if rows else open_table(path, name, path.stem, language)
     if language.code != ENGLISH:
         table = table._replace(columns=[it for it in table.columns if not _is_original(it)])
     reading = _SavedReading(benchmark, language, with_data=bool(data))
     try:
         saved = reading.read([table], {"kind": "saved", "location": name, "revision": None})
-    except UnsettledError as error:
-        raise InputError(f"{error} {_REMEDY}") from None
+    except InputError as error:
+        raise InputError(f"{error} {_REMEDY if error.settings else ''}") from None
+    refuse_other_benchmark(path, table, saved)
     if not data:
-        unmarked = benchmark.kind == CIRCULAR and all(item.original for item in saved.items)
-        saved.refuse([*saved.unscorable, *(unmarked_rotations(saved.items, name) if unmarked else ())])
-        return saved, reading.replies
+        if benchmark.kind == CIRCULAR and not all(item.original for item in saved.items):
+            _size_circles(saved.items)
+        if benchmark.yes_no and language.code != ENGLISH and settings["golds"] != GIVEN:
+            saved = saved.noting(f"{UNCHECKED}: saved replies need `--data` for that")
+        return saved.scorable(), reading.replies
     # The data supplies whatever else the file lacks.
-    saved.refuse([fault for fault in saved.unscorable if fault.kind == "row_repeated"])
-    full = Loader(data).load(benchmark, language)
-    source = saved.source | {"data": full.source | {"rows": len(full.items)}}
-    return TaskData(benchmark, source, _in_data(saved, full, language)), reading.replies
+    replace(saved, unscorable=[it for it in saved.unscorable if it.kind == "row_repeated"]).scorable()
+    loader = Loader(data)
+    full = loader.load(benchmark, language, settings)
+    asked = {item.id: item for item in full.items}
+    ids = _ids_in_data(saved, loader.inspect(benchmark, language), asked, language)
+    kept = [(row, asked[it]) for row, it in zip(saved.items, ids, strict=True) if it in asked]
+    source = full.source | saved.source | {"data": full.source | {"rows": len(full.items)}}
+    items = [
+        replace(it, position=row.position, image_name=row.image_name or it.image_name) for row, it in kept
+    ]
+    return TaskData(benchmark, source, items), [reading.replies[row.position] for row, _ in kept]
+
+
+def _size_circles(items: list[Item]) -> None:
+    """A file may be cut short. A whole circle has a row for each option that moves: "None of these" stays."""
+    circles = defaultdict(list)
+    for item in items:
+        circles[item.unit].append(item)
+    for rows in circles.values():
+        moving = sum(len(set(place)) > 1 for place in zip_longest(*(row.options for row in rows)))
+        for row in rows:
+            row.unit_size = max(len(rows), moving if rows[1:] else len(row.options))
 
 
 def _is_original(column: str) -> bool:
@@ -88,29 +123,30 @@ def _reply_column(table: Table) -> str:
     raise InputError(f"{table.name} has no `prediction` column. Its columns are: {', '.join(table.columns)}.")
 
 
-def _in_data(saved: TaskData, full: TaskData, language: Language) -> list[Item]:
-    """The data's item for each saved row, provided that the two say the same."""
-    rows, strays = saved.items, []
-    for key in KEYS if all(item.question for item in rows) else ["id"]:
-        partners = pair(rows, full.items, saved.benchmark, KEYS[key]).partners
-        strays.append([it for it in rows if not _agree(it, partners.get(it.position), language)])
-        if not strays[-1]:
-            return [_in_place_of(it, partners[it.position]) for it in saved.items]
-    fewest = min(strays, key=len)
-    raise InputError(
-        f"{len(fewest):,} of the {len(rows):,} rows of {saved.source['location']} are not in "
-        f"{full.source['location']} with the same id, question, options and gold "
-        f"(first: row {fewest[0].id}). Give the data that these replies answer, or leave `--data` out."
-    )
+def _ids_in_data(saved: TaskData, given: TaskData, asked: dict[str, Item], language: Language) -> list[str]:
+    """The data's id for each saved row, provided that it says the same as the row that is given or asked."""
+
+    def difference(row: Item, item: Item) -> str:
+        same = any(_agree(row, it, language) for it in (item, asked.get(item.id, item)))
+        return "" if same else "its question, options or gold differ"
+
+    rows = saved.items
+    keys = KEYS if all(row.question for row in rows) else ["id"]
+    _, pairing = exact_match(rows, given.items, saved.benchmark, difference, keys)
+    if strays := [
+        row for row in rows if row.position in pairing.disagreements or row.position not in pairing.partners
+    ]:
+        raise InputError(
+            f"{len(strays):,} of the {len(rows):,} rows of {saved.source['location']} are not in "
+            f"{given.source['location']} with the same id, question, options and gold "
+            f"(first: row {strays[0].id}). Give the data that these replies answer, or leave `--data` out."
+        )
+    return [pairing.partners[row.position].id for row in rows]
 
 
-def _in_place_of(saved: Item, item: Item) -> Item:
-    return replace(item, position=saved.position, image_name=saved.image_name or item.image_name)
-
-
-def _agree(saved: Item, item: Item | None, language: Language) -> bool:
+def _agree(saved: Item, item: Item, language: Language) -> bool:
     """Whether the item has all that the saved row states."""
-    if item is None or saved.gold not in ("", item.gold) or len(saved.options) > len(item.options):
+    if saved.gold not in ("", item.gold) or len(saved.options) > len(item.options):
         return False
     if saved.category and item.category and not item.options and saved.category != item.category:
         return False

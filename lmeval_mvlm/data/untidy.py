@@ -7,16 +7,18 @@ from contextlib import suppress
 from typing import Any
 
 from ..pack.benchmarks import Benchmark, Source
+from ..pack.declarations import as_tuple
 from ..pack.errors import InputError
-from ..pack.items import LETTERS
 from ..pack.languages import Language
 from ..pack.load.columns import Columns, column_error
 from ..pack.load.names import words
 from ..pack.load.rows import Reading
 from ..pack.load.tables import Row, Table
 from .entries import PLACEHOLDER
-from .formats import JSON
 from .image_files import ImageFinder, read_image
+from .spool import Spool
+
+MAX_ROWS = 2_000_000
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
@@ -26,29 +28,46 @@ class UntidyReading(Reading):
         super().__init__(benchmark, language, source)
         self.finders: Mapping[str, ImageFinder] = {}  # by the table's name
         self._by_path: dict[tuple[str, str], str] = {}
+        self.store = Spool().keep
+        self._last: tuple[Any, str] = (None, "")
 
     def column(self, table: Table, role: str) -> Any:
         given = self.source.get("columns", {})
-        return self._named(table, role, given[role]) if role in given else super().column(table, role)
+        if role in given:
+            return self._named(table, role, given[role])
+        # For options, a declared list is a column for each.
+        declared = as_tuple(self.benchmark.columns.get(role, ()))
+        if role == "options" and declared[1:] and words(declared[0]) in map(words, table.columns):
+            return self._named(table, role, declared)
+        return super().column(table, role)
 
     def rows(self, table: Table, columns: Columns) -> Iterator[Row]:
         spellings = {words(a): b for a, b in self.benchmark.about.get("spellings", {}).items()}
         for row in map(dict, super().rows(table, columns)):
+            if len(self.data.items) == MAX_ROWS:
+                raise InputError(f"{table.name} goes over the limit of {MAX_ROWS:,} rows.")
             if "image" in row:
                 row["image"] = _tidy_image(row["image"])
-            if isinstance(row.get("options"), str | dict):
-                row["options"] = _tidy_options(row["options"])
+            if isinstance(row.get("options"), str):
+                row["options"] = _with_commas(row["options"])
+            if isinstance(row.get("category"), list):
+                row["category"] = ",".join(map(str, row["category"]))
+            if self.source.get("text_only"):
+                row.pop("english_answer", None)
             if spellings and isinstance(category := row.get("category"), str):
                 row["category"] = spellings.get(words(category), category)
             yield row
 
     def keep(self, content: bytes | str) -> str:
         try:
-            return super().keep(content)
+            # Rows about one image mostly follow each other, and comparing is quicker than hashing.
+            if content != self._last[0]:
+                self._last = content, super().keep(content)
         except ValueError as error:
             raise InputError(
                 f"its image is not whole base64 ({error}); a spreadsheet cuts long cells"
             ) from None
+        return self._last[1]
 
     def image_at(self, table: Table, link: str) -> str:
         if not link:
@@ -80,14 +99,7 @@ def _tidy_image(cell: Any) -> Any:
     return cell
 
 
-def _tidy_options(cell: Any) -> Any:
-    """A list from JSON, from a mapping of letters, or from an array as numpy prints it."""
-    if isinstance(cell, str):
-        if "".join(_QUOTED.sub("", cell).split()) == "[]":
-            return f"[{', '.join(_QUOTED.findall(cell))}]"
-        with suppress(RecursionError, ValueError):
-            cell = parsed if isinstance(parsed := JSON.decode(cell.strip()), list | dict) else cell
-    if isinstance(cell, dict) and {key.upper() for key in cell} <= set(LETTERS):
-        by_letter = {key.upper(): option for key, option in cell.items()}
-        return [by_letter.get(letter) for letter in LETTERS]
-    return cell
+def _with_commas(options: str) -> str:
+    """numpy prints an array with none."""
+    printed = "".join(_QUOTED.sub("", options).split()) == "[]"
+    return f"[{', '.join(_QUOTED.findall(options))}]" if printed else options

@@ -3,15 +3,17 @@
 import inspect
 import logging
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from importlib.metadata import distribution
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from ..backends.errors import RunError
 from ..data.declared import SUITE, benchmarks
+from ..pack.errors import InputError
 from ..pack.languages import languages
 from .export import contribution
 from .task_files import HEADER, task_files, write_files
@@ -42,6 +44,8 @@ def add_tasks() -> None:
     # Fails now, before anything is changed, if these two parameters have gone.
     signature.bind_partial(include_path=None, include_defaults=True)
     logging.getLogger("lm_eval.tasks._index").addFilter(_is_news)
+    if {"lm_eval", "lm-eval"} & {Path(it).name for it in sys.orig_argv[:3]}:
+        sys.excepthook = partial(_say_once, sys.excepthook)
 
     @wraps(initialise)
     def initialise_with_ours(*args: Any, **kwargs: Any) -> None:
@@ -74,6 +78,14 @@ def add_models() -> None:
     for entry in distribution("lmeval-mvlm").entry_points.select(group="lm_eval.models"):
         if entry.name not in model_registry:
             model_registry.register(entry.name, target=entry.value)
+
+
+def _say_once(usual: Callable[..., None], kind: type, error: BaseException, trace: object) -> None:
+    """Under lm-eval's own command, an error that is meant for the user needs no traceback."""
+    if isinstance(error, InputError | RunError):
+        print(f"mvlm: {error}", file=sys.stderr)
+    else:
+        usual(kind, error, trace)
 
 
 def _current_tasks() -> str:

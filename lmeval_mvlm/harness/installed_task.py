@@ -7,6 +7,7 @@ from ..data.declared import benchmarks
 from ..data.loader import Loader
 from ..pack.languages import Language
 from ..pack.load.loaded import TaskData
+from ..pack.settings import Settings
 from ..pack.task import MvlmTask
 from .discovery import LOADERS
 from .task_files import MAX_NEW_TOKENS
@@ -22,6 +23,7 @@ class InstalledTask(MvlmTask):
             self.sample_mark = "(sample)"
             self.config.task_alias = f"{self.config.task} {self.sample_mark}"
 
-    def load(self, benchmark: str, language: Language, data: str | None) -> TaskData:
+    def load(self, name: str, language: Language, settings: Settings) -> TaskData:
+        data = settings["data"]
         loader = LOADERS.get({}).setdefault(data, Loader(data))
-        return loader.load(benchmarks()[benchmark], language)
+        return loader.load(benchmarks()[name], language, settings)

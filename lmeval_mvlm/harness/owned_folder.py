@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ..pack.errors import InputError
@@ -24,6 +26,8 @@ def replace_own_files(folder: Path, files: Mapping[str, str]) -> None:
             raise InputError(f"{path} was not written by an export, or was edited since. Move it away first.")
     for name in before.keys() - after.keys():
         (home / name).unlink(missing_ok=True)
+        with suppress(OSError):  # the folder still holds something
+            os.removedirs((home / name).parent)
     write_files({**files, _MANIFEST: json.dumps(after, indent=2, sort_keys=True) + "\n"}, home)
 
 

@@ -1,4 +1,4 @@
-"""The errors that users are meant to see."""
+"""The one error that users are meant to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,11 +6,7 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """The call or its input is wrong. The message names the cause and the next step."""
-
-
-class UnsettledError(InputError):
-    """A source can be read in several ways, or in none. `settings` are what it would have to say."""
+    """The message names the cause. `settings` are what a source would have to say to mend it."""
 
     def __init__(self, problem: str, table: Any = None, **settings: Any) -> None:
         super().__init__(problem)

@@ -9,6 +9,7 @@ from typing import Any
 
 YES, NO = "yes", "no"
 UNREAD = "unread"  # lm-eval logs a reading as text, so "no answer" needs a word
+NO_READER = "n/a"  # and so does "this reader does not know the language"
 # What became of a reply. A doc has it as `ending`, where the back end says.
 FINISHED, CUT_OFF = "finished", "cut_off"
 IN_REASONING, REFUSED = "in_reasoning", "refused"

@@ -1,8 +1,4 @@
-"""The scores.
-
-Each metric is a formula over column totals of per-row tallies. A live run sums all rows once; a bootstrap
-sums resampled images and hands the same formula a stack of totals.
-"""
+"""The scores, as formulas over totals of per-row tallies, so that a bootstrap can resample the rows."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -13,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .benchmarks import Benchmark
-from .items import UNREAD, YES, Item
+from .items import NO_READER, UNREAD, YES, Item
 
 
 Floats = NDArray[np.float64]
@@ -52,6 +48,8 @@ class Metric(NamedTuple):
     rises: bool | None = True  # whether higher is better
 
     def __call__(self, outcomes: Sequence[Outcome]) -> float:
+        if outcomes and outcomes[0].reading == NO_READER:
+            return np.nan
         return float(self.formula(self.tally(outcomes).sum(axis=0)))
 
 
@@ -89,8 +87,7 @@ def _whole_units(outcomes: Sequence[Outcome]) -> Floats:
 
 
 def _circles(outcomes: Sequence[Outcome]) -> Floats:
-    has_rotations = any(row.unit_size > 1 for row in outcomes)
-    return _whole_units(outcomes) * has_rotations
+    return _whole_units(outcomes) * any(row.unit_size > 1 for row in outcomes)
 
 
 def _subtask_tallies(subtasks: Sequence[str], outcomes: Sequence[Outcome]) -> Floats:
@@ -129,3 +126,9 @@ METRICS = {
 def get_metric(benchmark: Benchmark, name: str) -> Metric:
     sums = {"score": benchmark.parts, **benchmark.subtasks}
     return subtask_sum(sums[name]) if name in sums else METRICS[name]
+
+
+def why_nan(name: str, metric: Metric, reading: str | None) -> str:
+    if reading == NO_READER:
+        return "vlmevalkit is NaN: it reads yes and no only under `prompt: english`."
+    return f"{name} is NaN because it needs {metric.needs}."

@@ -27,17 +27,15 @@ def build_prompt(item: Item, language: Language, prompt_setting: str) -> str:
     if item.options:
         hint = frame.short["hint"] if is_short else frame.hint
         lines = [f"{hint} {item.hint}"] if item.hint else []
-        lines += (
-            [question] if is_short else [f"{frame.question} {question}", frame.options]
-        )
+        framed = [f"{frame.question} {question}", frame.options]
+        lines += [question] if is_short else framed
         lines += [f"{a}. {b}" for a, b in zip(LETTERS, item.options, strict=False) if b]
         lines += [frame.short["select"] if is_short else f"{frame.select} \n"]
     else:
         # There is exactly one instruction, and it is the frame's.
-        for other in (
-            it for it in (english, language) if is_short or it is not framing
-        ):
-            question = instruction(other).sub("", question)
+        for other in (english, language):
+            if is_short or other is not framing:
+                question = instruction(other).sub("", question)
         if is_short:
             lines = [question.strip(), frame.short["yes_no"]]
         elif instruction(framing).search(question):

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from lm_eval.api.task import ConfigurableTask
@@ -15,10 +15,10 @@ from .languages import Language, get_language
 from .load import load_task
 from .load.loaded import TaskData
 from .load.units import asking_order
-from .metrics import Outcome, get_metric
+from .metrics import Outcome, get_metric, why_nan
 from .prompts import IMAGE_PLACEHOLDER, build_prompt
 from .readers import READERS, read_doc
-from .settings import read_settings
+from .settings import Settings, read_settings
 
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
@@ -45,9 +45,12 @@ class _Docs(list[Doc]):
 class MvlmTask(ConfigurableTask):  # type: ignore[misc]
     def __init__(self, config: dict[str, Any]) -> None:
         settings, names = read_settings(config["metadata"]), config["dataset_kwargs"]
-        language, data = get_language(names["language"]), settings["data"]
-        self.loaded = self.load(names["benchmark"], language, data)
+        language = get_language(names["language"])
+        self.loaded = self.load(names["benchmark"], language, settings)
         benchmark = self.loaded.benchmark
+        warn = cache(partial(logger.warning, "%s: %s", config["task"]))  # each once
+        for note in self.loaded.source.get("notes", ()):
+            warn(f"{note}.")
 
         def process_results(doc: Doc, readings: list[str]) -> dict[str, Outcome]:
             # Every metric gets every row: lm-eval drops one that it lacks from its denominator.
@@ -56,14 +59,14 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
 
         config = {key: value for key, value in config.items() if key != "class"} | {
             # Replaced, not updated: lm-eval merges the model's arguments, any key among them, into it.
-            "metadata": self.loaded.metadata(**settings),
-            "metric_list": [_metric(config, benchmark, it) for it in benchmark.metrics],
+            "metadata": self.loaded.metadata(settings),
+            "metric_list": [_metric(benchmark, it, warn) for it in benchmark.metrics],
             "process_results": process_results,
         }
         super().__init__(config=config)
 
-    def load(self, benchmark: str, language: Language, data: str | None) -> TaskData:
-        return load_task(shipped_benchmarks()[benchmark], language, data)
+    def load(self, name: str, language: Language, settings: Settings) -> TaskData:
+        return load_task(shipped_benchmarks()[name], language, settings)
 
     def download(self, dataset_kwargs: dict[str, Any], **kwargs: Any) -> None:
         # With these, a doc has all that is needed to ask it, and to score a sample log on its own.
@@ -88,13 +91,16 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         if not template or isinstance(template([{"role": "user", "content": ""}]), str):
             # Local back ends would keep a checkpoint's own penalty. Servers may refuse the key.
             decoding.setdefault("repetition_penalty", 1.0)
-        elif not decoding["until"]:
-            # lm-eval would send an empty list, on which `transformers serve` fails.
-            decoding.setdefault("stop", None)
+        else:
+            # openai-chat-completions sends 1 to any model that has a "5" in its name.
+            sent = template.__self__._create_payload([], gen_kwargs=dict(decoding))
+            if sent.get("temperature") and not decoding["temperature"]:
+                raise InputError("Not greedy. Use --model local-chat-completions.")
+            if not decoding["until"]:
+                # lm-eval would send an empty list, on which `transformers serve` fails.
+                decoding.setdefault("stop", None)
         # lm-eval's request cache ignores our settings, and would pair old prompts with new data.
         super().build_all_requests(**options | {"cache_requests": False})
-        asked = {request.doc["image"] for request in self.instances}
-        self.loaded.refuse(self.loaded.broken_images(asked))
 
     def fewshot_context(self, *args: Any, **options: Any) -> Any:
         context = super().fewshot_context(*args, **options)
@@ -112,14 +118,12 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         super().apply_filters()
 
 
-def _metric(config: dict[str, Any], benchmark: Benchmark, name: str) -> dict[str, Any]:
-    """An entry of `metric_list`. A score that is NaN is explained once, not for each filter."""
+def _metric(benchmark: Benchmark, name: str, warn: Any) -> dict[str, Any]:
     metric = get_metric(benchmark, name)
-    unsaid = [f"{config['task']}: {name} is NaN because it needs {metric.needs}."]
 
     def aggregate(outcomes: Sequence[Outcome]) -> float:
-        if math.isnan(value := metric(outcomes)) and unsaid:
-            logger.warning(unsaid.pop())
+        if math.isnan(value := metric(outcomes)):
+            warn(why_nan(name, metric, outcomes[0].reading))
         return value
 
     return {"metric": name, "aggregation": aggregate, "higher_is_better": metric.rises}

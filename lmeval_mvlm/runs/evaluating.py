@@ -19,7 +19,7 @@ from ..backends.server_model import ServerModel
 from ..data.loader import Loader
 from ..harness.evaluator import evaluate_tasks, load_tasks
 from ..pack.errors import InputError
-from .folder import REPLIES
+from .folder import REPLIES, mark_finished, mark_unfinished
 from .publishing import Published, publish
 
 _LOCK = ".lock"
@@ -82,6 +82,7 @@ def run_evaluation(
     loaded = load_tasks(tasks, loader, settings)
     gen_kwargs = {"max_gen_toks": max_new_tokens} if max_new_tokens else None
     with _alone_in(out, model.ranks):
+        mark_unfinished(out, backend.model_name)  # again: a run that was waited for has lifted the mark
         results = evaluate_tasks(model, loaded, limit, gen_kwargs or {}, log=model.ranks.index == 0)
         if model.ranks.index > 0:
             return None
@@ -98,6 +99,7 @@ def run_evaluation(
             "total_evaluation_time_seconds": str(time.time() - started),
         }
         published = publish(results, out, backend.model_name, model.weights_known)
+        mark_finished(out)
         del results, loaded  # a report needs the memory
         if then:
             then(published)

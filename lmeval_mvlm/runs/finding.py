@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..pack.errors import InputError
-from .folder import results_files
+from .folder import results_files, unfinished_mark
 from .opening import read_run
 from .records import Run, in_order
 from .setup import setup_of
@@ -28,6 +28,11 @@ def load_runs(places: Iterable[Path]) -> list[Run]:
 
 
 def load_one(place: Path) -> Run:
+    if place.is_dir() and (mark := unfinished_mark(place)):
+        raise InputError(
+            f"{place} holds the result of an earlier run, and a later one did not finish ({mark}). "
+            "Finish that run, or name the results file that you mean."
+        )
     first, *others = runs = load_runs([place])
     if others:
         files = "".join(f"\n  {file}  ({run.model})" for run in runs for file in run.files)
@@ -47,8 +52,11 @@ def _joined(runs: list[Run]) -> list[Run]:
             joined += parts
         else:
             files = tuple(file for part in parts for file in part.files)
-            capped = sum(part.capped for part in parts)
-            joined.append(replace(parts[-1], files=files, capped=capped, tasks=in_order(tasks)))
+            counts = [part.capped for part in parts if part.capped is not None]
+            capped, greedy = sum(counts) if counts else None, all(part.greedy for part in parts)
+            joined.append(
+                replace(parts[-1], files=files, capped=capped, greedy=greedy, tasks=in_order(tasks))
+            )
     return joined
 
 

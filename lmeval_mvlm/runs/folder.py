@@ -11,6 +11,7 @@ from typing import Any
 from ..pack.errors import InputError
 
 REPLIES, EARLIER, PAGE = "replies", "earlier", "report.html"
+_UNFINISHED = "unfinished.txt"
 
 # lm-eval ends the names of a run's files with the time at which it saved them.
 _DATE = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?$")
@@ -31,6 +32,25 @@ def logs_of(results_file: Path) -> list[Path]:
 
 def results_beside(log: Path) -> Path | None:
     return next(log.parent.glob(f"*_{date_of(log)}.json"), None) if date_of(log) else None
+
+
+def mark_unfinished(folder: Path, model: str) -> None:
+    """Until `mark_finished`, an earlier result in the folder does not pass for this run's."""
+    if any(folder.glob("*/results_*.json")):
+        note = f"{model}, started {datetime.now():%Y-%m-%d %H:%M}\n"
+        (folder / _UNFINISHED).write_text(note, errors="replace")
+
+
+def mark_finished(folder: Path) -> None:
+    (folder / _UNFINISHED).unlink(missing_ok=True)
+
+
+def unfinished_mark(place: Path) -> str:
+    """What the mark in a run's folder, or above a model's folder, says."""
+    marks = (folder / _UNFINISHED for folder in (place, place.resolve().parent))
+    return next(
+        (mark.read_text(errors="replace").strip() or "unknown" for mark in marks if mark.is_file()), ""
+    )
 
 
 def own_results(home: Path) -> list[Path]:

@@ -9,9 +9,10 @@ from typing import Any
 
 from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
-from ..pack.items import Item
+from ..pack.items import IN_REASONING, Item
 from ..pack.metrics import Outcome, get_metric
 from ..pack.readers import READERS
+from ..pack.readers.reasoning import ends_in_reasoning
 from .folder import date_of, log_of
 from .logs import log_lines
 from .records import HEADLINE_READER, Log, Run, TaskRun, in_order
@@ -52,12 +53,13 @@ def read_results(file: Path) -> Run:
         backend=str(config.get("model")),
         model_args=config.get("model_args"),
         engine=config.get("mvlm", {}).get("engine"),
-        capped=config.get("mvlm", {}).get("capped", 0),
+        capped=config.get("mvlm", {}).get("capped"),
         limit=config.get("limit"),
         system_instruction=content.get("system_instruction"),
         chat_template=content.get("chat_template") is not None,
         lm_eval_version=content.get("lm_eval_version"),
         tasks=in_order(tasks),
+        greedy=config.get("mvlm", {}).get("greedy", True),
     )
 
 
@@ -81,6 +83,7 @@ def _task(name: str, content: Mapping[str, Any]) -> TaskRun:
         rows=content["n-samples"][name]["effective"],
         all_rows=content["n-samples"][name]["original"],
         log=None,
+        golds=metadata.get("golds"),
     )
 
 
@@ -97,20 +100,22 @@ def _with_log(task: TaskRun, file: Path) -> TaskRun:
 
 
 def _read_log(file: Path, benchmark: Benchmark) -> Log:
-    rows: dict[int, tuple[Item, str, str]] = {}
+    rows: dict[int, tuple[Item, str, str, str]] = {}
     readings: dict[str, dict[int, str]] = {reader: {} for reader in READERS}
     for sample in log_lines(file):
         row = sample["doc_id"]
         [readings[sample["filter"]][row]] = sample["filtered_resps"]
         if row not in rows:
-            rows[row] = Item.from_doc(sample["doc"]), sample["resps"][0][0], sample.get("prompt_hash", "")
+            doc, reply = sample["doc"], sample["resps"][0][0]
+            ending = doc.get("ending") or (IN_REASONING if ends_in_reasoning(reply) else "")
+            rows[row] = Item.from_doc(doc), reply, sample.get("prompt_hash", ""), ending
     order = sorted(rows)
-    items, replies, prompts = map(list, zip(*map(rows.__getitem__, order), strict=True))
+    items, replies, prompts, endings = map(list, zip(*map(rows.__getitem__, order), strict=True))
     outcomes = {
         reader: [Outcome.of(benchmark, rows[row][0], read[row]) for row in order]
         for reader, read in readings.items()
     }
-    return Log(items, replies, prompts, outcomes)
+    return Log(items, replies, prompts, outcomes, endings)
 
 
 def _gives_the_results(log: Log, task: TaskRun) -> bool:

@@ -11,7 +11,7 @@ from ..pack.errors import InputError
 from .folder import EARLIER, PAGE, date_of, log_of, logs_of, own_results, save_run
 from .opening import read_results
 from .records import Run
-from .setup import setup_of
+from .setup import drawn_alike, setup_of
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def _alike(file: Path, new: Run) -> Run | None:
         old = read_results(file)
     except InputError:
         return None  # damaged
-    return old if setup_of(old) == setup_of(new) else None
+    return old if setup_of(old) == setup_of(new) and drawn_alike(old, new) else None
 
 
 def _same_logs(old: Run, new: Run) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ class Log:
     replies: list[str]
     prompts: list[str]  # digests of the text that lm-eval handed to the back end
     outcomes: dict[str, list[Outcome]]  # by reader, with the readings that the run itself made
+    endings: list[str] = field(default_factory=list)  # what became of each reply; "" where it is not known
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class TaskRun:
     all_rows: int  # how many the data has
     log: Log | None
     log_fault: str = ""  # why there is no log
+    golds: str | None = None  # the setting; None in runs from before there was one
 
     @property
     def name(self) -> str:
@@ -56,6 +58,10 @@ class TaskRun:
         assert self.log is not None
         return self.log
 
+    def ids_ending(self, *endings: str) -> list[str]:
+        rows = zip(self.log.items, self.log.endings, strict=False) if self.log else ()
+        return [item.id for item, ending in rows if ending in endings]
+
     def score(self, metric: str, reader: str = HEADLINE_READER) -> float:
         value = self.results.get(f"{metric},{reader}")
         return float(value) if isinstance(value, int | float) else math.nan
@@ -70,12 +76,13 @@ class Run:
     backend: str
     model_args: Any
     engine: Any  # what `mvlm-hf` and `mvlm-api` know the model by
-    capped: int  # replies that they saw cut off at the token limit
+    capped: int | None  # replies that they saw cut off at the token limit
     limit: float | None
     system_instruction: str | None
     chat_template: bool  # whether --apply_chat_template was given
     lm_eval_version: str | None
     tasks: dict[str, TaskRun]
+    greedy: bool = True  # False where a server refused the settings for it
 
     def of(self, benchmark: Benchmark) -> dict[str, TaskRun]:
         """A benchmark's tasks by language code, English first."""

@@ -6,17 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from ..data.declared import parse_task
-from ..pack.benchmarks import Benchmark
+from ..pack.benchmarks import CIRCULAR, Benchmark
 from ..pack.errors import InputError
-from ..pack.items import Item
+from ..pack.items import IN_REASONING, REFUSED, Item
 from ..pack.load.loaded import TaskData
 from ..pack.metrics import Outcome, get_metric
 from ..pack.readers import READERS, read_doc
-from ..pack.settings import SAMPLE
+from ..pack.settings import SAMPLE, Settings
 from .folder import results_beside
 from .logs import Sample, as_row, is_ours, log_documents
 from .opening import stored_benchmark
 
+# What VLMEvalKit saves in place of a reply.
+_SAVED_FAILURE = "Failed to obtain answer"
+_LONGEST_CELL = 32_767  # a workbook cuts a reply there
 # What a results file says about the model and how it was asked, and so holds for the same replies read again.
 _KEPT = ("config", "model_name", "system_instruction", "chat_template", "lm_eval_version")
 
@@ -33,13 +36,13 @@ class Saved:
         return stored_benchmark(self.task, self.task_config)
 
 
-def score_file(path: Path, task: str | None, data: str | None) -> dict[str, Any]:
+def score_file(path: Path, task: str | None, settings: Settings) -> dict[str, Any]:
     """What `simple_evaluate` would return for a model that gave the replies in this file."""
     if not path.is_file():
         raise InputError(f"{path} is not a file. Give a table of saved replies or an lm-eval sample log.")
     log = log_documents(path) if path.suffix.lower() == ".jsonl" else []
     if not log or not is_ours(log[0]):
-        return _score(_from_table(path, log, task, data))
+        return _score(_from_table(path, log, task, settings))
     try:
         saved = _from_log(path, log, task)
     except KeyError as error:
@@ -47,26 +50,38 @@ def score_file(path: Path, task: str | None, data: str | None) -> dict[str, Any]
     return _score(saved)
 
 
-def _from_table(path: Path, log: list[Sample], task: str | None, data: str | None) -> Saved:
+def _from_table(path: Path, log: list[Sample], task: str | None, settings: Settings) -> Saved:
     # Our own logs do without the loader and openpyxl, which are slow to import.
     from ..data.saved_replies import load_saved
 
     if task is None:
         raise InputError(f"Say which task {path.name} holds, with `--task`. `mvlm tasks` lists them.")
     benchmark, language = parse_task(task)
-    loaded, replies = load_saved(path, list(map(as_row, log)), benchmark, language, data)
-    about = {"benchmark": benchmark.name, "language": language.code, "prompt": None, "sample": data == SAMPLE}
+    loaded, replies = load_saved(path, list(map(as_row, log)), benchmark, language, settings)
+    about = {
+        "benchmark": benchmark.name,
+        "language": language.code,
+        "prompt": None,
+        "sample": settings["data"] == SAMPLE,
+    }
     rows = [
         {
             "doc_id": row,
-            "doc": item.to_doc() | about,
+            "doc": item.to_doc() | about | _ending(reply),
             "target": item.gold,
             "arguments": [],
             "resps": [[reply]],
         }
         for row, (item, reply) in enumerate(zip(loaded.items, replies, strict=True))
     ]
-    return Saved(task, rows, {"metadata": loaded.metadata(data, prompt=None)})
+    return Saved(task, rows, {"metadata": loaded.metadata(settings | {"prompt": None})})
+
+
+def _ending(reply: str) -> dict[str, str]:
+    """What a saved reply shows of its own fate. One that lost its end is unread, like one still thinking."""
+    if reply.startswith(_SAVED_FAILURE):
+        return {"ending": REFUSED}
+    return {"ending": IN_REASONING} if len(reply) == _LONGEST_CELL else {}
 
 
 def _from_log(path: Path, logged: list[Sample], task: str | None) -> Saved:
@@ -80,7 +95,9 @@ def _from_log(path: Path, logged: list[Sample], task: str | None) -> Saved:
     if earlier is None:
         source = {"kind": "saved", "location": str(path.resolve()), "revision": None}
         data = SAMPLE if doc["sample"] else None
-        metadata = TaskData(parse_task(task)[0], source, items).metadata(data, doc["prompt"])
+        metadata = TaskData(parse_task(task)[0], source, items).metadata(
+            {"data": data, "prompt": doc["prompt"]}
+        )
         return Saved(task, rows, {"metadata": metadata})
     expected = min(earlier["n-samples"][task].values())
     if len(rows) != expected:
@@ -104,6 +121,17 @@ def _earlier_results(log: Path) -> dict[str, Any] | None:
         raise InputError(f"{file} is damaged ({error}). Move it away to score the log alone.") from None
 
 
+def _all_rows(source: dict[str, Any], outcomes: list[Outcome], benchmark: Benchmark) -> int:
+    """How many rows a whole run would have. For a saved table, the benchmark and its circles say."""
+    if source["kind"] != "saved":
+        return int(source["rows"])
+    sizes = {row.unit: row.unit_size for row in outcomes if row.unit}
+    in_units = sum(sizes.values()) + sum(not row.unit for row in outcomes)
+    unrotated = benchmark.kind == CIRCULAR and max(sizes.values()) == 1
+    published = 0 if unrotated else int(benchmark.about.get("rows", 0))
+    return max(in_units, len(outcomes) + published - sum(row.weight for row in outcomes))
+
+
 def _score(saved: Saved) -> dict[str, Any]:
     task, benchmark = saved.task, saved.benchmark
     docs = [row["doc"] for row in saved.rows]
@@ -123,6 +151,6 @@ def _score(saved: Saved) -> dict[str, Any]:
         "results": {task: scores},
         "configs": {task: saved.task_config | {"task": task, "metadata": metadata}},
         "versions": {task: metadata["version"]},
-        "n-samples": {task: {"original": source["rows"], "effective": len(docs)}},
+        "n-samples": {task: {"original": _all_rows(source, outcomes, benchmark), "effective": len(docs)}},
         "samples": {task: samples},
     }

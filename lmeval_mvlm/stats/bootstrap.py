@@ -21,6 +21,8 @@ _RESAMPLES_IN_TAIL = 100  # 4,000 in all for a 95% interval
 _MAX_LEVERAGE = 0.34
 # Below this the small-sample correction moves a bound by under 1%, and is not worth slower random numbers.
 _SLIGHT_LEVERAGE = 0.007
+# How alike the changes within one image are taken to be, where the data has too few to tell.
+_CORRELATION = 0.3
 _WEIGHTS_AT_ONCE = 2_000_000
 
 
@@ -30,13 +32,29 @@ class Term(NamedTuple):
     tallies: Floats  # a row for each image; numerators and denominators alternate in the columns
 
 
-def full_marks(formula: Callable[[Floats], Floats], columns: int) -> float:
+def _top(formula: Callable[[Floats], Floats], columns: int) -> float:
     return float(formula(np.ones(columns)))
 
 
 def interval(terms: Sequence[Term], tail: float = TAIL) -> tuple[float, float]:
     """Bounds that the truth passes with chance `tail` each. All terms have the same images."""
-    extremes = [term.factor * full_marks(term.formula, term.tallies.shape[1]) for term in terms]
+    below = [term.tallies[:, 1::2] for term in terms]
+    thin = np.any([it.max(axis=0) > _MAX_LEVERAGE * it.sum(axis=0) for it in below], axis=0).repeat(2)
+    if thin.all() or not thin.any():
+        return _interval(terms, tail)
+    # A subtask of two images is in doubt by its own marks, not by those of the whole sum.
+    value, reaches = 0.0, []
+    for columns in (thin, ~thin):
+        part = [term._replace(tallies=np.ascontiguousarray(term.tallies[:, columns])) for term in terms]
+        middle = sum(term.factor * float(term.formula(term.tallies.sum(axis=0))) for term in part)
+        reaches.append(np.subtract(_interval(part, tail), middle))
+        value += middle
+    down, up = np.hypot(*reaches)
+    return value - float(down), value + float(up)
+
+
+def _interval(terms: Sequence[Term], tail: float) -> tuple[float, float]:
+    extremes = [term.factor * _top(term.formula, term.tallies.shape[1]) for term in terms]
     lowest, highest = sum(min(end, 0) for end in extremes), sum(max(end, 0) for end in extremes)
     kinds, counts = _kinds(np.hstack([term.tallies for term in terms]))
     totals = counts @ kinds
@@ -61,9 +79,17 @@ def interval(terms: Sequence[Term], tail: float = TAIL) -> tuple[float, float]:
     widening = special.stdtrit(images - 1, tail) / special.ndtri(tail)
     draws = np.clip(value + (draws - value) * widening, lowest, highest)
     pulls = images * (value - score(totals - kinds))
-    return _with_unseen_images(
-        random, draws, value, (lowest, highest), images, _Spread.of(pulls, counts), tail
-    )
+    spread = _Spread.of(pulls, counts)
+    if not lowest < 0 < highest:
+        return _with_unseen_images(random, draws, value, (lowest, highest), images, spread, tail)
+    # An image with many questions seldom changes in all of them.
+    questions = max(1, totals[1::2].max() / counts[kinds[:, 1::2][:, totals[1::2].argmax()] > 0].sum())
+    reach = (_CORRELATION + (1 - _CORRELATION) / questions) ** 0.5
+    ends = value + reach * (lowest - value), value + reach * (highest - value)
+    low, high = _with_unseen_images(random, draws, value, ends, images, spread, tail)
+    # Seeing a few changes cannot make a difference surer than seeing none.
+    unseen = 1 - tail ** (1 / images)
+    return min(low, value + unseen * (ends[0] - value)), max(high, value + unseen * (ends[1] - value))
 
 
 def _kinds(tallies: Floats) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """The paired change in every task, and the gate on English."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -9,8 +10,8 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
 from ..pack.metrics import Metric, get_metric
-from ..runs.records import HEADLINE_READER, Run, TaskRun, benchmarks_of
-from .bootstrap import TAIL, full_marks
+from ..runs.records import Run, TaskRun, benchmarks_of
+from .bootstrap import TAIL
 from .fairness import (
     other_differences,
     require_same_prompts,
@@ -18,12 +19,13 @@ from .fairness import (
     same_questions,
     settings_known,
 )
-from .figures import Figure, average, difference, estimate, shared_rows
+from .figures import Figure, average, difference, estimate, reply_shares, shared_rows
 from .notes import figure_notes, listed, run_notes
 from .paired import Common, common_rows
-from .summary import headline
+from .summary import full_marks, headline
 
 FALSE_ALARMS = 0.05  # over all the English tasks together
+MAX_LOSS = 5  # points of 100, beyond the tolerance
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Change:
     base: float  # both scores are on the items that both runs have
     new: float
     figure: Figure
+    shares: tuple[Mapping[str, float], ...] = ()  # of unread and cut-off replies, in BASE and NEW
 
     @property
     def task(self) -> str:
@@ -42,12 +45,17 @@ class Change:
 
 @dataclass(frozen=True)
 class Verdict:
-    """One English task at the gate. Its bounds are wider than 95%, to hold for all such tasks together."""
+    """One English figure at the gate, in points out of 100.
 
-    change: Change
-    worse: bool
+    Its bounds are wider than 95%, to hold for all such figures together.
+    """
+
+    benchmark: Benchmark
+    metric: str
     smallest_loss: float
-    largest_loss: float  # that the data cannot rule out
+    largest_loss: float  # that the data cannot rule out; NaN where there is no interval
+    marks: float = 1  # the metric's full marks on lm-eval's scale
+    fault: str = ""  # why there is no interval
 
 
 @dataclass(frozen=True)
@@ -55,55 +63,82 @@ class Comparison:
     base: Run
     new: Run
     tolerance: float
+    max_loss: float
     changes: list[Change]
     verdicts: list[Verdict]
     notes: list[str]
 
     @property
-    def english_worse(self) -> bool:
-        return any(verdict.worse for verdict in self.verdicts)
+    def worse(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.smallest_loss > self.tolerance]
+
+    @property
+    def undecided(self) -> list[Verdict]:
+        """Those for which a loss of `max_loss` is not ruled out."""
+        return [verdict for verdict in self.verdicts if not verdict.largest_loss < self.max_loss]
 
 
-def compare_runs(base: Run, new: Run, tolerance: float = 0) -> Comparison:
-    """`tolerance` is the loss allowed, in percent of a benchmark's full marks."""
+def compare_runs(base: Run, new: Run, tolerance: float = 0, max_loss: float | None = None) -> Comparison:
+    """`tolerance` is the loss allowed, and `max_loss` the one that a pass rules out, in points of 100."""
     if not 0 <= tolerance < 100:
         raise InputError(f"--tolerance must be at least 0 and below 100 points, not {tolerance}.")
-    common = [name for name in base.tasks if name in new.tasks]
-    english = [name for name in common if base.tasks[name].language == ENGLISH]
-    if not english:
+    max_loss = tolerance + MAX_LOSS if max_loss is None else max_loss
+    if not max_loss > tolerance:
+        raise InputError(f"--max-loss must be above --tolerance and 0, not {max_loss}.")
+    english = [name for name, task in base.tasks.items() if task.language == ENGLISH]
+    if not new.tasks.keys() & english:
         raise InputError(
             f"The runs have no English task in common. BASE has {listed(base.tasks)}; "
             f"NEW has {listed(new.tasks)}."
         )
-    matches = {name: _matched(base, new, name) for name in common}
+    if lacking := [name for name in english if name not in new.tasks]:
+        raise InputError(f"NEW lacks {listed(lacking)}, where English may have got worse. Run them too.")
+    pairs = {name: (task, new.tasks[name]) for name, task in base.tasks.items() if name in new.tasks}
+    matches, faults = {}, dict[str, str]()
+    for name, pair in pairs.items():
+        require_same_settings(base, new, name)
+        for side, task in zip(("BASE", "NEW"), pair, strict=True):
+            faults |= {} if task.log else {name: f"in {side}, {task.log_fault}"}
+        if name not in faults:
+            matches[name] = same_questions(*pair)
+            require_same_prompts(base, new, name, matches[name])
     changes = []
     for benchmark in benchmarks_of([base]):
-        pairs = {
-            code: (task, new.tasks[task.name])
-            for code, task in base.of(benchmark).items()
-            if task.name in common
-        }
-        changes += _changes(benchmark, pairs, matches)
+        matched = {code: pairs[it.name] for code, it in base.of(benchmark).items() if it.name in matches}
+        changes += _changes(benchmark, matched, matches)
+    if _is_one_run(base, new):
+        changes = [replace(it, figure=_certain(it.figure)) for it in changes]
+    gated = [(name, metric) for name in english for metric in _gated_metrics(pairs[name])]
     # Bonferroni's share, but never so much that the gate fails on a 95% interval that includes zero.
-    tail = min(TAIL, FALSE_ALARMS / len(english))
-    verdicts = [
-        _verdict(
-            change, (base.tasks[change.task], new.tasks[change.task]), matches[change.task], tail, tolerance
-        )
-        for change in changes
-        if change.language == ENGLISH
+    tail = min(TAIL, FALSE_ALARMS / len(gated))
+    verdicts = []
+    for name, metric in gated:
+        benchmark, bounds = pairs[name][0].benchmark, Figure(math.nan, fault=faults.get(name, ""))
+        if name in matches:
+            bounds = difference(get_metric(benchmark, metric), pairs[name], matches[name], tail)
+        verdicts.append(_verdict(benchmark, metric, _certain(bounds) if _is_one_run(base, new) else bounds))
+    if all(verdict.fault for verdict in verdicts):
+        raise InputError(f"{gated[0][0]} has no valid interval: {verdicts[0].fault}.")
+    notes = _notes(base, new, changes, matches) + [
+        f"{name} is not compared: {it}." for name, it in faults.items()
     ]
-    return Comparison(base, new, tolerance, changes, verdicts, _notes(base, new, changes, matches))
+    return Comparison(base, new, tolerance, max_loss, changes, verdicts, notes)
 
 
-def _matched(base: Run, new: Run, name: str) -> Common:
-    require_same_settings(base, new, name)
-    for side, run in (("BASE", base), ("NEW", new)):
-        if not run.tasks[name].log:
-            raise InputError(f"{name} has no valid interval: in {side}, {run.tasks[name].log_fault}.")
-    found = same_questions(base.tasks[name], new.tasks[name])
-    require_same_prompts(base, new, name, found)
-    return found
+def _is_one_run(base: Run, new: Run) -> bool:
+    """A run and its copy cannot differ, whatever the images. Two runs with the same replies could."""
+    same = (task.log == new.tasks[name].log for name, task in base.tasks.items() if name in new.tasks)
+    return [it.name for it in base.files] == [it.name for it in new.files] and all(same)
+
+
+def _certain(figure: Figure) -> Figure:
+    return replace(figure, low=0, high=0) if figure.has_interval else figure
+
+
+def _gated_metrics(pair: tuple[TaskRun, TaskRun]) -> list[str]:
+    """F1 does not fall when the replies to no-questions go unread, so accuracy is tested beside it."""
+    name = headline(pair[0].benchmark, pair)
+    return [name, "acc"] if name == "f1" else [name]
 
 
 def _changes(
@@ -117,7 +152,15 @@ def _changes(
         )
         metric, found = get_metric(benchmark, name), matches[pair[0].name]
         before, after = (metric(rows.outcomes) for rows in shared_rows(pair, found))
-        changes[code] = Change(benchmark, code, name, before, after, difference(metric, pair, found))
+        changes[code] = Change(
+            benchmark,
+            code,
+            name,
+            before,
+            after,
+            difference(metric, pair, found),
+            tuple(map(reply_shares, pair)),
+        )
     if (codes := translations(benchmark)) and all(code in changes for code in codes):
         each = [changes[code] for code in codes]
         before, after, name = fmean(it.base for it in each), fmean(it.new for it in each), each[0].metric
@@ -142,25 +185,21 @@ def _mean_change(
     return estimate(metric, parts)
 
 
-def _verdict(
-    change: Change, pair: tuple[TaskRun, TaskRun], found: Common, tail: float, tolerance: float
-) -> Verdict:
-    metric = get_metric(change.benchmark, change.metric)
-    bounds = change.figure if tail == TAIL else difference(metric, pair, found, tail)
+def _verdict(benchmark: Benchmark, metric: str, bounds: Figure) -> Verdict:
     if not bounds.has_interval:
-        raise InputError(f"{change.task} has no valid interval: {bounds.fault}.")
-    columns = metric.tally(pair[0].logged.outcomes[HEADLINE_READER][:1]).shape[1]
-    allowed = tolerance / 100 * full_marks(metric.formula, columns)
-    return Verdict(change, -bounds.high > allowed, max(0.0, -bounds.high), max(0.0, -bounds.low))
+        return Verdict(benchmark, metric, 0, math.nan, fault=bounds.fault)
+    marks = full_marks(benchmark, metric)
+    smallest, largest = (max(0.0, -100 * bound / marks) for bound in (bounds.high, bounds.low))
+    return Verdict(benchmark, metric, smallest, largest, marks)
 
 
 def _notes(base: Run, new: Run, changes: list[Change], matches: Mapping[str, Common]) -> list[str]:
     notes = [f"{side}: {note}" for side, run in (("BASE", base), ("NEW", new)) for note in run_notes(run)]
-    if base.files == new.files:
+    if _is_one_run(base, new):
         notes.append("BASE and NEW are the same run.")
     if differences := other_differences(base, new):
         notes.append(f"A change may also come from the runs' different {' and '.join(differences)}.")
-    if alone := [name for name in base.tasks | new.tasks if name not in matches]:
+    if alone := [name for name in base.tasks | new.tasks if (name in base.tasks) != (name in new.tasks)]:
         notes.append(f"In only one of the runs, and not compared: {listed(alone)}.")
     if uneven := [name for name in matches if base.tasks[name].rows != new.tasks[name].rows]:
         notes.append(

@@ -1,15 +1,23 @@
 """Two runs are compared only if the model is all that differs."""
 
+from functools import partial
 from typing import Any
 
-from ..data.matching import KEYS, Match
+from ..data.matching import exact_match
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
-from ..pack.items import Item
-from ..pack.pairing import pair
+from ..pack.items import REFUSED, Item
+from ..pack.languages import ENGLISH
 from ..runs.records import Run, TaskRun
 from ..runs.setup import differences, logs_bare_prompts
 from .paired import Common, common_rows
+
+_PHRASES = {
+    "prompt": "prompts: the `prompt` setting",
+    "system_instruction": "prompts: the system instruction",
+    "apply_chat_template": "prompts: the chat template's use (--apply_chat_template)",
+}
+_MOST_FAILED = 0.005
 
 
 def settings_known(*tasks: TaskRun) -> bool:
@@ -18,16 +26,23 @@ def settings_known(*tasks: TaskRun) -> bool:
 
 
 def require_same_settings(base: Run, new: Run, name: str) -> None:
-    scoring = [("task versions: it", *(run.tasks[name].version for run in (base, new)))]
+    pair = base.tasks[name], new.tasks[name]
+    found: dict[str, tuple[Any, Any]] = {"task versions: it": (pair[0].version, pair[1].version)}
     for key in ("kind", "metrics", "splits", "subtasks"):
-        scoring.append(
-            (f"benchmark files: `{key}`", *(getattr(it.tasks[name].benchmark, key) for it in (base, new)))
-        )
-    for what, old, changed in (*scoring, *differences(base, new, name)):
+        found[f"benchmark files: `{key}`"] = getattr(pair[0].benchmark, key), getattr(pair[1].benchmark, key)
+    for key, values in differences(base, new, name).items():
+        found[_PHRASES.get(key, f"decoding settings: {key}")] = values
+    for what, (old, changed) in found.items():
         if old != changed:
             raise InputError(
                 f"{name}: the runs have different {what} is {old!r} in BASE and {changed!r} in NEW. "
                 "Run both the same way, so that a change is the model's."
+            )
+    for side, task in zip(("BASE", "NEW"), pair, strict=True):
+        if task.language == ENGLISH and len(failed := task.ids_ending(REFUSED)) > _MOST_FAILED * task.rows:
+            raise InputError(
+                f"{name}: {len(failed):,} of {side}'s {task.rows:,} requests failed, which is not "
+                "the model's doing. Ask them again."
             )
 
 
@@ -55,22 +70,16 @@ def _handling(run: Run) -> dict[str, Any]:
 
 def same_questions(before: TaskRun, after: TaskRun) -> Common:
     """Pair the rows of two logs. One may have only some of the other's, as after --limit."""
-    old, new, faults = before.logged.items, after.logged.items, []
-    for key in KEYS:
-        pairing = pair(new, old, before.benchmark, KEYS[key])
-        pairs = [(pairing.partners[it.position], it) for it in new if it.position in pairing.partners]
-        if len(pairs) < min(len(old), len(new)):
-            fault = f"they have {len(old):,} and {len(new):,} rows, and only {len(pairs):,} in common"
-        else:
-            fault = next(filter(None, (_difference(*it, before.benchmark) for it in pairs)), "")
-        # The rows have proved to be the same, whatever their images are called.
-        if not fault and (
-            found := common_rows([before, after], [Match(key, pairing._replace(disagreements={}))])
-        ):
-            return found
-        faults += [fault] if pairs or key == "position" else []
+    old, new = before.logged.items, after.logged.items
+    match = exact_match(new, old, before.benchmark, partial(_difference, benchmark=before.benchmark))
+    partners, differing, holds = match.pairing
+    if holds and (found := common_rows([before, after], [match])):
+        return found
+    fault = f"they have {len(old):,} and {len(new):,} rows, and only {len(partners):,} in common"
+    if len(partners) == min(len(old), len(new)):
+        fault = next(iter(differing.values()))
     raise InputError(
-        f"{before.name}: the runs have different questions: {faults[0]}. BASE is from "
+        f"{before.name}: the runs have different questions: {fault}. BASE is from "
         f"{before.source['location']} and NEW from {after.source['location']}. Run both on the same data."
     )
 

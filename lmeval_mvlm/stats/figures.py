@@ -1,12 +1,13 @@
 """Scores, means and paired differences."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
 
+from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
 from ..pack.metrics import Metric, Outcome
 from ..runs.records import HEADLINE_READER, TaskRun
 from .bootstrap import TAIL, Term, interval
@@ -27,6 +28,9 @@ class Figure:
     items: int | None = None  # the rows behind a score; for a paired difference, the rows that all sides have
     paired_by: str | None = None  # for a difference: "id", "image", "position" or DIFFERENT_ITEMS
     fault: str = ""  # why there is no value or no interval
+    # For a score: the shares of its replies that are UNREAD, CUT_OFF and REFUSED, each where it is known.
+    shares: Mapping[str, float] = field(default_factory=dict)
+    left_out: int | None = None  # for a gap: the rows whose translation is another question
 
     @property
     def has_interval(self) -> bool:
@@ -93,6 +97,14 @@ def score(task: TaskRun, metric: Metric, stored: float) -> Figure:
         return estimate(metric, [(1, Rows.of(task))])
     fault = f"it needs {metric.needs}" if math.isnan(stored) else task.log_fault
     return Figure(stored, items=task.rows, fault=fault)
+
+
+def reply_shares(task: TaskRun) -> dict[str, float]:
+    shares = {UNREAD: task.score(UNREAD)}
+    if task.log and any(task.log.endings):
+        shares[CUT_OFF] = len(task.ids_ending(CUT_OFF, IN_REASONING)) / task.rows
+        shares[REFUSED] = len(task.ids_ending(REFUSED)) / task.rows
+    return shares
 
 
 def average(figures: Sequence[Figure]) -> Figure:

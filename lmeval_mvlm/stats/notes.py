@@ -1,34 +1,53 @@
 """What a reader must know beside the figures. Every output format prints these."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 
 from ..data.declared import MULTILINGUAL
 from ..pack.benchmarks import CIRCULAR
-from ..runs.records import Run, TaskRun
+from ..pack.items import REFUSED
+from ..pack.languages import ENGLISH
+from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
+from ..runs.folder import unfinished_mark
+from ..runs.records import HEADLINE_READER, Run, TaskRun
 from .figures import Figure
+from .paired import changed_rows, left_in_english
 
 SAMPLE_MARK, PARTIAL_MARK = "sample", "partial"
+_SAMPLED_MARK = "not greedy"
 
 _MARK_NOTES = {
     SAMPLE_MARK: "Sample: these are scores on the small built-in sample, not on the benchmarks.",
     PARTIAL_MARK: "Partial: only some rows were scored, so these are not the benchmarks' scores.",
+    _SAMPLED_MARK: "Not greedy: the replies were sampled, so another run would give other scores.",
+}
+_CHANGES = {
+    GOLD_DIFFERS: "another gold than in English",
+    OUT_OF_STEP: "another image or category",
+    "options_differ": "options lost or added",
+    "options_identical": "options merged",
+    "question_merged": "one question with opposite golds",
 }
 _NAMED_AT_MOST = 5
+_NEARLY_ALL = 0.95
 
 
-def run_marks(tasks: Collection[TaskRun]) -> list[str]:
+def run_marks(run: Run) -> list[str]:
+    tasks = run.tasks.values()
     applies = {
         SAMPLE_MARK: any(task.sample for task in tasks),
         PARTIAL_MARK: any(task.partial for task in tasks),
+        _SAMPLED_MARK: not run.greedy or any(task.decoding.get("temperature") for task in tasks),
     }
     return [mark for mark in applies if applies[mark]]
 
 
 def run_notes(run: Run) -> list[str]:
-    notes = [_MARK_NOTES[mark] for mark in run_marks(run.tasks.values())]
+    notes = [_MARK_NOTES[mark] for mark in run_marks(run)]
     if excerpts := [name for name, task in run.tasks.items() if _is_excerpt(task)]:
-        notes.append(f"The data of {listed(excerpts)} has under a quarter of the published benchmark's rows.")
+        notes.append(f"The data of {listed(excerpts)} has fewer rows than the published benchmark.")
     if len(run.files) > 1:
         notes.append(
             f"Joined from {len(run.files)} results files with the same model name and settings and different "
@@ -38,12 +57,42 @@ def run_notes(run: Run) -> list[str]:
         notes.append(f"Without its images, each question of {listed(pictureless)} is taken to have its own.")
     if run.capped:
         notes.append(f"Replies cut off at the token limit: {run.capped}.")
+    if mark := unfinished_mark(run.files[0].parent):
+        notes.append(f"A later run in this folder did not finish ({mark}).")
+    found: dict[str, list[str]] = {}
+    for name, task in run.tasks.items():
+        for finding in task.source.get("notes", ()):
+            found.setdefault(finding, []).append(name)
+        if ids := task.ids_ending(REFUSED):
+            notes.append(
+                f"{name}: {len(ids):,} requests failed or were refused, and count as unread: {listed(ids)}."
+            )
+    return notes + [f"{listed(names)}: {finding}." for finding, names in found.items()]
+
+
+def translation_notes(run: Run) -> list[str]:
+    """What `mvlm check` would find in each translation that bears on its gap."""
+    notes = []
+    for name, task in run.tasks.items():
+        english = run.tasks.get(task.benchmark.task(ENGLISH))
+        if not (english and english is not task and english.log and task.log):
+            continue
+        if kinds := Counter(changed_rows(task, english).values()):
+            counts = ", ".join(f"{_CHANGES[kind]}: {count:,}" for kind, count in kinds.most_common())
+            notes.append(
+                f"{name}: {kinds.total():,} faulty rows are in its score and not in its gap ({counts})."
+            )
+        if 0 < (count := left_in_english(task, english)) < task.rows:
+            notes.append(f"{name}: {count:,} of {task.rows:,} questions are still in English.")
     return notes
 
 
 def _is_excerpt(task: TaskRun) -> bool:
-    """A whole benchmark has more than this even without rotations, or with its splits merged."""
-    return not task.sample and 4 * task.source["rows"] < int(task.benchmark.about.get("rows", 0))
+    """Rows that are asked count as often as they weigh. Without rotations there are a quarter as many."""
+    rows = task.log.outcomes[HEADLINE_READER] if task.log else []
+    weight = fmean(row.weight for row in rows) if rows else len(task.benchmark.splits) or 1
+    weight *= 4 if task.benchmark.kind == CIRCULAR and all(row.unit_size == 1 for row in rows) else 1
+    return not task.sample and weight * task.all_rows < _NEARLY_ALL * int(task.benchmark.about.get("rows", 0))
 
 
 def _circles_stand_for_images(task: TaskRun) -> bool:

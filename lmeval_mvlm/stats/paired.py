@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+from ..data.check.faults import changed_questions, is_untranslated
 from ..data.matching import Match, best_match
-from ..pack.pairing import OUT_OF_STEP
+from ..pack.languages import ENGLISH, get_language, languages
+from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
 from ..runs.records import TaskRun
 
 # Each table of a report asks about the same pairs.
 _matches = WeakKeyDictionary[TaskRun, WeakKeyDictionary[TaskRun, Match | None]]()
+_changed = WeakKeyDictionary[TaskRun, WeakKeyDictionary[TaskRun, dict[str, str]]]()
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,35 @@ class Common:
 def match_with(task: TaskRun, reference: TaskRun) -> Match | None:
     known = _matches.setdefault(task, WeakKeyDictionary())
     if reference not in known:
-        known[reference] = best_match(task.logged.items, reference.logged.items, reference.benchmark)
+        by_ids = reference.language != ENGLISH or task.source.get("ids_pair", True)
+        known[reference] = best_match(
+            task.logged.items, reference.logged.items, reference.benchmark, by_ids=by_ids
+        )
     return known[reference]
 
 
+def changed_rows(task: TaskRun, reference: TaskRun) -> dict[str, str]:
+    """The kind of fault, by id, of the rows that are paired and yet are not the reference's question."""
+    known = _changed.setdefault(task, WeakKeyDictionary())
+    if reference not in known:
+        match = match_with(task, reference)
+        faults = changed_questions(task.logged.items, match.pairing, "") if match else ()
+        known[reference] = {it.id: it.kind for it in faults if it.kind != "not_in_english"}
+        if reference.language == ENGLISH != task.language:
+            known[reference] |= dict.fromkeys(task.source.get("other_letters", ()), GOLD_DIFFERS)
+    return known[reference]
+
+
+def left_in_english(task: TaskRun, english: TaskRun) -> int:
+    """How many questions of a translation are the English ones."""
+    match, language = match_with(task, english), languages().get(task.language, get_language(ENGLISH))
+    partners = match.pairing.partners if match else {}
+    pairs = ((it, partners[it.position]) for it in task.logged.items if it.position in partners)
+    return sum(is_untranslated(item, original, language) for item, original in pairs)
+
+
 def common_rows(tasks: Sequence[TaskRun], matches: Sequence[Match | None] = ()) -> Common | None:
-    """Pair each task with the first, unless its match is given. Rows that disagree are not in common."""
+    """Pair each task with the first, unless its match is given. A changed question is not in common."""
     first, *others = tasks
     keys = [[str(item.position) for item in first.logged.items]]
     places, by = [{key: row for row, key in enumerate(keys[0])}], "id"
@@ -44,7 +70,9 @@ def common_rows(tasks: Sequence[TaskRun], matches: Sequence[Match | None] = ()) 
                 for it in positions
             ]
         )
-        places.append({key: row for row, key in enumerate(keys[-1]) if positions[row] not in disagreements})
+        changed = changed_rows(task, first) if not matches else {}
+        sound = (row for row, item in enumerate(task.logged.items) if item.id not in changed)
+        places.append({keys[-1][row]: row for row in sound})
         by = match.key if by == "id" else by
     shared = [key for key in keys[0] if all(key in place for place in places)]
     return Common(by, keys, [[place[key] for key in shared] for place in places])

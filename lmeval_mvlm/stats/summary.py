@@ -3,15 +3,28 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from ..data.declared import MULTILINGUAL, translations
 from ..pack.benchmarks import Benchmark
 from ..pack.languages import ENGLISH
 from ..pack.metrics import Metric, get_metric
+from ..pack.settings import GIVEN
 from ..runs.records import Run, TaskRun, benchmarks_of, language_rank
-from .figures import DIFFERENT_ITEMS, Figure, Rows, average, difference, estimate, keyed_rows, score
-from .notes import figure_notes, run_marks, run_notes, upper
-from .paired import common_rows
+from .figures import (
+    DIFFERENT_ITEMS,
+    Figure,
+    Rows,
+    average,
+    difference,
+    estimate,
+    keyed_rows,
+    reply_shares,
+    score,
+)
+from .labels import labelled
+from .notes import figure_notes, run_marks, run_notes, translation_notes, upper
+from .paired import changed_rows, common_rows, left_in_english
 
 
 @dataclass(frozen=True)
@@ -32,7 +45,7 @@ class Block:
 
     @property
     def title(self) -> str:
-        return self.run.label + "".join(f" ({mark})" for mark in run_marks(self.run.tasks.values()))
+        return self.run.label + "".join(f" ({mark})" for mark in run_marks(self.run))
 
 
 @dataclass(frozen=True)
@@ -49,10 +62,15 @@ def summarise(runs: Sequence[Run]) -> Summary:
     tasks = [task for run in runs for task in run.tasks.values()]
     codes = {code for task in tasks for code in (ENGLISH, task.language, *task.benchmark.languages)}
     blocks = []
-    for run in runs:
+    for run in labelled(runs):
         lines = [_line(it, headline(it, tasks), run.of(it)) for it in benchmarks_of([run])]
-        blocks.append(Block(run, lines, [*run_notes(run), *_notes(lines)]))
+        blocks.append(Block(run, lines, [*run_notes(run), *translation_notes(run), *_notes(lines)]))
     return Summary(sorted(codes, key=language_rank), blocks)
+
+
+def full_marks(benchmark: Benchmark, metric: str) -> int:
+    """On lm-eval's scale."""
+    return 200 * len(benchmark.subtasks.get(metric, benchmark.parts)) if benchmark.subtasks else 1
 
 
 def headline(benchmark: Benchmark, tasks: Iterable[TaskRun]) -> str:
@@ -63,20 +81,30 @@ def headline(benchmark: Benchmark, tasks: Iterable[TaskRun]) -> str:
 
 
 def _line(benchmark: Benchmark, name: str, tasks: Mapping[str, TaskRun]) -> Line:
-    metric = get_metric(benchmark, name)
+    metric, english = get_metric(benchmark, name), tasks.get(ENGLISH)
     scores = {code: score(task, metric, task.score(name)) for code, task in tasks.items()}
-    gaps = {}
-    if ENGLISH in tasks:
-        for code in list(tasks)[1:]:
-            unpaired = Figure(scores[code].value - scores[ENGLISH].value)
-            gaps[code] = _gap(metric, [tasks[ENGLISH], tasks[code]], unpaired)
+    gaps, copies = {}, []
+    for code, task in list(tasks.items())[1:] if english else ():
+        assert english
+        gaps[code] = _gap(metric, [english, task], Figure(scores[code].value - scores[ENGLISH].value))
+        if english.log and task.log and task.golds != GIVEN and left_in_english(task, english) == task.rows:
+            copies.append(code)
     if (codes := translations(benchmark)) and all(code in tasks for code in codes):
         translated = [tasks[code] for code in codes]
         scores[MULTILINGUAL] = _mean(metric, translated, average([scores[code] for code in codes]))
-        if ENGLISH in tasks:
-            unpaired = average([gaps[code] for code in codes])
-            gaps[MULTILINGUAL] = _gap(metric, [tasks[ENGLISH], *translated], unpaired)
-    return Line(benchmark, name, scores, gaps)
+        if english:
+            gaps[MULTILINGUAL] = _gap(metric, [english, *translated], average([gaps[code] for code in codes]))
+    for code in copies:
+        scores[code] = gaps[code] = Figure(math.nan, fault="every question is the English one")
+        if code in codes and MULTILINGUAL in scores:
+            scores[MULTILINGUAL] = gaps[MULTILINGUAL] = scores[code]
+    shares = {code: reply_shares(task) for code, task in tasks.items()}
+    if MULTILINGUAL in scores:
+        keys = [key for key in shares[codes[0]] if all(key in shares[code] for code in codes)]
+        shares[MULTILINGUAL] = {key: fmean(shares[code][key] for code in codes) for key in keys}
+    return Line(
+        benchmark, name, {code: replace(it, shares=shares[code]) for code, it in scores.items()}, gaps
+    )
 
 
 def _mean(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
@@ -90,7 +118,8 @@ def _gap(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
     if not all(task.log for task in tasks):
         return unpaired
     if found := common_rows(tasks):
-        return difference(metric, tasks, found)
+        left_out = sum(len(changed_rows(task, tasks[0])) for task in tasks[1:])
+        return replace(difference(metric, tasks, found), left_out=left_out)
     if len(tasks) == 2:
         unpaired = estimate(metric, [(-1, Rows.of(tasks[0])), (1, Rows.of(tasks[1]))])
     return replace(unpaired, items=None, paired_by=DIFFERENT_ITEMS)

@@ -5,4 +5,4 @@ dataset_kwargs:
   benchmark: "ai2d"
   language: "de"
 metadata:
-  version: 1
+  version: 2

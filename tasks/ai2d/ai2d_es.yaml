@@ -5,4 +5,4 @@ dataset_kwargs:
   benchmark: "ai2d"
   language: "es"
 metadata:
-  version: 1
+  version: 2

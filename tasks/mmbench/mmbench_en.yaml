@@ -5,4 +5,4 @@ dataset_kwargs:
   benchmark: "mmbench"
   language: "en"
 metadata:
-  version: 1
+  version: 2

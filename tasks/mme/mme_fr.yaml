@@ -5,4 +5,4 @@ dataset_kwargs:
   benchmark: "mme"
   language: "fr"
 metadata:
-  version: 1
+  version: 2

@@ -5,4 +5,4 @@ dataset_kwargs:
   benchmark: "pope"
   language: "it"
 metadata:
-  version: 1
+  version: 2

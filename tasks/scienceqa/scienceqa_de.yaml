@@ -5,4 +5,4 @@ dataset_kwargs:
   benchmark: "scienceqa"
   language: "de"
 metadata:
-  version: 1
+  version: 2

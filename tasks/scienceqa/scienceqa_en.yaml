@@ -5,4 +5,4 @@ dataset_kwargs:
   benchmark: "scienceqa"
   language: "en"
 metadata:
-  version: 1
+  version: 2

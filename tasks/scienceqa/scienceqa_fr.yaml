@@ -5,4 +5,4 @@ dataset_kwargs:
   benchmark: "scienceqa"
   language: "fr"
 metadata:
-  version: 1
+  version: 2

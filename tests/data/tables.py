@@ -90,8 +90,8 @@ def data_file(folder, text):
     return path
 
 
-def load(task, data=None):
-    return Loader(data and str(data)).load(*parse_task(task))
+def load(task, data=None, golds="english"):
+    return Loader(data and str(data)).load(*parse_task(task), {"golds": golds})
 
 
 def load_rows(folder, task, rows, suffix=".jsonl"):

@@ -47,7 +47,7 @@ def test_each_fault_of_a_translation_is_found_by_row(tmp_path):
     german[3]["B"] = "Was a."
     german[4]["question"] = english[4]["question"]
     german[5]["hint"] = english[5]["hint"]
-    german[6] |= {"hint": "", "image": png(7)[:-20]}
+    german[6] |= {"hint": "", "image": png(7)[:50]}
     german[7]["C"] = None
     write(tmp_path / "mmbench_en.tsv", english)
     write(tmp_path / "mmbench_de.tsv", german)

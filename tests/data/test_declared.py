@@ -17,14 +17,15 @@ from tests.report.making import choice_rows as many_rows
 from tests.support import evaluate, mvlm
 
 THREE_LINES = "name: in_house\nkind: choice\nlanguages: [en, de]\n"
+HUB = {"data": None, "golds": "english"}
 PORTUGUESE = Path(__file__).parents[2] / "docs" / "pt.yml"
 
 
 @pytest.fixture
 def declare(tmp_path, monkeypatch):
-    def name_file(text):
-        (tmp_path / "mine.yml").write_text(text, encoding="utf-8")
-        monkeypatch.setenv("MVLM_BENCHMARKS", str(tmp_path / "mine.yml"))
+    def name_file(text, name="mine.yml"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        monkeypatch.setenv("MVLM_BENCHMARKS", str(tmp_path / name))
 
     return name_file
 
@@ -119,6 +120,15 @@ def test_declared_columns_and_sources(declare, hub):
     ]
 
 
+def test_a_slip_in_a_declared_column_does_not_let_the_usual_one_stand_in(declare, tmp_path):
+    write(tmp_path / "in_house_de.tsv", changed(choice_rows(), frage_de=["Eins?", "Zwei?"], corrected="BA"))
+    declare(THREE_LINES + "columns: {answer: corected}")
+    assert "has no column corected" in mvlm("check", "--data", tmp_path)[2]
+    write(tmp_path / "in_house_de.tsv", changed(yes_no_rows(2), frage_de=["Eins?", "Zwei?"]))
+    declare(THREE_LINES.replace("choice", "yes_no") + 'columns: {question: "frage_{language}"}', "other.yml")
+    assert load("in_house_de", tmp_path).items[0].question == "Eins?"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -131,6 +141,9 @@ def test_declared_columns_and_sources(declare, hub):
         (THREE_LINES + "metric: acc", "Did you mean 'metrics'"),
         (THREE_LINES + "metrics: [f1]", "Unknown metric"),
         (THREE_LINES + "subtasks: {a: [b]}", "pairs of yes/no"),
+        (THREE_LINES + "splits: [hard, very_hard]", "would count twice"),
+        (THREE_LINES.replace("choice", "circular") + "splits: [a, b]", "do not go with circles"),
+        (THREE_LINES.replace("choice", "yes_no") + "subtasks: {a: [x], b: [x, y]}", "would count twice"),
         (THREE_LINES + "sources: {de: {split: test}}", "needs a `dataset`"),
         (THREE_LINES + "columns: {qestion: q}", "Did you mean 'question'"),
     ],
@@ -143,7 +156,7 @@ def test_a_wrong_file_is_named_with_the_cause(declare, text, cause):
 
 def both_loaders(task):
     """The items, which the exported pack and the package must agree on."""
-    items = load_task(*parse_task(task), None).items
+    items = load_task(*parse_task(task), HUB).items
     assert items == load(task).items
     return items
 
@@ -192,12 +205,12 @@ GERMAN, ENGLISH = yes_no_rows(2, "Ding {}?"), yes_no_rows(2)
 )
 def test_the_pack_alone_copes_with_each_layout_online_and_offline(hub, parts, monkeypatch):
     hub.push("VillanovaAI/multi-pope", parts)
-    items = load_task(*parse_task("pope_de"), None).items
+    items = load_task(*parse_task("pope_de"), HUB).items
     assert [item.question for item in items] == ["Ding 0?", "Ding 1?"]
     with pytest.raises(InputError, match=r"French|question_de"):
-        load_task(*parse_task("pope_fr"), None)
+        load_task(*parse_task("pope_fr"), HUB)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert load_task(*parse_task("pope_de"), None).items == items
+    assert load_task(*parse_task("pope_de"), HUB).items == items
 
 
 def test_the_version_is_printed():

@@ -220,7 +220,7 @@ def test_a_named_image_folder_is_searched_and_not_left(tmp_path):
 
 
 def test_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr("lmeval_mvlm.pack.load.rows.MAX_ROWS", 3)
+    monkeypatch.setattr("lmeval_mvlm.data.untidy.MAX_ROWS", 3)
     assert "limit of 3 rows" in rows_refusal(tmp_path, "pope_de", yes_no_rows(4))
     with (tmp_path / "big.png").open("wb") as file:
         file.truncate(image_files.MAX_IMAGE_BYTES + 1)
@@ -244,7 +244,9 @@ def test_a_folder_needs_exactly_one_file_for_the_task(tmp_path):
 def test_a_loader_reads_a_task_once_and_its_images_go_with_it(tmp_path):
     write(tmp_path / "pope_en.tsv", changed(yes_no_rows(1), image=[png(4321)]))
     loader = Loader(str(tmp_path))
-    assert loader.load(*parse_task("pope_en")) is loader.load(*parse_task("pope_en"))
+    assert loader.load(*parse_task("pope_en"), {"golds": "given"}) is loader.load(
+        *parse_task("pope_en"), {"golds": "given"}
+    )
     [picture] = map(weakref.ref, loader.pictures.values())
     assert picture().read() == png(4321)
     del loader

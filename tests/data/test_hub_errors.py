@@ -62,17 +62,17 @@ def test_with_downloads_off_the_hub_is_not_contacted(hub):
     hub.push(AI2D, PARTS)
     online = load("ai2d_de")
     hub.requests.clear()
-    assert Loader(None, download=False).load(*parse_task("ai2d_de")).items == online.items
+    assert Loader(None, download=False).load(*parse_task("ai2d_de"), {"golds": "given"}).items == online.items
     for task in ("ai2d_fr", "pope_de"):
         with pytest.raises(InputError, match="not in the cache"):
-            Loader(None, download=False).load(*parse_task(task))
+            Loader(None, download=False).load(*parse_task(task), {"golds": "given"})
     assert not hub.requests
 
 
 def test_a_silent_hub_is_waited_for_once(hub, monkeypatch):
     cut_off(hub, monkeypatch, "silent")
     code, _, said = mvlm("check", "--tasks", "pope_de,mme_en,ai2d_it")
-    assert (code, said.count("cannot be reached")) == (2, 3)
+    assert (code, said.count("cannot be reached")) == (2, 1)
     assert len(hub.requests) == 1
 
 

@@ -49,10 +49,7 @@ def test_the_gold_is_english_and_disagreements_are_counted_and_shown(tmp_path, c
     loaded = load("pope_de", overlay(tmp_path, "pope", ENGLISH, german))
     assert [item.gold for item in loaded.items[:3]] == ["yes", "no", "yes"]
     assert (loaded.source["gold_disagreements"], loaded.source["rows_not_in_english"]) == (1, 1)
-    assert (
-        "1 translated rows have a gold that differs from the English one, which is used (first: 1)"
-        in caplog.text
-    )
+    assert loaded.source["notes"] == ["1 golds gave way to the English ones"]
     assert "are not asked (first: 99)" in caplog.text
 
 

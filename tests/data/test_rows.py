@@ -62,8 +62,8 @@ def test_a_gold_that_is_no_option_names_file_row_and_cause(tmp_path, gold, cause
     assert cause in message
 
 
-def test_a_text_gold_that_fits_two_options_is_refused(tmp_path):
-    assert "not clearly one option" in rows_refusal(tmp_path, "ai2d_de", listed_rows(["See"], ("See", "See")))
+def test_a_text_gold_that_fits_two_equal_options_is_the_first(tmp_path):
+    assert golds(load_rows(tmp_path, "ai2d_de", listed_rows(["See"], ("Meer", "See", "See")))) == ["B"]
 
 
 def test_yes_and_no_in_any_language(tmp_path):
@@ -114,7 +114,9 @@ def test_mme_pairs(tmp_path, columns):
 
 
 def test_more_than_two_rows_on_an_mme_image_are_ambiguous(tmp_path):
-    assert "a pair is two" in rows_refusal(tmp_path, "mme_de", yes_no_rows(category="count", image=png()))
+    assert "share its image, not 2" in rows_refusal(
+        tmp_path, "mme_de", yes_no_rows(category="count", image=png())
+    )
 
 
 def test_pope_categories_hold_only_split_names(tmp_path):
@@ -183,7 +185,7 @@ def test_a_translated_gold_must_agree_with_the_one_beside_it(tmp_path, english):
     rows = changed(changed(yes_no_rows(2), answer=None), **{english: ["yes", "no"]})
     assert golds(load_rows(tmp_path, "pope_es", changed(rows, answer_es=["sí", "no"]))) == ["yes", "no"]
     message = rows_refusal(tmp_path, "pope_es", changed(rows, answer_es=["sí", "sí"]))
-    assert "different golds in 1 rows (first: 1)" in message
+    assert "1 golds (first: 1) differ by column" in message
     data = data_file(tmp_path, drafted(message).replace(" or answer_es", ""))
     assert golds(load("pope_es", data).items) == ["yes", "no"]
 
@@ -209,7 +211,7 @@ def test_a_marked_id_still_names_its_rotation(tmp_path, ids):
 
 @pytest.mark.parametrize("ids", [None, [0, 1], ["7_0", "7_1"]])
 def test_renumbered_rotations_do_not_count_as_questions(tmp_path, ids):
-    assert "is a rotation of row" in rows_refusal(tmp_path, "mmbench_de", changed(CIRCLE, index=ids))
+    assert "rotation n of q needs id" in rows_refusal(tmp_path, "mmbench_de", changed(CIRCLE, index=ids))
 
 
 def test_named_option_columns(tmp_path):

@@ -14,7 +14,7 @@ SAVED = changed(choice_rows(), image=None, prediction=REPLIES)
 
 
 def read(path, task, data=None):
-    samples = score_file(path, task, data and str(data))["samples"][task]
+    samples = score_file(path, task, {"data": data and str(data), "golds": "english"})["samples"][task]
     samples = [it for it in samples if it["filter"] == "multilingual"]
     return [Item.from_doc(it["doc"]) for it in samples], [it["resps"][0][0] for it in samples]
 

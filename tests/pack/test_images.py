@@ -77,7 +77,7 @@ def test_a_file_with_its_end_cut_off_is_a_fault(kind):
 
 
 def test_other_faults_name_their_cause():
-    assert store_picture(b"<html>").fault() == "its image is not an image file"
+    assert store_picture(b"<html>").fault() == "its image cannot be used: cannot identify image file"
     assert "over the limit of 80,000,000" in store_picture(encoded(Image.new("1", (9000, 9000)))).fault()
 
 

@@ -72,7 +72,8 @@ def test_the_papers_reader_knows_only_the_english_yes(always_right):
     scores = [
         always_right["results"][f"pope_{code}"]["f1,vlmevalkit"] for code in ("en", "de", "es", "fr", "it")
     ]
-    assert scores == [1, 0, 0, 0, 0]
+    assert scores[0] == 1
+    assert all(map(math.isnan, scores[1:]))
 
 
 def test_only_the_multilingual_groups_have_means_and_nothing_has_an_error_bar(always_right):
@@ -80,7 +81,8 @@ def test_only_the_multilingual_groups_have_means_and_nothing_has_an_error_bar(al
     for name, benchmark in BENCHMARKS.items():
         for metric in benchmark.metrics:
             for reader in READERS:
-                assert math.isfinite(always_right["groups"][f"{name}_multilingual"][f"{metric},{reader}"])
+                mean = always_right["groups"][f"{name}_multilingual"][f"{metric},{reader}"]
+                assert math.isnan(mean) == (benchmark.yes_no and reader == "vlmevalkit")
     bars = {
         value for row in always_right["results"].values() for key, value in row.items() if "_stderr" in key
     }
@@ -108,10 +110,11 @@ def test_a_different_error_rate_in_each_language():
         ("mme", "score"): [2800, 2650, 2600, 2450, 2250],
         ("mme", "perception"): [2000, 1850, 1800, 1650, 1450],
         ("mme", "cognition"): [800] * 5,
-        # Nine yes and nine no, in turn: (misses, false alarms) are (1, 0), (1, 1), (2, 1) and (3, 2).
-        ("pope", "f1"): [1, 16 / 17, 16 / 18, 14 / 17, 12 / 17],
+        # Nine yes and nine no. The splits take turns, and each starts with a yes and a no: (misses, false
+        # alarms) are (1, 0), (2, 0), (3, 0) and (3, 2).
+        ("pope", "f1"): [1, 16 / 17, 14 / 16, 12 / 15, 12 / 17],
         ("pope", "acc"): [1, 17 / 18, 16 / 18, 15 / 18, 13 / 18],
-        ("pope", "yes_ratio"): [9 / 18, 8 / 18, 9 / 18, 8 / 18, 8 / 18],
+        ("pope", "yes_ratio"): [9 / 18, 8 / 18, 7 / 18, 6 / 18, 8 / 18],
     }
     for (benchmark, metric), values in expected.items():
         found = [
@@ -134,7 +137,7 @@ def test_a_limit_gives_nan_for_what_it_cannot_support_and_says_why(limit, caplog
     with caplog.at_level(logging.WARNING):
         results = evaluate(ScriptedModel(say), "mvlm", limit=limit)["results"]
     for name in [*TASKS, *(f"{benchmark}_multilingual" for benchmark in BENCHMARKS)]:
-        missing = {key.split(",")[0] for key, value in results[name].items() if is_nan(value)}
+        missing = {key.split(",")[0] for key, it in results[name].items() if is_nan(it) and "multi" in key}
         expected = {"mmbench": {"circular_acc"}, "mme": {"score", "perception", "cognition"}}
         assert missing == expected.get(name.split("_")[0], set())
     assert caplog.text.count("mmbench_de: circular_acc is NaN because it needs a question with all its") == 1
@@ -179,8 +182,12 @@ def test_requests_are_greedy_zero_shot_and_have_one_image():
 
 
 def test_logs_hold_no_pixels_and_none_are_decoded_for_them(monkeypatch, tmp_path):
-    monkeypatch.setattr(Picture, "decode", None)
-    results = evaluate(ScriptedModel(say), "pope_en", write_pope(tmp_path, [drawings.writing("LOG")]))
+    def say_and_blind(request):
+        monkeypatch.setattr(Picture, "decode", None)
+        return say(request)
+
+    data = write_pope(tmp_path, [drawings.writing("LOG")])
+    results = evaluate(ScriptedModel(say_and_blind), "pope_en", data)
     sample = results["samples"]["pope_en"][0]
     assert sample["arguments"][0][2] == {"visual": [sample["doc"]["image"]]}
 
@@ -193,13 +200,19 @@ def test_results_record_the_data_and_prompt_and_no_model_argument(tmp_path):
         results = simple_evaluate(
             ScriptedModel(say), tasks=["pope_en"], task_manager=manager, torch_random_seed=None
         )
-        assert results["versions"]["pope_en"] == 1
+        assert results["versions"]["pope_en"] == 2
         return results["configs"]["pope_en"]["metadata"]
 
     first, second = metadata(drawings.shapes("star")), metadata(drawings.shapes("cross"))
     source = first.pop("source")
     assert first.pop("benchmark")["splits"] == ["random", "popular", "adversarial"]
-    assert first == {"version": 1, "data": str(tmp_path), "prompt": "english", "sample": False}
+    assert first == {
+        "version": 2,
+        "data": str(tmp_path),
+        "prompt": "english",
+        "golds": "english",
+        "sample": False,
+    }
     assert (source["rows"], Path(source["location"]).name) == (1, "pope_en.jsonl")
     assert source["fingerprint"] != second["source"]["fingerprint"]
 

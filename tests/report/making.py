@@ -74,7 +74,10 @@ def erring(seed):
 def run_on(folder, tables, right=lambda doc: True, **options):
     """Evaluate on these rows by task, and give the run's folder."""
     for task, rows in tables.items():
-        write_table(folder / "data" / f"{task}.tsv", rows)
+        mark = "" if task.endswith("_en") else f" ({task[-2:]})"  # a copy of English is no translation
+        write_table(
+            folder / "data" / f"{task}.tsv", [row | {"question": row["question"] + mark} for row in rows]
+        )
     evaluate(answering(right), tables, data=str(folder / "data"), output=folder / "run", **options)
     return folder / "run"
 

@@ -23,9 +23,9 @@ TABLES = {"ai2d_en": ROWS, "ai2d_de": ROWS}
 
 def compared(*arguments):
     code, out, err = mvlm("compare", *arguments, "--json")
-    assert code in (0, 1), err
+    assert code in (0, 1, 3), err
     found = json.loads(out)
-    assert found["english_worse"] == bool(code)
+    assert found["english_worse"] == (code == 1)
     return found
 
 
@@ -80,7 +80,8 @@ def test_mmes_tolerance_is_a_share_of_its_2800(tmp_path):
     assert not compared(tmp_path / "base", tmp_path / "new", "--tolerance", 70)["english_worse"]
 
 
-def test_with_no_answer_changed_a_pass_still_admits_a_loss(base, twin):
+def test_with_no_answer_changed_a_pass_still_admits_a_loss(base, tmp_path):
+    twin = run_on(tmp_path, TABLES)
     largest = compared(base, twin)["english"]["ai2d_en"]["largest_loss_not_ruled_out"]
     assert largest == pytest.approx(1 - 0.025 ** (1 / 100), rel=0.1)  # none of 100 images
     assert f"cannot rule out, in points: AI2D {100 * largest:.2f}" in mvlm("compare", base, twin)[1]

@@ -134,7 +134,7 @@ def test_the_page_is_no_wider_than_the_window(page, width):
 
 
 def test_the_page_has_the_change_between_two_models_and_offers_its_plot(page):
-    assert "No significant loss in English" in page.inner_text("#change")
+    assert "Too little data" in page.inner_text("#change")
     with page.expect_download() as download:
         page.get_by_role("link", name="PDF").click()
     assert Path(download.value.path()).read_bytes().startswith(b"%PDF")

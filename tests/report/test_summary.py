@@ -55,7 +55,8 @@ def test_a_partial_run_is_marked_and_a_missing_score_is_null_and_explained(tmp_p
     evaluate(answering(), "mme_en", output=tmp_path, **options)
     [run] = reported(tmp_path)
     assert run["partial"]
-    assert run["benchmarks"]["mme"]["scores"]["en"] == {"value": None, "low": None, "high": None, "items": 3}
+    score = run["benchmarks"]["mme"]["scores"]["en"]
+    assert [score[key] for key in ("value", "low", "high", "items")] == [None, None, None, 3]
     assert "No score for mme_en: it needs a whole pair" in " ".join(run["notes"])
 
 
@@ -124,7 +125,7 @@ def test_a_gap_is_on_the_items_that_both_have_in_any_order(tmp_path):
     assert (line["scores"]["en"]["value"], line["scores"]["de"]["value"]) == (50 / 60, 1)
     assert (line["gaps"]["de"]["value"], line["gaps"]["de"]["items"]) == (0, 50)
     assert "shared with English (DE 50)" in notes
-    assert "ai2d_en, ai2d_de has under a quarter of the published" in notes
+    assert "ai2d_en, ai2d_de has fewer rows than the published" in notes
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`mvlm score`"""
 
 import json
+import math
 import random
 import subprocess
 import sys
@@ -61,7 +62,9 @@ def test_a_sample_log_gives_the_live_runs_scores(live, benchmark):
     folder, results = live
     task = f"{benchmark}_de"
     expected = {key: value for key, value in results[task].items() if "," in key and "_stderr" not in key}
-    assert scores(log_of(folder, task)) == {task: expected}
+    assert scores(log_of(folder, task)) == {
+        task: {a: None if math.isnan(b) else b for a, b in expected.items()}
+    }
 
 
 def test_a_log_scored_again_can_be_compared_with_its_run(tmp_path, real_data):
@@ -107,7 +110,7 @@ def test_replies_to_a_part_of_the_data_are_called_so(tmp_path):
     write(tmp_path / "ai2d_de.tsv", choice_rows())
     saved = write(tmp_path / "saved.csv", [{"index": 1, "prediction": "A"}])
     assert (
-        "has 2 rows, so this is a score of only a part"
+        "has 2 rows, so this is a partial score"
         in mvlm("score", saved, "--task", "ai2d_de", "--data", tmp_path)[2]
     )
 

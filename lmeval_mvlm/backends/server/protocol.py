@@ -139,12 +139,12 @@ def image_url(picture: Picture) -> str:
 
 
 def _is_plain(image: Image.Image) -> bool:
-    return (
-        image.format in ("JPEG", "PNG")
-        and image.mode == "RGB"
-        and not image.has_transparency_data
-        and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-    )
+    if image.format not in ("JPEG", "PNG") or image.mode != "RGB" or image.has_transparency_data:
+        return False
+    try:
+        return bool(image.getexif().get(ExifTags.Base.Orientation, 1) == 1)
+    except Exception:  # noqa: BLE001 (faulty EXIF raises many kinds, and would in the server too)
+        return False
 
 
 def _data_url(kind: str, content: bytes) -> str:

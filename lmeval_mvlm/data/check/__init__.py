@@ -1,5 +1,6 @@
 """What is wrong with a task's data, found without a model."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,8 +8,8 @@ from ...pack.benchmarks import CIRCULAR, Benchmark
 from ...pack.errors import InputError
 from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.loaded import Fault, TaskData
+from ...pack.load.pairing import OUT_OF_STEP, by_id, pair, with_english_golds
 from ...pack.metrics import Outcome
-from ...pack.pairing import OUT_OF_STEP, by_id, pair
 from ..loader import Loader
 from ..matching import best_match, by_position
 from .faults import differences, missing_parts
@@ -55,7 +56,7 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
         images=len({item.image for item in items} - {""}),
         faults=[*loaded.unscorable, *loaded.doubts, *missing_parts(items, benchmark, file)],
     )
-    result.faults += loaded.broken_images(loaded.pictures)
+    result.faults += loaded.broken_images()
     if benchmark.kind == CIRCULAR and all(item.original for item in items):
         result.notes.append("There are no rotations, so circular_acc will not be a number.")
     if language.code != ENGLISH:
@@ -73,7 +74,11 @@ def _against(english: TaskData, loaded: TaskData, language: Language) -> list[Fa
         untranslated = {fault.id for fault in loaded.unscorable if fault.kind == "untranslated"}
         found = differences(*both, pair(*both, loaded.benchmark, by_position), language, file)
         return [it for it in found if it.kind != "options_differ" and it.id not in untranslated]
-    if match := best_match(*both, loaded.benchmark):
+    held = loaded
+    if loaded.benchmark.yes_no:
+        with suppress(InputError):  # a copy of English, whose rows are each listed below
+            held = with_english_golds(loaded, lambda _: english)
+    if match := best_match(*both, loaded.benchmark, by_ids=held.source.get("ids_pair", True)):
         return list(differences(*both, match.pairing, language, file))
     detail = (
         f"its rows do not line up with those of {english.source['location']} by id, image or position, "

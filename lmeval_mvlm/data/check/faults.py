@@ -1,6 +1,6 @@
 """Faults that show only across rows, or beside English."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.cells import shown
 from ...pack.load.loaded import Fault
 from ...pack.load.names import words
-from ...pack.pairing import Pairing
+from ...pack.load.pairing import Pairing
 from ...pack.prompts import build_prompt
 from ...pack.settings import ENGLISH_PROMPT
 from ..matching import disagreements
@@ -44,19 +44,35 @@ def differences(
     items: Sequence[Item], english: Sequence[Item], pairing: Pairing, language: Language, file: str
 ) -> Iterator[Fault]:
     """What a translation has lost or changed."""
-    yield from disagreements(items, pairing, file)
+    yield from changed_questions(items, pairing, file)
     for item in items:
         if (original := pairing.partners.get(item.position)) is None:
             continue
-        if item.options or original.options:
-            yield from _merged_options(item, original, file)
+        if item.options:
             yield from _english_parts(item, original, file)
-        if _is_untranslated(item, original, language):
+        if is_untranslated(item, original, language):
             yield Fault("left_in_english", file, item.id, f"its question is still {shown(item.question)}")
     yield from _missing_rows(english, pairing.partners, file)
 
 
-def _is_untranslated(item: Item, original: Item, language: Language) -> bool:
+def changed_questions(items: Sequence[Item], pairing: Pairing, file: str) -> Iterator[Fault]:
+    """The faults that make a row another question than the English one. A gap leaves such rows out."""
+    yield from disagreements(items, pairing, file)
+    asked = defaultdict(list)
+    for item in items:
+        if original := pairing.partners.get(item.position):
+            yield from _merged_options(item, original, file)
+            if image := item.image or item.image_name:
+                asked[image, _plain(item.question), item.hint, item.options].append((item, original))
+    for same in (same for same in asked.values() if len({original.gold for _, original in same}) > 1):
+        # English may contradict itself, which is no fault of the translation.
+        if len({(_plain(it.question), it.hint, it.options) for _, it in same}) > 1:
+            for item, _ in same:
+                detail = f"{shown(item.question)} is asked of its image with opposite golds"
+                yield Fault("question_merged", file, item.id, detail)
+
+
+def is_untranslated(item: Item, original: Item, language: Language) -> bool:
     # Nearly every row stops here, which is far quicker than taking its instruction off.
     if _plain(original.question.partition("?")[0]) not in _plain(item.question):
         return False
@@ -69,6 +85,8 @@ def _count_words(text: str) -> int:
 
 
 def _merged_options(item: Item, original: Item, file: str) -> Iterator[Fault]:
+    if len(set(map(_plain, item.options))) == len(item.options):
+        return
     first: dict[str, tuple[str, str]] = {}
     for letter, option, english in zip(LETTERS, item.options, original.options, strict=False):
         earlier_letter, earlier_english = first.setdefault(_plain(option), (letter, english))

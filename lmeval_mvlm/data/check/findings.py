@@ -1,10 +1,12 @@
 """A check's findings, for the terminal."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from ...pack.load.loaded import Fault
+from ..declared import parse_task
 from . import TaskCheck, changes_score
 
 _ROWS_EXPLAINED = 3
@@ -12,11 +14,34 @@ _IDS_LISTED = 100
 
 
 def describe(task: str, check: TaskCheck) -> str:
-    if check.source is None:
-        lines = [f"{task}: cannot be loaded", *(f"  {line}" for line in str(check.error).splitlines())]
-    else:
-        lines = [f"{task}: {'FAULTS' if check.exit_code else 'ok'}", *_findings(check, check.source)]
-    # Ids and column names come from the data, and must not reach the terminal as control codes.
+    return _printable(
+        [f"{task}: {'FAULTS' if check.exit_code else 'ok'}", *_findings(check, check.source or {})]
+    )
+
+
+def describe_errors(errors: dict[str, str]) -> Iterator[str]:
+    """Why tasks cannot be loaded. A cause that hits several is said once, in the words of the first."""
+    by_cause = defaultdict(list)
+    for task, error in errors.items():
+        benchmark, language = parse_task(task)
+        own = [
+            task,
+            benchmark.name,
+            language.name,
+            (benchmark.source(language.code) or {}).get("dataset", task),
+        ]
+        by_cause[
+            re.sub("|".join(map(re.escape, own[::-1])), "", error.splitlines()[0].replace(task, ""))
+        ].append(task)
+    for first, *others in by_cause.values():
+        same = [f"  The same cause stops {', '.join(others)}."] if others else []
+        yield _printable(
+            [f"{first}: cannot be loaded", *(f"  {it}" for it in errors[first].splitlines()), *same]
+        )
+
+
+def _printable(lines: list[str]) -> str:
+    """Ids and column names come from the data, and must not reach the terminal as control codes."""
     return "\n".join(line if line.isprintable() else repr(line)[1:-1] for line in lines)
 
 

@@ -1,5 +1,6 @@
 name: ai2d
 title: AI2D
+version: 2
 kind: choice
 languages: [en, de, es, fr, it]
 metrics: [acc, unread]

@@ -1,5 +1,6 @@
 name: mmbench
 title: MMBench
+version: 2
 kind: circular
 languages: [en, de, es, fr, it]
 metrics: [circular_acc, acc, unread]

@@ -1,5 +1,6 @@
 name: mme
 title: MME
+version: 2
 kind: yes_no
 languages: [en, de, es, fr, it]
 metrics: [score, perception, cognition, unread]

@@ -1,5 +1,6 @@
 name: pope
 title: POPE
+version: 2
 kind: yes_no
 languages: [en, de, es, fr, it]
 metrics: [f1, acc, yes_ratio, unread]

@@ -1,5 +1,6 @@
 name: scienceqa
 title: ScienceQA
+version: 2
 kind: choice
 languages: [en, de, es, fr, it]
 metrics: [acc, unread]

@@ -1,7 +1,9 @@
 """A task's items, from the hub or from a folder."""
 
+import csv
 import os
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from posixpath import basename, dirname
 from typing import Any
@@ -9,15 +11,28 @@ from typing import Any
 from ..benchmarks import Benchmark, Source
 from ..declarations import as_tuple
 from ..errors import InputError
-from ..languages import Language
+from ..languages import ENGLISH, Language
+from ..settings import GIVEN, Settings
 from .hub import Repository, choose, part_of
 from .loaded import TaskData
+from .pairing import with_english_golds
 from .rows import Reading
 from .tables import FORMATS, Table
 
 
-def load_task(benchmark: Benchmark, language: Language, data: str | None) -> TaskData:
-    """Every row of a task, or an InputError that says what was found."""
+def load_task(benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:
+    return checked(partial(_read, benchmark, settings["data"]), language, settings)
+
+
+def checked(read: Any, ours: Language, settings: Settings) -> TaskData:
+    """The rows that are asked, with their golds. `read` gives a language's data as it is."""
+    data: TaskData = read(ours)
+    if data.benchmark.yes_no and ours.code != ENGLISH and settings["golds"] != GIVEN:
+        data = with_english_golds(data, read)
+    return data.scorable()
+
+
+def _read(benchmark: Benchmark, data: str | None, language: Language) -> TaskData:
     task, tables = benchmark.task(language.code), []
     source = task_file(data, task, FORMATS) if data else benchmark.source(language.code)
     if not source:
@@ -27,12 +42,10 @@ def load_task(benchmark: Benchmark, language: Language, data: str | None) -> Tas
         files, origin = locate(source, benchmark, language, repository)
         for path, name, label in files:
             tables.append(Table(name, label, *FORMATS[path.suffix.lower()](path)))
-        loaded = Reading(benchmark, language, source).read(tables, origin)
-        loaded.refuse(loaded.unscorable)
-    except (OSError, ValueError) as error:
-        advice = f"Mend benchmarks/{benchmark.name}.yml, or set `data` to a folder."
+        return Reading(benchmark, language, source).read(tables, origin)
+    except (OSError, ValueError, csv.Error) as error:
+        advice = f"Only Parquet and TSV are read. See benchmarks/{benchmark.name}.yml."
         raise InputError(f"{task}: {error} {'' if data else advice}") from error
-    return loaded
 
 
 def task_file(folder: str, task: str, suffixes: Collection[str]) -> Source | None:

@@ -1,10 +1,11 @@
 """What a cell holds. An InputError says why its row cannot be scored."""
 
 import ast
+import json
 import math
 import re
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from ..benchmarks import Benchmark
@@ -50,10 +51,13 @@ def question(cell: Any) -> str:
 
 
 def options(cell: Any) -> tuple[str, ...]:
-    with suppress(RecursionError, SyntaxError, TypeError, ValueError):
-        # Python would read numpy's ['a' 'b'] as the one option 'ab'.
-        if isinstance(cell, str) and len(parsed := ast.literal_eval(cell)) > 1:
-            cell = parsed
+    for parse in (partial(json.loads, parse_float=str), ast.literal_eval):
+        with suppress(RecursionError, SyntaxError, TypeError, ValueError):
+            # Python would read numpy's ['a' 'b'] as the one option 'ab'.
+            if isinstance(cell, str) and len(parsed := parse(cell)) > 1:
+                cell = parsed
+    if isinstance(cell, dict) and {str(key).upper() for key in cell} <= set(LETTERS):
+        cell = [cell.get(letter, cell.get(letter.lower())) for letter in LETTERS]
     if not isinstance(listed := cell or [], list):
         raise InputError(f"its options {shown(str(cell))} are not a list")
     found = list(map(optional, listed))

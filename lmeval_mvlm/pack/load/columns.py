@@ -5,7 +5,7 @@ from typing import Any
 
 from ..benchmarks import Benchmark, Source
 from ..declarations import as_tuple
-from ..errors import UnsettledError
+from ..errors import InputError
 from ..items import LETTERS
 from ..languages import ENGLISH, Language
 from .names import language_of, split_language, words
@@ -32,9 +32,9 @@ ORIGINAL = {"original", "orig", "source", "src"}
 Columns = dict[str, Any]  # by role: a column, or a list for options that have one each
 
 
-def column_error(table: Table, problem: str, columns: Columns) -> UnsettledError:
+def column_error(table: Table, problem: str, columns: Columns) -> InputError:
     found = f"Its columns are: {', '.join(table.columns)}."
-    return UnsettledError(f"{table.name} {problem}. {found}", table, columns=columns)
+    return InputError(f"{table.name} {problem}. {found}", table, columns=columns)
 
 
 def roles_of(benchmark: Benchmark) -> list[str]:
@@ -45,12 +45,11 @@ def roles_of(benchmark: Benchmark) -> list[str]:
 
 def find_column(table: Table, role: str, benchmark: Benchmark, ours: Language) -> Any:
     def first(*names: str) -> str | None:
-        found = (_version(table, role, name, ours) for name in names)
+        filled = (name.replace("{language}", ours.code) for name in names)
+        found = (_version(table, role, name, ours) for name in filled)
         return next(filter(None, found), None)
 
     declared = as_tuple(benchmark.columns.get(role, ()))
-    if role == "options" and declared[1:] and first(declared[0]):
-        return [first(name) or name for name in declared]
     if (column := first(*declared, *ROLES[role].split())) or role != "options":
         return column
     found = [first(it, f"option_{it}", f"choice_{it}") for it in LETTERS]
@@ -61,19 +60,17 @@ def find_column(table: Table, role: str, benchmark: Benchmark, ours: Language) -
     return letters
 
 
-def confirm_language(
-    table: Table, columns: Columns, source: Source, ours: Language
-) -> None:
+def check_language(table: Table, columns: Columns, of: Source, ours: Language) -> None:
     """Stop unless the table's text is surely in the task's language."""
     english = ours.code == ENGLISH
     texts = {it: role for role in TEXTS for it in as_tuple(columns.get(role, ()))}
     plain = [it for it in texts if not is_version_in(it, ours)]
-    for column in plain if len(plain) < len(texts) and not english else ():
-        if (role := texts[column]) not in source.get("columns", ()):
-            problem = f"has translated columns, but {column!r} is not named as one and may be English"
-            raise column_error(table, problem, {role: columns[role]})
+    doubted = [it for it in plain if texts[it] not in of.get("columns", ())]
+    if doubted and len(plain) < len(texts) and not english:
+        problem = f"has translated columns, but {doubted[0]!r} is not named as one and may be English"
+        raise column_error(table, problem, {(role := texts[doubted[0]]): columns[role]})
     named = language_of(table.label), language_of(columns.get("question", ""))
-    said = source["in_language"] or "language" in columns or ours in named
+    said = of["in_language"] or "language" in columns or ours in named
     if not said and (named[0] or not english):
         raise column_error(table, f"does not say that it is in {ours.name}", {})
 
@@ -93,6 +90,10 @@ def _version(table: Table, role: str, name: str, ours: Language) -> str | None:
         # `question_id` is no Indonesian question.
         if stem == words(name) and column not in plain and words(column)[-1] != "id":
             versions[column] = named
+        elif name == "question" and plain and ours.code != ENGLISH:
+            bare = stem in ((), ("text",)) and is_version_in(column, ours)  # `German`
+            if bare or words(column) == words(ours.frame.question):
+                plain = list(dict.fromkeys([*plain, column]))
     # Beside a translation that names its language, the plain column is the English one.
     rivals = [it for it in versions if ours.code != ENGLISH or not versions[it]]
     implied = [it for it in versions if is_version_in(it, ours)]

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..benchmarks import Benchmark, Source
 from ..declarations import as_tuple
-from ..errors import UnsettledError
+from ..errors import InputError
 from ..languages import ENGLISH, Language
 from .names import language_of, splits_in, words
 from .tables import FORMATS
@@ -32,7 +32,7 @@ class Repository:
     def __init__(self, source: Source, offline: bool = False) -> None:
         import huggingface_hub as hub  # takes a second, which a folder does without
 
-        self.name, offline = source["dataset"], offline or hub.constants.HF_HUB_OFFLINE
+        self.name, offline = source["dataset"], offline or hub.is_offline_mode()
         repo = {"repo_id": self.name, "repo_type": "dataset"}
         repo["revision"] = source.get("revision")
         # This also notes the revision's commit and its list of files in the cache, for use offline.
@@ -88,11 +88,12 @@ def choose(parts: Parts, source: Source, of: Benchmark, ours: Language) -> list[
     if not splits and len({dirname(it) for it in found}) == 1:
         found = [it for it in found if "train" not in words(it)] or found
     pooled = sorted(split for it in found for split in splits_in(it, of) if not splits)
-    whole = pooled == sorted(of.splits) and len(found) in (1, len(pooled))
-    if whole if pooled else len(found) == len(wanted):
+    # Parts that are named after the benchmark's splits are joined, if none is missing.
+    counts = (1, len(pooled)) if pooled else (len(wanted),)
+    if len(found) in counts and pooled in ([], sorted(of.splits)):
         return found
     has = f"no clear choice among {', '.join(found)}" if found else "nothing"
     problem = f"the dataset has {has} for {ours.name} at {' and '.join(wanted)}."
     config, _, split = [*found, "CONFIG/SPLIT"][0].rpartition("/")
     listed = f"As config/split, it has: {', '.join(parts)}."
-    raise UnsettledError(f"{problem} {listed}", config=config, split=split)
+    raise InputError(f"{problem} {listed}", config=config, split=split)

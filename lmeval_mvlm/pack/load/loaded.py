@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from importlib.util import find_spec
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -35,24 +36,36 @@ class TaskData:
     unscorable: list[Fault] = field(default_factory=list)
     doubts: list[Fault] = field(default_factory=list)  # faults that do not stop a run
 
-    def refuse(self, faults: list[Fault], advice: str = "") -> None:
-        if faults:
-            count = f"{len({it.id for it in faults}):,} of {len(self.items):,}"
-            rows = [f"\n  {it.file}, row {it.id}: {it.detail}" for it in faults[:5]]
-            raise InputError(f"{count} rows cannot be scored.{''.join(rows)}{advice}")
+    def noting(self, note: str, **facts: Any) -> "TaskData":
+        """With something that a reader of the score must know."""
+        notes = [*self.source.get("notes", ()), note]
+        return replace(self, source=self.source | facts | {"notes": notes})
 
-    def broken_images(self, digests: Collection[str]) -> list[Fault]:
+    def broken_images(self) -> list[Fault]:
         with ThreadPoolExecutor() as pool:
-            faults = pool.map(lambda it: self.pictures[it].fault(), digests)
-            why = {a: b for a, b in zip(digests, faults, strict=True) if b}
+            faults = pool.map(Picture.fault, self.pictures.values())
+            why = {a: b for a, b in zip(self.pictures, faults, strict=True) if b}
         file = self.source.get("english", self.source)["location"]
         broken = [it for it in self.items if it.image in why]
         return [Fault("image_unusable", file, it.id, why[it.image]) for it in broken]
 
-    def metadata(self, data: str | None, prompt: str | None) -> dict[str, Any]:
+    def scorable(self) -> "TaskData":
+        """Stop at a row that cannot be scored. But no user can edit the hub, so a few there are set aside."""
+        # lm-eval's own tests load tasks without Pillow.
+        faults = self.unscorable + (self.broken_images() if find_spec("PIL") else [])
+        ids = list(dict.fromkeys(fault.id for fault in faults))
+        if len(ids) > (0.02 * len(self.items) if self.source["kind"] == "hub" else 0):
+            rows = [f"\n  {it.file}, row {it.id}: {it.detail}" for it in faults[:5]]
+            count = f"{len(ids):,} of {len(self.items):,} rows"
+            raise InputError(f"{count} cannot be scored.{''.join(rows)}")
+        kept = [item for item in self.items if item.id not in ids]
+        note = f"{len(ids):,} unscorable rows are set aside: {', '.join(ids[:10])}"
+        return replace(self, items=kept).noting(note, set_aside=ids) if ids else self
+
+    def metadata(self, settings: dict[str, Any]) -> dict[str, Any]:
         """What the results record. The fingerprint is the same whatever file format held the rows."""
         digest = hashlib.sha256(json.dumps(list(map(_ASKED, self.items))).encode())
         rows = {"rows": len(self.items), "fingerprint": digest.hexdigest()[:16]}
-        settings = {"data": data, "prompt": prompt, "sample": data == SAMPLE}
+        settings = settings | {"sample": settings["data"] == SAMPLE}
         about = {"benchmark": asdict(self.benchmark), "source": self.source | rows}
         return {"version": int(self.benchmark.version)} | settings | about

@@ -8,26 +8,20 @@ from typing import Any
 from ..benchmarks import Benchmark, Source
 from ..declarations import as_tuple
 from ..errors import InputError
-from ..images import Spool
+from ..images import picture_of
 from ..items import Item
-from ..languages import Language
+from ..languages import ENGLISH, Language, get_language
 from . import cells
-from .columns import Columns, column_error, confirm_language, find_column, roles_of
-from .golds import read_golds
+from .columns import Columns, check_language, column_error, find_column, roles_of
+from .golds import read_golds, refuse_rivals
 from .loaded import Fault, TaskData
 from .names import language_of
 from .tables import Row, Table
 from .units import assign_units
 
 
-MAX_ROWS = 2_000_000
-
 _TEXTS = {"question": cells.question, "hint": cells.optional, "options": cells.options}
-_FAULTS = {
-    "options": "options_unreadable",
-    "category": "category_unknown",
-    "image": "image_unusable",
-}
+_FAULTS = {"options": "unreadable", "category": "unknown", "image": "unusable"}
 
 
 class Reading:
@@ -37,33 +31,34 @@ class Reading:
         self.benchmark, self.language, self.source = benchmark, language, source
         self.needed = ["question", "options", "answer", "image"]
         self.needed += ["category"] if benchmark.subtasks else []
-        self.data, self._spool = TaskData(benchmark, {}), Spool()
+        self.data = TaskData(benchmark, {})
+        self.store: Any = picture_of
         self._places: list[tuple[Table, str]] = []  # each row's table and image link
         self._refused: dict[tuple[int, str], str] = {}  # why, by position and kind
-        self._last: tuple[Any, str] = (None, "")
 
     def read(self, tables: Sequence[Table], origin: dict[str, Any]) -> TaskData:
-        items, pairs = self.data.items, []
+        items, pairs, rivals = self.data.items, [], []
         for table in tables:
             columns = self.columns(table)
             for row in self.rows(table, columns):
                 items.append(self._item(row, table))
                 pairs.append(cells.token(row.get("pair")))
-                if len(items) > MAX_ROWS:
-                    raise InputError(f"It is over the limit of {MAX_ROWS:,} rows.")
+                rivals.append(cells.token(row.get("english_answer")))
         if not items:
             raise InputError(f"{table.name} has no rows in {self.language.name}.")
         if "image" in self.needed:
             self._follow_links()
         assign_units(items, pairs, self.benchmark, self.refuse)
         layout: dict[str, Any] = {"columns": columns}
+        self.data.source = origin | {"layout": layout}
         if "answer" in columns:
             about = columns, self.source.get("answers"), self.language
             layout["answers"] = read_golds(items, *about, self.refuse)
+        if any(rivals):
+            refuse_rivals(items, rivals, columns, self.language)
         for (place, kind), detail in sorted(self._refused.items()):
             file = self._places[place][0].name
             self.data.unscorable.append(Fault(kind, file, items[place].id, detail))
-        self.data.source = origin | {"layout": layout}
         return self.data
 
     def refuse(self, item: Item, kind: str, detail: str) -> None:
@@ -79,7 +74,11 @@ class Reading:
         if missing := [it for it in self.needed if it in roles and it not in present]:
             problem = f"has no column for: {', '.join(missing)}"
             raise column_error(table, problem, dict.fromkeys(missing))
-        confirm_language(table, columns, self.source, self.language)
+        settled = self.source.get("columns", ())
+        if language_of(columns.get("answer", "")) and "answer" not in settled:
+            other = find_column(table, "answer", self.benchmark, get_language(ENGLISH))
+            columns |= {"english_answer": other} if other else {}
+        check_language(table, columns, self.source, self.language)
         return columns
 
     def rows(self, table: Table, columns: Columns) -> Iterator[Row]:
@@ -97,13 +96,9 @@ class Reading:
                 yield row
 
     def keep(self, content: bytes | str) -> str:
-        # Rows about one image mostly follow each other, and comparing is quicker than hashing.
-        if content != self._last[0]:
-            file = a2b_base64(content) if isinstance(content, str) else content
-            picture = self._spool.keep(file)
-            self.data.pictures[picture.digest] = picture
-            self._last = content, picture.digest
-        return self._last[1]
+        file = a2b_base64(content) if isinstance(content, str) else content
+        picture = self.store(file)
+        return self.data.pictures.setdefault(picture.digest, picture).digest
 
     def image_at(self, table: Table, link: str) -> str:
         raise ValueError(f"its image {cells.shown(link)} is not in the data")
@@ -130,7 +125,8 @@ class Reading:
         try:
             setattr(item, field, read(*given))
         except ValueError as error:
-            self.refuse(item, _FAULTS.get(field, "question_missing"), str(error))
+            kind = field in _FAULTS and f"{field}_{_FAULTS[field]}"
+            self.refuse(item, kind or "question_missing", str(error))
 
     def _follow_links(self) -> None:
         """A row may refer to one that comes later. Files may each number their rows: its own comes first."""

@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,37 +49,31 @@ def arrow_rows(batches: Any, schema: Any, wanted: Collection[str]) -> Iterator[R
                 yield dict(zip(wanted, row, strict=True))
 
 
-def read_text(path: Path, below: int = 0, **style: Any) -> Opened:
-    """The header is the first line after line `below`. `style` is for `open` and the csv module."""
+def from_records(records: Callable[[], Iterator[tuple[int, list[str]]]]) -> Opened:
+    """A table from the number and cells of each line, the header first."""
     csv.field_size_limit(2**31 - 1)  # its own limit is smaller than a photo
-    header = [name.strip() for name in next(_records(path, below, style), (0, []))[1]]
+    header = [name.strip() for name in next(records(), (0, []))[1]]
 
     def read(_: Collection[str]) -> Iterator[Row]:
-        for line, cells in islice(_records(path, below, style), 1, None):
+        for line, cells in islice(records(), 1, None):
             if any(cells[len(header) :]):
                 problem = f"line {line} has {len(cells)} cells, not {len(header)}"
                 raise ValueError(f"{problem}. Quote any cell that holds the separator.")
-            yield dict(zip(header, cells, strict=False))
+            if any(map(str.strip, cells)):
+                yield dict(zip(header, cells, strict=False))
 
     return [name for name in header if name], read
 
 
-def _records(path: Path, below: int, style: Row) -> Iterator[tuple[int, list[str]]]:
-    style = {"delimiter": "\t", **style}
-    text = style.pop("encoding", "utf-8-sig"), None, style.pop("newline", "\n")
-    with path.open("r", 1 << 20, *text) as file:
-        for number, line in (lines := islice(enumerate(file, 1), below, None)):
-            # Splitting is far quicker than the csv module on a line that holds an image.
-            cells = line.rstrip("\r\n").split(style["delimiter"])
-            if '"' in line or style.get("skipinitialspace"):
-                onwards = chain([line], (it for _, it in lines))
-                try:
-                    cells = next(csv.reader(onwards, strict=True, **style))
-                except csv.Error:
-                    problem = f"the quotes from line {number} on do not pair up."
-                    raise ValueError(problem) from None
-            if any(map(str.strip, cells)):
-                yield number, cells
+def read_tsv(path: Path) -> Opened:
+    def records() -> Iterator[tuple[int, list[str]]]:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            for cells in (reader := csv.reader(file, delimiter="\t", strict=True)):
+                if any("\n" in it and it.count("\t") >= len(cells) - 1 for it in cells):
+                    raise ValueError(f"a stray quote ends at line {reader.line_num}.")
+                yield reader.line_num, cells
+
+    return from_records(records)
 
 
-FORMATS: dict[str, Any] = {".parquet": read_parquet, ".tsv": read_text}
+FORMATS: dict[str, Any] = {".parquet": read_parquet, ".tsv": read_tsv}

@@ -12,7 +12,7 @@ from .loaded import Refuse
 def assign_units(items: Items, pairs: list[str], of: Benchmark, refuse: Refuse) -> None:
     """`pairs` has each row's cell of that role. Ids are the source's own until this has run."""
     if of.kind == CIRCULAR:
-        _circles(items)
+        _circles(items, refuse)
     elif of.subtasks:
         _pairs(items, pairs, refuse)
     if len({item.id for item in items}) < len(items):
@@ -35,15 +35,21 @@ def _unique_ids(items: Items, benchmark: Benchmark, refuse: Refuse) -> None:
         item.id = f"{item.id}#{so_far[item.id]}"
 
 
-def _circles(items: Items) -> None:
+def _circles(items: Items, refuse: Refuse) -> None:
     for item in items:
         # A translation may mark its ids, as in `de_1000007`.
         if numbered := item.has_id and re.fullmatch(r"\D*(\d{1,18})\D*", item.id):
             rotation, question = divmod(int(numbered[1]), ROTATION_STRIDE)
             item.unit, item.original = str(question), rotation == 0
     rotated = not all(item.original for item in items)
-    for item in items:
-        item.unit = (rotated and item.unit) or item.id
+    orders = defaultdict(set)
+    for it in items:
+        it.unit = (rotated and it.unit) or it.id
+        orders[(it.image, it.question, it.hint, *sorted(it.options))].add(it.options)
+    # Renumbered rotations would each count as a question. A few may be chance; half the rows are not.
+    if not rotated and 2 * sum(len(it) - 1 for it in orders.values()) >= len(items):
+        for item in items:
+            refuse(item, "circle_ambiguous", "rotation n of q needs id q + n × 1000000")
     sizes = Counter(item.unit for item in items)
     for item in items:
         item.unit_size = sizes[item.unit]
@@ -62,18 +68,17 @@ def _pairs(items: Items, pairs: list[str], refuse: Refuse) -> None:
     for item, unit in zip(items, units, strict=True):
         item.unit, item.unit_size = unit, 2
         if unit and sizes[unit] > 2:
-            detail = f"{sizes[unit]} rows share its image, but a pair is two"
-            refuse(item, "pair_ambiguous", detail)
+            refuse(item, "pair_ambiguous", f"{sizes[unit]} rows share its image, not 2")
 
 
 def asking_order(items: Items, benchmark: Benchmark) -> list[Item]:
-    """Circles and pairs come whole and subtasks take turns, so that `--limit` rows can be scored."""
+    """Circles and pairs come whole and parts take turns, so that `--limit` rows can be scored."""
     units: dict[str | int, list[Item]] = defaultdict(list)
     for item in items:
         units[item.unit or item.position].append(item)
     queues: dict[str, list[list[Item]]] = defaultdict(list)
     for unit in units.values():
         unit.sort(key=lambda item: not item.original)
-        queues[unit[0].category if benchmark.subtasks else ""].append(unit)
+        queues[unit[0].category if benchmark.parts else ""].append(unit)
     turns = chain.from_iterable(zip_longest(*queues.values()))
     return [item for unit in turns for item in unit or ()]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import repeat
 
 from ..errors import InputError, unknown
-from ..items import LETTERS, UNREAD, Doc
+from ..items import IN_REASONING, LETTERS, NO_READER, REFUSED, UNREAD, Doc
 from ..languages import ENGLISH, Language, get_language
+from ..settings import ENGLISH_PROMPT
 from . import multilingual, vlmevalkit
 from .reading import Reading
 from .word_lists import word_lists
@@ -41,6 +42,11 @@ def read_yes_no(
 
 def read_doc(reply: str, doc: Doc, reader: str) -> str:
     """The reading of a reply to one of lm-eval's docs, as its sample log has it."""
+    if reader == MULTILINGUAL and doc.get("ending") in (IN_REASONING, REFUSED):
+        return UNREAD
+    foreign = doc["language"] != ENGLISH and doc["prompt"] not in (None, ENGLISH_PROMPT)
+    if reader == VLMEVALKIT and foreign and not doc["options"]:
+        return NO_READER
     if doc["options"]:
         return read_choice(reply, doc["options"], doc["language"], reader) or UNREAD
     return read_yes_no(reply, doc["language"], doc["question"], reader) or UNREAD

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import zip_longest
 
 from ...stats.summary import Summary
 from .wording import NOT_RUN, Cell, headings, legend, line_cells, metric_title, one_line
@@ -53,8 +54,9 @@ def latex(summary: Summary) -> str:
                 *(_latex_figure(cell.interval) for cell in cells),
             ]
             body.append(_latex_row(text and rf"{{\tiny {text}}}" for text in small))
-            if cells[-1].detail:
-                body.append(_latex_row([*[""] * len(cells), rf"{{\tiny {cells[-1].detail}}}"]))
+            for part in zip_longest(*(cell.detail.split(", ") for cell in cells), fillvalue=""):
+                if any(part):
+                    body.append(_latex_row(["", *(text and rf"{{\tiny {_latex(text)}}}" for text in part)]))
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",

@@ -4,9 +4,11 @@ import csv
 import io
 import json
 import math
+from collections.abc import Mapping
 from typing import Any
 
 from ...data.declared import MULTILINGUAL
+from ...pack.items import CUT_OFF, REFUSED, UNREAD
 from ...runs.records import Run
 from ...stats.figures import Figure
 from ...stats.notes import PARTIAL_MARK, SAMPLE_MARK, run_marks
@@ -25,7 +27,9 @@ def as_json(summary: Summary) -> str:
             "benchmarks": {
                 line.benchmark.name: {
                     "metric": line.metric,
-                    "scores": {code: figure_record(figure) for code, figure in line.scores.items()},
+                    "scores": {
+                        code: figure_record(it) | shares_record(it.shares) for code, it in line.scores.items()
+                    },
                     "gaps": {code: figure_record(figure) for code, figure in line.gaps.items()},
                 }
                 for line in block.lines
@@ -54,6 +58,11 @@ def as_csv(summary: Summary) -> str:
                 | {"gap_items": gap.items, "gap_paired_by": gap.paired_by}
                 | _marks(block.run)
                 | {"notes": _inert(" ".join(block.notes))}
+                | {
+                    f"{code}_{key}": share
+                    for code, figure in figures.items()
+                    for key, share in shares_record(figure.shares if figure else {}).items()
+                }
             )
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
@@ -67,16 +76,26 @@ def dump(content: dict[str, Any]) -> str:
 
 
 def run_record(run: Run) -> dict[str, Any]:
-    return {"label": run.label, "model": run.model, "files": list(map(str, run.files))} | _marks(run)
+    return {
+        "label": run.label,
+        "model": run.model,
+        "files": list(map(str, run.files)),
+        "greedy": run.greedy,
+    } | _marks(run)
 
 
 def figure_record(figure: Figure) -> dict[str, Any]:
     record: dict[str, Any] = {end: number(getattr(figure, end)) for end in _ENDS.values()}
+    record |= {} if figure.left_out is None else {"left_out": figure.left_out}
     return record | {"items": figure.items} | ({"paired_by": figure.paired_by} if figure.paired_by else {})
 
 
+def shares_record(shares: Mapping[str, float]) -> dict[str, float | None]:
+    return {key: number(shares.get(key, math.nan)) for key in (UNREAD, CUT_OFF, REFUSED)}
+
+
 def _marks(run: Run) -> dict[str, bool]:
-    return {mark: mark in run_marks(run.tasks.values()) for mark in (SAMPLE_MARK, PARTIAL_MARK)}
+    return {mark: mark in run_marks(run) for mark in (SAMPLE_MARK, PARTIAL_MARK)}
 
 
 def number(value: float) -> float | None:

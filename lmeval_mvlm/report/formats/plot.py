@@ -16,7 +16,7 @@ from ...pack.benchmarks import Benchmark
 from ...pack.errors import InputError
 from ...stats.figures import DIFFERENT_ITEMS
 from ...stats.summary import Summary
-from .wording import language_title, one_line, scale, short_metric_title
+from .wording import language_title, one_line, scale, shares_text, short_metric_title
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -83,6 +83,9 @@ def _panel(axes: Axes, summary: Summary, benchmark: Benchmark) -> None:
                 apart |= unpaired
                 ink = colour(run)
                 axes.plot([gap.low * factor, gap.high * factor], [place] * 2, color=ink, linewidth=1.5)
+                if lost := shares_text(line.scores[code].shares):
+                    above = {"xytext": (0, 3), "textcoords": "offset points", "ha": "center"}
+                    axes.annotate(lost, (gap.value * factor, place), fontsize=6, color=ink, **above)  # type: ignore[arg-type]
                 face = "white" if unpaired else ink
                 axes.plot(
                     gap.value * factor, place, _marker(run), color=ink, markerfacecolor=face, markersize=5

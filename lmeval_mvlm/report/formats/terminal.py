@@ -8,8 +8,9 @@ from rich.measure import Measurement
 from rich.table import Table
 from rich.text import Text
 
+from ...data.declared import MULTILINGUAL
 from ...stats.summary import Summary
-from .wording import Cell, headings, legend, line_cells, one_line, short_metric_title
+from .wording import Cell, headings, legend, line_cells, one_line, short_metric_title, shown_shares
 
 _SIGN_STYLES = {-1: "bold red", 0: "", 1: "bold green"}
 _UNBOUNDED = 10_000
@@ -20,16 +21,20 @@ def print_summary(summary: Summary) -> None:
     titles = headings(summary.languages)
     for block in summary.blocks:
         cells = [line_cells(line, summary.languages) for line in block.lines]
-        names = [
-            f"{line.benchmark.title} {short_metric_title(line.benchmark, line.metric)}"
-            for line in block.lines
-        ]
+        rows: list[list[str | Text]] = []
+        for line, row in zip(block.lines, cells, strict=True):
+            rows.append(
+                [
+                    f"{line.benchmark.title} {short_metric_title(line.benchmark, line.metric)}",
+                    *map(styled, row),
+                ]
+            )
+            scores = [line.scores.get(code) for code in (*summary.languages, MULTILINGUAL)]
+            shares = [shown_shares(figure.shares) if figure else {} for figure in scores]
+            for name in dict.fromkeys(name for some in shares for name in some):
+                rows.append([f"  {name}", *(Text(some.get(name, ""), "yellow") for some in shares)])
         print_lines(console, [block.title], "bold")
-        print_table(
-            console,
-            ["Benchmark", *titles],
-            [[name, *map(styled, row)] for name, row in zip(names, cells, strict=True)],
-        )
+        print_table(console, ["Benchmark", *titles], rows)
         # Turned on its side, so that it fits in 80 columns.
         intervals = [[title, *(row[column].interval for row in cells)] for column, title in enumerate(titles)]
         intervals.append(["Items", *(row[-1].detail.removesuffix(" items") for row in cells)])

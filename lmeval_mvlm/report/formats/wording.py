@@ -2,17 +2,18 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...data.declared import MULTILINGUAL, translations
 from ...pack.benchmarks import Benchmark
 from ...stats.figures import DIFFERENT_ITEMS, Figure
 from ...stats.notes import upper
-from ...stats.summary import Line
+from ...stats.summary import Line, full_marks
 
 NOT_RUN, NOT_A_NUMBER = "–", "n/a"
 
+_SHOWN_SHARE = 0.01
 _METRIC_TITLES = {
     "acc": "accuracy",
     "circular_acc": "circular accuracy",
@@ -25,7 +26,7 @@ _METRIC_TITLES = {
 class Cell:
     value: str
     interval: str = ""
-    detail: str = ""  # what a difference was paired on
+    detail: str = ""  # what a difference was paired on, or the replies that a score lost
     sign: int = 0  # of a difference whose interval excludes zero
 
 
@@ -49,6 +50,15 @@ def legend(benchmarks: Sequence[Benchmark]) -> str:
     return f"{units(benchmarks)} {brackets}{mean} *: the interval excludes zero."
 
 
+def shown_shares(shares: Mapping[str, float]) -> dict[str, str]:
+    """The shares of unread, cut-off and refused replies that are large enough to matter, by their names."""
+    return {key.replace("_", " "): f"{share:.0%}" for key, share in shares.items() if share >= _SHOWN_SHARE}
+
+
+def shares_text(shares: Mapping[str, float]) -> str:
+    return ", ".join(f"{share} {name}" for name, share in shown_shares(shares).items())
+
+
 def score_cell(figure: Figure | None, factor: int, sign: str = "") -> Cell:
     if figure is None:
         return Cell(NOT_RUN)
@@ -57,7 +67,7 @@ def score_cell(figure: Figure | None, factor: int, sign: str = "") -> Cell:
     digits = 1 if factor > 1 else 0  # a sum's intervals are tens of points wide
     interval = f"[{figure.low * factor:{sign}.{digits}f}, {figure.high * factor:{sign}.{digits}f}]"
     value = round(figure.value * factor, 1) + 0.0  # adding zero turns -0.0 into 0.0
-    return Cell(f"{value:{sign}.1f}", interval if figure.has_interval else "")
+    return Cell(f"{value:{sign}.1f}", interval if figure.has_interval else "", shares_text(figure.shares))
 
 
 def difference_cell(figure: Figure | None, factor: int) -> Cell:
@@ -76,7 +86,7 @@ def language_title(code: str) -> str:
 
 
 def metric_title(benchmark: Benchmark, metric: str) -> str:
-    return f"of {200 * len(benchmark.parts)}" if metric == "score" else _METRIC_TITLES.get(metric, metric)
+    return f"of {full_marks(benchmark, metric)}" if metric == "score" else _METRIC_TITLES.get(metric, metric)
 
 
 def short_metric_title(benchmark: Benchmark, metric: str) -> str:

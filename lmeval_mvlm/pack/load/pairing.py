@@ -1,0 +1,103 @@
+"""Which rows of two versions of a benchmark are the same question, and where those disagree."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from posixpath import basename, splitext
+from typing import Any, NamedTuple
+
+from ..benchmarks import Benchmark
+from ..errors import InputError
+from ..items import Item, Items
+from ..languages import ENGLISH, get_language
+from .loaded import TaskData
+from .names import words
+
+
+GOLD_DIFFERS, OUT_OF_STEP = "gold_differs", "out_of_step"
+MENDED, UNCHECKED = "golds gave way to the English ones", "the golds are unchecked"
+
+# Translation flips a gold here and there. Rows that are out of step disagree half of the time or more.
+_MOST_DISAGREEMENT = 0.3
+_FEWEST_GOLDS_TO_JUDGE = 20
+_MOST_GOLDS_MENDED = 0.2
+
+
+class Pairing(NamedTuple):
+    partners: dict[int, Item]  # the reference's item, by the position of ours
+    disagreements: dict[int, str]  # GOLD_DIFFERS or OUT_OF_STEP, by the same
+    holds: bool  # whether the rows bear the key out
+
+
+def by_id(ours: Items, reference: Items, _: Benchmark) -> list[tuple[Item, Item]]:
+    theirs = {item.id: item for item in reference if item.has_id}
+    return [(it, theirs[it.id]) for it in ours if it.has_id and it.id in theirs]
+
+
+def pair(ours: Items, reference: Items, benchmark: Benchmark, key: Any) -> Pairing:
+    """`key`, such as `by_id`, proposes the pairs."""
+    pairs, found = key(ours, reference, benchmark), {}
+    taken = {item.image for item in reference if item.image}
+    for item, other in pairs:
+        if _strays(item, other, benchmark, taken):
+            found[item.position] = OUT_OF_STEP
+        elif _differ(item.gold, other.gold):
+            found[item.position] = GOLD_DIFFERS
+    few = sum(bool(a.gold and b.gold) for a, b in pairs) < _FEWEST_GOLDS_TO_JUDGE
+    against = sum(kind == OUT_OF_STEP or not few for kind in found.values())
+    enough = 2 * len(pairs) >= min(len(ours), len(reference))
+    holds = enough and against <= _MOST_DISAGREEMENT * len(pairs)
+    return Pairing({item.position: other for item, other in pairs}, found, holds)
+
+
+def with_english_golds(ours: TaskData, read: Any) -> TaskData:
+    """A yes/no gold that differs or is unread gives way, where rows pair by id and image."""
+    try:
+        english, benchmark = read(get_language(ENGLISH)), ours.benchmark
+    except InputError:
+        return ours.noting(f"{UNCHECKED}: English cannot be had")
+    asked = set(map(words, {item.question for item in english.items}))
+    if all(words(item.question) in asked for item in ours.items):
+        raise InputError(f"Every question of {ours.source['location']} is in English.")
+    known, golds = ours.pictures | english.pictures, {}
+    alike = cache(lambda a, b: a and b and known[a].is_like(known[b]))
+    partners, found, _ = pair(ours.items, english.items, benchmark, by_id)
+    for it in ours.items:
+        other = found.get(it.position) != OUT_OF_STEP and partners.get(it.position)
+        if other and (same_image(it, other, benchmark) or alike(it.image, other.image)):
+            golds[it.id] = other.gold or it.gold
+    if 2 * len(golds) < min(len(ours.items), len(english.items)):
+        return ours.noting(f"{UNCHECKED}: ids and images do not pair", ids_pair=False)
+    count = sum(golds.get(it.id, it.gold) != it.gold for it in ours.items)
+    if count > _MOST_GOLDS_MENDED * len(golds):
+        return ours.noting(f"{UNCHECKED}: {count:,} of {len(golds):,} differ")
+    items = [replace(it, gold=golds.get(it.id, it.gold)) for it in ours.items]
+    mended = {("gold_unreadable", it.id) for it in items if it.gold}
+    left = [it for it in ours.unscorable if (it.kind, it.id) not in mended]
+    note, data = f"{count:,} {MENDED}", replace(ours, items=items, unscorable=left)
+    return data.noting(note, gold_disagreements=count) if count else data
+
+
+def image_name(item: Item, benchmark: Benchmark) -> str:
+    """The name without what differs between copies. A choice's may be `7/image.png`."""
+    name = item.image_name and splitext(item.image_name.replace("\\", "/"))[0]
+    numbered = not benchmark.yes_no and re.search(r"[^/]*\d[^/]*(/[^/\d]*)*$", name)
+    return numbered[0] if numbered else basename(name)
+
+
+def same_image(item: Item, other: Item, benchmark: Benchmark) -> bool:
+    if item.image and item.image == other.image:
+        return True
+    return image_name(item, benchmark) == (image_name(other, benchmark) or None)
+
+
+def _strays(item: Item, other: Item, benchmark: Benchmark, taken: set[str]) -> bool:
+    # A strange image may be the same picture encoded again. That of another row cannot be.
+    named = item.image_name and other.image_name
+    moved = named or (other.image and item.image in taken)
+    apart = benchmark.parts and _differ(item.category, other.category)
+    return bool(apart or (moved and not same_image(item, other, benchmark)))
+
+
+def _differ(one: str, other: str) -> bool:
+    return bool(one and other) and one != other

@@ -1,0 +1,169 @@
+"""A translation is held against English: its yes/no golds when it loads, and the rest in the report."""
+
+import base64
+import io
+import json
+
+import pytest
+from PIL import Image
+
+from lmeval_mvlm.data.declared import parse_task
+from lmeval_mvlm.pack.errors import InputError
+from lmeval_mvlm.pack.load import load_task
+from tests.data.tables import changed, data_file, listed_rows, png, write, yes_no_rows
+from tests.report.making import CODES, answering, choice_rows, picture, reported, run_on, write_table
+from tests.support import ScriptedModel, evaluate, mvlm
+
+ENGLISH = changed(
+    yes_no_rows(100, category="random"), image=[base64.b64decode(picture(n // 2)) for n in range(100)]
+)
+GERMAN = changed(ENGLISH, question=[f"Ding {n}?" for n in range(100)])
+PERFECT = ScriptedModel(lambda request: ("yes", "no")[request.doc["position"] % 2])
+
+
+def flipped(count, rows=GERMAN):
+    return [row | {"answer": {"yes": "nein", "no": "ja"}[row["answer"]]} for row in rows[:count]] + rows[
+        count:
+    ]
+
+
+def pope(folder, german, english=ENGLISH, tasks=("pope_en", "pope_de"), **options):
+    for code, rows in {"en": english, "de": german}.items():
+        if rows:
+            write(folder / f"pope_{code}.tsv", rows)
+    evaluate(PERFECT, tasks, str(folder), output=folder / "run", **options)
+    [run] = reported(folder / "run")
+    return run["benchmarks"]["pope"], " ".join(run["notes"])
+
+
+def as_jpeg(content):
+    file = io.BytesIO()
+    Image.open(io.BytesIO(content)).resize((48, 32)).save(file, "JPEG", quality=90)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("tasks", [("pope_en", "pope_de"), ("pope_de",)])
+@pytest.mark.parametrize("again", [bytes, as_jpeg], ids=["same bytes", "encoded again"])
+def test_flipped_and_unreadable_golds_give_way_whatever_else_is_run(tmp_path, tasks, again):
+    german = changed(flipped(8), image=[again(row["image"]) for row in GERMAN])
+    german[50]["answer"] = "weiß nicht"
+    line, notes = pope(tmp_path, german, tasks=tasks)
+    assert line["scores"]["de"]["value"] == 1
+    assert [gap["value"] for gap in line["gaps"].values()] == [0] * (len(tasks) - 1)
+    assert "pope_de: 9 golds gave way to the English ones" in notes
+    alone = load_task(*parse_task("pope_de"), {"data": str(tmp_path), "golds": "english"})
+    assert [item.gold for item in alone.items] == ["yes", "no"] * 50
+
+
+@pytest.mark.parametrize(
+    ("german", "english", "why"),
+    [(flipped(22), ENGLISH, "22 of 100 differ"), (flipped(22), None, "English cannot be had")],
+)
+def test_otherwise_the_task_is_scored_as_given_and_marked(tmp_path, german, english, why):
+    line, notes = pope(tmp_path, german, english, tasks=["pope_de"])
+    assert line["scores"]["de"]["value"] == pytest.approx(0.78)
+    assert f"the golds are unchecked: {why}" in notes
+
+
+def test_the_golds_setting_scores_data_as_it_is(tmp_path):
+    line, notes = pope(tmp_path, flipped(8), golds="given")
+    assert (line["scores"]["de"]["value"], line["gaps"]["de"]["left_out"]) == (pytest.approx(0.92), 8)
+    assert "8 faulty rows are in its score and not in its gap" in notes
+
+
+@pytest.mark.parametrize("ids", [range(100), range(500, 600), None])
+def test_an_unrelated_set_of_the_same_size_runs_and_is_not_paired(tmp_path, ids):
+    other = changed(
+        flipped(4), index=ids, image=[base64.b64decode(picture(2000 + n // 2)) for n in range(100)]
+    )
+    line, notes = pope(tmp_path, other)
+    assert (line["scores"]["de"]["value"], line["gaps"]["de"]["paired_by"]) == (0.96, "different item sets")
+    assert "unchecked" in notes
+    assert "out_of_step" in mvlm("check", "--data", tmp_path)[1]
+
+
+def test_subtasks_in_another_order_are_paired_by_their_images(real_data, tmp_path):
+    items = load_task(*parse_task("mme_en"), {"data": str(real_data / "items"), "golds": "given"})
+    rows = [
+        {"question": it.question, "answer": it.gold, "category": it.category}
+        | {"image": base64.b64encode(items.pictures[it.image].read()).decode()}
+        for it in items.items
+    ]
+    tables = {"mme_en": rows, "mme_de": sorted(rows, key=lambda row: row["category"], reverse=True)}
+    gap = reported(run_on(tmp_path, tables, lambda doc: doc["category"] != "OCR"))[0]["benchmarks"]["mme"][
+        "gaps"
+    ]["de"]
+    assert (gap["paired_by"], gap["items"], gap["value"]) == ("image", 264, 0)
+
+
+def test_a_copy_of_english_is_refused_and_a_part_of_one_is_counted(tmp_path):
+    with pytest.raises(InputError, match=r"Every question of .*pope_de\.tsv is in English"):
+        pope(tmp_path, ENGLISH)
+    assert "pope_de: 99 of 100 questions are still in English" in pope(tmp_path, GERMAN[:1] + ENGLISH[1:])[1]
+
+
+def test_a_copy_of_multiple_choice_gets_no_figure(tmp_path):
+    for code in CODES:
+        write_table(
+            tmp_path / f"ai2d_{code}.tsv", choice_rows(question=lambda row, at=code: f"Which {at} {row}?")
+        )
+    write_table(tmp_path / "ai2d_fr.tsv", choice_rows(question=lambda row: f"Which en {row}?"))
+    evaluate(answering(), "ai2d", str(tmp_path), output=tmp_path / "run")
+    [run] = reported(tmp_path / "run")
+    assert {code: gap["value"] for code, gap in run["benchmarks"]["ai2d"]["gaps"].items()} == {
+        "de": 0, "es": 0, "fr": None, "it": 0, "multilingual": None,
+    }  # fmt: skip
+    assert "No score for ai2d_fr: every question is the English one" in " ".join(run["notes"])
+
+
+def test_rows_that_translation_changed_stay_in_the_score_and_leave_the_gap(tmp_path):
+    english = choice_rows(C=lambda row: "an owl", answer=lambda row: "AB"[row % 2])
+    german = [dict(row) for row in english]
+    german[0]["B"] = "a cat"
+    german[2]["C"] = ""
+    german[4]["answer"] = "C"
+    german[6]["question"] = german[7]["question"]
+    spoilt = ("0", "2", "4", "6", "7")
+    tables = {"ai2d_en": english, "ai2d_de": german}
+    run = run_on(tmp_path, tables, lambda doc: doc["language"] == "en" or doc["id"] not in spoilt)
+    line = reported(run)[0]["benchmarks"]["ai2d"]
+    assert (line["scores"]["de"]["value"], line["gaps"]["de"]["value"]) == (55 / 60, 0)
+    assert "ai2d_de: 5 faulty rows are in its score and not in its gap" in mvlm("report", run)[1]
+    checked = json.loads(mvlm("check", "--data", tmp_path / "data", "--json")[1])["ai2d_de"]["faults"]
+    assert sorted({fault["id"] for fault in checked}) == list(spoilt)
+
+
+def test_a_perfect_model_is_perfect_on_a_real_translation_with_dirty_golds(real_data, tmp_path):
+    folder = real_data / "translated_pope"
+    truth = {
+        f"{split}/{row['question_id']}": row
+        for split in ("random", "popular", "adversarial")
+        for row in map(json.loads, (folder / f"coco_pope_{split}_en.json").read_bytes().splitlines())
+    }
+    for number, name in enumerate({row["image"] for row in truth.values()}):
+        (tmp_path / name).write_bytes(png(number))
+    data = data_file(
+        tmp_path, json.dumps({"pope": {"file": f"{folder}/coco_pope_*_{{language}}.json", "images": "."}})
+    )
+    model = ScriptedModel(lambda request: truth[request.doc["id"]]["label"])
+    evaluate(model, "pope", str(data), output=tmp_path / "run")
+    line = reported(tmp_path / "run")[0]["benchmarks"]["pope"]
+    assert {(it["value"], it["items"]) for it in line["scores"].values()} == {(1, 9000)}
+    assert {it["value"] for it in line["gaps"].values()} == {0}
+
+
+def test_a_few_unscorable_rows_of_the_hub_are_set_aside_and_ones_own_stop(hub, tmp_path):
+    rows = listed_rows(["Hund", "Maus"] * 75)
+    rows[3]["answer"], rows[5]["image"], rows[7]["question"] = "Eule", b"no picture", " "
+    rows[8]["options"] = ["Hund", "Hund", "Maus"]
+    hub.push("VillanovaAI/multi-ai2d", {("de", "test"): rows})
+    results = evaluate(answering(), "ai2d_de", None, output=tmp_path / "run")
+    assert sorted(results["configs"]["ai2d_de"]["metadata"]["source"]["set_aside"]) == ["3", "5", "7"]
+    assert results["n-samples"]["ai2d_de"]["effective"] == 147
+    assert "ai2d_de: 3 unscorable rows are set aside: 3, 7, 5" in mvlm("report", tmp_path / "run")[1]
+    write(tmp_path / "ai2d_de.parquet", rows)
+    with pytest.raises(InputError, match="3 of 150 rows cannot be scored"):
+        evaluate(answering(), "ai2d_de", str(tmp_path))
+    hub.push("VillanovaAI/multi-ai2d", {("de", "test"): rows[:100]})
+    with pytest.raises(InputError, match="3 of 100 rows cannot be scored"):
+        evaluate(answering(), "ai2d_de", None)
