@@ -127,7 +127,8 @@ def _logprobs(given: Any) -> tuple[dict[str, float], ...]:
 
 def image_url(picture: Picture) -> str:
     """A data URL whose pixels are those of `picture.decode()`, however the server opens it."""
-    content = picture.read()
+    if not (content := picture.read()):
+        return ""  # a picture with no bytes stands for a request of text alone
     image = Image.open(io.BytesIO(content))
     if not _is_plain(image):
         file = io.BytesIO()
@@ -155,7 +156,7 @@ def messages(url: str, question: Question) -> list[dict[str, Any]]:
     # The image goes first, so that all its questions share a prefix in the server's cache.
     parts = [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": question.text}]
     system = [{"role": "system", "content": question.system}] if question.system else []
-    return [*system, {"role": "user", "content": parts}]
+    return [*system, {"role": "user", "content": parts if url else question.text}]
 
 
 def read_completion(body: bytes) -> Completion:
