@@ -1,172 +1,148 @@
-"""`mvlm-hf` against lm-eval's `hf-multimodal`: four ratios, at the model's default image settings.
+"""`mvlm-hf` at its default settings against `mvlm-api` on a vLLM server. Both sides do all of every work.
 
-    python benchmarks/speed.py [DATA] [--works pope single mmbench mix] [--stock-default]
+    python benchmarks/speed.py [DATA] --serve "vllm serve {model} --host 127.0.0.1 --port {port} ..."
+    python benchmarks/speed.py [DATA] --base-url http://127.0.0.1:8000/v1
 
-Both sides run through lm-eval's evaluator in float32, with replies of up to 1,024 tokens. Loading the
-weights is not timed. `mvlm-hf` does all of each work, with its start-of-run check every time.
+Both run through lm-eval's evaluator at the model's default image size. Loading the weights is not timed, and
+the server first answers a few requests about another image. `mvlm-hf` is loaded anew for each work, so
+its time includes the check at the start of a run. No two works have an image in common, since the server
+would have it in its cache. For the same reason, a server given by its URL must be fresh.
 
-`hf-multimodal` does all of "one question an image". For the rest it would need hours, so it answers the
-shortest English request for each number of tiles, and every request with that many tiles is charged that
-time. Its longer prompts and replies are thus free, which understates the ratios. Its batch size is doubled
-while that saves 5%, up to 8, and all its times are scaled to the best one.
+Without a server, only `mvlm-hf` is timed. `--seed` picks other images.
 """
 
+import os
+import shlex
+import signal
+import socket
+import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from copy import copy
-from itertools import groupby, islice
-from operator import attrgetter
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 from lm_eval import simple_evaluate
-from lm_eval.models.hf_vlms import HFMultimodalLM
-from workloads import choose_items, parser, quieten, write_tasks
+from workloads import Chooser, Rows, parser, quieten, write_tasks
 
 from lmeval_mvlm.backends.local_model import HuggingFaceModel
+from lmeval_mvlm.backends.server_model import ServerModel
 from lmeval_mvlm.harness.discovery import task_manager
+from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 
-# Images by benchmark: the suite's 5,700, scaled down about 500 times.
-MIX = {"pope": 1, "mmbench": 2, "scienceqa": 4, "mme": 2, "ai2d": 2}
-# A few of these benchmarks' images recur, which would flatter the ratios.
-USUAL_ROWS = {"scienceqa": 1, "mme": 2}
-# Title, tasks and target.
+# Images by benchmark, and languages. The mix is the suite's 5,700 images, scaled down about 500 times.
 WORKS = {
-    "pope": ("pope, five languages", ["pope"], 30.0),
-    "single": ("one question an image", ["scienceqa_en"], 1.0),
-    "mmbench": ("mmbench_en", ["mmbench_en"], 2.5),
-    "mix": ("the suite's mix", list(MIX), 10.0),
+    "mix": ({"pope": 1, "mmbench": 2, "scienceqa": 4, "mme": 2, "ai2d": 2}, PAPER_LANGUAGES),
+    "pope": ({"pope": 3}, PAPER_LANGUAGES),
+    "scienceqa_en": ({"scienceqa": 10}, (ENGLISH,)),
 }
-WORTH_DOUBLING = 0.95
-LARGEST_BATCH = 8
+WARM_UP = ({"mme": 1}, (ENGLISH,))
+STARTUP_SECONDS = 900
 
 
-class Stock(HFMultimodalLM):  # type: ignore[misc]
-    """`hf-multimodal`, which answers a subset of the requests and estimates the time for them all."""
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    replies: list[str]
+    engine: dict[str, Any]
 
-    def __init__(self, name: str, dtype: str) -> None:
-        super().__init__(pretrained=name, dtype=dtype, device="cpu", batch_size=1)
-        self.answers_all = False
-        self.seconds = 0.0
-        self.replies: dict[tuple[str, int], str] = {}  # by task and doc
-        self.timed: dict[int, tuple[Any, float]] = {}  # by number of tiles
 
-    def generate_until(self, requests: Sequence[Any], disable_tqdm: bool = True) -> list[str]:
-        self.seconds = 0.0
-        images = {request.doc["image"]: request.args[2]["visual"][0] for request in requests}
-        tiles = {
-            digest: self.processor.image_processor(image, return_tensors="pt")["pixel_values"].shape[1]
-            for digest, image in images.items()
-        }
-        for request in sorted(requests, key=lambda one: (one.doc["language"] != "en", len(one.args[0]))):
-            count = tiles[request.doc["image"]]
-            if self.answers_all or count not in self.timed:
-                seconds = self.time([request])
-                print(f"  hf-multimodal, {request.task_name}, {count} tiles: {seconds:.1f} s", flush=True)
-                # A copy, since the task takes the image out of a request once it is answered.
-                self.timed.setdefault(count, (copy(request), seconds))
-            else:
-                seconds = self.timed[count][1]
-            self.seconds += seconds
-        return [""] * len(requests)
-
-    def time(self, batch: Sequence[Any]) -> float:
-        """Seconds a request, with these in one batch."""
-        self.batch_size_per_gpu = len(batch)
+def time_work(model: Any, rows: Rows, cap: int) -> Timing:
+    with tempfile.TemporaryDirectory() as folder:
+        manager, tasks = task_manager({"data": folder}), write_tasks(rows, Path(folder))
         start = time.perf_counter()
-        replies = super().generate_until(batch, disable_tqdm=True)
-        self.replies[batch[0].task_name, batch[0].doc_id] = replies[0]
-        return (time.perf_counter() - start) / len(batch)
-
-    def best_batch(self) -> float:
-        """The time a request at the best batch size, as a share of that at size 1."""
-        request, alone = next(iter(self.timed.values()))
-        size, best, doubling = 1, alone, True
-        while doubling and size < LARGEST_BATCH:
-            size *= 2
-            seconds = self.time([request] * size)
-            print(
-                f"  hf-multimodal, batch size {size}: {seconds / alone:.2f} of the time a request", flush=True
-            )
-            doubling, best = seconds < WORTH_DOUBLING * best, min(best, seconds)
-        return best / alone
+        results = simple_evaluate(model, tasks=tasks, task_manager=manager, gen_kwargs={"max_gen_toks": cap})
+        seconds = time.perf_counter() - start
+    # A log has a line for each reader of a reply.
+    replies = {
+        (task, line["doc_id"]): line["resps"][0][0] for task in tasks for line in results["samples"][task]
+    }
+    return Timing(seconds, list(replies.values()), results["config"]["mvlm"]["engine"])
 
 
 @contextmanager
-def data_folder(data: Path) -> Iterator[str]:
-    chosen = choose_items(data, MIX)
-    for (name, code), items in chosen.items():
-        if most := USUAL_ROWS.get(name):
-            by_image = groupby(sorted(items, key=attrgetter("image")), attrgetter("image"))
-            chosen[name, code] = [item for _, rows in by_image for item in islice(rows, most)]
-    with tempfile.TemporaryDirectory() as folder:
-        write_tasks(chosen, Path(folder))
-        yield folder
+def serving(command: str, model: str) -> Iterator[str]:
+    """Start the server, give its URL once it answers, and stop all its processes afterwards."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    words = [word.replace("{model}", model).replace("{port}", str(port)) for word in shlex.split(command)]
+    url, deadline = f"http://127.0.0.1:{port}/v1", time.monotonic() + STARTUP_SECONDS
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(words, stdout=log, stderr=log, start_new_session=True) as server,
+    ):
+        try:
+            while not answers(url):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    log.seek(0)
+                    raise SystemExit(f"The server did not start:\n{log.read()[-4000:]}")
+                time.sleep(1)
+            yield url
+        finally:
+            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(server.pid, signal.SIGTERM)
+                server.wait(20)
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)
 
 
-def evaluate(model: Any, tasks: Sequence[str], folder: str, **options: Any) -> Any:
-    manager = task_manager({"data": folder})
-    return simple_evaluate(
-        model, tasks=list(tasks), task_manager=manager, apply_chat_template=True, **options
-    )
-
-
-def time_ours(name: str, tasks: Sequence[str], folder: str) -> tuple[float, Any]:
-    model = HuggingFaceModel(name, dtype="float32", device="cpu")
-    model.engine  # noqa: B018 (loads the weights)
-    start = time.perf_counter()
-    results = evaluate(model, tasks, folder)
-    return time.perf_counter() - start, results
-
-
-def describe(results: Mapping[str, Any], stock_replies: Mapping[tuple[str, int], str]) -> str:
-    tally = results["config"]["mvlm"]
-    ours = {
-        (task, line["doc_id"]): line["resps"][0][0]
-        for task, lines in results["samples"].items()
-        for line in lines
-    }
-    same = [ours[key] == reply for key, reply in stock_replies.items() if key in ours]
-    return (
-        f"{tally['replies']} requests, {tally['asked']} distinct, {tally['capped']} capped, "
-        f"{tally['processes'][0]['images_encoded']} images encoded; "
-        f"{sum(same)} of the {len(same)} replies that both sides gave are identical"
-    )
+def answers(url: str) -> bool:
+    try:
+        urllib.request.urlopen(f"{url}/models", timeout=5).close()
+    except OSError:
+        return False
+    return True
 
 
 def main() -> None:
     options = parser(__doc__)
+    server = options.add_mutually_exclusive_group()
+    server.add_argument("--serve", help="a command that serves {model} on 127.0.0.1 at {port}")
+    server.add_argument("--base-url", help="a running server that has the model under the same name")
     options.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
-    options.add_argument(
-        "--stock-default",
-        action="store_true",
-        help="also time one request of hf-multimodal in its default dtype, the checkpoint's",
-    )
+    options.add_argument("--max-new-tokens", type=int, default=128)
+    options.add_argument("--dtypes", nargs="+", default=["auto"], help="of mvlm-hf")
     arguments = options.parse_args()
+    if arguments.serve and "{port}" not in arguments.serve:
+        options.error("--serve needs {port}")
     quieten()
-    print(f"{arguments.model}, float32, {torch.get_num_threads()} threads", flush=True)
-    stock = Stock(arguments.model, "float32")
-    batch_share = 0.0
-    with data_folder(arguments.data) as folder:
-        for work in arguments.works:
-            title, tasks, target = WORKS[work]
-            stock.answers_all = work == "single"
-            evaluate(stock, tasks, folder, log_samples=False)
-            batch_share = batch_share or stock.best_batch()
-            slow = stock.seconds * batch_share
-            fast, results = time_ours(arguments.model, tasks, folder)
-            print(f"{title}: {slow / fast:.2f}x (target {target:g}x), {slow:,.0f} s against {fast:.1f} s")
-            print(f"  {describe(results, stock.replies)}", flush=True)
-        if arguments.stock_default:
-            request, seconds = next(iter(stock.timed.values()))
-            default = Stock(arguments.model, "auto")
-            factor = default.time([request]) / seconds
+    chooser, cap = Chooser(arguments.data, arguments.seed), arguments.max_new_tokens
+    works = {name: chooser.choose(*work) for name, work in WORKS.items()}
+    print(
+        f"{arguments.model}, seed {arguments.seed}, {cap} tokens, {torch.get_num_threads()} threads",
+        flush=True,
+    )
+    served = {}
+    with (
+        serving(arguments.serve, arguments.model)
+        if arguments.serve
+        else nullcontext(arguments.base_url) as url
+    ):
+        if url:
+            time_work(ServerModel(arguments.model, url), chooser.choose(*WARM_UP), 8)
+            for name in arguments.works:
+                served[name] = time_work(ServerModel(arguments.model, url), works[name], cap)
+                print(f"{name}: the server {describe(served[name])}", flush=True)
+    for name in arguments.works:
+        images = len({item.image for items in works[name].values() for item in items})
+        for dtype in arguments.dtypes:
+            model = HuggingFaceModel(arguments.model, dtype=dtype)
+            model.engine  # noqa: B018 (loads the weights)
+            ours = time_work(model, works[name], cap)
+            ratio = f": {served[name].seconds / ours.seconds:.2f}x" if served else ""
             print(
-                f"Default against default: multiply by {factor:.2f} (hf-multimodal in {default.model.dtype})."
+                f"{name}, {images} images: mvlm-hf in {ours.engine['dtype']} {describe(ours)}{ratio}",
+                flush=True,
             )
+
+
+def describe(timing: Timing) -> str:
+    characters = sum(map(len, timing.replies))
+    return f"gave {len(timing.replies)} replies, {characters:,} characters, in {timing.seconds:.1f} s"
 
 
 if __name__ == "__main__":

@@ -5,8 +5,9 @@ import base64
 import json
 import logging
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import transformers
@@ -14,10 +15,12 @@ import transformers
 from lmeval_mvlm.data.loader import Loader
 from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import LETTERS, Item
-from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES, get_language
+from lmeval_mvlm.pack.languages import ENGLISH, get_language
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PICTURES = {}  # of the rows that were chosen, by digest
+
+Rows = dict[str, list[Item]]  # by task
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -31,6 +34,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
         help="a folder whose items/ holds the five English tasks and POPE's translations (MVLM_TEST_DATA)",
     )
     arguments.add_argument("--model", default=MODEL)
+    arguments.add_argument("--seed", type=int, default=0, help="of the choice of images")
     return arguments
 
 
@@ -40,38 +44,50 @@ def quieten() -> None:
     transformers.logging.disable_progress_bar()
 
 
-def choose_items(data: Path, images: Mapping[str, int]) -> dict[tuple[str, str], list[Item]]:
-    """By benchmark and language, every row about that many of the benchmark's most asked-about images.
+class Chooser:
+    """Draws images at random with all their rows, and never the same image twice."""
 
-    Only POPE has translations at hand. The others' English rows get each language's own prompt frame,
-    so that their five prompts differ as translated ones do.
-    """
-    chosen = {}
-    for name, count in images.items():
-        english = _load(data, name, ENGLISH)
-        rows: defaultdict[str, int] = defaultdict(int)
-        for item in english:
-            rows[item.image] += 1
-        digests = sorted(rows, key=lambda digest: -rows[digest])[:count]
-        for code in PAPER_LANGUAGES:
-            items = _load(data, name, code) if name == "pope" else english
-            chosen[name, code] = [item for item in items if item.image in digests]
-    return chosen
+    def __init__(self, data: Path, seed: int) -> None:
+        self._loader = Loader(str(data / "items"))
+        self._random = random.Random(seed)
+        self._used: set[str] = set()
+
+    def choose(self, images: Mapping[str, int], languages: Sequence[str]) -> Rows:
+        """`images` says how many of each benchmark's.
+
+        Only POPE has translations at hand. The others' English rows start with the language's code, so
+        that their prompts differ from the first word, as translated ones do.
+        """
+        chosen = {}
+        for name, count in images.items():
+            english = self._load(name, ENGLISH)
+            digests = self._random.sample(sorted({item.image for item in english} - self._used), count)
+            self._used.update(digests)
+            for code in languages:
+                items = (
+                    self._load(name, code) if name == "pope" or code == ENGLISH else _marked(english, code)
+                )
+                chosen[f"{name}_{code}"] = [item for item in items if item.image in digests]
+        return chosen
+
+    def _load(self, name: str, code: str) -> list[Item]:
+        loaded = self._loader.load(shipped_benchmarks()[name], get_language(code), {"golds": "given"})
+        PICTURES.update(loaded.pictures)
+        return loaded.items
 
 
-def write_tasks(chosen: Mapping[tuple[str, str], Iterable[Item]], folder: Path) -> None:
-    """Make `folder` a `data` folder with these rows."""
-    for (name, code), items in chosen.items():
-        lines = (json.dumps(_row(item)) + "\n" for item in items)
-        (folder / f"{name}_{code}.jsonl").write_text("".join(lines))
+def _marked(items: list[Item], code: str) -> list[Item]:
+    return [
+        replace(item, question=f"({code}) {item.question}", hint=item.hint and f"({code}) {item.hint}")
+        for item in items
+    ]
 
 
-def _load(data: Path, name: str, code: str) -> list[Item]:
-    loaded = Loader(str(data / "items")).load(
-        shipped_benchmarks()[name], get_language(code), {"golds": "given"}
-    )
-    PICTURES.update(loaded.pictures)
-    return loaded.items
+def write_tasks(chosen: Rows, folder: Path) -> list[str]:
+    """Make `folder` a `data` folder with these rows, and give its tasks."""
+    for task, items in chosen.items():
+        (folder / f"{task}.jsonl").write_text("".join(json.dumps(_row(item)) + "\n" for item in items))
+    return list(chosen)
 
 
 def _row(item: Item) -> dict[str, str]:

@@ -115,7 +115,7 @@ class TransformersEngine:
 
     def answer(self, jobs: Iterable[Job]) -> Iterator[Answer]:
         backlog = Backlog(jobs)
-        with tuned(self.model):
+        with tuned(self.model, own_kernels=self.fast):
             while group := backlog.peek():
                 if not self.fast or (yield from self._answer_in_batches(backlog, group)):
                     yield from answer_plainly(self.model, backlog.take() or group)

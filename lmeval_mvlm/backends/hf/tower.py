@@ -32,10 +32,14 @@ def tile_by_tile(forward: Forward) -> Forward:
     """On a CPU, one tile at a time is faster: its activations stay in cache."""
 
     def in_turn(pixel_values: torch.Tensor, **options: Any) -> Any:
-        outputs = [
-            forward(tile, **{name: _of_tile(value, number) for name, value in options.items()})
-            for number, tile in enumerate(pixel_values.split(1))
-        ]
+        inputs: list[Any] = []
+        outputs: list[Any] = []
+        for number, tile in enumerate(pixel_values.split(1)):
+            own = {name: _of_tile(value, number) for name, value in options.items()}
+            # A diagram often has several blank tiles.
+            twins = [done for given, done in zip(inputs, outputs, strict=True) if _same(given, (tile, own))]
+            inputs.append((tile, own))
+            outputs.append(twins[0] if twins else forward(tile, **own))
         return type(outputs[0])(**{name: _join([output[name] for output in outputs]) for name in outputs[0]})
 
     return in_turn

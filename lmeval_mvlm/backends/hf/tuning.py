@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import torch
-
-from .linear import faster_forward
+from .attention import IN_BLOCKS, products_are_faster
+from .hardware import is_native
+from .linear import onednn_layers, widened_layers
 from .model import Model
-from .patches import replaced
+from .patches import Change, replaced
 from .tower import TILED, remembering, tile_by_tile
 
 
 @contextmanager
-def tuned(model: Model) -> Iterator[None]:
+def tuned(model: Model, *, own_kernels: bool) -> Iterator[None]:
     with ExitStack() as stack:
-        for owner, name, value in _changes(model):
-            stack.enter_context(replaced(owner, name, value))
+        for change in _changes(model, own_kernels):
+            stack.enter_context(replaced(*change))
         yield
 
 
-def _changes(model: Model) -> Iterator[tuple[Any, str, Any]]:
+def _changes(model: Model, own_kernels: bool) -> Iterator[Change]:
     network = model.network
     on_cpu = network.device.type == "cpu"
     yield network, "generation_config", model.greedy
@@ -29,8 +29,18 @@ def _changes(model: Model) -> Iterator[tuple[Any, str, Any]]:
         if on_cpu and network.config.model_type in TILED:
             yield tower, "forward", tile_by_tile(tower.forward)
         yield tower, "forward", remembering(tower.forward, model.count_reuse)
-    for module in network.modules() if on_cpu else ():
-        # A `forward` of its own is accelerate's, which moves the input to the layer's device.
-        plain = type(module) is torch.nn.Linear and "forward" not in vars(module)
-        if plain and (forward := faster_forward(module)):
-            yield module, "forward", forward
+    if on_cpu:
+        yield from widened_layers(network)
+    if on_cpu and own_kernels:
+        yield from onednn_layers(network)
+        yield from _attention_in_blocks(network)
+
+
+def _attention_in_blocks(network: Any) -> Iterator[Change]:
+    if not (products_are_faster() and is_native(network.dtype, network.device)):
+        return
+    for part in (network.get_encoder("image"), network.get_decoder()):
+        # A model with attention of its own would not know the name.
+        known = part is not network and getattr(part, "_supports_attention_backend", False)
+        if known and part.config._attn_implementation == "sdpa":
+            yield part.config, "_attn_implementation", IN_BLOCKS

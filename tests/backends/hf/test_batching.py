@@ -1,8 +1,17 @@
 """What the fast path computes, and when."""
 
+from dataclasses import replace
+from threading import current_thread, main_thread
+
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
 from lmeval_mvlm.backends.contract import Job, Question
 from lmeval_mvlm.backends.hf import TransformersEngine
-from tests.backends.hf.reference import answers, expected
+from lmeval_mvlm.backends.hf.memory import Limits, Throttle
+from lmeval_mvlm.pack.images import Picture
+from tests.backends.hf.reference import answers, expected, varied_jobs
 from tests.backends.hf.tiny import EOS, picture, save_tiny
 
 
@@ -58,3 +67,74 @@ def test_long_and_looping_replies_agree_with_generate_in_fewer_passes(tmp_path):
     assert replies == expected(checkpoint, jobs)
     assert all(reply.capped for reply in replies.values())
     assert len(passes) < 200
+
+
+class Operations(TorchDispatchMode):
+    """Counts the operations that reach a kernel, as a GPU would launch them."""
+
+    count = 0
+
+    def __torch_dispatch__(self, function, types, arguments=(), options=None):
+        self.count += 1
+        return function(*arguments, **(options or {}))
+
+
+@pytest.mark.parametrize(
+    ("architecture", "dtype"), [("qwen2_5_vl", "float32"), ("gemma3", "bfloat16"), ("qwen3_5", "float32")]
+)
+def test_the_operations_in_a_pass_do_not_depend_on_the_number_of_images(tiny, architecture, dtype):
+    def last_pass(images):
+        counts, lines = [], []
+        jobs = [Job(picture(seed, 64 + 9 * seed), (Question("Why?", 3),)) for seed in range(images)]
+        head = engine.model.network.get_output_embeddings()
+        with (
+            Operations() as operations,
+            head.register_forward_hook(
+                lambda _, __, logits: (
+                    counts.append(operations.count),
+                    lines.append(logits.shape[:2].numel()),
+                )[0]
+            ),
+        ):
+            answers(engine, jobs)
+        assert lines[-1] >= images - 2  # a reply may have ended
+        return counts[-1] - counts[-2]
+
+    engine, _ = watched(tiny(architecture), dtype=dtype, batch_size=24)
+    assert last_pass(24) == last_pass(4)
+
+
+@pytest.mark.parametrize("architecture", ["qwen3_5", "lfm2_vl", "mllama", "gemma4"])
+def test_copies_of_a_prefix_take_few_passes_whatever_the_lengths_of_the_questions(tiny, architecture):
+    engine, passes = watched(tiny(architecture))
+    questions = tuple(Question("Why" + "?" * length, 2) for length in range(30))
+    answers(engine, [Job(picture(0), questions)])
+    prefix, *others = passes
+    assert len(others) <= 6 + 2
+    assert sum(others) < 30 * (len("Why<turn>model:") + 16), f"the prefix of {prefix} tokens was not shared"
+
+
+@pytest.mark.parametrize("architecture", ["idefics3", "qwen3_vl", "gemma3", "qwen3_5", "mllama"])
+def test_with_a_gpus_limits_images_are_prepared_by_threads_and_encoded_together(
+    tiny, monkeypatch, architecture
+):
+    engine, _ = watched(tiny(architecture))
+    engine.throttle = Throttle(Limits.default(torch.device("cuda"), None))
+    jobs = [*varied_jobs(cap=4), *(Job(picture(seed), (Question("Why?", 4),)) for seed in range(3, 7))]
+    wanted, threads, calls, decode = expected(tiny(architecture), jobs), set(), [], Picture.decode
+    monkeypatch.setattr(Picture, "decode", lambda image: threads.add(current_thread()) or decode(image))
+    engine.model.network.get_encoder("image").register_forward_pre_hook(lambda *_: calls.append(None))
+    assert answers(engine, jobs) == wanted
+    assert main_thread() not in threads
+    assert len(calls) <= 3
+
+
+def test_a_lane_with_many_new_tokens_does_not_pad_the_others(tiny):
+    engine, passes = watched(tiny("idefics3"))
+    engine.throttle = Throttle(replace(engine.throttle.limits, padding=100))
+    jobs = varied_jobs()
+    assert answers(engine, jobs) == expected(tiny("idefics3"), jobs)
+    assert (
+        passes[len(jobs)]
+        < sum(len(question.text) + len("model:") for job in jobs for question in job.questions) - 50
+    )

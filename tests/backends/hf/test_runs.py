@@ -25,18 +25,19 @@ class Run:
         (folder / "data").mkdir(parents=True)
         (folder / "data" / "ai2d_en.jsonl").write_text("\n".join(lines))
         self._out = folder / "run"
-        self.replies, answer = [], TransformersEngine.answer
+        given, answer = {}, TransformersEngine.answer
 
         def watched(engine, jobs):
             self.engine = engine
             for job, question, reply in answer(engine, jobs):
-                self.replies.append(reply)
+                given[job.picture, question] = reply  # a refused request is tried again
                 yield job, question, reply
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(TransformersEngine, "answer", watched)
             place = ("--data", folder / "data", "--tasks", "ai2d_en", "--out", self._out)
             self.code, _, self.said = mvlm("run", model, *place, *options)
+        self.replies = list(given.values())
 
     def score(self, metric):
         assert self.code == 0, self.said
@@ -120,6 +121,7 @@ def test_no_prompt_or_reply_goes_past_the_models_context(tmp_path, fast):
     run = Run(tmp_path, model, "--max-new-tokens", 40960, "--model-args", f"fast={fast}", changes=changes)
     (refusal,) = run.refusals
     assert "fills the model's context of 210" in refusal
+    assert run.code == 1 and refusal in run.said
     assert [reply.capped for reply in run.replies if not reply.refusal] == [True] * 2
     assert {reply.text.count("word") for reply in run.replies} == {0, 8}  # the prompt has 202 tokens
 

@@ -1,0 +1,73 @@
+"""The CPU's kernels compute what torch's do. The start-of-run check has them on both sides."""
+
+import pytest
+import torch
+from PIL import Image
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface
+
+from lmeval_mvlm.backends.contract import Job, Question
+from lmeval_mvlm.backends.hf import TransformersEngine, attention
+from tests.backends.hf.reference import answers, expected
+from tests.backends.hf.tiny import picture, stored
+
+pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN")
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    for module in ("attention", "tuning"):
+        monkeypatch.setattr(f"lmeval_mvlm.backends.hf.{module}.products_are_faster", lambda: True)
+    monkeypatch.setattr(attention, "_CAUSAL_QUERIES", 16)
+    monkeypatch.setattr(attention, "_BLOCK_BYTES", 2000)
+
+
+@pytest.mark.parametrize("causal", [True, False])
+@pytest.mark.parametrize("length", [16, 45])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.04)])
+def test_attention_in_blocks(causal, length, dtype, tolerance):
+    torch.manual_seed(0)
+    states = [torch.randn(2, length, heads, 8).to(dtype).transpose(1, 2) for heads in (6, 2, 2)]
+    found, _ = AttentionInterface()[attention.IN_BLOCKS](None, *states, None, is_causal=causal, scaling=0.3)
+    wanted = scaled_dot_product_attention(*states, is_causal=causal, scale=0.3, enable_gqa=True)
+    torch.testing.assert_close(found, wanted.transpose(1, 2), atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("length", [1, 3, 70])
+def test_masked_attention_in_blocks(length):
+    torch.manual_seed(0)
+    states = [torch.randn(7, 3, tokens, 8).bfloat16() for tokens in (length, 40, 40)]
+    mask = torch.where(torch.rand(7, 1, length, 40) < 0.5, 0, -torch.inf).bfloat16()
+    wanted = scaled_dot_product_attention(*states, mask)
+    torch.testing.assert_close(attention.masked_attention(*states, mask, None), wanted, atol=0.04, rtol=0)
+
+
+@pytest.mark.parametrize("architecture", ["smolvlm", "qwen2_5_vl", "gemma3", "internvl", "gemma4", "mllama"])
+def test_replies_are_those_of_generate(tiny, architecture):
+    engine, jobs = (
+        TransformersEngine(tiny(architecture)),
+        [Job(picture(0), (Question("Is there a dog?", 12),))],
+    )
+    assert answers(engine, jobs) == expected(tiny(architecture), jobs)
+    assert engine.path.endswith("prefix")
+
+
+@pytest.mark.parametrize("offset", [-300, 300])
+def test_large_scores_are_not_rounded_to_bfloat16(offset):
+    torch.manual_seed(0)
+    query, keys, values = (torch.randn(1, 2, 30, 8).bfloat16() for _ in range(3))
+    query[..., 0], keys[..., 0] = 1, offset
+    mask = torch.zeros(1, 1, 30, 30).bfloat16()
+    wanted = scaled_dot_product_attention(query.float(), keys.float(), values.float(), scale=1.0)
+    found = attention.masked_attention(query, keys, values, mask, 1.0)
+    torch.testing.assert_close(found.float(), wanted, atol=0.04, rtol=0)
+
+
+def test_equal_tiles_are_encoded_once(tiny):
+    image = Image.new("RGB", (64, 64), "white")
+    image.paste("red", (0, 0, 8, 8))
+    engine, tiles = TransformersEngine(tiny("idefics3")), []
+    engine.model.network.get_encoder("image").embeddings.register_forward_hook(lambda *_: tiles.append(None))
+    jobs = [Job(stored(image), (Question("Why?", 8),))]
+    assert answers(engine, jobs) == expected(tiny("idefics3"), jobs)
+    assert len(tiles) == 3  # the red corner, a white one, and the whole image
