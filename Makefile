@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/installed-hf
 	@echo "Evaluating SmolVLM-256M on the built-in sample. To be quick, each image is one 512-pixel tile"
 	@echo "instead of up to 17, and replies stop at 32 tokens instead of 1,024."
-	$(BIN)/mvlm run HuggingFaceTB/SmolVLM-256M-Instruct --data sample \
+	$(BIN)/mvlm run HuggingFaceTB/SmolVLM-256M-Instruct --data sample --prompt short \
 		--model-args do_image_splitting=false --max-new-tokens 32 --out runs/demo
 
 test: .venv/installed-dev

@@ -21,11 +21,11 @@ def check(
     from ..data.check.findings import describe, describe_errors
     from ..data.declared import SUITE, parse_task
     from ..data.loader import Loader
+    from ..data.prompt_file import installed_settings
     from ..harness.groups import expand, held_by, select
     from ..pack.errors import InputError
-    from ..pack.settings import read_settings
 
-    loader = Loader(read_settings({"data": data})["data"])
+    loader = Loader(installed_settings({"data": data})["data"])
     checks = {}
     for task in select(tasks, loader) if tasks else held_by(loader):
         found = checks[task] = check_task(*parse_task(task), loader)

@@ -10,7 +10,8 @@ Data = Annotated[
     typer.Option(help="`sample`, a folder of task files or a YAML file. [default: MVLM_DATA, else the hub]"),
 ]
 Prompt = Annotated[
-    str | None, typer.Option(help="`native`, `english` or `short`. [default: MVLM_PROMPT, else native]")
+    str | None,
+    typer.Option(help="`native`, `english`, `short` or a YAML file. [default: MVLM_PROMPT, else native]"),
 ]
 Golds = Annotated[
     str | None,

@@ -30,7 +30,7 @@ def report(
 ) -> None:
     """Show scores by language, with intervals and the gaps to English."""
     from ..data.loader import Loader
-    from ..pack.settings import read_settings
+    from ..data.prompt_file import installed_settings
     from ..report import check_destination, write_report
     from ..report.formats import machine_readable, terminal
     from ..runs.finding import load_runs
@@ -38,7 +38,7 @@ def report(
 
     for file in out or ():
         check_destination(file, runs)
-    moved = Loader(read_settings({"data": data})["data"], download) if data else None
+    moved = Loader(installed_settings({"data": data})["data"], download) if data else None
     summary = summarise(load_runs(runs))
     if as_json:
         typer.echo(machine_readable.as_json(summary), nl=False)

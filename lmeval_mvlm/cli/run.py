@@ -60,15 +60,15 @@ def run(
     from ..backends.base import describe_replies
     from ..backends.errors import RunError
     from ..data.loader import Loader
+    from ..data.prompt_file import installed_settings
     from ..harness.groups import select
-    from ..pack.settings import read_settings
     from ..report import report_run
     from ..runs.evaluating import choose_backend, run_evaluation
     from ..runs.folder import mark_unfinished
     from ..runs.publishing import Published
 
     mark_unfinished(out.expanduser(), model)
-    settings = read_settings({"data": data, "prompt": prompt, "golds": golds})
+    settings = installed_settings({"data": data, "prompt": prompt, "golds": golds})
     loader = Loader(settings["data"])
     names = select(tasks, loader)
     out = out.expanduser()

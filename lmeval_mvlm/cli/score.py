@@ -24,11 +24,13 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score saved replies under both readers, with no model."""
-    from ..pack.settings import read_settings
+    from ..data.prompt_file import installed_settings
     from ..runs.folder import save_run
     from ..runs.rescoring import score_file
 
-    results = score_file(file, task and task.strip().lower(), read_settings({"data": data, "golds": golds}))
+    results = score_file(
+        file, task and task.strip().lower(), installed_settings({"data": data, "golds": golds})
+    )
     [(task, scores)] = results["results"].items()
     if as_json:
         numbers = {key: None if math.isnan(value) else value for key, value in scores.items()}

@@ -1,0 +1,107 @@
+"""A user's own frames and system text, from the YAML file that the `prompt` setting names."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..pack.errors import InputError
+from ..pack.items import LETTERS, Item
+from ..pack.languages import ENGLISH, Language, get_language, languages
+from ..pack.prompts import IMAGE_PLACEHOLDER, build_prompt, instruction
+from ..pack.settings import NATIVE_PROMPT, PROMPTS, Settings, read_settings
+from . import typed_yaml
+from .declared import benchmarks, parse_task, tasks
+
+# Each text has exactly these fields: one that is left out would hide a part of every question.
+_FIELDS = {
+    "system": set(),
+    "choice": {"hint", "question", "options"},
+    "option": {"letter", "text"},
+    "yes_no": {"question"},
+}
+_FIELD = re.compile(r"\{(\w+)\}")
+_OPTION = "{letter}. {text}"
+
+
+def installed_settings(given: Mapping[str, Any]) -> Settings:
+    """The pack's settings, of which `prompt` may also be a file."""
+    prompt = given.get("prompt") or os.environ.get("MVLM_PROMPT")
+    if not isinstance(prompt, str | os.PathLike) or not Path(prompt).suffix:
+        return read_settings(given)
+    file = Path(prompt).expanduser().resolve()
+    return read_settings({**given, "prompt": NATIVE_PROMPT}) | {"prompt": str(file)}
+
+
+@dataclass(frozen=True)
+class OwnPrompt:
+    """What a prompt file says for one task."""
+
+    file: str
+    digest: str  # of all that the file says, whatever its name and comments
+    language: Language
+    texts: Mapping[str, str]
+
+    def record(self) -> dict[str, Any]:
+        return {"prompt": f"file:{self.digest}", "prompt_file": self.file, "prompt_texts": self.texts}
+
+    def build(self, item: Item) -> str:
+        frame = self.texts.get("choice" if item.options else "yes_no")
+        if not frame:
+            return build_prompt(item, self.language, NATIVE_PROMPT)
+        question, option = item.question, self.texts.get("option", _OPTION)
+        for language in () if item.options else (get_language(ENGLISH), self.language):
+            question = instruction(language).sub("", question).strip()
+        lettered = zip(LETTERS, item.options, strict=False)
+        options = "\n".join(_fill(option, letter=a, text=b) for a, b in lettered if b)
+        lines = [line for line in frame.split("\n") if item.hint or _FIELD.findall(line) != ["hint"]]
+        text = _fill("\n".join(lines), hint=item.hint, question=question, options=options)
+        return re.sub(f"{IMAGE_PLACEHOLDER}\n?", "", text)
+
+
+def _fill(frame: str, **values: str) -> str:
+    """In one pass, so that braces in a question stay text."""
+    return _FIELD.sub(lambda field: values[field[1]], frame)
+
+
+def own_prompt(setting: str, task: str) -> OwnPrompt | None:
+    if setting in PROMPTS:
+        return None
+    benchmark, language = parse_task(task)
+    with typed_yaml.reading(Path(setting), "prompt file") as content:
+        given = typed_yaml.mapping(
+            "the file", content, "key", [*_FIELDS, *languages(), *benchmarks(), *tasks()]
+        )
+        general = _texts("", {key: given.pop(key) for key in _FIELDS if key in given})
+        entries = {
+            key: _texts(f"{key}.", typed_yaml.mapping(f"`{key}`", it, "key", _FIELDS))
+            for key, it in given.items()
+        }
+        spoken, asked, own = (entries.get(key, {}) for key in (language.code, benchmark.name, task))
+        for key in sorted(spoken.keys() & asked.keys() - own.keys()):
+            raise InputError(
+                f"`{language.code}` and `{benchmark.name}` both give `{key}`. Give it under `{task}`."
+            )
+        texts = general | spoken | asked | own
+        if "option" in texts and "choice" not in texts and not benchmark.yes_no:
+            raise InputError("`option` needs a `choice` frame to go into.")
+    digest = hashlib.sha256(json.dumps([general, entries], sort_keys=True).encode()).hexdigest()[:8]
+    return OwnPrompt(setting, digest, language, texts)
+
+
+def _texts(where: str, given: Mapping[str, Any]) -> dict[str, str]:
+    texts = {key: typed_yaml.text(where + key, value) for key, value in given.items()}
+    for key, text in texts.items():
+        if IMAGE_PLACEHOLDER in text:
+            raise InputError(
+                f"`{where}{key}` has {IMAGE_PLACEHOLDER}. Leave it out: the image always comes first."
+            )
+        for field in sorted(_FIELDS[key].symmetric_difference(_FIELD.findall(text))):
+            raise InputError(
+                f"`{where}{key}` {'lacks' if field in _FIELDS[key] else 'cannot have'} {{{field}}}."
+            )
+    return texts
