@@ -112,7 +112,7 @@ class ScheduledModel(LM):  # type: ignore[misc]
 
     def engine_report(self) -> dict[str, Any]:
         """What this process's engine learnt while it answered, for the results."""
-        return {}
+        return {"decoding": self.engine.decoding()} if isinstance(self.engine, Server) else {}
 
     def get_model_info(self) -> dict[str, Any]:
         return {"mvlm": {"engine": self.engine.identity(), **self._tally}}

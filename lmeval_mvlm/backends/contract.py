@@ -71,6 +71,10 @@ class Server(Engine, Protocol):
 
     weights_known: bool  # whether `identity` pins them
 
+    def decoding(self) -> dict[str, Any] | None:
+        """The decoding fields that the server accepted, or None before its first reply."""
+        ...
+
     def is_greedy(self) -> bool: ...
 
     def context(self) -> int | None:

@@ -31,6 +31,12 @@ def run(
             min=1, help="The cap on a reply's length. [default: 1024, and more for reasoning that it cuts]"
         ),
     ] = None,
+    engine: Annotated[
+        str | None,
+        typer.Option(
+            help="`hf`, or `vllm` to start vLLM, with its own arguments in --model-args. [default: hf]"
+        ),
+    ] = None,
     base_url: Annotated[
         str | None,
         typer.Option(
@@ -79,7 +85,7 @@ def run(
         "device": device,
         "batch_size": batch_size,
     }
-    backend = choose_backend(model, options, model_args, out)
+    backend = choose_backend(model, options, model_args, out, engine)
 
     def report(published: Published) -> None:
         print(describe_replies(backend.model.get_model_info()["mvlm"]), file=sys.stderr)

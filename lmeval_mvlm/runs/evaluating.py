@@ -18,11 +18,17 @@ from ..backends.ranks import Ranks
 from ..backends.server_model import ServerModel
 from ..data.loader import Loader
 from ..harness.evaluator import evaluate_tasks, load_tasks
-from ..pack.errors import InputError
+from ..pack.errors import InputError, unknown
 from .folder import REPLIES, mark_finished, mark_unfinished
 from .publishing import Published, publish
 
-_LOCK = ".lock"
+_LOCK, _VLLM_LOG = ".lock", "vllm.log"
+# The flags that each way to run a model takes.
+_OPTIONS = {
+    "--engine hf": ("dtype", "device", "batch_size"),
+    "--engine vllm": ("dtype", "concurrency"),
+    "--base-url": ("base_url", "concurrency"),
+}
 
 
 @dataclass(frozen=True)
@@ -33,22 +39,31 @@ class Backend:
     model: ScheduledModel
 
 
-def choose_backend(model: str, options: Mapping[str, Any], model_args: str, out: Path) -> Backend:
+def choose_backend(
+    model: str, options: Mapping[str, Any], model_args: str, out: Path, engine: str | None = None
+) -> Backend:
     """`options` are model arguments that have a flag of their own, None where it was not given."""
     given = {name: value for name, value in options.items() if value is not None}
-    served = "base_url" in given
-    for name in given.keys() & ({"dtype", "device", "batch_size"} if served else {"concurrency"}):
-        raise InputError(
-            f"--{name.replace('_', '-')} {'does not go with' if served else 'needs'} --base-url."
-        )
+    if engine not in (None, "hf", "vllm"):
+        raise unknown("engine", engine, ("hf", "vllm"))
+    way = f"--engine {engine}" if engine else "--base-url" if "base_url" in given else "--engine hf"
+    for name in given.keys() - _OPTIONS[way]:
+        fault = "needs --base-url or --engine vllm" if name == "concurrency" else f"does not go with {way}"
+        raise InputError(f"--{name.replace('_', '-')} {fault}.")
     further = read_model_arguments(model_args)
-    for name in further.keys() & {"model", "pretrained", "store", "base_url", *given}:
+    for name in further.keys() & {"model", "pretrained", "store", "log", "base_url", *given}:
         raise InputError(f"`{name}` is set by the command's own arguments. Remove it from --model-args.")
-    if served:
+    if way == "--base-url":
         arguments = {"model": model, **given, **further}
         return Backend("mvlm-api", model, arguments, ServerModel(**arguments, store=out / REPLIES))
     arguments = {"pretrained": model, **given, **further}
     name = _model_name(model, further.get("revision"))
+    if engine == "vllm":
+        from ..backends.vllm_model import VllmModel  # the `openai` client is slow to import
+
+        return Backend(
+            "mvlm-api", name, arguments, VllmModel(**arguments, store=out / REPLIES, log=out / _VLLM_LOG)
+        )
     return Backend("mvlm-hf", name, arguments, HuggingFaceModel(**arguments, store=out / REPLIES))
 
 

@@ -70,9 +70,9 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def standin(respond=by_length):
+def standin(respond=by_length, port=0):
     """`respond(body)` gives a status, a body and perhaps headers, or HANG_UP."""
-    with _Server(("127.0.0.1", 0), _Handler) as server:
+    with _Server(("127.0.0.1", port), _Handler) as server:
         server.respond, server.models = respond, (404, {})
         server.bodies, server.authorizations, server.routes = [], set(), {}
         server.url = f"http://127.0.0.1:{server.server_port}/v1"

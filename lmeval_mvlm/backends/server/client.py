@@ -13,6 +13,7 @@ from ..contract import Question, Reply
 from .connection import Connection
 from .fields import ALL_FIELDS, LOGPROBS, Fields, options, without_rejected
 from .protocol import Completion, FilteredError, RefusedError, messages, read_completion
+from .settings import Settings
 
 _TEMPLATE_FIELD = "chat_template_kwargs"
 _TOKENS_A_TIMEOUT = 1024
@@ -22,13 +23,13 @@ _OF_LENGTH = re.compile("token|context|length", re.IGNORECASE)
 
 
 class Client:
-    def __init__(self, connection: Connection, timeout: float, template: Mapping[str, Any]) -> None:
+    def __init__(self, connection: Connection, settings: Settings) -> None:
         self.connection = connection
         self.accepted: Fields | None = None  # known from the first reply on
         self.replies = 0
-        self.template = template
-        self._timeout = timeout
-        self._common = {"model": connection.model} | ({_TEMPLATE_FIELD: template} if template else {})
+        self._timeout = settings.timeout
+        template = {_TEMPLATE_FIELD: settings.template} if settings.template else {}
+        self._common = {"model": connection.model, **template}
 
     def card(self) -> Mapping[str, Any]:
         """What the server lists under the model's name. vLLM gives `root`, a path, and `max_model_len`."""

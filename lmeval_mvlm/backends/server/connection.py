@@ -31,16 +31,21 @@ _REFUSING_IF_IT_SAYS = {
 
 
 class Connection:
-    def __init__(self, model: str, base_url: str, retries: int) -> None:
+    def __init__(self, model: str, base_url: str, retries: int, ours: bool) -> None:
+        """A server that is `ours` is reached past any proxy, and needs no key."""
         self.model = model
         self.base_url = _checked_url(base_url)
         self._retries = retries
         self._pace = Pace()
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        self._key = "" if ours else os.environ.get(KEY_VARIABLE, "").strip()
         if not re.fullmatch("[!-~]*", self._key):
             raise InputError(f"{KEY_VARIABLE} holds a space or another character that no key has.")
-        # The client's own retries would have each request keep a pace of its own.
-        self._openai = openai.OpenAI(base_url=self.base_url, api_key=self._key or "none", max_retries=0)
+        self._openai = openai.OpenAI(
+            base_url=self.base_url,
+            api_key=self._key or "none",
+            max_retries=0,  # with the client's own retries, each request would keep a pace of its own
+            http_client=openai.DefaultHttpxClient(trust_env=False) if ours else None,
+        )
 
     def send(self, path: str, body: Mapping[str, Any] | None, timeout: float) -> bytes:
         options: openai.RequestOptions = {"timeout": openai.Timeout(timeout, connect=min(timeout, 10))}

@@ -13,8 +13,10 @@ from ...pack.readers.reasoning import ends_in_reasoning
 from ..contract import Job, Question, Reply, Request
 from ..errors import RunError, UnansweredError
 from .client import Client
+from .connection import Connection
 from .fields import TEMPERATURE, decoding
 from .protocol import image_url
+from .settings import Settings
 
 # Log-probabilities cost the server time for every token, so only some requests ask for them.
 _ALL_LOGPROBS_UNTIL, _THEN_ONE_IN = 32, 8
@@ -32,9 +34,9 @@ class _Answered:
 class ServerEngine:
     weights_known = False
 
-    def __init__(self, client: Client, concurrency: int) -> None:
-        self._client = client
-        self._concurrency = concurrency
+    def __init__(self, model: str, base_url: str, settings: Settings, *, ours: bool = False) -> None:
+        self._client = Client(Connection(model, base_url, settings.retries, ours), settings)
+        self._concurrency, self._template = settings.concurrency, settings.template
         self._sent = count()
 
     @cached_property
@@ -42,17 +44,18 @@ class ServerEngine:
         return self._client.card()
 
     def identity(self) -> dict[str, Any]:
-        connection, template = self._client.connection, self._client.template
+        return self._served() | ({"chat_template_args": self._template} if self._template else {})
+
+    def _served(self) -> dict[str, Any]:
+        connection = self._client.connection
         return {
             "backend": "server",
             "model": connection.model,
             "base_url": connection.base_url,
             "checkpoint": self._card.get("root"),
-            **({"chat_template_args": template} if template else {}),
         }
 
     def decoding(self) -> dict[str, Any] | None:
-        """The decoding fields that the server accepted, or None before its first reply."""
         return None if self._client.accepted is None else decoding(self._client.accepted)
 
     def is_greedy(self) -> bool:

@@ -1,0 +1,117 @@
+"""A vLLM server of our own, on loopback, which lives no longer than this process."""
+
+import json
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from typing import Any
+
+from ...pack.errors import InputError
+from ..errors import RunError
+from . import guard
+from .engine import ServerEngine
+from .settings import Settings
+
+_SERVED_NAME = "mvlm"
+_HOST = "127.0.0.1"
+_BARRED = {
+    **dict.fromkeys(
+        ("host", "port", "uds", "grpc_port", "served_model_name", "api_key"),
+        f"the server is this run's alone, on {_HOST}",
+    ),
+    "hf_token": "arguments are written to the results. Set HF_TOKEN",
+    "lora_modules": "the base model would be asked. Merge the adapter, or serve it and use --base-url",
+}
+_LINES_QUOTED = 15
+
+
+class VllmEngine(ServerEngine):
+    """It is known by what it was started with, since its address differs from run to run."""
+
+    def __init__(
+        self, base_url: str, settings: Settings, started: dict[str, Any], weights_known: bool
+    ) -> None:
+        super().__init__(_SERVED_NAME, base_url, settings, ours=True)
+        self._started, self.weights_known = started, weights_known
+
+    def _served(self) -> dict[str, Any]:
+        return {"backend": "vllm", **self._started}
+
+
+def find_command(given: str) -> list[str]:
+    """The words that start vLLM, the first as a full path."""
+    program, *more = [given] if Path(given).is_file() else shlex.split(given) or [given]
+    places = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+    if not (found := shutil.which(Path(program).expanduser(), path=places)):
+        raise InputError(
+            f"There is no command {program!r}. Install vLLM, in this environment or another, "
+            "and name its command: --model-args vllm=ENVIRONMENT/bin/vllm"
+        )
+    return [str(Path(found).absolute()), *more]
+
+
+def as_flags(arguments: Mapping[str, Any]) -> list[str]:
+    flags = []
+    for name, value in arguments.items():
+        if reason := _BARRED.get(name.replace("-", "_")):
+            raise InputError(f"`{name}` cannot be set: {reason}.")
+        flag = name.replace("_", "-") if "." not in name else name  # after a dot come a dictionary's keys
+        if isinstance(value, bool):
+            flags.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            flags += [f"--{flag}", str(value)]
+    return flags
+
+
+@contextmanager
+def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path) -> Iterator[tuple[str, str]]:
+    """Give the base URL and vLLM's version, once it is ready."""
+    with socket.create_server((_HOST, 0)) as listener:
+        port = listener.getsockname()[1]
+    # These come last, and so prevail over a configuration file.
+    ours = ["--host", _HOST, "--port", str(port), "--served-model-name", _SERVED_NAME]
+    # vLLM's processes talk to each other at VLLM_HOST_IP, and it calls tools of its own environment.
+    environment = {"VLLM_HOST_IP": _HOST, **os.environ}
+    environment["PATH"] = os.pathsep.join([str(Path(command[0]).parent), os.environ.get("PATH", os.defpath)])
+    environment.pop("VLLM_API_KEY", None)
+    environment.pop("TQDM_DISABLE", None)
+    print(f"Starting vLLM. Its log is {log}.", file=sys.stderr, flush=True)
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-I", "-S", guard.__file__, *command, "serve", model, *flags, *ours],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            env=environment,
+            start_new_session=True,  # a signal to our process group must leave the guard to clean up
+        )
+    try:
+        # No deadline: a large model can take an hour to download.
+        while _get(port, "/health") is None:
+            if process.poll() is not None:
+                last = log.read_text(errors="replace").splitlines()[-_LINES_QUOTED:]
+                raise RunError(
+                    "\n  ".join([f"vLLM did not start. The end of {log}:", *last]), resumable=False
+                )
+            time.sleep(0.2)
+        yield f"http://{_HOST}:{port}/v1", json.loads(_get(port, "/version") or "{}").get("version", "")
+    finally:
+        process.communicate()  # closes the guard's input, and waits for it
+
+
+def _get(port: int, path: str) -> bytes | None:
+    try:
+        with closing(HTTPConnection(_HOST, port, timeout=10)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.read() if response.status == 200 else None
+    except (OSError, HTTPException):
+        return None

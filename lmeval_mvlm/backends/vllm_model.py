@@ -1,0 +1,66 @@
+"""The model of `mvlm run --engine vllm`: a checkpoint on a server that is started for it."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..pack.errors import InputError
+from .base import ScheduledModel
+from .server import SETTING_NAMES, Settings
+from .server.vllm import VllmEngine, as_flags, find_command, serving
+
+if TYPE_CHECKING:
+    from .hf.checkpoint import Checkpoint
+
+
+class VllmModel(ScheduledModel):
+    def __init__(
+        self, pretrained: str, *, store: Path, log: Path, vllm: str = "vllm", **arguments: Any
+    ) -> None:
+        """Any of `arguments` that `mvlm-api` does not take is vLLM's own."""
+        super().__init__(self._start, store)
+        if self.ranks.count > 1:
+            raise InputError("Start one process. vLLM uses several GPUs with `tensor_parallel_size`.")
+        self._settings = Settings(
+            **{name: arguments.pop(name) for name in SETTING_NAMES if name in arguments}
+        )
+        self._pretrained, self._arguments, self._log = pretrained, arguments, log
+        self._flags, self._command = as_flags(arguments), find_command(str(vllm))
+        self._running = ExitStack()
+
+    def generate_until(self, requests: Sequence[Any]) -> list[str]:
+        with self._running:
+            return super().generate_until(requests)
+
+    def _start(self) -> VllmEngine:
+        checkpoint = self._checkpoint()
+        # The last of two revisions prevails, and a branch may move while vLLM starts.
+        flags = self._flags + (["--revision", checkpoint.commit] if checkpoint and checkpoint.commit else [])
+        url, version = self._running.enter_context(serving(self._command, self._pretrained, flags, self._log))
+        if checkpoint:
+            checkpoint.require_unchanged()
+        started = {
+            "checkpoint": checkpoint.identity if checkpoint else {"name": self._pretrained},
+            "arguments": self._arguments,
+            "vllm": version,
+        }
+        # A file that an argument names, such as a template, can change under that name.
+        texts = [value for value in self._arguments.values() if isinstance(value, str)]
+        names_files = any(map(os.path.exists, texts))
+        return VllmEngine(url, self._settings, started, weights_known=bool(checkpoint) and not names_files)
+
+    def _checkpoint(self) -> "Checkpoint | None":
+        """None without the `hf` extra, or for weights in a form that only vLLM reads.
+
+        Stored replies are then checked against the server, as any other server's are.
+        """
+        folder, revision = Path(self._pretrained), self._arguments.get("revision")
+        if folder.exists() and not any(folder.glob("*.safetensors")):
+            return None
+        with suppress(ImportError, InputError):
+            from .hf.checkpoint import Checkpoint
+
+            return Checkpoint(self._pretrained, None if revision is None else str(revision))
+        return None
