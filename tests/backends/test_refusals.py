@@ -12,6 +12,7 @@ REFUSALS = {
     "400": (400, [{"error": {"message": "Unable to process input image."}}]),
     "403": (403, {"error": {"message": "Your input was flagged by moderation."}}),
     "413": (413, b"<html>Too large</html>"),
+    "429": (429, {"error": {"message": "Request too large for m on tokens per min (TPM)."}}),
 }
 
 

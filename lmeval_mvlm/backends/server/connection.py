@@ -20,12 +20,13 @@ T = TypeVar("T")
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 _LONGEST_QUOTE = 400
-_RATE_LIMIT_SECONDS_A_RETRY = 100
+_RATE_LIMIT_SECONDS_A_RETRY = 120
 _PASSING = (408, 409)
 _REFUSING = (400, 413, 415, 422, 451)
-# Some servers say 403 for a field or a content that they do not take, and 500 for a prompt that is too long.
+# Some servers give these statuses too for a field, a content or a length that they will never take.
 _REFUSING_IF_IT_SAYS = {
     403: re.compile("logprobs|moderation|flagged|content.(?:policy|filter)", re.IGNORECASE),
+    429: re.compile("request too large", re.IGNORECASE),
     500: re.compile("context.(?:length|size|window)", re.IGNORECASE),
 }
 
@@ -74,6 +75,8 @@ class Connection:
                 try:
                     result = attempt()
                 except openai.RateLimitError as error:
+                    if _is_refusal(error):
+                        raise
                     waited = self._pace.slow_down(sent_at, _asked_pause(error))
                     no_credit = error.code == "insufficient_quota"
                     if no_credit or waited > self._retries * _RATE_LIMIT_SECONDS_A_RETRY:
@@ -88,8 +91,7 @@ class Connection:
         if not isinstance(error, openai.APIStatusError):
             return RunError(self.failure(f"{error} {error.__cause__ or ''}")), True
         status, said = error.status_code, error.response.text
-        refusal = _REFUSING_IF_IT_SAYS.get(status)
-        if status in _REFUSING or (refusal and refusal.search(said)):
+        if _is_refusal(error):
             return RefusedError(f"status {status}: {self._without_key(said)}"), False
         if status in (401, 403):
             # The answer is left out: servers quote parts of the key in it.
@@ -109,6 +111,11 @@ class Connection:
 
     def _without_key(self, said: str) -> str:
         return said.replace(self._key, f"${KEY_VARIABLE}") if self._key else said
+
+
+def _is_refusal(error: openai.APIStatusError) -> bool:
+    telling = _REFUSING_IF_IT_SAYS.get(error.status_code)
+    return error.status_code in _REFUSING or bool(telling and telling.search(error.response.text))
 
 
 def _asked_pause(error: Exception) -> float | None:
