@@ -55,9 +55,14 @@ class Batch:
             self._waiting += (row for prefix in alike for row in prefix.rows)
 
     def _admit(self) -> None:
+        most = self._limits.tokens
+        if self._stepper.joins_slowly:
+            if 4 * len(self._running) > 3 * self._limits.rows:
+                return
+            most *= 8
         tokens = sum(len(row.tail) for row in self._running if not row.generated)
         while self._waiting and len(self._running) < self._limits.rows:
-            if tokens and tokens + len(self._waiting[0].tail) > self._limits.tokens:
+            if tokens and tokens + len(self._waiting[0].tail) > most:
                 break
             self._running.append(self._waiting.popleft())
             tokens += len(self._running[-1].tail)

@@ -26,6 +26,7 @@ class _State:
 
 class Copies:
     checks_guesses = False  # a recurrent state cannot forget a wrong one
+    joins_slowly = True
 
     def __init__(self, model: Model, limits: Limits) -> None:
         self._model = model

@@ -74,6 +74,11 @@ class TransformersEngine:
         )
         checkpoint.require_unchanged()
         files.require_unchanged()
+        image_token = getattr(network.config, "image_token_id", None)
+        if processor and image_token is not None and image_token not in prompter.rehearse()["input_ids"]:
+            raise InputError(
+                f"The processor of {processor} is not for {pretrained}: their image tokens differ."
+            )
         self.model = Model(network, prompter)
         self._origin = {
             "checkpoint": checkpoint.identity,
@@ -122,7 +127,7 @@ class TransformersEngine:
 
     def _answer_in_batches(self, backlog: Backlog, first: Group) -> Generator[Answer, None, bool]:
         """Go on to the end or to a setback. True if the next image needs the plain path."""
-        path, limits, alone = self._paths[0], self.throttle.limits, False
+        path, limits = self._paths[0], self.throttle.limits
         try:
             self._check(first)
             with closing(feed(self.model, backlog, path.prepare, limits.threads)) as prefixes:
@@ -132,17 +137,18 @@ class TransformersEngine:
             return True  # the check needs another image
         except UnsupportedError as error:
             self._leave_path(error)
+            return False
         except (MemoryError, RuntimeError) as error:
             if not is_out_of_memory(error):
                 raise
-            if self.throttle.shrink():
-                logger.warning("Out of memory: going on with a batch of %d.", self.throttle.limits.rows)
-            else:
-                self.throttle.reset()  # the image is at fault, and not the batch
-                alone = True
+        finally:
+            backlog.put_back()
         free_memory()
-        backlog.put_back()
-        return alone
+        if self.throttle.shrink():
+            logger.warning("Out of memory: going on with a batch of %d.", self.throttle.limits.rows)
+            return False
+        self.throttle.reset()  # the image is at fault, and not the batch
+        return True
 
     def _check(self, group: Group) -> None:
         if self.logit_error is not None:

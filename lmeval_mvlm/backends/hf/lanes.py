@@ -25,6 +25,7 @@ class Lanes:
     """Runs the model's own layers, with only the attention's view of the past replaced."""
 
     checks_guesses = True
+    joins_slowly = False
 
     def __init__(self, model: Model, limits: Limits) -> None:
         # Not public, so a release that moves it must cost this path alone.

@@ -14,6 +14,7 @@ from .patches import Change
 _FEWEST_TOKENS = 8
 # A weight in oneDNN's own layout is a second copy, so a large model gets only so many bytes of them.
 _PACKED_BYTES = 2 << 30
+_FEWEST_WEIGHTS = 1 << 16  # for a smaller layer, a call to oneDNN takes longer than the product
 # These are `fc2(activation_fn(fc1(x)))`. torch's GELU alone takes two thirds as long as `fc1`.
 _GELU_BLOCKS = {"Idefics3VisionMLP", "SmolVLMVisionMLP", "SiglipMLP", "Siglip2MLP"}
 
@@ -45,7 +46,8 @@ def onednn_layers(network: Any) -> Iterator[Change]:
     budget = _PACKED_BYTES
     for layer in _plain_layers(network):
         weight = layer.weight.detach()
-        if weight.dtype == torch.float16 or not is_native(weight.dtype, weight.device):
+        suits = weight.dtype != torch.float16 and is_native(weight.dtype, weight.device)
+        if not suits or weight.numel() < _FEWEST_WEIGHTS:
             continue
         if (budget := budget - weight.nbytes) >= 0:
             weight = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)

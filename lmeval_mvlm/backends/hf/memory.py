@@ -22,7 +22,8 @@ class Limits:
         if batch_size is None:
             return usual
         # Each reply may be about another image.
-        return replace(usual, rows=batch_size, images=batch_size, encoded=min(usual.encoded, batch_size))
+        encoded = min(usual.encoded, max(1, batch_size // 4))
+        return replace(usual, rows=batch_size, images=batch_size, encoded=encoded)
 
     def halved(self) -> "Limits":
         if self.rows <= 3:
@@ -86,5 +87,6 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def free_memory() -> None:
-    gc.collect()  # an error's traceback and the frames that hold tensors refer to each other
-    torch.cuda.empty_cache()
+    if torch.cuda.is_initialized():
+        gc.collect()  # a cycle of references may hold tensors, which the collector cannot know are large
+        torch.cuda.empty_cache()

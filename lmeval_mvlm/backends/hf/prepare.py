@@ -13,6 +13,7 @@ from .errors import RefusedError, UnsupportedError
 from .model import Model
 from .prompter import Prompter
 from .row import Prefix, Row
+from .tower import same
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def one_prefix(model: Model, group: Group) -> Iterator[Prefix | Refusal]:
 
 def whole_prompts(model: Model, group: Group) -> Iterator[Prefix | Refusal]:
     """Each question's prompt as a prefix of its own, with nothing left for a tail."""
-    image = group.job.picture.decode()
+    image, first = group.job.picture.decode(), None
     for question in list(group.questions):
         try:
             inputs = model.prompter.inputs(image, model.prompter.prompt(question))
@@ -63,6 +64,9 @@ def whole_prompts(model: Model, group: Group) -> Iterator[Prefix | Refusal]:
         except RefusedError as error:
             yield Refusal(group, question, str(error))
         else:
+            first = first or inputs
+            # These may all wait at once, and the pixels are large.
+            inputs.update({name: value for name, value in first.items() if same(value, inputs.get(name))})
             yield Prefix(inputs, [Row(group, question, cap, [])])
 
 

@@ -80,7 +80,7 @@ def _load(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[st
         processor = AutoProcessor.from_pretrained(images.name, revision=images.commit, **options)
         if not hasattr(processor, "image_processor"):
             raise ValueError("it has no part for images")
-        templates = [processor.chat_template, processor.tokenizer.chat_template]
+        templates = [getattr(part, "chat_template", None) for part in (processor, processor.tokenizer)]
         if words and words is not images:
             processor.tokenizer = AutoTokenizer.from_pretrained(words.name, revision=words.commit, **options)
             templates.insert(0 if words is checkpoint else 2, processor.tokenizer.chat_template)

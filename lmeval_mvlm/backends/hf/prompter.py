@@ -40,14 +40,14 @@ class Prompter:
         self.reasoning_marks = {number: mark for number, mark in marks.items() if not self._words([number])}
         self._openings: dict[str | None, str] = {}
 
-    def rehearse(self) -> None:
+    def rehearse(self) -> BatchFeature:
         """Raise unless the template gives the processor the question and a place for the image."""
         prompt = self.prompt(Question(_PROBE, 1))
         if _PROBE not in prompt or "'type':" in prompt:  # a list of parts, printed as if it were text
             raise ValueError("it does not write out the parts of a message")
         if self._media_marks and not any(mark in prompt for mark in self._media_marks):
             raise ValueError("it leaves the image out")
-        self.inputs(Image.new("RGB", (224, 224)), prompt)
+        return self.inputs(Image.new("RGB", (224, 224)), prompt)
 
     def prompt(self, question: Question) -> str:
         """The chat template around the image's placeholder and the question."""
@@ -76,7 +76,7 @@ class Prompter:
                 return_tensors="pt",
                 **options,
             )
-        except (ArithmeticError, RuntimeError, ValueError) as error:
+        except (ArithmeticError, MemoryError, RuntimeError, ValueError) as error:
             size = f"{image.width}×{image.height}"
             raise RefusedError(f"the processor refuses an image of {size}: {error}") from error
         return inputs

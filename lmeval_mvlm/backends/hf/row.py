@@ -41,6 +41,7 @@ class Prefix:
 
 class Stepper(Protocol):
     checks_guesses: bool
+    joins_slowly: bool  # new rows take passes of their own, however few they are
 
     def has_room(self, prefix: Prefix) -> bool:
         """Whether the prefix may join those that it holds."""

@@ -18,7 +18,7 @@ def remembering(forward: Forward, on_reuse: Callable[[], None]) -> Forward:
 
     def remembered(*arguments: Any, **options: Any) -> Any:
         given = (arguments, options | {"use_cache": None})  # some models pass on the decoder's option
-        if last and _same(last[0], given):
+        if last and same(last[0], given):
             on_reuse()
         else:
             last.clear()
@@ -37,7 +37,7 @@ def tile_by_tile(forward: Forward) -> Forward:
         for number, tile in enumerate(pixel_values.split(1)):
             own = {name: _of_tile(value, number) for name, value in options.items()}
             # A diagram often has several blank tiles.
-            twins = [done for given, done in zip(inputs, outputs, strict=True) if _same(given, (tile, own))]
+            twins = [done for given, done in zip(inputs, outputs, strict=True) if same(given, (tile, own))]
             inputs.append((tile, own))
             outputs.append(twins[0] if twins else forward(tile, **own))
         return type(outputs[0])(**{name: _join([output[name] for output in outputs]) for name in outputs[0]})
@@ -45,15 +45,16 @@ def tile_by_tile(forward: Forward) -> Forward:
     return in_turn
 
 
-def _same(one: Any, other: Any) -> bool:
+def same(one: Any, other: Any) -> bool:
+    """Whether two inputs are equal, with tensors compared by their values."""
     if type(one) is not type(other):
         return False
     if isinstance(one, torch.Tensor):
         return torch.equal(one, other)
     if isinstance(one, dict):
-        return _same(sorted(one.items()), sorted(other.items()))
+        return same(sorted(one.items()), sorted(other.items()))
     if isinstance(one, list | tuple):
-        return len(one) == len(other) and all(map(_same, one, other))
+        return len(one) == len(other) and all(map(same, one, other))
     return one is other or (isinstance(one, str | int | float) and one == other)
 
 

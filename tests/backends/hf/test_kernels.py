@@ -18,6 +18,7 @@ pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason
 def small_blocks(monkeypatch):
     for module in ("attention", "tuning"):
         monkeypatch.setattr(f"lmeval_mvlm.backends.hf.{module}.products_are_faster", lambda: True)
+    monkeypatch.setattr("lmeval_mvlm.backends.hf.linear._FEWEST_WEIGHTS", 0)
     monkeypatch.setattr(attention, "_CAUSAL_QUERIES", 16)
     monkeypatch.setattr(attention, "_BLOCK_BYTES", 2000)
 

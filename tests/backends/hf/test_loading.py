@@ -186,6 +186,13 @@ def test_weights_and_a_config_run_with_another_models_processor(tiny, copy):
     assert '"processor"' in identity(copy, processor=tiny("idefics3"))
 
 
+def test_the_processor_of_another_kind_of_model_is_refused(tiny, copy):
+    config = copy / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"image_token_id": IMAGE + 1}))
+    with pytest.raises(InputError, match="their image tokens differ"):
+        TransformersEngine(str(copy), processor=tiny("idefics3"))
+
+
 def test_a_template_that_is_only_in_the_tokenizer_is_used(tiny, copy):
     template, config = copy / "chat_template.jinja", copy / "tokenizer_config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | {"chat_template": template.read_text()}))

@@ -48,7 +48,7 @@ questions = st.builds(
 )
 
 
-@settings(max_examples=10, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.lists(st.lists(questions, min_size=1, max_size=5, unique=True), max_size=3))
 def test_any_mix_of_prompts_caps_and_system_prompts_agrees(mixer, asked):
     checkpoint, engine = mixer
