@@ -14,6 +14,7 @@ from .report import report
 from .run import run
 from .score import score
 from .tasks import tasks
+from .translate import translate
 
 app = typer.Typer(
     help="Evaluate a vision-language model in several languages. Exit 2: the call or its input was wrong.",
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (run, score, report, compare, check, tasks, export):
+for command in (run, score, report, compare, check, translate, tasks, export):
     app.command()(command)
 
 

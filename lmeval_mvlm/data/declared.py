@@ -76,7 +76,7 @@ def _declared(content: Any) -> Benchmark:
     kind = "_".join(words(typed_yaml.text("kind", given["kind"])))
     if kind not in _METRICS:
         raise unknown("kind", given["kind"], _METRICS)
-    codes = list(dict.fromkeys(map(_code, typed_yaml.names("languages", given["languages"]))))
+    codes = list(dict.fromkeys(map(language_code, typed_yaml.names("languages", given["languages"]))))
     splits = typed_yaml.names("splits", given["splits"]) if "splits" in given else []
     sums = typed_yaml.mapping("`subtasks`", given.get("subtasks", {}))
     subtasks = {key: typed_yaml.names(f"subtasks.{key}", it) for key, it in sums.items()}
@@ -107,7 +107,7 @@ def _declared(content: Any) -> Benchmark:
     )
 
 
-def _code(spelling: str) -> str:
+def language_code(spelling: str) -> str:
     known = languages()
     if language := known.get(spelling.lower()) or language_of(spelling):
         return language.code

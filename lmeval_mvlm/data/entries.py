@@ -1,5 +1,6 @@
 """From the `data` setting, a folder or a YAML file, to one task's source."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,23 +9,40 @@ from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
 from ..pack.load import task_file
 from ..pack.load.golds import STYLES
+from ..pack.settings import SAMPLE
 from . import typed_yaml
 from .declared import MULTILINGUAL, benchmarks, tasks
 from .formats import FORMATS
 from .matching import KEYS
 
 DEFAULT, HUB, PLACEHOLDER = "default", "hub", "{language}"
+TRANSLATION = "translation"  # the key that names a workbook of `mvlm translate`
+DATA_FILE = "data.yaml"  # what that command calls the file
 
-_PLACES = {"dataset", "file"}
+_PLACES = {"dataset", "file", TRANSLATION}
 _CHOICES = {"answers": STYLES, "match": KEYS}
-_KEYS = ("dataset", "config", "revision", "images", "file", "split", *_CHOICES, "text_only", "columns")
+_KEYS = (
+    "dataset",
+    "config",
+    "revision",
+    "images",
+    "file",
+    "split",
+    *_CHOICES,
+    "text_only",
+    "columns",
+    TRANSLATION,
+)
 
 
 class NoDataError(InputError):
     """The `data` setting has nothing for a task."""
 
 
-def resolve_source(benchmark: Benchmark, code: str, data: str | None) -> Source:
+def resolve_source(benchmark: Benchmark, code: str, data: str | None, seen: Sequence[Path] = ()) -> Source:
+    """`seen` are the YAML files whose `default` has led here."""
+    if data == SAMPLE:
+        return {SAMPLE: True, "in_language": True}
     if data is None or Path(data).is_dir():
         # `default` is what a new YAML file needs to leave the other tasks as they are.
         return _default_entry(benchmark, code, data) | {DEFAULT: data or HUB}
@@ -38,7 +56,9 @@ def resolve_source(benchmark: Benchmark, code: str, data: str | None) -> Source:
             f"The `data` setting is {data}, which is neither a folder nor a YAML file. Give a folder "
             f"that holds task files such as {benchmark.task(code)}.tsv."
         )
-    return _with_known_layout(_yaml_entry(benchmark, code, Path(data)), benchmark)
+    if Path(data).resolve() in seen:
+        raise InputError(f"The `{DEFAULT}` of {data} leads back to that file.")
+    return _with_known_layout(_yaml_entry(benchmark, code, Path(data), seen), benchmark)
 
 
 def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Source:
@@ -46,11 +66,20 @@ def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Sourc
     if folder is None:
         if declared := benchmark.source(code):
             return declared
-        raise NoDataError(f"{task} has no dataset on the hub. Set `data` to a folder with {task}.tsv in it.")
+        raise NoDataError(
+            f"{task} has no dataset on the hub. Set `data` to a folder with {task}.tsv in it"
+            + (
+                "."
+                if code == ENGLISH
+                else f", or make it from the English with `mvlm translate --to {code}`."
+            )
+        )
     if found := task_file(folder, task, FORMATS):
         return found
     if any(Path(folder, task, it).is_file() for it in ("state.json", "dataset_dict.json")):
         return {"dataset": str(Path(folder, task)), "in_language": True}
+    if Path(folder, DATA_FILE).is_file():
+        raise NoDataError(f"{folder} has no file for {task}. Did you mean {Path(folder, DATA_FILE)}?")
     raise NoDataError(
         f"{folder} has no file for {task}. Add one whose name ends in {', '.join(FORMATS)}, "
         "leave the task out, or try the set-up with `--data sample`."
@@ -68,12 +97,13 @@ def _with_known_layout(source: Source, benchmark: Benchmark) -> Source:
     return source if shared else known | source | {"in_language": False}
 
 
-def _yaml_entry(benchmark: Benchmark, code: str, path: Path) -> Source:
-    default, entries = _read_data_file(path)
+def _yaml_entry(benchmark: Benchmark, code: str, path: Path, seen: Sequence[Path]) -> Source:
+    default, entries = read_data_file(path)
     task = benchmark.task(code)
     names = [benchmark.name, benchmark.task(MULTILINGUAL)]
     if code == ENGLISH:
-        names = [] if entries.get(benchmark.name, {}).get("text_only") else [benchmark.name]
+        shared = entries.get(benchmark.name, {})
+        names = [] if shared.get("text_only") or TRANSLATION in shared else [benchmark.name]
     names = [name for name in (*names, task) if name in entries]
     if not names and default is None:
         raise NoDataError(
@@ -88,8 +118,16 @@ def _yaml_entry(benchmark: Benchmark, code: str, path: Path) -> Source:
         entry |= entries[name]
     entry = _located(entry, code, path.parent)
     if _PLACES.isdisjoint(entry):
-        folder = None if default in (None, HUB) else str(_beside(path.parent, str(default)))
-        entry = _default_entry(benchmark, code, folder) | entry
+        place = None if default in (None, HUB) else str(_beside(path.parent, str(default)))
+        if place and default != SAMPLE and not Path(place).exists():
+            raise InputError(f"The `{DEFAULT}` of {path} is {place}, which does not exist.")
+        place = SAMPLE if default == SAMPLE else place
+        inherited = resolve_source(benchmark, code, place, [*seen, path.resolve()])
+        entry = {key: it for key, it in inherited.items() if key != DEFAULT} | entry
+    if TRANSLATION in entry and (code == ENGLISH or entry.keys() - {TRANSLATION, "in_language"}):
+        raise InputError(
+            f"{path}: `{TRANSLATION}` goes with no other key and not with English, as in {task}."
+        )
     for key in entry.keys() & {"config", "split", "revision"}:
         if "file" in entry and (key != "revision" or "dataset" not in entry):
             raise InputError(f"{path}: {task} is read from a `file`, so `{key}` does not apply.")
@@ -100,7 +138,7 @@ def _yaml_entry(benchmark: Benchmark, code: str, path: Path) -> Source:
     return entry
 
 
-def _read_data_file(path: Path) -> tuple[str | None, dict[str, Source]]:
+def read_data_file(path: Path) -> tuple[str | None, dict[str, Source]]:
     known = [DEFAULT, *benchmarks(), *tasks(), *(it.task(MULTILINGUAL) for it in benchmarks().values())]
     with typed_yaml.reading(path, "`data` file") as content:
         entries = typed_yaml.mapping("the file", content, "task or benchmark", known)
@@ -125,7 +163,7 @@ def _entry(name: str, content: Any) -> Source:
 def _located(given: Source, code: str, folder: Path) -> Source:
     """The entry with its language filled in, and its paths taken from the YAML file's folder."""
     entry = dict(given)
-    for key in given.keys() & {"dataset", "config", "images"}:
+    for key in given.keys() & {"dataset", "config", "images", TRANSLATION}:
         entry[key] = given[key].replace(PLACEHOLDER, code)
     for key in given.keys() & {"file", "split"}:
         entry[key] = [it.replace(PLACEHOLDER, code) for it in given[key]]
@@ -134,8 +172,8 @@ def _located(given: Source, code: str, folder: Path) -> Source:
         entry["in_language"] = True
     if "file" in entry and "dataset" not in entry:
         entry["file"] = list(dict.fromkeys(str(it) for way in entry["file"] for it in _files(folder, way)))
-    if "images" in entry:
-        entry["images"] = str(_beside(folder, entry["images"]))
+    for key in entry.keys() & {"images", TRANSLATION}:
+        entry[key] = str(_beside(folder, entry[key]))
     if "dataset" in entry and _beside(folder, entry["dataset"]).is_dir():
         entry["dataset"] = str(_beside(folder, entry["dataset"]))
     return entry

@@ -7,8 +7,10 @@ from huggingface_hub import errors
 
 from ..pack.benchmarks import Source
 from ..pack.errors import InputError
+from ..pack.languages import ENGLISH
 from ..pack.load.names import words
 from .advice import draft
+from .declared import parse_task
 from .repositories import HUB_FAILURES
 
 
@@ -48,7 +50,16 @@ def explain_hub(task: str, source: Source, error: Exception) -> InputError:
             f"Running `mvlm check` once with a connection caches it."
         )
     fix = draft(task, source, action, **changes)
-    return InputError(f"the dataset {name} {cause} To try the set-up without it, use `--data sample`.\n{fix}")
+    ways = f"To try the set-up without it, use `--data sample`.{_translating(task)}"
+    return InputError(f"the dataset {name} {cause} {ways}\n{fix}")
+
+
+def _translating(task: str) -> str:
+    benchmark, language = parse_task(task)
+    if language.code == ENGLISH or not benchmark.source(ENGLISH):
+        return ""
+    command = f"mvlm translate --to {language.code} --tasks {benchmark.name}"
+    return f"\nTo make your own from the English: `{command} --model MODEL --base-url URL --out FOLDER`."
 
 
 def _similar(name: str) -> tuple[str | None, str]:

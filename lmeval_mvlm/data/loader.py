@@ -14,7 +14,7 @@ from ..pack.load import checked, locate
 from ..pack.load.loaded import TaskData
 from ..pack.settings import SAMPLE, Settings
 from .advice import settle
-from .entries import NoDataError, resolve_source
+from .entries import TRANSLATION, NoDataError, resolve_source
 from .formats import open_table, table_of
 from .guards import GuardedReading
 from .image_files import ImageFinder, in_dataset, in_folders
@@ -37,6 +37,7 @@ class Loader:
     def __init__(self, data: str | None, download: bool = True) -> None:
         self.data = data
         self._loaded: dict[str, TaskData] = {}
+        self._sheets: dict[str, Any] = {}  # one workbook serves all of a language's tasks
         # A hub that did not answer one task is not waited for again by each of the others.
         self._no_hub: Exception | None = None if download else ConnectionError("downloads are off")
 
@@ -46,12 +47,11 @@ class Loader:
 
     def source(self, benchmark: Benchmark, language: Language) -> Source | None:
         """Where the task's rows are, or None if the data has none."""
-        if self.data == SAMPLE:
-            return {"in_language": True} if language.sample else None
         try:
-            return resolve_source(benchmark, language.code, self.data)
+            source = resolve_source(benchmark, language.code, self.data)
         except NoDataError:
             return None
+        return None if SAMPLE in source and not language.sample else source
 
     def load(self, benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:
         """The rows that are asked, or an InputError that says what is wrong."""
@@ -75,24 +75,38 @@ class Loader:
     def inspect(self, benchmark: Benchmark, language: Language) -> TaskData:
         """As `load`, but rows that cannot be scored are kept, and listed in `unscorable`."""
         task = benchmark.task(language.code)
-        if task not in self._loaded and self.data == SAMPLE:
-            table = table_of("the sample", sample_rows(benchmark, language))
-            reading = UntidyReading(benchmark, language, {"in_language": True})
-            self._loaded[task] = reading.read([table], {"kind": SAMPLE, "location": SAMPLE, "revision": None})
         if task not in self._loaded:
             source = resolve_source(benchmark, language.code, self.data)
-            english = self.inspect(benchmark, get_language(ENGLISH)) if source.get("text_only") else None
-            try:
-                loaded = self._read(source, benchmark, language)
-                self._loaded[task] = lay_over(loaded, english, source) if english else loaded
-            except ValueError as error:
-                advice = (
-                    f" {settle(task, source, error)}"
-                    if isinstance(error, InputError) and error.settings
-                    else ""
-                )
-                raise InputError(f"{task}: {error}{advice}") from None
+            if SAMPLE in source:
+                table = table_of("the sample", sample_rows(benchmark, language))
+                origin = {"kind": SAMPLE, "location": SAMPLE, "revision": None}
+                self._loaded[task] = UntidyReading(benchmark, language, source).read([table], origin)
+            elif TRANSLATION in source:
+                self._loaded[task] = self._translated(source[TRANSLATION], benchmark, language)
+            else:
+                self._loaded[task] = self._from_tables(source, benchmark, language)
         return self._loaded[task]
+
+    def _translated(self, file: str, benchmark: Benchmark, language: Language) -> TaskData:
+        from .translation.sheet import read_sheet  # these need the checks, which need this module
+        from .translation.task import translated_task
+
+        if file not in self._sheets:
+            self._sheets[file] = read_sheet(Path(file)).entries
+        english = self.inspect(benchmark, get_language(ENGLISH))
+        return translated_task(english, self._sheets[file], language, file)
+
+    def _from_tables(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
+        task = benchmark.task(language.code)
+        english = self.inspect(benchmark, get_language(ENGLISH)) if source.get("text_only") else None
+        try:
+            loaded = self._read(source, benchmark, language)
+            return lay_over(loaded, english, source) if english else loaded
+        except ValueError as error:
+            advice = (
+                f" {settle(task, source, error)}" if isinstance(error, InputError) and error.settings else ""
+            )
+            raise InputError(f"{task}: {error}{advice}") from None
 
     def _read(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
         if "dataset" in source:

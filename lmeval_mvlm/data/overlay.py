@@ -1,12 +1,14 @@
 """Translated text, laid over the English items."""
 
 from dataclasses import replace
+from typing import Any
 
 from ..pack.benchmarks import Source
 from ..pack.errors import InputError
 from ..pack.items import Item
 from ..pack.load.loaded import Fault, TaskData
 from ..pack.load.pairing import GOLD_DIFFERS, MENDED
+from ..pack.settings import SAMPLE
 from .matching import Match, best_match, disagreements
 
 # These come from English, so the translation's own do not stop a run.
@@ -45,8 +47,7 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
             unscorable.append(Fault("untranslated", file, item.id, detail))
         row = translations.get(item.position, item)
         items.append(replace(item, question=row.question, hint=row.hint, options=row.options))
-    laid_over = {
-        "english": english.source,
+    laid_over = over(english) | {
         "match": key,
         "gold_disagreements": sum(fault.kind == GOLD_DIFFERS for fault in doubts),
         # Another letter may mean that the options were reordered, which a gap must not be blamed for.
@@ -60,6 +61,11 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
     unscorable += english.unscorable
     data = TaskData(english.benchmark, text.source | laid_over, items, english.pictures, unscorable, doubts)
     return data.noting(f"{count:,} {MENDED}") if (count := laid_over["gold_disagreements"]) else data
+
+
+def over(english: TaskData) -> dict[str, Any]:
+    """What a translation's source says of its English. One of the sample is marked as a sample too."""
+    return {"english": english.source} | ({"kind": SAMPLE} if english.source["kind"] == SAMPLE else {})
 
 
 def without_set_aside(laid_over: TaskData, english: TaskData) -> TaskData:

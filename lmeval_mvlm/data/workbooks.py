@@ -1,7 +1,8 @@
 """A workbook as a table."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,17 @@ def read_workbook(path: Path, names: Collection[str]) -> Opened:
 
 
 def _read_sheets(path: Path) -> dict[str, list[list[str]]]:
+    with open_workbook(path) as workbook:
+        sheets = {}
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()  # a wrong stated size would hide rows
+            rows = ([shown_text(cell) for cell in row] for row in sheet.iter_rows())
+            sheets[sheet.title] = [row for row in rows if any(map(str.strip, row))]
+        return sheets
+
+
+@contextmanager
+def open_workbook(path: Path, read_only: bool = True) -> Iterator[Any]:
     import openpyxl  # slow to import
 
     try:
@@ -42,18 +54,12 @@ def _read_sheets(path: Path) -> dict[str, list[list[str]]]:
             if sum(part.file_size for part in ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError("it unpacks to more than the limit of 1 GB.")
             # Formulas are read as their text: pandas stores a reply that starts with "=" as one.
-            workbook = openpyxl.load_workbook(file, read_only=True)
-            sheets = {}
-            for sheet in workbook.worksheets:
-                sheet.reset_dimensions()  # a wrong stated size would hide rows
-                rows = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
-                sheets[sheet.title] = [row for row in rows if any(map(str.strip, row))]
-            return sheets
+            yield openpyxl.load_workbook(file, read_only=read_only)
     except (BadZipFile, KeyError, ParseError) as error:
         raise ValueError(f"it does not open as a workbook: {error}") from None
 
 
-def _shown(cell: Any) -> str:
+def shown_text(cell: Any) -> str:
     """The text that a spreadsheet shows for the cell: `50%` is stored as 0.5."""
     value = cell.value
     if isinstance(value, str):

@@ -64,7 +64,7 @@ def held_by(loader: "Loader") -> list[str]:
     found, suite = [], expand([SUITE])
     for task, (benchmark, language) in tasks().items():
         source, declared = loader.source(benchmark, language), benchmark.source(language.code) or {}
-        own = source and loader.data != SAMPLE and not (declared and declared.items() <= source.items())
+        own = source and SAMPLE not in source and not (declared and declared.items() <= source.items())
         if own or (source and task in suite):
             found.append(task)
     return found

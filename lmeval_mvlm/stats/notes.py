@@ -13,7 +13,7 @@ from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
 from ..runs.folder import unfinished_mark
 from ..runs.records import HEADLINE_READER, Run, TaskRun
 from .figures import Figure
-from .paired import changed_rows, left_in_english
+from .paired import FLAGGED, changed_rows, left_in_english
 
 SAMPLE_MARK, PARTIAL_MARK = "sample", "partial"
 _SAMPLED_MARK = "not greedy"
@@ -29,6 +29,7 @@ _CHANGES = {
     "options_differ": "options lost or added",
     "options_identical": "options merged",
     "question_merged": "one question with opposite golds",
+    FLAGGED: "flagged in the workbook",
 }
 _NAMED_AT_MOST = 5
 _NEARLY_ALL = 0.95

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from ..data.check.faults import changed_questions, is_untranslated
+from ..data.entries import TRANSLATION
 from ..data.matching import Match, best_match
 from ..pack.languages import ENGLISH, get_language, languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
 from ..runs.records import TaskRun
+
+FLAGGED = "flagged"
 
 # Each table of a report asks about the same pairs.
 _matches = WeakKeyDictionary[TaskRun, WeakKeyDictionary[TaskRun, Match | None]]()
@@ -41,6 +44,8 @@ def changed_rows(task: TaskRun, reference: TaskRun) -> dict[str, str]:
         known[reference] = {it.id: it.kind for it in faults if it.kind != "not_in_english"}
         if reference.language == ENGLISH != task.language:
             known[reference] |= dict.fromkeys(task.source.get("other_letters", ()), GOLD_DIFFERS)
+            flagged = set(task.source.get(TRANSLATION, {}).get(FLAGGED, ()))
+            known[reference] |= {it.id: FLAGGED for it in task.logged.items if it.id in flagged}
     return known[reference]
 
 

@@ -130,7 +130,8 @@ def test_rows_that_translation_changed_stay_in_the_score_and_leave_the_gap(tmp_p
     assert (line["scores"]["de"]["value"], line["gaps"]["de"]["value"]) == (55 / 60, 0)
     assert "ai2d_de: 5 faulty rows are in its score and not in its gap" in mvlm("report", run)[1]
     checked = json.loads(mvlm("check", "--data", tmp_path / "data", "--json")[1])["ai2d_de"]["faults"]
-    assert sorted({fault["id"] for fault in checked}) == list(spoilt)
+    # These rows are English with a mark, which the rules for words see through.
+    assert sorted({it["id"] for it in checked if it["kind"] != "not_a_translation"}) == list(spoilt)
 
 
 def test_a_perfect_model_is_perfect_on_a_real_translation_with_dirty_golds(real_data, tmp_path):

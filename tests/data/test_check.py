@@ -81,7 +81,7 @@ def test_a_long_option_in_english_is_only_a_note(tmp_path):
 
 def test_a_translated_instruction_does_not_hide_an_english_question(tmp_path):
     write(tmp_path / "pope_en.tsv", yes_no_rows(2))
-    asked = ["Is there a thing 0? Bitte antworte mit Ja oder Nein.", "Gibt es ein Ding?"]
+    asked = ["Is there a thing 0? Bitte antworte mit Ja oder Nein.", "Gibt es ein Ding 1?"]
     write(tmp_path / "pope_de.tsv", changed(yes_no_rows(2), question=asked))
     assert faults(tmp_path, "pope_de") == (1, {"left_in_english": ["0"]})
 

@@ -71,7 +71,7 @@ def test_a_placeholder_in_a_column_name(tmp_path):
         ("pope_de: {file: files/**.tsv}", "no such file"),
         ("pope_de: {file: files/pope_de.tsv, split: test}", "`split` does not apply"),
         ("pope_de: {file: files/pope_de.tsv, match: id}", "needs `text_only: true`"),
-        ("default: nowhere", "is not a folder"),
+        ("default: nowhere", "nowhere, which does not exist"),
     ],
 )
 def test_a_wrong_data_file_names_the_cause(folder, text, cause):

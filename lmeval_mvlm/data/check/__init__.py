@@ -10,9 +10,10 @@ from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.loaded import Fault, TaskData
 from ...pack.load.pairing import OUT_OF_STEP, by_id, pair, with_english_golds
 from ...pack.metrics import Outcome
+from ..entries import TRANSLATION
 from ..loader import Loader
 from ..matching import best_match, by_position
-from .faults import differences, missing_parts
+from .faults import changed_questions, differences, missing_parts
 
 # Faults of these kinds are worth a look, but leave the score as it is or may be no fault at all.
 _HARMLESS = ("not_in_english", "option_in_english", "unused_gold_unreadable")
@@ -57,6 +58,8 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
         faults=[*loaded.unscorable, *loaded.doubts, *missing_parts(items, benchmark, file)],
     )
     result.faults += loaded.broken_images()
+    if TRANSLATION in loaded.source:
+        result.notes += [f"It is {note}." for note in loaded.source["notes"]]
     if benchmark.kind == CIRCULAR and all(item.original for item in items):
         result.notes.append("There are no rotations, so circular_acc will not be a number.")
     if language.code != ENGLISH:
@@ -69,6 +72,11 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
 
 def _against(english: TaskData, loaded: TaskData, language: Language) -> list[Fault]:
     both, file = (loaded.items, english.items), loaded.source["location"]
+    if TRANSLATION in loaded.source:
+        # Loading has judged its words. No reviewer can approve what a report's gap would leave out anyway.
+        named = {(it.kind, it.id) for it in (*loaded.doubts, *loaded.unscorable)}
+        changed = changed_questions(loaded.items, pair(*both, loaded.benchmark, by_position), file)
+        return [it for it in changed if (it.kind, it.id) not in named]
     if "english" in loaded.source:
         # Loading has named the rows with other options, and those that kept the English text.
         untranslated = {fault.id for fault in loaded.unscorable if fault.kind == "untranslated"}

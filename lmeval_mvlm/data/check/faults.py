@@ -1,11 +1,14 @@
 """Faults that show only across rows, or beside English."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
+
+from more_itertools import unique_everseen
 
 from ...pack.benchmarks import Benchmark
-from ...pack.items import LETTERS, Item
+from ...pack.items import Item
 from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.cells import shown
 from ...pack.load.loaded import Fault
@@ -14,6 +17,9 @@ from ...pack.load.pairing import Pairing
 from ...pack.prompts import build_prompt
 from ...pack.settings import ENGLISH_PROMPT
 from ..matching import disagreements
+from .kept import stays_whole
+from .merging import plain
+from .wording import OPTIONS_IDENTICAL, Flaw, Judge, count_words, is_prose, option_flaws, part_name
 
 # Shorter options are often names or numbers, which no translation changes.
 _FEWEST_WORDS_TO_TRANSLATE = 4
@@ -44,15 +50,22 @@ def differences(
     items: Sequence[Item], english: Sequence[Item], pairing: Pairing, language: Language, file: str
 ) -> Iterator[Fault]:
     """What a translation has lost or changed."""
-    yield from changed_questions(items, pairing, file)
-    for item in items:
-        if (original := pairing.partners.get(item.position)) is None:
-            continue
+    yield from (it for it in changed_questions(items, pairing, file) if it.kind != OPTIONS_IDENTICAL)
+    judge = Judge(language)
+    pairs = [(it, pairing.partners[it.position]) for it in items if it.position in pairing.partners]
+    versions = [(judge.wording(original), judge.wording(item)) for item, original in pairs]
+    flaws = judge.flaws(versions)
+    for (item, original), version in zip(pairs, versions, strict=True):
+        yield from as_faults(flaws.get(version, ()), file, item)
         if item.options:
             yield from _english_parts(item, original, file)
-        if is_untranslated(item, original, language):
-            yield Fault("left_in_english", file, item.id, f"its question is still {shown(item.question)}")
     yield from _missing_rows(english, pairing.partners, file)
+
+
+def as_faults(flaws: Iterable[Flaw], file: str, item: Item) -> Iterator[Fault]:
+    """One of each kind, so that faults count rows."""
+    for flaw in unique_everseen(flaws, attrgetter("kind")):
+        yield Fault(flaw.kind, file, item.id, f"its {part_name(flaw.place)} {flaw.detail}")
 
 
 def changed_questions(items: Sequence[Item], pairing: Pairing, file: str) -> Iterator[Fault]:
@@ -61,12 +74,13 @@ def changed_questions(items: Sequence[Item], pairing: Pairing, file: str) -> Ite
     asked = defaultdict(list)
     for item in items:
         if original := pairing.partners.get(item.position):
-            yield from _merged_options(item, original, file)
+            if item.options:
+                yield from as_faults(option_flaws(original.options, item.options), file, item)
             if image := item.image or item.image_name:
-                asked[image, _plain(item.question), item.hint, item.options].append((item, original))
+                asked[image, plain(item.question), item.hint, item.options].append((item, original))
     for same in (same for same in asked.values() if len({original.gold for _, original in same}) > 1):
         # English may contradict itself, which is no fault of the translation.
-        if len({(_plain(it.question), it.hint, it.options) for _, it in same}) > 1:
+        if len({(plain(it.question), it.hint, it.options) for _, it in same}) > 1:
             for item, _ in same:
                 detail = f"{shown(item.question)} is asked of its image with opposite golds"
                 yield Fault("question_merged", file, item.id, detail)
@@ -74,42 +88,20 @@ def changed_questions(items: Sequence[Item], pairing: Pairing, file: str) -> Ite
 
 def is_untranslated(item: Item, original: Item, language: Language) -> bool:
     # Nearly every row stops here, which is far quicker than taking its instruction off.
-    if _plain(original.question.partition("?")[0]) not in _plain(item.question):
+    if plain(original.question.partition("?")[0]) not in plain(item.question):
         return False
     same = question_words(item, language) == question_words(original, get_language(ENGLISH))
-    return same and _count_words(original.question) > 1
-
-
-def _count_words(text: str) -> int:
-    return sum(len(word) > 1 and word.isalpha() for word in words(text))
-
-
-def _merged_options(item: Item, original: Item, file: str) -> Iterator[Fault]:
-    if len(set(map(_plain, item.options))) == len(item.options):
-        return
-    first: dict[str, tuple[str, str]] = {}
-    for letter, option, english in zip(LETTERS, item.options, original.options, strict=False):
-        earlier_letter, earlier_english = first.setdefault(_plain(option), (letter, english))
-        if option and _plain(english) != _plain(earlier_english):
-            detail = (
-                f"options {earlier_letter} and {letter} both read {shown(option)}, "
-                f"for {shown(earlier_english)} and {shown(english)}"
-            )
-            yield Fault("options_identical", file, item.id, detail)
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.split()).rstrip(".").casefold()
+    return same and count_words(original.question) > 1
 
 
 def _english_parts(item: Item, original: Item, file: str) -> Iterator[Fault]:
     if original.hint and not item.hint:
         yield Fault("hint_missing", file, item.id, "it has no hint, and English has one")
-    elif item.hint.strip() == original.hint.strip() and _count_words(item.hint) >= _FEWEST_WORDS_TO_TRANSLATE:
-        yield Fault("left_in_english", file, item.id, f"its hint is still {shown(item.hint)}")
-    same = [option for option in item.options if option in original.options]
-    if long := [option for option in same if _count_words(option) >= _FEWEST_WORDS_TO_TRANSLATE]:
-        yield Fault("option_in_english", file, item.id, f"an option is still {shown(long[0])}")
+    same = [it for it in item.options if it in original.options and not stays_whole(it)]
+    # One that is plainly prose is a fault, and has been named.
+    titles = [it for it in same if count_words(it) >= _FEWEST_WORDS_TO_TRANSLATE and not is_prose(it)]
+    if titles:
+        yield Fault("option_in_english", file, item.id, f"an option is still {shown(titles[0])}")
 
 
 def _missing_rows(english: Sequence[Item], partners: Mapping[int, Item], file: str) -> Iterator[Fault]:

@@ -49,10 +49,10 @@ def _findings(check: TaskCheck, source: dict[str, Any]) -> Iterator[str]:
     yield f"  source  {_place(source)}"
     if "english" in source:
         yield f"  over    {_place(source['english'])}, matched by {source['match']}"
-    layout = source["layout"]
-    columns = ", ".join(f"{role}={_names(it)}" for role, it in layout["columns"].items())
-    golds = f"; golds as {layout['answers']}" if "answers" in layout else ""
-    yield f"  layout  {columns}{golds}"
+    if layout := source.get("layout"):
+        columns = ", ".join(f"{role}={_names(it)}" for role, it in layout["columns"].items())
+        golds = f"; golds as {layout['answers']}" if "answers" in layout else ""
+        yield f"  layout  {columns}{golds}"
     counted = f", counting as {check.counted_rows:,}" if check.counted_rows != check.rows else ""
     published = f" (published: {check.published_rows:,})" if check.published_rows else ""
     yield f"  rows    {check.rows:,}{counted}{published}, on {check.images:,} images"
@@ -78,4 +78,4 @@ def _names(columns: str | list[str]) -> str:
 
 def _place(source: dict[str, Any]) -> str:
     details = "".join(f", {key} {source[key]}" for key in ("config", "split", "revision") if source.get(key))
-    return "the built-in sample" if source["kind"] == "sample" else f"{source['location']}{details}"
+    return "the built-in sample" if source["location"] == "sample" else f"{source['location']}{details}"

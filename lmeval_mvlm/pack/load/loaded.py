@@ -66,6 +66,6 @@ class TaskData:
         """What the results record. The fingerprint is the same whatever file format held the rows."""
         digest = hashlib.sha256(json.dumps(list(map(_ASKED, self.items))).encode())
         rows = {"rows": len(self.items), "fingerprint": digest.hexdigest()[:16]}
-        settings = settings | {"sample": settings["data"] == SAMPLE}
+        drawn = {"sample": SAMPLE in (settings["data"], self.source["kind"])}
         about = {"benchmark": asdict(self.benchmark), "source": self.source | rows}
-        return {"version": int(self.benchmark.version)} | settings | about
+        return {"version": int(self.benchmark.version)} | settings | drawn | about

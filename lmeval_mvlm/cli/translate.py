@@ -1,0 +1,87 @@
+"""`mvlm translate`."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..pack.errors import InputError
+from .options import Data
+
+if TYPE_CHECKING:
+    from ..translating.job import Model, Translated
+
+_RESUME = "The replies so far are kept: the same command goes on from them."
+
+
+def translate(
+    to: Annotated[str, typer.Option(help="Languages, separated by commas, such as pl,nl.")],
+    out: Annotated[Path, typer.Option(help="The folder for the workbooks and data.yaml.", file_okay=False)],
+    tasks: Annotated[
+        str | None,
+        typer.Option(help="Benchmarks, separated by commas. [default: all that the data has in English]"),
+    ] = None,
+    data: Data = None,
+    model: Annotated[
+        str | None, typer.Option(help="The translating model's name on the server. [default: none]")
+    ] = None,
+    base_url: Annotated[
+        str | None,
+        typer.Option(
+            help="An OpenAI-compatible server, such as http://127.0.0.1:8000/v1. Key: OPENAI_API_KEY."
+        ),
+    ] = None,
+    model_args: Annotated[
+        str, typer.Option(help="Further key=value pairs, such as concurrency=8,enable_thinking=false.")
+    ] = "",
+) -> None:
+    """Translate English benchmarks into a checked workbook for each language. Edits are never overwritten."""
+    from ..backends.errors import RunError
+    from ..data.declared import language_code
+    from ..data.entries import DATA_FILE
+    from ..pack.languages import ENGLISH, get_language
+    from ..translating import job
+
+    codes = list(dict.fromkeys(language_code(it.strip()) for it in to.split(",") if it.strip()))
+    if not codes or ENGLISH in codes:
+        raise InputError("--to takes languages other than English, such as pl,nl.")
+    out, names = out.expanduser(), []
+    translator = _model(model, base_url, model_args)
+    try:
+        for done in job.translate(list(map(get_language, codes)), tasks, data, translator, out):
+            typer.echo("\n".join(_describe(done)))
+            names += done.tasks
+    except KeyboardInterrupt:
+        typer.echo(f"\nmvlm: Stopped. {_RESUME}", err=True)
+        raise typer.Exit(130) from None
+    except RunError as error:
+        typer.echo(f"mvlm: {error} {_RESUME}", err=True)
+        raise typer.Exit(1) from None
+    where = shlex.quote(str(out / DATA_FILE))
+    typer.echo(f"Review the workbooks, then: mvlm check --data {where} --tasks {','.join(names)}")
+
+
+def _model(name: str | None, base_url: str | None, model_args: str) -> "Model | None":
+    if not (name or base_url or model_args):
+        return None
+    if not (name and base_url):
+        raise InputError("Give both --model and --base-url, or neither for a workbook to fill in by hand.")
+    from ..backends.arguments import read_model_arguments
+    from ..backends.server_model import ServerModel
+    from ..translating.job import Model
+
+    further = read_model_arguments(model_args)
+    for key in further.keys() & {"model", "base_url", "store"}:
+        raise InputError(f"`{key}` is set by the command's own arguments. Remove it from --model-args.")
+    return Model(name, ServerModel(name, base_url, **further).engine)
+
+
+def _describe(done: "Translated") -> Iterator[str]:
+    counts = f"{done.texts:,} texts, {done.edited:,} edited, {done.flagged:,} flagged"
+    yield f"{done.workbook}: {counts}, after {done.requests:,} requests"
+    for kind, count in done.flags.most_common():
+        yield f"  {kind}: {count:,}"
+    for cause, _ in done.refusals.most_common(1):
+        yield f"  The server refused {done.refusals.total():,} requests: {cause}."

@@ -1,0 +1,85 @@
+"""What a translation must carry over from an English text: numbers, formulas, letters, quotes and names."""
+
+from collections.abc import Iterator
+from unicodedata import digit, normalize
+
+import regex
+
+# An ordinal, a decade, an hour or a number of millions is written with other digits in some languages.
+_NUMBER = regex.compile(
+    r"(?<![\w.,:])(?P<minus>[-−](?=\d))?(?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d++)(?:\.(?P<part>\d++))?+"
+    r"(?!(?:st|nd|rd|th|s)\b|(?::\d\d)? ?(?i:[ap]\.?m\b)| (?:thousand|[mb]illion|trillion))"
+)
+_OPERAND = r"(?:\d*[a-zA-Z]|\d+)"
+_FORMULA = regex.compile(
+    rf"(?<![\w.,])(?:{_OPERAND}(?: ?[=^+*] ?{_OPERAND})+|(?=[A-Za-z]+\d)(?:[A-Z][a-z]?\d*)+)(?!\w|[.,]\d)"
+)
+# Not the article, the pronoun, an initial, or the letter of T-shirt, U.S. and °C.
+_LETTER = regex.compile(
+    r"(?<![\w°.'’&/-])(?:[B-HJ-Z]|(?<=[a-z] )A|A(?! \w)|A(?= (?:and|or|is)\b))(?![\w'’&+#-]|\.\w|\. [A-Z])"
+)
+# What a word is said to mean is not in the image.
+_QUOTED = regex.compile(
+    r"""(?<!\w|\bmeans? )(?:"(.{1,120}?)"|“(.{1,120}?)”|'(.{1,120}?)'|‘(.{1,120}?)’)(?!\w)"""
+)
+_NAMED = regex.compile(
+    r"^(?:Is|Was) th.{1,60}? (?:(?:titled|directed by|created by) (.+?)|(?:named|called) (\p{Lu}.+?))"
+    r"(?: \(\d{4}\))?\s*[?？]$"
+)
+_CODE = regex.compile(r"\bprint\(|#include\b|^\s*def \w+\(", regex.MULTILINE)
+_WORD = regex.compile(r"\p{L}{2}")
+_NOT_SPELLING = regex.compile(r"[\s\p{Quotation_Mark}]")
+
+
+def stays_whole(english: str) -> bool:
+    """Whether it is only code, numbers, letters or formulas, and so the same in every language."""
+    return bool(_CODE.search(english)) or not _WORD.search(_FORMULA.sub("", english))
+
+
+def kept_texts(english: str, is_question: bool) -> list[str]:
+    """Quotes count only in a question, where they cite the image. In a passage they are someone's speech."""
+    if _CODE.search(english):
+        return [english]
+    cited = [*_QUOTED.finditer(english), *_NAMED.finditer(english)] if is_question else []
+    found = [*(it[it.lastindex or 0] for it in cited), *_FORMULA.findall(english), *_LETTER.findall(english)]
+    return list(dict.fromkeys(found))
+
+
+def lost_texts(kept: list[str], translation: str) -> Iterator[str]:
+    for text in kept:
+        if len(text) == 1 and text.isalpha():
+            there = text in regex.findall(r"\p{Latin}+", normalize("NFKC", translation))
+        else:
+            there = _spelling(text) in _spelling(translation)
+        if not there:
+            yield text
+
+
+def _spelling(text: str) -> str:
+    return _NOT_SPELLING.sub("", normalize("NFKC", text).casefold())
+
+
+def lost_numbers(english: str, translation: str) -> Iterator[str]:
+    """Any digits and separators will do, so 1,250.5 may become 1.250,5 or ١٢٥٠٫٥."""
+    if not (numbers := list(_NUMBER.finditer(english))):
+        return
+    translation = regex.sub(r"\d", lambda it: str(digit(it[0])), normalize("NFKC", translation))
+    found = set(_readings(translation))
+    for number in numbers:
+        sign = "-" if number["minus"] else ""
+        if (sign + number["whole"].replace(",", ""), number["part"] or "") not in found:
+            yield number[0]
+
+
+def _readings(text: str) -> Iterator[tuple[str, str]]:
+    """Each number as its whole and its decimal part, in every way that its separators allow."""
+    for run in regex.finditer(r"([-−–]?)(\d+(?:[.,'’٫٬ ]\d+)*)", text):
+        ways = [run[2], *run[2].split(" ")]
+        if run[2].count(",") > 1:  # a list without spaces
+            ways += regex.split("[, ]", run[2])
+        for way in ways:
+            for shape in (r"(\d+)(?:[.,٫](\d+))?", r"(\d{1,3}(?:\D\d\d)*(?:\D\d{3})+)(?:[.,٫](\d+))?"):
+                if number := regex.fullmatch(shape, way):
+                    whole = regex.sub(r"\D", "", number[1])
+                    # A dash may be a minus or mark a range.
+                    yield from ((sign + whole, number[2] or "") for sign in ("", "-" if run[1] else ""))

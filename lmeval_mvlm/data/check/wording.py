@@ -1,0 +1,179 @@
+"""The rules for a translation's words. They judge a model's replies, a reviewer's edits and any dataset."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import regex
+
+from ...pack.items import LETTERS, Item
+from ...pack.languages import ENGLISH, Language, get_language
+from ...pack.load.cells import shown
+from ...pack.load.names import words
+from ...pack.prompts import instruction
+from .kept import kept_texts, lost_numbers, lost_texts, stays_whole
+from .merging import ask_the_same, merged_options, plain
+from .tongue import foreign_language, foreign_script, marks_questions
+
+QUESTION, HINT, FIRST_OPTION = range(3)
+OPTIONS_IDENTICAL = "options_identical"
+
+# A row's question, hint and options, in that order.
+Wording = tuple[str, ...]
+Version = tuple[Wording, Wording]  # in English, and translated
+
+# Fewer words may be a name, a title or a label, which no translation changes.
+_FEWEST_WORDS = {QUESTION: 2, HINT: 4}
+_FEWEST_IN_PROSE = 3
+# In UTF-8 bytes, a letter of some scripts counts three times, and a Chinese word about as an English one.
+_MOST_GROWTH, _MOST_SHRINKING, _SLACK = 2.5, 3, 40
+_QUESTION_MARK = r"[?？؟;\u037e፧]"
+_ENDS_IN_QUESTION = regex.compile(rf"{_QUESTION_MARK}\P{{L}}*$")
+_LOWER_CASE_WORD = regex.compile(r"(?<![\p{L}'’])\p{Ll}{2,}")
+_CAPITALISED_WORD = regex.compile(r"(?<=\w,? )\p{Lu}\w+")
+
+
+class Flaw(NamedTuple):
+    place: int  # of the text in its wording
+    kind: str
+    detail: str
+
+
+def part_name(place: int) -> str:
+    return ("question", "hint")[place] if place < FIRST_OPTION else f"option {LETTERS[place - FIRST_OPTION]}"
+
+
+def count_words(text: str) -> int:
+    return sum(len(word) > 1 and word.isalpha() for word in words(text))
+
+
+def is_unchanged(english: str, translation: str, place: int) -> bool:
+    if words(english) != words(translation) or stays_whole(english):
+        return False
+    return count_words(english) >= _FEWEST_WORDS[place] if place in _FEWEST_WORDS else is_prose(english)
+
+
+def is_prose(english: str) -> bool:
+    return len(_LOWER_CASE_WORD.findall(english)) >= _FEWEST_IN_PROSE and not stays_whole(english)
+
+
+class Judge:
+    """It remembers each text, since a benchmark repeats most of them."""
+
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self._text_flaws = cache(self._flaws_of_text)
+        self._bare = cache(self._without_instruction)
+
+    def wording(self, item: Item) -> Wording:
+        """A yes/no instruction is no part of it: a prompt takes that from the language file."""
+        return item.question if item.options else self._bare(item.question), item.hint, *item.options
+
+    def _without_instruction(self, question: str) -> str:
+        for language in dict.fromkeys((get_language(ENGLISH), self.language)):
+            question = instruction(language).sub("", question)
+        return question.strip()
+
+    def flaws(self, versions: Iterable[Version]) -> dict[Version, list[Flaw]]:
+        """Those of a task's rows that have any. A text that is empty in the translation is not judged."""
+        found: dict[Version, list[Flaw]] = defaultdict(list)
+        reading_alike: dict[tuple[str, ...], list[Version]] = defaultdict(list)
+        for version in dict.fromkeys(versions):
+            if flaws := list(self._flaws_of_row(*version)):
+                found[version] = flaws
+            if version[1][QUESTION]:
+                reading_alike[tuple(map(plain, _in_any_order(version[1])))].append(version)
+        for alike in reading_alike.values():
+            for version, flaw in _merged_questions(alike):
+                found[version].append(flaw)
+        return dict(found)
+
+    def _flaws_of_row(self, english: Wording, translated: Wording) -> Iterator[Flaw]:
+        # With an option lost, the others may have moved up.
+        places = len(english) if len(english) == len(translated) else FIRST_OPTION
+        for place in range(places):
+            if english[place] and translated[place]:
+                found = self._text_flaws(english[place], translated[place], min(place, FIRST_OPTION))
+                yield from (Flaw(place, *it) for it in found)
+        yield from option_flaws(english[FIRST_OPTION:], translated[FIRST_OPTION:])
+
+    def _flaws_of_text(self, english: str, translation: str, place: int) -> list[tuple[str, str]]:
+        if is_unchanged(english, translation, place):
+            return [("left_in_english", f"is still {shown(translation)}")]
+        if english == translation:
+            return []
+        kept, said = kept_texts(english, place == QUESTION), shown(translation)
+        found = [("number_changed", f"lacks {it}: {said}") for it in lost_numbers(english, translation)]
+        found += [("kept_text_changed", f"lacks {shown(it)}: {said}") for it in lost_texts(kept, translation)]
+        if why := self._not_a_translation(english, translation):
+            found.append(("not_a_translation", f"{why}: {said}"))
+        prose = is_prose(english)
+        if script := foreign_script(english, translation, self.language, prose):
+            found.append(("wrong_script", f"is written in the {script} script: {said}"))
+        elif prose and (other := foreign_language(_own_words(english, translation, kept), self.language)):
+            found.append(("wrong_language", f"is in {other}: {said}"))
+        return found
+
+    def _not_a_translation(self, english: str, translation: str) -> str | None:
+        english, translation = english.strip(), translation.strip()
+        if translation.startswith(("=", "{")) and translation[0] != english[:1]:
+            return "is a formula or code"
+        if len(translation) > _MOST_GROWTH * len(english) + _SLACK:
+            return "is far longer than the English"
+        if len(english) > _MOST_SHRINKING * len(translation.encode(errors="replace")) + _SLACK / 2:
+            return "is far shorter than the English"
+        if translation.count("\n") > english.count("\n"):
+            return "has lines that the English has not"
+        if is_prose(english) and plain(english) in plain(translation):
+            return "repeats the English"
+        if regex.search(r"(?i)translation\b.*:", translation) and "translat" not in english.casefold():
+            return "speaks of the translation"
+        if not english.endswith("?"):
+            return None
+        answer = _answer(self.language)
+        if answer.match(translation) and not answer.match(english):
+            return "answers the question"
+        if marks_questions(self.language) and not _ENDS_IN_QUESTION.search(translation):
+            return "does not end as a question"
+        return None
+
+
+@cache
+def _answer(language: Language) -> regex.Pattern[str]:
+    frames = (language.frame, get_language(ENGLISH).frame)
+    said = [word for frame in frames for word in (*frame.yes, *frame.no)]
+    return regex.compile(r"(?i)\W*\L<said>(?:[,.!，。、]|$)", said=said)
+
+
+def _own_words(english: str, translation: str, kept: list[str]) -> str:
+    """Without the quotes and names, which are English in any language."""
+    for text in (*kept, *_CAPITALISED_WORD.findall(english)):
+        translation = translation.replace(text, "") if len(text) > 1 else translation
+    return translation
+
+
+def option_flaws(english: Wording, options: Wording) -> Iterator[Flaw]:
+    for places in merged_options(english, options):
+        both = " and ".join(shown(english[place]) for place in places)
+        detail = f"reads {shown(options[places[0]])} for both {both}"
+        yield from (Flaw(FIRST_OPTION + place, OPTIONS_IDENTICAL, detail) for place in places)
+
+
+def _in_any_order(wording: Wording) -> Wording:
+    return *wording[:FIRST_OPTION], *sorted(wording[FIRST_OPTION:])
+
+
+def _merged_questions(alike: list[Version]) -> Iterator[tuple[Version, Flaw]]:
+    """Of rows that read alike, those that ask different things in English."""
+
+    def rival(ours: Wording) -> Wording | None:
+        others = (english for english, _ in alike)
+        return next((it for it in others if not ask_the_same(ours[QUESTION], it[QUESTION])), None)
+
+    if len(alike) > 1 and rival(alike[0][0]):
+        for english, translated in alike:
+            if other := rival(english):
+                both = f"{shown(english[QUESTION])} and {shown(other[QUESTION])}"
+                detail = f"reads {shown(translated[QUESTION])} for both {both}"
+                yield (english, translated), Flaw(QUESTION, "meanings_merged", detail)

@@ -1,0 +1,1 @@
+"""The work of `mvlm translate`: from English tasks to a folder of workbooks that `data` can name."""

@@ -1,0 +1,93 @@
+"""The rules for a translation's words, as `mvlm check` applies them to anyone's data."""
+
+import json
+import tarfile
+
+import pytest
+
+from tests.data.tables import data_file, png, write
+from tests.support import mvlm
+
+DOG, OCR = "Is there a dog in the image?", 'Is the word in the logo "cold drinks"?'
+TITLED, NAMED = "Is this movie titled real steel (2011)?", "Is the actor in the box named Neve Campbell?"
+NUMBER, KEPT, OTHER = "number_changed", "kept_text_changed", "not_a_translation"
+CASES = [
+    ("de", "Is it 1,250.5 m long?", "Ist es 1.250,5 m lang?", None),
+    ("fr", "Is it 12,000 m or 3 km?", "Est-ce 12\u202f000 m ou 3 km ?", None),
+    ("ar", "Is it 36?", "هل هو ٣٦؟", None),
+    ("pl", "Is it from the 19th century?", "Czy to z XIX wieku?", None),
+    ("ja", "Are there two dogs in the image?", "画像には犬が2匹いますか。", None),
+    ("de", "Is it 1.5?", "Ist es 15?", NUMBER),
+    ("de", "Is it 7?", "Ist es 7,5?", NUMBER),
+    ("de", "Does it boil at -191.5°C?", "Siedet es bei 191,5 °C?", NUMBER),
+    ("de", OCR, "Steht im Logo „Cold Drinks“?", None),
+    ("de", OCR, "Steht im Logo „kalte Getränke“?", KEPT),
+    ("zh", TITLED, "这部电影的片名是 Real Steel（2011）吗？", None),
+    ("zh", TITLED, "这部电影的片名是《铁甲钢拳》（2011）吗？", KEPT),
+    ("ru", NAMED, "Актёра в рамке зовут Нив Кэмпбелл?", KEPT),
+    ("ru", "Is part B above part A?", "Часть Б выше части A?", KEPT),
+    ("de", "Is the T-shirt the man's or the boy's?", "Gehört das Hemd dem Mann oder dem Jungen?", None),
+    ("de", "Is this H2O?", "Ist das H₂O?", None),
+    ("de", "Is this H2O?", "Ist das Wasser?", KEPT),
+    ("nl", DOG, "Gibt es einen Hund auf dem Bild?", "wrong_language"),
+    ("de", DOG, "Can you see any dog in this picture?", "wrong_language"),
+    ("ru", DOG, "Est li sobaka na kartinke?", "wrong_script"),
+    ("de", DOG, "Ist ein 狗 auf dem Bild?", "wrong_script"),
+    ("el", DOG, "Υπάρχει σκύλος στην εικόνα; Απάντησε με ναι ή όχι.", None),
+    ("de", DOG, "Auf dem Bild ist ein Hund.", OTHER),
+    ("de", DOG, "Ist ein Hund auf dem Bild? Das kann ich nicht sehen.", OTHER),
+    ("de", DOG, "Translation: Ist ein Hund auf dem Bild?", OTHER),
+    ("th", DOG, "ใช่", OTHER),
+]
+
+
+def faults(data, task):
+    return json.loads(mvlm("check", "--data", data, "--tasks", task, "--json")[1])[task]["faults"]
+
+
+def kinds(folder, code, *pairs):
+    for side, task in enumerate(("pope_en", f"pope_{code}")):
+        rows = [
+            {"index": n, "question": it[side], "answer": "no", "image": png(n)} for n, it in enumerate(pairs)
+        ]
+        write(folder / f"{task}.jsonl", rows)
+    return [fault["kind"] for fault in faults(folder, f"pope_{code}")]
+
+
+@pytest.mark.parametrize(("code", "english", "translation", "kind"), CASES)
+def test_one_question(tmp_path, code, english, translation, kind):
+    assert kinds(tmp_path, code, (english, translation)) == ([kind] if kind else [])
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "merged"),
+    [
+        ("Is there a bear?", "Is there a teddy bear?", True),
+        ("Is there a horse?", "Is there a house?", True),
+        ("Is the cat left of the dog?", "Is the dog left of the cat?", True),
+        ("Is there an oven in the image?", "Is there a oven in the imange?", False),
+        ("Is there a dog in this picture?", DOG, False),
+    ],
+)
+def test_two_questions_with_one_translation(tmp_path, one, other, merged):
+    said = "Ist das auf dem Bild?"
+    assert kinds(tmp_path, "de", (one, said), (other, said)) == ["meanings_merged"] * 2 * merged
+
+
+def test_real_translations_of_pope(real_data, tmp_path):
+    folder = real_data / "translated_pope"
+    with tarfile.open(folder / "more_languages.tar.xz") as archive:
+        for member in (it for it in archive if it.name.endswith(("random_zh.json", "random_pt.json"))):
+            (tmp_path / member.name.rpartition("/")[2]).write_bytes(archive.extractfile(member).read())
+    entries = {
+        f"pope_{code}": {"file": str(place / f"coco_pope_random_{code}.json")}
+        for code, place in (("en", folder), ("pt", tmp_path), ("zh", tmp_path))
+    }
+    entries = {task: it | {"text_only": task != "pope_en"} for task, it in entries.items()}
+    data = data_file(tmp_path, json.dumps(entries))
+    portuguese, chinese = (
+        [it["detail"] for it in faults(data, task) if it["kind"] == "meanings_merged"]
+        for task in ("pope_pt", "pope_zh")
+    )
+    assert portuguese == []
+    assert any("skis" in it and "snowboard" in it for it in chinese)
