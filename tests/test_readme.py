@@ -57,7 +57,7 @@ def test_the_mvlm_commands_work_in_turn(model, monkeypatch):
         if command[0] == "score":
             monkeypatch.delenv("MVLM_DATA")
         code, _, errors = mvlm(*command, *(["--max-new-tokens", 2] if command[0] == "run" else []))
-        assert code == 0, (command, errors)
+        assert code == (3 if command[0] == "compare" else 0), (command, errors)
     assert "sample" in Path("report.html").read_text(encoding="utf-8")
 
 

@@ -7,7 +7,7 @@ from .contract import Reply
 
 DIFFERENT = 1.0
 _DRIFTED = 0.2
-_OPENING = 60  # characters
+_OPENING, _ENDING = 60, 20  # characters
 
 
 def text_distance(one: Reply, other: Reply) -> float:
@@ -16,7 +16,22 @@ def text_distance(one: Reply, other: Reply) -> float:
         return 0
     said = {without_reasoning(one.text), without_reasoning(other.text)}
     other_answer = len(said) > 1 and max(map(len, said)) <= _OPENING
-    return DIFFERENT if other_answer or one.text[:_OPENING] != other.text[:_OPENING] else _DRIFTED
+    other_opening = one.text[:_OPENING] != other.text[:_OPENING]
+    return DIFFERENT if other_answer or other_opening or _ends_otherwise(one, other) else _DRIFTED
+
+
+def answers_otherwise(one: Reply, other: Reply) -> bool:
+    """Whether the answers differ past the tokens whose log-probabilities could show a near tie."""
+    before, after = ([list(step)[:1] for step in reply.logprobs] for reply in (one, other))
+    return before == after and _ends_otherwise(one, other)
+
+
+def _ends_otherwise(one: Reply, other: Reply) -> bool:
+    """Whether two finished replies part only in their last words, where the answer stands."""
+    start = max(len(one.text), len(other.text), _ENDING) - _ENDING
+    return (
+        one.text != other.text and one.text[:start] == other.text[:start] and not (one.capped or other.capped)
+    )
 
 
 def logprob_distance(one: Reply, other: Reply) -> float:

@@ -12,7 +12,7 @@ from statistics import fmean
 
 from .contract import Reply, Request, Server
 from .errors import RunError
-from .likeness import DIFFERENT, logprob_distance, text_distance
+from .likeness import DIFFERENT, answers_otherwise, logprob_distance, text_distance
 
 History = Sequence[tuple[Request, Reply]]  # oldest first
 
@@ -91,7 +91,11 @@ class _Trial:
             len(it) > 1 and all(text_distance(then, now[request]) == DIFFERENT for request, then in it)
             for it in kept
         )
-        return self._by_logprobs(kept) if has_logprobs and not texts_differ else self._by_texts(kept)
+        other_answers = sum(answers_otherwise(then, now[request]) for it in kept for request, then in it)
+        if not has_logprobs or texts_differ or other_answers >= _STRETCH:
+            return self._by_texts(kept)
+        verdict = self._by_logprobs(kept)
+        return Verdict.UNKNOWN if verdict is Verdict.SAME and other_answers > 1 else verdict
 
     def _by_logprobs(self, stretches: Sequence[History]) -> Verdict:
         means = [

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..pack.readers.reasoning import ends_in_reasoning, without_reasoning
 from .asking import Asker
 from .contract import OPEN_THOUGHT, Engine, Reply, Request, Server
+from .errors import RunError
 
 # The first is VLMEvalKit's. Each of the others is for a server that has refused the one before.
 BUDGETS = (40_960, 16_384, 8_192, 4_096, 2_048)
@@ -34,9 +35,16 @@ def let_thoughts_finish(
             for place, (picture, question) in waiting.items()
             if budget > question.max_new_tokens
         }
-        for place, reply in asker.replies(
-            larger, f"Asking cut thoughts again, up to {budget:,} tokens"
-        ).items():
+        try:
+            longer = asker.replies(larger, f"Asking cut thoughts again, up to {budget:,} tokens")
+        except RunError as error:
+            # A gateway may never let so long a reply through, but an outage looks the same.
+            way_on = (
+                f"It was asked for up to {budget:,} tokens of reasoning; `--max-new-tokens` sets a lower cap."
+            )
+            error.args = (f"{error} {way_on}",)
+            raise
+        for place, reply in longer.items():
             if reply.refusal is None:
                 replies[place] = marked(reply)
                 del waiting[place]

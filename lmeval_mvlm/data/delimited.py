@@ -40,12 +40,29 @@ def _records(
                 # In a file that quotes nothing, a stray quote must not swallow the rows that follow.
                 next_width = lines.peek((0, line))[1].count(delimiter) + 1
                 whole = delimiter != "," and len(cells) == next_width == width
+                taken = [line]
                 try:
-                    quoted = next(parse(chain([line], () if whole else (it for _, it in lines))))
+                    quoted = next(parse(chain([line], () if whole else _noted(lines, taken))))
                     cells = cells if whole and len(quoted) != width else quoted
                 except csv.Error as error:
                     if not whole:
                         raise InputError(
                             f"the quotes from line {number} on do not pair up ({error})."
                         ) from None
+                if _are_rows([it for it in taken if not it.isspace()], delimiter, width):
+                    raise InputError(f"a stray quote in line {number} would swallow the rows after it.")
             yield number, cells
+
+
+def _noted(lines: Iterator[tuple[int, str]], taken: list[str]) -> Iterator[str]:
+    for _, line in lines:
+        taken.append(line)
+        yield line
+
+
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether each line of one record looks like a row. Prose has commas, so those prove less."""
+    if delimiter != ",":
+        return len(lines) > 1 and all(2 * it.count(delimiter) >= width for it in lines)
+    numbered = all(it.partition(",")[0].isdecimal() for it in lines)
+    return len(lines) > (1 if numbered else 2) and all(it.count(",") == width - 1 for it in lines)

@@ -69,6 +69,10 @@ def _encoding(path: Path, hints: Hints) -> str:
     found = str(UnicodeDammit(whole_characters, user_encodings=allowed).original_encoding)
     if found not in allowed and not found.startswith("utf-"):
         raise UnicodeError
+    # A code page reads any bytes, so one line of it would garble all the UTF-8 around it.
+    lines = filterfalse(bytes.isascii, block.splitlines())
+    if not found.startswith("utf-") and any(it.decode(errors="ignore").encode() == it for it in lines):
+        raise UnicodeError
     # Python drops a byte-order mark only under these names.
     return {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}.get(found, found)
 

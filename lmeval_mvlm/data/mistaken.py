@@ -1,10 +1,11 @@
 """Saved replies to one benchmark would load as another of the same kind, and give a false figure."""
 
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from ..pack.benchmarks import CIRCULAR, ROTATION_STRIDE, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
+from ..pack.languages import Language, languages
 from ..pack.load.loaded import TaskData
 from ..pack.load.names import words
 from ..pack.load.tables import Table
@@ -12,8 +13,11 @@ from ..pack.load.tables import Table
 _ROWS_SEEN = 200
 
 
-def refuse_other_benchmark(path: Path, table: Table, saved: TaskData) -> None:
+def refuse_other_task(path: Path, table: Table, saved: TaskData, language: Language) -> None:
     ours = saved.benchmark
+    named = [b for a, b in pairwise(words(path.stem)) if a == words(ours.name)[-1] and b in languages()]
+    if named and language.code not in named:
+        raise InputError(f"{path} is named as {ours.task(named[0])}. Check `--task`, or rename the file.")
     if sign := _rotations(saved) or (ours.name in shipped_benchmarks() and _names(path, table, saved)):
         raise InputError(f"{path} does not hold replies to {ours.title}: {sign}. Check `--task`.")
 

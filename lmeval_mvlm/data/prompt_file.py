@@ -87,14 +87,18 @@ def own_prompt(setting: str, task: str) -> OwnPrompt | None:
                 f"`{language.code}` and `{benchmark.name}` both give `{key}`. Give it under `{task}`."
             )
         texts = general | spoken | asked | own
-        if "option" in texts and "choice" not in texts and not benchmark.yes_no:
+        keys = set(general).union(*entries.values())
+        if "option" in keys and "choice" not in keys:
             raise InputError("`option` needs a `choice` frame to go into.")
     digest = hashlib.sha256(json.dumps([general, entries], sort_keys=True).encode()).hexdigest()[:8]
     return OwnPrompt(setting, digest, language, texts)
 
 
 def _texts(where: str, given: Mapping[str, Any]) -> dict[str, str]:
-    texts = {key: typed_yaml.text(where + key, value) for key, value in given.items()}
+    texts = {
+        key: "" if (key, value) == ("system", "") else typed_yaml.text(where + key, value)
+        for key, value in given.items()
+    }
     for key, text in texts.items():
         if IMAGE_PLACEHOLDER in text:
             raise InputError(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from operator import attrgetter
 from pathlib import Path
 
 from ..pack.benchmarks import CIRCULAR, Benchmark
@@ -21,7 +22,7 @@ from .check.faults import question_words
 from .formats import open_table, table_of
 from .loader import Loader
 from .matching import KEYS, exact_match
-from .mistaken import refuse_other_benchmark
+from .mistaken import refuse_other_task
 from .untidy import UntidyReading
 
 _REPLY_NAMES = ("prediction", "reply", "response")
@@ -75,7 +76,7 @@ def load_saved(
         saved = reading.read([table], {"kind": "saved", "location": name, "revision": None})
     except InputError as error:
         raise InputError(f"{error} {_REMEDY if error.settings else ''}") from None
-    refuse_other_benchmark(path, table, saved)
+    refuse_other_task(path, table, saved, language)
     if not data:
         if benchmark.kind == CIRCULAR and not all(item.original for item in saved.items):
             _size_circles(saved.items)
@@ -94,6 +95,16 @@ def load_saved(
         replace(it, position=row.position, image_name=row.image_name or it.image_name) for row, it in kept
     ]
     return TaskData(benchmark, source, items), [reading.replies[row.position] for row, _ in kept]
+
+
+def golds_in_data(logged: TaskData, full: TaskData) -> list[str]:
+    """The data's gold for each row of one of our sample logs, which must be the same question."""
+    asked = attrgetter("id", "question", "hint", "options", "image")
+    golds = {asked(item): item.gold for item in full.items}
+    for item in (item for item in logged.items if asked(item) not in golds):
+        where = full.source["location"]
+        raise InputError(f"Row {item.id} of the log is not in {where}. Give the data that it was run on.")
+    return [golds[asked(item)] for item in logged.items]
 
 
 def _size_circles(items: list[Item]) -> None:

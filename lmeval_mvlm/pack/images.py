@@ -36,11 +36,10 @@ class Picture:
         with suppress(Exception):  # faulty EXIF raises many kinds, and spoils no pixel
             ImageOps.exif_transpose(image, in_place=True)
         if image.mode[0] in "IF":
-            # Pillow clips deep grey instead of scaling it. White is 1.0, or all the bits that are in use.
-            grey = np.nan_to_num(np.asarray(image, float))
+            # Pillow clips deep grey instead of scaling it. White is the next power of two.
+            grey = np.nan_to_num(np.asarray(image, float), posinf=0, neginf=0)
             grey -= grey.min(initial=0)
-            white = max(2 ** int(grey.max()).bit_length() - 1, 1)
-            image = Image.fromarray(grey * 255 / white + 0.5)
+            image = Image.fromarray(grey * 2 ** (8 - np.ceil(np.log2(grey.max() or 1))))
         if image.has_transparency_data:
             paper = Image.new("RGBA", image.size, "white")
             image = Image.alpha_composite(paper, image.convert("RGBA"))

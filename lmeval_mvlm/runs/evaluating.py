@@ -19,7 +19,7 @@ from ..backends.server_model import ServerModel
 from ..data.loader import Loader
 from ..harness.evaluator import evaluate_tasks, load_tasks
 from ..pack.errors import InputError, unknown
-from .folder import REPLIES, mark_finished, mark_unfinished
+from .folder import REPLIES, home_of, mark_finished, mark_unfinished
 from .publishing import Published, publish
 
 _LOCK, _VLLM_LOG = ".lock", "vllm.log"
@@ -97,7 +97,10 @@ def run_evaluation(
     loaded = load_tasks(tasks, loader, settings)
     gen_kwargs = {"max_gen_toks": max_new_tokens} if max_new_tokens else None
     with _alone_in(out, model.ranks):
-        mark_unfinished(out, backend.model_name)  # again: a run that was waited for has lifted the mark
+        # Any run that finishes lifts the folder's mark, but not that of another model.
+        places = out, home_of(out, backend.model_name)
+        for place in places:
+            mark_unfinished(place, backend.model_name)
         results = evaluate_tasks(model, loaded, limit, gen_kwargs or {}, log=model.ranks.index == 0)
         if model.ranks.index > 0:
             return None
@@ -114,7 +117,8 @@ def run_evaluation(
             "total_evaluation_time_seconds": str(time.time() - started),
         }
         published = publish(results, out, backend.model_name, model.weights_known)
-        mark_finished(out)
+        for place in places:
+            mark_finished(place)
         del results, loaded  # a report needs the memory
         if then:
             then(published)

@@ -53,10 +53,16 @@ def _joined(runs: list[Run]) -> list[Run]:
         else:
             files = tuple(file for part in parts for file in part.files)
             counts = [part.capped for part in parts if part.capped is not None]
-            capped, greedy = sum(counts) if counts else None, all(part.greedy for part in parts)
-            joined.append(
-                replace(parts[-1], files=files, capped=capped, greedy=greedy, tasks=in_order(tasks))
+            whole = replace(
+                parts[-1],
+                files=files,
+                tasks=in_order(tasks),
+                capped=sum(counts) if counts else None,
+                greedy=all(part.greedy for part in parts),
+                same_model=all(part.same_model for part in parts),
+                extended=sum(part.extended for part in parts),
             )
+            joined.append(whole)
     return joined
 
 

@@ -34,15 +34,22 @@ def results_beside(log: Path) -> Path | None:
     return next(log.parent.glob(f"*_{date_of(log)}.json"), None) if date_of(log) else None
 
 
-def mark_unfinished(folder: Path, model: str) -> None:
-    """Until `mark_finished`, an earlier result in the folder does not pass for this run's."""
-    if any(folder.glob("*/results_*.json")):
+def home_of(folder: Path, model_name: str) -> Path:
+    from lm_eval.utils import sanitize_model_name
+
+    safe_name = sanitize_model_name(model_name)
+    return folder / (safe_name if safe_name.strip(".") else "model")
+
+
+def mark_unfinished(place: Path, model: str) -> None:
+    """Until `mark_finished`, an earlier result in a run's or a model's folder does not pass for this one."""
+    if own_results(place) or any(place.glob("*/results_*.json")):
         note = f"{model}, started {datetime.now():%Y-%m-%d %H:%M}\n"
-        (folder / _UNFINISHED).write_text(note, errors="replace")
+        (place / _UNFINISHED).write_text(note, errors="replace")
 
 
-def mark_finished(folder: Path) -> None:
-    (folder / _UNFINISHED).unlink(missing_ok=True)
+def mark_finished(place: Path) -> None:
+    (place / _UNFINISHED).unlink(missing_ok=True)
 
 
 def unfinished_mark(place: Path) -> str:
@@ -83,10 +90,9 @@ def save_run(results: Mapping[str, Any], folder: Path, model_name: str) -> Path:
     That file appears last and at once, so a run that has it is whole. lm-eval's own writer logs a failure
     and carries on, so a full disk would pass for a finished run.
     """
-    from lm_eval.utils import handle_non_serializable, sanitize_model_name
+    from lm_eval.utils import handle_non_serializable
 
-    safe_name = sanitize_model_name(model_name)
-    home = folder / (safe_name if safe_name.strip(".") else "model")
+    home = home_of(folder, model_name)
     home.mkdir(parents=True, exist_ok=True)
     file = home / f"results_{datetime.now().isoformat(timespec='microseconds').replace(':', '-')}.json"
     encode = json.JSONEncoder(default=handle_non_serializable).encode

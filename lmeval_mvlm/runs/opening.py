@@ -19,6 +19,7 @@ from .records import HEADLINE_READER, Log, Run, TaskRun, in_order
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
 
+_OF_THE_ASKING = ("greedy", "same_model", "thinking_budget", "extended")
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 
@@ -59,7 +60,7 @@ def read_results(file: Path) -> Run:
         chat_template=content.get("chat_template") is not None,
         lm_eval_version=content.get("lm_eval_version"),
         tasks=in_order(tasks),
-        greedy=config.get("mvlm", {}).get("greedy", True),
+        **{key: it for key, it in config.get("mvlm", {}).items() if key in _OF_THE_ASKING},
     )
 
 

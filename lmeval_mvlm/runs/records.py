@@ -83,6 +83,13 @@ class Run:
     lm_eval_version: str | None
     tasks: dict[str, TaskRun]
     greedy: bool = True  # False where a server refused the settings for it
+    same_model: bool = True  # False where a server could not show that it kept its model
+    thinking_budget: int | None = None  # the larger cap for reasoning that the default one cut
+    extended: int = 0  # the replies that got it
+
+    @property
+    def template_arguments(self) -> Any:
+        return (self.engine or {}).get("chat_template_args") or {}
 
     def of(self, benchmark: Benchmark) -> dict[str, TaskRun]:
         """A benchmark's tasks by language code, English first."""

@@ -1,7 +1,7 @@
 """Score saved replies with the code that a live run uses."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,12 @@ from ..data.declared import parse_task
 from ..pack.benchmarks import CIRCULAR, Benchmark
 from ..pack.errors import InputError
 from ..pack.items import IN_REASONING, REFUSED, Item
+from ..pack.languages import ENGLISH, get_language
 from ..pack.load.loaded import TaskData
+from ..pack.load.pairing import UNCHECKED
 from ..pack.metrics import Outcome, get_metric
 from ..pack.readers import READERS, read_doc
-from ..pack.settings import SAMPLE, Settings
+from ..pack.settings import GIVEN, SAMPLE, Settings
 from .folder import results_beside
 from .logs import Sample, as_row, is_ours, log_documents
 from .opening import stored_benchmark
@@ -47,7 +49,7 @@ def score_file(path: Path, task: str | None, settings: Settings) -> dict[str, An
         saved = _from_log(path, log, task)
     except KeyError as error:
         raise InputError(f"{path}, or the results file beside it, has no {error} entry.") from None
-    return _score(saved)
+    return _score(_with_current_golds(saved, settings))
 
 
 def _from_table(path: Path, log: list[Sample], task: str | None, settings: Settings) -> Saved:
@@ -105,6 +107,36 @@ def _from_log(path: Path, logged: list[Sample], task: str | None) -> Saved:
     # That count is of all the run's tasks.
     earlier["config"].get("mvlm", {}).pop("capped", None)
     return Saved(task, rows, earlier["configs"][task], {key: earlier.get(key) for key in _KEPT})
+
+
+def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
+    """A log has the golds of its own day. Those of `--data`, or of its run's data, may have been mended."""
+    metadata, doc = saved.task_config["metadata"], saved.rows[0]["doc"]
+    mendable = saved.benchmark.yes_no and doc["language"] != ENGLISH
+    stale = mendable and (metadata.get("golds") is None) != (settings["golds"] == GIVEN)
+    if not (settings["data"] or stale):
+        return saved
+    from ..data.loader import Loader
+    from ..data.saved_replies import golds_in_data
+
+    logged = TaskData(saved.benchmark, metadata["source"], [Item.from_doc(row["doc"]) for row in saved.rows])
+    data, language = settings["data"] or metadata["data"], get_language(doc["language"])
+    try:
+        if not data and logged.source["kind"] == "saved":
+            raise InputError("The log does not say where its data is. Give `--data`.")
+        full = Loader(data, download=False).load(saved.benchmark, language, settings)
+        golds = golds_in_data(logged, full)
+    except InputError:
+        if settings["data"] or settings["golds"] == GIVEN:
+            raise
+        source = logged.noting(f"{UNCHECKED}: this log needs `--data` for that").source
+        return replace(saved, task_config=saved.task_config | {"metadata": metadata | {"source": source}})
+    rows = [
+        row | {"doc": row["doc"] | {"gold": it}, "target": it}
+        for row, it in zip(saved.rows, golds, strict=True)
+    ]
+    facts = {"data": data, "golds": settings["golds"], "source": full.metadata(settings)["source"]}
+    return replace(saved, rows=rows, task_config=saved.task_config | {"metadata": metadata | facts})
 
 
 def _as_requested(logged: dict[str, dict[str, Any]]) -> list[list[Any]]:

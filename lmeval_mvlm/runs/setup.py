@@ -32,7 +32,15 @@ def differences(one: Run, other: Run, name: str) -> dict[str, tuple[Any, Any]]:
     found = {key: (before.get(key), after.get(key)) for key in keys if before.get(key) != after.get(key)}
     if all(found.get(CAP, [None])) and _never_cut(one if before[CAP] < after[CAP] else other, name):
         del found[CAP]
+    if both_whole and (_lacked_budget(one, other, name) or _lacked_budget(other, one, name)):
+        found["thinking_budget"] = one.thinking_budget, other.thinking_budget
     return found
+
+
+def _lacked_budget(run: Run, other: Run, name: str) -> bool:
+    """Whether the run's cap cut reasoning that the other run would have let finish."""
+    cut = run.tasks[name].ids_ending(IN_REASONING) or (other.extended and not _never_cut(run, name))
+    return bool(other.thinking_budget and not run.thinking_budget and cut)
 
 
 def _never_cut(run: Run, name: str) -> bool:
@@ -55,4 +63,6 @@ def drawn_alike(one: Run, other: Run) -> bool:
 def setup_of(run: Run) -> str:
     """Equal for runs of one model that differ in nothing but their tasks."""
     ways = sorted({json.dumps([task.sample, asking(run, task)]) for task in run.tasks.values()})
-    return json.dumps([run.model, run.backend, run.engine or run.model_args, ways], sort_keys=True)
+    return json.dumps(
+        [run.model, run.backend, run.engine or run.model_args, run.thinking_budget, ways], sort_keys=True
+    )

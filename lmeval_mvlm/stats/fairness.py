@@ -62,6 +62,7 @@ def _handling(run: Run) -> dict[str, Any]:
     known = {
         "back end": run.backend if asked else None,
         "precision": engine.get("dtype"),
+        "chat template arguments": run.template_arguments if run.engine else None,
         "image settings": engine.get("image_settings"),
         "repetition penalty": asked[0].decoding.get("repetition_penalty", "the server's") if asked else None,
     }

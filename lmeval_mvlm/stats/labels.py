@@ -26,6 +26,9 @@ def labelled(runs: Sequence[Run]) -> list[Run]:
             found |= (
                 {f"{pair[0].benchmark.title} mean of": (means[0], means[1])} if means[0] != means[1] else {}
             )
+            for key in one.template_arguments | other.template_arguments:
+                values = tuple(run.template_arguments.get(key, "default") for run in (one, other))
+                found |= {key: (values[0], values[1])} if values[0] != values[1] else {}
             if pair[0].partial != pair[1].partial or (pair[0].partial and pair[0].rows != pair[1].rows):
                 found["limit"] = one.limit, other.limit
             if "questions" not in facts[one].keys() & facts[other].keys() and not _alike(*pair):

@@ -16,12 +16,13 @@ from .figures import Figure
 from .paired import FLAGGED, changed_rows, left_in_english
 
 SAMPLE_MARK, PARTIAL_MARK = "sample", "partial"
-_SAMPLED_MARK = "not greedy"
+_SAMPLED_MARK, _UNPROVEN_MARK = "not greedy", "unproven model"
 
 _MARK_NOTES = {
     SAMPLE_MARK: "Sample: these are scores on the small built-in sample, not on the benchmarks.",
     PARTIAL_MARK: "Partial: only some rows were scored, so these are not the benchmarks' scores.",
     _SAMPLED_MARK: "Not greedy: the replies were sampled, so another run would give other scores.",
+    _UNPROVEN_MARK: "Unproven model: the server's replies varied too much to show that it kept one model.",
 }
 _CHANGES = {
     GOLD_DIFFERS: "another gold than in English",
@@ -41,6 +42,7 @@ def run_marks(run: Run) -> list[str]:
         SAMPLE_MARK: any(task.sample for task in tasks),
         PARTIAL_MARK: any(task.partial for task in tasks),
         _SAMPLED_MARK: not run.greedy or any(task.decoding.get("temperature") for task in tasks),
+        _UNPROVEN_MARK: not run.same_model,
     }
     return [mark for mark in applies if applies[mark]]
 

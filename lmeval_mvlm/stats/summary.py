@@ -8,6 +8,7 @@ from statistics import fmean
 from ..data.declared import MULTILINGUAL, translations
 from ..pack.benchmarks import Benchmark
 from ..pack.languages import ENGLISH
+from ..pack.load.names import words
 from ..pack.metrics import Metric, get_metric
 from ..pack.settings import GIVEN
 from ..runs.records import Run, TaskRun, benchmarks_of, language_rank
@@ -87,7 +88,7 @@ def _line(benchmark: Benchmark, name: str, tasks: Mapping[str, TaskRun]) -> Line
     for code, task in list(tasks.items())[1:] if english else ():
         assert english
         gaps[code] = _gap(metric, [english, task], Figure(scores[code].value - scores[ENGLISH].value))
-        if english.log and task.log and task.golds != GIVEN and left_in_english(task, english) == task.rows:
+        if english.log and task.log and task.golds != GIVEN and _is_copy(task, english):
             copies.append(code)
     if (codes := translations(benchmark)) and all(code in tasks for code in codes):
         translated = [tasks[code] for code in codes]
@@ -105,6 +106,13 @@ def _line(benchmark: Benchmark, name: str, tasks: Mapping[str, TaskRun]) -> Line
     return Line(
         benchmark, name, {code: replace(it, shares=shares[code]) for code, it in scores.items()}, gaps
     )
+
+
+def _is_copy(task: TaskRun, english: TaskRun) -> bool:
+    asked = {words(item.question) for item in english.logged.items}
+    same = all(words(item.question) in asked for item in task.logged.items)
+    # Questions such as "2 + 2?" are the same in any language, so most must be recognisably English.
+    return same and 2 * left_in_english(task, english) > task.rows
 
 
 def _mean(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:

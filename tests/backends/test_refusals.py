@@ -9,6 +9,9 @@ from tests.backends.standin import completion
 REFUSALS = {
     "filter": completion(None, "content_filter"),
     "filter, no message": (200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
+    "image filter": completion(None, "IMAGE_SAFETY"),
+    "no content": completion(None),
+    "no choices": (200, {"choices": [], "prompt_feedback": {"block_reason": "OTHER"}}),
     "400": (400, [{"error": {"message": "Unable to process input image."}}]),
     "403": (403, {"error": {"message": "Your input was flagged by moderation."}}),
     "413": (413, b"<html>Too large</html>"),

@@ -10,7 +10,7 @@ from lmeval_mvlm.pack.task import MvlmTask
 from tests.backends.numbered import number_of, right
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion
-from tests.support import evaluate
+from tests.support import evaluate, mvlm
 
 IN_TURN = ("--concurrency=1", "--model-args=max_retries=0")
 
@@ -144,3 +144,36 @@ def test_a_second_run_into_the_folder_waits_and_then_uses_the_firsts_replies(row
     assert "Another run is using" in first_line
     assert "40 reused" in process.communicate(timeout=120)[1]
     assert (process.returncode, rows.score()) == (0, 1)
+
+
+OPENING = "Let me look at the picture carefully, and go through each of the options in turn. The answer is "
+SURE = {"content": [{"token": it, "logprob": -0.001} for it in OPENING.split()[:4]]}
+
+
+@pytest.mark.parametrize("logprobs", [None, SURE])
+def test_a_model_that_words_its_replies_alike_but_answers_otherwise_is_another(rows, logprobs):
+    rows.run(lambda _: completion(OPENING + "C.", logprobs=logprobs), *IN_TURN)
+    rows.run(lambda body: completion(OPENING + "CA"[number_of(body) % 2] + ".", logprobs=logprobs), *IN_TURN)
+    assert (rows.score(), rows.tally["reused"]) == (0.5, 0)
+
+
+def test_such_a_change_late_in_a_run_gives_no_score(rows):
+    sent = itertools.count()
+    code, said = rows.run(lambda _: completion(OPENING + ("C." if next(sent) < 36 else "A.")), *IN_TURN)
+    assert (code, "its model has changed" in said) == (1, True)
+
+
+def test_a_server_that_cannot_prove_its_model_is_marked_in_the_table(rows):
+    sent = itertools.count()
+    rows.run(lambda _: completion(f"{next(sent)}. C"), *IN_TURN)
+    assert "unproven model" in mvlm("report", rows.out)[1]
+
+
+def test_another_models_run_does_not_vouch_for_one_that_failed(rows):
+    rows.run(right)
+    assert rows.run(lambda _: (500, {}), *IN_TURN)[0] == 1
+    rows.server.respond = right
+    assert mvlm("run", "other", *rows.arguments()[2:])[0] == 0
+    assert "did not finish" in mvlm("compare", rows.out / "other", rows.out / "m")[2]
+    rows.run(right)
+    assert mvlm("compare", rows.out / "other", rows.out / "m", "--max-loss", 50)[0] == 0

@@ -28,7 +28,7 @@ FAULTS = {
     "not JSON": (200, b"<html>"),
     "abort": completion("Yes", "abort"),
     "error": completion("", "error"),
-    "no content": completion(None),
+    "no content": completion(None, ""),
 }
 
 

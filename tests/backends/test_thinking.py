@@ -5,7 +5,7 @@ import pytest
 from lmeval_mvlm.backends.server_model import ServerModel
 from tests.backends.numbered import number_of, right
 from tests.backends.standin import completion
-from tests.support import evaluate
+from tests.support import evaluate, mvlm
 
 DRAFT = "At first glance the answer is A."
 HIDDEN = {"usage": {"completion_tokens_details": {"reasoning_tokens": 1020}}}
@@ -113,3 +113,30 @@ def test_template_arguments_are_sent_and_are_part_of_a_replys_identity(rows):
     code, said = rows.run(lambda body: (400, {"error": "Unknown name chat_template_kwargs"}), arguments)
     assert code == 2
     assert "takes no `enable_thinking`" in said
+
+
+def test_a_budget_or_template_argument_that_changed_replies_is_not_taken_for_the_model(rows, tmp_path):
+    def think(body):
+        finished, cut = FORMS["tags"]
+        return cut if number_of(body) % 2 and body["max_tokens"] < 3000 else finished
+
+    options = {cap: [f"--max-new-tokens={cap}"] for cap in ("1024", "2048", "4096")}
+    for name, given in (options | {"default": [], "quiet": ["--model-args=enable_thinking=false"]}).items():
+        rows.out = tmp_path / name
+        rows.run(think, *given)
+    said = {
+        it: mvlm("compare", tmp_path / "default", tmp_path / it, "--max-loss", 50)
+        for it in (*options, "quiet")
+    }
+    assert [code for code, _, _ in said.values()] == [2, 2, 0, 0]
+    assert "chat template arguments" in " ".join(said["quiet"][1].split())
+    runs = json.loads(mvlm("report", *(tmp_path / it for it in ("1024", "quiet")), "--json")[1])["runs"]
+    assert "thinking_budget 40960, enable_thinking False" in runs[1]["label"]
+
+
+def test_a_gateway_that_fails_on_the_larger_budget_names_the_way_on(rows):
+    code, said = rows.run(
+        lambda body: (504, {}) if body["max_tokens"] > 1024 else FORMS["tags"][1],
+        "--model-args=max_retries=0",
+    )
+    assert (code, "`--max-new-tokens` sets a lower cap" in said) == (1, True)

@@ -10,7 +10,7 @@ from PIL import Image
 from lmeval_mvlm.data.declared import parse_task
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.load import load_task
-from tests.data.tables import changed, data_file, listed_rows, png, write, yes_no_rows
+from tests.data.tables import changed, data_file, listed_rows, load, png, write, yes_no_rows
 from tests.report.making import CODES, answering, choice_rows, picture, reported, run_on, write_table
 from tests.support import ScriptedModel, evaluate, mvlm
 
@@ -168,3 +168,42 @@ def test_a_few_unscorable_rows_of_the_hub_are_set_aside_and_ones_own_stop(hub, t
     hub.push("VillanovaAI/multi-ai2d", {("de", "test"): rows[:100]})
     with pytest.raises(InputError, match="3 of 100 rows cannot be scored"):
         evaluate(answering(), "ai2d_de", None)
+
+
+def test_golds_stay_where_a_lost_row_has_shifted_the_ids(tmp_path):
+    pictures = [base64.b64decode(picture(n // 4)) for n in range(100)]
+    english, german = (changed(rows, image=pictures) for rows in (ENGLISH, GERMAN))
+    german = changed(german[:85] + german[86:], index=range(99))
+    write(tmp_path / "pope_en.tsv", english)
+    write(tmp_path / "pope_de.tsv", german)
+    loaded = load("pope_de", tmp_path)
+    assert [item.gold for item in loaded.items] == [row["answer"] for row in german]
+    assert loaded.source["notes"] == ["the golds are unchecked in 15 rows: ids and images do not pair"]
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_a_log_from_before_golds_were_held_is_scored_with_them(tmp_path, moved):
+    pope(tmp_path, flipped(8), golds="given")
+    [results], [log] = (tmp_path.glob(f"run/*/{it}*") for it in ("results", "samples_pope_de"))
+    results.write_text(results.read_text().replace('"golds": "given",', ""))
+
+    def scored(*options):
+        _, out, said = mvlm("score", log, "--json", *options)
+        return json.loads(out)["pope_de"]["acc,multilingual"], "unchecked" in said
+
+    if moved:
+        (tmp_path / "elsewhere").mkdir()
+        for file in tmp_path.glob("*.tsv"):
+            file.rename(tmp_path / "elsewhere" / file.name)
+        assert scored() == (0.92, True)
+    assert scored(*(["--data", tmp_path / "elsewhere"] if moved else [])) == (1, False)
+    assert scored("--golds", "given") == (0.92, False)
+    assert mvlm("score", log, "--data", "sample")[0] == 2
+
+
+def test_a_copy_with_a_one_word_question_is_still_a_copy(tmp_path):
+    rows = changed(choice_rows(20), question=["cytoplasm", *(f"Which is the part {n}?" for n in range(19))])
+    for code in ("en", "de"):
+        write_table(tmp_path / f"ai2d_{code}.tsv", rows)
+    evaluate(answering(), ["ai2d_en", "ai2d_de"], str(tmp_path), output=tmp_path / "run")
+    assert reported(tmp_path / "run")[0]["benchmarks"]["ai2d"]["gaps"]["de"]["value"] is None

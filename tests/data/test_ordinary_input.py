@@ -18,7 +18,7 @@ from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.load import load_task
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, standin
-from tests.data.tables import changed, data_file, listed_rows, png, write
+from tests.data.tables import changed, data_file, listed_rows, png, refusal, write
 from tests.report.making import choice_rows, write_table
 from tests.support import ScriptedModel, evaluate, mvlm
 
@@ -79,7 +79,17 @@ def encoded(image, kind, **options):
 
 
 @pytest.mark.parametrize(
-    ("white", "kind"), [(1, "f4"), (255, "f4"), (255, "i4"), (2**31 - 1, "i4"), (4095, "u2"), (65535, "u2")]
+    ("white", "kind"),
+    [
+        (1, "f4"),
+        (2**-8, "f4"),
+        (1.99, "f4"),
+        (255, "f4"),
+        (255, "i4"),
+        (2**31 - 1, "i4"),
+        (4095, "u2"),
+        (65535, "u2"),
+    ],
 )
 def test_a_deep_grey_ramp_goes_from_black_to_white(tmp_path, white, kind):
     ramp = Image.fromarray(np.tile(np.linspace(0, white, 60), (40, 1)).astype(kind))
@@ -198,3 +208,26 @@ def test_the_export_too_stops_at_a_layout_that_would_give_a_wrong_score(tmp_path
     write(tmp_path / f"{task}.parquet", rows)
     with pytest.raises(InputError, match=cause):
         load_task(*parse_task(task), {"data": str(tmp_path), "golds": "english"})
+
+
+@pytest.mark.parametrize(("separator", "end"), [(",", "\n"), ("\t", "\n\n"), ("\t", "\r\r\n"), (";", "\n\n")])
+def test_stray_quotes_that_may_be_a_cell_of_several_lines_are_named(tmp_path, separator, end):
+    questions = ['"Was', "b?", "c?", "d?", 'Ist es 12"', "f?", "g?", "h?"]
+    text = unquoted(changed(ROWS, question=questions), separator).replace("\n", end)
+    (tmp_path / "ai2d_de.tsv").write_bytes(text.encode())
+    assert "a stray quote in line" in refusal("ai2d_de", tmp_path)
+
+
+def test_one_line_in_a_code_page_does_not_garble_the_rest(tmp_path):
+    *lines, last = unquoted(changed(ROWS, question=[f"Tür {n}?" for n in range(8)])).splitlines(True)
+    (tmp_path / "ai2d_de.tsv").write_bytes("".join(lines).encode() + last.encode("cp1252"))
+    assert "encoding is mixed" in refusal("ai2d_de", tmp_path)
+
+
+def test_saved_replies_named_after_another_language_are_refused(tmp_path):
+    rows = [{"question": "Hund?", "answer": "ja", "prediction": "Ja"}]
+    assert (
+        "is named as pope_de"
+        in mvlm("score", write(tmp_path / "m_pope_de.tsv", rows), "--task", "pope_en")[2]
+    )
+    assert mvlm("score", write(tmp_path / "gemma-it_POPE.tsv", rows), "--task", "pope_de")[0] == 0

@@ -86,7 +86,8 @@ def test_the_export_gives_the_same_scores_and_never_shadows_the_package(checkout
         package == "present"
     )
     model = ScriptedModel(lambda request: ["Ja", "A", "no", "B", "Oui"][request.doc_id % 5])
-    assert figures(json.loads(done.stdout)) == figures(evaluate(model, "mvlm")["results"])
+    expected = figures(evaluate(model, "mvlm")["results"])
+    assert figures(json.loads(done.stdout)) == pytest.approx(expected, rel=0, abs=0, nan_ok=True)
 
 
 def test_the_exported_code_loads_without_pillow(checkout):

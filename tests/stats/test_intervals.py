@@ -25,7 +25,8 @@ def test_without_variation_the_bound_is_the_exact_binomial_one_for_the_images(im
     assert interval([accuracy(every, questions)]) == (pytest.approx(1 - reach, abs=reach / 10), 1)
     assert interval([accuracy(0 * every, questions)]) == (0, pytest.approx(reach, rel=0.1))
     low, high = interval([accuracy(every, questions), accuracy(every, questions, -1)])
-    assert min(-low, high) > 0.9 * reach
+    # Of an image's many questions, few change together.
+    assert min(-low, high) > 0.9 * reach * (0.3 + 0.7 / questions) ** 0.5
 
 
 @pytest.mark.parametrize(("right", "images"), [(50, 100), (1600, 2000), (1990, 2000)])
@@ -87,7 +88,7 @@ def test_simulated_intervals_cover_the_truth(design):
 
 def test_simulated_means_and_gaps_cover_the_truth():
     for coverage in simulation.coverage(
-        simulation.Design("pope", [2] * 100), 200, ["mean", "gap of the mean"]
+        simulation.Design("pope", [2] * 400), 200, ["mean", "gap of the mean"]
     ):
         assert 0.92 <= coverage <= 0.98  # two standard errors at 200 trials
 

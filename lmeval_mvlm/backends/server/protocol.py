@@ -17,7 +17,10 @@ from ..requests import encodable
 
 _CAPPED = ("length", "max_tokens", "model_length")
 _ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn", "")
-_FILTERED = re.compile("content_filter|safety|prohibited_content|recitation|refusal")
+_FILTERED = re.compile(
+    "filter|safety|sensitive|block|guardrail|prohibited|recitation|refusal|spii", re.IGNORECASE
+)
+_BLOCKED = re.compile(r'"block_?reason": ?"', re.IGNORECASE)  # Gemini's, beside no choices
 _TOKENS_KEPT = 4
 
 
@@ -165,15 +168,17 @@ def read_completion(body: bytes) -> Completion:
         # Not pydantic's own parser, which refuses a lone surrogate.
         completion = Completion.model_validate(json.loads(text))
     except (ValidationError, ValueError):
+        if _BLOCKED.search(text):
+            raise FilteredError(f"it blocked the prompt: {text}") from None
         raise NoReplyError(f"its answer is not a chat completion: {text}") from None
     choice = completion.choices[0]
     reason, message = choice.finish_reason, choice.message
     if reason not in (*_CAPPED, *_ENDED):
-        raise (FilteredError if _FILTERED.match(reason) else NoReplyError)(
+        raise (FilteredError if _FILTERED.search(reason) else NoReplyError)(
             f"its answer ended with finish_reason {reason!r}"
         )
     # A model that only reasoned has no content, nor, on SGLang, has one that stopped at once.
     silent = reason in _CAPPED or any(message.thought_and_said()) or choice.matched_stop is not None
     if message.content is None and not silent:
-        raise NoReplyError("its answer has no content")
+        raise (FilteredError if reason == "stop" else NoReplyError)("its answer has no content")
     return completion

@@ -18,8 +18,7 @@ GOLD_DIFFERS, OUT_OF_STEP = "gold_differs", "out_of_step"
 MENDED, UNCHECKED = "golds gave way to the English ones", "the golds are unchecked"
 
 # Translation flips a gold here and there. Rows that are out of step disagree half of the time or more.
-_MOST_DISAGREEMENT = 0.3
-_FEWEST_GOLDS_TO_JUDGE = 20
+_MOST_DISAGREEMENT, _FEWEST_GOLDS = 0.3, 20
 _MOST_GOLDS_MENDED = 0.2
 
 
@@ -43,7 +42,7 @@ def pair(ours: Items, reference: Items, benchmark: Benchmark, key: Any) -> Pairi
             found[item.position] = OUT_OF_STEP
         elif _differ(item.gold, other.gold):
             found[item.position] = GOLD_DIFFERS
-    few = sum(bool(a.gold and b.gold) for a, b in pairs) < _FEWEST_GOLDS_TO_JUDGE
+    few = sum(bool(a.gold and b.gold) for a, b in pairs) < _FEWEST_GOLDS
     against = sum(kind == OUT_OF_STEP or not few for kind in found.values())
     enough = 2 * len(pairs) >= min(len(ours), len(reference))
     holds = enough and against <= _MOST_DISAGREEMENT * len(pairs)
@@ -59,18 +58,22 @@ def with_english_golds(ours: TaskData, read: Any) -> TaskData:
     asked = set(map(words, {item.question for item in english.items}))
     if all(words(item.question) in asked for item in ours.items):
         raise InputError(f"Every question of {ours.source['location']} is in English.")
-    known, golds = ours.pictures | english.pictures, {}
+    known, odd = ours.pictures | english.pictures, set()
     alike = cache(lambda a, b: a and b and known[a].is_like(known[b]))
     partners, found, _ = pair(ours.items, english.items, benchmark, by_id)
-    for it in ours.items:
-        other = found.get(it.position) != OUT_OF_STEP and partners.get(it.position)
-        if other and (same_image(it, other, benchmark) or alike(it.image, other.image)):
-            golds[it.id] = other.gold or it.gold
+    pairs = [(ours.items[place], other) for place, other in partners.items()]
+    for a, b in pairs:
+        shown = same_image(a, b, benchmark) or alike(a.image, b.image)
+        if not shown or found.get(a.position) == OUT_OF_STEP:
+            odd |= {a.image, b.image}  # after a lost row, ids shift within them too
+    golds = {a.id: b.gold or a.gold for a, b in pairs if not {a.image, b.image} & odd}
     if 2 * len(golds) < min(len(ours.items), len(english.items)):
         return ours.noting(f"{UNCHECKED}: ids and images do not pair", ids_pair=False)
     count = sum(golds.get(it.id, it.gold) != it.gold for it in ours.items)
     if count > _MOST_GOLDS_MENDED * len(golds):
         return ours.noting(f"{UNCHECKED}: {count:,} of {len(golds):,} differ")
+    if odd and (rows := len(ours.items) - len(golds)):
+        ours = ours.noting(f"{UNCHECKED} in {rows:,} rows: ids and images do not pair")
     items = [replace(it, gold=golds.get(it.id, it.gold)) for it in ours.items]
     mended = {("gold_unreadable", it.id) for it in items if it.gold}
     left = [it for it in ours.unscorable if (it.kind, it.id) not in mended]

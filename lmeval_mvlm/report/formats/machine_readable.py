@@ -81,6 +81,7 @@ def run_record(run: Run) -> dict[str, Any]:
         "model": run.model,
         "files": list(map(str, run.files)),
         "greedy": run.greedy,
+        "same_model": run.same_model,
     } | _marks(run)
 
 
