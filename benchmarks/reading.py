@@ -1,26 +1,38 @@
-"""How well and how fast replies are read, under both readers side by side.
+"""How well and how fast replies are read.
 
-    python benchmarks/reading.py [DATA]
+    python benchmarks/reading.py [--only accuracy|rules|pope|speed|growth] [DATA]
 
 DATA is the folder of real replies, by default the one that MVLM_TEST_DATA names. Times are CPU times.
 """
 
 import argparse
+import csv
 import gzip
-import hashlib
+import io
 import json
 import os
+import tarfile
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from lmeval_mvlm.pack.readers import READERS, explain, read_choice, read_yes_no
+from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
+from lmeval_mvlm.pack.readers import READERS, Reading, explain, read_choice, read_yes_no
 
 Row = dict[str, Any]
 
-LANGUAGES = ("en", "de", "es", "fr", "it")
+# Set aside before the rules and word lists were written: ten models, and a whole source in each language.
+HELD_OUT_MODELS = {
+    *("claude-2", "gemini-1.5-pro", "geminipro1-5", "gpt4o_mini", "internvl2-8b", "llava-1.5-7b-vcd"),
+    *("llava-onevision-7b", "llavar", "towerp-9b-instruct", "yi_vl_6b"),
+}
+HELD_OUT_SOURCES = {
+    "xstorycloze": ("de", "fr", "he", "ko", "pl", "pt", "tr", "uk", "zh"),
+    "xcopa": ("ar", "el", "es", "hi", "it", "ja", "nl", "ru"),
+}
 SHORT, LONG = range(1, 101), range(800, 1201)  # characters
 MEGABYTE = 1_000_000
 OPTIONS = ["a cat", "a cat and a dog", "B", "2"]
@@ -39,23 +51,31 @@ REPETITIONS = {
     "one word": "a",
     "white space": " \t\n",
     "accents": "\u0301\u0323",
+    "no spaces": "这不是猫而是狗",
 }
 
 
+@cache
+def replies(data: Path, name: str) -> list[Row]:
+    content = (data / "replies" / name).read_bytes()
+    return list(map(json.loads, (gzip.decompress(content) if name.endswith(".gz") else content).splitlines()))
+
+
 def read(row: Row, reader: str) -> str | None:
-    language = row.get("language", "en")
+    language, question = row.get("language", "en"), row.get("question", "")
     if row["options"]:
-        return read_choice(row["reply"], row["options"], language, reader)
-    return read_yes_no(row["reply"], language, row.get("question", ""), reader)
+        return read_choice(row["reply"], row["options"], language, reader, question)
+    return read_yes_no(row["reply"], language, question, reader)
+
+
+def reading(row: Row) -> Reading:
+    language, question = row.get("language", "en"), row.get("question", "")
+    return explain(row["reply"], options=row["options"] or (), question=question, language=language)
 
 
 def is_held_out(row: Row) -> bool:
-    """The third that was not looked at while the rules were written."""
-    return int(hashlib.sha256(row["reply"].encode()).hexdigest(), 16) % 3 == 0
-
-
-def is_bare(row: Row) -> bool:
-    return explain(row["reply"], options=row["options"] or ()).rule == "bare"
+    source = HELD_OUT_SOURCES.get(row.get("source", ""), ())
+    return row.get("model") in HELD_OUT_MODELS or row["language"] in source
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -64,24 +84,84 @@ def seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def print_row(label: str, cells: Sequence[str]) -> None:
-    print(f"{label:<34}" + "".join(f"{cell:>32}" for cell in cells))
+def print_row(label: str, cells: Sequence[object]) -> None:
+    print(f"{label:<38}" + "".join(f"{cell:>26}" for cell in cells))
 
 
-def print_agreement(name: str, rows: list[Row]) -> None:
-    parts = {"all": rows, "held out": list(filter(is_held_out, rows))}
-    parts |= {code: [row for row in rows if row["language"] == code] for code in LANGUAGES}
-    for part, chosen in parts.items():
-        cells = []
-        for reader in READERS:
-            misread = [answer for row in chosen if (answer := read(row, reader)) != row["label"]]
-            right, invented = len(chosen) - len(misread), sum(map(bool, misread))
-            cells.append(f"{right}/{len(chosen)} = {right / len(chosen):.1%}; {invented}")
-        print_row(f"{name}, {part}", cells)
+def share(part: int, whole: int) -> str:
+    return f"{part}/{whole} = {part / whole:.1%}" if whole else "none"
 
 
-def print_speed(label: str, rows: list[Row]) -> None:
+def print_accuracy(data: Path) -> None:
+    corpus = replies(data, "corpus_labelled.jsonl.gz")
+    held_out = list(filter(is_held_out, corpus))
+    parts = {"held out": held_out}
+    for drawn in ("random", "hard"):
+        parts[f"  drawn {drawn}"] = [row for row in held_out if row["drawn"] == drawn]
+    parts["  first five"] = [row for row in held_out if row["language"] in PAPER_LANGUAGES]
+    parts["  first five, drawn random"] = [row for row in parts["  first five"] if row["drawn"] == "random"]
+    parts["  other languages"] = [row for row in held_out if row["language"] not in PAPER_LANGUAGES]
+    for code in sorted({row["language"] for row in held_out}):
+        parts[f"  {code}"] = [row for row in held_out if row["language"] == code]
+    parts["the rest of the corpus"] = [row for row in corpus if not is_held_out(row)]
+    parts |= {name: replies(data, f"{name}.jsonl") for name in ("real", "written")}
+    print_row("As labelled; answers not given", READERS)
+    for name, rows in parts.items():
+        misread = [[it for row in rows if (it := read(row, reader)) != row["label"]] for reader in READERS]
+        print_row(name, [f"{share(len(rows) - len(it), len(rows))}; {sum(map(bool, it))}" for it in misread])
+    saved = replies(data, "vlmevalkit_readings.jsonl.gz")
+    same = sum(read(row, READERS[1]) == row["vlmevalkit"] for row in saved)
+    print(f"\nThe vlmevalkit reader repeats {same:,} of VLMEvalKit's {len(saved):,} readings.")
+
+
+def print_rules(data: Path) -> None:
+    """A rule stays only if real replies need it, and it is right 95% of the times that it decides."""
+    decided = Counter(it.rule for it in map(reading, replies(data, "corpus.jsonl.gz")) if it.answer)
+    verdicts = defaultdict(list)
+    for row in replies(data, "corpus_labelled.jsonl.gz") + replies(data, "real.jsonl"):
+        if (found := reading(row)).answer:
+            verdicts[found.rule].append(found.answer == row["label"])
+    print_row("Rule", ("decides, unlabelled", "right, labelled"))
+    for rule in sorted({*decided, *verdicts}, key=lambda rule: (-decided[rule], rule)):
+        print_row(rule, (decided[rule], share(sum(verdicts[rule]), len(verdicts[rule]))))
+
+
+def print_pope(data: Path) -> None:
+    print_row("POPE, LLaVA-1.5-7B", ("F1; accuracy", "says yes", "unread"))
+    with tarfile.open(data / "saved/pope_languages.tar.xz") as archive:
+        for member in (it for it in archive if it.name.startswith("llava-1.5-7b/pope_")):
+            code, file = Path(member.name).stem.removeprefix("pope_"), archive.extractfile(member)
+            assert file
+            rows = csv.DictReader(io.TextIOWrapper(file, "utf-8", newline=""), delimiter="\t")
+            pairs = Counter(
+                (it["answer"], read_yes_no(it["prediction"], code, it["question"])) for it in rows
+            )
+            total, golds, said = pairs.total(), Counter[str](), Counter[str | None]()
+            for (gold, answer), count in pairs.items():
+                golds[gold] += count
+                said[answer] += count
+            f1 = 200 * pairs["yes", "yes"] / (golds["yes"] + said["yes"])
+            accuracy = 100 * (pairs["yes", "yes"] + pairs["no", "no"]) / total
+            shares = [f"{said[answer] / total:.1%}" for answer in ("yes", None)]
+            print_row(code, [f"{f1:.1f}; {accuracy:.1f}", *shares])
+
+
+def print_speed(data: Path) -> None:
     """The first pass meets new words and options, as a run does. The best of the next three does not."""
+    start_up = seconds(lambda: [read_yes_no("So, yes.", code) for code in PAPER_LANGUAGES])
+    print(f"The first replies in five languages take {start_up:.2f} s, once.")
+    saved = replies(data, "vlmevalkit_readings.jsonl.gz")
+    short, long = ([row for row in saved if len(row["reply"]) in size] for size in (SHORT, LONG))
+    print_row("Replies a second: first; again", READERS)
+    _print_rate("short", short)
+    _print_rate("of those, sentences", [row for row in short if reading(row).rule != "bare"])
+    _print_rate("long", long)
+    corpus = replies(data, "corpus.jsonl.gz")
+    others = [row for row in corpus if row["language"] not in PAPER_LANGUAGES]
+    _print_rate("short, other languages", [row for row in others if len(row["reply"]) in SHORT])
+
+
+def _print_rate(label: str, rows: list[Row]) -> None:
     cells = []
     for reader in READERS:
         times = [seconds(lambda reader=reader: [read(row, reader) for row in rows]) for _ in range(4)]
@@ -89,7 +169,8 @@ def print_speed(label: str, rows: list[Row]) -> None:
     print_row(f"{label} ({len(rows):,})", cells)
 
 
-def print_growth() -> None:
+def print_growth(data: Path) -> None:
+    print_row("Seconds: 100 kB; 1 MB", ("multiple choice", "yes/no"))
     for label, piece in REPETITIONS.items():
         cells = []
         for options in (OPTIONS, None):
@@ -105,34 +186,26 @@ def _repeated(piece: str, size: int, options: list[str] | None) -> Row:
     return {"reply": f"So {piece * (size // len(piece))}.", "options": options, "question": QUESTION}
 
 
+# Speed comes first, while nothing is cached.
+PARTS = {
+    "speed": print_speed,
+    "accuracy": print_accuracy,
+    "rules": print_rules,
+    "pope": print_pope,
+    "growth": print_growth,
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", nargs="?", type=Path, default=os.environ.get("MVLM_TEST_DATA"))
-    data = parser.parse_args().data
-    if data is None:
+    parser.add_argument("--only", choices=PARTS)
+    given = parser.parse_args()
+    if given.data is None:
         parser.error("give the folder of real replies, or set MVLM_TEST_DATA")
-    labelled = {
-        name: list(map(json.loads, (data / f"replies/{name}.jsonl").read_bytes().splitlines()))
-        for name in ("real", "written")
-    }
-    with gzip.open(data / "replies/vlmevalkit_readings.jsonl.gz") as file:
-        saved = list(map(json.loads, file))
-
-    start_up = seconds(lambda: [read_yes_no("So, yes.", code) for code in LANGUAGES])
-    print(f"Loading five languages takes {start_up:.2f} s, once.\n")
-    print_row("Replies a second: first; again", READERS)
-    short = [row for row in saved if len(row["reply"]) in SHORT]
-    print_speed("short", short)
-    print_speed("of those, sentences", [row for row in short if not is_bare(row)])
-    print_speed("long", [row for row in saved if len(row["reply"]) in LONG])
-    print()
-    print_row("As labelled; answers not given", READERS)
-    for name, rows in labelled.items():
-        print_agreement(name, rows)
-    same = sum(read(row, READERS[1]) == row["vlmevalkit"] for row in saved)
-    print(f"\nThe vlmevalkit reader repeats {same:,} of VLMEvalKit's {len(saved):,} readings.\n")
-    print_row("Seconds: 100 kB; 1 MB", ("multiple choice", "yes/no"))
-    print_growth()
+    for name in [given.only] if given.only else PARTS:
+        PARTS[name](given.data)
+        print()
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from unicodedata import normalize
 
 import regex
 
@@ -15,6 +16,7 @@ from .settings import ENGLISH_PROMPT, SHORT_PROMPT
 IMAGE_PLACEHOLDER = "<image>"
 
 _END, _TEXT = r"[\p{STerm};\n]", r"[^\p{STerm};\n]"  # of a sentence, and within one
+_ASKS = r"[^\p{STerm};:,，：\n]{0,60}[?？؟]"
 _MARKS = r"[\p{Zs}\p{Quotation_Mark},:()¿¡]{0,6}"
 
 
@@ -53,10 +55,10 @@ def instruction(language: Language) -> regex.Pattern[str]:
     opener = _any_of(frame.instruction_openers)
     # Translators often leave the two answers in English.
     yes, no = _any_of(frame.yes + english.yes), _any_of(frame.no + english.no)
-    choice = rf"{yes}{_TEXT}{{1,20}}?{no}"
+    choice = rf"{yes}{_TEXT}{{1,14}}?{no}"
     # The sentence may run on, as in "Geben Sie Ja oder Nein an.", but not into the question.
     rest = rf"(?:[^\p{{STerm}};:,\n]{{1,25}}(?=[.!。।]|$))?(?:{_MARKS}{opener}){{0,2}}"
-    opened = rf"[(¡（]?{opener}{_TEXT}{{0,60}}?{choice}{rest}"
+    opened = rf"[(¡（]?{opener}{_TEXT}{{0,60}}?{choice}(?!{_ASKS}){rest}"
     # Otherwise it opens a sentence after the question, or `the word "yes or no"` would match.
     verb_last = rf"(?:{_TEXT}{{0,25}}?{opener}{rest}|(?={_MARKS}(?:{_END}|$)))"
     bare = rf"(?<={_END}\s*){_MARKS}{choice}{verb_last}"
@@ -66,6 +68,6 @@ def instruction(language: Language) -> regex.Pattern[str]:
 
 def _any_of(phrases: Iterable[str]) -> str:
     """Only in a script with capitals do spaces show where a word ends."""
-    parts = (regex.split("[ ']", it) for it in sorted(phrases, key=len, reverse=True))
-    spaced = "|".join(_MARKS.join(map(regex.escape, it)) for it in parts)
-    return rf"(?<!\p{{LC}})(?:{spaced})(?!\p{{LC}})"
+    forms = {normalize(form, it) for it in phrases for form in ("NFC", "NFD")}
+    parts = (map(regex.escape, regex.split("[ ']", it)) for it in sorted(forms)[::-1])
+    return rf"(?<!\p{{LC}})(?:{'|'.join(map(_MARKS.join, parts))})(?!\p{{LC}})"

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -18,7 +17,6 @@ from tests.support import evaluate, mvlm
 
 THREE_LINES = "name: in_house\nkind: choice\nlanguages: [en, de]\n"
 HUB = {"data": None, "golds": "english"}
-PORTUGUESE = Path(__file__).parents[2] / "docs" / "pt.yml"
 
 
 @pytest.fixture
@@ -161,15 +159,17 @@ def both_loaders(task):
     return items
 
 
-def test_parrots_files_as_vlmevalkit_reads_them(hub, tmp_path, monkeypatch):
-    monkeypatch.setenv("MVLM_LANGUAGES", str(PORTUGUESE))
+def test_parrots_files_as_vlmevalkit_reads_them(hub, tmp_path):
     circle = changed(choice_rows(), index=[7, 1_000_007], image=[png(1), 7])
     tables = {"mmmb/mmmb_en.tsv": choice_rows(), "mmmb/mmmb_pt.tsv": choice_rows()[:1]}
     tables |= {"mmbench/mmbench_dev_en.tsv": circle, "mmbench/mmbench_dev_pt.tsv": circle}
+    tables |= {f"mmmb/mmmb_{it}.tsv": choice_rows() for it in ("cn", "ar", "ru", "tr")}
     hub.publish(
         "AIDC-AI/Parrot-dataset", {it: write(tmp_path / it, tables[it]).read_bytes() for it in tables}
     )
-    assert [len(both_loaders(f"mmmb_{code}")) for code in ("en", "pt")] == [2, 1]
+    assert [len(both_loaders(f"mmmb_{code}")) for code in ("pt", "en", "zh", "ar", "ru", "tr")] == [1] + [
+        2
+    ] * 5
     first, turned = both_loaders("mtl_mmbench_pt")
     assert (first.unit, first.image, turned.original) == (turned.unit, turned.image, False)
 
@@ -185,6 +185,7 @@ def test_pisa_as_lm_evals_own_task_reads_it(hub, choices):
     assert [(it.question, it.options[1], it.gold) for it in both_loaders("pisabench_fr")] == [
         ("fr 1?", "it's", "B"), ("fr 2?", "it's", "C"),
     ]  # fmt: skip
+    assert both_loaders("pisabench_zh")[0].question == "ch 1?"
     model = answering(lambda doc: doc["language"] in ("en", "de"))
     results = evaluate(model, [f"pisabench_{it}" for it in codes[:5]], data=None)["results"]
     assert [results[f"pisabench_{it}"]["acc,multilingual"] for it in ("de", "it")] == [1, 0]

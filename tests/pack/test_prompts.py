@@ -46,6 +46,19 @@ def test_the_instruction_is_added_once(code):
     assert prompt(once, code) == once
     assert prompt(once, code, "english") == "Q? Please answer yes or no."
     assert prompt("Q? Please answer yes or no.", code) == once
+    assert prompt(once, code, "short") == f"Q?\n{get_language(code).frame.short['yes_no']}"
+
+
+def test_the_short_prompt_is_lmms_evals():
+    end = "How many?\nA. None\nB. One\nAnswer with the option's letter from the given choices directly."
+    assert prompt("How many?", "en", "short", options=("None", "One")) == end
+    assert (
+        prompt("How many?", "en", "short", options=("None", "One"), hint="Look.") == f"Context: Look.\n{end}"
+    )
+    assert (
+        prompt("Is it red? Please answer yes or no.", "en", "short")
+        == "Is it red?\nAnswer the question using a single word or phrase."
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,6 +77,17 @@ def test_the_instruction_is_added_once(code):
         ("fr", "Est-ce un chien ?", " Répondez par oui ou non, s’il vous plaît."),
         ("fr", "Est-ce un chien ?", " Merci de répondre par « oui » ou « non »."),
         ("it", "È un cane?", " Si prega di rispondere con sì o no."),
+        ("ru", "Это собака?", " Ответьте «да» или «нет», пожалуйста."),
+        ("el", "Είναι σκύλος;", " Απαντήστε με ναι ή όχι."),
+        ("tr", "Bu bir köpek mi?", " Evet ya da hayır olarak yanıtlayın."),
+        ("ar", "هل هذا كلب؟", " الرجاء الإجابة بـ نعم أو لا."),
+        ("hi", "क्या यह कुत्ता है?", " हां या नहीं में जवाब दीजिए।"),
+        ("zh", "这是狗吗？", "请用“是”或“不是”回答。"),
+        ("ja", "これは犬ですか？", "「はい」または「いいえ」でお答えください。"),
+        ("ko", "이것은 개입니까?", " 네 또는 아니오로 답해주세요."),
+        ("th", "นี่คือสุนัขใช่หรือไม่", " โปรดตอบว่าใช่หรือไม่"),
+        ("vi", "Đây có phải là chó không?", " Hãy trả lời có hay không."),
+        ("pt", "É um cão?", " Responda sim ou na\u0303o."),
         ("it", "Il titolo è «Sì o no»?", " Rispondi sì o no."),
     ],
 )
@@ -72,6 +96,20 @@ def test_an_instruction_in_any_translation_is_kept_or_gives_way(code, question, 
     assert prompt(question + instruction, code, "english") == f"{question} Please answer yes or no."
 
 
-def test_yes_or_no_inside_a_question_is_no_instruction():
-    question = 'Is this film titled "Yes or No"?'
-    assert prompt(question) == f"{question} Please answer yes or no."
+@pytest.mark.parametrize(
+    ("code", "question"),
+    [
+        ("en", 'Is this film titled "Yes or No"?'),
+        ("zh", "请问这是红色而不是蓝色吗？"),
+        ("vi", "Hãy xem, ảnh có chó không?"),
+    ],
+)
+def test_yes_or_no_inside_a_question_is_no_instruction(code, question):
+    assert prompt(question, code, "english") == f"{question} Please answer yes or no."
+
+
+@pytest.mark.parametrize("code", languages())
+def test_no_question_of_the_sample_is_taken_for_an_instruction(code):
+    language = get_language(code)
+    for question in (it for it in language.sample.values() if isinstance(it, str)):
+        assert prompt(question, code, "english") == f"{question} Please answer yes or no."

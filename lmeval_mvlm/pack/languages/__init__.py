@@ -77,10 +77,11 @@ def _load_all(extra_places: str) -> dict[str, Language]:
 
 def _load(file: Path) -> Language:
     try:
-        content = read_yaml(file)
+        content: Any = {"reader": {}} | (read_yaml(file) or {})
         frame = {"short": {}} | content.pop("prompt")
         for key in ("instruction_openers", "yes", "no"):
             frame[key] = list(as_tuple(frame[key]))
         return Language(frame=Frame(**frame), **content)
     except (AttributeError, KeyError, OSError, TypeError, yaml.YAMLError) as error:
-        raise InputError(f"Cannot use the language file {file}: {error!r}") from None
+        cause = f"it has no {error}." if isinstance(error, KeyError) else error
+        raise InputError(f"Cannot use the language file {file}: {cause}") from None

@@ -51,12 +51,12 @@ sample:
 
 reader:
   yes: [ja, jawohl, jep, doch]
-  no: [nein, nee, nö]
-  ambiguous: [ja, doch]
+  no: [nein, nee, nö, nicht unbedingt]
   yes_alone: [genau, natürlich, absolut, selbstverständlich, sicher, klar, definitiv, auf jeden fall,
     in der tat, so ist es, ich denke schon, ich glaube schon]
   no_alone: [keiner, keine, keins, keineswegs, überhaupt nicht, natürlich nicht, leider nicht,
-    auf keinen fall, ich denke nicht, ich glaube nicht]
+    auf keinen fall, ich denke nicht, ich glaube nicht, kein, ganz bestimmt nicht]
+  ambiguous: [ja, doch]
   not: [nicht, nichts, kein, keine, keinen, keinem, keiner, keines, keins, keinerlei, keinesfalls, weder, nie,
     niemals, niemand, niemanden, nirgends, nirgendwo, ohne, fehlt, fehlen, aber nicht, dagegen nicht,
     hingegen nicht]
@@ -75,7 +75,9 @@ reader:
   unlike: [statt, anstatt, anstelle, außer, im gegensatz zu, im gegensatz zum, im gegensatz zur,
     im vergleich zu, im vergleich zum, im vergleich zur, anders als, als bei, als in, als die, als der,
     als das, schließe, zweitbeste, ersten blick, zunächst, anfangs, könnte meinen, könnte man meinen,
-    könnte denken, könnte man denken, viele denken, viele glauben]
+    könnte denken, könnte man denken, viele denken, viele glauben, wahrscheinlicher als,
+    wahrscheinlicher ist als, besser als, eher als, als dass, als ", als „, ist als, als option, als zu,
+    als für]
   therefore: [daher, deshalb, deswegen, also, somit, folglich, demnach, demzufolge, darum, damit, fazit,
     schlussfolgerung, zusammenfassend, insgesamt, letztlich, aus diesem grund, daraus folgt, das bedeutet,
     zeigt sich, wird deutlich, ergibt sich]
@@ -99,7 +101,7 @@ reader:
     befindet, befinden, vorhanden, abgebildet, dargestellt, enthält, entdecken, finden, steht, stehen, liegt,
     liegen, sitzt, hat, dabei]
   picture: [bild, bildes, bilde, foto, fotos, abbildung, aufnahme, szene]
-  letter: [buchstabe, buchstaben]
+  letter: [buchstabe, buchstaben, nummer]
   articles: [der, die, das, den, dem, des, ein, eine, einen, einem, einer, eines]
   fillers: [in, im, auf, an, am, zu, zum, zur, von, vom, mit, für, um, bei, als, es, sich, ich, wir, man, sie,
     er, mir, dies, diese, dieser, dieses, diesem, diesen, meine, dass, hier, dort, kann, können, lässt, muss,

@@ -50,23 +50,23 @@ sample:
   output: Does the Python code in the image print {}?
 
 reader:
-  yes: [yes, yeah, yep, yup, true]
-  no: [no, nope, false]
-  ambiguous: [no, true, false]
+  yes: [yes, yeah, yep, yup, true, yea, ya]
+  no: [no, nope, false, not necessarily, nah]
   yes_alone: [absolutely, certainly, definitely, indeed, of course, sure, exactly, affirmative, there is,
     indeed there is, it is, it does, I think so, I believe so]
   no_alone: [none, negative, not at all, not really, absolutely not, certainly not, definitely not,
     of course not, I don't think so, I don't believe so]
+  ambiguous: [no, true, false, ya]
   not: [not, no, never, neither, nor, none, nothing, nobody, nowhere, without, cannot, can't, isn't, aren't,
     wasn't, weren't, doesn't, don't, didn't, won't, wouldn't, couldn't, shouldn't, unable, absent, lacks,
     could not]
-  answer: [answer, ans, response, my choice, my pick, final choice, verdict]
+  answer: [answer, ans, response, my choice, my pick, final choice, verdict, final_answer, correct_answer]
   option: [option, options, choice, choices, alternative, statement]
   is: [is, be, was, it's, that's, seems, appears, being, remains, looks like]
   right: [correct, correctly, right, true, best, closest, accurate, accurately, appropriate, suitable, fits,
     matches, most likely, most probable, most plausible, most reasonable, most fitting, most consistent,
     most logical, more likely, more accurate, more appropriate, better, supported, more precise, most precise,
-    most sense]
+    most sense, more probable, more plausible]
   wrong: [wrong, incorrect*, false, inaccurate*, unlikely, implausible, irrelevant, invalid, less, least,
     ruled out, eliminated, excluded, is out, are out]
   choose: [choose, chose, chosen, select, selected, pick, go with, going with, go for, opt for, lean towards,
@@ -100,14 +100,14 @@ reader:
     contains, contain, features, feature, includes, include, has, have, see, seen, visible, present, appear,
     spot, find, exists, exist, see one]
   picture: [image, images, picture, photo, photograph, scene, frame]
-  letter: [letter]
+  letter: [letter, number]
   articles: [a, an, the]
   fillers: [in, on, at, of, to, for, with, by, from, as, this, that, these, those, it, its, they, there, here,
     I, we, you, me, my, which, any, some, do, does, did, can, would, will, should, must, has to, I'd, I'll,
     I'm, also, then, now, indeed, clearly, definitely, certainly, obviously, probably, likely, really, simply,
     just, only, still, again, very, most, more, final, finally, given, provided, either, both, please, well,
     ok, okay, hmm, not only, no doubt, without doubt, without a doubt, e.g., i.e., of course, unfortunately,
-    absolutely, actual]
+    absolutely, actual, please choose, please select]
   letter_words: [a, i]
   numbers: [zero, one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve]
   ordinals: [first, second, third, fourth, fifth]

@@ -51,11 +51,11 @@ sample:
 
 reader:
   yes: [sí, si, afirmativa, afirmativo]
-  no: [no, negativa, negativo]
-  ambiguous: [si, no, afirmativa, afirmativo, negativa, negativo]
+  no: [no, negativa, negativo, no necesariamente]
   yes_alone: [así es, claro, por supuesto, desde luego, exacto, exactamente, efectivamente, en efecto,
     sin duda]
   no_alone: [ninguno, ninguna, para nada, en absoluto, de ninguna manera]
+  ambiguous: [si, no, afirmativa, afirmativo, negativa, negativo]
   not: [no, ni, nunca, jamás, tampoco, ningún, ninguna, ninguno, nada, nadie, sin, ausente, carece]
   answer: [respuesta, contestación, mi elección, solución correcta]
   option: [opción, opciones, alternativa, inciso, afirmación, enunciado, elección, apartado, literal]
@@ -95,7 +95,7 @@ reader:
     verse, observa, observan, observo, observar, aprecia, aprecian, apreciar, distingue, distinguen,
     encuentra, encuentran, contiene, incluye, tiene, existe, existen, visible, visibles, presente, presentes]
   picture: [imagen, imágenes, foto, fotografía, escena]
-  letter: [letra]
+  letter: [letra, número]
   articles: [el, la, los, las, un, una, unos, unas]
   fillers: [a, al, de, del, en, con, por, para, como, que, se, lo, le, me, mi, su, yo, esta, este, esto, esa,
     ese, eso, aquí, algún, alguna, alguno, puede, pueden, puedo, podemos, debe, debería, también, solo, sólo,

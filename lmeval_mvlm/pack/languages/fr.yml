@@ -51,11 +51,11 @@ sample:
 
 reader:
   yes: [oui, ouais, affirmative, si]
-  no: [non, négative]
-  ambiguous: [non, affirmative, négative, si]
+  no: [non, négative, pas nécessairement, pas forcément]
   yes_alone: [tout à fait, absolument, bien sûr, exactement, effectivement, en effet, certainement]
   no_alone: [aucun, aucune, pas du tout, absolument pas, certainement pas, pas vraiment, je ne pense pas,
     je ne crois pas]
+  ambiguous: [non, affirmative, négative, si]
   not: [ne, n', pas, non, ni, jamais, aucun, aucune, rien, sans, nulle part, absent*]
   answer: [réponse, mon choix]
   option: [option, options, choix, proposition, affirmation, énoncé, alternative]
@@ -101,7 +101,7 @@ reader:
     trouvent, existe, visible, visibles, présent, présente, présents, présentes, n'y a qu', n'y a que,
     ne vois qu', ne voit qu', ne montre qu']
   picture: [image, images, photo, photographie, scène]
-  letter: [lettre]
+  letter: [lettre, numéro]
   articles: [le, la, les, l', un, une, des, du]
   fillers: [à, a, au, aux, de, d', en, dans, sur, par, pour, avec, comme, que, qu', qui, se, s', ce, c', cet,
     cette, ces, cela, ça, celle, celui, il, elle, ils, elles, on, je, j', nous, vous, me, ma, mon, y, ici,

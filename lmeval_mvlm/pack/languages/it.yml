@@ -51,10 +51,11 @@ sample:
 
 reader:
   yes: [sì, si, sí, affermativa]
-  no: [no, negativa]
+  no: [no, negativa, non necessariamente]
+  yes_alone: [certo, certamente, assolutamente, esattamente, ovviamente, proprio così, senz'altro,
+    sicuramente]
+  no_alone: [nessuno, nessuna, per niente, niente affatto, non credo, non penso, non]
   ambiguous: [si, affermativa, negativa]
-  yes_alone: [certo, certamente, assolutamente, esattamente, ovviamente, proprio così, senz'altro]
-  no_alone: [nessuno, nessuna, per niente, niente affatto, non credo, non penso]
   not: [non, né, mai, nessun, nessun', nessuna, nessuno, niente, nulla, neanche, nemmeno, neppure, senza,
     assente, assenti, manca, mancano, però non]
   answer: [risposta, mia scelta]
@@ -96,7 +97,7 @@ reader:
     vedo, vediamo, vedere, nota, notano, osserva, scorge, trova, trovano, esiste, ha, visibile, visibili,
     presente, presenti]
   picture: [immagine, immagini, foto, fotografia, scena]
-  letter: [lettera]
+  letter: [lettera, numero]
   articles: [il, lo, la, i, gli, le, l', un, uno, una, un']
   fillers: [a, ad, al, allo, alla, all', ai, alle, di, d', del, dello, della, dell', dei, degli, delle, da,
     dal, dalla, dall', in, nel, nello, nella, nell', nei, su, sul, sulla, sull', con, per, come, che, si, ci,

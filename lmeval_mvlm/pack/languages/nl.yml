@@ -50,5 +50,46 @@ sample:
   output: Drukt de Python-code op de afbeelding {} af?
 
 reader:
-  yes: [ja]
-  no: [nee, neen]
+  yes: [ja, jawel, jazeker]
+  no: [nee, neen, ne]
+  yes_alone: [zeker, natuurlijk, inderdaad, absoluut, precies, ik denk het wel]
+  no_alone: [geen, niemand, helemaal niet, zeker niet, ik denk het niet]
+  ambiguous: [ne]
+  not: [niet, geen, nooit, noch, niets, niemand, nergens, zonder, ontbreekt, ontbreken]
+  answer: [antwoord, oplossing, eindantwoord, mijn keuze]
+  option: [optie, opties, keuze, mogelijkheid, alternatief, stelling, bewering]
+  is: [is, was, luidt, lijkt, blijft, wordt, gaat om, betreft, zou zijn, moet zijn]
+  right: [juist, juiste, correct, correcte, goed, goede, waar, klopt, past, best, beste, meest waarschijnlijk,
+    meest waarschijnlijke, waarschijnlijkst*, waarschijnlijker, meest logische, meest geschikte,
+    meest passende, aannemelijk*, beter]
+  wrong: [onjuist*, fout, foute, verkeerd*, incorrect*, onwaar, onwaarschijnlijk*, uitgesloten, valt af,
+    vallen af, minder, minst]
+  choose: [kies, kiezen, gekozen, ga voor, ga ik voor, zou zeggen, ik denk, ik geloof, komt overeen]
+  unlike: [in plaats van, in tegenstelling tot, vergeleken met, behalve, waarschijnlijker dan,
+    waarschijnlijker is dan, beter dan, eerder dan, eerste gezicht, aanvankelijk]
+  therefore: [dus, daarom, derhalve, bijgevolg, conclusie, kortom, samengevat, dit betekent, dat betekent,
+    daaruit volgt]
+  correction: [wacht, correctie, eigenlijk, ik bedoel, bij nader inzien]
+  if: [als, indien, tenzij, stel dat, anders]
+  maybe: [misschien, wellicht, mogelijk, zou kunnen]
+  know: [weet, weten, zeggen, bepalen, vaststellen, beoordelen, beantwoorden, identificeren, bevestigen,
+    controleren, testen, zeker, helpen]
+  refusal: [onduidelijk, onmogelijk, onzeker, moeilijk te, niet mogelijk, onvoldoende, niet genoeg informatie,
+    geen idee, geen afbeelding]
+  none: [geen van de opties, geen van de antwoorden, geen van deze opties, geen van beide,
+    geen van bovenstaande]
+  or: [of]
+  and: [en, evenals]
+  but: [maar, hoewel, terwijl, daarentegen]
+  because: [omdat, want, aangezien, doordat]
+  exists: [er is, is er, er zijn, zijn er, zijn, staat, staan, zit, zitten, ligt, liggen, toont, zien, zie,
+    ziet, zichtbaar, aanwezig, bevat, bevindt, bevinden, afgebeeld, heeft]
+  picture: [afbeelding, foto, beeld, plaatje, scène]
+  letter: [letter, nummer]
+  articles: [de, het, een, één]
+  fillers: [in, op, aan, van, voor, met, te, bij, om, er, dit, dat, deze, die, hier, daar, ik, we, je, u,
+    mijn, zich, kan, kunnen, moet, zou, zal, ook, nog, alleen, dan, nu, wel, echter, duidelijk,
+    waarschijnlijk, helaas, heel, zeer, meest, niet alleen, geen twijfel, zonder twijfel, d.w.z., o.a.]
+  numbers: [nul, één, twee, drie, vier, vijf, zes, zeven, acht, negen, tien, elf, twaalf]
+  ordinals: [eerste, tweede, derde, vierde, vijfde]
+  endings: [e, en, s]

@@ -50,5 +50,47 @@ sample:
   output: Resimdeki Python kodu {} yazdırır mı?
 
 reader:
-  yes: [evet]
-  no: [hayır, hayir]
+  yes: [evet, evettir, evettür]
+  no: [hayır, hayir, hayırdır]
+  yes_alone: [elbette, tabii, tabii ki, kesinlikle, aynen, öyle]
+  no_alone: [yok, yoktur, hiç, hiçbiri, değil, asla]
+  not: [yok, yoktur, yoktu, hiçbir, asla, olmaz, olamaz, "*mıyor", "*miyor", "*muyor", "*müyor", "*mıyorum",
+    "*miyorum", "*muyorum", "*müyorum", "*mamaktadır", "*memektedir", "*mamış", "*memiş", "*madı", "*medi",
+    "*madım", "*medim", görünmez, bulunmaz, içermez, uymaz]
+  answer: [cevap, cevabı, cevabım, cevaptır, yanıt, yanıtı, yanıtım, yanıttır, seçimim]
+  option: [seçene*, şık, şıkkı*, şıktır, opsiyon*, ifade]
+  is: [dır, dir, dur, dür, tır, tir, olur, olacaktır, olmalı, olmalıdır, şudur, budur, eder]
+  right: [doğru, doğrudur, en uygun, uygundur, en iyi, en olası, daha olası, daha olasıdır, en muhtemel,
+    daha muhtemel, daha muhtemeldir, en mantıklı, en yakın]
+  wrong: [yanlış*, hatalı*, elenir, geçersiz*, daha az, en az]
+  choose: [seçiyorum, seçerim, seçerdim, seçtim, seçilmelidir, kalıyor, kalır, bence, sanırım, derim,
+    düşünüyorum]
+  unlike: [ilk bakışta]
+  therefore: [bu nedenle, bu yüzden, bu sebeple, dolayısıyla, o halde, yani, böylece, sonuç olarak, özetle,
+    demek ki, o zaman]
+  correction: [bekle, bekleyin, bir dakika, düzeltme, düzeltiyorum, aslında, pardon]
+  if: [eğer, ise, olsaydı, olsa, varsa, yoksa, olup]
+  maybe: [belki, olabilir]
+  know: [emin, belirlemek, söylemek, bilmek, yardımcı, cevaplamak]
+  refusal: [bilmiyorum, bilemiyorum, bilemem, bilinmiyor, belirsiz*, imkansız*, imkânsız*, mümkün değil,
+    mümkün değildir, belli değil, söyleyemem, söyleyemiyorum, belirleyemiyorum, belirlenemez, anlamadım,
+    anlayamadım, cevaplayamam, cevap veremem, yeterli bilgi, fikrim yok]
+  none: [seçeneklerin hiçbiri, seçeneklerden hiçbiri, şıkların hiçbiri, hiçbir seçenek,
+    yukarıdakilerin hiçbiri]
+  or: [veya, ya da, yahut]
+  and: [ve, ile]
+  but: [ama, ancak, fakat, lakin, oysa, rağmen, öte yandan]
+  because: [çünkü, zira]
+  exists: [var, vardır, vardı, mevcut*, bulunuyor, bulunmaktadır, bulunur, görünüyor, görülüyor,
+    görünmektedir, görülmektedir, görüyorum, gösteriyor, göstermektedir, içeriyor, içermektedir, yer alıyor,
+    yer almaktadır]
+  picture: [resim*, resmin, resmi, görüntü*, görsel*, fotoğraf*, sahne*]
+  question: [mı, mi, mu, mü, mıdır, midir, mudur, müdür]
+  not_after: [değil*]
+  letter: [harf, harfi, numara]
+  articles: [bir]
+  fillers: [bu, şu, o, burada, ben, benim, da, de, ki, için, olarak, gibi, sadece, yalnızca, çok, daha, en,
+    açıkça, muhtemelen, herhangi, tane, adet, içinde, nihai, lütfen, maalesef, şüphe yok]
+  numbers: [sıfır, bir, iki, üç, dört, beş, altı, yedi, sekiz, dokuz, on]
+  ordinals: [birinci, ikinci, üçüncü, dördüncü, beşinci]
+  endings: [dır, dir, dur, tır, tir, tur, lar, ler, lardır, lerdir, ı, i, u, yı, yi, yu, sı, si, su]

@@ -1,8 +1,9 @@
 """A user's language file is tried on its own words before any score rests on it."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
+from encodings import search_function
+from itertools import chain, product
 from pathlib import Path
 
 from ..errors import InputError
@@ -10,6 +11,10 @@ from ..items import NO, YES
 from ..languages import Language
 from ..prompts import instruction
 from .multilingual import read_yes_no
+from .word_lists import is_text
+
+
+_SHORT_KEYS = {"hint", "select", "yes_no"}
 
 
 def checked_languages(
@@ -30,26 +35,19 @@ def faults(language: Language) -> Iterator[str]:
     frame = language.frame
     if not re.fullmatch("[a-z]{2,3}(-[a-z]+)?", str(language.code)):
         yield "`code` must look like `pt` or `pt-br`."
-    if not isinstance(language.aliases, list | tuple):
-        yield "`aliases` must be a list: `[one, another]`."
-    try:
-        codecs.lookup(str(language.code_page))
-    except LookupError:
-        yield f"`code_page` must be an encoding, not {language.code_page!r}."
-    short = frame.short
-    if short and (type(short) is not dict or {*short} != {"hint", "select", "yes_no"}):
+    short = frame.short or dict.fromkeys(_SHORT_KEYS, "-")
+    if not isinstance(short, dict) or short.keys() != _SHORT_KEYS:
         yield "`prompt.short` must have `hint`, `select` and `yes_no`."
-    for key, value in (vars(frame) | {"short": [*short.values()] or "-"}).items():
-        is_list = key in ("instruction_openers", YES, NO, "short")
-        texts = [language.name, *language.aliases, *(value if is_list else [value])]
-        if not value or not all(isinstance(it, str) and it.strip() for it in texts):
-            yield f"`name`, `aliases` and `prompt.{key}` must hold text."
-    for answer, words in ((YES, frame.yes), (NO, frame.no)):
-        for word in words:
-            if read_yes_no(f"{word}!", "", language).answer != answer:
-                yield f"{word!r} is not read as {answer}. List it in `reader.{answer}` only."
+    lists = [frame.instruction_openers, frame.yes, frame.no]
+    texts = [frame.hint, frame.question, frame.options, frame.select, frame.yes_no]
+    texts += chain(*lists, short.values(), language.aliases, [language.name])
+    if not all([*lists, *map(is_text, texts)]) or isinstance(language.aliases, str):
+        yield "`name` and every key of `prompt` must hold text, and `aliases` a list."
+    if not search_function(str(language.code_page).lower()):
+        yield f"`code_page` must be an encoding, not {language.code_page!r}."
+    for word, answer in (*product(frame.yes, [YES]), *product(frame.no, [NO])):
+        if read_yes_no(f"{word}!", "", language).answer != answer:
+            yield f"{word!r} is not read as {answer}. Is it listed as both?"
     if instruction(language).sub("", f"Q? {frame.yes_no}") != "Q?":
-        yield (
-            "`prompt.yes_no` is not recognised. It must be one sentence with a word from "
-            "each of `prompt.instruction_openers`, `yes` and `no`."
-        )
+        needs = "a word from each of `prompt.instruction_openers`, `yes` and `no`"
+        yield f"`prompt.yes_no` is not recognised. Write one sentence with {needs}."

@@ -3,24 +3,15 @@
 import re
 
 
-_ANSWER_OPENER = re.compile(
-    r"""<(?:final_?)?(?:answer|conclusion)>
-      | <\|begin_of_(?:box|solution)\|>
-      | \\(?P<box>boxed|fbox)[ ]?\{""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_ANSWER_CLOSER = re.compile(r"</|<\|end_of_")
-_BRACE = re.compile("[{}]")
-_JSON_FIELD = re.compile(
-    r"""["'](\w[\w ]{0,30})["'] ?: {0,4}\[?(?:"([^"\n]{0,500})"|'([^'\n]{0,500})')"""
-)
+_TAGS = r"(?:final_?)?(?:answer|conclusion)|\|begin_of_(?:box|solution)\|"
+ANSWER_TAG = re.compile(f"(?i)<(?:{_TAGS})>")
+_OPENER = re.compile(ANSWER_TAG.pattern + r"|\\(?P<box>boxed|fbox) ?\{")
+_ANSWER_CLOSER, _BRACE = re.compile(r"</|<\|end_of_"), re.compile("[{}]")
 
 
 def tagged_answer(reply: str) -> str:
     """The content of the last answer tag or box, or nothing."""
-    openers = (
-        list(_ANSWER_OPENER.finditer(reply)) if "<" in reply or "box" in reply else []
-    )
+    openers = [*_OPENER.finditer(reply)] if "<" in reply or "box" in reply else []
     if not openers:
         return ""
     rest = reply[openers[-1].end() :]
@@ -32,12 +23,3 @@ def tagged_answer(reply: str) -> str:
         if not depth:
             return rest[: brace.start()].strip()
     return rest.strip()
-
-
-def json_fields(reply: str) -> list[tuple[str, str]]:
-    """The names and values of a JSON object's text fields, even where the object is fenced or cut off."""
-    if "{" not in reply:
-        return []
-    return [
-        (name, double or single) for name, double, single in _JSON_FIELD.findall(reply)
-    ]

@@ -2,80 +2,79 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache, partial
 
+from ..items import NO, YES
 from ..languages import Language
+from . import rules
 from .option_mentions import mark_options
-from .reading import Reader, Reading, Rule
-from .rules import declarations, placement, prose, rewording, statements, verdicts
+from .reading import Reader, Reading
+from .rewording import reworded
+from .statements import Question, assent, statement
+from .tiers import Rule, declared, mentioned, singled_out
 from .tokens import CACHED_WORDS
 from .vocabulary import vocabulary
-from .yes_no_mentions import mark_yes_no, parse_question
+from .words import Words
+from .yes_no_mentions import mark_yes_no
 
 
-_EXPLICIT: tuple[Rule, ...] = (
-    ("declared", declarations.declared),
-    ("summed up", placement.summed_up),
-    ("opening", placement.opening),
-    ("closing", placement.closing),
-    ("chosen", declarations.chosen),
+_DECLARED = (
+    Rule("declared", declared, rules.declared),
+    Rule("opening", declared, rules.opening),
+    Rule("closing", declared, rules.closing),
+    Rule("chosen", declared, rules.chosen),
 )
-_CHOICE: tuple[Rule, ...] = (
-    *_EXPLICIT,
-    ("presented", placement.presented),
-    ("concluded", prose.concluded),
-    ("called right", verdicts.called_right),
-    ("on a condition", declarations.declared_on_a_condition),
-    ("in bold", placement.in_bold),
-    ("only letter", prose.only_letter),
-    ("chosen by text", declarations.chosen_by_text),
-    ("stated last", prose.stated_last),
-    ("worked out", prose.worked_out),
-    ("named first", prose.named_first),
-    ("left standing", verdicts.left_standing),
-    ("only text", prose.only_text),
-    ("stated first", prose.stated_first),
-    ("returned to", prose.returned_to),
+_CHOICE = (
+    *_DECLARED,
+    Rule("weighed", singled_out, rules.weighed),
+    Rule("set off", singled_out, rules.set_off),
+    Rule("called right", singled_out, rules.called_right),
+    Rule("concluded", mentioned, rules.concluded),
+    Rule("in bold", mentioned, rules.in_bold),
+    Rule("only letter", mentioned, rules.only_letter),
+    Rule("only text", mentioned, rules.only_text),
+    Rule("stated", mentioned, rules.stated),
+    Rule("reworded", mentioned, reworded),
 )
 
 # Most replies are a letter, with or without its own text, or one word: these need none of the work.
 _LETTER_FIRST = re.compile(r"[*(\[]{0,3}([A-Z])(?:[*)\].:]{1,4} ?|$)")
 
 
-def read_choice(reply: str, options: Mapping[str, str], language: Language) -> Reading:
+def read_choice(
+    reply: str, options: Mapping[str, str], language: Language, question: str
+) -> Reading:
     said = reply.strip()
-    letter = _LETTER_FIRST.match(said)
-    if (
-        letter
-        and letter[1] in options
-        and said[letter.end() :] in ("", options[letter[1]])
-    ):
-        return Reading(letter[1], "bare", said)
-    rules: tuple[Rule, ...] = (
-        *_CHOICE,
-        ("reworded", partial(rewording.reworded, options=options)),
-    )
-    return Reader(language, partial(mark_options, options=options), rules).read(reply)
+    first = _LETTER_FIRST.match(said)
+    if first and first[1] in options and said[first.end() :] in ("", options[first[1]]):
+        return Reading(first[1], "bare", said)
+    reading = Reader(language, partial(mark_options, options), _CHOICE).read(reply)
+    # Where the options are yes and no, the reply may answer the question itself.
+    bare = {_bare(options[it], language): it for it in options if not reading.answer}
+    if bare.keys() != {YES, NO}:
+        return reading
+    plain = read_yes_no(reply, question, language)
+    return replace(plain, answer=bare[plain.answer]) if plain.answer else reading
 
 
 def read_yes_no(reply: str, question: str, language: Language) -> Reading:
-    said = reply.strip()
-    answers = vocabulary(language, language).yes_no
-    if answer := answers.get(said.removesuffix(".").lower()):
-        return Reading(answer, "bare", said)
+    if answer := _bare(reply, language):
+        return Reading(answer, "bare", reply.strip())
     return _yes_no_reader(question, language).read(reply)
+
+
+def _bare(text: str, language: Language) -> str | None:
+    return vocabulary(language, language).bare.get(text.strip().rstrip(".。।").lower())
 
 
 @lru_cache(CACHED_WORDS)
 def _yes_no_reader(question: str, language: Language) -> Reader:
-    asked = parse_question(question, language)
-    rules: tuple[Rule, ...] = (
-        *_EXPLICIT,
-        ("concluded", partial(statements.concluding_statement, question=asked)),
-        ("standing alone", placement.standing_alone),
-        ("on a condition", declarations.declared_on_a_condition),
-        ("statement", partial(statements.statement, question=asked)),
-        ("assent", statements.assent),
-        ("only word", prose.only_word),
+    asked = Question(Words(question, vocabulary(language, language)))
+    yes_no_rules = (
+        *_DECLARED,
+        Rule("set off", singled_out, rules.own_clause),
+        Rule("assent", singled_out, assent),
+        Rule("statement", mentioned, partial(statement, question=asked)),
     )
-    return Reader(language, partial(mark_yes_no, question=asked), rules)
+    return Reader(language, partial(mark_yes_no, titles=asked.pairs), yes_no_rules)

@@ -1,9 +1,8 @@
 """Find the options' texts in a reply, whatever their case, accents, endings and punctuation."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
-from itertools import compress, dropwhile
+from itertools import compress, count
 from typing import NamedTuple
 
 from .tokens import CACHED_WORDS, spelling, tokenise
@@ -14,14 +13,7 @@ from .words import Words
 # "ethos (character)" and "neither; they are equal" are also named by a part.
 _PARTS = re.compile(r"([^;(]{3,200})(?:; ([^;]{12,200})| \([^()]{3,200}\)\.?)")
 
-Form = tuple[str, ...]
-
-
-class Wording(NamedTuple):
-    """The runs of roots that name an option."""
-
-    forms: tuple[Form, ...]  # all of it first, then without its article, then its parts
-    core: Form  # without the fillers that open it, as in "it would decrease"; empty where it has none
+Form = tuple[str, ...]  # a run of roots
 
 
 class Text(NamedTuple):
@@ -29,96 +21,59 @@ class Text(NamedTuple):
     letter: str | None  # None where two options read the same
 
 
-def find_texts(words: Words, options: Mapping[str, str]) -> dict[int, Text]:
+Texts = dict[int, Text]  # by first token
+
+
+def find_texts(words: Words) -> Texts:
     """The longest option text that begins at each token."""
-    letters_by_form = _forms_with_every_root_present(words, options)
-    if not letters_by_form:
-        return {}
-    token_of = list(compress(range(len(words.roots)), words.roots))
-    roots = tuple(filter(None, words.roots))
-    texts = {}
-    for form in sorted(letters_by_form, key=len):
-        letters = letters_by_form[form]
-        is_question = options[letters[0]].endswith("?")
-        index = -1
+    present, roots = set(words.roots), tuple(filter(None, words.roots))
+    # A number needs no unit where it is all that is said, as in a box.
+    number = roots[1:-1] if len(roots) == 3 and roots[1][-1].isdigit() else None
+    named: dict[Form, dict[str, str]] = {}
+    for letter, text in words.options.items():
+        for form in _forms(text, words.vocabulary):
+            form = number if number and form[:-1] == number else form
+            if present.issuperset(form):
+                named.setdefault(form, {})[letter] = "".join(text.split())
+    token_of, texts = list(compress(count(), words.roots)) if named else [], {}
+    for form in sorted(named, key=len):
+        index, is_question = -1, min(named[form].values()).endswith("?")
         for _ in range(roots.count(form[0])):
             index = roots.index(form[0], index + 1)
             if roots[index : index + len(form)] == form:
                 start, end = token_of[index], token_of[index + len(form) - 1] + 1
-                letter = _closest(letters, options, words.tokens[start:end])
-                texts[start] = Text(
-                    end + (is_question and words.spellings[end] == "?"), letter
-                )
+                closest = _closest(named[form], "".join(words.tokens[start:end]))
+                end += is_question and words.spellings[end] == "?"
+                texts[start] = Text(end, closest)
     return texts
 
 
-def _forms_with_every_root_present(
-    words: Words, options: Mapping[str, str]
-) -> dict[Form, list[str]]:
-    present = set(words.roots)
-    letters_by_form: dict[Form, list[str]] = {}
-    for letter, text in options.items():
-        forms, core = wording(text, words.vocabulary)
-        for form in forms:
-            if present.issuperset(form):
-                letters_by_form.setdefault(form, []).append(letter)
-        if core and present.issuperset(core):
-            # "Table" names neither "on the table" nor "under the table".
-            others = (
-                wording(other, words.vocabulary).forms
-                for key, other in options.items()
-                if key != letter
-            )
-            if not any(set(core).issubset(form) for each in others for form in each):
-                letters_by_form[core] = [letter]
-    return letters_by_form
-
-
-def _closest(
-    letters: list[str], options: Mapping[str, str], tokens: list[str]
-) -> str | None:
+def _closest(rivals: dict[str, str], written: str) -> str | None:
     """Tell apart options that differ only in an ending, an accent or case, as `Aa` and `AA` do."""
-    if len(letters) == 1:
-        return letters[0]
-    written = _squeezed("".join(tokens))
+    same, written = list(rivals), written.replace(" ", "")
     for fold in (str, str.casefold):
-        for matches in (str.__eq__, str.endswith):
-            same = [
-                x
-                for x in letters
-                if matches(fold(_squeezed(options[x])), fold(written))
-            ]
-            if len(same) == 1:
-                return same[0]
-    return None
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split()).rstrip(".")
+        texts = {key: fold(text.rstrip(".")) for key, text in rivals.items()}
+        for fits in (str.__eq__, str.endswith):
+            if len(same) != 1:
+                same = [key for key in texts if fits(texts[key], fold(written))]
+    return same[0] if len(same) == 1 else None
 
 
 @lru_cache(CACHED_WORDS)
-def wording(text: str, vocabulary: Vocabulary) -> Wording:
+def _forms(text: str, vocabulary: Vocabulary) -> list[Form]:
+    """The runs of roots that name an option: all of it, without its article, and its parts."""
     spellings = list(map(spelling, tokenise(text.strip())))
     roots = tuple(filter(None, map(vocabulary.root, spellings)))
-    if not roots:
-        return Wording((), ())
-    forms, core = [roots], roots
-    if not vocabulary.symbol(spellings[0]):
-        if spellings[0] in vocabulary.articles and _opens_with_word(roots[1:]):
-            forms.append(roots[1:])
-        rest = dropwhile(lambda word: not vocabulary.symbol(word), spellings)
-        core = tuple(filter(None, map(vocabulary.root, rest)))
-    if parts := _PARTS.fullmatch(text):
-        for part in filter(None, parts.groups()):
-            forms += [
-                form for form in wording(part, vocabulary).forms if form not in forms
-            ]
-    return Wording(
-        tuple(forms), core if core not in forms and _opens_with_word(core) else ()
-    )
-
-
-def _opens_with_word(roots: Form) -> bool:
-    """Not so what is left of "A > B" or "A 3", whose A is no article."""
-    return bool(roots) and len(roots[0]) > 1
+    forms = [roots] if roots and "\n" not in (roots[0], roots[-1]) else []
+    # The A of "A > B" and "A 3" is no article.
+    if (
+        forms
+        and roots[1:]
+        and spellings[0] in vocabulary.articles
+        and len(roots[1]) > 1
+    ):
+        forms.append(roots[1:])
+    parts = _PARTS.fullmatch(text)
+    for part in filter(None, parts.groups() if parts else ()):
+        forms += _forms(part, vocabulary)
+    return forms

@@ -2,85 +2,117 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import compress
+from typing import NamedTuple
 
-from .symbols import pattern
-from .words import Mention, Words
+from .symbols import NEWLINE, PAUSES, SYMBOL, pattern, symbol_set
+from .words import Words
 
 
-_LONGEST_QUOTE = 200
-
+_LONGEST_QUOTE, _ALL = 200, 2**62
+_WITHIN_CLAUSE = "".join({*SYMBOL.values()} - PAUSES)
 _SENTENCE = pattern("[^END]{1,200} [END]?")
 # In "it is B and C is wrong" and in "B, C does not fit", the C begins a new clause.
 _ALTERNATIVES = pattern("""
-    [MENTION] (?! (?<= is . ) comma [MENTION] and [MENTION] exists? [not wrong] )
+    (?: text label | [MENTION] ) (?! (?<= is . ) comma [MENTION] and [MENTION] exists? [not wrong] )
     (?: comma option? [MENTION] ){0,25}
-    (?: comma? or maybe? option? [MENTION]
+    (?: option? comma? or maybe? option? [MENTION]
       | (?<! [is colon] . ) comma? and option? [MENTION]
       | and option? [MENTION] (?! is | not )
       | (?<= letter ) letter{1,25}
       | (?: stop? [letter label] ){1,25} (?= [END] )
       | comma option? [MENTION] (?= [END] )
       | (?: comma option? [letter label] ){2} )
-    (?: [or and] option? [MENTION] ){0,25}
+    (?: [or and] option? [MENTION] | (?<= text ) label ){0,25}
 """)
+_TURN = pattern("[MENTION] [option is]{0,2} (not) (?= option? [MENTION] )")
+_CLOSERS = frozenset(")]}$`»”」")
+_COMPLETE = pattern("[stop question dash MENTION right wrong] $ | [MENTION right] is $")
+_CANNOT_END_REPLY = symbol_set("comma colon is or and but because unlike")
+# Up to this many symbols, a reply may do without its full stop.
+_SHORT_REPLY = 14
+
+Shape = re.Pattern[str]
+
+
+class Claim(NamedTuple):
+    """What a rule finds: an answer, and the positions of the words that give it."""
+
+    answer: str | None  # None where the reply commits to no single option
+    start: int
+    at: int  # the mention, or the last of the words
 
 
 class Passage:
     """Words whose mentions have been marked. A position is an index into `symbols`."""
 
     def __init__(self, words: Words) -> None:
-        self.words = words
+        self.words, self.has_rivals = words, len(words.mentions) > 1
+        if not words.is_ascii:
+            words.join_characters()
         self._join()
-        if len(words.mentions) > 1:
-            self._merge_alternatives()
+        # "B or C" becomes one mention that gives no answer, and "B, dog" one that does.
+        runs = list(_ALTERNATIVES.finditer(self.symbols)) if self.has_rivals else []
+        for run in runs:
+            tokens = self.token_at[run.start() : run.end()]
+            merged = [words.mentions.pop(it) for it in tokens if it in words.mentions]
+            first, *others = {mention.answer for mention in merged}
+            name, answer = ("several", None) if others else ("label", first)
+            words.mention(tokens[0], merged[-1].end, name, answer)
+        # "A değil B" chooses B, where "A not B" chooses A.
+        negates_after = self.has_rivals and words.vocabulary.negates_after
+        turns = list(_TURN.finditer(self.symbols)) if negates_after else []
+        for turn in turns:
+            words.symbols[self.token_at[turn.start(1)]] = SYMBOL["wrong"]
+        if runs or turns:
+            self._join()
 
     def _join(self) -> None:
         symbols = self.words.symbols
         self.symbols = "".join(symbols)
         self.token_at = list(compress(range(len(symbols)), symbols))
 
-    def _merge_alternatives(self) -> None:
-        """Make one mention of "B or C", which gives no answer, and of "B, dog", which does."""
-        mentions = self.words.mentions
-        runs = list(_ALTERNATIVES.finditer(self.symbols))
-        for run in runs:
-            tokens = self.token_at[run.start() : run.end()]
-            merged = [mentions.pop(token) for token in tokens if token in mentions]
-            answers = {mention.answer for mention in merged}
-            if len(answers) == 1:
-                self.words.mention(tokens[0], merged[-1].end, "label", answers.pop())
-            else:
-                self.words.mention(tokens[0], merged[-1].end, "several", None)
-        if runs:
-            self._join()
-
-    def mention_at(self, position: int) -> Mention:
-        return self.words.mentions[self.token_at[position]]
-
     def answer_at(self, position: int) -> str | None:
-        return self.mention_at(position).answer
+        mention = self.words.mentions.get(self.token_at[position])
+        return mention and mention.answer
 
-    def sentences(self) -> Iterator[re.Match[str]]:
-        return _SENTENCE.finditer(self.symbols)
+    def claims(self, shape: Shape, start: int = 0, end: int = _ALL) -> Iterator[Claim]:
+        """A claim for each match. In a pattern with groups, the one that matched is the mention."""
+        for match in shape.finditer(self.symbols, start, end):
+            at = match.start(match.lastindex or 0)
+            yield Claim(self.answer_at(at), match.start(), at)
 
-    def roots(self, start: int, end: int) -> list[str]:
-        return list(filter(None, self.words.roots[self._tokens(start, end)]))
+    @cached_property
+    def sentences(self) -> list[re.Match[str]]:
+        return list(_SENTENCE.finditer(self.symbols))
 
-    def text(self, start: int, end: int) -> str:
-        return "".join(self.words.tokens[self._tokens(start, end)])
+    @cached_property
+    def is_cut_off(self) -> bool:
+        """Whether the reply stops in the middle of a sentence."""
+        body, words = self.symbols.rstrip(NEWLINE), self.words
+        if not body or words.spellings[-2] in _CLOSERS:
+            return False
+        last = self.token_at[len(body) - 1]
+        rest = words.mentions[last].end if last in words.mentions else last + 1
+        # A small word is left hanging, unless it is one of a script that has no full stop.
+        if any(word.isascii() for word in filter(None, words.roots[rest:-1])):
+            return len(body) > _SHORT_REPLY // 2
+        if _COMPLETE.search(body[-2:]):
+            return body[-2:] == SYMBOL["stop"] + SYMBOL["text"]
+        return len(body) > _SHORT_REPLY // (2 if body[-1] in _CANNOT_END_REPLY else 1)
 
-    def quote(self, start: int, end: int) -> str:
-        """The reply's own words from one position up to another, on one short line."""
-        text = " ".join(self.text(start, end).split())
-        return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 1]}…"
-
-    def _tokens(self, start: int, end: int) -> slice:
+    def tokens(self, start: int, end: int) -> slice:
         """The tokens of these positions, with the skipped ones on both sides."""
         first = self.token_at[start - 1] + 1 if start else 0
         return slice(first, self.token_at[end] if end < len(self.token_at) else None)
 
+    def text(self, start: int, end: int = _ALL) -> str:
+        return "".join(self.words.tokens[self.tokens(start, end)])
 
-def mention_position(match: re.Match[str]) -> int:
-    """In a pattern with groups, the one that matched is the mention."""
-    return match.start(match.lastindex or 0)
+    def quote(self, claim: Claim) -> str:
+        """The reply's own words for a claim, with the rest of their clause, on one short line."""
+        start = len(self.symbols[: claim.start].rstrip(_WITHIN_CLAUSE))
+        rest = self.symbols[claim.at + 1 :].lstrip(_WITHIN_CLAUSE)
+        text = " ".join(self.text(start, len(self.symbols) - len(rest)).split())
+        return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 1]}…"

@@ -1,42 +1,29 @@
 """Apply rules to the part of a reply that counts, and let the reply take its answer back."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
-from ..items import NO
-from ..languages import ENGLISH, Language, shipped_language
-from . import markup
+from ..languages import Language
 from .context import Context
+from .markup import tagged_answer
+from .passage import Claim
 from .reasoning import without_reasoning
-from .rules.findings import Finding
 from .symbols import pattern
+from .tiers import Rule, declared, mentioned
 from .words import Words
 
 
-Rule = tuple[str, Callable[[Context], Finding | None]]
-
-_ANSWER_FIELD = pattern(
-    "newline (?= right? [answer option] ) [right answer option]{1,3} newline"
-)
-_CORRECTION = pattern("(?<= [PAUSE] ) correction")
-_INTERJECTION = pattern("[stop comma dash]{1,4} (.) comma")
-_GIVING_UP = pattern("""
-    none | therefore [^END]{0,3} (?: refusal | answer [^PAUSE]{0,3} not [^PAUSE]{0,3} know )
+_NEXT_QUESTION = pattern("""
+    [END] [PLAIN is if not colon and] [^END MENTION correction]{1,40}
+    question [^word MENTION]{0,8}? answer colon
 """)
-# A caveat may follow one of these, but it withdraws nothing.
-_FIRM_RULES = ("declared", "opening")
-# The other rules may find an option that a long afterthought is only discussing.
-_CORRECTING_RULES = (
-    *_FIRM_RULES,
-    "summed up",
-    "closing",
-    "chosen",
-    "concluded",
-    "called right",
-)
-_SHORT_AFTERTHOUGHT = 80  # characters
+_CORRECTION = pattern("""
+    (?<= [PAUSE] ) [not letter]? correction
+  | (?<= [MENTION] [stop comma dash] ) [not wrong] comma (?= is? option? [MENTION] [END] )
+""")
+_SHORT_AFTERTHOUGHT = 20  # symbols; a longer one may only discuss what it mentions
+
+Found = tuple[Rule, Claim] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +33,6 @@ class Reading:
     words: str  # the words of the reply that it decided on
 
 
-@cache
-def _question_line(language: Language) -> re.Pattern[str]:
-    frames = (language.frame, shipped_language(ENGLISH).frame)
-    return re.compile(
-        "\n(?:" + "|".join(re.escape(frame.question) for frame in frames) + ")"
-    )
-
-
 @dataclass(slots=True)
 class Reader:
     language: Language
@@ -61,17 +40,9 @@ class Reader:
     rules: Sequence[Rule]
 
     def read(self, reply: str) -> Reading:
-        said = without_reasoning(reply)
-        if not said:
+        if not (said := without_reasoning(reply)):
             return Reading(None, "cut off" if reply.strip() else "empty", "")
-        # A small model may answer and then go on to make up the next question.
-        if "\n" in said and (
-            next_question := _question_line(self.language).search(said)
-        ):
-            first = self._read_text(said[: next_question.start()])
-            if first.rule in _FIRM_RULES:
-                return first
-        if tagged := markup.tagged_answer(said) or self._answer_field(said):
+        if tagged := tagged_answer(said):
             inner = self._read_text(tagged)
             if inner.answer:
                 return Reading(inner.answer, "tagged", inner.words)
@@ -79,61 +50,57 @@ class Reader:
                 return inner
         return self._read_text(said)
 
-    def _answer_field(self, said: str) -> str:
-        for name, value in reversed(markup.json_fields(said)):
-            symbols = Words(name.replace("_", " "), self.language).symbols
-            if _ANSWER_FIELD.fullmatch("".join(symbols)):
-                return value
-        return ""
-
     def _read_text(self, text: str) -> Reading:
-        words = Words(text, self.language)
-        self.mark_mentions(words)
-        reply = Context(words)
-        for name, rule in self.rules:
-            if found := rule(reply):
-                return self._withdrawn(reply, name, found) or Reading(
-                    found.answer,
-                    name if found.answer else "no single option",
-                    reply.quote(found.start, found.end),
-                )
-        if reply.is_cut_off:
-            return Reading(None, "cut off", "")
-        return Reading(None, "refusal" if reply.refuses() else "no answer", "")
+        reply, found = self._apply_rules(text)
+        # A small model may answer, and then go on to make up the next question.
+        if before := self._before_next_question(text, reply):
+            part, first = self._apply_rules(before)
+            if first and first[0].tier is declared:
+                reply, found = part, first
+        return self._corrected(reply, found) or _reading(reply, found)
 
-    def _withdrawn(self, reply: Context, rule: str, found: Finding) -> Reading | None:
-        """The reading that takes a finding's place where the reply goes on to correct it or gives up."""
-        if rule not in _FIRM_RULES and (
-            giving_up := _GIVING_UP.search(reply.symbols, found.end)
-        ):
-            return Reading(None, "refusal", reply.quote(*giving_up.span()))
-        start = _start_of_afterthought(reply, found)
-        if start is None:
+    def _apply_rules(self, text: str) -> tuple[Context, Found]:
+        self.mark_mentions(words := Words(text, self.language))
+        reply, found, last = Context(words), None, -1
+        for rule in self.rules:
+            # Only a declaration follows up "the answer is not listed", as in "but the closest is B".
+            if found and rule.tier is not declared:
+                break
+            claims = [x for x in rule.find(reply) if x.at > last and reply.stands(x)]
+            if claims and (claim := rule.tier(reply, claims)):
+                found, last = (rule, claim), claim.at
+                if claim.answer:
+                    break
+        return reply, found
+
+    def _before_next_question(self, text: str, reply: Context) -> str:
+        for label in (f"\n{self.language.frame.question}", "\nQuestion:"):
+            if label in text:
+                return text.partition(label)[0]
+        asked = _NEXT_QUESTION.search(reply.symbols, 1)
+        return reply.text(0, asked.start() + 1).strip() if asked else ""
+
+    def _corrected(self, reply: Context, found: Found) -> Reading | None:
+        """What follows the last "wait", where that gives another answer."""
+        start = found[1].at + 1 if found else 2
+        marks = list(_CORRECTION.finditer(reply.symbols, start))
+        if not marks or not reply.words.mentions:
             return None
-        afterthought = reply.text(start, len(reply.symbols)).lstrip(" ,:.!-—")
-        second = self._read_text(afterthought.strip())
-        if not second.answer or (
-            second.rule not in _CORRECTING_RULES
-            and len(afterthought) > _SHORT_AFTERTHOUGHT
-        ):
+        afterthought = reply.text(marks[-1].end()).strip().lstrip(" ,:.!-—，。、！")
+        rest, second = self._apply_rules(afterthought)
+        is_long = len(rest.symbols) > _SHORT_AFTERTHOUGHT
+        is_aside = second and is_long and second[0].tier is mentioned
+        if not second or not second[1].answer or is_aside:
             return Reading(None, "cut off", "") if reply.is_cut_off else None
-        return (
-            None
-            if second.answer == found.answer
-            else Reading(second.answer, "corrected", second.words)
-        )
+        if found and found[1].answer == second[1].answer:
+            return None
+        return Reading(second[1].answer, "corrected", rest.quote(second[1]))
 
 
-def _start_of_afterthought(reply: Context, found: Finding) -> int | None:
-    """After the last "wait", or after a "no," that comes straight after a chosen option."""
-    if corrections := list(_CORRECTION.finditer(reply.symbols, found.end)):
-        return corrections[-1].end()
-    interjection = _INTERJECTION.match(reply.symbols, found.end)
-    if (
-        interjection
-        and reply.token_at[interjection.start(1)] not in reply.words.mentions
-    ):
-        return (
-            interjection.end() if reply.roots(*interjection.span(1)) == [NO] else None
-        )
-    return None
+def _reading(reply: Context, found: Found) -> Reading:
+    if not found:
+        reason = "refusal" if reply.refuses() else "no answer"
+        return Reading(None, "cut off" if reply.is_cut_off else reason, "")
+    rule, claim = found
+    name = rule.name if claim.answer else "no single option"
+    return Reading(claim.answer, name, reply.quote(claim))

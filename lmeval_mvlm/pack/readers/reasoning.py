@@ -2,25 +2,22 @@
 
 import re
 
+from .markup import ANSWER_TAG
+
 
 _NAMES = "think|thinking|thought|reason|reasoning|analysis|scratchpad|summary|caption"
 _MARK = re.compile(
-    rf"""(?: [<◁] (?P<close>/)? (?:\w+:)? | \[ (?P<shut>/)? (?=think\]) ) (?:{_NAMES}) [>\]▷]
+    rf"""(?=[<◁\[]) (?: (?: [<◁] (?P<close>/)? (?:\w+:)? | \[ (?P<shut>/)? (?=think\]) ) (?:{_NAMES}) [>\]▷]
       | <\| (?: begin_of_ | start_ | (?P<end>end_of_|end_) ) (?:{_NAMES}) \|>
       | <\|im_start\|> (?: think | (?P<answer>answer) )
       | <\|channel>(?:thought)? | (?P<channel><channel\|>)
       | (?:<\|end\|>\s*<\|start\|>assistant)? <\|channel\|>
-        (?: (?P<final>final) | \w* ) (?:<\|message\|>)?""",
+        (?: (?P<final>final) | \w* ) (?:<\|message\|>)? )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _END_OF_TURN = re.compile(
     r"<\|(?:im_end|endoftext|eot_id|return|im_assistant|end(?!\|>\s*<\|start))\|>"
     r"|<end_of_(?:turn|utterance)>|</s>|<turn\|>"
-)
-# LLaVA-CoT and others sometimes go on to their answer tag without closing the block.
-_ANSWER_TAG = re.compile(
-    r"<(?:final_?)?(?:answer|conclusion)>|<\|begin_of_(?:box|solution)\|>",
-    re.IGNORECASE,
 )
 
 
@@ -52,7 +49,8 @@ def _split(reply: str) -> tuple[str, bool]:
         elif not thinking:
             said.append(part)
         position, thinking = mark.end(), not closes
-    if thinking and (answer := _ANSWER_TAG.search(reply, position)):
+    # LLaVA-CoT and others sometimes go on to their answer tag without closing the block.
+    if thinking and (answer := ANSWER_TAG.search(reply, position)):
         return reply[answer.start() :], False
     if thinking:
         return "\n".join(said).strip(), True

@@ -10,29 +10,11 @@ from string import ascii_letters
 
 # Each of these is a key in a language file's `reader` section. Where a word is in two lists, the first wins.
 CUES = (
-    "not",
-    "answer",
-    "option",
-    "is",
-    "right",
-    "wrong",
-    "choose",
-    "unlike",
-    "therefore",
-    "correction",
-    "if",
-    "maybe",
-    "know",
-    "refusal",
-    "none",
-    "or",
-    "and",
-    "but",
-    "because",
-    "exists",
-    "picture",
+    *("not", "answer", "option", "is", "right", "wrong", "choose", "unlike"),
+    *("therefore", "correction", "if", "maybe", "know", "refusal", "none"),
+    *("or", "and", "but", "because", "exists", "picture", "question"),
 )
-_PUNCTUATION = ("stop", "question", "comma", "colon", "dash", "newline")
+_PUNCTUATION = ("stop", "comma", "colon", "dash", "newline")
 _MENTIONS = (
     "letter",  # B
     "label",  # B) or B. cat: certainly an option's letter
@@ -40,10 +22,9 @@ _MENTIONS = (
     "text",  # cat
     "several",  # B or C
 )
-SYMBOL = dict(
-    zip((*CUES, *_PUNCTUATION, *_MENTIONS, "word"), ascii_letters, strict=False)
-)
-SKIPPED = ""
+_NAMES = (*CUES, *_PUNCTUATION, *_MENTIONS, "word")
+SYMBOL = dict(zip(_NAMES, ascii_letters, strict=False))
+SKIPPED, NEWLINE, WORD = "", SYMBOL["newline"], SYMBOL["word"]
 
 _CLASSES = {
     "MENTION": " ".join(_MENTIONS),
@@ -68,5 +49,4 @@ def pattern(names: str) -> re.Pattern[str]:
     return re.compile(symbols(names))
 
 
-def any_of(*patterns: re.Pattern[str]) -> re.Pattern[str]:
-    return re.compile("|".join(each.pattern for each in patterns))
+PAUSES, NOUNS = symbol_set("PAUSE"), symbol_set("word picture")

@@ -1,22 +1,22 @@
 """A text's tokens, with the spelling, root and symbol of each."""
 
-from dataclasses import dataclass
-from itertools import compress, pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress, count, pairwise
+from typing import NamedTuple
 
 from ..languages import Language
-from .symbols import SKIPPED, SYMBOL, symbol_set
-from .tokens import spelling, tokenise
-from .vocabulary import Vocabulary, vocabulary_for
+from .symbols import NEWLINE, SKIPPED, SYMBOL, WORD
+from .tokens import runs_together, spelling, tokenise
+from .vocabulary import Index, Vocabulary, vocabulary_for
 
 
-NEWLINE = SYMBOL["newline"]
-PAUSES = symbol_set("PAUSE")
 # How many tokens of quotes, brackets and fillers may stand between two neighbours.
 REACH = 8
 
+Found = Iterator[tuple[int, tuple[int, str]]]
 
-@dataclass(slots=True)
-class Mention:
+
+class Mention(NamedTuple):
     answer: str | None  # None for two answers at once, or a letter that the item lacks
     end: int  # the token after its last
 
@@ -24,37 +24,50 @@ class Mention:
 class Words:
     """Four lists of one length. Each begins and ends with a line break, so every word has neighbours."""
 
-    def __init__(
-        self, text: str, language: Language, vocabulary: Vocabulary | None = None
-    ) -> None:
+    def __init__(self, text: str, known: Language | Vocabulary) -> None:
         self.tokens = tokenise(f"\n{text}\n")
-        self.spellings = list(map(spelling, self.tokens))
-        self.vocabulary = vocabulary or vocabulary_for(self.spellings, language)
-        self.roots = list(map(self.vocabulary.root, self.spellings))
-        self.symbols = list(map(self.vocabulary.symbol, self.spellings))
-        self.in_phrase: set[int] = set()
+        self.spellings = spellings = list(map(spelling, self.tokens))
+        if isinstance(known, Language):
+            known = vocabulary_for(spellings, known)
+        self.vocabulary = known
+        self.roots = list(map(self.vocabulary.root, spellings))
+        self.symbols = list(map(self.vocabulary.symbol, spellings))
+        self.options: Mapping[str, str] = {}  # by letter, for multiple choice
         self.mentions: dict[int, Mention] = {}  # by first token
-        self._mark_phrases()
+        self.phrase_at: dict[int, range] = {}  # the tokens of the phrase that one is in
+        self.is_ascii = text.isascii()
+        for start, (end, symbol) in self.find(known.phrases, pairwise(spellings)):
+            if start not in self.phrase_at:
+                self.mark(start, end, symbol)
 
-    def _mark_phrases(self) -> None:
-        phrases, spellings = self.vocabulary.phrases, self.spellings
-        may_open_phrase = map(phrases.__contains__, pairwise(spellings))
-        for start in compress(range(len(spellings)), may_open_phrase):
-            for phrase, symbol in phrases[spellings[start], spellings[start + 1]]:
-                end = start + len(phrase)
-                if start not in self.in_phrase and spellings[start:end] == phrase:
-                    self.mark_phrase(start, end, symbol)
+    def find(self, index: Index, openings: Iterable[tuple[str, ...]]) -> Found:
+        """Where each longest entry begins, with its end and its meaning."""
+        listed = list(map(index.get, openings))
+        for start in compress(count(), listed):
+            for phrase, meaning in listed[start] or ():
+                if self.spellings[start : start + len(phrase)] == phrase:
+                    yield start, (start + len(phrase), meaning)
+                    break
 
-    def mark_phrase(self, start: int, end: int, symbol: str) -> None:
-        self._mark(start, end, symbol)
-        self.in_phrase.update(range(start, end))
-
-    def _mark(self, start: int, end: int, symbol: str) -> None:
+    def mark(self, start: int, end: int, symbol: str) -> None:
         self.symbols[start:end] = [symbol] + [SKIPPED] * (end - start - 1)
+        self.phrase_at |= dict.fromkeys(range(start, end), range(start, end))
 
     def mention(self, start: int, end: int, name: str, answer: str | None) -> None:
-        self._mark(start, end, SYMBOL[name])
+        self.symbols[start:end] = [SYMBOL[name]] + [SKIPPED] * (end - start - 1)
         self.mentions[start] = Mention(answer, end)
+
+    def join_characters(self) -> None:
+        """Where words run together, make one word of all that stands between two cues."""
+        first = after_last = 0
+        characters = compress(count(), map(runs_together, self.spellings))
+        for at in (it for it in characters if self.symbols[it] == WORD):
+            if at == after_last and not self.tokens[at].startswith(" "):
+                self.roots[first] += self.roots[at]
+                self.roots[at] = self.symbols[at] = SKIPPED
+            else:
+                first = at
+            after_last = at + 1
 
     def before(self, index: int) -> str:
         """The nearest symbol before a token."""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
+from matplotlib.font_manager import fontManager, get_font
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -21,6 +22,7 @@ from .wording import language_title, one_line, scale, shares_text, short_metric_
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 
+_FONT = "DejaVu Sans"
 _MARKERS = "osD^v"
 _STYLE = {
     "font.size": 9,
@@ -49,9 +51,12 @@ def gap_plot(summary: Summary, file_format: str, only: Benchmark | None = None) 
             "There is no gap to plot. That needs a benchmark's scores in English and another language."
         )
     runs = len(summary.blocks)
-    height = 1.9 + 0.3 * runs + (0 if only else 0.2 * runs)
+    rows = max(5, len(summary.languages))  # with the mean in English's place
+    height = 0.9 + rows * (0.2 + 0.06 * runs) + (0 if only else 0.2 * runs)
     file = io.BytesIO()
-    with rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    titles = [one_line(block.title) for block in summary.blocks]
+    style = _STYLE | _lettering("".join(titles + [it.title for it in benchmarks]))
+    with rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         canvas = Canvas((2.3 * len(benchmarks), height), layout="constrained")
         for axes, benchmark in zip(
@@ -60,11 +65,23 @@ def gap_plot(summary: Summary, file_format: str, only: Benchmark | None = None) 
             _panel(axes, summary, benchmark)
         if not only:
             handles = [Line2D([], [], color=colour(run), marker=_marker(run)) for run in range(runs)]
-            titles = [one_line(block.title) for block in summary.blocks]
             canvas.legend(handles, titles, loc="outside lower center", frameon=False)
         cropping = None if only else "tight"  # a long model name may be wider than the panels
         canvas.savefig(file, format=file_format, metadata=_NO_DATE[file_format], bbox_inches=cropping)
     return file.getvalue()
+
+
+def _lettering(text: str) -> dict[str, object]:
+    """For a name in another script: installed fonts that have it, and in SVG its viewer's own layout."""
+    if text.isascii():
+        return {}
+    families, missing = [], set(map(ord, text))
+    for font in sorted(fontManager.ttflist, key=lambda it: (it.name != _FONT, it.name)):
+        has = get_font(font.fname).get_charmap() if missing and "Last Resort" not in font.name else {}
+        if not missing.isdisjoint(has):
+            families.append(font.name)
+            missing.difference_update(has)
+    return {"font.family": [*families, "sans-serif"], "svg.fonttype": "none"}
 
 
 def _panel(axes: Axes, summary: Summary, benchmark: Benchmark) -> None:

@@ -13,6 +13,11 @@ function element(tag, className, ...children) {
   return node;
 }
 
+// Each passage takes its direction from its own first letter.
+function passage(tag, className, ...children) {
+  return Object.assign(element(tag, className, ...children), { dir: "auto" });
+}
+
 function distinct(values) {
   return [...new Set(values)];
 }
@@ -21,6 +26,7 @@ function searchText(item) {
   item.text ??= [item.id, item.category]
     .concat(item.answers.flatMap(({ reply, asked }) => [reply, asked?.question, ...(asked?.options ?? [])]))
     .join("\n")
+    .normalize("NFKC")
     .toLowerCase();
   return item.text;
 }
@@ -37,20 +43,20 @@ function matches(item, filters) {
   return (
     (!filters.benchmark || item.benchmark === filters.benchmark) &&
     item.answers.some((answer) => isPicked(answer, filters)) &&
-    (!filters.search || searchText(item).includes(filters.search.trim().toLowerCase()))
+    (!filters.search || searchText(item).includes(filters.search.trim().normalize("NFKC").toLowerCase()))
   );
 }
 
 function questionView({ question, hint, options, gold }) {
   const choices = options.map((text, place) => {
     const letter = String.fromCharCode(65 + place);
-    return text && element("div", letter === gold ? "gold" : "", `${letter}. ${text}`, letter === gold && " ✓");
+    return text && element("div", letter === gold ? "gold" : "", `${letter}. `, element("bdi", "", text), letter === gold && " ✓");
   });
   return element(
     "div",
     "asked",
-    hint && element("p", "hint", hint),
-    element("p", "", question),
+    hint && passage("p", "hint", hint),
+    passage("p", "", question),
     ...(options.length ? choices : [element("div", "gold", `${gold} ✓`)]),
   );
 }
@@ -62,9 +68,9 @@ function answerView(answer, filters) {
     "div",
     `answer ${state}${picked}`,
     runs.length > 1 && element("small", "", runs[answer.run]),
-    element("div", "reply", answer.reply),
+    passage("div", "reply", answer.reply),
     element("b", "", state === "unread" ? "Unread" : `Read as ${answer.reading}: ${state}`),
-    answer.rule && element("small", "", answer.rule, answer.words && `: “${answer.words}”`),
+    answer.rule && element("small", "", answer.rule, ...(answer.words ? [": “", element("bdi", "", answer.words), "”"] : [])),
   );
 }
 
@@ -75,7 +81,8 @@ function languageView(language, answers, filters) {
     answerView(answer, filters),
   ]);
   const question = element("div", "", element("h4", "", language.toUpperCase()), questionView(answers[0].asked));
-  return element("div", "language", question, element("div", "", ...replies));
+  // Chinese and Japanese draw the same characters differently, and Thai needs a dictionary to break a line.
+  return Object.assign(element("div", "language", question, element("div", "", ...replies)), { lang: language });
 }
 
 function cardView(item, filters) {

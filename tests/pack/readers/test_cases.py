@@ -20,6 +20,9 @@ def cases():
 
 @pytest.mark.parametrize(("language", "options", "question", "reply", "expected"), list(cases()))
 def test_reply_is_read_as_a_person_would(language, options, question, reply, expected):
-    answer = read_choice(reply, options, language) if options else read_yes_no(reply, language, question)
+    if options:
+        answer = read_choice(reply, options, language, question=question)
+    else:
+        answer = read_yes_no(reply, language, question)
     reading = explain(reply, options=options, question=question, language=language)
     assert answer == reading.answer == expected, reading

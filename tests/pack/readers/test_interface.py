@@ -97,51 +97,18 @@ def test_a_reply_that_is_not_text_is_an_error():
 def test_every_listed_yes_and_no_is_read(code):
     for answer in ("yes", "no"):
         for word in get_language(code).reader[answer]:
-            assert read_yes_no(f"**{word.capitalize()}**!", code) == answer
+            assert read_yes_no(f"**{word.capitalize()}**!", code) == answer, word
+
+
+def test_yes_and_no_as_options_are_read_against_the_question():
+    reply, options = "The bar is not red.", ["No", "Yes"]
+    assert read_choice(reply, options, question="Is the bar red?") == "A"
+    assert read_choice(reply, options) is None
 
 
 def test_the_manual_has_every_key_and_every_rule():
-    manual = (ROOT / "docs/reading.md").read_text(encoding="utf-8")
+    manual = "".join((ROOT / f"docs/{it}.md").read_text(encoding="utf-8") for it in ("reading", "languages"))
     source = (ROOT / "lmeval_mvlm/pack/readers/multilingual.py").read_text(encoding="utf-8")
-    rules = re.findall(r'\("([a-z ]+)", ', source)
+    rules = re.findall(r'Rule\("([a-z ]+)", ', source)
     assert len(rules) > 10
     assert [name for name in (*KEYS, *rules) if f"`{name}`" not in manual] == []
-
-
-@pytest.fixture
-def add_portuguese(tmp_path, monkeypatch):
-    def add(reader_section):
-        frame = (ROOT / "docs/pt.yml").read_text(encoding="utf-8").partition("\nreader:")[0]
-        (tmp_path / "pt.yml").write_text(f"{frame}\nreader: {reader_section}\n", encoding="utf-8")
-        monkeypatch.setenv("MVLM_LANGUAGES", str(tmp_path))
-
-    return add
-
-
-def test_an_added_language_needs_only_a_few_keys(add_portuguese):
-    add_portuguese("{yes: [sim], no: [não], not: [não], answer: [resposta], is: [é], right: [corret*]}")
-    assert read_yes_no("Sim, há um cão.", "pt") == "yes"
-    assert read_yes_no("Não, não há.", "pt") == "no"
-    assert read_yes_no("Não sei.", "pt") is None
-    assert read_yes_no("Yes", "pt") == "yes"
-    assert explain("Não é A. A resposta correta é B.", options=["gato", "cão"], language="pt").answer == "B"
-
-
-def test_an_added_language_moves_no_other_reading(add_portuguese):
-    add_portuguese("{yes: [sim], no: [não]}")
-    assert read_yes_no("Sim.", "es") is None
-
-
-@pytest.mark.parametrize(
-    ("section", "message"),
-    [
-        ("{anwser: [resposta]}", "Unknown key 'anwser'. Did you mean 'answer'"),
-        ("{yes: sim}", "`yes` must be a list"),
-        ("{yes: [[sim]]}", "`yes` must be a list"),
-        ("[sim]", "as lists of words"),
-    ],
-)
-def test_a_faulty_reader_section_is_an_error(add_portuguese, section, message):
-    add_portuguese(section)
-    with pytest.raises(InputError, match=message):
-        read_choice("A", ANIMALS, "pt")

@@ -1,16 +1,19 @@
 from string import ascii_uppercase
+from unicodedata import normalize
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lmeval_mvlm.pack.languages import languages
 from lmeval_mvlm.pack.readers import READERS, explain, read_choice, read_yes_no
+from tests.pack.readers.test_cases import cases
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 
 CODES = st.sampled_from(list(languages()))
 CUES = sorted({word for each in languages().values() for words in each.reader.values() for word in words})
 MARKS = [*"ABCDEabe.,:;?!()-*=/\n", "**", "\n\n", "\n- ", "cat", "2", "yes", "no", "answer", "is", "wait"]
+MARKS += [*"%°。（Вبก", "\u0301", "\u200f", "\ud800", "50"]
 TAGS = ["<think>", "</think>", "<answer>", "</answer>", "\\boxed{", "}", '{"answer": "', "\nQuestion:"]
 PIECES = st.sampled_from(MARKS) | st.sampled_from(MARKS + TAGS) | st.sampled_from(CUES) | st.text(max_size=3)
 BABBLE = st.builds(str.join, st.sampled_from(["", " "]), st.lists(PIECES, max_size=30))
@@ -25,6 +28,11 @@ SENTENCES = {
     "de": ["{}.", "Die Antwort lautet: {}", "Auf dem Bild ist ein {} zu sehen."],
     "es": ["**{}**", "La respuesta correcta es {}.", "A simple vista, es un {}."],
     "fr": ["« {} »", "La bonne réponse est {}.", "Il y a un {} sur l'image."],
+    "ru": ["Ответ: {}.", "На изображении {}."],
+    "zh": ["答案是{}。", "图中是“{}”。"],
+    "ja": ["正解は{}です。"],
+    "ar": ["الإجابة هي {}."],
+    "hi": ["सही उत्तर {} है।"],
     "it": ["{}!", "La risposta è {}.", "C'è un {} nell'immagine."],
 }
 
@@ -63,3 +71,11 @@ def test_a_reply_by_text_follows_its_text_when_options_are_shuffled(data, option
 def test_what_was_thought_does_not_move_what_was_said(thought, letter, language):
     options = ["cat", "dog", "bird"]
     assert read_choice(f"<think>{thought}</think>\n{letter}", options, language) == letter
+
+
+@seeded
+@given(st.sampled_from([case.values for case in cases()]), st.sampled_from(["NFC", "NFD"]))
+def test_the_unicode_form_of_a_reply_does_not_matter(case, form):
+    language, options, question, reply, expected = case
+    reading = explain(normalize(form, reply), options=options, question=question, language=language)
+    assert reading.answer == expected

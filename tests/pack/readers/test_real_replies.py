@@ -9,7 +9,7 @@ from lmeval_mvlm.pack.readers import read_choice, read_yes_no
 def read(row, reader):
     language = row.get("language", "en")
     if row["options"]:
-        return read_choice(row["reply"], row["options"], language, reader)
+        return read_choice(row["reply"], row["options"], language, reader, row.get("question", ""))
     return read_yes_no(row["reply"], language, row.get("question", ""), reader)
 
 
@@ -29,3 +29,12 @@ def test_replies_are_read_as_labelled(real_data, name):
     for language in {row["language"] for row in rows}:
         asked = sum(row["language"] == language for row in rows)
         assert sum(row["language"] == language for row, _ in misread) <= 0.04 * asked, language
+
+
+def test_replies_in_every_language_are_read_as_labelled(real_data):
+    with gzip.open(real_data / "replies/corpus_labelled.jsonl.gz") as file:
+        rows = [json.loads(line) for line in file]
+    misread = [(row, answer) for row in rows if (answer := read(row, "multilingual")) != row["label"]]
+    assert sum(answer is not None for _, answer in misread) <= 0.01 * len(rows)
+    drawn = [row["drawn"] for row in rows].count("random")
+    assert [row["drawn"] for row, _ in misread].count("random") <= 0.03 * drawn

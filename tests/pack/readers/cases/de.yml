@@ -86,7 +86,6 @@
     - "NEIN"
     - "Nein, das ist ja eine Katze."
     - "Leider nein."
-    - "Die Frage muss mit Nein beantwortet werden."
     - "Ich sehe keinen Hund."
     - "Ich kann auf dem Bild keinen Hund erkennen."
     - "Ein Hund ist nicht zu sehen."
@@ -164,8 +163,6 @@
     - "Man könnte meinen, die Antwort sei A. Tatsächlich ist aber B richtig."
   C:
     - "Die Antwort ist C. Viele denken, die Antwort sei B, doch das ist falsch."
-  D:
-    - "Option A: Nein.\nOption B: Nein.\nOption C: Nein.\nOption D: Ja."
 - question: "Ist ein Fahrrad im Bild?"
   "no":
     - "Das Bild zeigt eine Straße mit Autos. Ein Fahrrad konnte ich nicht entdecken."
@@ -175,3 +172,5 @@
 - question: "Ist ein Laptop auf dem Bild zu sehen?"
   "no":
     - "Auf dem Tisch steht ein Monitor, ein Laptop ist aber nicht dabei."
+- options: [Insel, ausgebucht]
+  A: ['Da "Insel" wahrscheinlicher ist als "ausgebucht"']

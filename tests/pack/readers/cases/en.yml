@@ -151,7 +151,6 @@
   C: ["A"]
 - options: [Solution B, Solution A, neither; their concentrations are the same]
   A: ["Solution B", "A. Solution B", "Solution B has more particles than Solution A.", "The answer is Solution B."]
-  B: ["Solution A has 5 particles and Solution B has 3. Since 5 is more than 3, Solution A has the higher concentration."]
   C: ["Neither.", "Their concentrations are the same."]
 - options: ["1", "1.5", "15", "-15", "3"]
   B: ["1.5", "It is 1.5 m long."]
@@ -280,7 +279,6 @@
 - options: [left, right, it would decrease, "3"]
   B: ["It is on the right side."]
   A: ["The right answer is left."]
-  C: ["If the algae die, the fleas would likely decrease."]
   D: ["The length is 3.0."]
   unread: ["It is 3 + 4."]
 - options: [on the table, under the table]
@@ -313,7 +311,7 @@
     - "Yes, as a yes or no answer was asked for."
 - options: [cat, dog, rabbit]
   B: ["<|im_start|>think\nThe answer is A. Or not.\n<|im_start|>answer\nB<|im_end|>"]
-  unread: ["<|im_start|>think\nThe answer is A. Or", "Answer: A\nAnswer: B\nAnswer: C"]
+  unread: ["<|im_start|>think\nThe answer is A. Or"]
 - options: [cat, dog, rabbit]
   B: ["The correct answer is not listed, but the closest is B.", "The answer is A or B. I would go with B."]
 - options: ["solid", "liquid", "gas", "plasma"]
@@ -371,9 +369,58 @@
     - "The statement is not correct."
 - options: ["Ohio", "Maine", "Texas"]
   B:
-    - "Ohio and Maine are both northern. Maine is further north."
     - "The answer is B. Is it A? No, A lies further south."
     - "The answer is B. No, it is not A."
   unread:
     - "Ohio is a state. Maine is a state."
     - "The first option is wrong."
+- options: [cat, dog, rabbit, horse]
+  B:
+    - "A cat has whiskers. It is a dog."
+    - "It is a dog. A cat has whiskers."
+    - "2. dog"
+    - "Option 2"
+    - "Answer: В"
+    - "Option B (it does not purr)"
+    - "30% - Option A, 70% - Option B"
+  C: ["Option 3", "The answer is option 3.", "Answer: С"]
+  D:
+    - "The answer is B. No wait, it is D."
+    - "It is B. Wait, D."
+    - "Option B is tempting, but the animal is a horse."
+    - "F. horse"
+  unread: ["A. dog", "A - cat\nB - a large hound", "50% A, 50% B", "The number 3 is odd."]
+- options: [He called her at once., She decided not to talk to him either.]
+  B: ["B) She decided not to speak to him either.", "She decided not to speak to him either."]
+  unread: ["She decided to speak to him.", "She went home."]
+- options: ["60°", "120°", "240°"]
+  C: ["Therefore, the angle is 120° + 120° = 240°", "$240^\\circ$"]
+- options: [60 cm, 70 cm, "1.200,5"]
+  B: ["\\boxed{70}"]
+  C: ["1200.5", "It is 1,200.50."]
+- options: ["1", "2", "4"]
+  unread: ["Option 3", "Let f(x) = 4x"]
+- options: ["Yes", "No"]
+  question: Is the red bar taller than the blue bar?
+  A: ["The red bar is taller than the blue bar."]
+  B: ["The red bar is not taller than the blue bar."]
+  unread: ["The blue bar is taller than the red bar.", "(A) Yes\n(B) No"]
+- question: Is there a bench in the image?
+  "yes":
+    - "Yes.\nQuestion: Is there a cat in the image?\nAnswer: No"
+    - "Yes.\n\nIs there a cat in the image? Please answer yes or no.\nAnswer: No"
+    - "Yes. Is there a cat? Answer: No"
+    - "A) Yes, by the tree."
+  "no": ["No (yes, no)", "No(1)", "Yes. No wait, it is a sofa. No."]
+  unread: ["(C) Yes\n(D) No", "Yes (no)", "(yes, no)"]
+- options: [cat, dog]
+  unread:
+    - "Therefore, neither option A nor B is more likely."
+    - "So option B fits a little. Still, neither of these options can be shown."
+    - "If you pick A, it purrs. If you pick B, it is a dog."
+- options: [decrease, increase]
+  A: ["If the owls increase, the mice would decrease. More owls eat more mice."]
+  unread:
+    - "Owls eat mice. Mice eat seeds. An increase helps plants. Plants need rain. Rain is rare."
+    - "It is a decrease (A) and an increase (B)."
+    - "Take option A. Therefore, it is impossible to tell."

@@ -32,7 +32,6 @@
     - "Son perros."
     - "El animal ladra. Un gato maullaría. Por lo tanto, el animal es un perro."
     - "Analicemos las opciones:\n\n- **A. un gato**: Incorrecto.\n- **B. un perro**: Correcto, está ladrando.\n- **C. un conejo**: Incorrecto."
-    - "A. un gato: no tiene bigotes.\nB. un perro: ladra y mueve la cola.\nC. un conejo: no tiene orejas largas.\nD. un caballo: no tiene cascos.\nE. un pez: no tiene aletas."
     - "La respuesta A es incorrecta. La respuesta B es correcta."
     - "No puedo estar seguro, pero la opción más probable es la B."
     - "The answer is **B. un perro**."
@@ -172,3 +171,5 @@
 - options: ["cirugía", "reposo", "antibióticos"]
   unread:
     - "La primera opción de tratamiento depende del paciente."
+- options: [un gato, un perro, un conejo, un caballo]
+  D: ["la número 4"]
