@@ -78,11 +78,6 @@ def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path)
         port = listener.getsockname()[1]
     # These come last, and so prevail over a configuration file.
     ours = ["--host", _HOST, "--port", str(port), "--served-model-name", _SERVED_NAME]
-    # vLLM's processes talk to each other at VLLM_HOST_IP, and it calls tools of its own environment.
-    environment = {"VLLM_HOST_IP": _HOST, **os.environ}
-    environment["PATH"] = os.pathsep.join([str(Path(command[0]).parent), os.environ.get("PATH", os.defpath)])
-    environment.pop("VLLM_API_KEY", None)
-    environment.pop("TQDM_DISABLE", None)
     print(f"Starting vLLM. Its log is {log}.", file=sys.stderr, flush=True)
     with log.open("wb") as output:
         process = subprocess.Popen(
@@ -90,7 +85,7 @@ def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path)
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
-            env=environment,
+            env=_environment(command[0]),
             start_new_session=True,  # a signal to our process group must leave the guard to clean up
         )
     try:
@@ -105,6 +100,19 @@ def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path)
         yield f"http://{_HOST}:{port}/v1", json.loads(_get(port, "/version") or "{}").get("version", "")
     finally:
         process.communicate()  # closes the guard's input, and waits for it
+
+
+def _environment(program: str) -> dict[str, str]:
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("VLLM_API_KEY", "TQDM_DISABLE")
+    }
+    # Its workers talk to each other on loopback too, unless the user has them on several machines.
+    if "VLLM_HOST_IP" not in environment:
+        environment["VLLM_HOST_IP"] = _HOST
+        environment.setdefault("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+    # It calls tools of its own environment.
+    environment["PATH"] = os.pathsep.join([str(Path(program).parent), environment.get("PATH", os.defpath)])
+    return environment
 
 
 def _get(port: int, path: str) -> bytes | None:
