@@ -55,6 +55,13 @@ class Reply:
         return CUT_OFF if self.capped else FINISHED
 
 
+def opened_reasoning(prompt: str, question: str) -> str:
+    """The start of a block of reasoning that a chat template leaves open, if it does."""
+    # Only what follows the question counts, and there the mark that ends the user's turn would hide the rest.
+    end = prompt.rpartition(question)[2]
+    return next(filter(ends_in_reasoning, (end[start:] for start in reversed(range(len(end))))), "")
+
+
 class Engine(Protocol):
     def identity(self) -> dict[str, Any]:
         """Everything besides the image and the question that decides a reply, as JSON values."""

@@ -90,14 +90,21 @@ def test_what_is_still_cut_is_unread_and_said(rows, caplog, refuses):
     assert "inside their reasoning, and so unread: 10" in caplog.text
 
 
-def test_a_server_that_renders_its_template_shows_thoughts_when_none_is_finished(rows):
+@pytest.mark.parametrize(
+    ("end", "ending"), [("<think>\n", "in_reasoning"), ("<think>\n</think>\n", "cut_off")]
+)
+def test_a_server_that_renders_its_template_shows_thoughts_when_none_is_finished(rows, end, ending):
+    def tokenize(body):
+        prompt = f"<|im_start|>user\n{body['messages'][0]['content']}<|im_end|>\n<|im_start|>assistant\n{end}"
+        return 200, {"tokens": list(prompt.encode())}
+
     list_context(rows, 4096)
     rows.server.routes = {
-        "/tokenize": lambda body: (200, {"tokens": list(b"assistant\n<think>\n")}),
+        "/tokenize": tokenize,
         "/detokenize": lambda body: (200, {"prompt": bytes(body["tokens"]).decode()}),
     }
     rows.run(thinker("opened by the template", long=range(40)), "--max-new-tokens=8")
-    assert rows.score("unread") == 1
+    assert set(rows.endings().values()) == {ending}
 
 
 def test_template_arguments_are_sent_and_are_part_of_a_replys_identity(rows):

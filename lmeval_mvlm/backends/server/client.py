@@ -49,10 +49,10 @@ class Client:
                         return card
         return {}
 
-    def rendered_prompt(self) -> str:
+    def rendered_prompt(self, question: str) -> str:
         """A message as the chat template renders it, if the server can tell, as vLLM can."""
         root = self.connection.base_url.removesuffix("/v1")
-        chat = self._common | {"messages": [{"role": "user", "content": "?"}]}
+        chat = self._common | {"messages": [{"role": "user", "content": question}]}
         with suppress(openai.APIError, LookupError, TypeError, ValueError):
             tokens = json.loads(self.connection.send(f"{root}/tokenize", chat, _SHORT_TIMEOUT))["tokens"]
             asked = {"model": self.connection.model, "tokens": tokens}

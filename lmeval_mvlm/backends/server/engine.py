@@ -9,8 +9,7 @@ from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
 from typing import Any
 
-from ...pack.readers.reasoning import ends_in_reasoning
-from ..contract import Job, Question, Reply, Request
+from ..contract import Job, Question, Reply, Request, opened_reasoning
 from ..errors import RunError, UnansweredError
 from .client import Client
 from .connection import Connection
@@ -20,6 +19,7 @@ from .settings import Settings
 
 # Log-probabilities cost the server time for every token, so only some requests ask for them.
 _ALL_LOGPROBS_UNTIL, _THEN_ONE_IN = 32, 8
+_ANY_QUESTION = "Is it so?"
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ class ServerEngine:
 
     def opens_reasoning(self) -> bool:
         # Servers that do not list a context have no way to render a prompt either.
-        return self.context() is not None and ends_in_reasoning(self._client.rendered_prompt())
+        prompt = self._client.rendered_prompt(_ANY_QUESTION) if self.context() else ""
+        return bool(opened_reasoning(prompt, _ANY_QUESTION))
 
     def lists_another_checkpoint(self) -> bool:
         before = self._card.get("root")
