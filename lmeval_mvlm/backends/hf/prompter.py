@@ -8,8 +8,9 @@ from typing import Any
 from PIL import Image
 from transformers import BatchFeature
 
-from ...pack.readers.reasoning import ends_in_reasoning, is_mark
-from ..contract import Question
+from ...pack.readers.reasoning import is_mark
+from ..contract import Question, opened_reasoning
+from ..requests import encodable
 from .errors import RefusedError
 
 _PROBE = "What does this picture show?"
@@ -84,10 +85,7 @@ class Prompter:
     def opening(self, system: str | None) -> str:
         """The start of a block of reasoning that the template writes for the model, if it does."""
         if system not in self._openings:
-            # Only what follows the question counts: a system prompt may well mention <think>.
-            end = self.prompt(Question(_PROBE, 1, system)).rpartition(_PROBE)[2]
-            ends = (end[start:] for start in reversed(range(len(end))))
-            self._openings[system] = next(filter(ends_in_reasoning, ends), "")
+            self._openings[system] = opened_reasoning(self.prompt(Question(_PROBE, 1, system)), _PROBE)
         return self._openings[system]
 
     def decode(self, tokens: Sequence[int]) -> str:
@@ -101,7 +99,7 @@ class Prompter:
         return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
 
     def _text(self, text: str) -> dict[str, str]:
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # lone surrogates
+        text = encodable(text)
         for mark in self._media_marks:
             # Whole, `<video>` in a question about HTML would be taken for the place of a video.
             text = text.replace(mark, mark[0] + _ZERO_WIDTH_SPACE + mark[1:])

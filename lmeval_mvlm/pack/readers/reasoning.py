@@ -27,7 +27,7 @@ def is_mark(token: str) -> bool:
 
 
 def ends_in_reasoning(text: str) -> bool:
-    """Whether a reply, or a prompt, leaves a block of reasoning open."""
+    """Whether a reply leaves a block of reasoning open."""
     return _split(text)[1]
 
 
