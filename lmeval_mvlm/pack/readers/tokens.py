@@ -17,17 +17,17 @@ CACHED_WORDS = 2**16
 _RUN_TOGETHER = r"[\p{Han}\p{Hira}\p{Kana}ー\p{Hangul}\p{Line_Break=Complex_Context}]"
 # A token keeps the space before it, so that joined tokens can be quoted. A word keeps the apostrophe or
 # hyphen that ties it to the next, so that neither `C'est` nor `C-shaped` has the letter C.
-_TOKEN = r"""[ ]?(?: {word}
+_PIECE = r"""[ ]?(?: {word}
   | \n(?:[ \t]{{0,16}}(?:[-*•+>]|1\.|(?<=..)\d\d?\.)(?=[ ]{{1,4}}\S))?  # with its bullet or number
   | (?:(?<![\w)])[-−–])?\d{{1,32}}(?:[.,]\d{{1,32}}){{0,8}}
   | \^\{{?\\circ | \\[A-Za-z]{{1,32}} | </?[A-Za-z_]{{1,32}}> | [-=]> | \*\* | \S )"""
 _WORD = rf"""[\p{{LC}}°][\p{{LC}}\p{{M}}0-9_ºª]{{0,63}}(?:['’-](?=[\p{{LC}}\d]))?
   | {_RUN_TOGETHER}[\p{{M}}\p{{Hangul_Syllable_Type=V}}\p{{Hangul_Syllable_Type=T}}]{{0,8}}
   | \p{{L}}[[\p{{L}}\p{{M}}\p{{Join_Control}}]--\p{{LC}}--{_RUN_TOGETHER}]{{0,63}}"""
-_ANY_TOKEN = regex.compile("(?sxV1)" + _TOKEN.format(word=_WORD))
+_ANY_TOKEN = regex.compile("(?sxV1)" + _PIECE.format(word=_WORD))
 # The same for plain ASCII, which `re` cuts up three times as fast.
 _ASCII_WORD = r"[A-Za-z]\w{0,63}(?:['-](?=[^\W_]))?"
-_ASCII_TOKEN = re.compile("(?sx)" + _TOKEN.format(word=_ASCII_WORD))
+_ASCII_TOKEN = re.compile("(?sx)" + _PIECE.format(word=_ASCII_WORD))
 _SAME_MARK = str.maketrans({"’": "'", "‘": "'", "−": "-", "–": "-", "œ": "oe"})
 # Vowel points are optional, and the dot is what lower case leaves of the Turkish İ.
 _OPTIONAL_MARK = regex.compile(r"(?<=[\p{Arabic}\p{Hebrew}i]\p{Mn}{0,3})\p{Mn}|\u0640")
