@@ -20,7 +20,15 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-LANGUAGES = ("en", "de", "es", "fr", "it")
+QUESTIONS = {
+    "en": "Are there {} things in the image?",
+    "de": "Sind {} Dinge auf dem Bild?",
+    "es": "¿Hay {} cosas en la imagen?",
+    "fr": "Y a-t-il {} choses dans l'image ?",
+    "it": "Ci sono {} cose nell'immagine?",
+}
+LANGUAGES = tuple(QUESTIONS)
+DISTINCT_QUESTIONS = 86  # as in POPE
 SPLITS = ("random", "popular", "adversarial")
 QUESTIONS_IN_A_RUN = 6  # POPE asks six questions about an image, then moves to the next
 ROW_GROUP = 100  # what `datasets` writes for images
@@ -59,7 +67,7 @@ def rows(language: str, count: int, images: int) -> Iterator[dict[str, Any]]:
     for index in range(count):
         yield {
             "index": index,
-            "question": f"Is there a thing number {index} in the {language} image?",
+            "question": QUESTIONS[language].format(index % DISTINCT_QUESTIONS),
             "answer": ("yes", "no")[index % 2],
             "category": SPLITS[index * len(SPLITS) // count],
             "image": index // QUESTIONS_IN_A_RUN % images,

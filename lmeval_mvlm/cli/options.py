@@ -4,6 +4,12 @@ from typing import Annotated
 
 import typer
 
+RESUME = "The replies so far are kept: the same command goes on from them."
+
+BaseUrl = Annotated[
+    str | None,
+    typer.Option(help="An OpenAI-compatible server, such as http://127.0.0.1:8000/v1. Key: OPENAI_API_KEY."),
+]
 Tasks = Annotated[str, typer.Option(help="Tasks or groups, separated by commas.")]
 Data = Annotated[
     str | None,

@@ -10,9 +10,7 @@ from typing import Annotated
 import typer
 
 from ..pack.errors import InputError
-from .options import Data, Golds, Prompt, Tasks
-
-_RESUME = "The replies so far are kept: the same command goes on from them."
+from .options import RESUME, BaseUrl, Data, Golds, Prompt, Tasks
 
 
 def run(
@@ -37,12 +35,7 @@ def run(
             help="`hf`, or `vllm` to start vLLM, with its own arguments in --model-args. [default: hf]"
         ),
     ] = None,
-    base_url: Annotated[
-        str | None,
-        typer.Option(
-            help="An OpenAI-compatible server, such as http://127.0.0.1:8000/v1. Key: OPENAI_API_KEY."
-        ),
-    ] = None,
+    base_url: BaseUrl = None,
     concurrency: Annotated[
         int | None, typer.Option(min=1, help="Requests at the server at once. [default: 32]")
     ] = None,
@@ -96,11 +89,11 @@ def run(
     try:
         run_evaluation(backend, names, loader, settings, out, limit, max_new_tokens, report)
     except KeyboardInterrupt:
-        print(f"\nmvlm: Stopped. {_RESUME}", file=sys.stderr)
+        print(f"\nmvlm: Stopped. {RESUME}", file=sys.stderr)
         raise typer.Exit(130) from None
     except RunError as error:
-        print(f"mvlm: {error} {_RESUME}" if error.resumable else f"mvlm: {error}", file=sys.stderr)
+        print(f"mvlm: {error} {RESUME}" if error.resumable else f"mvlm: {error}", file=sys.stderr)
         raise typer.Exit(1) from None
     except OSError as error:
         advice = f" Make room in {out} and {tempfile.gettempdir()}." if error.errno == errno.ENOSPC else ""
-        raise InputError(f"{error}.{advice} {_RESUME}") from error
+        raise InputError(f"{error}.{advice} {RESUME}") from error

@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..pack.errors import InputError
-from .options import Data
+from .options import RESUME, BaseUrl, Data
 
 if TYPE_CHECKING:
     from ..translating.job import Model, Translated
-
-_RESUME = "The replies so far are kept: the same command goes on from them."
 
 
 def translate(
@@ -27,12 +25,7 @@ def translate(
     model: Annotated[
         str | None, typer.Option(help="The translating model's name on the server. [default: none]")
     ] = None,
-    base_url: Annotated[
-        str | None,
-        typer.Option(
-            help="An OpenAI-compatible server, such as http://127.0.0.1:8000/v1. Key: OPENAI_API_KEY."
-        ),
-    ] = None,
+    base_url: BaseUrl = None,
     model_args: Annotated[
         str, typer.Option(help="Further key=value pairs, such as concurrency=8,enable_thinking=false.")
     ] = "",
@@ -54,10 +47,10 @@ def translate(
             typer.echo("\n".join(_describe(done)))
             names += done.tasks
     except KeyboardInterrupt:
-        typer.echo(f"\nmvlm: Stopped. {_RESUME}", err=True)
+        typer.echo(f"\nmvlm: Stopped. {RESUME}", err=True)
         raise typer.Exit(130) from None
     except RunError as error:
-        typer.echo(f"mvlm: {error} {_RESUME}", err=True)
+        typer.echo(f"mvlm: {error} {RESUME}", err=True)
         raise typer.Exit(1) from None
     where = shlex.quote(str(out / DATA_FILE))
     typer.echo(f"Review the workbooks, then: mvlm check --data {where} --tasks {','.join(names)}")

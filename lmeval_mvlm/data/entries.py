@@ -119,9 +119,10 @@ def _yaml_entry(benchmark: Benchmark, code: str, path: Path, seen: Sequence[Path
     entry = _located(entry, code, path.parent)
     if _PLACES.isdisjoint(entry):
         place = None if default in (None, HUB) else str(_beside(path.parent, str(default)))
-        if place and default != SAMPLE and not Path(place).exists():
-            raise InputError(f"The `{DEFAULT}` of {path} is {place}, which does not exist.")
-        place = SAMPLE if default == SAMPLE else place
+        if place and not Path(place).exists():
+            if default != SAMPLE:
+                raise InputError(f"The `{DEFAULT}` of {path} is {place}, which does not exist.")
+            place = SAMPLE
         inherited = resolve_source(benchmark, code, place, [*seen, path.resolve()])
         entry = {key: it for key, it in inherited.items() if key != DEFAULT} | entry
     if TRANSLATION in entry and (code == ENGLISH or entry.keys() - {TRANSLATION, "in_language"}):

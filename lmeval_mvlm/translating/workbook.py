@@ -12,7 +12,7 @@ from openpyxl.styles import Alignment, Font, NamedStyle
 from openpyxl.utils import get_column_letter
 
 from ..data.check.wording import Flaw, Judge, part_name
-from ..data.translation.sheet import COLUMNS, Entry, Key, Sheet, parse_sheet
+from ..data.translation.sheet import COLUMNS, Entry, Key, Sheet, about_workbook, parse_sheet
 from ..data.translation.texts import UNTRANSLATED, Texts
 from ..data.workbooks import open_workbook, shown_text
 from ..pack.errors import InputError
@@ -22,6 +22,7 @@ from .rounds import flaws_by_key
 
 _WIDTHS = {"english": 60, "translation": 60, "flags": 45, "approved": 12}
 _USUAL_WIDTH, _LONGEST_CELL, _IDS_SHOWN = 30, 32_767, 3
+_FLAG = re.compile(f"{UNTRANSLATED}(?!.)|[a-z_]+: it ")
 _STYLE = "mvlm text"
 _NOT_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -60,8 +61,9 @@ def update_workbook(
 ) -> tuple[dict[Key, Entry], dict[Key, list[Flaw]]]:
     """Give its entries and flaws. It is read again, since it may have been edited while a model worked."""
     saved_at = _saved_at(path)
-    workbook = _open(path)
-    editor = _Editor(workbook)
+    with about_workbook(path):
+        workbook = _open(path)
+        editor = _Editor(workbook)
     entries = editor.sheet.entries
     for key, use in uses.items():
         entry = entries.get(key) or editor.add(key, use.english)
@@ -74,7 +76,8 @@ def update_workbook(
         editor.write(entry, used_in=use.described(editor.read(entry, "used_in")))
     flaws = flaws_by_key(tasks, entries, judge)
     for key in uses:
-        editor.write(entries[key], flags="\n".join(map(_flag, flaws.get(key, ()))))
+        remarks = [it for it in editor.read(entries[key], "flags").splitlines() if not _FLAG.match(it)]
+        editor.write(entries[key], flags="\n".join([*map(_flag, flaws.get(key, ())), *remarks]))
     editor.put_flagged_first()
     if editor.changed:
         with replacing(path) as draft:
@@ -120,6 +123,8 @@ class _Editor:
     def __init__(self, workbook: Any) -> None:
         self._cells = workbook.worksheets[0]
         self.sheet: Sheet = parse_sheet(self._cells.iter_rows())
+        for merged in (it for it in self._cells.merged_cells if it.max_row > self.sheet.header_row):
+            raise InputError(f"the cells {merged} are merged, so their rows cannot move. Split them.")
         self.changed = False
         self._last_row, self._width = self._cells.max_row, self._cells.max_column
         if _STYLE not in workbook.named_styles:
@@ -158,7 +163,7 @@ class _Editor:
         """Whole rows trade places. Those that are not texts, such as a reviewer's headings, stay."""
         rows = {row: entry for entry in self.sheet.entries.values() for row in entry.rows}
         places = sorted(rows)
-        wanted = sorted(places, key=lambda row: not self.read(rows[row], "flags"))
+        wanted = sorted(places, key=lambda row: not _FLAG.match(self.read(rows[row], "flags")))
         moves = [(row, place) for row, place in zip(wanted, places, strict=True) if row != place]
         # Each goes by way of a free row below the table, so that none lands on another.
         for row, place in moves:

@@ -18,6 +18,7 @@ def test_a_missing_dataset_lists_similar_ones_and_drafts_the_fix(hub, tmp_path):
         hub.push(name, PARTS)
     message = refusal("ai2d_de")
     assert f"{AI2D} does not exist" in message
+    assert "mvlm translate --to de --tasks ai2d" in message
     assert "similar name: VillanovaAI/AI2D-translated, VillanovaAI/multi-mme." in message
     fixed = load("ai2d_de", data_file(tmp_path, drafted(message)))
     assert fixed.source["location"] == "VillanovaAI/AI2D-translated"

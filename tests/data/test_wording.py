@@ -29,6 +29,8 @@ CASES = [
     ("de", "Is the T-shirt the man's or the boy's?", "Gehört das Hemd dem Mann oder dem Jungen?", None),
     ("de", "Is this H2O?", "Ist das H₂O?", None),
     ("de", "Is this H2O?", "Ist das Wasser?", KEPT),
+    ("de", "Is the part labeled Stem green?", "Ist der Teil mit der Aufschrift Stängel grün?", KEPT),
+    ("ru", "Is the leaf at label c?", "Лист находится у метки в?", KEPT),
     ("nl", DOG, "Gibt es einen Hund auf dem Bild?", "wrong_language"),
     ("de", DOG, "Can you see any dog in this picture?", "wrong_language"),
     ("ru", DOG, "Est li sobaka na kartinke?", "wrong_script"),

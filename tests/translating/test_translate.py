@@ -159,7 +159,7 @@ def test_a_cut_or_refused_reply_is_no_translation(data, out):
 
 def test_flagged_rows_are_scored_and_leave_the_gap_and_the_report_names_the_source(data, out, tmp_path):
     translate(data, out, always(DOG, DOG))
-    edit(out, CAT, translation="Czy na obrazie jest kot?")
+    edit(out, CAT, translation="Czy na obrazie jest kot? Odpowiedz tak lub nie.")
 
     def reply(request):
         fooled = request.task_name == "pope_pl" and DOG in request.args[0]
@@ -183,8 +183,10 @@ def test_an_edit_is_judged_but_never_replaced_and_approval_clears_its_flag(data,
     assert list(map(asked, translate(data, out))) == [{"question": CAT}]
     assert items(out)[1].question == "Pies na obrazie"
     assert check(out, "pope_pl") == (1, {("not_a_translation", it) for it in ("901", "905", "909")})
-    edit(out, DOG, approved=" Yes")
+    edit(out, DOG, approved=" Yes", flags=rows(out)[DOG]["flags"] + "\nasked a colleague")
     assert check(out, "pope_pl") == (0, set())
+    mvlm(*arguments(data, out))
+    assert rows(out)[DOG]["flags"] == "asked a colleague"
 
 
 def test_an_edit_that_is_saved_while_the_model_works_is_kept(data, out):
@@ -254,8 +256,8 @@ def test_workbooks_that_would_give_a_wrong_task_are_refused(data, out):
             workbook = openpyxl.load_workbook(out / "pl.xlsx")
             row = list(table).index(english) + 2
             for name, value in cells.items():
-                workbook.active.cell(row, list(table[english]).index(name) + 1, value).style = "Normal"
-                workbook.active.cell(row, list(table[english]).index(name) + 1, value)
+                cell = workbook.active.cell(row, list(table[english]).index(name) + 1)
+                cell.style, cell.value = "Normal", value
             workbook.save(out / "pl.xlsx")
         assert cause in refusal("pope_pl", out / "data.yaml")
     (out / "pl.xlsx").write_bytes(good[:500])

@@ -59,7 +59,7 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
     )
     result.faults += loaded.broken_images()
     if TRANSLATION in loaded.source:
-        result.notes += [f"It is {note}." for note in loaded.source["notes"]]
+        result.notes += [f"It is {note}." for note in loaded.source.get("notes", ())]
     if benchmark.kind == CIRCULAR and all(item.original for item in items):
         result.notes.append("There are no rotations, so circular_acc will not be a number.")
     if language.code != ENGLISH:

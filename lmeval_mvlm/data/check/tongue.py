@@ -49,7 +49,7 @@ def foreign_language(text: str, language: Language) -> str | None:
     import py3langid  # its model takes a second to load
 
     scores, known = dict(py3langid.rank(text)), languages()
-    if (own := scores.get(regex.split("[-_]", language.code)[0])) is None:
+    if (own := scores.get(language.code.replace("_", "-").partition("-")[0])) is None:
         return None
     best = next(code for code in scores if code in known)
     return known[best].name if scores[best] - own > _CLEAR_LEAD else None

@@ -26,10 +26,11 @@ Version = tuple[Wording, Wording]  # in English, and translated
 # Fewer words may be a name, a title or a label, which no translation changes.
 _FEWEST_WORDS = {QUESTION: 2, HINT: 4}
 _FEWEST_IN_PROSE = 3
-# In UTF-8 bytes, a letter of some scripts counts three times, and a Chinese word about as an English one.
+# Shrinking is measured in UTF-8 bytes, in which a Chinese word is about as long as an English one.
 _MOST_GROWTH, _MOST_SHRINKING, _SLACK = 2.5, 3, 40
 _QUESTION_MARK = r"[?？؟;\u037e፧]"
 _ENDS_IN_QUESTION = regex.compile(rf"{_QUESTION_MARK}\P{{L}}*$")
+_PREFACE = regex.compile(r"(?i)translation\b.*:")
 _LOWER_CASE_WORD = regex.compile(r"(?<![\p{L}'’])\p{Ll}{2,}")
 _CAPITALISED_WORD = regex.compile(r"(?<=\w,? )\p{Lu}\w+")
 
@@ -64,11 +65,11 @@ class Judge:
     def __init__(self, language: Language) -> None:
         self.language = language
         self._text_flaws = cache(self._flaws_of_text)
-        self._bare = cache(self._without_instruction)
+        self.bare = cache(self._without_instruction)
 
     def wording(self, item: Item) -> Wording:
         """A yes/no instruction is no part of it: a prompt takes that from the language file."""
-        return item.question if item.options else self._bare(item.question), item.hint, *item.options
+        return item.question if item.options else self.bare(item.question), item.hint, *item.options
 
     def _without_instruction(self, question: str) -> str:
         for language in dict.fromkeys((get_language(ENGLISH), self.language)):
@@ -127,7 +128,7 @@ class Judge:
             return "has lines that the English has not"
         if is_prose(english) and plain(english) in plain(translation):
             return "repeats the English"
-        if regex.search(r"(?i)translation\b.*:", translation) and "translat" not in english.casefold():
+        if _PREFACE.search(translation) and "translat" not in english.casefold():
             return "speaks of the translation"
         if not english.endswith("?"):
             return None
@@ -166,14 +167,10 @@ def _in_any_order(wording: Wording) -> Wording:
 
 def _merged_questions(alike: list[Version]) -> Iterator[tuple[Version, Flaw]]:
     """Of rows that read alike, those that ask different things in English."""
-
-    def rival(ours: Wording) -> Wording | None:
-        others = (english for english, _ in alike)
-        return next((it for it in others if not ask_the_same(ours[QUESTION], it[QUESTION])), None)
-
-    if len(alike) > 1 and rival(alike[0][0]):
-        for english, translated in alike:
-            if other := rival(english):
-                both = f"{shown(english[QUESTION])} and {shown(other[QUESTION])}"
-                detail = f"reads {shown(translated[QUESTION])} for both {both}"
-                yield (english, translated), Flaw(QUESTION, "meanings_merged", detail)
+    questions = dict.fromkeys(english[QUESTION] for english, _ in alike)
+    for english, translated in alike if len(questions) > 1 else ():
+        if other := next((it for it in questions if not ask_the_same(english[QUESTION], it)), None):
+            detail = (
+                f"reads {shown(translated[QUESTION])} for both {shown(english[QUESTION])} and {shown(other)}"
+            )
+            yield (english, translated), Flaw(QUESTION, "meanings_merged", detail)

@@ -1,6 +1,7 @@
 """The workbook's first sheet, read as a reviewer may have saved it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from ..workbooks import open_workbook, shown_text
 COLUMNS = ("english", "translation", "flags", "approved", "option_of", "used_in", "model", "machine")
 _APPROVING, _NOT_APPROVING = ("yes", "y", "x", "ok", "true", "1"), ("", "no", "n", "false", "0")
 _FEWEST_MOVED = 3
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")  # a spreadsheet may curl quotes as they are typed
 
 
 class Key(NamedTuple):
@@ -32,7 +34,11 @@ def tidy(text: str) -> str:
 
 
 def key_of(wording: Wording, place: int) -> Key:
-    return Key(tidy(wording[place]), tidy(wording[QUESTION]) if place >= FIRST_OPTION else "")
+    return _key(wording[place], wording[QUESTION] if place >= FIRST_OPTION else "")
+
+
+def _key(*texts: str) -> Key:
+    return Key(*(tidy(text).translate(_STRAIGHT) for text in texts))
 
 
 @dataclass(slots=True)
@@ -60,13 +66,18 @@ class Sheet:
     entries: dict[Key, Entry]
 
 
-def read_sheet(path: Path) -> Sheet:
+@contextmanager
+def about_workbook(path: Path) -> Iterator[None]:
     try:
-        with open_workbook(path) as workbook:
-            workbook.worksheets[0].reset_dimensions()
-            return parse_sheet(workbook.worksheets[0].iter_rows())
-    except ValueError as error:
+        yield
+    except (OSError, ValueError) as error:
         raise InputError(f"Cannot use {path}: {error}") from None
+
+
+def read_sheet(path: Path) -> Sheet:
+    with about_workbook(path), open_workbook(path) as workbook:
+        workbook.worksheets[0].reset_dimensions()
+        return parse_sheet(workbook.worksheets[0].iter_rows())
 
 
 def parse_sheet(cells: Iterable[Any]) -> Sheet:
@@ -86,7 +97,7 @@ def parse_sheet(cells: Iterable[Any]) -> Sheet:
             raise InputError(f"`approved` in row {number} is {shown(approved)}. Write yes, or nothing.")
         translation = text["translation"].replace("\r\n", "\n")
         entry = Entry(translation, text["model"], text["machine"], approved in _APPROVING, [number])
-        key = Key(tidy(text["english"]), tidy(text["option_of"]))
+        key = _key(text["english"], text["option_of"])
         if (earlier := sheet.entries.setdefault(key, entry)) is not entry:
             if tidy(earlier.translation) != tidy(translation):
                 both = f"rows {earlier.rows[0]} and {number}"

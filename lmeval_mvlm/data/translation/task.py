@@ -38,7 +38,7 @@ def translated_task(
     if not filled:
         detail = "the workbook translates nothing of this task. Fill it in, or give `mvlm translate` a model"
         data.unscorable += [Fault(UNTRANSLATED, file, item.id, detail) for item in items]
-        data.doubts = []
+        return replace(data, doubts=[], source=source | {"translation": facts})
     by = f"by {' and '.join(models)}" if models else "with no model"
     note = f"the user's own translation, not the paper's, made {by}; {edited:,} of {len(items):,} rows edited"
     return data.noting(note + (f", {len(flagged):,} flagged" if flagged else ""), translation=facts)

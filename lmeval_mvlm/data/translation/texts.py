@@ -35,7 +35,11 @@ class Texts:
 
     def flaws(self, entries: Mapping[Key, Entry], judge: Judge) -> dict[Wording, list[Flaw]]:
         """Those that no reviewer has overruled. They are found anew each time, so an edit clears its flag."""
-        versions = [(wording, self.translated(wording, entries)) for wording in self.keys]
+        versions = []
+        for wording in self.keys:
+            question, *rest = self.translated(wording, entries)
+            # A translator may add the yes/no instruction, and the prompt then has it once.
+            versions.append((wording, (judge.bare(question) if self.benchmark.yes_no else question, *rest)))
         judged, found = judge.flaws(versions), defaultdict(list)
         for wording, translated in versions:
             keys = self.keys[wording]
