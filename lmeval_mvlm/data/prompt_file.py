@@ -11,7 +11,7 @@ from typing import Any
 
 from ..pack.errors import InputError
 from ..pack.items import LETTERS, Item
-from ..pack.languages import ENGLISH, Language, get_language, languages
+from ..pack.languages import ENGLISH, Language, languages, shipped_language
 from ..pack.prompts import IMAGE_PLACEHOLDER, build_prompt, instruction
 from ..pack.settings import NATIVE_PROMPT, PROMPTS, Settings, read_settings
 from . import typed_yaml
@@ -54,7 +54,7 @@ class OwnPrompt:
         if not frame:
             return build_prompt(item, self.language, NATIVE_PROMPT)
         question, option = item.question, self.texts.get("option", _OPTION)
-        for language in () if item.options else (get_language(ENGLISH), self.language):
+        for language in () if item.options else (shipped_language(ENGLISH), self.language):
             question = instruction(language).sub("", question).strip()
         lettered = zip(LETTERS, item.options, strict=False)
         options = "\n".join(_fill(option, letter=a, text=b) for a, b in lettered if b)

@@ -35,8 +35,8 @@ def build_prompt(item: Item, language: Language, prompt_setting: str) -> str:
         lines += [frame.short["select"] if is_short else f"{frame.select} \n"]
     else:
         # There is exactly one instruction, and it is the frame's.
-        for other in (english, language):
-            if is_short or other is not framing:
+        for other in (shipped_language(ENGLISH), language):
+            if is_short or other.code != framing.code:
                 question = instruction(other).sub("", question)
         if is_short:
             lines = [question.strip(), frame.short["yes_no"]]

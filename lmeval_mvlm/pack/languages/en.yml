@@ -108,6 +108,7 @@ reader:
     just, only, still, again, very, most, more, final, finally, given, provided, either, both, please, well,
     ok, okay, hmm, not only, no doubt, without doubt, without a doubt, e.g., i.e., of course, unfortunately,
     absolutely, actual, please choose, please select]
+  words: [hot dog, teddy bear]
   letter_words: [a, i]
   numbers: [zero, one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve]
   ordinals: [first, second, third, fourth, fifth]

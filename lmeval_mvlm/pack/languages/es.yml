@@ -75,10 +75,11 @@ reader:
   therefore: [por lo tanto, por tanto, por consiguiente, por ende, por eso, por ello, por lo que, así que,
     así pues, así, entonces, de modo que, en consecuencia, conclusión, concluir, concluimos, en resumen,
     en definitiva, esto significa, queda claro que, evidente que, se deduce]
-  correction: [espera, espere, un momento, corrección, corrijo, me corrijo, rectifico, perdón, en realidad,
+  correction: [quise decir,
+    espera, espere, un momento, corrección, corrijo, me corrijo, rectifico, perdón, en realidad,
     mejor dicho, quiero decir, pensándolo bien, pensándolo mejor, mirando mejor, mirándolo bien, me equivoqué,
     me he equivocado]
-  if: [si, suponiendo, supongamos, a menos que, en caso de, de lo contrario]
+  if: [pero si, si, suponiendo, supongamos, a menos que, en caso de, de lo contrario]
   maybe: [quizá, quizás, tal vez, posiblemente, podría, podrían, puede que, pueda, posible que]
   know: [sé, lo se, saber*, decir, decirlo, determinar*, identificar*, confirmar*, verificar*, comprobar,
     decidir*, asegurar*, afirmar*, responder*, ayudar*, proporcionar, seguro, segura, certeza, buscar]
@@ -89,7 +90,7 @@ reader:
     ninguna de estas opciones, ninguna opción, no está entre las]
   or: [o, u]
   and: [y, e, así como]
-  but: [pero, sino, aunque, sin embargo, no obstante, mientras, en cambio, por otro lado, por el contrario]
+  but: [pero sí, sino que sí, pero, sino, aunque, sin embargo, no obstante, mientras, en cambio, por otro lado, por el contrario]
   because: [porque, ya que, pues, puesto que, dado que]
   exists: [hay, haya, haber, son, están, muestra, muestran, aparece, aparecen, ve, ven, veo, vemos, ver,
     verse, observa, observan, observo, observar, aprecia, aprecian, apreciar, distingue, distinguen,

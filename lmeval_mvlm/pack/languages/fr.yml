@@ -78,7 +78,8 @@ reader:
   therefore: [donc, ainsi, par conséquent, en conséquence, c'est pourquoi, dès lors, alors, d'où, conclusion,
     conclure, en résumé, en somme, en définitive, cela signifie, clair que, évident que, en déduit,
     en déduire]
-  correction: [attendez, attends, correction, je corrige, je me corrige, rectification, pardon, en fait,
+  correction: [je voulais dire,
+    attendez, attends, correction, je corrige, je me corrige, rectification, pardon, en fait,
     en réalité, je veux dire, à la réflexion, réflexion faite, en y regardant, en regardant mieux,
     en regardant de plus près, je me suis trompé]
   if: [si, s'il, s'ils, supposons, en supposant, à moins, au cas où, sinon]

@@ -75,7 +75,8 @@ reader:
   therefore: [quindi, dunque, pertanto, perciò, per cui, di conseguenza, allora, così, conclusione,
     concludere, in sintesi, in definitiva, riassumendo, questo significa, ne consegue, chiaro che,
     evidente che, si deduce]
-  correction: [aspetta, aspetti, un attimo, un momento, anzi, correzione, mi correggo, rettifico, scusa,
+  correction: [intendevo,
+    aspetta, aspetti, un attimo, un momento, anzi, correzione, mi correggo, rettifico, scusa,
     in realtà, volevo dire, ripensandoci, a ben vedere, guardando meglio, osservando meglio, ho sbagliato,
     mi sono sbagliato]
   if: [se, qualora, supponendo, supponiamo, a meno che, nel caso in cui, altrimenti]

@@ -71,7 +71,8 @@ reader:
     inicialmente, poderia pensar, muitos pensam]
   therefore: [portanto, logo, assim, então, por isso, por conseguinte, consequentemente, dessa forma,
     desta forma, desse modo, conclusão, concluir, concluímos, conclui-se, em resumo, em suma, isso significa]
-  correction: [espere, espera, correção, corrigindo, na verdade, aliás, quer dizer, pensando bem,
+  correction: [quis dizer,
+    espere, espera, correção, corrigindo, na verdade, aliás, quer dizer, pensando bem,
     pensando melhor, olhando melhor, me enganei]
   if: [se, caso contrário, supondo, suponha, a menos que]
   maybe: [talvez, possivelmente, poderia, poderiam, pode ser que, possível que, possa]
@@ -83,7 +84,7 @@ reader:
     nenhuma opção, nenhuma alternativa, não está entre as]
   or: [ou]
   and: [e, bem como, assim como]
-  but: [mas, porém, contudo, todavia, entretanto, no entanto, embora, enquanto, por outro lado]
+  but: [mas sim, e sim, mas, porém, contudo, todavia, entretanto, no entanto, embora, enquanto, por outro lado]
   because: [porque, pois, já que, uma vez que, visto que, dado que]
   exists: [há, existe, existem, tem, têm, haver, são, estão, mostra, mostram, aparece, aparecem, vejo, vemos,
     vê, ver, contém, inclui, apresenta, visível, visíveis, presente, presentes, se vê, se encontra]

@@ -64,7 +64,8 @@ reader:
   choose: [chọn, nghĩ, cho rằng, còn lại, tương ứng]
   unlike: [thay vì, so với, khác với, ngoại trừ, loại trừ, thoạt nhìn]
   therefore: [vậy, vì vậy, vì thế, do đó, do vậy, nên, cho nên, suy ra, kết luận, tóm lại, như vậy]
-  correction: [khoan, khoan đã, đợi đã, đính chính, thực ra, thật ra]
+  correction: [ý tôi là,
+    khoan, khoan đã, đợi đã, đính chính, thực ra, thật ra]
   if: [nếu, giả sử, liệu, trừ khi]
   maybe: [có lẽ, có thể là, có thể có]
   know: [biết, xác định, chắc, chắc chắn, rõ, xác nhận, nhận dạng, khẳng định, giúp, hiểu, nói]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..errors import InputError
 from ..items import LETTERS, NO, YES, Items
-from ..languages import PAPER_LANGUAGES, Language, get_language
+from ..languages import PAPER_LANGUAGES, Language, shipped_language
 from .cells import shown
 from .columns import Columns
 from .loaded import Refuse
@@ -53,7 +53,9 @@ def refuse_rivals(items: Items, cells: list[str], of: Columns, ours: Language) -
 def _yes_no(cells: list[str], language: Language) -> list[str]:
     """Yes or no, as in `'ja'` or `no (no)`. "" where a cell has neither, or both."""
     means = {"true": YES, "false": NO}
-    for frame in (it.frame for it in (*map(get_language, PAPER_LANGUAGES), language)):
+    for frame in (
+        it.frame for it in (*map(shipped_language, PAPER_LANGUAGES), language)
+    ):
         means |= {" ".join(words(it)): NO for it in frame.no}
         means |= {" ".join(words(it)): YES for it in frame.yes}
     found = {it: set(map(means.get, words(it))) - {None} for it in set(cells)}

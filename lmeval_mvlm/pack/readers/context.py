@@ -29,7 +29,7 @@ _DOUBTED_BEFORE = pattern("""
   | [^PAUSE therefore]{0,40}? know | newline{0,2} colon? exists word{0,2} option
 """)
 _DOUBTED_AFTER = pattern("""
-    [is maybe therefore option answer]{0,3} (?: not (?! option? [MENTION] ) | wrong )
+    [is maybe therefore option answer exists picture]{0,4} (?: not (?! option? [MENTION] ) | wrong )
   | (?<! text ) [PLAIN]{1,2} is? (?: not (?! option? [MENTION] ) | wrong )
   | [colon dash stop] word? is? (?: wrong | not is? right ) (?! [is colon]? option? [MENTION] )
   | [^END MENTION]{0,6} but [^END not MENTION]{0,8}? is option? [MENTION] [END]

@@ -86,8 +86,11 @@ class Reader:
         marks = list(_CORRECTION.finditer(reply.symbols, start))
         if not marks or not reply.words.mentions:
             return None
-        afterthought = reply.text(marks[-1].end()).strip().lstrip(" ,:.!-—，。、！")
-        rest, second = self._apply_rules(afterthought)
+        cue = reply.token_at[marks[-1].end() - 1]
+        after = reply.words.tokens[reply.words.phrase_at.get(cue, [cue])[-1] + 1 :]
+        rest, second = self._apply_rules(
+            "".join(after).strip().lstrip(" ,:.!-—，。、！")
+        )
         is_long = len(rest.symbols) > _SHORT_AFTERTHOUGHT
         is_aside = second and is_long and second[0].tier is mentioned
         if not second or not second[1].answer or is_aside:

@@ -174,3 +174,6 @@
     - "Auf dem Tisch steht ein Monitor, ein Laptop ist aber nicht dabei."
 - options: [Insel, ausgebucht]
   A: ['Da "Insel" wahrscheinlicher ist als "ausgebucht"']
+- options: ["Hund", "Katze"]
+  unread:
+    - "Eine Katze ist auf dem Bild nicht zu sehen."

@@ -424,3 +424,10 @@
     - "Owls eat mice. Mice eat seeds. An increase helps plants. Plants need rain. Rain is rare."
     - "It is a decrease (A) and an increase (B)."
     - "Take option A. Therefore, it is impossible to tell."
+- options: ["dog", "cat", "horse"]
+  C:
+    - "The answer is A. I meant C."
+    - "The answer is A. Sorry, I meant C."
+- question: "Is there a dog in the image?"
+  unread:
+    - "There is a hot dog in the image."

@@ -173,3 +173,9 @@
     - "La primera opción de tratamiento depende del paciente."
 - options: [un gato, un perro, un conejo, un caballo]
   D: ["la número 4"]
+- question: "¿Hay un perro en la imagen?"
+  "no":
+    - "No hay un perro, pero sí un gato."
+  "yes":
+    - "Sí hay un perro."
+    - "Sí hay."

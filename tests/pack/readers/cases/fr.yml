@@ -170,3 +170,6 @@
     - "Je réponds B."
   A:
     - "Il faut cocher la case A."
+- question: "Y a-t-il un chien dans l'image ?"
+  "no":
+    - "Oui. En fait non, c'est un chat."

@@ -37,3 +37,6 @@
 - options: [gato, cão]
   unread: ["A alternativa B não está correta."]
   B: ["A alternativa B."]
+- question: "Há um cachorro na imagem?"
+  "no":
+    - "Não há um cachorro na imagem, mas sim um gato."

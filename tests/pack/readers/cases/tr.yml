@@ -46,3 +46,6 @@
 - options: [kedi, köpek]
   unread: ["A doğru cevap değildir."]
   A: ["A seçeneği doğrudur."]
+- question: "Resimde köpek var mı?"
+  "no":
+    - "Resimde köpek değil kedi var."
