@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import lru_cache, partial
 
 from ..items import NO, YES
@@ -55,7 +54,7 @@ def read_choice(
     if bare.keys() != {YES, NO}:
         return reading
     plain = read_yes_no(reply, question, language)
-    return replace(plain, answer=bare[plain.answer]) if plain.answer else reading
+    return plain._replace(answer=bare[plain.answer]) if plain.answer else reading
 
 
 def read_yes_no(reply: str, question: str, language: Language) -> Reading:

@@ -1,7 +1,7 @@
 """Apply rules to the part of a reply that counts, and let the reply take its answer back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..languages import Language
 from .context import Context
@@ -26,15 +26,13 @@ _SHORT_AFTERTHOUGHT = 20  # symbols; a longer one may only discuss what it menti
 Found = tuple[Rule, Claim] | None
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     answer: str | None  # a letter, "yes" or "no"; None where the reply is unread
     rule: str  # the name of the rule that decided, or the reason why none did
     words: str  # the words of the reply that it decided on
 
 
-@dataclass(slots=True)
-class Reader:
+class Reader(NamedTuple):
     language: Language
     mark_mentions: Callable[[Words], None]
     rules: Sequence[Rule]

@@ -30,8 +30,8 @@ class Words:
         if isinstance(known, Language):
             known = vocabulary_for(spellings, known)
         self.vocabulary = known
-        self.roots = list(map(self.vocabulary.root, spellings))
-        self.symbols = list(map(self.vocabulary.symbol, spellings))
+        self.roots = list(map(known.root, spellings))
+        self.symbols = list(map(known.symbol, spellings))
         self.options: Mapping[str, str] = {}  # by letter, for multiple choice
         self.mentions: dict[int, Mention] = {}  # by first token
         self.phrase_at: dict[int, range] = {}  # the tokens of the phrase that one is in
