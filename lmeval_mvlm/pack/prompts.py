@@ -38,12 +38,9 @@ def build_prompt(item: Item, language: Language, prompt_setting: str) -> str:
         for other in (shipped_language(ENGLISH), language):
             if is_short or other.code != framing.code:
                 question = instruction(other).sub("", question)
-        if is_short:
-            lines = [question.strip(), frame.short["yes_no"]]
-        elif instruction(framing).search(question):
-            lines = [question]
-        else:
-            lines = [f"{question.rstrip()} {frame.yes_no}"]
+        if not is_short and not instruction(framing).search(question):
+            question = f"{question.rstrip()} {frame.yes_no}"
+        lines = [question.strip(), frame.short["yes_no"]] if is_short else [question]
     # A placeholder left in the data would ask the back end for a second image.
     return regex.sub(f"{IMAGE_PLACEHOLDER}\n?", "", "\n".join(lines))
 

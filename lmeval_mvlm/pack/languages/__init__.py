@@ -68,11 +68,11 @@ def shipped_language(code: str) -> Language:
 def _load_all(extra_places: str) -> dict[str, Language]:
     codes = [*PAPER_LANGUAGES, *sorted(file.stem for file in _FOLDER.glob("*.yml"))]
     loaded = {code: shipped_language(code) for code in codes}
-    if not extra_places:
-        return loaded
-    from ..readers.checks import checked_languages  # which needs this module
+    if extra_places:
+        from ..readers.checks import checked_languages  # which needs this module
 
-    return loaded | checked_languages(files_at(extra_places), _load)
+        loaded |= checked_languages(files_at(extra_places), _load)
+    return loaded
 
 
 def _load(file: Path) -> Language:

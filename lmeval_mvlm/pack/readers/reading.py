@@ -21,6 +21,7 @@ _CORRECTION = pattern("""
     (?<= [PAUSE] ) [not letter]? correction
   | (?<= [MENTION] [stop comma dash] ) [not wrong] comma (?= is? option? [MENTION] [END] )
 """)
+_PAUSE_MARKS = " ,:.!-—，。、！"
 _SHORT_AFTERTHOUGHT = 20  # symbols; a longer one may only discuss what it mentions
 
 Found = tuple[Rule, Claim] | None
@@ -86,9 +87,7 @@ class Reader(NamedTuple):
             return None
         cue = reply.token_at[marks[-1].end() - 1]
         after = reply.words.tokens[reply.words.phrase_at.get(cue, [cue])[-1] + 1 :]
-        rest, second = self._apply_rules(
-            "".join(after).strip().lstrip(" ,:.!-—，。、！")
-        )
+        rest, second = self._apply_rules("".join(after).strip().lstrip(_PAUSE_MARKS))
         is_long = len(rest.symbols) > _SHORT_AFTERTHOUGHT
         is_aside = second and is_long and second[0].tier is mentioned
         if not second or not second[1].answer or is_aside:

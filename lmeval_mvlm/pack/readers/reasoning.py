@@ -50,9 +50,8 @@ def _split(reply: str) -> tuple[str, bool]:
             said.append(part)
         position, thinking = mark.end(), not closes
     # LLaVA-CoT and others sometimes go on to their answer tag without closing the block.
-    if thinking and (answer := ANSWER_TAG.search(reply, position)):
-        return reply[answer.start() :], False
     if thinking:
-        return "\n".join(said).strip(), True
+        tag = ANSWER_TAG.search(reply, position)
+        return (reply[tag.start() :], False) if tag else ("\n".join(said).strip(), True)
     # Where nothing stands outside a finished block, the block is all that the model had to say.
     return "\n".join([*said, reply[position:]]).strip() or thought.strip(), False

@@ -88,10 +88,8 @@ def _restated(reply: Context, start: int, end: int, question: Question) -> str |
     negations = [at for at, it in enumerate(clause) if it in question.negations]
     # In "a dog that is not on a lead", the negation is about something else.
     # Where it follows what it denies, as in "köpek değil kedi", later words do not count.
-    ends = {it: it if words.vocabulary.negates_after else None for it in negations}
-    relevant = [
-        it for it in negations if WORD not in clause[last + 1 : ends[it]] or it < last
-    ]
+    rest = {it: it if words.vocabulary.negates_after else None for it in negations}
+    relevant = [x for x in rest if WORD not in clause[last + 1 : rest[x]] or x < last]
     reaches = (it > first or _REACH.match(clause, it + 1, first) for it in relevant)
     if relevant:
         # A denial may shorten what was asked: "It is not by Monet", "No hay mesa" of a "mesa de comedor".

@@ -138,11 +138,9 @@ vocabulary = cache(Vocabulary)
 
 def vocabulary_for(spellings: Sequence[str], asked: Language) -> Vocabulary:
     """The vocabulary of the language that lists most of the words. The asked one wins a tie."""
-    distinct, spoken, most = set(spellings), asked, 0
-    for language, listed in _candidates(asked):
-        if (count := len(distinct & listed)) > most:
-            spoken, most = language, count
-    return vocabulary(spoken, asked)
+    distinct, candidates = set(spellings), _candidates(asked)
+    counts = [len(distinct & listed) for _, listed in candidates]
+    return vocabulary(candidates[counts.index(max(counts))][0], asked)
 
 
 @cache
