@@ -106,9 +106,11 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--dtypes", nargs="+", choices=DTYPES, default=DTYPES)
     options.add_argument("--edge", type=int, default=512, help="the longest that an image is resized to")
+    options.add_argument("--benchmarks", nargs="+", choices=IMAGES, default=list(IMAGES))
     arguments = options.parse_args()
     quieten()
-    rows = Chooser(arguments.data, arguments.seed).choose(IMAGES, PAPER_LANGUAGES)
+    images = {name: IMAGES[name] for name in arguments.benchmarks}
+    rows = Chooser(arguments.data, arguments.seed).choose(images, PAPER_LANGUAGES)
     exact: dict[Key, str] = {}
     for dtype in sorted(arguments.dtypes, key=DTYPES.index):
         settings: dict[str, Any] = {"size.longest_edge": arguments.edge}
