@@ -54,13 +54,18 @@ def data_file_with(
 ) -> str:
     """The text of `data.yaml` with these tasks. Lines are only added, so that a user's own stay."""
     path = folder / DATA_FILE
-    entries = read_data_file(path)[1] if path.exists() else {}
+    default, entries = read_data_file(path) if path.exists() else (None, {})
     text = path.read_text("utf-8-sig") if path.exists() else f"{_HEADING}{DEFAULT}: {HUB}\n"
     if path.exists() and not (
         _DEFAULT_LINE.search(text) and any(TRANSLATION in it for it in entries.values())
     ):
         raise InputError(f"{path} was not written by `mvlm translate`. Choose another folder for --out.")
     if data and Path(data) != path.resolve():
+        if path.exists() and (default or HUB) != data:
+            raise InputError(
+                f"{path} takes its English from {default or HUB}, not from {data}. If that has moved, "
+                f"change its `{DEFAULT}` line. Otherwise choose another folder for --out."
+            )
         text = _DEFAULT_LINE.sub(lambda _: f"{DEFAULT}: {json.dumps(data, ensure_ascii=False)}", text)
     lines = [text.rstrip("\n")]
     for language in languages:

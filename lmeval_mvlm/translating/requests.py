@@ -8,7 +8,8 @@ from contextlib import suppress
 from ..backends.contract import Question
 from ..backends.requests import encodable
 from ..data.check.kept import kept_texts
-from ..data.check.wording import QUESTION, Wording, part_name
+from ..data.check.wording import FIRST_OPTION, QUESTION, Wording, part_name
+from ..data.translation.sheet import tidy
 from ..pack.languages import Language
 from ..pack.load.names import words
 
@@ -51,15 +52,21 @@ def _json(value: object) -> str:
     return encodable(json.dumps(value, ensure_ascii=False))
 
 
-def read_translations(said: str, places: Sequence[int]) -> dict[int, str]:
-    """By place. Asked for one text, a model may give it bare, or translate its key too."""
+def read_translations(said: str, english: Wording, places: Sequence[int]) -> dict[int, str]:
+    """By place. Asked for a question alone, a model may give it bare, or translate its key too."""
     given: dict[str, object] = {} if "{" in said else {"": said}
     if start := re.search(r'\{\s*"', said):
         with suppress(RecursionError, ValueError):
             given = json.JSONDecoder(strict=False).raw_decode(said, start.start())[0]
     by_name = {words(name): text for name, text in given.items()}
     found = {place: by_name.get(words(part_name(place))) for place in places}
-    if len(places) == len(given) == 1:
+    # Only of a question can the checks tell that it is no refusal, and no other text of the row.
+    if list(places) == [QUESTION] and len(given) == 1:
         found = dict(zip(places, given.values(), strict=True))
     texts = {place: encodable(text).strip() for place, text in found.items() if isinstance(text, str)}
-    return {place: text.replace("\r\n", "\n") for place, text in texts.items() if text}
+    texts = {place: text.replace("\r\n", "\n") for place, text in texts.items() if text}
+    # A model that drops an option may letter the rest anew, and one that echoes the question echoes all.
+    dropped = any(place >= FIRST_OPTION and place not in texts for place in places)
+    if dropped or tidy(texts.get(QUESTION, "")) == tidy(english[QUESTION]):
+        return {place: text for place, text in texts.items() if place < FIRST_OPTION}
+    return texts

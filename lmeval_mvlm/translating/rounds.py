@@ -79,7 +79,7 @@ class Translator:
         for (texts, wording, places), reply in zip(batches, self._replies(questions, title), strict=True):
             if reply.refusal is not None:
                 self.refusals[reply.refusal] += 1
-            found = {} if reply.capped else read_translations(without_reasoning(reply.text), places)
+            found = {} if reply.capped else read_translations(without_reasoning(reply.text), wording, places)
             for place in places:
                 self._failures.pop(key := texts.keys[wording][place], None)
                 if place in found:

@@ -140,7 +140,7 @@ class _Editor:
         entry = self.sheet.entries[key] = Entry(rows=[self._last_row])
         for cell in self._cells_of(entry, "translation"):
             cell.style = _STYLE
-        self.write(entry, english=english, option_of=key.option_of)
+        self.write(entry, english=english, option_of=key.option_of, seal=key.seal)
         return entry
 
     def read(self, entry: Entry, column: str) -> str:

@@ -392,3 +392,52 @@ def test_the_real_items_in_two_scripts(real_data, out, tmp_path):
     assert {it.question for it in items(out, "pope_de")} <= set(german.values())
     quoted = [it.question.split('"')[1] for it in items(out, "mme_en") if it.category == "OCR"]
     assert [it.question.split('"')[1] for it in items(out, "mme_ru") if it.category == "OCR"] == quoted
+
+
+def test_options_are_not_taken_from_a_reply_that_drops_one_or_echoes_the_question(data, out, tmp_path):
+    def relettered(body, good):
+        first = "attempt" not in told(body) and "option B" in good
+        return (
+            {"question": good["question"], "hint": good["hint"], "option A": good["option B"]}
+            if first
+            else good
+        )
+
+    def echoed(body, good):
+        return good if "attempt" in told(body) else asked(body)
+
+    translate(data, out)
+    for mistake in (relettered, echoed):
+        translate(data, folder := tmp_path / mistake.__name__, mistake)
+        assert items(folder, "mmbench_pl")[0].options == items(out, "mmbench_pl")[0].options
+
+
+@pytest.mark.parametrize("reply", ['{"option A": "woda"}', '{"error": "cannot"}', "Przepraszam."])
+def test_a_single_option_must_come_under_its_own_key(data, out, reply):
+    translate(data, out)
+    edit(out, "alcohol", translation=None)
+    translate(data, out, lambda *_: completion(reply))
+    assert rows(out)["alcohol"]["flags"] == "untranslated"
+
+
+@pytest.mark.parametrize("harm", ["english", "machine", "shift"])
+def test_a_workbook_whose_rows_have_come_apart_is_refused(data, out, harm):
+    translate(data, out)
+    workbook = openpyxl.load_workbook(out / "pl.xlsx")
+    sheet = workbook.active
+    if harm == "english":
+        sheet["A2"], sheet["A3"] = sheet["A3"].value, sheet["A2"].value
+    elif harm == "machine":
+        sheet["H1"] = "notes"
+    else:
+        for row in range(2, sheet.max_row + 1):
+            sheet[f"B{row}"] = sheet[f"B{row + 1}"].value if row < 5 else f"Nowy {row}"
+    workbook.save(out / "pl.xlsx")
+    causes = {"english": "the English in row 2", "machine": "both `model` and", "shift": "beside another row"}
+    assert causes[harm] in refusal("pope_pl", out / "data.yaml")
+
+
+def test_other_english_data_does_not_take_over_a_folder(data, out):
+    translate(data, out)
+    code, _, said = mvlm(*arguments("sample", out, to="ru"))
+    assert (code, "takes its English from" in said, len(items(out, "pope_en"))) == (2, True, 12)

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from unicodedata import normalize
+from zlib import crc32
 
 from ...pack.errors import InputError
 from ...pack.load.cells import shown
@@ -15,7 +16,7 @@ from ..check.wording import FIRST_OPTION, QUESTION, Wording
 from ..headers import MAX_TITLE_LINES
 from ..workbooks import open_workbook, shown_text
 
-COLUMNS = ("english", "translation", "flags", "approved", "option_of", "used_in", "model", "machine")
+COLUMNS = ("english", "translation", "flags", "approved", "option_of", "used_in", "model", "machine", "seal")
 _APPROVING, _NOT_APPROVING = ("yes", "y", "x", "ok", "true", "1"), ("", "no", "n", "false", "0")
 _FEWEST_MOVED = 3
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")  # a spreadsheet may curl quotes as they are typed
@@ -26,6 +27,11 @@ class Key(NamedTuple):
 
     english: str
     option_of: str = ""
+
+    @property
+    def seal(self) -> str:
+        """Stands in the row, to show if its English is changed or moved."""
+        return f"s{crc32('|'.join(self).encode(errors='replace')):08x}"
 
 
 def tidy(text: str) -> str:
@@ -98,6 +104,11 @@ def parse_sheet(cells: Iterable[Any]) -> Sheet:
         translation = text["translation"].replace("\r\n", "\n")
         entry = Entry(translation, text["model"], text["machine"], approved in _APPROVING, [number])
         key = _key(text["english"], text["option_of"])
+        if text["seal"].casefold() not in ("", key.seal):
+            raise InputError(
+                f"the English in row {number} is not what the row was made for. If it was edited, or one "
+                "column was sorted or shifted alone, undo that. For a row of your own, empty its `seal`."
+            )
         if (earlier := sheet.entries.setdefault(key, entry)) is not entry:
             if tidy(earlier.translation) != tidy(translation):
                 both = f"rows {earlier.rows[0]} and {number}"
@@ -114,6 +125,8 @@ def _header(rows: Iterator[tuple[int, Any]]) -> Sheet:
         if "english" in names and "translation" in names:
             for name in (name for name in COLUMNS if names.count(name) > 1):
                 raise InputError(f"it has two columns `{name}`. Rename one.")
+            if ("model" in names) != ("machine" in names):
+                raise InputError("it needs both `model` and `machine`, to know who wrote what. Restore them.")
             return Sheet(number, {name: names.index(name) for name in COLUMNS if name in names}, {})
     raise InputError("its first sheet has no header with the columns `english` and `translation`.")
 
@@ -123,7 +136,9 @@ def _refuse_moved_column(entries: Iterable[Entry]) -> None:
     edited = [entry for entry in entries if entry.edited]
     replaced = {tidy(entry.machine) for entry in edited}
     moved = [entry for entry in edited if not entry.approved and tidy(entry.translation) in replaced]
-    if len(moved) >= _FEWEST_MOVED and 2 * len(moved) > len(edited):
+    rows = {entry.rows[0] for entry in moved}
+    in_a_row = any(rows.issuperset(range(row, row + _FEWEST_MOVED)) for row in rows)
+    if in_a_row or (len(moved) >= _FEWEST_MOVED and 2 * len(moved) > len(edited)):
         raise InputError(
             f"{len(moved):,} translations stand beside another row's English, the first in row "
             f"{moved[0].rows[0]}. If one column was sorted or shifted alone, undo that. If not, approve them."

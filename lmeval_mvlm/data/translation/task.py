@@ -39,6 +39,6 @@ def translated_task(
         detail = "the workbook translates nothing of this task. Fill it in, or give `mvlm translate` a model"
         data.unscorable += [Fault(UNTRANSLATED, file, item.id, detail) for item in items]
         return replace(data, doubts=[], source=source | {"translation": facts})
-    by = f"by {' and '.join(models)}" if models else "with no model"
+    by = f"by {' and '.join(models)}" if models else "with no model on record"
     note = f"the user's own translation, not the paper's, made {by}; {edited:,} of {len(items):,} rows edited"
     return data.noting(note + (f", {len(flagged):,} flagged" if flagged else ""), translation=facts)
