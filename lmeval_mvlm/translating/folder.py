@@ -61,9 +61,9 @@ def data_file_with(
     ):
         raise InputError(f"{path} was not written by `mvlm translate`. Choose another folder for --out.")
     if data and Path(data) != path.resolve():
-        if path.exists() and (default or HUB) != data:
+        if default and data not in (default, str((folder / Path(default).expanduser()).resolve())):
             raise InputError(
-                f"{path} takes its English from {default or HUB}, not from {data}. If that has moved, "
+                f"{path} takes its English from {default}, not from {data}. If that has moved, "
                 f"change its `{DEFAULT}` line. Otherwise choose another folder for --out."
             )
         text = _DEFAULT_LINE.sub(lambda _: f"{DEFAULT}: {json.dumps(data, ensure_ascii=False)}", text)

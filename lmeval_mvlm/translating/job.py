@@ -11,13 +11,13 @@ from ..data.check.wording import Judge
 from ..data.declared import parse_task
 from ..data.entries import DATA_FILE
 from ..data.loader import Loader
+from ..data.prompt_file import installed_settings
 from ..data.translation.sheet import read_sheet
 from ..data.translation.texts import Texts
 from ..harness.groups import held_by, select
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.settings import read_settings
 from .folder import alone_in, data_file_with, replacing, store_of, workbook_of
 from .rounds import Translator
 from .workbook import update_workbook, uses_of
@@ -44,7 +44,7 @@ class Translated:
 def translate(
     languages: Sequence[Language], tasks: str | None, data: str | None, model: Model | None, out: Path
 ) -> Iterator[Translated]:
-    data_file, data = out / DATA_FILE, read_settings({"data": data})["data"]
+    data_file, data = out / DATA_FILE, installed_settings({"data": data})["data"]
     loader = Loader(data or (str(data_file.resolve()) if data_file.exists() else None))
     benchmarks = _benchmarks(tasks, loader)
     # Whatever can stop the command does so before a request is paid for.

@@ -244,7 +244,7 @@ def test_workbooks_that_would_give_a_wrong_task_are_refused(data, out):
     cases = {
         "has become a date": {DOG: {"translation": date(2027, 5, 1)}},
         "Write yes, or nothing": {DOG: {"approved": "maybe"}},
-        "differently": {DOG: {"english": CAT}},
+        "differently": {DOG: {"english": CAT, "seal": None}},
         "beside another row's English": {
             one: {"translation": table[other]["translation"]}
             for one, other in ((DOG, CAT), (CAT, BEAR), (BEAR, DOG))
@@ -275,7 +275,10 @@ def test_without_a_model_the_workbook_is_for_a_translator(data, out):
     for english in (BEAR, TEDDY, DOG, CAT):
         edit(out, english, translation=pretend(english, "pl"))
     assert check(out, "pope_pl") == (0, set())
-    assert "with no model; 12 of 12 rows edited" in load("pope_pl", out / "data.yaml").source["notes"][0]
+    assert (
+        "with no model on record; 12 of 12 rows edited"
+        in load("pope_pl", out / "data.yaml").source["notes"][0]
+    )
 
 
 ODD = ["=SUM(one, two)", "#N/A here", "@home\x07 now", "true", "+ plus\n  minus"]
