@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
 
 _OF_THE_ASKING = ("greedy", "same_model", "thinking_budget", "extended")
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+_CHECKPOINT = re.compile(r"(?<![a-z])(?:checkpoint|ckpt|step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)", re.IGNORECASE)
 
 
 def read_run(file: Path) -> Run:
@@ -60,8 +62,17 @@ def read_results(file: Path) -> Run:
         chat_template=content.get("chat_template") is not None,
         lm_eval_version=content.get("lm_eval_version"),
         tasks=in_order(tasks),
+        step=_step(config.get("step"), model),
         **{key: it for key, it in config.get("mvlm", {}).items() if key in _OF_THE_ASKING},
     )
+
+
+def _step(declared: object, model: str) -> int | None:
+    """The step that the run states, or else the one in a name such as `checkpoint-500`."""
+    if isinstance(declared, int):
+        return declared
+    named = _CHECKPOINT.findall(model)
+    return int(named[-1]) if named else None
 
 
 def _is_ours(name: str, content: Mapping[str, Any]) -> bool:
@@ -85,6 +96,8 @@ def _task(name: str, content: Mapping[str, Any]) -> TaskRun:
         all_rows=content["n-samples"][name]["original"],
         log=None,
         golds=metadata.get("golds"),
+        subset=metadata.get("subset"),
+        blind=bool(metadata.get("blind")),
     )
 
 

@@ -43,6 +43,8 @@ class TaskRun:
     log: Log | None
     log_fault: str = ""  # why there is no log
     golds: str | None = None  # the setting; None in runs from before there was one
+    subset: float | None = None  # the share of the images that was asked; None for all of them
+    blind: bool = False  # asked without the image
 
     @property
     def name(self) -> str:
@@ -86,6 +88,7 @@ class Run:
     same_model: bool = True  # False where a server could not show that it kept its model
     thinking_budget: int | None = None  # the larger cap for reasoning that the default one cut
     extended: int = 0  # the replies that got it
+    step: int | None = None  # of training, for a checkpoint
 
     @property
     def template_arguments(self) -> Any:
