@@ -1,0 +1,48 @@
+"""What "lost" and "faulty" mean for a row. A row is unread where its reading is None."""
+
+from weakref import WeakKeyDictionary
+
+from ..data.check import changes_score
+from ..data.check.faults import differences
+from ..data.entries import TRANSLATION
+from ..pack.languages import languages
+from ..runs.records import HEADLINE_READER, TaskRun
+from .paired import changed_rows, common_rows, match_with
+
+# These name a row of English, or a whole circle.
+_OF_NO_ROW = ("row_missing", "circle_short")
+
+_faulty = WeakKeyDictionary[TaskRun, WeakKeyDictionary[TaskRun, dict[int, str]]]()
+
+
+def partner_rows(task: TaskRun, reference: TaskRun) -> dict[int, int]:
+    """The reference's row for each row that it has too, however faulty the translation."""
+    if not (found := common_rows([reference, task])):
+        return {}
+    theirs = {key: row for row, key in enumerate(found.keys[0])}
+    return {row: theirs[key] for row, key in enumerate(found.keys[1]) if key in theirs}
+
+
+def lost_rows(task: TaskRun, english: TaskRun, reader: str = HEADLINE_READER) -> set[int]:
+    """Those that are right in English and not here."""
+    ours, theirs = task.logged.outcomes[reader], english.logged.outcomes[reader]
+    partners = partner_rows(task, english)
+    return {row for row, other in partners.items() if theirs[other].right and not ours[row].right}
+
+
+def faulty_rows(task: TaskRun, english: TaskRun) -> dict[int, str]:
+    """The kind of fault, as `mvlm check` names it, of each row whose translation has one."""
+    known = _faulty.setdefault(task, WeakKeyDictionary())
+    if english not in known:
+        kinds = _wording_faults(task, english) | changed_rows(task, english)
+        known[english] = {row: kinds[it.id] for row, it in enumerate(task.logged.items) if it.id in kinds}
+    return known[english]
+
+
+def _wording_faults(task: TaskRun, english: TaskRun) -> dict[str, str]:
+    match, language = match_with(task, english), languages().get(task.language)
+    # A workbook's words were judged as it was loaded, where a reviewer could approve them.
+    if not (match and language) or TRANSLATION in task.source:
+        return {}
+    faults = list(differences(task.logged.items, english.logged.items, match.pairing, language, ""))
+    return {it.id: it.kind for it in reversed(faults) if changes_score(it.kind) and it.kind not in _OF_NO_ROW}
