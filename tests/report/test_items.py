@@ -10,13 +10,13 @@ from tests.report.making import choice_rows, run_on
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """German lacks question 0, is in another order, merged the options of 3, and changed the number of 4."""
-    german = choice_rows(24)[:0:-1]
+    german = choice_rows(24, question=lambda row: f"Wähle Nummer {row}")[:0:-1]
     german[-3]["B"] = "a cat"
-    german[-4]["question"] = "Which is number 40?"
+    german[-4]["question"] = "Wähle Nummer 40"
     replies = {("en", "1"): False, ("de", "1"): False, ("de", "2"): False, ("de", "5"): "Hm."}
     return run_on(
         tmp_path_factory.mktemp("items"),
-        {"ai2d_en": choice_rows(24), "ai2d_de": german},
+        {"ai2d_en": choice_rows(24, question=lambda row: f"Pick number {row}"), "ai2d_de": german},
         lambda doc: replies.get((doc["language"], doc["id"]), True),
     )
 
