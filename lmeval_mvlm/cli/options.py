@@ -26,4 +26,19 @@ Golds = Annotated[
         "scored as they are. [default: MVLM_GOLDS, else english]"
     ),
 ]
+Subset = Annotated[
+    float | None,
+    typer.Option(
+        help="Ask about this share of the images, such as 0.1: the same ones in every language and run. "
+        "[default: MVLM_SUBSET, else all]"
+    ),
+]
+Blind = Annotated[
+    bool | None,
+    typer.Option(
+        "--blind/--sighted",
+        help="Ask without the image, to see what needs it. [default: MVLM_BLIND, else sighted]",
+        show_default=False,
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]

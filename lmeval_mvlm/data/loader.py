@@ -9,7 +9,7 @@ from ..pack.benchmarks import Benchmark, Source
 from ..pack.declarations import as_tuple
 from ..pack.errors import InputError
 from ..pack.images import Picture
-from ..pack.languages import ENGLISH, Language, get_language
+from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.load import checked, locate
 from ..pack.load.loaded import TaskData
 from ..pack.settings import SAMPLE, Settings
@@ -18,8 +18,10 @@ from .entries import TRANSLATION, NoDataError, resolve_source
 from .formats import open_table, table_of
 from .guards import GuardedReading
 from .image_files import ImageFinder, in_dataset, in_folders
+from .matching import best_match
 from .overlay import TAKEN_FROM_ENGLISH, lay_over, without_set_aside
 from .sample import sample_rows
+from .subset import draw, follow
 from .untidy import UntidyReading
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
@@ -37,6 +39,8 @@ class Loader:
     def __init__(self, data: str | None, download: bool = True) -> None:
         self.data = data
         self._loaded: dict[str, TaskData] = {}
+        self._checked: dict[tuple[str, str], TaskData] = {}  # by task and `golds` setting
+        self._subsets: dict[tuple[str, float], set[int]] = {}  # by task and share
         self._sheets: dict[str, Any] = {}  # one workbook serves all of a language's tasks
         # A hub that did not answer one task is not waited for again by each of the others.
         self._no_hub: Exception | None = None if download else ConnectionError("downloads are off")
@@ -55,11 +59,38 @@ class Loader:
 
     def load(self, benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:
         """The rows that are asked, or an InputError that says what is wrong."""
+        key = benchmark.task(language.code), settings["golds"]
+        if key not in self._checked:
+            self._checked[key] = self._check(benchmark, language, settings)
+        return self._checked[key]
+
+    def subset(self, benchmark: Benchmark, language: Language, settings: Settings) -> set[int]:
+        """The positions of the subset's rows. Every language follows the first that the data has."""
+        task, share = benchmark.task(language.code), settings["subset"]
+        if (task, share) not in self._subsets:
+            every = map(get_language, dict.fromkeys([ENGLISH, *benchmark.languages, *languages()]))
+            first = next(it for it in every if it.code == language.code or self.source(benchmark, it))
+            try:
+                reference = self.inspect(benchmark, first).items
+            except InputError as error:
+                raise InputError(f"A subset of {task} is drawn from {first.name}. {error}") from None
+            if first.code == language.code:
+                self._subsets[task, share] = draw(reference, benchmark, share)
+            else:
+                ours, drawn = (
+                    self.load(benchmark, language, settings),
+                    self.subset(benchmark, first, settings),
+                )
+                match = best_match(ours.items, reference, benchmark, by_ids=ours.source.get("ids_pair", True))
+                self._subsets[task, share] = follow(ours.items, reference, match, drawn, benchmark, share)
+        return self._subsets[task, share]
+
+    def _check(self, benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:
         task, given = benchmark.task(language.code), self.inspect(benchmark, language)
         laid_over = "english" in given.source
         try:
             if laid_over:
-                english = self.inspect(benchmark, get_language(ENGLISH)).scorable()
+                english = self.load(benchmark, get_language(ENGLISH), settings)
                 loaded = without_set_aside(given, english).scorable()
             else:
                 loaded = checked(partial(self.inspect, benchmark), language, settings)

@@ -17,16 +17,18 @@ Settings = dict[str, Any]
 
 _CHOICES = {"prompt": PROMPTS, "golds": GOLDS}  # the default first
 _NAMES = ("data", *_CHOICES)
-_PREFIX = "MVLM_"
+_PREFIX, _INSTALLED = "MVLM_", ("subset", "blind")  # the package reads these two
 
 
-def read_settings(given: Mapping[str, Any]) -> Settings:
+def read_settings(given: Mapping[str, Any], installed: bool = False) -> Settings:
     """Other keys are let through, because lm-eval mixes the model's arguments into its metadata."""
     for key in [*given, *(it for it in os.environ if it.startswith(_PREFIX))]:
         name = key.upper().removeprefix(_PREFIX).lower()
         if name in ("dataset", "data_dir", "data_path", "data_file"):
             name = "data"
-        for near in get_close_matches(name, _NAMES, n=1, cutoff=0.75):
+        if name in _INSTALLED and not installed:
+            raise InputError(f"{key!r} needs the lmeval-mvlm package.")
+        for near in get_close_matches(name, _NAMES + _INSTALLED, n=1, cutoff=0.75):
             if key != (meant := near if key in given else _PREFIX + near.upper()):
                 raise InputError(f"Unknown setting {key!r}. Did you mean {meant!r}?")
     found = {name: os.environ.get(_PREFIX + name.upper()) or None for name in _NAMES}

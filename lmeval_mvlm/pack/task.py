@@ -43,10 +43,10 @@ class _Docs(list[Doc]):
 
 
 class MvlmTask(ConfigurableTask):  # type: ignore[misc]
-    def __init__(self, config: dict[str, Any]) -> None:
-        settings, names = read_settings(config["metadata"]), config["dataset_kwargs"]
-        language = get_language(names["language"])
-        self.loaded = self.load(names["benchmark"], language, settings)
+    def __init__(self, config: dict[str, Any], read: Settings | None = None) -> None:
+        settings = read or read_settings(config["metadata"])
+        name, code = map(config["dataset_kwargs"].get, ("benchmark", "language"))
+        self.loaded = self.load(name, get_language(code), settings)
         benchmark = self.loaded.benchmark
         warn = cache(partial(logger.warning, "%s: %s", config["task"]))  # each once
         for note in self.loaded.source.get("notes", ()):
@@ -57,12 +57,11 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
             outcome = Outcome.of(benchmark, Item.from_doc(doc), readings[0])
             return dict.fromkeys(benchmark.metrics, outcome)
 
-        config = {key: value for key, value in config.items() if key != "class"} | {
-            # Replaced, not updated: lm-eval merges the model's arguments, any key among them, into it.
-            "metadata": self.loaded.metadata(settings),
-            "metric_list": [_metric(benchmark, it, warn) for it in benchmark.metrics],
-            "process_results": process_results,
-        }
+        config = {key: value for key, value in config.items() if key != "class"}
+        # Replaced, not updated: lm-eval merges the model's arguments, any key among them, into it.
+        config["metadata"] = self.loaded.metadata(settings)
+        config["metric_list"] = [_metric(benchmark, m, warn) for m in benchmark.metrics]
+        config["process_results"] = process_results
         super().__init__(config=config)
 
     def load(self, name: str, language: Language, settings: Settings) -> TaskData:

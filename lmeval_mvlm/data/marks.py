@@ -1,0 +1,11 @@
+"""The words that stand beside a score which is not the benchmark's, in lm-eval's table and in ours."""
+
+SAMPLE_MARK, BLIND_MARK = "sample", "blind"
+
+
+def subset_mark(share: float) -> str:
+    return f"{100 * share:g}% subset"
+
+
+def setting_marks(sample: bool, subset: float | None, blind: bool) -> list[str]:
+    return [SAMPLE_MARK] * sample + ([subset_mark(subset)] if subset else []) + [BLIND_MARK] * blind
