@@ -6,11 +6,24 @@ from ..data.check import changes_score
 from ..data.check.faults import differences
 from ..data.entries import TRANSLATION
 from ..pack.languages import languages
+from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
 from ..runs.records import HEADLINE_READER, TaskRun
-from .paired import changed_rows, common_rows, match_with
+from .paired import FLAGGED, changed_rows, common_rows, match_with
 
 # These name a row of English, or a whole circle.
 _OF_NO_ROW = ("row_missing", "circle_short")
+
+_FAULTS = {
+    GOLD_DIFFERS: "another gold than in English",
+    OUT_OF_STEP: "another image or category",
+    "options_differ": "options lost or added",
+    "options_identical": "options merged",
+    "question_merged": "one question with opposite golds",
+    FLAGGED: "flagged in the workbook",
+    "meanings_merged": "two questions made one",
+    "left_in_english": "left in English",
+    "kept_text_changed": "a quote, name or formula changed",
+}
 
 _faulty = WeakKeyDictionary[TaskRun, WeakKeyDictionary[TaskRun, dict[int, str]]]()
 
@@ -37,6 +50,10 @@ def faulty_rows(task: TaskRun, english: TaskRun) -> dict[int, str]:
         kinds = _wording_faults(task, english) | changed_rows(task, english)
         known[english] = {row: kinds[it.id] for row, it in enumerate(task.logged.items) if it.id in kinds}
     return known[english]
+
+
+def fault_in_words(kind: str) -> str:
+    return _FAULTS.get(kind, kind.replace("_", " "))
 
 
 def _wording_faults(task: TaskRun, english: TaskRun) -> dict[str, str]:

@@ -1,0 +1,114 @@
+"""Why a language loses."""
+
+import random
+
+import pytest
+
+from benchmarks.causes_simulation import NO_PARTICULAR_CAUSE, PLANTED, SHAPES, Trial
+from lmeval_mvlm.pack.languages import languages
+from lmeval_mvlm.runs.finding import load_runs
+from lmeval_mvlm.stats.causes import explain, prompt_advice
+from lmeval_mvlm.stats.summary import summarise
+from tests.report.making import choice_rows, run_on
+
+ROWS = 240
+
+
+def chance(doc, share, salt=""):
+    return random.Random(f"{doc['id']} {salt}").random() < share
+
+
+def explained(folder, german, question="Wähle Nummer {}".format, english=lambda doc: True):
+    """The causes, and the gap, of a model that answers German as `german` says."""
+    tables = {
+        f"ai2d_{code}": choice_rows(
+            ROWS, question=ask, category=lambda row: ("maps", "cells", "food")[row % 3]
+        )
+        for code, ask in (("en", "Pick number {}".format), ("de", question))
+    }
+    run = run_on(folder, tables, lambda doc: (german if doc["language"] == "de" else english)(doc))
+    [block] = summarise(load_runs([run])).blocks
+    [line] = block.lines
+    return explain(block.run, block.run.tasks["ai2d_de"], "acc", line.gaps["de"]), line.gaps["de"].value
+
+
+def in_english(doc):
+    return f"Looking at the picture, I would say that the answer is {'A' if doc['gold'] == 'B' else 'B'}."
+
+
+@pytest.mark.parametrize(
+    ("kind", "german", "words"),
+    [
+        ("lean", lambda doc: "A" if chance(doc, 0.5) else True, "It leans to A: "),
+        (
+            "unread",
+            lambda doc: "Hm." if int(doc["id"]) % 4 == 0 else True,
+            "25% of the replies give no answer",
+        ),
+        (
+            "cut_off",
+            lambda doc: "<think>Hm" if doc["category"] == "maps" else True,
+            "33% of the replies are cut",
+        ),
+        ("other_language", lambda doc: in_english(doc) if chance(doc, 0.3) else True, "are in English"),
+        ("category", lambda doc: doc["category"] != "cells", "cells loses most. There it is right on 0%"),
+        (
+            "faulty",
+            lambda doc: "Nummer" in doc["question"],
+            "20% of the translations are faulty (number changed)",
+        ),
+    ],
+    ids=lambda it: it if isinstance(it, str) and " " not in it else "",
+)
+def test_a_scripted_models_one_cause_is_named_with_the_whole_gap(tmp_path, kind, german, words):
+    [cause], gap = explained(tmp_path, german, lambda row: f"Wähle Nummer {row}" if row % 5 else "Wähle eine")
+    assert (cause.kind, words in cause.sentence) == (kind, True), cause.sentence
+    assert cause.size == pytest.approx(-gap, rel=0.1)
+
+
+def test_two_causes_come_largest_first_and_share_the_gap(tmp_path):
+    causes, gap = explained(tmp_path, lambda doc: "Hm." if chance(doc, 0.15) else doc["category"] != "cells")
+    assert [cause.kind for cause in causes] == ["category", "unread"]
+    assert -0.8 * gap < sum(cause.size for cause in causes) <= -gap
+
+
+def test_what_all_replies_share_is_no_cause_but_is_said(tmp_path):
+    def german(doc):
+        return in_english(doc if chance(doc, 0.25) else {"gold": "A" if doc["gold"] == "B" else "B"})
+
+    [cause], _ = explained(tmp_path, german)
+    assert cause.kind == "none"
+    assert cause.sentence == "Nothing stands out as the cause. Of the replies, 100% are in English."
+
+
+def test_a_gap_that_may_be_chance_has_no_causes(tmp_path):
+    assert explained(tmp_path, lambda doc: "Hm." if doc["id"] == "3" else True)[0] == []
+
+
+@pytest.mark.parametrize(("place", "kind"), enumerate(PLANTED))
+def test_a_planted_cause_is_named_first_among_noise(place, kind):
+    assert Trial(SHAPES[place % 4], 300, place).causes({"es": kind})["es"][0].kind == kind
+
+
+@pytest.mark.parametrize(("place", "scenario"), list(enumerate(NO_PARTICULAR_CAUSE))[1:])
+def test_twenty_languages_that_lose_for_no_particular_cause_are_given_none(place, scenario):
+    found = Trial(SHAPES[place], 200, place).causes({code: scenario for code in languages() if code != "en"})
+    kinds = [cause.kind for causes in found.values() for cause in causes]
+    assert (set(kinds), len(kinds) > 10) == ({"none"}, True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "prompt", "advised"),
+    [
+        (lambda _: "A", None, True),
+        (lambda _: "A", "short", False),
+        (lambda doc: chance(doc, 0.5), None, False),
+        (lambda doc: "A" if chance(doc, 0.6) else True, None, False),
+    ],
+)
+def test_only_a_model_at_chance_on_one_letter_is_told_about_the_short_prompt(
+    tmp_path, reply, prompt, advised
+):
+    [run] = load_runs([run_on(tmp_path, {"ai2d_en": choice_rows(120)}, reply, prompt=prompt)])
+    advice = "It is at chance in English and leans to one letter (AI2D: 100% A). Try --prompt short."
+    assert prompt_advice(run) == [advice] * advised
