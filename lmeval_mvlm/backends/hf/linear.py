@@ -20,9 +20,9 @@ _GELU_BLOCKS = {"Idefics3VisionMLP", "SmolVLMVisionMLP", "SiglipMLP", "Siglip2ML
 
 
 def onednn_linear(
-    input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, gelu: bool = False
+    input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, activation: str = "none"
 ) -> torch.Tensor:
-    activation, algorithm = ("gelu", "tanh") if gelu else ("none", "")
+    algorithm = "tanh" if activation == "gelu" else ""
     output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, bias, activation, [], algorithm)
     return output
 
@@ -51,7 +51,8 @@ def onednn_layers(network: Any) -> Iterator[Change]:
             continue
         if (budget := budget - weight.nbytes) >= 0:
             weight = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
-        yield layer, "forward", partial(onednn_linear, weight=weight, bias=layer.bias, gelu=layer in blocks)
+        activation = "gelu" if layer in blocks else "none"
+        yield layer, "forward", partial(onednn_linear, weight=weight, bias=layer.bias, activation=activation)
         if layer in blocks:
             yield blocks[layer].activation_fn, "forward", lambda input: input
 

@@ -1,7 +1,9 @@
 """Wrappers for the vision tower's `forward`, which is most of a request's cost."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
+from functools import partial
 from typing import Any
 
 import torch
@@ -28,21 +30,41 @@ def remembering(forward: Forward, on_reuse: Callable[[], None]) -> Forward:
     return remembered
 
 
-def tile_by_tile(forward: Forward) -> Forward:
+def tile_by_tile(forward: Forward, side_by_side: bool) -> Forward:
     """On a CPU, one tile at a time is faster: its activations stay in cache."""
 
     def in_turn(pixel_values: torch.Tensor, **options: Any) -> Any:
-        inputs: list[Any] = []
-        outputs: list[Any] = []
-        for number, tile in enumerate(pixel_values.split(1)):
-            own = {name: _of_tile(value, number) for name, value in options.items()}
-            # A diagram often has several blank tiles.
-            twins = [done for given, done in zip(inputs, outputs, strict=True) if same(given, (tile, own))]
-            inputs.append((tile, own))
-            outputs.append(twins[0] if twins else forward(tile, **own))
-        return type(outputs[0])(**{name: _join([output[name] for output in outputs]) for name in outputs[0]})
+        tiles = [
+            (tile, {name: _of_tile(value, number) for name, value in options.items()})
+            for number, tile in enumerate(pixel_values.split(1))
+        ]
+        # A diagram often has several blank tiles.
+        twins = [next(n for n, other in enumerate(tiles) if other is it or same(other, it)) for it in tiles]
+        calls = {number: partial(forward, tiles[number][0], **tiles[number][1]) for number in twins}
+        results = _side_by_side([*calls.values()]) if side_by_side else [call() for call in calls.values()]
+        done = dict(zip(calls, results, strict=True))
+        return type(done[0])(**{name: _join([done[twin][name] for twin in twins]) for name in done[0]})
 
     return in_turn
+
+
+def _side_by_side(calls: list[Callable[[], Any]]) -> list[Any]:
+    """Give each call its own cores. Cores that share a call wait for each other after every operation."""
+    cores = torch.get_num_threads()
+    if (workers := min(cores, len(calls))) < 2:
+        return [call() for call in calls]
+    even = len(calls) - len(calls) % workers
+    try:
+        with ThreadPoolExecutor(workers, initializer=_use_cores, initargs=(cores // workers,)) as pool:
+            results = list(pool.map(torch.inference_mode()(lambda call: call()), calls[:even]))
+    finally:
+        torch.set_num_threads(cores)  # a worker's number became the default for new threads
+    return results + _side_by_side(calls[even:])
+
+
+def _use_cores(count: int) -> None:
+    torch.get_num_threads()  # or the thread's first operation would set the default again
+    torch.set_num_threads(count)
 
 
 def same(one: Any, other: Any) -> bool:

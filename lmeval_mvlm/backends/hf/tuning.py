@@ -27,7 +27,9 @@ def _changes(model: Model, own_kernels: bool) -> Iterator[Change]:
     tower = network.get_encoder("image")
     if tower is not network:  # which is what transformers gives where it finds none
         if on_cpu and network.config.model_type in TILED:
-            yield tower, "forward", tile_by_tile(tower.forward)
+            # accelerate's hooks load and drop offloaded weights, which two tiles must not do at once.
+            hooked = any(hasattr(module, "_hf_hook") for module in tower.modules())
+            yield tower, "forward", tile_by_tile(tower.forward, side_by_side=own_kernels and not hooked)
         yield tower, "forward", remembering(tower.forward, model.count_reuse)
     if on_cpu:
         yield from widened_layers(network)

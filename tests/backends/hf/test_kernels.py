@@ -1,5 +1,7 @@
 """The CPU's kernels compute what torch's do. The start-of-run check has them on both sides."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 from PIL import Image
@@ -62,6 +64,33 @@ def test_large_scores_are_not_rounded_to_bfloat16(offset):
     wanted = scaled_dot_product_attention(query.float(), keys.float(), values.float(), scale=1.0)
     found = attention.masked_attention(query, keys, values, mask, 1.0)
     torch.testing.assert_close(found.float(), wanted, atol=0.04, rtol=0)
+
+
+@pytest.mark.parametrize("causal", [True, False])
+@pytest.mark.parametrize("offset", [-300, -45, -28, 22, 38, 300])
+def test_a_long_sequence_is_right_at_any_size_of_scores(offset, causal):
+    torch.manual_seed(0)
+    states = [torch.randn(1, 2, 45, 8).bfloat16() for _ in range(3)]
+    states[0][..., 0], states[1][..., 0] = 1, offset
+    found, _ = AttentionInterface()[attention.IN_BLOCKS](None, *states, None, is_causal=causal, scaling=1.0)
+    wanted = scaled_dot_product_attention(*(it.float() for it in states), is_causal=causal, scale=1.0)
+    torch.testing.assert_close(found.float(), wanted.transpose(1, 2), atol=0.04, rtol=0)
+
+
+@pytest.mark.parametrize("cores", [2, 3])
+def test_tiles_are_encoded_side_by_side_and_the_threads_are_left_as_found(tiny, cores):
+    jobs, before, threads = [Job(picture(0), (Question("Why?", 8),))], torch.get_num_threads(), []
+    wanted, engine = expected(tiny("idefics3"), jobs), TransformersEngine(tiny("idefics3"))
+    embeddings = engine.model.network.get_encoder("image").embeddings
+    embeddings.register_forward_hook(lambda *_: threads.append(torch.get_num_threads()))
+    torch.set_num_threads(cores)
+    try:
+        assert answers(engine, jobs) == wanted
+        with ThreadPoolExecutor() as pool:
+            assert torch.get_num_threads() == pool.submit(torch.get_num_threads).result() == cores
+    finally:
+        torch.set_num_threads(before)
+    assert threads[:cores] == [1] * cores
 
 
 def test_equal_tiles_are_encoded_once(tiny):
