@@ -26,6 +26,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import torch
+from arithmetic import Arithmetic
 from lm_eval import simple_evaluate
 from workloads import Chooser, Rows, parser, quieten, write_tasks
 
@@ -139,9 +140,11 @@ def main() -> None:
         images = len({item.image for items in works[name].values() for item in items})
         for dtype in arguments.dtypes:
             model = HuggingFaceModel(arguments.model, dtype=dtype)
-            model.engine  # noqa: B018 (loads the weights)
+            network = cast("Any", model.engine).model.network  # loads the weights
+            arithmetic = Arithmetic(network)
             ours = time_work(model, works[name], cap)
             ratio = f": {served[name].seconds / ours.seconds:.2f}x" if served else ""
+            ratio += f", {arithmetic.describe(ours.seconds)}" if network.device.type == "cpu" else ""
             print(
                 f"{name}, {images} images: mvlm-hf in {ours.engine['dtype']} {describe(ours)}{ratio}",
                 flush=True,
