@@ -43,7 +43,8 @@ class ScriptedModel(LM):
 
 def evaluate(model, tasks, data="sample", prompt=None, golds=None, output=None, name="scripted", **options):
     """Run lm-eval's evaluator, and store the run under `output` if that is given."""
-    manager = task_manager({"data": data, "prompt": prompt, "golds": golds})
+    settings = {key: options.pop(key) for key in ("subset", "blind") if key in options}
+    manager = task_manager({"data": data, "prompt": prompt, "golds": golds} | settings)
     tasks = [tasks] if isinstance(tasks, str) else list(tasks)
     results = simple_evaluate(model, tasks=tasks, task_manager=manager, torch_random_seed=None, **options)
     if output:

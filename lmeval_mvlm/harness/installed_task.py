@@ -7,8 +7,8 @@ from ..backends.blind_context import BlindContext
 from ..backends.requests import DefaultCap
 from ..data.declared import benchmarks
 from ..data.loader import Loader
-from ..data.marks import setting_marks
 from ..data.prompt_file import BLIND, SUBSET, installed_settings, own_prompt
+from ..data.setting_marks import setting_marks
 from ..pack.errors import InputError
 from ..pack.items import Doc, Item
 from ..pack.languages import Language

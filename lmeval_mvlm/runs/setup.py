@@ -11,6 +11,7 @@ CAP = "max_gen_toks"
 _OWN_BACKENDS = ("mvlm-hf", "mvlm-api", "mvlm-vllm")  # they apply the chat template whatever lm-eval is told
 # lm-eval's API back ends send no penalty and leave it to the server.
 _DECODING_DEFAULTS = {"repetition_penalty": 1.0}
+_WHERE_IT_RAN = {"base_url", "device", "transformers", "batch_size", "num_concurrent"}
 
 
 def asking(run: Run, task: TaskRun) -> dict[str, Any]:
@@ -55,14 +56,26 @@ def logs_bare_prompts(run: Run) -> bool:
 
 
 def drawn_alike(one: Run, other: Run) -> bool:
-    """Whether two runs took their rows from the same data, and as many."""
-    data = {task.data for run in (one, other) for task in run.tasks.values()}
+    """Whether two runs took their rows from the same data and subset, and as many."""
+    data = {(task.data, task.subset) for run in (one, other) for task in run.tasks.values()}
     return one.limit == other.limit and len(data) == 1
+
+
+def same_weights(one: Run, other: Run) -> bool:
+    """Whether two runs asked one model, as far as they record it, wherever it ran."""
+    if one.model != other.model or one.backend != other.backend:
+        return one.model == other.model
+    ours, theirs = (run.engine or run.model_args for run in (one, other))
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return all(ours.get(key) == theirs.get(key) for key in (ours | theirs).keys() - _WHERE_IT_RAN)
+    return bool(ours == theirs)
 
 
 def setup_of(run: Run) -> str:
     """Equal for runs of one model that differ in nothing but their tasks."""
-    ways = sorted({json.dumps([task.sample, asking(run, task)]) for task in run.tasks.values()})
+    ways = sorted(
+        {json.dumps([it.sample, it.subset, it.blind, asking(run, it)]) for it in run.tasks.values()}
+    )
     return json.dumps(
         [run.model, run.backend, run.engine or run.model_args, run.thinking_budget, ways], sort_keys=True
     )

@@ -1,16 +1,17 @@
-"""The paired change in every task, and the gate on English."""
+"""The paired change in every task, and the gate on the guarded languages."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
 from ..data.declared import MULTILINGUAL, translations
 from ..pack.benchmarks import Benchmark
-from ..pack.errors import InputError
+from ..pack.errors import InputError, unknown
 from ..pack.languages import ENGLISH
+from ..pack.languages import languages as known_languages
 from ..pack.metrics import Metric, get_metric
-from ..runs.records import Run, TaskRun, benchmarks_of
+from ..runs.records import Run, TaskRun, benchmarks_of, language_rank
 from .bootstrap import TAIL
 from .fairness import (
     other_differences,
@@ -20,11 +21,12 @@ from .fairness import (
     settings_known,
 )
 from .figures import Figure, average, difference, estimate, reply_shares, shared_rows
-from .notes import figure_notes, listed, run_notes
+from .notes import figure_notes, language_name, listed, run_notes
 from .paired import Common, common_rows
 from .summary import full_marks, headline
 
-FALSE_ALARMS = 0.05  # over all the English tasks together
+FALSE_ALARMS = 0.05  # over all the guarded tasks together
+EVERY_LANGUAGE = "all"
 MAX_LOSS = 5  # points of 100, beyond the tolerance
 
 
@@ -45,17 +47,22 @@ class Change:
 
 @dataclass(frozen=True)
 class Verdict:
-    """One English figure at the gate, in points out of 100.
+    """One guarded figure at the gate, in points out of 100.
 
     Its bounds are wider than 95%, to hold for all such figures together.
     """
 
     benchmark: Benchmark
+    language: str
     metric: str
     smallest_loss: float
     largest_loss: float  # that the data cannot rule out; NaN where there is no interval
     marks: float = 1  # the metric's full marks on lm-eval's scale
     fault: str = ""  # why there is no interval
+
+    @property
+    def task(self) -> str:
+        return self.benchmark.task(self.language)
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,11 @@ class Comparison:
     notes: list[str]
 
     @property
+    def languages(self) -> list[str]:
+        """Those that are guarded."""
+        return sorted({verdict.language for verdict in self.verdicts}, key=language_rank)
+
+    @property
     def worse(self) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.smallest_loss > self.tolerance]
 
@@ -78,25 +90,24 @@ class Comparison:
         return [verdict for verdict in self.verdicts if not verdict.largest_loss < self.max_loss]
 
 
-def compare_runs(base: Run, new: Run, tolerance: float = 0, max_loss: float | None = None) -> Comparison:
+def compare_runs(
+    base: Run,
+    new: Run,
+    tolerance: float = 0,
+    max_loss: float | None = None,
+    languages: Sequence[str] = (ENGLISH,),
+) -> Comparison:
     """`tolerance` is the loss allowed, and `max_loss` the one that a pass rules out, in points of 100."""
     if not 0 <= tolerance < 100:
         raise InputError(f"--tolerance must be at least 0 and below 100 points, not {tolerance}.")
     max_loss = tolerance + MAX_LOSS if max_loss is None else max_loss
     if not max_loss > tolerance:
         raise InputError(f"--max-loss must be above --tolerance and 0, not {max_loss}.")
-    english = [name for name, task in base.tasks.items() if task.language == ENGLISH]
-    if not new.tasks.keys() & english:
-        raise InputError(
-            f"The runs have no English task in common. BASE has {listed(base.tasks)}; "
-            f"NEW has {listed(new.tasks)}."
-        )
-    if lacking := [name for name in english if name not in new.tasks]:
-        raise InputError(f"NEW lacks {listed(lacking)}, where English may have got worse. Run them too.")
+    guarded = _guarded(base, new, languages)
     pairs = {name: (task, new.tasks[name]) for name, task in base.tasks.items() if name in new.tasks}
     matches, faults = {}, dict[str, str]()
     for name, pair in pairs.items():
-        require_same_settings(base, new, name)
+        require_same_settings(base, new, name, name in guarded)
         for side, task in zip(("BASE", "NEW"), pair, strict=True):
             faults |= {} if task.log else {name: f"in {side}, {task.log_fault}"}
         if name not in faults:
@@ -108,7 +119,7 @@ def compare_runs(base: Run, new: Run, tolerance: float = 0, max_loss: float | No
         changes += _changes(benchmark, matched, matches)
     if _is_one_run(base, new):
         changes = [replace(it, figure=_certain(it.figure)) for it in changes]
-    gated = [(name, metric) for name in english for metric in _gated_metrics(pairs[name])]
+    gated = [(name, metric) for name in guarded for metric in _gated_metrics(pairs[name])]
     # Bonferroni's share, but never so much that the gate fails on a 95% interval that includes zero.
     tail = min(TAIL, FALSE_ALARMS / len(gated))
     verdicts = []
@@ -116,13 +127,37 @@ def compare_runs(base: Run, new: Run, tolerance: float = 0, max_loss: float | No
         benchmark, bounds = pairs[name][0].benchmark, Figure(math.nan, fault=faults.get(name, ""))
         if name in matches:
             bounds = difference(get_metric(benchmark, metric), pairs[name], matches[name], tail)
-        verdicts.append(_verdict(benchmark, metric, _certain(bounds) if _is_one_run(base, new) else bounds))
+        verdicts.append(
+            _verdict(pairs[name][0], metric, _certain(bounds) if _is_one_run(base, new) else bounds)
+        )
     if all(verdict.fault for verdict in verdicts):
         raise InputError(f"{gated[0][0]} has no valid interval: {verdicts[0].fault}.")
     notes = _notes(base, new, changes, matches) + [
         f"{name} is not compared: {it}." for name, it in faults.items()
     ]
     return Comparison(base, new, tolerance, max_loss, changes, verdicts, notes)
+
+
+def _guarded(base: Run, new: Run, codes: Sequence[str]) -> list[str]:
+    """BASE's tasks in these languages. NEW must have them all."""
+    held = [task.language for task in base.tasks.values()]
+    if not codes:
+        raise InputError("--languages names no language. Give codes such as en,es, or `all`.")
+    codes = [it for code in codes for it in (held if code == EVERY_LANGUAGE else [code])]
+    for code in dict.fromkeys(codes):
+        if code not in held and code not in known_languages():
+            raise unknown("language", code, dict.fromkeys([*held, EVERY_LANGUAGE]))
+        names, language = [it.name for it in base.tasks.values() if it.language == code], language_name(code)
+        if not new.tasks.keys() & names:
+            raise InputError(
+                f"The runs have no {language} task in common. BASE has {listed(base.tasks)}; "
+                f"NEW has {listed(new.tasks)}. --languages chooses the languages to guard."
+            )
+        if lacking := [name for name in names if name not in new.tasks]:
+            raise InputError(
+                f"NEW lacks {listed(lacking)}, where {language} may have got worse. Run them too."
+            )
+    return [name for name, task in base.tasks.items() if task.language in codes]
 
 
 def _is_one_run(base: Run, new: Run) -> bool:
@@ -146,7 +181,7 @@ def _changes(
 ) -> list[Change]:
     changes = {}
     for code, pair in pairs.items():
-        # The gate keeps English's own headline, even where a translation has no rotations.
+        # English keeps its own headline, even where a translation has no rotations.
         name = headline(
             benchmark, pair if code == ENGLISH else (task for both in pairs.values() for task in both)
         )
@@ -185,16 +220,21 @@ def _mean_change(
     return estimate(metric, parts)
 
 
-def _verdict(benchmark: Benchmark, metric: str, bounds: Figure) -> Verdict:
+def _verdict(task: TaskRun, metric: str, bounds: Figure) -> Verdict:
+    benchmark = task.benchmark
     if not bounds.has_interval:
-        return Verdict(benchmark, metric, 0, math.nan, fault=bounds.fault)
+        return Verdict(benchmark, task.language, metric, 0, math.nan, fault=bounds.fault)
     marks = full_marks(benchmark, metric)
     smallest, largest = (max(0.0, -100 * bound / marks) for bound in (bounds.high, bounds.low))
-    return Verdict(benchmark, metric, smallest, largest, marks)
+    return Verdict(benchmark, task.language, metric, smallest, largest, marks)
 
 
 def _notes(base: Run, new: Run, changes: list[Change], matches: Mapping[str, Common]) -> list[str]:
-    notes = [f"{side}: {note}" for side, run in (("BASE", base), ("NEW", new)) for note in run_notes(run)]
+    own = {"BASE": run_notes(base), "NEW": run_notes(new)}
+    notes = [
+        f"{' and '.join(side for side in own if note in own[side])}: {note}"
+        for note in dict.fromkeys(own["BASE"] + own["NEW"])
+    ]
     if _is_one_run(base, new):
         notes.append("BASE and NEW are the same run.")
     if differences := other_differences(base, new):
@@ -205,9 +245,9 @@ def _notes(base: Run, new: Run, changes: list[Change], matches: Mapping[str, Com
         notes.append(
             f"One run has fewer rows of {listed(uneven)}. Both scores are on the items that both have."
         )
-    if unknown := [name for name in matches if not settings_known(base.tasks[name], new.tasks[name])]:
+    if unchecked := [name for name in matches if not settings_known(base.tasks[name], new.tasks[name])]:
         notes.append(
-            f"Saved replies record no prompt or decoding settings, so for {listed(unknown)} these could not "
-            "be checked. A change may come from them and not from the model."
+            f"Saved replies record no prompt or decoding settings, so for {listed(unchecked)} these could "
+            "not be checked. A change may come from them and not from the model."
         )
     return notes + figure_notes({change.task: change.figure for change in changes})

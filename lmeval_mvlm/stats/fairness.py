@@ -7,7 +7,6 @@ from ..data.matching import exact_match
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.items import REFUSED, Item
-from ..pack.languages import ENGLISH
 from ..runs.records import Run, TaskRun
 from ..runs.setup import differences, logs_bare_prompts
 from .paired import Common, common_rows
@@ -25,8 +24,13 @@ def settings_known(*tasks: TaskRun) -> bool:
     return all(task.prompt and task.decoding for task in tasks)
 
 
-def require_same_settings(base: Run, new: Run, name: str) -> None:
+def require_same_settings(base: Run, new: Run, name: str, guarded: bool) -> None:
     pair = base.tasks[name], new.tasks[name]
+    if pair[0].blind != pair[1].blind:
+        raise InputError(
+            f"{name}: {'BASE' if pair[0].blind else 'NEW'} was asked blind, and the other was not. "
+            "To see what the picture adds, give both runs to `mvlm report`."
+        )
     found: dict[str, tuple[Any, Any]] = {"task versions: it": (pair[0].version, pair[1].version)}
     for key in ("kind", "metrics", "splits", "subtasks"):
         found[f"benchmark files: `{key}`"] = getattr(pair[0].benchmark, key), getattr(pair[1].benchmark, key)
@@ -39,7 +43,7 @@ def require_same_settings(base: Run, new: Run, name: str) -> None:
                 "Run both the same way, so that a change is the model's."
             )
     for side, task in zip(("BASE", "NEW"), pair, strict=True):
-        if task.language == ENGLISH and len(failed := task.ids_ending(REFUSED)) > _MOST_FAILED * task.rows:
+        if guarded and len(failed := task.ids_ending(REFUSED)) > _MOST_FAILED * task.rows:
             raise InputError(
                 f"{name}: {len(failed):,} of {side}'s {task.rows:,} requests failed, which is not "
                 "the model's doing. Ask them again."
@@ -70,7 +74,7 @@ def _handling(run: Run) -> dict[str, Any]:
 
 
 def same_questions(before: TaskRun, after: TaskRun) -> Common:
-    """Pair the rows of two logs. One may have only some of the other's, as after --limit."""
+    """Pair the rows of two logs. One may have only some of the other's, as a subset has."""
     old, new = before.logged.items, after.logged.items
     match = exact_match(new, old, before.benchmark, partial(_difference, benchmark=before.benchmark))
     partners, differing, holds = match.pairing

@@ -6,24 +6,28 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from ..data.declared import MULTILINGUAL
+from ..data.setting_marks import BLIND_MARK, setting_marks, subset_mark
 from ..pack.benchmarks import CIRCULAR
 from ..pack.items import REFUSED
-from ..pack.languages import ENGLISH
+from ..pack.languages import ENGLISH, languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
+from ..pack.settings import SAMPLE
 from ..runs.folder import unfinished_mark
 from ..runs.records import HEADLINE_READER, Run, TaskRun
 from .figures import Figure
 from .paired import FLAGGED, changed_rows, left_in_english
 
-SAMPLE_MARK, PARTIAL_MARK = "sample", "partial"
+SAMPLE_MARK, PARTIAL_MARK = SAMPLE, "partial"
 _SAMPLED_MARK, _UNPROVEN_MARK = "not greedy", "unproven model"
 
 _MARK_NOTES = {
     SAMPLE_MARK: "Sample: these are scores on the small built-in sample, not on the benchmarks.",
+    BLIND_MARK: "Blind: the questions were asked without their images.",
     PARTIAL_MARK: "Partial: only some rows were scored, so these are not the benchmarks' scores.",
     _SAMPLED_MARK: "Not greedy: the replies were sampled, so another run would give other scores.",
     _UNPROVEN_MARK: "Unproven model: the server's replies varied too much to show that it kept one model.",
 }
+_SUBSET_NOTE = "Subset: a share of the images was asked, so these are estimates of the benchmarks' scores."
 _CHANGES = {
     GOLD_DIFFERS: "another gold than in English",
     OUT_OF_STEP: "another image or category",
@@ -39,23 +43,21 @@ _NEARLY_ALL = 0.95
 def run_marks(run: Run) -> list[str]:
     tasks = run.tasks.values()
     applies = {
-        SAMPLE_MARK: any(task.sample for task in tasks),
         PARTIAL_MARK: any(task.partial for task in tasks),
         _SAMPLED_MARK: not run.greedy or any(task.decoding.get("temperature") for task in tasks),
         _UNPROVEN_MARK: not run.same_model,
     }
-    return [mark for mark in applies if applies[mark]]
+    settings = (mark for task in tasks for mark in setting_marks(task.sample, task.subset, task.blind))
+    return [*dict.fromkeys(settings), *(mark for mark in applies if applies[mark])]
 
 
 def run_notes(run: Run) -> list[str]:
-    notes = [_MARK_NOTES[mark] for mark in run_marks(run)]
+    subsets = {subset_mark(task.subset): _SUBSET_NOTE for task in run.tasks.values() if task.subset}
+    notes = [(_MARK_NOTES | subsets)[mark] for mark in run_marks(run)]
     if excerpts := [name for name, task in run.tasks.items() if _is_excerpt(task)]:
         notes.append(f"The data of {listed(excerpts)} has fewer rows than the published benchmark.")
     if len(run.files) > 1:
-        notes.append(
-            f"Joined from {len(run.files)} results files with the same model name and settings and different "
-            f"tasks: {listed(file.name for file in run.files)}."
-        )
+        notes.append(f"Joined from {len(run.files)} results files with the same model name and settings.")
     if pictureless := [name for name, task in run.tasks.items() if _circles_stand_for_images(task)]:
         notes.append(f"Without its images, each question of {listed(pictureless)} is taken to have its own.")
     if run.capped:
@@ -95,7 +97,8 @@ def _is_excerpt(task: TaskRun) -> bool:
     rows = task.log.outcomes[HEADLINE_READER] if task.log else []
     weight = fmean(row.weight for row in rows) if rows else len(task.benchmark.splits) or 1
     weight *= 4 if task.benchmark.kind == CIRCULAR and all(row.unit_size == 1 for row in rows) else 1
-    return not task.sample and weight * task.all_rows < _NEARLY_ALL * int(task.benchmark.about.get("rows", 0))
+    held = task.source["rows"] if task.subset else task.all_rows
+    return not task.sample and weight * held < _NEARLY_ALL * int(task.benchmark.about.get("rows", 0))
 
 
 def _circles_stand_for_images(task: TaskRun) -> bool:
@@ -113,10 +116,19 @@ def figure_notes(figures: Mapping[str, Figure]) -> list[str]:
     return [f"No {lacks} for {listed(some)}: {fault}." for (lacks, fault), some in names.items()]
 
 
+def language_name(code: str) -> str:
+    """A run opens without the user's language file."""
+    return languages()[code].name if code in languages() else code.upper()
+
+
 def upper(codes: Sequence[str]) -> str:
     """Such as "DE, ES and FR"."""
-    *others, last = map(str.upper, codes)
-    return f"{', '.join(others)} and {last}" if others else last
+    return joined([code.upper() for code in codes])
+
+
+def joined(names: Sequence[str], joint: str = "and") -> str:
+    *others, last = names
+    return f"{', '.join(others)} {joint} {last}" if others else last
 
 
 def listed(names: Iterable[str]) -> str:

@@ -4,8 +4,11 @@ import json
 import shutil
 
 import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
 
 from tests.report.making import (
+    HOSTILE,
     answering,
     choice_rows,
     edit_results,
@@ -187,3 +190,61 @@ def test_saved_replies_are_compared_if_their_images_are_known(base, tmp_path):
 def test_a_crash_is_not_taken_for_a_verdict(base, twin):
     edit_results(twin, lambda content: content["configs"]["ai2d_en"].update(generation_kwargs="garbled"))
     assert mvlm("compare", base, twin)[0] == 2
+
+
+@pytest.fixture(scope="module")
+def german_lost(tmp_path_factory):
+    def right(doc):
+        return doc["language"] == "en" or doc["position"] % 5 > 0
+
+    return run_on(tmp_path_factory.mktemp("german"), TABLES, right, name=HOSTILE + " @someone")
+
+
+@pytest.mark.parametrize(("languages", "code"), [("en", 0), ("de", 1), ("EN, de", 1), ("all", 1)])
+def test_the_gate_guards_the_languages_that_it_is_told(base, german_lost, languages, code):
+    got, out, _ = mvlm("compare", base, german_lost, "--languages", languages)
+    assert (got, "German got worse." in out) == (code, bool(code))
+    assert "Lost: German on AI2D (-20.0).\nNo clear change in the other task." in out
+
+
+def test_the_json_says_nothing_of_english_unless_it_is_guarded(base, german_lost):
+    found = json.loads(mvlm("compare", base, german_lost, "--languages", "de", "--json")[1])
+    assert (found["worse"], found["english_worse"], found["english"]) == (True, None, {})
+    assert (found["languages"], found["guarded"]["ai2d_de"]["worse"]) == (["de"], True)
+    assert compared(german_lost, base)["changes"][0] == "Gained: German on AI2D (+20.0)."
+
+
+def test_a_language_that_cannot_be_guarded_is_refused(base, tmp_path):
+    assert "no Spanish task in common" in refusal(base, base, "--languages", "en,es")
+    assert "Unknown language 'german'" in refusal(base, base, "--languages", "german")
+    assert "names no language" in refusal(base, base, "--languages", ",")
+    assert "no German task" in refusal(base, run_on(tmp_path, {"ai2d_en": ROWS}), "--languages", "all")
+
+
+def test_the_markdown_has_the_verdict_and_keeps_names_as_text(base, german_lost, tmp_path):
+    file = tmp_path / "new" / "gate.md"
+    assert mvlm("compare", base, german_lost, "--languages", "de", "--out", file)[0] == 1
+    page = BeautifulSoup(MarkdownIt("commonmark").enable("table").render(file.read_text()), "html.parser")
+    assert page.h3.text == "Failed: German got worse."
+    assert [it.text for it in page.select("details tr")[2]("td")][:5] == [
+        "ai2d_de",
+        "acc",
+        "100.0",
+        "80.0",
+        "-20.0*",
+    ]
+    assert ("<img src=x" in page.text, page.img, "@someone" in page.text) == (True, None, False)
+    refusal(base, tmp_path / "missing", "--out", file)
+    assert file.read_text().startswith("### Refused")
+    assert "end" in refusal(base, base, "--out", tmp_path / "results.json")
+
+
+@pytest.mark.parametrize("other", [None, 0.5])
+def test_a_subset_is_compared_with_a_larger_run_on_their_common_rows(tmp_path, other):
+    tables = {task: without(rows, "index") for task, rows in TABLES.items()}
+    larger = run_on(tmp_path / "larger", tables, subset=other)
+    small = run_on(tmp_path / "small", tables, lambda doc: doc["position"] % 2 > 0, subset=0.2)
+    for pair, change in (((larger, small), -0.5), ((small, larger), 0.5)):
+        found = compared(*pair)["tasks"]["ai2d_de"]["change"]
+        assert (found["value"], found["items"]) == (change, 40)
+    assert "NEW  scripted (20% subset)" in mvlm("compare", larger, small)[1]

@@ -1,18 +1,26 @@
 """A comparison of two runs, for the terminal and as JSON."""
 
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
+from ...data.declared import MULTILINGUAL
 from ...pack.languages import ENGLISH
-from ...runs.records import benchmarks_of
+from ...runs.records import Run, benchmarks_of, language_rank
 from ...stats.comparison import Change, Comparison, Verdict
 from ...stats.figures import Figure
+from ...stats.multiplicity import among
+from ...stats.notes import joined, language_name, run_marks
 from .machine_readable import dump, figure_record, number, run_record, shares_record
 from .terminal import print_lines, print_table, styled
 from .wording import Cell, difference_cell, scale, score_cell, short_metric_title, shown_shares, units
 
+TITLES = ("Task", "Metric", "BASE", "NEW", "Change", "95% interval", "Items")
+
+_LOST, _GAINED, _UNSURE = "Lost", "Gained", "Perhaps only chance, among {} tasks"
 _LEGEND = (
     "Changes are paired on the items that both runs have, resampling images. *: the interval excludes zero."
 )
@@ -26,38 +34,78 @@ def change_cells(change: Change) -> tuple[Cell, Cell, Cell]:
 
 
 def verdict_lines(comparison: Comparison) -> list[str]:
+    """The gate's verdict, and the figures behind it."""
     allowed = f" beyond the tolerance of {comparison.tolerance:g} points" if comparison.tolerance else ""
     if comparison.worse:
-        losses = ", ".join(f"{_title(it)} {it.smallest_loss:.2f}" for it in comparison.worse)
-        return [f"English got worse{allowed}.", f"The loss, in points of 100, is at least: {losses}."]
-    losses = ", ".join(
-        f"{_title(it)} " + ("unknown" if it.fault else f"{it.largest_loss:.2f}") for it in comparison.verdicts
-    )
-    verdict = f"No significant loss in English{allowed}."
+        losses = _losses(comparison, {it: f"{it.smallest_loss:.2f}" for it in comparison.worse})
+        verdict = f"{_languages(comparison.worse)} got worse{allowed}."
+        return [verdict, f"The loss, in points of 100, is at least: {losses}."]
+    shown = comparison.verdicts
+    if len(comparison.languages) > 1:
+        # Each language's largest, or twenty languages would give a hundred figures.
+        ranked = sorted(shown, key=lambda it: math.inf if it.fault else it.largest_loss)
+        shown = [it for it in shown if it in {it.language: it for it in ranked}.values()]
+    losses = _losses(comparison, {it: "unknown" if it.fault else f"{it.largest_loss:.2f}" for it in shown})
+    verdict = f"No significant loss in {_languages(comparison.verdicts, 'or')}{allowed}."
     if comparison.undecided:
         verdict = (
-            f"Too little data to say: a loss of {comparison.max_loss:g} points in English is not ruled out."
+            f"Too little data to say: a loss of {comparison.max_loss:g} points in "
+            f"{_languages(comparison.undecided, 'or')} is not ruled out."
         )
     return [verdict, f"The largest loss that the data cannot rule out, in points of 100: {losses}."]
+
+
+def change_lines(comparison: Comparison) -> list[str]:
+    """What lost and what gained, in every language, guarded or not."""
+    changes = [it for it in comparison.changes if it.language != MULTILINGUAL and it.figure.has_interval]
+    failed = {it.task for it in comparison.worse}
+    kinds: dict[str, list[Change]] = {_LOST: [], _GAINED: [], _UNSURE: []}
+    for change in (it for it in changes if it.figure.excludes_zero):
+        lost = change.figure.value < 0
+        sure = among(len(changes), change.figure).excludes_zero or (lost and change.task in failed)
+        kinds[(_LOST if lost else _GAINED) if sure else _UNSURE].append(change)
+    lines = [f"{kind.format(len(changes))}: {_by_language(some)}." for kind, some in kinds.items() if some]
+    if rest := len(changes) - sum(map(len, kinds.values())):
+        tasks = "the other task" if rest == 1 else f"the other {rest} tasks"
+        lines.append(f"No clear change in {tasks if lines else 'any task'}.")
+    return lines
+
+
+def change_rows(comparison: Comparison) -> Iterator[tuple[Change, list[Cell]]]:
+    """The cells under TITLES."""
+    for change in comparison.changes:
+        base, new, cell = change_cells(change)
+        metric, items = (
+            short_metric_title(change.benchmark, change.metric),
+            cell.detail.removesuffix(" items"),
+        )
+        yield change, [Cell(change.task), Cell(metric), base, new, cell, Cell(cell.interval), Cell(items)]
+
+
+def legend_line(comparison: Comparison) -> str:
+    return f"{units(benchmarks_of([comparison.base]))} {_LEGEND}"
+
+
+def run_title(run: Run) -> str:
+    return run.label + "".join(f" ({mark})" for mark in run_marks(run))
 
 
 def comparison_text(comparison: Comparison) -> str:
     """Text and not printing, because rich exits with 1 when its pipe closes."""
     console = Console()
     rows: list[list[str | Text]] = []
-    for change in comparison.changes:
-        base, new, cell = change_cells(change)
-        items = cell.detail.removesuffix(" items")
-        metric = short_metric_title(change.benchmark, change.metric)
-        rows.append([change.task, metric, styled(base), styled(new), styled(cell), cell.interval, items])
+    for change, cells in change_rows(comparison):
+        rows.append(list(map(styled, cells)))
         shares = list(map(shown_shares, change.shares))
         for name in dict.fromkeys(name for some in shares for name in some):
             rows.append(["", name, *(Text(some.get(name, ""), "yellow") for some in shares)])
     with console.capture() as captured:
-        print_lines(console, [f"BASE {comparison.base.label}", f"NEW  {comparison.new.label}"], "bold")
-        print_table(console, ["Task", "Metric", "BASE", "NEW", "Change", "95% interval", "Items"], rows)
-        print_lines(console, [f"{units(benchmarks_of([comparison.base]))} {_LEGEND}"], "dim")
-        print_lines(console, comparison.notes)
+        print_lines(
+            console, [f"BASE {run_title(comparison.base)}", f"NEW  {run_title(comparison.new)}"], "bold"
+        )
+        print_table(console, TITLES, rows)
+        print_lines(console, [legend_line(comparison)], "dim")
+        print_lines(console, [*comparison.notes, "", *change_lines(comparison)])
         print_lines(console, verdict_lines(comparison), "bold red" if comparison.worse else "bold")
     return captured.get()
 
@@ -73,27 +121,54 @@ def comparison_json(comparison: Comparison) -> str:
         }
         for change in comparison.changes
     }
-    english: dict[str, dict[str, Any]] = {}
+    guarded: dict[str, dict[str, Any]] = {}
     for verdict in comparison.verdicts:
-        own = [it for it in comparison.verdicts if it.benchmark is verdict.benchmark]
-        english[verdict.benchmark.task(ENGLISH)] = {
+        own = [it for it in comparison.verdicts if it.task == verdict.task]
+        guarded[verdict.task] = {
             "worse": any(it in comparison.worse for it in own),
             "undecided": any(it in comparison.undecided for it in own),
             "largest_loss_not_ruled_out": number(max(it.largest_loss * it.marks / 100 for it in own)),
         }
+    english = {it.task: guarded[it.task] for it in comparison.verdicts if it.language == ENGLISH}
     return dump(
         {
-            "english_worse": bool(comparison.worse),
+            "worse": bool(comparison.worse),
+            "english_worse": any(it["worse"] for it in english.values()) if english else None,
             "undecided": bool(comparison.undecided and not comparison.worse),
             "max_loss": comparison.max_loss,
             "tolerance": comparison.tolerance,
             "base": run_record(comparison.base),
             "new": run_record(comparison.new),
+            "languages": comparison.languages,
+            "guarded": guarded,
             "english": english,
+            "verdict": verdict_lines(comparison),
+            "changes": change_lines(comparison),
             "tasks": tasks,
             "notes": comparison.notes,
         }
     )
+
+
+def _languages(verdicts: Sequence[Verdict], joint: str = "and") -> str:
+    return joined(
+        list(map(language_name, sorted({it.language for it in verdicts}, key=language_rank))), joint
+    )
+
+
+def _losses(comparison: Comparison, losses: Mapping[Verdict, str]) -> str:
+    several = len(comparison.languages) > 1
+    return ", ".join(
+        f"{it.language.upper()} " * several + f"{_title(it)} {loss}" for it, loss in losses.items()
+    )
+
+
+def _by_language(changes: Sequence[Change]) -> str:
+    found: dict[str, list[str]] = {}
+    for change in sorted(changes, key=lambda it: language_rank(it.language)):
+        amount = change_cells(change)[2].value.removesuffix("*")
+        found.setdefault(change.language, []).append(f"{change.benchmark.title} ({amount})")
+    return "; ".join(f"{language_name(code)} on {joined(some)}" for code, some in found.items())
 
 
 def _title(verdict: Verdict) -> str:

@@ -1,6 +1,8 @@
 """The words that stand beside a score which is not the benchmark's, in lm-eval's table and in ours."""
 
-SAMPLE_MARK, BLIND_MARK = "sample", "blind"
+from ..pack.settings import SAMPLE
+
+BLIND_MARK = "blind"
 
 
 def subset_mark(share: float) -> str:
@@ -8,4 +10,4 @@ def subset_mark(share: float) -> str:
 
 
 def setting_marks(sample: bool, subset: float | None, blind: bool) -> list[str]:
-    return [SAMPLE_MARK] * sample + ([subset_mark(subset)] if subset else []) + [BLIND_MARK] * blind
+    return [SAMPLE] * sample + ([subset_mark(subset)] if subset else []) + [BLIND_MARK] * blind
