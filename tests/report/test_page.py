@@ -2,7 +2,7 @@
 
 import base64
 import io
-import json
+import random
 import re
 import shutil
 import subprocess
@@ -11,9 +11,11 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect
 
-from lmeval_mvlm.report.page import selection, thumbnails
+from lmeval_mvlm.report.page import listing, thumbnails
+from lmeval_mvlm.report.page.rule_meanings import RULE_MEANINGS
+from tests.report.browsing import embedded, listed, page_of
 from tests.report.making import (
     HOSTILE,
     choice_rows,
@@ -23,37 +25,24 @@ from tests.report.making import (
     saved_run,
     without,
 )
-from tests.support import mvlm
 
-OFFLINE = (
-    "--disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+ROWS = choice_rows(
+    30,
+    category=lambda row: HOSTILE if row else "plain",
+    hint=lambda row: "Das Feld ist grün." if row == 17 else "<b>hint</b>",
 )
-ROWS = choice_rows(30, category=lambda row: HOSTILE if row else "plain", hint=lambda row: "<b>hint</b>")
-TABLES = {"ai2d_en": ROWS, "ai2d_de": ROWS, "ai2d_fr": ROWS}
+TRANSLATED = [
+    row | {"question": f"Welche ist {row['index']}?", "A": "Katze", "B": "Hund", "hint": "Hinweis"}
+    for row in ROWS
+]
+MERGED = [row | {"B": row["A"]} if row["index"] == 21 else row for row in TRANSLATED]
+TABLES = {"ai2d_en": ROWS, "ai2d_de": TRANSLATED, "ai2d_fr": MERGED}
 
 
 def first_model(doc):
     return {("de", 1): False, ("de", 2): HOSTILE, ("fr", 3): False, ("en", 4): False, ("de", 4): False}.get(
         (doc["language"], doc["position"]), True
     )
-
-
-def page_of(file, *arguments):
-    code, _, err = mvlm("report", *arguments, "--out", file)
-    assert code == 0, err
-    return file
-
-
-def embedded(file):
-    return json.loads(re.search('id="data">(.*?)</script>', file.read_text())[1])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE.split())
 
 
 @pytest.fixture(scope="module")
@@ -69,53 +58,129 @@ def two_models(first, tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser, two_models):
-    page = browser.new_page(offline=True)
-    faults = []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on(
-        "request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url)
-    )
-    page.goto(two_models.as_uri())
-    yield page
-    page.close()
-    assert faults == []
+def page(visit, two_models):
+    return visit(two_models)
 
 
-def listed(page):
-    return [int(text.split()[1]) for text in page.locator(".card figcaption b").all_inner_texts()]
+def filters(page):
+    return {name: value for name, value in page.evaluate("[...new FormData(filters)]") if value}
 
 
-def test_the_filters_pick_out_their_items(page):
+def test_the_filters_pick_out_their_items_and_count_them(page):
     for flag, language, expected in [
         ("lost", "", [1, 2, 3]),
         ("lost", "fr", [3]),
         ("unread", "", [2]),
         ("unread", "fr", []),
+        ("faulty", "", [21]),
         ("changed", "", [9]),
     ]:
-        page.select_option("[name=flag]", flag)
+        page.select_option("[name=show]", flag)
         page.select_option("[name=language]", language)
         assert listed(page) == expected
+        assert page.inner_text("[name=show] :checked").endswith(f"({len(expected)})")
 
 
-def test_paging_and_search(page):
-    page.get_by_role("button", name="Next").first.click()
-    assert (listed(page), page.inner_text("#count")) == (list(range(10, 20)), "11–20 of 30 items")
-    page.fill("[name=search]", "NUMBER 27")
-    assert listed(page) == [27]
+def test_search_finds_words_in_any_order_wherever_a_card_shows_them(page):
+    for words, expected in [
+        ("27 NUMBER", [27]),
+        ("ai2d 28", [28]),
+        ("grun", [17]),
+        ("GRÜN feld", [17]),
+        ("plain", [0]),
+        ("names no option", [2]),
+        ("grün 27", []),
+    ]:
+        page.fill("[name=search]", words)
+        assert listed(page) == expected, words
+
+
+def test_back_forward_and_reload_keep_the_filters_and_the_list_together(page):
+    def seen():
+        return listed(page), filters(page), page.inner_text("#count")
+
+    steps = [seen()]
+    for act in (
+        lambda: page.get_by_role("button", name="Next").first.click(),
+        lambda: page.select_option("[name=show]", "lost"),
+        lambda: page.select_option("[name=language]", "de"),
+        lambda: page.locator("[name=search]").press_sequentially("onerror"),
+        lambda: page.get_by_role("link", name="AI2D 2", exact=True).click(),
+    ):
+        act()
+        steps.append(seen())
+    assert steps[1] == (list(range(10, 20)), {}, "11–20 of 30 items")
+    assert steps[-1] == ([2], {"show": "lost", "language": "de", "search": "onerror"}, "Back to the list")
+    for step in reversed(steps[:-1]):
+        page.go_back()
+        assert seen() == step
+    for step in steps[1:4]:
+        page.go_forward()
+        assert seen() == step
+    page.reload()
+    assert seen() == steps[3]
+
+
+def test_an_address_opens_its_list_or_item_in_a_new_window(visit, two_models):
+    page = visit(two_models, "#items?show=lost&language=fr&model=2")
+    assert (listed(page), filters(page)) == ([3], {"show": "lost", "language": "fr", "model": "2"})
+    expect(page.locator(".card")).to_be_in_viewport()
+    for address, expected in [
+        ("#items?item=ai2d:25", [25]),
+        ("#items?item=ai2d:99", []),
+        ("#items?language=xx&show=%&page=99", list(range(20, 30))),
+    ]:
+        page.goto(two_models.as_uri() + address)
+        assert (listed(page), filters(page)) == (expected, {})
+
+
+def test_each_link_of_the_menu_reaches_its_section_and_keeps_the_filters(page):
+    page.select_option("[name=show]", "unread")
+    for link in page.locator("nav a").all():
+        section = page.locator(f"#{link.get_attribute('data-section')} h2").first
+        for _ in range(2):  # the second time, the address is the same already
+            page.evaluate("scrollTo(0, scrollY > 400 ? 0 : 1e6)")
+            link.click()
+            expect(section).to_be_in_viewport()
+        assert listed(page) == [2]
 
 
 def test_an_item_has_its_picture_and_each_language_side_by_side(page):
     card = page.locator(".card").nth(1)
-    assert card.locator("h4").all_inner_texts() == ["EN", "DE", "FR"]
+    assert card.locator("h4").all_inner_texts() == ["English", "German", "French"]
     assert len({heading.bounding_box()["y"] for heading in card.locator("h4").all()}) == 1
     gold, other = "AB" if ROWS[1]["answer"] == "A" else "BA"
     right, wrong = f"Read as {gold}: right", f"Read as {other}: wrong"
     assert card.locator(".answer > b").all_inner_texts() == [right, right, wrong, wrong, right, right]
+    assert card.locator(".rule").first.inner_text() == "bare · the reply is just the answer"
     assert card.locator("img").evaluate("image => image.decode().then(() => image.naturalWidth)") == 24
-    assert page.locator(".panels img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
+
+
+def test_on_a_phone_english_stands_beside_the_chosen_language(visit, two_models):
+    headings = visit(two_models, "#items?language=fr", width=360).locator(".card").first.locator("h4")
+    assert headings.all_inner_texts() == ["English", "French"]
+    assert len({heading.bounding_box()["y"] for heading in headings.all()}) == 1
+
+
+def test_keys_turn_the_pages_and_enlarge_a_picture(page):
+    page.get_by_role("button", name="Next").first.focus()
+    for start in (10, 20, 20):
+        page.keyboard.press("Enter")
+        assert listed(page)[0] == start
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert page.locator("#enlarged img").bounding_box()["width"] > 600
+    page.keyboard.press("Escape")
+    expect(page.locator("#enlarged")).to_be_hidden()
+    expect(page.locator(".card button").first).to_be_focused()
+
+
+def test_every_rule_in_the_manual_is_explained():
+    manual = Path("docs/reading.md").read_text(encoding="utf-8")
+    table = manual[manual.index("| Tier |") :].partition("\n\n")[0]
+    rules = {re.match(" `(.*?)`", row.split("|")[2])[1] for row in table.splitlines()[2:]}
+    assert len(rules) > 10
+    assert rules <= RULE_MEANINGS.keys()
 
 
 def test_text_from_a_run_stays_text(page):
@@ -134,7 +199,7 @@ def test_the_page_is_no_wider_than_the_window(page, width):
 
 
 def test_the_page_has_the_change_between_two_models_and_offers_its_plot(page):
-    assert "Too little data" in page.inner_text("#change")
+    assert "Too little data" in page.inner_text("#verdict")
     with page.expect_download() as download:
         page.get_by_role("link", name="PDF").click()
     assert Path(download.value.path()).read_bytes().startswith(b"%PDF")
@@ -152,11 +217,23 @@ def test_the_page_states_its_source_and_no_secret(pope, tmp_path):
     assert "hush" not in text
 
 
-def test_a_page_that_lists_only_some_items_says_so_and_keeps_the_telling_ones(first, tmp_path, monkeypatch):
-    monkeypatch.setattr(selection, "MAX_ITEMS", 3)
-    file = page_of(tmp_path / "page.html", first)
-    assert "lists only 3 of the 30 items" in file.read_text()
-    assert [item["id"] for item in embedded(file)["items"]] == ["1", "2", "3"]
+def test_local_paths_keep_only_the_end_that_tells_them_apart(tmp_path):
+    home = tmp_path / "Jo Private"
+    runs = [run_on(home / it, TABLES, name=f"{home}/{it}/final") for it in ("first try", "second")]
+    edit_results(runs[0], lambda it: it["config"].update(model_args={"peft": "C:\\Users\\Private\\lora"}))
+    file = page_of(tmp_path / "page.html", *runs, "--out", tmp_path / "gaps.svg")
+    assert embedded(file)[0]["runs"] == ["first try/final", "second/final"]
+    assert "peft=lora" in file.read_text()
+    assert "Private" not in file.read_text() + (tmp_path / "gaps.svg").read_text()
+
+
+def test_every_item_is_listed_and_the_telling_ones_get_the_pictures(first, visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_PICTURES", 3)
+    page = visit(page_of(tmp_path / "page.html", first))
+    assert page.inner_text("#count") == "1–10 of 30 items"
+    assert page.locator(".card").nth(8).locator("figure").inner_text() == "Its picture is not on this page."
+    page.select_option("[name=show]", "faulty")
+    assert page.locator(".card img").count() == 1
 
 
 def test_long_replies_and_noisy_pictures_keep_to_their_budgets(tmp_path, monkeypatch):
@@ -165,28 +242,34 @@ def test_long_replies_and_noisy_pictures_keep_to_their_budgets(tmp_path, monkeyp
         Image.effect_noise((300, 300), 100).save(file, "JPEG")
         return base64.b64encode(file.getvalue()).decode()
 
-    monkeypatch.setattr(selection, "MAX_TEXT_BYTES", 100_000)
+    def rambling(doc):
+        return random.Random(doc["id"]).randbytes(3000).hex() + " Answer: A"
+
+    monkeypatch.setattr(listing, "MAX_TEXT_BYTES", 6000)
     monkeypatch.setattr(thumbnails, "MAX_PICTURE_BYTES", 30_000)
-    run = run_on(tmp_path, {"ai2d_en": choice_rows(12, image=noise)}, lambda _: "<ü" * 5000 + " Answer: A")
-    file = page_of(tmp_path / "page.html", run)
-    found = embedded(file)
-    assert len(found["pictures"]) == len(found["items"]) > 0
-    assert found["items"][0]["answers"][0]["reply"].endswith("Answer: A")
-    assert file.stat().st_size < 100_000 + 30_000 * 4 / 3 + 25_000
+    file = page_of(
+        tmp_path / "page.html", run_on(tmp_path, {"ai2d_en": choice_rows(12, image=noise)}, rambling)
+    )
+    found, pictures = embedded(file)
+    assert len(pictures) == len(found["items"]) == 12
+    assert all(reply.endswith("Answer: A") for reply in found["replies"])
+    assert "lose their middles" in file.read_text()
+    assert file.stat().st_size < (6000 + 30_000) * 4 / 3 + 35_000
 
 
-def test_the_runs_own_reading_stands_when_the_reader_has_changed(first, tmp_path):
+def test_the_runs_own_reading_stands_when_the_reader_has_changed(first, visit, tmp_path):
     run = shutil.copytree(first, tmp_path / "run")
     [log] = run.glob("*/samples_ai2d_en*")
     log.write_text(re.sub(r'"resps": \[\["."\]\]', '"resps": [["Hm."]]', log.read_text()))
-    answer = embedded(page_of(tmp_path / "page.html", run))["items"][0]["answers"][0]
-    assert (answer["reply"], answer["right"], answer.get("rule")) == ("Hm.", True, None)
+    answer = visit(page_of(tmp_path / "page.html", run)).locator(".answer").first
+    assert answer.inner_text() == f"Hm.\nRead as {ROWS[0]['answer']}: right"
 
 
 def test_saved_replies_are_listed_without_pictures(tmp_path):
     run = saved_run(tmp_path, "ai2d_en", without(choice_rows(prediction=lambda _: "A"), "image"))
     file = page_of(tmp_path / "page.html", run)
-    assert (len(embedded(file)["items"]), embedded(file)["pictures"]) == (60, {})
+    found, pictures = embedded(file)
+    assert (len(found["items"]), pictures) == (60, {})
     assert "no pictures unless" in file.read_text()
 
 
@@ -206,7 +289,8 @@ def test_a_new_process_finds_the_pictures_or_says_why_not(tmp_path, monkeypatch)
     edit_results(run, from_the_hub)
     file = tmp_path / "page.html"
     subprocess.run([Path(sys.executable).with_name("mvlm"), "report", run, "--out", file], check=True)
-    found = embedded(file)
-    assert {item["benchmark"] for item in found["items"] if item["picture"] in found["pictures"]} == {"AI2D"}
+    found, pictures = embedded(file)
+    assert {item["benchmark"] for item in found["items"] if item["picture"] in pictures} == {"ai2d"}
+    assert str(tmp_path) not in file.read_text()
     assert re.search("Pictures of scienceqa_en are missing.*--data", file.read_text())
     assert re.search("Pictures of mmbench_en are missing.*--download", file.read_text())

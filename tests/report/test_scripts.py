@@ -1,11 +1,8 @@
 """Reports on languages and names in other scripts."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.report.test_page import OFFLINE
+from tests.report.browsing import page_of
 from tests.support import ScriptedModel, evaluate, mvlm
 
 REPLIES = {"en": "Yes, there is.", "ar": "نعم، يوجد (B).", "zh": "是的，有。"}
@@ -18,23 +15,17 @@ def run(tmp_path_factory):
     return folder
 
 
-def test_each_passage_runs_in_its_own_direction(run, tmp_path):
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not on PATH")
-    assert mvlm("report", run, "--out", tmp_path / "page.html")[0] == 0
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE.split())
-        page = browser.new_page()
-        page.goto((tmp_path / "page.html").as_uri())
-        directions = {
-            code: [
-                page.locator(f".language[lang={code}] {part}").first.evaluate(
-                    "it => getComputedStyle(it).direction"
-                )
-                for part in (".asked p", ".reply", "b")
-            ]
-            for code in REPLIES
-        }
+def test_each_passage_runs_in_its_own_direction(run, visit, tmp_path):
+    page = visit(page_of(tmp_path / "page.html", run))
+    directions = {
+        code: [
+            page.locator(f"[data-language={code}] {part}").first.evaluate(
+                "it => getComputedStyle(it).direction"
+            )
+            for part in (".question", ".reply", "b")
+        ]
+        for code in REPLIES
+    }
     assert directions == {"en": ["ltr"] * 3, "ar": ["rtl", "rtl", "ltr"], "zh": ["ltr"] * 3}
 
 

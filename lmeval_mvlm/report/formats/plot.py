@@ -17,6 +17,7 @@ from ...pack.benchmarks import Benchmark
 from ...pack.errors import InputError
 from ...stats.figures import DIFFERENT_ITEMS
 from ...stats.summary import Summary
+from .local_paths import path_hider
 from .wording import language_title, one_line, scale, shares_text, short_metric_title
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
@@ -54,7 +55,8 @@ def gap_plot(summary: Summary, file_format: str, only: Benchmark | None = None) 
     rows = max(5, len(summary.languages))  # with the mean in English's place
     height = 0.9 + rows * (0.2 + 0.06 * runs) + (0 if only else 0.2 * runs)
     file = io.BytesIO()
-    titles = [one_line(block.title) for block in summary.blocks]
+    hide = path_hider([block.run for block in summary.blocks])
+    titles = [one_line(hide(block.title)) for block in summary.blocks]
     style = _STYLE | _lettering("".join(titles + [it.title for it in benchmarks]))
     with rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -1,132 +1,251 @@
 "use strict";
 
-// Text from a run enters the page only through `element`, which never parses it as HTML.
+// The address is the only state: controls write to it, and `show` draws whatever it says.
 const PAGE_SIZE = 10;
-const { runs, items, pictures } = JSON.parse(document.getElementById("data").textContent);
+const LANGUAGES_IN_A_LIST = 5;
 const form = document.getElementById("filters");
-let page = 0;
+const enlarged = document.getElementById("enlarged");
+const pictures = JSON.parse(document.getElementById("pictures").textContent);
+const controls = [...form.elements].filter((control) => control.name);
+let listing;
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
+async function unpack() {
+  const text = atob(document.getElementById("data").textContent);
+  const bytes = new Uint8Array(text.length).map((_, place) => text.charCodeAt(place));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const { items, asked, replies, readings, ...names } = await new Response(stream).json();
+  const texts = replies.map((text) => ({ text }));
+  const answer = ([run, language, question, reply, reading]) => ({
+    run,
+    language,
+    asked: asked[question],
+    reply: texts[reply],
+    ...readings[reading],
+  });
+  return { ...names, items: items.map((item) => ({ ...item, answers: item.answers.map(answer) })) };
+}
+
+function readAddress() {
+  const [, section, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
+  const state = Object.fromEntries(new URLSearchParams(query));
+  for (const { name, options } of controls) {
+    if (options && ![...options].some((option) => option.value === state[name])) delete state[name];
+  }
+  return { section, state };
+}
+
+function address(state, section = "items") {
+  const query = new URLSearchParams(Object.entries(state).filter(([, value]) => value)).toString();
+  return `#${section}${query && "?"}${query}`;
+}
+
+// Without case or accents, so that "grun" finds "grün".
+function fold(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("ß", "ss");
+}
+
+// Many answers share a question or a reply, so each is folded once.
+function searchable(holder, texts) {
+  return (holder.folded ??= fold(texts().filter(Boolean).join("\n")));
+}
+
+function holds(item, answers, word) {
+  return (
+    searchable(item, () => [title(item), item.category]).includes(word) ||
+    answers.some(
+      ({ asked, reply, rule, fault }) =>
+        searchable(asked, () => [asked.question, asked.hint, ...asked.options]).includes(word) ||
+        searchable(reply, () => [reply.text]).includes(word) ||
+        [rule, listing.rules[rule], fault].some((text) => text?.toLowerCase().includes(word)),
+    )
+  );
+}
+
+function isPicked(answer, { show, language, model }) {
+  return (
+    (!show || answer.flags.includes(show)) &&
+    (!language || answer.language === language) &&
+    (!model || String(answer.run + 1) === model)
+  );
+}
+
+// The items that pass every filter but "Show", whose options each count their own.
+function candidates({ benchmark, language, search = "" }) {
+  const words = fold(search).split(/\s+/).filter(Boolean);
+  return listing.items.filter((item) => {
+    if (benchmark && item.benchmark !== benchmark) return false;
+    const visible = item.answers.filter((answer) => !language || ["en", language].includes(answer.language));
+    return words.every((word) => holds(item, visible, word));
+  });
+}
+
+// Text from a run enters the page only through `element`, which never parses it as HTML.
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
   node.append(...children.filter(Boolean));
   return node;
 }
 
-// Each passage takes its direction from its own first letter.
-function passage(tag, className, ...children) {
-  return Object.assign(element(tag, className, ...children), { dir: "auto" });
+// Each passage takes its direction from its own first letter. Chinese and Japanese draw the same characters
+// differently, and Thai needs a dictionary to break a line, so it names its language too.
+function passage(className, lang, ...children) {
+  return element("div", { className, lang, dir: "auto" }, ...children);
 }
 
-function distinct(values) {
-  return [...new Set(values)];
-}
+const number = (value) => value.toLocaleString("en");
+const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+const title = (item) => `${listing.benchmarks[item.benchmark]} ${item.id}`;
+const key = (item) => `${item.benchmark}:${item.id}`;
 
-function searchText(item) {
-  item.text ??= [item.id, item.category]
-    .concat(item.answers.flatMap(({ reply, asked }) => [reply, asked?.question, ...(asked?.options ?? [])]))
-    .join("\n")
-    .normalize("NFKC")
-    .toLowerCase();
-  return item.text;
-}
-
-function isPicked(answer, { flag, language, run }) {
-  return (
-    (!flag || answer.flags.includes(flag)) &&
-    (!language || answer.language === language) &&
-    (!run || answer.run === Number(run))
-  );
-}
-
-function matches(item, filters) {
-  return (
-    (!filters.benchmark || item.benchmark === filters.benchmark) &&
-    item.answers.some((answer) => isPicked(answer, filters)) &&
-    (!filters.search || searchText(item).includes(filters.search.trim().normalize("NFKC").toLowerCase()))
-  );
-}
-
-function questionView({ question, hint, options, gold }) {
+function questionView({ asked: { question, hint, options, gold }, language, fault }) {
   const choices = options.map((text, place) => {
     const letter = String.fromCharCode(65 + place);
-    return text && element("div", letter === gold ? "gold" : "", `${letter}. `, element("bdi", "", text), letter === gold && " ✓");
+    const properties = { className: letter === gold ? "gold" : "" };
+    return text && element("div", properties, `${letter}. `, element("bdi", { lang: language }, text), letter === gold && " ✓");
   });
   return element(
     "div",
-    "asked",
-    hint && passage("p", "hint", hint),
-    passage("p", "", question),
-    ...(options.length ? choices : [element("div", "gold", `${gold} ✓`)]),
+    { className: "asked" },
+    hint && passage("hint", language, hint),
+    passage("question", language, question),
+    ...(options.length ? choices : [element("div", { className: "gold" }, `${gold} ✓`)]),
+    fault && element("div", { className: "fault" }, `Faulty translation: ${fault}`),
   );
 }
 
-function answerView(answer, filters) {
-  const state = answer.reading === null ? "unread" : answer.right ? "right" : "wrong";
-  const picked = filters.flag && isPicked(answer, filters) ? " picked" : "";
+function answerView(answer, state) {
+  const outcome = answer.reading === null ? "unread" : answer.right ? "right" : "wrong";
+  const picked = state.show && isPicked(answer, state) ? " picked" : "";
+  const words = answer.words ? [": “", element("bdi", {}, answer.words), "”"] : [];
   return element(
     "div",
-    `answer ${state}${picked}`,
-    runs.length > 1 && element("small", "", runs[answer.run]),
-    passage("div", "reply", answer.reply),
-    element("b", "", state === "unread" ? "Unread" : `Read as ${answer.reading}: ${state}`),
-    answer.rule && element("small", "", answer.rule, ...(answer.words ? [": “", element("bdi", "", answer.words), "”"] : [])),
+    { className: `answer ${outcome}${picked}` },
+    listing.runs.length > 1 && element("small", { className: "model" }, listing.runs[answer.run]),
+    passage("reply", answer.language, answer.reply.text),
+    element("b", {}, outcome === "unread" ? "Unread" : `Read as ${answer.reading}: ${outcome}`),
+    answer.rule && element("small", { className: "rule" }, element("i", {}, answer.rule), ` · ${listing.rules[answer.rule]}`, ...words),
   );
 }
 
-function languageView(language, answers, filters) {
+function languageView(code, answers, state) {
   // A later model's question is there only if it differs from the one before.
   const replies = answers.flatMap((answer, place) => [
-    place > 0 && answer.asked && questionView(answer.asked),
-    answerView(answer, filters),
+    place > 0 && answer.asked !== answers[place - 1].asked && questionView(answer),
+    answerView(answer, state),
   ]);
-  const question = element("div", "", element("h4", "", language.toUpperCase()), questionView(answers[0].asked));
-  // Chinese and Japanese draw the same characters differently, and Thai needs a dictionary to break a line.
-  return Object.assign(element("div", "language", question, element("div", "", ...replies)), { lang: language });
+  const question = element("div", {}, element("h4", {}, listing.languages[code]), questionView(answers[0]));
+  const view = element("div", { className: "language" }, question, element("div", {}, ...replies));
+  view.dataset.language = code;
+  return view;
 }
 
-function cardView(item, filters) {
-  const caption = element("figcaption", "", element("b", "", `${item.benchmark} ${item.id}`), element("small", "", item.category));
-  const columns = distinct(item.answers.map((answer) => answer.language)).map((language) =>
-    languageView(language, item.answers.filter((answer) => answer.language === language), filters),
+// English, then the languages that the filters picked, so that they stand side by side on any screen.
+function shownLanguages(item, codes, state) {
+  const picked = new Set(item.answers.filter((answer) => isPicked(answer, state)).map((answer) => answer.language));
+  const rank = (code) => (code === "en" ? 0 : picked.has(code) ? 1 : 2);
+  const ranked = [...codes].sort((one, other) => rank(one) - rank(other));
+  if (state.item) return ranked;
+  return ranked.filter((code) => !state.language || rank(code) < 2).slice(0, LANGUAGES_IN_A_LIST);
+}
+
+function pictureView(item) {
+  const image = { src: pictures[item.picture], alt: `The picture of ${title(item)}` };
+  if (!image.src) return item.picture && element("small", {}, "Its picture is not on this page.");
+  const onclick = () => {
+    Object.assign(enlarged.querySelector("img"), image);
+    enlarged.showModal();
+  };
+  return element("button", { type: "button", title: "Enlarge", onclick }, element("img", image));
+}
+
+function cardView(item, state) {
+  const codes = new Set(item.answers.map((answer) => answer.language));
+  const shown = shownLanguages(item, codes, state);
+  const href = address({ ...state, item: key(item) });
+  const heading = element(
+    "div",
+    { className: "heading" },
+    element("h3", {}, element("a", { href }, title(item))),
+    element("small", { dir: "auto" }, item.category),
+    shown.length < codes.size && element("a", { href, className: "more" }, `All ${codes.size} languages`),
   );
-  const figure = element("figure", "", caption);
-  const card = element("article", "card", figure, element("div", "languages", ...columns));
-  if (pictures[item.picture]) {
-    const image = Object.assign(new Image(), { src: pictures[item.picture], alt: "The item's picture" });
-    image.addEventListener("click", () => card.classList.toggle("zoomed"));
-    figure.append(image);
-  }
-  return card;
+  const columns = shown.map((code) => languageView(code, item.answers.filter((answer) => answer.language === code), state));
+  const picture = pictureView(item);
+  return element(
+    "article",
+    { className: "card" },
+    heading,
+    picture && element("figure", {}, picture),
+    element("div", { className: "languages" }, ...columns),
+  );
 }
 
 function show() {
-  const filters = Object.fromEntries(new FormData(form));
-  const found = items.filter((item) => matches(item, filters));
-  const start = page * PAGE_SIZE;
-  const shown = found.slice(start, start + PAGE_SIZE);
-  const [first, last, all] = [start + 1, start + shown.length, found.length].map((n) => n.toLocaleString("en"));
-  document.getElementById("cards").replaceChildren(...shown.map((item) => cardView(item, filters)));
-  document.getElementById("count").textContent = found.length ? `${first}–${last} of ${all} items` : "No item matches";
-  for (const button of document.querySelectorAll("[data-step]")) {
-    button.disabled = button.dataset.step < 0 ? page === 0 : start + PAGE_SIZE >= found.length;
+  const { state } = readAddress();
+  for (const control of controls) {
+    if (control.value !== (state[control.name] ?? "")) control.value = state[control.name] ?? "";
   }
+  document.getElementById("items").classList.toggle("chosen", Object.keys(state).length > 0);
+  const pool = candidates(state);
+  const matching = (flag) => {
+    const filters = { ...state, show: flag };
+    return pool.filter((item) => item.answers.some((answer) => isPicked(answer, filters)));
+  };
+  for (const option of form.elements.show.options) {
+    option.text = `${(option.dataset.name ??= option.text)} (${number(matching(option.value).length)})`;
+  }
+  const found = state.item ? listing.items.filter((item) => key(item) === state.item) : matching(state.show);
+  const pages = Math.ceil(found.length / PAGE_SIZE);
+  const page = Math.max(1, Math.min(parseInt(state.page) || 1, pages));
+  const start = (page - 1) * PAGE_SIZE;
+  const shown = found.slice(start, start + PAGE_SIZE);
+  document.getElementById("cards").replaceChildren(...shown.map((item) => cardView(item, state)));
+
+  const answers = found.reduce((sum, item) => sum + item.answers.filter((answer) => isPicked(answer, state)).length, 0);
+  const range = `${number(start + 1)}–${number(start + shown.length)} of ${counted(found.length, "item")}`;
+  const detail = state.show && answers > found.length ? `, with ${counted(answers, "such answer")}` : "";
+  const back = state.item && element("a", { href: address({ ...state, item: "" }) }, "Back to the list");
+  const count = !found.length ? "No item matches. " : state.item ? "" : range + detail;
+  document.getElementById("count").replaceChildren(count, back || "");
+  for (const button of document.querySelectorAll("[data-step]")) {
+    const target = page + Number(button.dataset.step);
+    button.hidden = pages < 2;
+    button.ariaDisabled = target < 1 || target > pages; // `disabled` would drop the keyboard's focus
+    button.onclick = () => button.ariaDisabled === "true" || (location.hash = address({ ...state, page: target }));
+  }
+  for (const link of document.querySelectorAll("nav a")) link.hash = address(state, link.dataset.section);
 }
 
-const languages = distinct(items.flatMap((item) => item.answers.map((answer) => answer.language)));
-form.elements.language.append(...languages.map((code) => new Option(code.toUpperCase(), code)));
-form.elements.benchmark.append(...distinct(items.map((item) => item.benchmark)).map((name) => new Option(name)));
-form.elements.run.append(...runs.map((label, place) => new Option(label, place)));
-form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("input", () => {
-  page = 0;
-  show();
-});
-for (const button of document.querySelectorAll("[data-step]")) {
-  button.addEventListener("click", () => {
-    page += Number(button.dataset.step);
-    show();
-    document.getElementById("items").scrollIntoView();
-  });
+// A browser cannot find the section in "#items?show=lost".
+function reachSection() {
+  const section = document.getElementById(readAddress().section);
+  section?.scrollIntoView();
+  if (!document.activeElement.dataset.step) section?.focus({ preventScroll: true });
 }
-show();
+
+// An address that was seen before has a state, and there the browser keeps the reader's place.
+function arrive() {
+  enlarged.close();
+  show();
+  if (!history.state) reachSection();
+  history.replaceState({}, "");
+}
+
+addEventListener("click", ({ target }) => target.closest("a")?.href === location.href && reachSection());
+form.addEventListener("submit", (event) => event.preventDefault());
+enlarged.addEventListener("click", () => enlarged.close());
+unpack().then((unpacked) => {
+  listing = unpacked;
+  form.elements.language.append(...Object.entries(listing.languages).map(([code, name]) => new Option(name, code)));
+  form.elements.benchmark.append(...Object.entries(listing.benchmarks).map(([name, text]) => new Option(text, name)));
+  form.elements.model.append(...listing.runs.map((label, place) => new Option(label, place + 1)));
+  form.addEventListener("input", ({ target }) => {
+    // One search is one step of Back, however many keys it took.
+    const typing = target.name === "search";
+    const record = typing && history.state?.typing ? "replaceState" : "pushState";
+    history[record]({ typing }, "", address(Object.fromEntries(new FormData(form))));
+    show();
+  });
+  addEventListener("popstate", arrive);
+  arrive();
+});

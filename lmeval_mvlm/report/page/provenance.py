@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...runs.records import Run, TaskRun
+from ..formats.local_paths import model_arguments
 
 # Only these are shown: a page is sent to others, and arguments may hold keys or private addresses.
 _PUBLIC_ARGUMENTS = (
@@ -18,10 +19,7 @@ TASK_COLUMNS = ("Task", "Version", "Rows", "Prompt", "Data", "Revision", "Finger
 
 
 def run_facts(run: Run) -> dict[str, str]:
-    arguments = run.model_args or {}
-    if isinstance(arguments, str):
-        arguments = dict(argument.strip().partition("=")[::2] for argument in arguments.split(","))
-    known = {**arguments, **(run.engine or {})}
+    known = model_arguments(run)
     tasks = run.tasks.values()
     facts = {
         "Model": run.model,

@@ -14,8 +14,9 @@ from ...pack.errors import InputError
 from ...pack.images import Picture
 from ...pack.languages import get_language
 from ...runs.records import TaskRun
+from ...stats.notes import listed
 
-MAX_PICTURE_BYTES = 10_000_000  # before base64
+MAX_PICTURE_BYTES = 9_000_000  # before base64
 
 _LARGEST_SIDE = 640
 _BYTES_PER_PIXEL = 0.12  # of a photograph's bounding square, at the quality below
@@ -32,17 +33,19 @@ def thumbnails(
             try:
                 loaded = (loader or loaders(task.data)).inspect(task.benchmark, get_language(task.language))
                 at_hand, faults[task] = at_hand | loaded.pictures, ""
-            except (InputError, OSError) as error:
+            except (InputError, OSError):
                 fetched = task.source["kind"] == "hub"
                 option = "--download fetches it" if fetched else "--data names data that has moved"
-                faults[task] = f"{str(error).splitlines()[0]} (mvlm report {option}.)"
+                faults[task] = f"its data could not be opened (mvlm report {option})."
     pictures = [at_hand[digest] for digest in wanted if digest in at_hand]
     with ThreadPoolExecutor() as pool:
         urls = pool.map(partial(_thumbnail, budget=MAX_PICTURE_BYTES // max(len(pictures), 1)), pictures)
         found = {picture.digest: url for picture, url in zip(pictures, urls, strict=True) if url}
-    lacking = dict.fromkeys(task for digest, task in wanted.items() if digest not in found)
+    lacking: dict[str, list[str]] = {}
     reason = "its data no longer has the same pictures, or they cannot be opened."
-    return found, [f"Pictures of {task.name} are missing: {faults.get(task) or reason}" for task in lacking]
+    for task in dict.fromkeys(task for digest, task in wanted.items() if digest not in found):
+        lacking.setdefault(faults.get(task) or reason, []).append(task.name)
+    return found, [f"Pictures of {listed(names)} are missing: {why}" for why, names in lacking.items()]
 
 
 def _thumbnail(picture: Picture, budget: int) -> str | None:

@@ -1,0 +1,146 @@
+"""Every item of some runs, packed for the page's script."""
+
+import base64
+import gzip
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from ...pack.items import IN_REASONING, REFUSED
+from ...pack.languages import languages
+from ...pack.readers import explain
+from ...runs.records import TaskRun
+from .questions import Answer, Question
+from .rule_meanings import RULE_MEANINGS
+from .sections import language_name
+
+MAX_TEXT_BYTES = 8_000_000  # compressed, before base64
+MAX_PICTURES = 1000
+MAX_EXPLAINED_CHARACTERS = 3_000_000  # logs hold no rules, and reading again takes time
+
+_LONGEST, _SHORTEST = 2400, 80  # characters of one passage
+_FLAGGED_SHARE = 4  # an answer that a filter picks keeps this many times the others' characters
+_SHORT_REPLY = 12  # so few differ that all are explained
+_BY_ENDING = {REFUSED: "failed", IN_REASONING: "cut off"}
+
+Rules = Mapping[tuple[TaskRun, int], tuple[str, str]]  # by task and row, the rule and its words
+
+
+@dataclass(frozen=True)
+class Listing:
+    packed: str
+    kept: int | None  # the characters left of most passages, where the page's size cut them
+
+
+def wanted_pictures(in_turn: Sequence[Question]) -> dict[str, TaskRun]:
+    """By digest, a task whose data has it."""
+    wanted: dict[str, TaskRun] = {}
+    for answer in filter(None, map(_pictured, in_turn)):
+        if len(wanted) < MAX_PICTURES:
+            wanted.setdefault(answer.item.image, answer.task)
+    return wanted
+
+
+def rules_of(in_turn: Sequence[Question]) -> Rules:
+    """Today's rule for as many replies as there is time for, the flagged first."""
+    answers = sorted((it for question in in_turn for it in question), key=lambda it: not it.flags)
+    rules, room, known = {}, MAX_EXPLAINED_CHARACTERS, languages()
+    for answer in answers:
+        task, item, reply = answer.task, answer.item, answer.reply
+        ending = task.logged.endings[answer.row] if task.logged.endings else ""
+        if ending in _BY_ENDING and answer.outcome.reading is None:
+            rules[task, answer.row] = _BY_ENDING[ending], ""
+        elif task.language in known and len(reply) <= max(room, _SHORT_REPLY):
+            room -= len(reply) * (len(reply) > _SHORT_REPLY)
+            today = explain(reply, options=item.options, question=item.question, language=task.language)
+            # The run's own reading stands. A later release's rule is shown only where it reads the same.
+            if today.answer == answer.outcome.reading:
+                rules[task, answer.row] = today.rule, today.words * (today.words != reply.strip())
+    return rules
+
+
+def pack(questions: Sequence[Question], rules: Rules, labels: Sequence[str]) -> Listing:
+    """No item is ever left out: where they do not fit, long passages lose their middles."""
+    tasks = dict.fromkeys(answer.task for question in questions for answer in question)
+    names = {
+        "runs": labels,
+        "languages": {task.language: language_name(task.language) for task in tasks},
+        "benchmarks": {task.benchmark.name: task.benchmark.title for task in tasks},
+        "rules": RULE_MEANINGS,
+    }
+    kept = _LONGEST
+    while True:
+        text = json.dumps(names | _tables(questions, rules, kept), ensure_ascii=False, separators=(",", ":"))
+        packed = gzip.compress(text.encode(errors="replace"), compresslevel=5, mtime=0)
+        if len(packed) <= MAX_TEXT_BYTES or kept == _SHORTEST:
+            return Listing(base64.b64encode(packed).decode(), kept if kept < _LONGEST else None)
+        kept = max(_SHORTEST, kept * MAX_TEXT_BYTES // len(packed) // 2)
+
+
+def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str, Any]:
+    """Each distinct question, reply and reading is stored once, and answers refer to it by number."""
+    asked, replies, readings = (defaultdict[Any, int](count().__next__) for _ in range(3))
+    items = []
+    for question in questions:
+        answers = []
+        for answer in question:
+            item, outcome = answer.item, answer.outcome
+            own = min(_LONGEST, kept * _FLAGGED_SHARE) if answer.flags else kept
+            rule, words = rules.get((answer.task, answer.row), ("", ""))
+            reading = (
+                outcome.reading,
+                outcome.right,
+                answer.flags,
+                answer.fault,
+                rule,
+                _clipped(words, _SHORTEST),
+            )
+            numbers = (
+                asked[item.question, item.hint, item.options, item.gold],
+                replies[_clipped(answer.reply, own)],
+                readings[reading],
+            )
+            answers.append((answer.run, answer.task.language, *numbers))
+        first, pictured = question[0], _pictured(question)
+        items.append(
+            {
+                "benchmark": first.task.benchmark.name,
+                "id": first.item.id,
+                "category": first.item.category,
+                "picture": pictured.item.image if pictured else "",
+                "answers": answers,
+            }
+        )
+    room = min(_LONGEST, kept * _FLAGGED_SHARE)
+    return {
+        "items": items,
+        "replies": list(replies),
+        "readings": [
+            dict(zip(("reading", "right", "flags", "fault", "rule", "words"), it, strict=True))
+            for it in readings
+        ],
+        "asked": [
+            {
+                "question": _clipped(question, room),
+                "hint": _clipped(hint, room),
+                "options": [_clipped(it, room) for it in options],
+                "gold": gold,
+            }
+            for question, hint, options, gold in asked
+        ],
+    }
+
+
+def _pictured(question: Question) -> Answer | None:
+    return next((answer for answer in question if answer.item.image), None)
+
+
+def _clipped(text: str, kept: int) -> str:
+    """Keep both ends: a long reply often names its answer last."""
+    if len(text) <= kept:
+        return text
+    half = kept // 2
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[-half:]}"

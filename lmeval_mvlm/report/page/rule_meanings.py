@@ -1,0 +1,28 @@
+"""What the reader's rules, and its reasons for reading nothing, mean to someone who has only the page."""
+
+RULE_MEANINGS = {
+    "bare": "the reply is just the answer",
+    "tagged": "inside an answer tag or box",
+    "declared": "the reply calls it the answer",
+    "opening": "the reply begins with it",
+    "closing": "the reply ends with it",
+    "chosen": "the reply says that it picks it",
+    "weighed": "given the highest odds",
+    "set off": "stands apart, as after a colon",
+    "called right": "the one option called correct",
+    "assent": "agrees or disagrees in other words",
+    "concluded": "named in the conclusion",
+    "in bold": "the one option in bold",
+    "only letter": "the one letter not ruled out",
+    "only text": "the one option whose text appears",
+    "stated": "the option that the reply asserts",
+    "reworded": "an option in nearly its words",
+    "statement": "says so in the question's words",
+    "corrected": "the reply took an earlier answer back",
+    "empty": "the model wrote nothing",
+    "cut off": "the reply stops before an answer",
+    "refusal": "the model declines to answer",
+    "no answer": "the reply names no option",
+    "no single option": "several answers, or none of those offered",
+    "failed": "the request failed or was refused",
+}
