@@ -28,11 +28,12 @@ from tests.report.making import (
 
 ROWS = choice_rows(
     30,
+    question=lambda row: f"Find number {row}.",
     category=lambda row: HOSTILE if row else "plain",
     hint=lambda row: "Das Feld ist grün." if row == 17 else "<b>hint</b>",
 )
 TRANSLATED = [
-    row | {"question": f"Welche ist {row['index']}?", "A": "Katze", "B": "Hund", "hint": "Hinweis"}
+    row | {"question": f"Finde Nummer {row['index']}.", "A": "Katze", "B": "Hund", "hint": "Hinweis"}
     for row in ROWS
 ]
 MERGED = [row | {"B": row["A"]} if row["index"] == 21 else row for row in TRANSLATED]
@@ -152,7 +153,7 @@ def test_an_item_has_its_picture_and_each_language_side_by_side(page):
     gold, other = "AB" if ROWS[1]["answer"] == "A" else "BA"
     right, wrong = f"Read as {gold}: right", f"Read as {other}: wrong"
     assert card.locator(".answer > b").all_inner_texts() == [right, right, wrong, wrong, right, right]
-    assert card.locator(".rule").first.inner_text() == "bare · the reply is just the answer"
+    assert card.locator(".rule").first.inner_text() == "bare · just the answer"
     assert card.locator("img").evaluate("image => image.decode().then(() => image.naturalWidth)") == 24
 
 

@@ -101,7 +101,7 @@ function questionView({ asked: { question, hint, options, gold }, language, faul
   const choices = options.map((text, place) => {
     const letter = String.fromCharCode(65 + place);
     const properties = { className: letter === gold ? "gold" : "" };
-    return text && element("div", properties, `${letter}. `, element("bdi", { lang: language }, text), letter === gold && " ✓");
+    return text && element("div", properties, `${letter}. `, element("bdi", { lang: language }, text), letter === gold && "\u00a0✓");
   });
   return element(
     "div",
@@ -139,13 +139,14 @@ function languageView(code, answers, state) {
   return view;
 }
 
-// English, then the languages that the filters picked, so that they stand side by side on any screen.
+// English comes first and the chosen language next, so that they stand side by side on any screen.
+// Of many languages, a list shows those that its filter picked.
 function shownLanguages(item, codes, state) {
   const picked = new Set(item.answers.filter((answer) => isPicked(answer, state)).map((answer) => answer.language));
   const rank = (code) => (code === "en" ? 0 : picked.has(code) ? 1 : 2);
   const ranked = [...codes].sort((one, other) => rank(one) - rank(other));
-  if (state.item) return ranked;
-  return ranked.filter((code) => !state.language || rank(code) < 2).slice(0, LANGUAGES_IN_A_LIST);
+  if (state.language) return ranked.filter((code) => state.item || rank(code) < 2);
+  return [...codes].filter((code) => state.item || ranked.indexOf(code) < LANGUAGES_IN_A_LIST);
 }
 
 function pictureView(item) {

@@ -11,10 +11,10 @@ from ...pack.benchmarks import Benchmark
 from ...pack.languages import ENGLISH
 from ...stats.comparison import Comparison
 from ...stats.figures import Figure
+from ...stats.notes import language_name
 from ...stats.summary import Block, Line
 from ..formats.verdicts import change_cells
-from ..formats.wording import Cell, difference_cell, metric_title, scale, score_cell
-from .sections import language_name
+from ..formats.wording import Cell, difference_cell, language_title, metric_title, scale, score_cell
 
 _MARGIN = 0.06  # of the axis, on each side
 
@@ -68,7 +68,7 @@ def by_language(
         lines = _lines(blocks, benchmark)
         trees = [
             Tree(
-                language_name(code),
+                _name(code),
                 _cells(line, code),
                 line.gaps.get(code),
                 place if blocks[1:] else None,
@@ -103,11 +103,13 @@ def changes(comparison: Comparison) -> list[Forest]:
     for it in sorted(
         comparison.changes, key=lambda it: (it.language != ENGLISH, it.language != MULTILINGUAL)
     ):
-        tree = Tree(
-            language_name(it.language), change_cells(it)[2:], it.figure, None, it.language == MULTILINGUAL
-        )
+        tree = Tree(_name(it.language), change_cells(it)[2:], it.figure, None, it.language == MULTILINGUAL)
         trees.setdefault((it.benchmark, it.metric), []).append(tree)
     return [Forest(benchmark, metric, ("Change",), some) for (benchmark, metric), some in trees.items()]
+
+
+def _name(code: str) -> str:
+    return language_title(code) if code == MULTILINGUAL else language_name(code)
 
 
 def _lines(blocks: Sequence[Block], benchmark: Benchmark) -> dict[int, Line]:

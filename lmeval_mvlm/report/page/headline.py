@@ -1,75 +1,92 @@
 """The page's first words: what its figures come to."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...data.declared import MULTILINGUAL
+from ...pack.languages import ENGLISH
+from ...stats.comparison import Comparison
+from ...stats.figures import Figure
+from ...stats.multiplicity import among
+from ...stats.notes import joined, language_name, listed
 from ...stats.summary import Block, Line, full_marks
+from ..formats.verdicts import change_lines, verdict_lines
 from ..formats.wording import scale
-from .sections import language_name
 
-GOOD, BAD, OPEN = "good", "bad", "open"
+_NAMED_AT_MOST = 4
 
 
-@dataclass(frozen=True)
-class Headline:
+class Headline(NamedTuple):
     words: str
-    lines: list[str]
-    tone: str = OPEN
+    lines: Sequence[str] = ()
+    tone: str = ""  # a class of page.css
+
+
+class Gap(NamedTuple):
+    line: Line
+    code: str
+
+    @property
+    def figure(self) -> Figure:
+        return self.line.gaps[self.code]
+
+    @property
+    def place(self) -> str:
+        return f"{language_name(self.code)} on {self.line.benchmark.title}"
+
+    def share(self, value: float) -> float:
+        return value / full_marks(self.line.benchmark, self.line.metric)
+
+    def points(self, value: float) -> str:
+        benchmark = self.line.benchmark
+        of = f" of {full_marks(benchmark, self.line.metric)}" if benchmark.subtasks else ""
+        return f"{abs(value) * scale(benchmark):.1f}{of} points"
+
+
+def gaps_of(block: Block) -> list[Gap]:
+    """Each language's gap on each benchmark, the largest loss first."""
+    gaps = (Gap(line, code) for line in block.lines for code in line.gaps if code != MULTILINGUAL)
+    return sorted((it for it in gaps if it.figure.has_interval), key=lambda it: it.share(it.figure.value))
 
 
 def of_one_model(block: Block) -> Headline:
-    gaps = [(line, code) for line in block.lines for code in line.gaps if code != MULTILINGUAL]
-    judged = [(line, code) for line, code in gaps if line.gaps[code].has_interval]
-    if not gaps:
-        return Headline("No gap to show.", ["A gap needs a benchmark in English and in another language."])
-    if not judged:
-        return Headline("The gaps have no intervals, so chance cannot be ruled out.", [])
-    below = [(line, code) for line, code in judged if line.gaps[code].high < 0]
-    above = [(line, code) for line, code in judged if line.gaps[code].low > 0]
-    losing, every = ({code: None for _, code in some} for some in (below, judged))
+    if not any(line.gaps for line in block.lines):
+        return Headline("No gap to show.", ["A gap needs one benchmark in English and in another language."])
+    if not (gaps := gaps_of(block)):
+        return Headline("The gaps have no intervals, so any of them could be chance.", tone="undecided")
+    clear = [it for it in gaps if among(len(gaps), it.figure).excludes_zero]
+    below, above = ([it for it in clear if it.figure.value * sign > 0] for sign in (-1, 1))
     lines = []
     if below:
-        lines.append(f"The largest loss is {_gap(*min(below, key=_share))}.")
-    elif widest := min(judged, key=lambda it: _share(it, "low")):
-        points = -widest[0].gaps[widest[1]].low * scale(widest[0].benchmark)
-        if points > 0:
-            lines.append(f"A loss of up to {points:.1f} points is not ruled out for {_place(*widest)}.")
-    if means := [it for it in block.lines if MULTILINGUAL in it.gaps and it.gaps[MULTILINGUAL].excludes_zero]:
-        each = (f"{_points(it, MULTILINGUAL)} on {it.benchmark.title}" for it in means)
-        lines.append(f"Against English, the multilingual mean is {_joined(list(each))}.")
+        lines.append(f"The largest loss is in {below[0].place}: {below[0].points(below[0].figure.value)}.")
+    elif (widest := min(gaps, key=lambda it: it.share(it.figure.low))).figure.low < 0:
+        lines.append(f"A loss of {widest.points(widest.figure.low)} is not ruled out for {widest.place}.")
+    means = [Gap(line, MULTILINGUAL) for line in block.lines if MULTILINGUAL in line.gaps]
+    if lower := [it for it in means if below and it.figure.high < 0]:
+        each = [f"{it.points(it.figure.value)} on {it.line.benchmark.title}" for it in lower]
+        lines.append(f"The multilingual mean loses {joined(each)}.")
     if above:
-        lines.append(f"Above English: {_joined([_place(*it) for it in above])}.")
-    if below and (spared := [language_name(code) for code in every if code not in losing]):
-        lines.append(f"No clear loss in {_joined(spared)}.")
-    return Headline(_how_many(list(losing), len(every), len(block.lines)), lines, BAD if below else OPEN)
-
-
-def _how_many(losing: list[str], of: int, benchmarks: int) -> str:
+        lines.append(f"Above English: {listed(it.place for it in reversed(above))}.")
+    if unsure := [it.place for it in gaps if it.figure.excludes_zero and it not in clear]:
+        lines.append(f"Starred, but among {len(gaps)} gaps that may be luck: {listed(unsure)}.")
+    losing, every = (list(dict.fromkeys(language_name(it.code) for it in some)) for some in (below, gaps))
     if not losing:
-        return "No language is clearly below English."
-    who = _joined(list(map(language_name, losing))) if len(losing) < 5 else f"{len(losing)} of {of} languages"
-    where = " on at least one benchmark" if benchmarks > 1 else ""
-    return f"{who} {'score' if losing[1:] else 'scores'} below English{where}."
+        return Headline("No language is clearly below English.", lines)
+    if spared := [name for name in every if name not in losing]:
+        lines.append(f"No clear loss in {joined(sorted(spared), 'or')}.")
+    who = joined(losing) if len(losing) <= _NAMED_AT_MOST else f"{len(losing)} of {len(every)} languages"
+    where = " on at least one benchmark" if block.lines[1:] else ""
+    return Headline(f"{who} {'score' if losing[1:] else 'scores'} below English{where}.", lines, "bad")
 
 
-def _share(gap: tuple[Line, str], end: str = "value") -> float:
-    line, code = gap
-    return float(getattr(line.gaps[code], end)) / full_marks(line.benchmark, line.metric)
-
-
-def _points(line: Line, code: str) -> str:
-    return f"{line.gaps[code].value * scale(line.benchmark):+.1f}"
-
-
-def _place(line: Line, code: str) -> str:
-    return f"{language_name(code)} on {line.benchmark.title}"
-
-
-def _gap(line: Line, code: str) -> str:
-    marks = full_marks(line.benchmark, line.metric) * scale(line.benchmark)
-    return f"in {_place(line, code)}: {_points(line, code)[1:]} points of {marks}"
-
-
-def _joined(names: list[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
+def of_a_change(comparison: Comparison) -> Headline:
+    words, *lines = verdict_lines(comparison)
+    losses = [it for it in comparison.changes if it.figure.high < 0]
+    failed = {it.task for it in comparison.worse}
+    if starred := [it.benchmark.title for it in losses if it.language == ENGLISH and it.task not in failed]:
+        lines.append(
+            f"The English loss on {joined(starred)} has a star, but does not fail the gate. The gate tests "
+            f"{len(comparison.verdicts)} figures at once, so it asks more of each than a 95% interval does."
+        )
+    tone = "bad" if comparison.worse else "undecided" if comparison.undecided else "" if losses else "good"
+    return Headline(words, [*change_lines(comparison), *lines], tone)

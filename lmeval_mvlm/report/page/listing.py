@@ -13,9 +13,9 @@ from ...pack.items import IN_REASONING, REFUSED
 from ...pack.languages import languages
 from ...pack.readers import explain
 from ...runs.records import TaskRun
+from ...stats.notes import language_name
 from .questions import Answer, Question
 from .rule_meanings import RULE_MEANINGS
-from .sections import language_name
 
 MAX_TEXT_BYTES = 8_000_000  # compressed, before base64
 MAX_PICTURES = 1000

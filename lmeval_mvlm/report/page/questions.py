@@ -10,7 +10,7 @@ from ...pack.items import UNREAD, Item
 from ...pack.languages import ENGLISH
 from ...pack.metrics import Outcome
 from ...runs.records import Run, TaskRun, benchmarks_of, language_rank
-from ...stats.marks import faulty_rows, lost_rows
+from ...stats.marks import fault_in_words, faulty_rows, lost_rows
 from ...stats.paired import common_rows
 
 LOST, FAULTY, CHANGED = "lost", "faulty", "changed"
@@ -90,7 +90,7 @@ def _answers(run: Run, place: int, task: TaskRun, reader: str) -> Iterator[Answe
         lost, faults = lost_rows(task, english, reader), faulty_rows(task, english)
     for row, outcome in enumerate(task.logged.outcomes[reader]):
         flags = (LOST,) * (row in lost) + (UNREAD,) * (outcome.reading is None) + (FAULTY,) * (row in faults)
-        yield Answer(place, task, row, outcome, flags, faults.get(row, ""))
+        yield Answer(place, task, row, outcome, flags, fault_in_words(faults.get(row, "")))
 
 
 def _with_changes(question: Question) -> Question:

@@ -18,7 +18,6 @@ from ...stats.notes import listed
 from ...stats.summary import Block, Summary
 from ..formats.local_paths import path_hider
 from ..formats.plot import gap_plot, plotted
-from ..formats.verdicts import verdict_lines
 from ..formats.wording import legend
 from . import forests, headline, listing, provenance, sections
 from .headline import Headline
@@ -98,9 +97,10 @@ def _change(blocks: Sequence[Block]) -> tuple[Headline, dict[str, Any] | None]:
         comparison = compare_runs(blocks[0].run, blocks[1].run)
     except InputError as refusal:
         return Headline("These runs cannot be compared item by item.", [str(refusal)]), None
-    words, *lines = verdict_lines(comparison)
-    tone = headline.BAD if comparison.worse else "undecided" if comparison.undecided else headline.GOOD
-    return Headline(words, lines, tone), {"forests": forests.changes(comparison), "notes": comparison.notes}
+    return headline.of_a_change(comparison), {
+        "forests": forests.changes(comparison),
+        "notes": comparison.notes,
+    }
 
 
 def _items(

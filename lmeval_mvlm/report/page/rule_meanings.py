@@ -1,7 +1,7 @@
 """What the reader's rules, and its reasons for reading nothing, mean to someone who has only the page."""
 
 RULE_MEANINGS = {
-    "bare": "the reply is just the answer",
+    "bare": "just the answer",
     "tagged": "inside an answer tag or box",
     "declared": "the reply calls it the answer",
     "opening": "the reply begins with it",

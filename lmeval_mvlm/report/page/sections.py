@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...pack.languages import languages
 from ...stats import breakdowns
 from ...stats.breakdowns import Figures, Tasks
 from ...stats.summary import Block, Line
@@ -31,10 +30,6 @@ class Table:
     title: str
     columns: list[str]
     rows: list[Row]
-
-
-def language_name(code: str) -> str:
-    return languages()[code].name if code in languages() else language_title(code)
 
 
 def parts(block: Block) -> list[Table]:
