@@ -2,10 +2,8 @@
 
 import json
 import math
-import os
-import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,49 +11,87 @@ import typer
 
 from .options import Golds, Json
 
+Scores = dict[str, float]  # by "metric,filter"
+
 
 def score(
-    file: Annotated[Path, typer.Argument(help="VLMEvalKit's xlsx, tsv or json, or an lm-eval sample log.")],
-    task: Annotated[str | None, typer.Option(help="The task that was asked. Our own logs need none.")] = None,
-    data: Annotated[str | None, typer.Option(help="The task's data, which has the images.")] = None,
+    places: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE|FOLDER...",
+            help="VLMEvalKit's xlsx, tsv or json, lm-eval's or lmms-eval's sample logs, or folders of them.",
+        ),
+    ],
+    task: Annotated[
+        str | None,
+        typer.Option(help="The task of each FILE, else its name says. Of a FOLDER, score only this."),
+    ] = None,
+    data: Annotated[str | None, typer.Option(help="The tasks' data, which has the images.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write a run for `report` and `compare` here.")] = None,
-    name: Annotated[str | None, typer.Option(help="The model's name in it, else FILE's folder.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The one model of all files, else each one's folder.")
+    ] = None,
     golds: Golds = None,
     as_json: Json = False,
 ) -> None:
     """Score saved replies under both readers, with no model."""
     from ..data.prompt_file import installed_settings
-    from ..runs.folder import save_run
-    from ..runs.rescoring import score_file
+    from ..runs.rescoring import all_or_no_runs, score_files
+    from ..runs.saved_files import saved_files
+    from ..stats.notes import listed
 
-    results = score_file(
-        file, task and task.strip().lower(), installed_settings({"data": data, "golds": golds})
-    )
-    [(task, scores)] = results["results"].items()
+    settings = installed_settings({"data": data, "golds": golds})
+    models, unnamed = saved_files(places, task and task.strip().lower(), name, out)
+    scores: dict[str, Scores] = {}
+    notes: dict[str, list[str]] = defaultdict(list)
+    with all_or_no_runs(out) as save:
+        for model, files in models.items():
+            for results in score_files(files, settings):
+                save(results, model)
+                for scored, figures in results["results"].items():
+                    label = f"{model}/{scored}" if len(models) > 1 else scored
+                    scores[label] = figures
+                    for note in _notes(scored, results):
+                        notes[note].append(label)
     if as_json:
-        numbers = {key: None if math.isnan(value) else value for key, value in scores.items()}
-        print(json.dumps({task: numbers}))
+        print(json.dumps({label: _without_nan(figures) for label, figures in scores.items()}))
     else:
-        _print_table(task, scores)
-    for note in _notes(task, results):
-        print(note, file=sys.stderr)
+        (_print_headlines if len(scores) > 1 else _print_metrics)(scores)
+    for note, labels in notes.items():
+        about = "Each task" if len(labels) == len(scores) else listed(labels)
+        print(f"{about}: {note}" if len(scores) > 1 else note, file=sys.stderr)
+    if unnamed:
+        print(f"Passed over, as their names say no task: {listed(map(str, unnamed))}.", file=sys.stderr)
     if out:
-        save_run(results, out, name or results.get("model_name") or _model_name(file))
-        print(f"Wrote the run to {out}.", file=sys.stderr)
+        runs = f"a run for each of {len(models)} models" if len(models) > 1 else "the run"
+        print(f"Wrote {runs} to {out}.", file=sys.stderr)
 
 
-def _print_table(task: str, scores: dict[str, float]) -> None:
+def _without_nan(scores: Scores) -> dict[str, float | None]:
+    return {key: None if math.isnan(value) else value for key, value in scores.items()}
+
+
+def _print_metrics(scores: dict[str, Scores]) -> None:
+    [(task, figures)] = scores.items()
+    metrics = dict.fromkeys(key.partition(",")[0] for key in figures)
+    _print_table(task, [(metric, metric, figures) for metric in metrics])
+
+
+def _print_headlines(scores: dict[str, Scores]) -> None:
+    width, rows = max(map(len, scores)), []
+    for label, figures in scores.items():
+        metric = next(iter(figures)).partition(",")[0]
+        rows.append((f"{label:<{width}}  {metric}", metric, figures))
+    _print_table("", rows)
+
+
+def _print_table(title: str, rows: list[tuple[str, str, Scores]]) -> None:
     from ..pack.readers import READERS
 
-    print(f"{task:<14}" + "".join(f"{reader:>14}" for reader in READERS))
-    for metric in dict.fromkeys(key.partition(",")[0] for key in scores):
-        print(f"{metric:<14}" + "".join(f"{scores[f'{metric},{reader}']:>14.4f}" for reader in READERS))
-
-
-def _model_name(file: Path) -> str:
-    """VLMEvalKit keeps each run in a dated folder inside the model's, and links the files into that."""
-    folder = Path(os.path.abspath(file)).parent  # noqa: PTH100 (`resolve` would follow the link)
-    return (folder.parent if re.match(r"T\d{8}", folder.name) else folder).name
+    width = max(14, *(len(label) for label, _, _ in rows))
+    print(f"{title:<{width}}" + "".join(f"{reader:>14}" for reader in READERS))
+    for label, metric, figures in rows:
+        print(f"{label:<{width}}" + "".join(f"{figures[f'{metric},{reader}']:>14.4f}" for reader in READERS))
 
 
 def _notes(task: str, results: dict[str, Any]) -> list[str]:

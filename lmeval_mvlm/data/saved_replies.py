@@ -10,7 +10,7 @@ from pathlib import Path
 from ..pack.benchmarks import CIRCULAR, Benchmark
 from ..pack.errors import InputError
 from ..pack.items import LETTERS, Item
-from ..pack.languages import ENGLISH, Language
+from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.load.cells import optional, text
 from ..pack.load.columns import Columns
 from ..pack.load.loaded import TaskData
@@ -19,6 +19,7 @@ from ..pack.load.pairing import UNCHECKED
 from ..pack.load.tables import Row, Table
 from ..pack.settings import GIVEN, Settings
 from .check.faults import question_words
+from .check.tongue import foreign_language
 from .formats import open_table, table_of
 from .loader import Loader
 from .matching import KEYS, exact_match
@@ -26,6 +27,7 @@ from .mistaken import refuse_other_task
 from .untidy import UntidyReading
 
 _REPLY_NAMES = ("prediction", "reply", "response")
+_QUESTIONS_SEEN = 50
 _REMEDY = (
     "Saved replies need VLMEvalKit's columns: index, question, A, B, … for multiple choice, answer "
     "(a letter, yes or no), category for subtasks and splits, and prediction. With `--data`, index and "
@@ -97,6 +99,16 @@ def load_saved(
     return TaskData(benchmark, source, items), [reading.replies[row.position] for row, _ in kept]
 
 
+def refuse_translation(path: Path, saved: TaskData) -> None:
+    """Other tools' names stand for a benchmark's English version, but a translation may keep the name."""
+    some = saved.items[:: 1 + len(saved.items) // _QUESTIONS_SEEN]
+    if language := foreign_language(" ".join(item.question for item in some), get_language(ENGLISH)):
+        raise InputError(
+            f"{path} is named as {saved.benchmark.task(ENGLISH)}, but its questions are in {language}. "
+            "Give `--task`, or end its name in the language's code."
+        )
+
+
 def golds_in_data(logged: TaskData, full: TaskData) -> list[str]:
     """The data's gold for each row of one of our sample logs, which must be the same question."""
     asked = attrgetter("id", "question", "hint", "options", "image")
@@ -164,6 +176,7 @@ def _agree(saved: Item, item: Item, language: Language) -> bool:
     # pandas saves an option that reads `None` as an empty cell.
     if any(a and words(a) != words(b) for a, b in zip(saved.options, item.options, strict=False)):
         return False
-    if saved.question in ("", item.question):
+    # A question that is taken from a prompt has its hint before it.
+    if not saved.question or saved.question.endswith(f"\n{item.question}") or saved.question == item.question:
         return True
     return question_words(saved, language) == question_words(item, language)

@@ -1,11 +1,15 @@
 """Score saved replies with the code that a live run uses."""
 
 import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 from ..data.declared import parse_task
+from ..data.prompt_file import BLIND, SUBSET
 from ..pack.benchmarks import CIRCULAR, Benchmark
 from ..pack.errors import InputError
 from ..pack.items import IN_REASONING, REFUSED, Item
@@ -15,7 +19,8 @@ from ..pack.load.pairing import UNCHECKED
 from ..pack.metrics import Outcome, get_metric
 from ..pack.readers import READERS, read_doc
 from ..pack.settings import GIVEN, SAMPLE, Settings
-from .folder import results_beside
+from .folder import results_beside, save_run
+from .lmms_logs import lmms_rows
 from .logs import Sample, as_row, is_ours, log_documents
 from .opening import stored_benchmark
 
@@ -25,6 +30,14 @@ _LONGEST_CELL = 32_767  # a workbook cuts a reply there
 # What a results file says about the model and how it was asked, and so holds for the same replies read again.
 _KEPT = ("config", "model_name", "system_instruction", "chat_template", "lm_eval_version")
 
+Results = dict[str, Any]
+
+
+class SavedFile(NamedTuple):
+    path: Path
+    task: str
+    english_assumed: bool  # nothing said which language it is in
+
 
 @dataclass(frozen=True)
 class Saved:
@@ -32,34 +45,61 @@ class Saved:
     rows: list[dict[str, Any]]  # as in a sample log: doc_id, doc, resps and arguments
     task_config: dict[str, Any]
     about_run: dict[str, Any] = field(default_factory=lambda: {"config": {"model": "saved"}})
+    rows_to_ask: int | None = None  # as the earlier results counted them
 
     @property
     def benchmark(self) -> Benchmark:
         return stored_benchmark(self.task, self.task_config)
 
 
-def score_file(path: Path, task: str | None, settings: Settings) -> dict[str, Any]:
-    """What `simple_evaluate` would return for a model that gave the replies in this file."""
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Give a table of saved replies or an lm-eval sample log.")
-    log = log_documents(path) if path.suffix.lower() == ".jsonl" else []
+def score_files(files: Iterable[SavedFile], settings: Settings) -> list[Results]:
+    """What `simple_evaluate` would return for a model that gave these replies, for each set-up."""
+    runs: dict[str, Results] = {}
+    for file in files:
+        saved = _read(file, settings)
+        run = runs.setdefault(json.dumps(saved.about_run), dict(saved.about_run))
+        for key, of_task in _score(saved).items():
+            run.setdefault(key, {})[saved.task] = of_task
+    return list(runs.values())
+
+
+@contextmanager
+def all_or_no_runs(out: Path | None) -> Iterator[Callable[[Results, str], object]]:
+    """A way to save a model's results. After an error none is in `out`, so the command can be run again."""
+    if out is None:
+        yield lambda results, model: None
+        return
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=out) as staged:
+        yield lambda results, model: save_run(results, Path(staged), model)
+        # A run that has its results file is whole, so those go last.
+        for file in sorted(Path(staged).glob("*/*"), key=lambda it: it.suffix == ".json"):
+            (home := out / file.parent.name).mkdir(exist_ok=True)
+            file.replace(home / file.name)
+
+
+def _read(file: SavedFile, settings: Settings) -> Saved:
+    path, is_lines = file.path, file.path.suffix.lower() == ".jsonl"
+    rows = lmms_rows(path) if is_lines else []
+    log = log_documents(path) if is_lines and not rows else []
     if not log or not is_ours(log[0]):
-        return _score(_from_table(path, log, task, settings))
+        return _from_table(file, rows or list(map(as_row, log)), settings)
     try:
-        saved = _from_log(path, log, task)
+        saved = _from_log(path, log, file.task)
     except KeyError as error:
         raise InputError(f"{path}, or the results file beside it, has no {error} entry.") from None
-    return _score(_with_current_golds(saved, settings))
+    return _with_current_golds(saved, settings)
 
 
-def _from_table(path: Path, log: list[Sample], task: str | None, settings: Settings) -> Saved:
+def _from_table(file: SavedFile, logged: list[dict[str, Any]], settings: Settings) -> Saved:
     # Our own logs do without the loader and openpyxl, which are slow to import.
-    from ..data.saved_replies import load_saved
+    from ..data.saved_replies import load_saved, refuse_translation
 
-    if task is None:
-        raise InputError(f"Say which task {path.name} holds, with `--task`. `mvlm tasks` lists them.")
+    task = file.task
     benchmark, language = parse_task(task)
-    loaded, replies = load_saved(path, list(map(as_row, log)), benchmark, language, settings)
+    loaded, replies = load_saved(file.path, logged, benchmark, language, settings)
+    if file.english_assumed:
+        refuse_translation(file.path, loaded)
     about = {
         "benchmark": benchmark.name,
         "language": language.code,
@@ -86,19 +126,18 @@ def _ending(reply: str) -> dict[str, str]:
     return {"ending": IN_REASONING} if len(reply) == _LONGEST_CELL else {}
 
 
-def _from_log(path: Path, logged: list[Sample], task: str | None) -> Saved:
+def _from_log(path: Path, logged: list[Sample], task: str) -> Saved:
     found = {f"{row['doc']['benchmark']}_{row['doc']['language']}" for row in logged}
-    if len(found) > 1 or task not in (None, *found):
-        raise InputError(f"{path} is a log of {' and '.join(sorted(found))}, not of {task or 'one task'}.")
-    task = found.pop()
+    if found != {task}:
+        raise InputError(f"{path} is a log of {' and '.join(sorted(found))}, not of {task} alone.")
     rows = [row | {"arguments": _as_requested(row["arguments"])} for row in logged]
     doc, items = logged[0]["doc"], [Item.from_doc(row["doc"]) for row in logged]
-    earlier = _earlier_results(path)
+    earlier = earlier_results(path)
     if earlier is None:
         source = {"kind": "saved", "location": str(path.resolve()), "revision": None}
         data = SAMPLE if doc["sample"] else None
         metadata = TaskData(parse_task(task)[0], source, items).metadata(
-            {"data": data, "prompt": doc["prompt"]}
+            {"data": data, "prompt": doc["prompt"]} | {key: doc[key] for key in (SUBSET, BLIND) if key in doc}
         )
         return Saved(task, rows, {"metadata": metadata})
     expected = min(earlier["n-samples"][task].values())
@@ -106,7 +145,8 @@ def _from_log(path: Path, logged: list[Sample], task: str | None) -> Saved:
         raise InputError(f"{path} has {len(rows)} rows, but the results file beside it counts {expected}.")
     # That count is of all the run's tasks.
     earlier["config"].get("mvlm", {}).pop("capped", None)
-    return Saved(task, rows, earlier["configs"][task], {key: earlier.get(key) for key in _KEPT})
+    about_run = {key: earlier.get(key) for key in _KEPT}
+    return Saved(task, rows, earlier["configs"][task], about_run, earlier["n-samples"][task]["original"])
 
 
 def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
@@ -144,7 +184,7 @@ def _as_requested(logged: dict[str, dict[str, Any]]) -> list[list[Any]]:
     return [list(arguments.values()) for arguments in logged.values()]
 
 
-def _earlier_results(log: Path) -> dict[str, Any] | None:
+def earlier_results(log: Path) -> dict[str, Any] | None:
     if not (file := results_beside(log)):
         return None
     try:
@@ -165,6 +205,7 @@ def _all_rows(source: dict[str, Any], outcomes: list[Outcome], benchmark: Benchm
 
 
 def _score(saved: Saved) -> dict[str, Any]:
+    """The task's entry in each part of the results."""
     task, benchmark = saved.task, saved.benchmark
     docs = [row["doc"] for row in saved.rows]
     scores: dict[str, float] = {}
@@ -179,10 +220,11 @@ def _score(saved: Saved) -> dict[str, Any]:
         scores |= {f"{name},{reader}": get_metric(benchmark, name)(outcomes) for name in benchmark.metrics}
     metadata = saved.task_config["metadata"] | {"version": int(benchmark.version)}
     source = metadata["source"].get("data", metadata["source"])  # that of `--data`, if it was given
-    return saved.about_run | {
-        "results": {task: scores},
-        "configs": {task: saved.task_config | {"task": task, "metadata": metadata}},
-        "versions": {task: metadata["version"]},
-        "n-samples": {task: {"original": _all_rows(source, outcomes, benchmark), "effective": len(docs)}},
-        "samples": {task: samples},
+    whole = (saved.rows_to_ask or len(docs)) if SUBSET in metadata else _all_rows(source, outcomes, benchmark)
+    return {
+        "results": scores,
+        "configs": saved.task_config | {"task": task, "metadata": metadata},
+        "versions": metadata["version"],
+        "n-samples": {"original": whole, "effective": len(docs)},
+        "samples": samples,
     }

@@ -6,7 +6,7 @@ import pytest
 from lmeval_mvlm.data import workbooks
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.items import Item
-from lmeval_mvlm.runs.rescoring import score_file
+from lmeval_mvlm.runs.rescoring import SavedFile, score_files
 from tests.data.tables import changed, choice_rows, digest, listed_rows, write, yes_no_rows
 
 REPLIES = ["=B, I think\nB", ""]
@@ -14,8 +14,8 @@ SAVED = changed(choice_rows(), image=None, prediction=REPLIES)
 
 
 def read(path, task, data=None):
-    samples = score_file(path, task, {"data": data and str(data), "golds": "english"})["samples"][task]
-    samples = [it for it in samples if it["filter"] == "multilingual"]
+    [results] = score_files([SavedFile(path, task, False)], {"data": data and str(data), "golds": "english"})
+    samples = [it for it in results["samples"][task] if it["filter"] == "multilingual"]
     return [Item.from_doc(it["doc"]) for it in samples], [it["resps"][0][0] for it in samples]
 
 

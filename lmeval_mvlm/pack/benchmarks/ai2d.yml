@@ -11,3 +11,4 @@ about:
   rows: 3088
   sample: arrows
   formerly: lmms-lab/ai2d
+  saved_as: [AI2D_TEST, ai2d]

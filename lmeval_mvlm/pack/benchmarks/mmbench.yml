@@ -12,3 +12,4 @@ sources:
 about:
   rows: 4329
   formerly: lmms-lab/MMBench
+  saved_as: ["MMBench_DEV_{language}", "mmbench_{language}_dev"]

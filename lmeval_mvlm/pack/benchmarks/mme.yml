@@ -16,3 +16,4 @@ about:
   rows: 2374
   spellings: {poster: posters, colour: color}
   formerly: lmms-lab/MME
+  saved_as: [MME]

@@ -6,3 +6,5 @@ metrics: [circular_acc, acc, unread]
 sources:
   zh: {dataset: AIDC-AI/Parrot-dataset, file: mmbench/mmbench_dev_cn.tsv}
   default: {dataset: AIDC-AI/Parrot-dataset, file: "mmbench/mmbench_dev_{language}.tsv"}
+about:
+  saved_as: ["MMBench_dev_{language}"]

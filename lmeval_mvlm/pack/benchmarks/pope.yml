@@ -13,3 +13,4 @@ sources:
 about:
   rows: 9000
   formerly: lmms-lab/POPE
+  saved_as: [POPE]

@@ -13,3 +13,4 @@ about:
   rows: 2017
   one_question_an_image: true
   formerly: lmms-lab/ScienceQA
+  saved_as: [ScienceQA_TEST, scienceqa_img]
