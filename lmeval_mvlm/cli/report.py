@@ -16,8 +16,17 @@ def report(
         list[Path] | None,
         typer.Option(
             metavar="FILE",
-            help="Write the page (.html), the table (.md, .tex, .csv, .json) or the plot (.pdf, .svg). "
-            "May be repeated.",
+            help="Write the page (.html), the table (.md, .tex, .csv, .json), the plot (.pdf, .svg) or a "
+            "model card's results (.yaml). May be repeated.",
+        ),
+    ] = None,
+    reader: Annotated[
+        str, typer.Option(help="Whose readings are scored: multilingual, or vlmevalkit as in the paper.")
+    ] = "multilingual",
+    mean: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CODES", help="The mean's languages, as in pt,nl,pl. By default each benchmark's own."
         ),
     ] = None,
     data: Annotated[
@@ -28,7 +37,7 @@ def report(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Show scores by language, with intervals and the gaps to English."""
+    """Show one model by language, or a row for each of several with the best and its ties."""
     from ..data.loader import Loader
     from ..data.prompt_file import installed_settings
     from ..report import check_destination, write_report
@@ -39,7 +48,9 @@ def report(
     for file in out or ():
         check_destination(file, runs)
     moved = Loader(installed_settings({"data": data})["data"], download) if data else None
-    summary = summarise(load_runs(runs))
+    summary = summarise(
+        load_runs(runs), reader, [] if mean is None else [code.strip().lower() for code in mean.split(",")]
+    )
     if as_json:
         typer.echo(machine_readable.as_json(summary), nl=False)
     else:

@@ -8,20 +8,27 @@ from ..pack.errors import InputError
 from ..runs.finding import load_runs
 from ..runs.folder import PAGE, date_of
 from ..stats.summary import Summary, summarise
-from .formats.documents import latex, markdown
+from .formats.card import model_card
+from .formats.documents import markdown
+from .formats.latex import latex
 from .formats.machine_readable import as_csv, as_json
 from .formats.terminal import print_summary
 
-_TABLES = {".md": markdown, ".tex": latex, ".csv": as_csv, ".json": as_json}
+_TABLES = {".md": markdown, ".tex": latex, ".csv": as_csv, ".json": as_json} | dict.fromkeys(
+    (".yaml", ".yml"), model_card
+)
 _PLOTS = (".pdf", ".svg")
 _SUFFIXES = (".html", *_TABLES, *_PLOTS)
 
 
 def report_run(results_file: Path, loader: Loader) -> None:
     """Print a run's table, and write its page beside it."""
-    summary = summarise(load_runs([results_file]))
+    report_runs([results_file], results_file.with_name(PAGE), loader)
+
+
+def report_runs(results_files: Sequence[Path], page: Path, loader: Loader) -> None:
+    summary = summarise(load_runs(results_files))
     print_summary(summary)
-    page = results_file.with_name(PAGE)
     write_report(summary, page, loader)
     print(f"Plots, breakdowns and the items are in {page}")
 

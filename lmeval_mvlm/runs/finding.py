@@ -1,26 +1,33 @@
 """From what the user typed to runs, each of one model under one set of settings."""
 
-from collections import Counter
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from ..pack.errors import InputError
-from .folder import results_files, unfinished_mark
+from .folder import EARLIER, date_of, results_files, unfinished_mark
 from .opening import read_run
 from .records import Run, in_order
+from .sample_reading import LogReader
 from .setup import setup_of
 
+_ROOM_FOR_REPLIES = 100e6
 
-def load_runs(places: Iterable[Path]) -> list[Run]:
-    """The runs in some output folders, model folders or results files. A file named twice counts once."""
+
+def load_runs(places: Iterable[Path], room: float = _ROOM_FOR_REPLIES) -> list[Run]:
+    """The runs in some output folders, model folders or results files. A file named twice counts once.
+
+    Replies beyond `room` bytes are read from their logs again when they are wanted.
+    """
+    logs = LogReader(room)
     runs: list[Run] = []
     seen: set[Path] = set()
     for place in places:
-        files = results_files(place)
+        files = _files_in(place)
         fresh = [file for file in files if file.resolve() not in seen]
         seen.update(file.resolve() for file in files)
-        found = [run for run in map(read_run, fresh) if run.tasks]
+        found = [run for file in fresh if (run := read_run(file, logs)).tasks]
         if not found and fresh == files:
             raise InputError(f"{place} has no results of this pack's tasks, which `mvlm tasks` lists.")
         runs += _joined(found)
@@ -33,18 +40,31 @@ def load_one(place: Path) -> Run:
             f"{place} holds the result of an earlier run, and a later one did not finish ({mark}). "
             "Finish that run, or name the results file that you mean."
         )
-    first, *others = runs = load_runs([place])
+    runs = load_runs([place], math.inf)
+    sighted = [run for run in runs if not any(task.blind for task in run.tasks.values())]
+    first, *others = sighted if sighted and len({run.model for run in runs}) == 1 else runs
     if others:
         files = "".join(f"\n  {file}  ({run.model})" for run in runs for file in run.files)
         raise InputError(f"{place} holds several models or repeated runs. Name one results file:{files}")
     return first
 
 
+def _files_in(place: Path) -> list[Path]:
+    """A folder with no results of its own may hold an output folder for each model or checkpoint."""
+    try:
+        return results_files(place)
+    except InputError:
+        deeper = sorted(filter(date_of, place.glob("[!.]*/*/results_*.json")))
+        if files := [file for file in deeper if file.parts[-3] != EARLIER]:
+            return files
+        raise
+
+
 def _joined(runs: list[Run]) -> list[Run]:
     """Make one run of files that differ in nothing but their tasks, unless a task was run twice."""
-    alike: dict[tuple[Path, str], list[Run]] = {}
+    alike: dict[tuple[object, ...], list[Run]] = {}
     for run in runs:
-        alike.setdefault((run.files[0].parent, setup_of(run)), []).append(run)
+        alike.setdefault((run.files[0].parent, setup_of(run), run.step), []).append(run)
     joined = []
     for parts in alike.values():
         tasks = [task for part in parts for task in part.tasks.values()]
@@ -66,17 +86,23 @@ def _joined(runs: list[Run]) -> list[Run]:
     return joined
 
 
+def _marks(run: Run) -> set[tuple[float | None, bool]]:
+    """What a run's title tells apart already."""
+    return {(task.subset, task.blind) for task in run.tasks.values()}
+
+
 def _labelled(runs: list[Run]) -> list[Run]:
     details: list[Callable[[Run], str]] = [
+        lambda run: "" if run.step is None else f"step {run.step}",
         lambda run: run.files[-1].resolve().parent.parent.name,
         lambda run: run.date,
         lambda run: str(run.files[-1]),
     ]
     labelled = []
     for run in runs:
-        namesakes = [other for other in runs if other.model == run.model]
+        namesakes = [other for other in runs if other.model == run.model and _marks(other) == _marks(run)]
         if len(namesakes) > 1:
-            telling = (detail for detail in details if max(Counter(map(detail, namesakes)).values()) == 1)
+            telling = (detail for detail in details if len({*map(detail, namesakes), ""}) > len(namesakes))
             run = replace(run, label=f"{run.model} ({next(telling)(run)})")
         labelled.append(run)
     return labelled

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,25 +9,22 @@ from typing import Any
 
 from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
-from ..pack.items import IN_REASONING, Item
-from ..pack.metrics import Outcome, get_metric
-from ..pack.readers import READERS
-from ..pack.readers.reasoning import ends_in_reasoning
+from ..pack.metrics import get_metric
 from .folder import date_of, log_of
-from .logs import log_lines
-from .records import HEADLINE_READER, Log, Run, TaskRun, in_order
+from .records import CHECKPOINT, HEADLINE_READER, Log, Run, TaskRun, in_order
+from .sample_reading import MALFORMED, LogReader
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
 
 _OF_THE_ASKING = ("greedy", "same_model", "thinking_budget", "extended")
-_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
-_CHECKPOINT = re.compile(r"(?<![a-z])(?:checkpoint|ckpt|step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)", re.IGNORECASE)
 
 
-def read_run(file: Path) -> Run:
+def read_run(file: Path, logs: LogReader | None = None) -> Run:
     """The run in a results file, with its logs. Tasks of other packs are left out, so it may have none."""
-    run = read_results(file)
-    return replace(run, tasks={name: _with_log(task, log_of(file, name)) for name, task in run.tasks.items()})
+    run, logs = read_results(file), logs or LogReader(math.inf)
+    return replace(
+        run, tasks={name: _with_log(it, log_of(file, name), logs) for name, it in run.tasks.items()}
+    )
 
 
 def stored_benchmark(name: str, config: Mapping[str, Any]) -> Benchmark:
@@ -42,7 +38,7 @@ def read_results(file: Path) -> Run:
         content = json.loads(file.read_bytes())
         config = content["config"]
         tasks = [_task(name, content) for name in content["configs"] if _is_ours(name, content)]
-    except _MALFORMED as error:
+    except MALFORMED as error:
         raise InputError(
             f"{file} is not a whole lm-eval results file ({type(error).__name__}: {error})."
         ) from None
@@ -62,17 +58,16 @@ def read_results(file: Path) -> Run:
         chat_template=content.get("chat_template") is not None,
         lm_eval_version=content.get("lm_eval_version"),
         tasks=in_order(tasks),
-        step=_step(config.get("step"), model),
+        step=_step(config.get("step"), model, file.resolve().parent.parent.name),
         **{key: it for key, it in config.get("mvlm", {}).items() if key in _OF_THE_ASKING},
     )
 
 
-def _step(declared: object, model: str) -> int | None:
+def _step(declared: object, *names: str) -> int | None:
     """The step that the run states, or else the one in a name such as `checkpoint-500`."""
     if isinstance(declared, int):
         return declared
-    named = _CHECKPOINT.findall(model)
-    return int(named[-1]) if named else None
+    return next((int(steps[-1]) for steps in map(CHECKPOINT.findall, names) if steps), None)
 
 
 def _is_ours(name: str, content: Mapping[str, Any]) -> bool:
@@ -101,35 +96,16 @@ def _task(name: str, content: Mapping[str, Any]) -> TaskRun:
     )
 
 
-def _with_log(task: TaskRun, file: Path) -> TaskRun:
+def _with_log(task: TaskRun, file: Path, logs: LogReader) -> TaskRun:
     if not file.is_file():
         return replace(task, log_fault=NO_LOG)
     try:
-        log = _read_log(file, task.benchmark)
-    except _MALFORMED:
+        log = logs.read(file, task.name, task.benchmark)
+    except MALFORMED:
         return replace(task, log_fault="the sample log is cut short or damaged")
     if not _gives_the_results(log, task):
         return replace(task, log_fault="the sample log lacks rows, or does not give the run's scores")
     return replace(task, log=log, rows=len(log.items))
-
-
-def _read_log(file: Path, benchmark: Benchmark) -> Log:
-    rows: dict[int, tuple[Item, str, str, str]] = {}
-    readings: dict[str, dict[int, str]] = {reader: {} for reader in READERS}
-    for sample in log_lines(file):
-        row = sample["doc_id"]
-        [readings[sample["filter"]][row]] = sample["filtered_resps"]
-        if row not in rows:
-            doc, reply = sample["doc"], sample["resps"][0][0]
-            ending = doc.get("ending") or (IN_REASONING if ends_in_reasoning(reply) else "")
-            rows[row] = Item.from_doc(doc), reply, sample.get("prompt_hash", ""), ending
-    order = sorted(rows)
-    items, replies, prompts, endings = map(list, zip(*map(rows.__getitem__, order), strict=True))
-    outcomes = {
-        reader: [Outcome.of(benchmark, rows[row][0], read[row]) for row in order]
-        for reader, read in readings.items()
-    }
-    return Log(items, replies, prompts, outcomes, endings)
 
 
 def _gives_the_results(log: Log, task: TaskRun) -> bool:

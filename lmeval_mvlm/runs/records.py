@@ -1,8 +1,9 @@
 """What is known of one model's evaluation."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,14 +15,15 @@ from ..pack.metrics import Outcome
 from ..pack.readers import READERS
 
 HEADLINE_READER, PAPER_READER = READERS
+CHECKPOINT = re.compile(r"(?<![a-z])(?:checkpoint|ckpt|step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Log:
-    """A task's sample log, one entry a row in each list."""
+    """A task's sample log, one entry a row in each list. Runs share equal lists, so none may be changed."""
 
     items: list[Item]
-    replies: list[str]
+    replies: Sequence[str]
     prompts: list[str]  # digests of the text that lm-eval handed to the back end
     outcomes: dict[str, list[Outcome]]  # by reader, with the readings that the run itself made
     endings: list[str] = field(default_factory=list)  # what became of each reply; "" where it is not known
@@ -45,6 +47,7 @@ class TaskRun:
     golds: str | None = None  # the setting; None in runs from before there was one
     subset: float | None = None  # the share of the images that was asked; None for all of them
     blind: bool = False  # asked without the image
+    reader: str = HEADLINE_READER  # whose readings its figures come from
 
     @property
     def name(self) -> str:
@@ -60,12 +63,22 @@ class TaskRun:
         assert self.log is not None
         return self.log
 
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return self.logged.outcomes[self.reader]
+
+    @cached_property
+    def _endings(self) -> set[str]:
+        return set(self.log.endings if self.log else ())
+
     def ids_ending(self, *endings: str) -> list[str]:
-        rows = zip(self.log.items, self.log.endings, strict=False) if self.log else ()
+        if self._endings.isdisjoint(endings):
+            return []
+        rows = zip(self.logged.items, self.logged.endings, strict=False)
         return [item.id for item, ending in rows if ending in endings]
 
-    def score(self, metric: str, reader: str = HEADLINE_READER) -> float:
-        value = self.results.get(f"{metric},{reader}")
+    def score(self, metric: str, reader: str | None = None) -> float:
+        value = self.results.get(f"{metric},{reader or self.reader}")
         return float(value) if isinstance(value, int | float) else math.nan
 
 
@@ -93,6 +106,16 @@ class Run:
     @property
     def template_arguments(self) -> Any:
         return (self.engine or {}).get("chat_template_args") or {}
+
+    @property
+    def series(self) -> str:
+        """The name that the checkpoints of one training run have in common."""
+        return CHECKPOINT.sub("", self.model).strip("/\\-_ ")
+
+    def read_by(self, reader: str) -> "Run":
+        if all(task.reader == reader for task in self.tasks.values()):
+            return self
+        return replace(self, tasks={name: replace(task, reader=reader) for name, task in self.tasks.items()})
 
     def of(self, benchmark: Benchmark) -> dict[str, TaskRun]:
         """A benchmark's tasks by language code, English first."""

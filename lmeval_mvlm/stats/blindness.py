@@ -12,10 +12,10 @@ from ..runs.records import Run, TaskRun, benchmarks_of
 from ..runs.setup import differences, same_weights
 from .fairness import same_questions
 from .figures import Figure, Rows, estimate, shared_rows
+from .headlines import full_marks, headline
 from .multiplicity import among
 from .notes import language_name, listed
 from .paired import common_rows
-from .summary import full_marks, headline
 
 _MANY_UNREAD = 0.1
 

@@ -79,7 +79,7 @@ def _interval(terms: Sequence[Term], tail: float) -> tuple[float, float]:
     widening = special.stdtrit(images - 1, tail) / special.ndtri(tail)
     draws = np.clip(value + (draws - value) * widening, lowest, highest)
     pulls = images * (value - score(totals - kinds))
-    spread = _Spread.of(pulls, counts)
+    spread = Spread.of(pulls, counts)
     if not lowest < 0 < highest:
         return _with_unseen_images(random, draws, value, (lowest, highest), images, spread, tail)
     # An image with many questions seldom changes in all of them.
@@ -117,12 +117,12 @@ def _resampled_totals(
     return totals
 
 
-class _Spread(NamedTuple):
+class Spread(NamedTuple):
     carriers: float  # how many images the variance rests on: 3 where three answers changed, 0 where none did
     typical: float  # how far such an image lies from the score
 
     @classmethod
-    def of(cls, pulls: Floats, counts: Floats) -> "_Spread":
+    def of(cls, pulls: Floats, counts: Floats) -> "Spread":
         pulls = pulls.round(6)
         second, fourth = float(counts @ pulls**2), float(counts @ pulls**4)
         return cls(second**2 / fourth, (fourth / second) ** 0.5) if second else cls(0, 0)
@@ -134,7 +134,7 @@ def _with_unseen_images(
     value: float,
     ends: tuple[float, float],
     images: float,
-    spread: _Spread,
+    spread: Spread,
     tail: float,
 ) -> tuple[float, float]:
     """Resampling cannot produce a kind of image that the data lacks, so each bound adds one imagined image.

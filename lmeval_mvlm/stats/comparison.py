@@ -21,9 +21,9 @@ from .fairness import (
     settings_known,
 )
 from .figures import Figure, average, difference, estimate, reply_shares, shared_rows
+from .headlines import full_marks, headline
 from .notes import figure_notes, language_name, listed, run_notes
 from .paired import Common, common_rows
-from .summary import full_marks, headline
 
 FALSE_ALARMS = 0.05  # over all the guarded tasks together
 EVERY_LANGUAGE = "all"

@@ -3,19 +3,25 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from operator import attrgetter
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
-from ..pack.metrics import Metric, Outcome
-from ..runs.records import HEADLINE_READER, TaskRun
+from ..pack.items import CUT_OFF, IN_REASONING, NO_READER, REFUSED, UNREAD
+from ..pack.metrics import Floats, Metric, Outcome
+from ..runs.records import TaskRun
 from .bootstrap import TAIL, Term, interval
 from .paired import Common
 from .sharing import clusters, image_groups
 
 UNKNOWN_IMAGES = "the replies do not say which rows share an image (mvlm score --data supplies the images)"
 DIFFERENT_ITEMS = "different item sets"
+_NO_READINGS = "the vlmevalkit reader knows yes and no only in English, so it needs --prompt english"
+
+_UNIT, _UNIT_SIZE = attrgetter("unit"), attrgetter("unit_size")
 
 
 @dataclass(frozen=True)
@@ -50,13 +56,15 @@ class Rows:
     keys: list[str]  # equal across tasks for the same question; "" where unmatched
 
     @classmethod
-    def of(cls, task: TaskRun, reader: str = HEADLINE_READER) -> "Rows":
+    def of(cls, task: TaskRun, reader: str | None = None) -> "Rows":
         items = task.logged.items
         images = image_groups(task.benchmark, items, task.name)
-        return cls(task.logged.outcomes[reader], images, [""] * len(items))
+        return cls(task.logged.outcomes[reader or task.reader], images, [""] * len(items))
 
     def take(self, rows: Sequence[int]) -> "Rows":
         outcomes, images, keys = self.outcomes, self.images, self.keys
+        if len(rows) == len(outcomes) and rows == list(range(len(rows))):
+            return self
         return Rows(
             [outcomes[row] for row in rows], [images[row] for row in rows], [keys[row] for row in rows]
         )
@@ -70,25 +78,57 @@ def estimate(metric: Metric, parts: Sequence[tuple[float, Rows]], tail: float = 
     figure = Figure(math.fsum(np.multiply(factors, scores)), items=min(map(len, tallies)))
     if math.isnan(figure.value) or not figure.items:
         return replace(figure, value=math.nan, fault=f"it needs {metric.needs}")
+    if any(rows.outcomes[0].reading == NO_READER for _, rows in parts):
+        return replace(figure, value=math.nan, fault=_NO_READINGS)
+    if not (images := images_of([rows for _, rows in parts])):
+        return replace(figure, fault=UNKNOWN_IMAGES)
+    low, high = interval(images.terms(metric, factors, tallies), tail)
+    return replace(figure, low=low, high=high)
 
-    images = [image for _, rows in parts for image in rows.images]
-    keys = [key for _, rows in parts for key in rows.keys]
-    units = [
-        row.unit and f"{part}/{row.unit}" for part, (_, rows) in enumerate(parts) for row in rows.outcomes
-    ]
+
+@dataclass(frozen=True)
+class Images:
+    """The units of chance behind some tasks' rows."""
+
+    count: int
+    of_rows: list[NDArray[np.int32]]  # for each task
+
+    def terms(self, metric: Metric, factors: Sequence[float], tallies: Sequence[Floats]) -> list[Term]:
+        terms = []
+        for factor, counts, images in zip(factors, tallies, self.of_rows, strict=True):
+            by_image = np.column_stack(
+                [np.bincount(images, column, self.count) for column in counts.T]
+            ).astype(float)
+            terms.append(Term(factor, metric.formula, by_image))
+        return terms
+
+
+def images_of(parts: Sequence[Rows]) -> Images | None:
+    """None where the image of some row is unknown."""
+    return _images(*((tuple(it.images), tuple(it.keys), tuple(map(_UNIT, it.outcomes))) for it in parts))
+
+
+@lru_cache(maxsize=128)  # every run on the same questions asks for the same ones, 55 for the paper's tasks
+def _images(*parts: tuple[tuple[str, ...], ...]) -> Images | None:
+    images = [image for part in parts for image in part[0]]
+    keys = [key for part in parts for key in part[1]]
+    units = [unit and f"{place}/{unit}" for place, part in enumerate(parts) for unit in part[2]]
     cluster = clusters(len(images), (images, keys, units))
     known = np.bincount(cluster, weights=list(map(bool, images)))
-    if not known.all():
-        return replace(figure, fault=UNKNOWN_IMAGES)
+    ends = np.cumsum([len(part[0]) for part in parts])
+    return Images(len(known), np.split(cluster, ends[:-1])) if known.all() else None
 
-    terms = []
-    by_part = np.split(cluster, np.cumsum(list(map(len, tallies)))[:-1])
-    for factor, counts, part_cluster in zip(factors, tallies, by_part, strict=True):
-        by_image = np.zeros((len(known), counts.shape[1]))
-        np.add.at(by_image, part_cluster, counts)
-        terms.append(Term(factor, metric.formula, by_image))
-    low, high = interval(terms, tail)
-    return replace(figure, low=low, high=high)
+
+def tallying_once(metric: Metric) -> Metric:
+    """The same metric, for several figures over the same lists of outcomes."""
+    known: dict[int, tuple[Sequence[Outcome], Floats]] = {}  # holding a list keeps its id its own
+
+    def tally(outcomes: Sequence[Outcome]) -> Floats:
+        if id(outcomes) not in known:
+            known[id(outcomes)] = outcomes, metric.tally(outcomes)
+        return known[id(outcomes)][1]
+
+    return metric._replace(tally=tally)
 
 
 def score(task: TaskRun, metric: Metric, stored: float) -> Figure:
@@ -120,8 +160,11 @@ def keyed_rows(tasks: Iterable[TaskRun], found: Common) -> list[Rows]:
 def shared_rows(tasks: Iterable[TaskRun], found: Common) -> list[Rows]:
     """Each task's rows of the questions that all have."""
     shared = [rows.take(taken) for rows, taken in zip(keyed_rows(tasks, found), found.rows, strict=True)]
+    own = [list(map(_UNIT_SIZE, rows.outcomes)) for rows in shared]
+    if own.count(own[0]) == len(own):
+        return shared
     # A circle that one side has with fewer rotations must count on neither.
-    sizes = [max(row.unit_size for row in same) for same in zip(*(s.outcomes for s in shared), strict=True)]
+    sizes = list(map(max, *own))
     return [replace(rows, outcomes=list(map(_resized, rows.outcomes, sizes))) for rows in shared]
 
 

@@ -1,56 +1,105 @@
-"""Runs that stand in one table say in their labels what else differs between them than the model."""
+"""What else than the model differs between runs. Their labels say so, and they are ranked apart."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 from ..data.declared import translations
 from ..pack.errors import InputError
 from ..runs.records import Run, TaskRun
-from ..runs.setup import differences
-from .fairness import same_questions
+from ..runs.setup import differences, logs_bare_prompts
+from .fairness import same_questions, settings_known
+from .paired import of_questions
+
+Facts = dict[str, tuple[Any, Any]]
+
+_OF_THE_MARKS = ("sample", "subset", "blind")  # a run's title has these already
 
 
-def labelled(runs: Sequence[Run]) -> list[Run]:
+def sorted_out(runs: Sequence[Run], same_means: bool = False) -> tuple[list[Run], list[int]]:
+    """The runs with their full labels, and for each a number that only alike runs share."""
     facts: dict[Run, dict[str, str]] = {run: {} for run in runs}
+    unlike = set()
     for one, other in combinations(runs, 2):
-        for name in (name for name in one.tasks if name in other.tasks):
-            pair = one.tasks[name], other.tasks[name]
-            found = differences(one, other, name)
-            found |= (
-                {"task version": (pair[0].version, pair[1].version)}
-                if pair[0].version != pair[1].version
-                else {}
-            )
+        if found := _facts(one, other, same_means):
+            unlike.add((one, other))
+        # Template arguments, such as thinking, are a way to run a model and not another test.
+        for key in one.template_arguments | other.template_arguments:
+            values = tuple(run.template_arguments.get(key, "default") for run in (one, other))
+            found |= {key: (values[0], values[1])} if values[0] != values[1] else {}
+        for key, values in found.items():
+            for run, value in zip((one, other), values, strict=True):
+                facts[run].setdefault(key, str(value))
+    groups: dict[Run, int] = {}
+    for run in runs:
+        barred = {group for earlier, group in groups.items() if (earlier, run) in unlike}
+        groups[run] = min(set(range(len(runs))) - barred)
+    return [_with(run, facts[run]) for run in runs], list(groups.values())
+
+
+def _facts(one: Run, other: Run, same_means: bool) -> Facts:
+    facts: Facts = {}
+    for name in (name for name in one.tasks if name in other.tasks):
+        first, second = pair = one.tasks[name], other.tasks[name]
+        title = first.benchmark.title
+        both = {"task version": (first.version, second.version)}
+        both |= {key: (getattr(first, key), getattr(second, key)) for key in _OF_THE_MARKS}
+        for key in ("kind", "metrics", "splits", "subtasks"):
+            both[f"{title} {key}"] = getattr(first.benchmark, key), getattr(second.benchmark, key)
+        if not same_means:
             means = ["+".join(translations(task.benchmark)) for task in pair]
-            found |= (
-                {f"{pair[0].benchmark.title} mean of": (means[0], means[1])} if means[0] != means[1] else {}
-            )
-            for key in one.template_arguments | other.template_arguments:
-                values = tuple(run.template_arguments.get(key, "default") for run in (one, other))
-                found |= {key: (values[0], values[1])} if values[0] != values[1] else {}
-            if pair[0].partial != pair[1].partial or (pair[0].partial and pair[0].rows != pair[1].rows):
-                found["limit"] = one.limit, other.limit
-            if "questions" not in facts[one].keys() & facts[other].keys() and not _alike(*pair):
-                found["questions"] = pair[0].source["fingerprint"][:6], pair[1].source["fingerprint"][:6]
-            for key, values in found.items():
-                for run, value in zip((one, other), values, strict=True):
-                    facts[run].setdefault(key, str(value))
-    return [_with(run, facts[run]) for run in runs]
+            both[f"{title} mean of"] = means[0], means[1]
+        found = differences(one, other, name) | {key: it for key, it in both.items() if it[0] != it[1]}
+        fingerprints = first.source["fingerprint"][:6], second.source["fingerprint"][:6]
+        if first.partial != second.partial or (
+            first.partial and first.rows != second.rows and "subset" not in found
+        ):
+            found["limit"] = one.limit, other.limit
+        if "subset" not in found and "questions" not in facts:
+            if not (_same_rows(*pair) if first.log and second.log else fingerprints[0] == fingerprints[1]):
+                if fingerprints[0] != fingerprints[1]:
+                    found["questions"] = fingerprints
+                elif "limit" not in found:
+                    ids = [_digest([item.id for item in task.logged.items]) for task in pair]
+                    found["questions"] = ids[0], ids[1]
+            elif not (found or facts) and _reworded(one, other, name):
+                found["wording"] = _digest(first.logged.prompts), _digest(second.logged.prompts)
+        facts = found | facts
+    return facts
 
 
-def _alike(one: TaskRun, other: TaskRun) -> bool:
-    if one.source["fingerprint"] == other.source["fingerprint"]:
-        return True
+@of_questions
+def _same_rows(one: TaskRun, other: TaskRun) -> bool:
     # Saved replies know no images, so the same questions have another fingerprint there.
     try:
-        return bool(one.log and other.log and one.rows == other.rows and same_questions(one, other))
+        return one.logged.items is other.logged.items or (
+            one.rows == other.rows and bool(same_questions(one, other))
+        )
     except InputError:
         return False
 
 
+def _reworded(one: Run, other: Run, name: str) -> bool:
+    first, second = one.tasks[name], other.tasks[name]
+    if (
+        not (first.log and second.log and settings_known(first, second))
+        or first.log.prompts is second.log.prompts
+    ):
+        return False
+    bare = logs_bare_prompts(one) and logs_bare_prompts(other)
+    return bare and set(first.log.prompts) != set(second.log.prompts)
+
+
+def _digest(texts: Sequence[str]) -> str:
+    return hashlib.sha256(ascii(sorted(texts)).encode()).hexdigest()[:6]
+
+
 def _with(run: Run, facts: dict[str, str]) -> Run:
     listed = ", ".join(
-        f"{key} {value:.40}" for key, value in facts.items() if (key, value) != ("limit", "None")
+        f"{key} {value:.40}"
+        for key, value in facts.items()
+        if key not in _OF_THE_MARKS and (key, value) != ("limit", "None")
     )
     return replace(run, label=f"{run.label} [{listed}]") if listed else run

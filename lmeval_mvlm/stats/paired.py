@@ -1,8 +1,10 @@
 """The rows that several tasks have in common, for figures that are paired on them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from ..data.check.faults import changed_questions, is_untranslated
 from ..data.entries import TRANSLATION
@@ -13,9 +15,8 @@ from ..runs.records import TaskRun
 
 FLAGGED = "flagged"
 
-# Each table of a report asks about the same pairs.
-_matches = WeakKeyDictionary[TaskRun, WeakKeyDictionary[TaskRun, Match | None]]()
-_changed = WeakKeyDictionary[TaskRun, WeakKeyDictionary[TaskRun, dict[str, str]]]()
+_Found = TypeVar("_Found")
+_first_with_questions = WeakValueDictionary[tuple[object, ...], TaskRun]()
 
 
 @dataclass(frozen=True)
@@ -25,30 +26,57 @@ class Common:
     rows: list[list[int]]  # for each task, its rows of the questions that all have, in one order
 
 
+@dataclass
+class _Memory:
+    found: list[Any] = field(default_factory=list)
+    further: "WeakKeyDictionary[TaskRun, _Memory]" = field(default_factory=WeakKeyDictionary)
+
+
+def _stand_in(task: TaskRun) -> TaskRun:
+    """One task for all that share their items and all else that pairing looks at."""
+    told = task.source.get("ids_pair"), task.source.get("other_letters"), _flagged(task)
+    return _first_with_questions.setdefault((id(task.logged.items), task.name, repr(told)), task)
+
+
+def of_questions(find: Callable[..., _Found]) -> Callable[..., _Found]:
+    """Remember what follows from some tasks' questions alone. Each table and each run asks for the same."""
+    root = _Memory()
+
+    @wraps(find)
+    def remembered(*tasks: TaskRun) -> _Found:
+        memory = root
+        for task in tasks:
+            memory = memory.further.setdefault(_stand_in(task), _Memory())
+        memory.found = memory.found or [find(*tasks)]
+        return cast(_Found, memory.found[0])
+
+    return remembered
+
+
+def _flagged(task: TaskRun) -> Sequence[str]:
+    return cast(Sequence[str], task.source.get(TRANSLATION, {}).get(FLAGGED, ()))
+
+
+@of_questions
 def match_with(task: TaskRun, reference: TaskRun) -> Match | None:
-    known = _matches.setdefault(task, WeakKeyDictionary())
-    if reference not in known:
-        by_ids = reference.language != ENGLISH or task.source.get("ids_pair", True)
-        known[reference] = best_match(
-            task.logged.items, reference.logged.items, reference.benchmark, by_ids=by_ids
-        )
-    return known[reference]
+    by_ids = reference.language != ENGLISH or task.source.get("ids_pair", True)
+    return best_match(task.logged.items, reference.logged.items, reference.benchmark, by_ids=by_ids)
 
 
+@of_questions
 def changed_rows(task: TaskRun, reference: TaskRun) -> dict[str, str]:
     """The kind of fault, by id, of the rows that are paired and yet are not the reference's question."""
-    known = _changed.setdefault(task, WeakKeyDictionary())
-    if reference not in known:
-        match = match_with(task, reference)
-        faults = changed_questions(task.logged.items, match.pairing, "") if match else ()
-        known[reference] = {it.id: it.kind for it in faults if it.kind != "not_in_english"}
-        if reference.language == ENGLISH != task.language:
-            known[reference] |= dict.fromkeys(task.source.get("other_letters", ()), GOLD_DIFFERS)
-            flagged = set(task.source.get(TRANSLATION, {}).get(FLAGGED, ()))
-            known[reference] |= {it.id: FLAGGED for it in task.logged.items if it.id in flagged}
-    return known[reference]
+    match = match_with(task, reference)
+    faults = changed_questions(task.logged.items, match.pairing, "") if match else ()
+    changed = {it.id: it.kind for it in faults if it.kind != "not_in_english"}
+    if reference.language == ENGLISH != task.language:
+        changed |= dict.fromkeys(task.source.get("other_letters", ()), GOLD_DIFFERS)
+        flagged = set(_flagged(task))
+        changed |= {it.id: FLAGGED for it in task.logged.items if it.id in flagged}
+    return changed
 
 
+@of_questions
 def left_in_english(task: TaskRun, english: TaskRun) -> int:
     """How many questions of a translation are the English ones."""
     match, language = match_with(task, english), languages().get(task.language, get_language(ENGLISH))
@@ -59,6 +87,15 @@ def left_in_english(task: TaskRun, english: TaskRun) -> int:
 
 def common_rows(tasks: Sequence[TaskRun], matches: Sequence[Match | None] = ()) -> Common | None:
     """Pair each task with the first, unless its match is given. A changed question is not in common."""
+    return _common(tasks, matches) if matches else _common_by_best_match(*tasks)
+
+
+@of_questions
+def _common_by_best_match(*tasks: TaskRun) -> Common | None:
+    return _common(tasks, ())
+
+
+def _common(tasks: Sequence[TaskRun], matches: Sequence[Match | None]) -> Common | None:
     first, *others = tasks
     keys = [[str(item.position) for item in first.logged.items]]
     places, by = [{key: row for row, key in enumerate(keys[0])}], "id"

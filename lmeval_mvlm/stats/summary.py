@@ -1,17 +1,22 @@
 """The paper's table: each benchmark by language, the mean of its translations and the gaps to English."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import fmean
 
 from ..data.declared import MULTILINGUAL, translations
 from ..pack.benchmarks import Benchmark
+from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
 from ..pack.load.names import words
 from ..pack.metrics import Metric, get_metric
+from ..pack.readers import READERS
 from ..pack.settings import GIVEN
-from ..runs.records import Run, TaskRun, benchmarks_of, language_rank
+from ..runs.records import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
+from .blindness import Blindness, blindness
+from .causes import Cause, explain, prompt_advice
 from .figures import (
     DIFFERENT_ITEMS,
     Figure,
@@ -22,10 +27,16 @@ from .figures import (
     keyed_rows,
     reply_shares,
     score,
+    tallying_once,
 )
-from .labels import labelled
+from .headlines import full_marks, headline
+from .labels import sorted_out
 from .notes import figure_notes, run_marks, run_notes, translation_notes, upper
-from .paired import changed_rows, common_rows, left_in_english
+from .paired import changed_rows, common_rows, left_in_english, of_questions
+from .ranking import Contest, Entries, Standing, standings
+from .sweeps import Round, Sweep, in_step_order, sweeps_of
+
+_MOST_NOTES_ON_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,9 @@ class Line:
     metric: str
     scores: dict[str, Figure]
     gaps: dict[str, Figure]  # each score less English's
+    mean_of: Sequence[str] = ()  # the languages that MULTILINGUAL stands for
+    # By the keys of `scores`, where another run of the block's group has that score too.
+    standings: Mapping[str, Standing] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,25 @@ class Block:
     run: Run
     lines: list[Line]
     notes: list[str]
+    group: int = 0  # equal for runs that were asked the same questions in the same way, and so are ranked
+    brief_notes: Sequence[str] = ()  # the same as `notes`, with many of one kind in one sentence
+
+    def line(self, benchmark: Benchmark) -> Line | None:
+        return next((line for line in self.lines if line.benchmark.name == benchmark.name), None)
+
+    @cached_property
+    def causes(self) -> dict[str, dict[str, list[Cause]]]:
+        """By benchmark, for each language with a real loss. They take longer than the table."""
+        return {
+            line.benchmark.name: {
+                code: found
+                for code, task in self.run.of(line.benchmark).items()
+                if code in line.gaps
+                and not task.blind
+                and (found := explain(self.run, task, line.metric, line.gaps[code]))
+            }
+            for line in self.lines
+        }
 
     @property
     def title(self) -> str:
@@ -53,36 +86,91 @@ class Block:
 class Summary:
     languages: list[str]
     blocks: list[Block]
+    reader: str = HEADLINE_READER
+    mean: Sequence[str] = ()  # the languages chosen for every mean; without any, each benchmark's own
+    sweeps: Sequence[Sweep] = ()
 
     @property
     def benchmarks(self) -> list[Benchmark]:
         return benchmarks_of(block.run for block in self.blocks)
 
+    @cached_property
+    def blindness(self) -> list[Blindness]:
+        return blindness([block.run for block in self.blocks])
 
-def summarise(runs: Sequence[Run]) -> Summary:
+    @cached_property
+    def tabled(self) -> list[Block]:
+        """Those that a table shows. A model's blind run is told of beside its sighted one."""
+        beside = [it.blind for it in self.blindness if it.sights]
+        return [block for block in self.blocks if block.run not in beside]
+
+
+def summarise(runs: Sequence[Run], reader: str = HEADLINE_READER, mean: Sequence[str] = ()) -> Summary:
+    """Checkpoints come in the order of their steps, and other runs as they are given."""
+    if reader not in READERS:
+        raise InputError(f"There is no reader {reader!r}. Choose {' or '.join(READERS)}.")
+    runs, groups = sorted_out([run.read_by(reader) for run in in_step_order(runs)], same_means=bool(mean))
     tasks = [task for run in runs for task in run.tasks.values()]
-    codes = {code for task in tasks for code in (ENGLISH, task.language, *task.benchmark.languages)}
-    blocks = []
-    for run in labelled(runs):
-        lines = [_line(it, headline(it, tasks), run.of(it)) for it in benchmarks_of([run])]
-        blocks.append(Block(run, lines, [*run_notes(run), *translation_notes(run), *_notes(lines)]))
-    return Summary(sorted(codes, key=language_rank), blocks)
+    mean = _checked_mean(mean, {task.language for task in tasks})
+    lines: list[list[Line]] = [[] for _ in runs]
+    held: dict[int, list[Round]] = {group: [] for group in groups}
+    for benchmark in benchmarks_of(runs):
+        name = headline(benchmark, tasks)
+        for group, rounds in held.items():
+            places = [it for it, run in enumerate(runs) if groups[it] == group and run.of(benchmark)]
+            found, results = _lines(benchmark, name, {place: runs[place] for place in places}, mean)
+            rounds.append(Round(benchmark, full_marks(benchmark, name), results))
+            for place, line in found.items():
+                lines[place].append(line)
+    blocks = list(map(_block, runs, lines, groups))
+    codes = {code for task in tasks for code in (ENGLISH, task.language, *(mean or task.benchmark.languages))}
+    return Summary(sorted(codes, key=language_rank), blocks, reader, mean, sweeps_of(runs, groups, held))
 
 
-def full_marks(benchmark: Benchmark, metric: str) -> int:
-    """On lm-eval's scale."""
-    return 200 * len(benchmark.subtasks.get(metric, benchmark.parts)) if benchmark.subtasks else 1
+def _block(run: Run, lines: list[Line], group: int) -> Block:
+    about_run, about_figures = [*run_notes(run), *prompt_advice(run)], _notes(lines)
+    about_rows = [*translation_notes(run), *_shared_item_notes(lines, apart_from_faults=False)]
+    brief = about_rows
+    if len(about_rows) > _MOST_NOTES_ON_ROWS:
+        brief = [*_row_counts(run, lines), *_shared_item_notes(lines, apart_from_faults=True)]
+    return Block(
+        run, lines, [*about_run, *about_rows, *about_figures], group, [*about_run, *brief, *about_figures]
+    )
 
 
-def headline(benchmark: Benchmark, tasks: Iterable[TaskRun]) -> str:
-    """The one metric for all these tasks, so that their figures can stand side by side."""
-    metric = benchmark.metrics[0]
-    lacking = any(math.isnan(task.score(metric)) for task in tasks if task.benchmark.name == benchmark.name)
-    return "acc" if metric == "circular_acc" and lacking else metric
+def _checked_mean(mean: Sequence[str], run: set[str]) -> list[str]:
+    if ENGLISH in mean:
+        raise InputError(f"Leave {ENGLISH} out of --mean: English is what the mean is compared with.")
+    if absent := [code for code in mean if code not in run]:
+        known = ", ".join(sorted(run, key=language_rank))
+        raise InputError(f"--mean names {', '.join(map(repr, absent))}, which no run has. They have {known}.")
+    return sorted(set(mean), key=language_rank)
 
 
-def _line(benchmark: Benchmark, name: str, tasks: Mapping[str, TaskRun]) -> Line:
-    metric, english = get_metric(benchmark, name), tasks.get(ENGLISH)
+def _lines(
+    benchmark: Benchmark, name: str, runs: Mapping[int, Run], mean: Sequence[str]
+) -> tuple[dict[int, Line], dict[str, Contest]]:
+    """One benchmark of alike runs, which are given by their places, and their contest in each language."""
+    lines, entries = {}, Entries()
+    for place, run in runs.items():
+        tasks = run.of(benchmark)
+        own = next(iter(tasks.values())).benchmark
+        metric = tallying_once(get_metric(own, name))
+        lines[place] = line = _line(own, name, metric, run, mean or translations(own))
+        for code, figure in line.scores.items() if len(runs) > 1 else ():
+            behind = line.mean_of if code == MULTILINGUAL else [code]
+            entries.add(code, place, figure, metric, [tasks[it] for it in behind])
+    ranked = {code: standings(contest) for code, contest in entries.contests.items()}
+    for place, line in lines.items():
+        lines[place] = replace(
+            line, standings={code: it[place] for code, it in ranked.items() if place in it}
+        )
+    return lines, entries.contests
+
+
+def _line(benchmark: Benchmark, name: str, metric: Metric, run: Run, codes: Sequence[str]) -> Line:
+    tasks = run.of(benchmark)
+    english = tasks.get(ENGLISH)
     scores = {code: score(task, metric, task.score(name)) for code, task in tasks.items()}
     gaps, copies = {}, []
     for code, task in list(tasks.items())[1:] if english else ():
@@ -90,7 +178,7 @@ def _line(benchmark: Benchmark, name: str, tasks: Mapping[str, TaskRun]) -> Line
         gaps[code] = _gap(metric, [english, task], Figure(scores[code].value - scores[ENGLISH].value))
         if english.log and task.log and task.golds != GIVEN and _is_copy(task, english):
             copies.append(code)
-    if (codes := translations(benchmark)) and all(code in tasks for code in codes):
+    if codes and all(code in tasks for code in codes):
         translated = [tasks[code] for code in codes]
         scores[MULTILINGUAL] = _mean(metric, translated, average([scores[code] for code in codes]))
         if english:
@@ -103,11 +191,11 @@ def _line(benchmark: Benchmark, name: str, tasks: Mapping[str, TaskRun]) -> Line
     if MULTILINGUAL in scores:
         keys = [key for key in shares[codes[0]] if all(key in shares[code] for code in codes)]
         shares[MULTILINGUAL] = {key: fmean(shares[code][key] for code in codes) for key in keys}
-    return Line(
-        benchmark, name, {code: replace(it, shares=shares[code]) for code, it in scores.items()}, gaps
-    )
+    scores = {code: replace(it, shares=shares[code]) for code, it in scores.items()}
+    return Line(benchmark, name, scores, gaps, codes)
 
 
+@of_questions
 def _is_copy(task: TaskRun, english: TaskRun) -> bool:
     asked = {words(item.question) for item in english.logged.items}
     same = all(words(item.question) in asked for item in task.logged.items)
@@ -149,15 +237,6 @@ def _notes(lines: Sequence[Line]) -> list[str]:
                 f"{title}: the gap to English is between {DIFFERENT_ITEMS} for {', '.join(apart)}. "
                 "Neither ids, images nor positions match, so part of it may be the questions' doing."
             )
-        if fewer := [
-            f"{code.upper()} {gap.items:,}"
-            for code, gap in line.gaps.items()
-            if gap.items and {line.scores[side].items for side in (code, ENGLISH)} != {gap.items}
-        ]:
-            notes.append(
-                f"{title}: gaps are on the items shared with English ({', '.join(fewer)}), so they can "
-                "differ from the difference of the scores."
-            )
         notes += figure_notes(
             {
                 f"the gap of {line.benchmark.task(code)}": gap
@@ -166,6 +245,36 @@ def _notes(lines: Sequence[Line]) -> list[str]:
             }
         )
     for line in lines:
-        if MULTILINGUAL not in line.scores and set(line.scores) & set(codes := translations(line.benchmark)):
-            notes.append(f"The mean is shown only where all of {upper(codes)} were run.")
+        if MULTILINGUAL not in line.scores and set(line.scores) & set(line.mean_of):
+            notes.append(f"The mean is shown only where all of {upper(line.mean_of)} were run.")
     return list(dict.fromkeys(notes))
+
+
+def _shared_item_notes(lines: Sequence[Line], apart_from_faults: bool) -> Iterator[str]:
+    for line in lines:
+        if fewer := [
+            f"{'Mean' if code == MULTILINGUAL else code.upper()} {gap.items:,}"
+            for code, gap in line.gaps.items()
+            if gap.items
+            and {line.scores[side].items for side in (code, ENGLISH)} != {gap.items}
+            and not (
+                apart_from_faults and gap.left_out and line.scores[code].items == line.scores[ENGLISH].items
+            )
+        ]:
+            yield (
+                f"{line.benchmark.title}: gaps are on the items shared with English ({', '.join(fewer)}), "
+                "so they can differ from the difference of the scores."
+            )
+
+
+def _row_counts(run: Run, lines: Sequence[Line]) -> Iterator[str]:
+    for line in lines:
+        tasks = {code: task for code, task in run.of(line.benchmark).items() if task.log}
+        english = tasks.pop(ENGLISH, None)
+        kinds: dict[str, Callable[..., int]] = {
+            "faulty rows that are in a score and not in its gap": lambda *pair: len(changed_rows(*pair)),
+            "questions that are still in English": left_in_english,
+        }
+        for what, count in kinds.items() if english else ():
+            if counts := [f"{code.upper()} {it:,}" for code in tasks if (it := count(tasks[code], english))]:
+                yield f"{line.benchmark.title}, {what}: {', '.join(counts)}."

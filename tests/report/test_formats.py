@@ -30,16 +30,23 @@ def test_the_terminal_table_is_whole_in_80_columns(suite, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     folder, results = suite
     out = mvlm("report", folder)[1]
-    [row] = [line for line in out.splitlines() if line.startswith("MME of 2800")]
+    rows = [line.split() for line in out.partition("MME of 2800")[2].splitlines()[1:7]]
     codes = ("en", "de", "es", "fr", "it", "multilingual")
-    assert row.split()[3:9] == [f"{results[f'mme_{code}']['score,multilingual']:.1f}" for code in codes]
-    assert max(len(line) for line in out.splitlines() if re.search(r"\d\]|\d\.\d", line)) <= 80
+    assert [row[1] for row in rows] == [
+        f"{results[f'mme_{code}']['score,multilingual']:.1f}" for code in codes
+    ]
+    gap = reported(folder)[0]["benchmarks"]["mme"]["gaps"]["de"]
+    assert rows[1][4].rstrip("*") == f"{gap['value']:+.1f}"
+    assert rows[1][5:7] == [f"[{gap['low']:+.0f},", f"{gap['high']:+.0f}]"]
+    assert max(map(len, out.splitlines())) <= 80
 
 
 def test_a_narrow_terminal_cuts_no_figure(pope, monkeypatch):
     wide = mvlm("report", pope)[1]
     monkeypatch.setenv("COLUMNS", "20")
-    assert mvlm("report", pope)[1] == wide
+    narrow = mvlm("report", pope)[1]
+    assert narrow.split() == wide.split()
+    assert all(line in narrow for line in wide.splitlines() if re.search(r"\d\]", line))
 
 
 def test_every_format_has_the_same_figures_and_the_marks(tmp_path):
@@ -79,9 +86,8 @@ def test_a_name_stays_text_in_the_terminal(hostile):
 
 def test_a_name_stays_text_in_markdown(hostile, tmp_path):
     html = MarkdownIt().enable("table").render(written(hostile, tmp_path / "table.md"))
-    cells = ElementTree.fromstring(f"<body>{html}</body>").findall(".//td")
-    assert cells[0].text == HOSTILE.replace("\x1b", " ") + " (sample)"
-    assert len(cells) == 9
+    title = ElementTree.fromstring(f"<body>{html}</body>").find("p/strong")
+    assert title.text == HOSTILE.replace("\x1b", " ") + " (sample)"
 
 
 def test_a_name_stays_text_in_latex(hostile, tmp_path):

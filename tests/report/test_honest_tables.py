@@ -61,9 +61,15 @@ def test_unread_and_cut_off_shares_stand_beside_the_score_in_every_format(tmp_pa
     files = [tmp_path / f"table.{kind}" for kind in ("md", "tex", "html", "svg", "csv")]
     code, table, _ = mvlm("report", run, *(f"--out={file}" for file in files))
     lines = [line.split() for line in table.splitlines()]
-    assert (code, ["unread", "50%"] in lines, ["cut", "off", "10%"] in lines) == (0, True, True)
-    for file in files[:-1]:
-        assert all(it in file.read_text().replace("\\%", "%") for it in ("50% unread", "10% cut off")), file
+    assert (code, lines[3][-3:], lines[7][0], lines[7][-2:]) == (
+        0,
+        ["Unread", "Cut", "off"],
+        "DE",
+        ["50%", "10%"],
+    )
+    assert all(it in files[1].read_text() for it in (r"unread/cut off, \%", "50/10"))
+    for file in (files[0], *files[2:-1]):
+        assert all(it in file.read_text() for it in ("50% unread", "10% cut off")), file
     [row] = csv.DictReader(files[-1].read_text().splitlines())
     assert (row["de"], row["de_unread"], row["de_cut_off"], row["en_unread"]) == ("1.0", "0.5", "0.1", "0.0")
     score = reported(run)[0]["benchmarks"]["pope"]["scores"]["de"]

@@ -1,101 +1,83 @@
-"""The table as Markdown and LaTeX."""
+"""The table as Markdown."""
 
 import re
-from collections.abc import Iterable
-from itertools import zip_longest
+from collections.abc import Iterable, Mapping, Sequence
 
-from ...stats.summary import Summary
-from .wording import NOT_RUN, Cell, headings, legend, line_cells, metric_title, one_line
+from ...stats.ranking import Standing
+from ...stats.summary import Block, Summary
+from .captions import blind_heading, findings, language_legend, model_legend, provenance, table_notes
+from .grids import GAP, SCORE, SIGHT_TITLES, counted_title, language_cells, model_grid, sight_cells
+from .wording import Cell, language_title, one_line
 
-_LATEX_ESCAPES = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "&%$#_{}"},
-        **{character: f"{{{character}}}" for character in "[]*"},  # these would continue a preceding \\
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-    }
-)
+_MARKS = {Standing.BEST: "Bold", Standing.TIED: "=", Standing.UNTESTED: "?"}
 
 
 def markdown(summary: Summary) -> str:
-    titles = ["Model", "Benchmark", *headings(summary.languages)]
-    rows = [titles, [":--", ":--", *["--:"] * (len(titles) - 2)]]
-    for block in summary.blocks:
-        for line in block.lines:
-            cells = [_markdown_cell(cell) for cell in line_cells(line, summary.languages)]
-            rows.append(
-                [
-                    _markdown(block.title),
-                    f"{_markdown(line.benchmark.title)} ({metric_title(line.benchmark, line.metric)})",
-                    *cells,
-                ]
-            )
-    table = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([*table, "", *(f"- {_markdown(note)}" for note in _notes(summary)), ""])
+    parts = _models(summary) if len(summary.tabled) > 1 else _languages(summary, summary.tabled[0])
+    for found in summary.blindness:
+        parts.append(f"**{escaped(blind_heading(summary, found))}**")
+        parts += [_by_language(SIGHT_TITLES, sight_cells(found))] if found.sights else []
+        parts.append(_list(found.sentences))
+    for heading, sentences in (findings(summary) | {"Notes": table_notes(summary)}).items():
+        parts += [f"**{escaped(heading)}**", _list(sentences)] if sentences else []
+    return "\n\n".join(parts) + "\n"
 
 
-def latex(summary: Summary) -> str:
-    titles = ["Benchmark", *headings(summary.languages)]
-    body = [_latex_row(map(_latex, titles))]
-    for block in summary.blocks:
-        body += [r"\midrule", rf"\multicolumn{{{len(titles)}}}{{l}}{{\textbf{{{_latex(block.title)}}}}} \\"]
-        for line in block.lines:
-            cells = line_cells(line, summary.languages)
-            body.append(
-                _latex_row([_latex(line.benchmark.title), *(_latex_figure(cell.value) for cell in cells)])
-            )
-            small = [
-                _latex(metric_title(line.benchmark, line.metric)),
-                *(_latex_figure(cell.interval) for cell in cells),
-            ]
-            body.append(_latex_row(text and rf"{{\tiny {text}}}" for text in small))
-            for part in zip_longest(*(cell.detail.split(", ") for cell in cells), fillvalue=""):
-                if any(part):
-                    body.append(_latex_row(["", *(text and rf"{{\tiny {_latex(text)}}}" for text in part)]))
-    return "\n".join(
+def _languages(summary: Summary, block: Block) -> list[str]:
+    tables = {counted_title(line): language_cells(line) for line in block.lines}
+    return [
+        f"**{escaped(block.title.strip())}**",
+        escaped(provenance([block.run])),
+        _by_language([SCORE, GAP], tables),
+        escaped(language_legend(summary)),
+    ]
+
+
+def _by_language(titles: Sequence[str], tables: Mapping[str, Mapping[str, tuple[Cell, ...]]]) -> str:
+    rows = [
         [
-            r"% Needs \usepackage{booktabs}.",
-            r"\begin{table*}",
-            r"\centering\small\setlength{\tabcolsep}{3pt}",
-            rf"\begin{{tabular}}{{l{'r' * (len(titles) - 1)}}}",
-            r"\toprule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-            rf"\caption{{{_latex(' '.join(_notes(summary)))}}}",
-            r"\end{table*}",
-            "",
+            escaped(title) * (place == 0),
+            escaped(language_title(code)),
+            *(_cell(it, it.interval) for it in cells),
         ]
-    )
+        for title, table in tables.items()
+        for place, (code, cells) in enumerate(table.items())
+    ]
+    return _table(["Benchmark", "Language", *titles], 2, rows)
 
 
-def _notes(summary: Summary) -> list[str]:
-    several = len(summary.blocks) > 1
-    notes = [f"{block.run.label}: " * several + note for block in summary.blocks for note in block.notes]
-    return [legend(summary.benchmarks), *notes]
+def _list(sentences: Iterable[str]) -> str:
+    return "\n".join(f"- {_paragraph(sentence)}" for sentence in sentences)
 
 
-def _markdown(text: str) -> str:
+def _models(summary: Summary) -> list[str]:
+    grid, parts = model_grid(summary), []
+    titles = ["Model", *(escaped(f"{column.heading}, {column.title}") for column in grid.columns)]
+    for section in grid.sections:
+        rows = [[escaped(row.name), *map(_cell, row.cells)] for row in section.rows]
+        parts += [_paragraph(section.heading), _table(titles, 1, rows)]
+    return [*parts, escaped(model_legend(summary, _MARKS, any(it.key == GAP for it in grid.columns)))]
+
+
+def _table(titles: Sequence[str], names: int, rows: Iterable[Sequence[str]]) -> str:
+    alignment = [":--"] * names + ["--:"] * (len(titles) - names)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (titles, alignment, *rows))
+
+
+def _cell(cell: Cell, interval: str = "") -> str:
+    value = cell.value.replace("*", r"\*")
+    if cell.standing is Standing.BEST:
+        value = f"**{value}**"
+    elif cell.standing in _MARKS:
+        value += f" {_MARKS[cell.standing]}"
+    detail = cell.detail if cell.shares or cell.unpaired else ""
+    return " ".join(filter(None, (value, interval, detail and f"({detail})")))
+
+
+def escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&$~#!]|:(?=//)", r"\\\g<0>", one_line(text))
 
 
-def _markdown_cell(cell: Cell) -> str:
-    parts = cell.value.replace("*", r"\*"), cell.interval, cell.detail and f"({cell.detail})"
-    return " ".join(filter(None, parts))
-
-
-def _latex(text: str) -> str:
-    return "--" if text == NOT_RUN else re.sub("-(?=-)", "-{}", one_line(text).translate(_LATEX_ESCAPES))
-
-
-def _latex_figure(text: str) -> str:
-    return f"${text.replace('*', '^{*}')}$" if re.search(r"\d", text) else _latex(text)
-
-
-def _latex_row(cells: Iterable[str]) -> str:
-    return " & ".join(cells) + r" \\"
+def _paragraph(text: str) -> str:
+    """At the start of a line, a name could also open a list."""
+    return re.sub(r"^(\d*)([-+.)])(?= )", r"\1\\\2", escaped(text).lstrip())

@@ -4,41 +4,111 @@ import csv
 import io
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...data.declared import MULTILINGUAL
 from ...pack.items import CUT_OFF, REFUSED, UNREAD
 from ...runs.records import Run
+from ...stats.blindness import Blindness
+from ...stats.causes import Cause
 from ...stats.figures import Figure
 from ...stats.notes import PARTIAL_MARK, SAMPLE_MARK, run_marks
-from ...stats.summary import Summary
+from ...stats.ranking import Standing
+from ...stats.summary import Line, Summary
+from ...stats.sweeps import Sweep
+from .captions import provenance, sweep_sentences
 from .wording import one_line
 
 FORMAT_VERSION = 1
 
+_MOST_RUNS_EXPLAINED = 5
 _ENDS = {"": "value", "_low": "low", "_high": "high"}
 
 
 def as_json(summary: Summary) -> str:
+    explained = len(summary.blocks) <= _MOST_RUNS_EXPLAINED
     runs = [
         run_record(block.run)
         | {
+            "group": block.group,
+            "provenance": provenance([block.run]),
             "benchmarks": {
-                line.benchmark.name: {
-                    "metric": line.metric,
-                    "scores": {
-                        code: figure_record(it) | shares_record(it.shares) for code, it in line.scores.items()
-                    },
-                    "gaps": {code: figure_record(figure) for code, figure in line.gaps.items()},
-                }
+                line.benchmark.name: _line_record(
+                    line, block.causes[line.benchmark.name] if explained else None
+                )
                 for line in block.lines
             },
             "notes": block.notes,
         }
         for block in summary.blocks
     ]
-    return dump({"runs": runs})
+    places = {block.run: place for place, block in enumerate(summary.blocks)}
+    sweeps, blind = (
+        map(_sweep_record, summary.sweeps),
+        (_blind_record(it, places) for it in summary.blindness),
+    )
+    return dump({"reader": summary.reader, "runs": runs, "sweeps": list(sweeps), "blindness": list(blind)})
+
+
+def _line_record(line: Line, causes: Mapping[str, Sequence[Cause]] | None) -> dict[str, Any]:
+    return {
+        "metric": line.metric,
+        "mean_of": line.mean_of,
+        "scores": {
+            code: figure_record(it) | shares_record(it.shares) | _standing(line, code, "standing")
+            for code, it in line.scores.items()
+        },
+        "gaps": {code: figure_record(figure) for code, figure in line.gaps.items()},
+        "causes": causes and {code: list(map(_cause_record, some)) for code, some in causes.items()},
+    }
+
+
+def _standing(line: Line, code: str, key: str) -> dict[str, str | None]:
+    return {key: line.standings[code].value if code in line.standings else None}
+
+
+def _cause_record(cause: Cause) -> dict[str, Any]:
+    return {
+        "kind": cause.kind,
+        "size": number(cause.size),
+        "figures": cause.figures,
+        "sentence": cause.sentence,
+    }
+
+
+def _sweep_record(sweep: Sweep) -> dict[str, Any]:
+    choices = {
+        choice.language: {
+            "benchmarks": [benchmark.name for benchmark in choice.benchmarks],
+            "points": list(choice.points.values()),
+            **{standing.value: choice.steps(standing) for standing in Standing},
+            "sentence": sentence,
+        }
+        for choice, sentence in zip(sweep.choices, sweep_sentences(sweep), strict=True)
+    }
+    return {
+        "name": sweep.name,
+        "steps": list(sweep.places),
+        "runs": list(sweep.places.values()),
+        "choices": choices,
+    }
+
+
+def _blind_record(found: Blindness, places: Mapping[Run, int]) -> dict[str, Any]:
+    tasks = {
+        sight.benchmark.task(sight.language): {
+            "metric": sight.metric,
+            "sighted": number(sight.sighted),
+            "blind": number(sight.blind),
+            "gain": figure_record(sight.gain),
+            "against_english": sight.against_english and figure_record(sight.against_english),
+            "uses_picture_less": bool(sight.uses_picture_less),
+        }
+        for sight in found.sights
+    }
+    runs = {"blind_run": places[found.blind], "sighted_run": found.sighted and places[found.sighted]}
+    return runs | {"tasks": tasks, "sentences": found.sentences}
 
 
 def as_csv(summary: Summary) -> str:
@@ -63,6 +133,13 @@ def as_csv(summary: Summary) -> str:
                     for code, figure in figures.items()
                     for key, share in shares_record(figure.shares if figure else {}).items()
                 }
+                | _settings(block.run)
+                | {"reader": summary.reader, "mean_of": _inert(" ".join(line.mean_of)), "group": block.group}
+                | {
+                    key: it
+                    for code in figures
+                    for key, it in _standing(line, code, f"{code}_standing").items()
+                }
             )
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
@@ -76,13 +153,17 @@ def dump(content: dict[str, Any]) -> str:
 
 
 def run_record(run: Run) -> dict[str, Any]:
-    return {
-        "label": run.label,
-        "model": run.model,
-        "files": list(map(str, run.files)),
-        "greedy": run.greedy,
-        "same_model": run.same_model,
-    } | _marks(run)
+    return (
+        {
+            "label": run.label,
+            "model": run.model,
+            "files": list(map(str, run.files)),
+            "greedy": run.greedy,
+            "same_model": run.same_model,
+        }
+        | _marks(run)
+        | _settings(run)
+    )
 
 
 def figure_record(figure: Figure) -> dict[str, Any]:
@@ -97,6 +178,12 @@ def shares_record(shares: Mapping[str, float]) -> dict[str, float | None]:
 
 def _marks(run: Run) -> dict[str, bool]:
     return {mark: mark in run_marks(run) for mark in (SAMPLE_MARK, PARTIAL_MARK)}
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    tasks = run.tasks.values()
+    subset = min((task.subset for task in tasks if task.subset), default=None)
+    return {"subset": subset, "blind": any(task.blind for task in tasks), "step": run.step}
 
 
 def number(value: float) -> float | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ...stats.comparison import Comparison
-from .documents import _markdown
+from .documents import escaped
 from .verdicts import TITLES, change_lines, change_rows, legend_line, run_title, verdict_lines
 from .wording import shares_text
 
@@ -35,7 +35,7 @@ def refusal_markdown(cause: str) -> str:
 
 def _text(text: str) -> str:
     """A zero-width space keeps a name such as `org/model@main` from mentioning someone."""
-    return _markdown(text).replace("@", "@\u200b")
+    return escaped(text).replace("@", "@\u200b")
 
 
 def _row(cells: Iterable[str]) -> str:

@@ -1,47 +1,193 @@
 """Tables for the terminal."""
 
-from collections.abc import Iterable, Sequence
+import os
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.measure import Measurement
 from rich.table import Table
 from rich.text import Text
 
-from ...data.declared import MULTILINGUAL
-from ...stats.summary import Summary
-from .wording import Cell, headings, legend, line_cells, one_line, short_metric_title, shown_shares
+from ...stats.ranking import Standing
+from ...stats.summary import Block, Summary
+from .captions import blind_heading, findings, language_legend, model_legend, provenance, table_notes
+from .grids import GAP, SIGHT_TITLES, ModelGrid, counted_title, language_cells, model_grid, sight_cells
+from .wording import Cell, language_title, one_line, share_names, short_metric_title
 
 _SIGN_STYLES = {-1: "bold red", 0: "", 1: "bold green"}
+_MARKS = {Standing.BEST: "^", Standing.TIED: "=", Standing.UNTESTED: "?"}
+_STANDING_STYLES = {Standing.BEST: "bold", Standing.TIED: "underline"}
 _UNBOUNDED = 10_000
+_NARROWEST, _WIDEST_PROSE = 80, 110
+_ROOM_FOR_NAMES = 12  # at least; a name that does not fit has a line to itself
 
 
 def print_summary(summary: Summary) -> None:
     console = Console()
-    titles = headings(summary.languages)
-    for block in summary.blocks:
-        cells = [line_cells(line, summary.languages) for line in block.lines]
-        rows: list[list[str | Text]] = []
-        for line, row in zip(block.lines, cells, strict=True):
-            rows.append(
-                [
-                    f"{line.benchmark.title} {short_metric_title(line.benchmark, line.metric)}",
-                    *map(styled, row),
-                ]
-            )
-            scores = [line.scores.get(code) for code in (*summary.languages, MULTILINGUAL)]
-            shares = [shown_shares(figure.shares) if figure else {} for figure in scores]
-            for name in dict.fromkeys(name for some in shares for name in some):
-                rows.append([f"  {name}", *(Text(some.get(name, ""), "yellow") for some in shares)])
-        print_lines(console, [block.title], "bold")
-        print_table(console, ["Benchmark", *titles], rows)
-        # Turned on its side, so that it fits in 80 columns.
-        intervals = [[title, *(row[column].interval for row in cells)] for column, title in enumerate(titles)]
-        intervals.append(["Items", *(row[-1].detail.removesuffix(" items") for row in cells)])
-        if intervals := [row for row in intervals if any(row[1:])]:
-            print_table(console, ["95%", *(line.benchmark.title for line in block.lines)], intervals, gap=0)
-        print_lines(console, [*block.notes, ""] if block.notes else [])
-    print_lines(console, [legend(summary.benchmarks)], "dim")
+    if len(summary.tabled) > 1:
+        grid = model_grid(summary)
+        _print_models(console, grid)
+        legend = model_legend(summary, _MARKS, any(column.key == GAP for column in grid.columns))
+    else:
+        _print_languages(console, summary.tabled[0])
+        legend = language_legend(summary)
+    _print_prose(console, legend, "dim")
+    for found in summary.blindness:
+        print_lines(console, ["", blind_heading(summary, found)], "bold")
+        if tables := sight_cells(found):
+            _print_by_language(console, [*SIGHT_TITLES[:2], f"{SIGHT_TITLES[2]} ", "95%"], tables, _sight_row)
+        _print_list(console, found.sentences)
+    for heading, sentences in (findings(summary) | {"Notes": table_notes(summary)}).items():
+        if sentences:
+            print_lines(console, ["", heading], "bold")
+            _print_list(console, sentences)
+
+
+def _print_languages(console: Console, block: Block) -> None:
+    print_lines(console, [block.title], "bold")
+    _print_prose(console, provenance([block.run]))
+    tables = {counted_title(line): language_cells(line) for line in block.lines}
+    shares = share_names(score for table in tables.values() for score, _ in table.values())
+
+    def row(score: Cell, gap: Cell) -> list[Text]:
+        lost = (Text(score.shares.get(name, ""), "yellow") for name in shares)
+        return [Text(score.value), Text(score.interval), _marked(gap), Text(gap.interval), *lost]
+
+    console.print()
+    _print_by_language(console, ["Score", "95%", "Gap ", "95%", *map(str.capitalize, shares)], tables, row)
+
+
+def _sight_row(sighted: Cell, blind: Cell, gain: Cell) -> list[Text]:
+    return [Text(sighted.value), Text(blind.value), _marked(gain), Text(gain.interval)]
+
+
+def _print_by_language(
+    console: Console,
+    titles: Sequence[str],
+    tables: Mapping[str, Mapping[str, tuple[Cell, ...]]],
+    row: Callable[..., list[Text]],
+) -> None:
+    """Each benchmark's title, and under it a row for each language. An empty column is left out."""
+    rows = {
+        (title, code): [_padded(f"  {language_title(code)}", 6), *row(*cells)]
+        for title, table in tables.items()
+        for code, cells in table.items()
+    }
+    head = list(map(Text, ["", *titles]))
+    widths = [
+        max(it.cell_len for it in (title, *cells)) + 2 * bool(title)
+        if any(it.plain.strip() for it in cells)
+        else 0
+        for title, *cells in zip(head, *rows.values(), strict=True)
+    ]
+    _print_row(console, head, widths)
+    _print_rule(console, sum(widths))
+    for title, table in tables.items():
+        print_lines(console, [title], "bold")
+        for code in table:
+            _print_row(console, rows[title, code], widths)
+    console.print()
+
+
+def _print_models(console: Console, grid: ModelGrid) -> None:
+    rows = [row for section in grid.sections for row in section.rows]
+    widths = [
+        1 + max(len(column.title) + 1, *(_marked(row.cells[place]).cell_len for row in rows))
+        for place, column in enumerate(grid.columns)
+    ]
+    for places in _by_benchmark(grid, range(len(widths))):
+        column = grid.columns[places[0]]
+        heading = max(
+            cell_len(column.benchmark.title), len(short_metric_title(column.benchmark, column.metric))
+        )
+        widths[places[0]] += max(0, heading + 2 - sum(widths[it] for it in places))
+    room = max(console.width, _NARROWEST)
+    for band in _bands(widths, room - _ROOM_FOR_NAMES):
+        figures = [widths[it] for it in band]
+        names = min(room - sum(figures), max(_ROOM_FOR_NAMES, *(cell_len(row.name) for row in rows)))
+        for section in grid.sections:
+            _print_prose(console, section.heading)
+            _print_head(console, grid, band, [names, *figures])
+            for row in section.rows:
+                cells, name = [row.cells[it] for it in band], one_line(row.name)
+                if cell_len(name) > names:
+                    print_lines(console, [name])
+                    name = ""
+                _print_row(console, [_padded(name, names), *map(_marked, cells)], [names, *figures])
+                for share in share_names(cells):
+                    lost = [Text(f"{cell.shares.get(share, '')} ", "yellow") for cell in cells]
+                    _print_row(console, [_padded(f"  {share}", names), *lost], [names, *figures])
+            console.print()
+
+
+def _print_head(console: Console, grid: ModelGrid, band: Sequence[int], widths: Sequence[int]) -> None:
+    spans = _by_benchmark(grid, band)
+    wide = [widths[0], *(sum(widths[1 + band.index(it)] for it in places) for places in spans)]
+    firsts = [grid.columns[places[0]] for places in spans]
+    console.print()
+    _print_row(console, [Text(), *(Text(f"{one_line(it.benchmark.title)} ", "bold") for it in firsts)], wide)
+    metrics = (Text(f"{short_metric_title(it.benchmark, it.metric)} ", "dim") for it in firsts)
+    _print_row(console, [Text(), *metrics], wide)
+    _print_row(console, [Text(), *(Text(f"{grid.columns[it].title} ") for it in band)], widths)
+    _print_rule(console, sum(widths))
+
+
+def _by_benchmark(grid: ModelGrid, places: Iterable[int]) -> list[list[int]]:
+    return [list(some) for _, some in groupby(places, lambda it: grid.columns[it].benchmark.name)]
+
+
+def _bands(widths: Sequence[int], room: int) -> Iterator[range]:
+    """The columns that stand side by side. Those that do not fit go on in a table below."""
+    start = 0
+    for end in range(1, len(widths)):
+        if sum(widths[start : end + 1]) > room:
+            yield range(start, end)
+            start = end
+    yield range(start, len(widths))
+
+
+def _marked(cell: Cell) -> Text:
+    """With a place for a mark after the digits, so that those of a column line up."""
+    standing = cell.standing or Standing.WORSE
+    text = Text(cell.value, _STANDING_STYLES.get(standing, _SIGN_STYLES[cell.sign]))
+    return text if cell.sign else Text.assemble(text, _MARKS.get(standing, " "))
+
+
+def _padded(name: str, width: int) -> Text:
+    return Text(name + " " * (width - cell_len(name)))
+
+
+def _print_row(console: Console, cells: Sequence[Text], widths: Sequence[int]) -> None:
+    row = Text()
+    for cell, width in zip(cells, widths, strict=True):
+        if width:
+            row.append(" " * (width - cell.cell_len)).append(cell)
+    row.rstrip()
+    console.print(row, soft_wrap=True)
+
+
+def _print_rule(console: Console, width: int) -> None:
+    print_lines(console, [("-" if console.options.ascii_only else "─") * width], "dim")
+
+
+def _print_list(console: Console, sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        _print_prose(console, f"- {sentence}")
+
+
+def _print_prose(console: Console, text: str, style: str = "") -> None:
+    """In a file or a pipe a sentence stays on one line, where a search finds it."""
+    lines = [one_line(text)]
+    if console.is_terminal or "COLUMNS" in os.environ:
+        width, indent = min(console.width, _WIDEST_PROSE), "  " * text.startswith("- ")
+        lines = textwrap.wrap(
+            lines[0], max(width, 20), subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+        )
+    print_lines(console, lines, style)
 
 
 def print_lines(console: Console, lines: Iterable[str], style: str = "") -> None:

@@ -2,14 +2,17 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ...data.declared import MULTILINGUAL, translations
 from ...pack.benchmarks import Benchmark
+from ...pack.items import UNREAD
 from ...stats.figures import DIFFERENT_ITEMS, Figure
+from ...stats.headlines import full_marks
 from ...stats.notes import upper
-from ...stats.summary import Line, full_marks
+from ...stats.ranking import Standing
+from ...stats.summary import Line
 
 NOT_RUN, NOT_A_NUMBER = "–", "n/a"
 
@@ -28,6 +31,9 @@ class Cell:
     interval: str = ""
     detail: str = ""  # what a difference was paired on, or the replies that a score lost
     sign: int = 0  # of a difference whose interval excludes zero
+    shares: Mapping[str, str] = field(default_factory=dict)  # of a score: `shown_shares`
+    standing: Standing | None = None  # of a score among alike runs
+    unpaired: bool = False
 
 
 def scale(benchmark: Benchmark) -> int:
@@ -40,19 +46,32 @@ def units(benchmarks: Sequence[Benchmark]) -> str:
     return f"Percent, except {' and '.join(sums)}." if sums else "Percent."
 
 
-def legend(benchmarks: Sequence[Benchmark]) -> str:
-    titles: dict[str, list[str]] = {}
-    for benchmark in filter(translations, benchmarks):
-        titles.setdefault(upper(translations(benchmark)), []).append(benchmark.title)
-    means = [f"of {codes}" + f" for {', '.join(some)}" * (len(titles) > 1) for codes, some in titles.items()]
-    mean = f" Mean: {'; '.join(means)}. Gap: Mean less EN, paired on the items that all have." * bool(means)
-    brackets = "Brackets: 95% intervals, resampling images."
-    return f"{units(benchmarks)} {brackets}{mean} *: the interval excludes zero."
+def means(languages: Iterable[tuple[Benchmark, Sequence[str]]]) -> str:
+    """Which languages each benchmark's mean covers."""
+    titles: dict[str, dict[str, None]] = {}
+    for benchmark, codes in languages:
+        if codes:
+            titles.setdefault(upper(codes), {})[benchmark.title] = None
+    each = [f"of {codes}" + f" for {', '.join(some)}" * (len(titles) > 1) for codes, some in titles.items()]
+    return f"Mean: {'; '.join(each)}." * bool(each)
+
+
+def legend(benchmarks: Sequence[Benchmark], mean: Sequence[str] = ()) -> str:
+    covered = means((benchmark, mean or translations(benchmark)) for benchmark in benchmarks)
+    gap = f" {covered} Gap: Mean less EN, paired on the items that all have." * bool(covered)
+    return (
+        f"{units(benchmarks)} Brackets: 95% intervals, resampling images.{gap} *: the interval excludes zero."
+    )
 
 
 def shown_shares(shares: Mapping[str, float]) -> dict[str, str]:
     """The shares of unread, cut-off and refused replies that are large enough to matter, by their names."""
     return {key.replace("_", " "): f"{share:.0%}" for key, share in shares.items() if share >= _SHOWN_SHARE}
+
+
+def share_names(cells: Iterable[Cell]) -> list[str]:
+    """Those that any of the cells shows, unread first."""
+    return sorted({name for cell in cells for name in cell.shares}, key=lambda name: (name != UNREAD, name))
 
 
 def shares_text(shares: Mapping[str, float]) -> str:
@@ -67,7 +86,10 @@ def score_cell(figure: Figure | None, factor: int, sign: str = "") -> Cell:
     digits = 1 if factor > 1 else 0  # a sum's intervals are tens of points wide
     interval = f"[{figure.low * factor:{sign}.{digits}f}, {figure.high * factor:{sign}.{digits}f}]"
     value = round(figure.value * factor, 1) + 0.0  # adding zero turns -0.0 into 0.0
-    return Cell(f"{value:{sign}.1f}", interval if figure.has_interval else "", shares_text(figure.shares))
+    interval = interval if figure.has_interval else ""
+    return Cell(
+        f"{value:{sign}.1f}", interval, shares_text(figure.shares), shares=shown_shares(figure.shares)
+    )
 
 
 def difference_cell(figure: Figure | None, factor: int) -> Cell:
@@ -78,7 +100,13 @@ def difference_cell(figure: Figure | None, factor: int) -> Cell:
     detail = DIFFERENT_ITEMS if figure.paired_by == DIFFERENT_ITEMS else ""
     if figure.items:
         detail = f"{figure.items:,} items"
-    return Cell(cell.value + "*" * abs(sign), cell.interval, detail, sign)
+    return Cell(
+        cell.value + "*" * abs(sign),
+        cell.interval,
+        detail,
+        sign,
+        unpaired=figure.paired_by == DIFFERENT_ITEMS,
+    )
 
 
 def language_title(code: str) -> str:

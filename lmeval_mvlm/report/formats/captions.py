@@ -1,0 +1,127 @@
+"""The sentences around a table: where its figures come from, how to read it, and what follows from it."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from ...data.declared import MULTILINGUAL
+from ...data.setting_marks import subset_mark
+from ...runs.records import Run, TaskRun
+from ...stats.blindness import Blindness
+from ...stats.notes import joined, language_name, listed
+from ...stats.ranking import Standing
+from ...stats.summary import Summary
+from ...stats.sweeps import Choice, Sweep
+from .wording import means, units
+
+_MOST_RUNS_EXPLAINED = 2
+_UNKNOWN = "not recorded"
+_WITHOUT_DATA = {"hub": "Hugging Face datasets", "saved": "saved replies"}
+_MEANINGS = {
+    Standing.BEST: "the best",
+    Standing.TIED: "tied with it, by a paired test that allows for the number of runs",
+    Standing.UNTESTED: "no interval to test",
+}
+
+
+def provenance(runs: Sequence[Run]) -> str:
+    """The reader, prompt and data in one line. It has no local path, since tables are published."""
+    tasks = [task for run in runs for task in run.tasks.values()]
+    facts = {
+        "Reader": [task.reader for task in tasks],
+        "Prompt": [last_part(task.prompt or _UNKNOWN) for task in tasks],
+        "Data": list(map(data_name, tasks)),
+    }
+    return " ".join(f"{name}: {listed(dict.fromkeys(values))}." for name, values in facts.items())
+
+
+def data_name(task: TaskRun) -> str:
+    name = last_part(task.data) if task.data else _WITHOUT_DATA.get(task.source["kind"], _UNKNOWN)
+    if task.data == task.source["location"] and task.source["kind"] == "hub":
+        name = task.source["location"]
+    limits = [subset_mark(task.subset)] if task.subset else []
+    limits += ["without images"] * task.blind
+    return name + f" ({', '.join(limits)})" * bool(limits)
+
+
+def last_part(path: str) -> str:
+    return re.split(r"[/\\]", path.rstrip("/\\"))[-1] or path
+
+
+def language_legend(summary: Summary) -> str:
+    """For the table of one model."""
+    gaps = any(line.gaps for block in summary.tabled for line in block.lines)
+    return (
+        " ".join(
+            filter(
+                None,
+                [units(summary.benchmarks), "Brackets: 95% intervals, resampling images.", _means(summary)],
+            )
+        )
+        + " Gap: less EN, paired on the items that both have. *: its interval excludes zero." * gaps
+    )
+
+
+def model_legend(summary: Summary, marks: Mapping[Standing, str], gaps: bool) -> str:
+    """For the table of several. `marks` says how the format shows each standing."""
+    used = {it for block in summary.tabled for line in block.lines for it in line.standings.values()}
+    parts = [units(summary.benchmarks), _means(summary)]
+    parts += ["Gap: Mean less EN; *: its 95% interval excludes zero."] * gaps
+    parts += [f"{marks[it]}: {meaning}." for it, meaning in _MEANINGS.items() if it in used]
+    if len({block.group for block in summary.tabled}) > 1:
+        parts.append(
+            "Runs under different headings were not asked alike, and are not ranked against each other."
+        )
+    return " ".join(filter(None, parts))
+
+
+def _means(summary: Summary) -> str:
+    lines = [line for block in summary.tabled for line in block.lines if MULTILINGUAL in line.scores]
+    return means((line.benchmark, line.mean_of) for line in lines)
+
+
+def sweep_sentences(sweep: Sweep) -> list[str]:
+    """The best checkpoint, and those that the data cannot tell from it."""
+    return [_choice_sentence(choice, sweep.name) for choice in sweep.choices]
+
+
+def _choice_sentence(choice: Choice, name: str) -> str:
+    best, *equal = choice.steps(Standing.BEST)
+    where = "the multilingual mean" if choice.language == MULTILINGUAL else language_name(choice.language)
+    titles = joined([it.title for it in choice.benchmarks], "and")
+    over = f"averaged over {titles}" if len(choice.benchmarks) > 1 else f"on {titles}"
+    sentence = f"Best checkpoint{f' of {name}' * bool(name)} in {where}: step {best}, "
+    sentence += f"with {choice.points[best]:.1f} of 100 {over}."
+    tied, untested = sorted([*equal, *choice.steps(Standing.TIED)]), choice.steps(Standing.UNTESTED)
+    sentence += f" The data cannot tell {_steps(tied)} from it." if tied else ""
+    sentence += f" There is no interval to test {_steps(untested)} against it." if untested else ""
+    return sentence if tied or untested else f"{sentence} Every other one is worse."
+
+
+def _steps(steps: Sequence[int]) -> str:
+    return f"step{'s' * (len(steps) > 1)} {joined(list(map(str, steps)), 'and')}"
+
+
+def findings(summary: Summary) -> dict[str, list[str]]:
+    """What follows from the table, by heading."""
+    found = {"Checkpoints": [it for sweep in summary.sweeps for it in sweep_sentences(sweep)]}
+    several = len(summary.tabled) > 1
+    for block in summary.tabled if len(summary.tabled) <= _MOST_RUNS_EXPLAINED else ():
+        found["Why languages lose" + f": {block.title}" * several] = [
+            f"{line.benchmark.title}, {language_name(code)}: {' '.join(it.sentence for it in causes)}"
+            for line in block.lines
+            for code, causes in block.causes[line.benchmark.name].items()
+        ]
+    return {heading: sentences for heading, sentences in found.items() if sentences}
+
+
+def blind_heading(summary: Summary, found: Blindness) -> str:
+    return "Without the picture" + f": {found.blind.label}" * (len(summary.tabled) > 1)
+
+
+def table_notes(summary: Summary) -> list[str]:
+    """Each once, with the runs that it is about unless that is all of them."""
+    about: dict[str, list[str]] = {}
+    for block in summary.tabled:
+        for note in block.brief_notes:
+            about.setdefault(note, []).append(block.title)
+    return [f"{listed(runs)}: " * (len(runs) < len(summary.tabled)) + note for note, runs in about.items()]

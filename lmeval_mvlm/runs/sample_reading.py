@@ -1,0 +1,141 @@
+"""Read the sample logs of our tasks, for any number of runs.
+
+Runs on the same data differ only in their replies. So they share one list of items, which also lets all that
+follows from the questions alone be worked out once, and replies that there is no room for stay on disk.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, dataclass, field
+from functools import cache, cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..pack.benchmarks import Benchmark
+from ..pack.errors import InputError
+from ..pack.items import IN_REASONING, Item
+from ..pack.metrics import Outcome
+from ..pack.readers import READERS
+from ..pack.readers.reasoning import ends_in_reasoning
+from .records import Log
+
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+
+_OBJECT = 60  # the bytes that a string takes beside its characters
+
+
+class _Line(msgspec.Struct, gc=False):
+    doc_id: int
+    doc: msgspec.Raw
+    resps: list[list[str]]
+    filter: str
+    filtered_resps: tuple[str]
+    prompt_hash: str = ""
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+def _lines(file: Path) -> Iterator[_Line]:
+    with file.open("rb", buffering=1 << 20) as lines:
+        for line in lines:
+            try:
+                yield _decode(line)
+            except msgspec.DecodeError:
+                # Python writes NaN and lone surrogates, which strict JSON does not have.
+                if not line.isspace():
+                    sample = json.loads(line)
+                    sample["doc"] = msgspec.Raw(json.dumps(sample["doc"]))
+                    yield _Line(**{key: sample[key] for key in _Line.__struct_fields__ if key in sample})
+
+
+@dataclass
+class _Questions:
+    benchmark: Benchmark
+    items: list[Item]
+    prompts: list[str]
+
+    @cached_property
+    def outcome(self) -> Callable[[int, str], Outcome]:
+        benchmark, items = self.benchmark, self.items
+        return cache(lambda row, reading: Outcome.of(benchmark, items[row], reading))
+
+
+@dataclass
+class LogReader:
+    room: float  # for replies, in characters
+    _docs: dict[str, dict[bytes, tuple[Item, str]]] = field(default_factory=dict)  # of each task's last log
+    _questions: dict[str, list[_Questions]] = field(default_factory=dict)
+
+    def read(self, file: Path, task: str, benchmark: Benchmark) -> Log:
+        """Raises one of MALFORMED for a log that is not whole."""
+        known, docs = self._docs.get(task, {}), {}
+        rows: dict[int, tuple[Item, str, str, str]] = {}
+        readings: dict[str, dict[int, str]] = {reader: {} for reader in READERS}
+        for line in _lines(file):
+            [readings[line.filter][line.doc_id]] = line.filtered_resps
+            if line.doc_id not in rows:
+                doc, reply = bytes(line.doc), line.resps[0][0]
+                item, ending = docs[doc] = known.get(doc) or _item_and_ending(doc)
+                ending = ending or (IN_REASONING if ends_in_reasoning(reply) else "")
+                rows[line.doc_id] = item, reply, line.prompt_hash, ending
+        order = sorted(rows)
+        items, replies, prompts, endings = map(list, zip(*map(rows.__getitem__, order), strict=True))
+        asked = self._shared(task, _Questions(benchmark, items, prompts))
+        self._docs[task] = docs
+        outcomes = {
+            reader: list(map(asked.outcome, count(), map(read.__getitem__, order)))
+            for reader, read in readings.items()
+        }
+        self.room -= sum(map(len, replies)) + _OBJECT * len(replies)
+        kept = replies if self.room >= 0 else _RepliesOnDisk(file.resolve(), hash(tuple(replies)))
+        return Log(
+            asked.items, kept, asked.prompts if prompts == asked.prompts else prompts, outcomes, endings
+        )
+
+    def _shared(self, task: str, new: _Questions) -> _Questions:
+        known = self._questions.setdefault(task, [])
+        for old in known:
+            if old.items == new.items and astuple(old.benchmark) == astuple(new.benchmark):
+                return old
+        known.append(new)
+        return new
+
+
+def _item_and_ending(text: bytes) -> tuple[Item, str]:
+    doc = json.loads(text)
+    return Item.from_doc(doc), doc.get("ending") or ""
+
+
+@dataclass(eq=False)
+class _RepliesOnDisk(Sequence[str]):
+    """Read again on first use."""
+
+    file: Path
+    digest: int
+
+    @cached_property
+    def _replies(self) -> list[str]:
+        try:
+            by_row = {line.doc_id: line.resps[0][0] for line in _lines(self.file)}
+        except (OSError, *MALFORMED):
+            by_row = {}
+        replies = [by_row[row] for row in sorted(by_row)]
+        if hash(tuple(replies)) != self.digest:
+            raise InputError(f"{self.file} has changed or gone since its run was opened. Open the run again.")
+        return replies
+
+    def __len__(self) -> int:
+        return len(self._replies)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._replies[row]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._replies)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._replies == list(other)
