@@ -7,9 +7,10 @@ from ...data.declared import MULTILINGUAL
 from ...pack.languages import ENGLISH
 from ...stats.comparison import Comparison
 from ...stats.figures import Figure
+from ...stats.headlines import full_marks
 from ...stats.multiplicity import among
 from ...stats.notes import joined, language_name, listed
-from ...stats.summary import Block, Line, full_marks
+from ...stats.summary import Block, Line
 from ..formats.verdicts import change_lines, verdict_lines
 from ..formats.wording import scale
 
