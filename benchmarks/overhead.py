@@ -106,12 +106,13 @@ def measure(data: Path, out: Path) -> str:
 
     from lmeval_mvlm.backends.base import ScheduledModel
     from lmeval_mvlm.data.loader import Loader
-    from lmeval_mvlm.harness.groups import select
-    from lmeval_mvlm.runs.evaluating import Backend, run_evaluation
+    from lmeval_mvlm.runs.choosing import Backend
+    from lmeval_mvlm.runs.evaluating import run_evaluation
+    from lmeval_mvlm.runs.exam import Exam
 
     model = ScheduledModel(IdleEngine, out / "replies")
     loader = Loader(str(data))
-    run_evaluation(Backend("idle", "idle", {}, model), select("mvlm", loader), loader, {"data": data}, out)
+    run_evaluation(Backend("idle", "idle", {}, model), Exam("mvlm", loader, {"data": data}), out)
     rows = model.get_model_info()["mvlm"]["replies"]
     wall, cpu, peak = time.perf_counter() - start, time.process_time(), peak_gigabytes()
     from lmeval_mvlm.report import report_run

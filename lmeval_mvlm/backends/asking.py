@@ -3,18 +3,20 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 
+from more_itertools import chunked
 from tqdm import tqdm
 
 from ..pack.images import Picture
-from .contract import Engine, Job, Question, Reply, Request
+from .contract import NO_PICTURE, Engine, Job, Question, Reply, Request
 from .errors import UnansweredError
 from .ranks import Ranks
 from .store import ReplyStore, Series, request_key
 
 # With refusals about this many images and not one reply, the fault is not with the rows.
 _HOPELESS_IMAGES = 50
+_IMAGELESS_A_JOB = 16
 
 
 class Asker:
@@ -65,8 +67,10 @@ class Asker:
             mininterval=0.2 if sys.stderr.isatty() else 30,
             disable=ranks.index > 0,
         )
-        with progress, self._store.writer(self._series.name) if self._store else nullcontext() as keep:
-            for job, question, reply in self._unless_hopeless(self._engine.answer(jobs)):
+        writer = self._store.writer(self._series.name) if self._store else nullcontext()
+        # Closed at once: a notebook keeps an error's frames, and so would keep the engine's changes too.
+        with progress, writer as keep, closing(self._engine.answer(jobs)) as answers:
+            for job, question, reply in self._unless_hopeless(answers):
                 key = request_key(job.picture.digest, question)
                 # The cause of a refusal may be mended by the next run.
                 if keep and reply.refusal is None:
@@ -77,15 +81,15 @@ class Asker:
     def _unless_hopeless(
         self, answers: Iterator[tuple[Job, Question, Reply]]
     ) -> Iterator[tuple[Job, Question, Reply]]:
-        refused: dict[Picture, Question] = {}
+        refused: dict[Job, Request] = {}
         for job, question, reply in answers:
             yield job, question, reply
             if reply.refusal is None or self._series.replies:
                 break
-            refused[job.picture] = question
+            refused[job] = job.picture, question
             if len(refused) == _HOPELESS_IMAGES:
                 cause = reply.refusal.rstrip(".")
-                raise UnansweredError(f"Every request so far was refused: {cause}.", list(refused.items()))
+                raise UnansweredError(f"Every request so far was refused: {cause}.", list(refused.values()))
         yield from answers
 
 
@@ -93,7 +97,10 @@ def _jobs(requests: Iterable[Request]) -> list[Job]:
     questions: defaultdict[Picture, list[Question]] = defaultdict(list)
     for picture, question in requests:
         questions[picture].append(question)
-    return [Job(picture, tuple(asked)) for picture, asked in questions.items()]
+    # Those without an image go with the ones that begin like them, in lots that processes can share out.
+    imageless = sorted(questions.pop(NO_PICTURE, ()), key=lambda question: question.text)
+    lots = [(NO_PICTURE, lot) for lot in chunked(imageless, _IMAGELESS_A_JOB)]
+    return [Job(picture, tuple(asked)) for picture, asked in (*questions.items(), *lots)]
 
 
 def _share(jobs: list[Job], ranks: Ranks) -> list[Job]:

@@ -1,6 +1,7 @@
 """What lm-eval needs of a model, on top of the scheduler."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -76,8 +77,9 @@ class ScheduledModel(LM):  # type: ignore[misc]
     def generate_until(self, requests: Sequence[Any]) -> list[str]:
         spool = Spool()
         wanted = [read_request(request.args, spool) for request in requests]
+        engine, started = self.engine, time.perf_counter()
         try:
-            answers = answer_all(wanted, self.engine, self._store, self.ranks)
+            answers = answer_all(wanted, engine, self._store, self.ranks)
         except UnansweredError as error:
             # Not the whole question: the cap may have been raised.
             failed = {(picture, question.text) for picture, question in error.requests}
@@ -87,6 +89,7 @@ class ScheduledModel(LM):  # type: ignore[misc]
         texts = [EndedText.of(reply) for reply in answers.replies]
         self._tally = {
             "replies": len(texts),
+            "seconds": round(time.perf_counter() - started, 3),
             "asked": answers.asked,
             "reused": answers.reused,
             "capped": sum(reply.capped for reply in answers.replies),
@@ -109,6 +112,10 @@ class ScheduledModel(LM):  # type: ignore[misc]
     @property
     def weights_known(self) -> bool:
         return not isinstance(self.engine, Server) or self.engine.weights_known
+
+    def has_files_of(self, identity: Mapping[str, Any]) -> bool:
+        """Whether an earlier run's engine surely had the files that this one would load."""
+        return False
 
     def engine_report(self) -> dict[str, Any]:
         """What this process's engine learnt while it answered, for the results."""

@@ -1,6 +1,6 @@
 """The contract between the scheduler and whatever produces replies."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
@@ -10,6 +10,8 @@ from ..pack.readers.reasoning import ends_in_reasoning
 
 # The marks for reasoning that came without any.
 OPEN_THOUGHT, CLOSE_THOUGHT = "<think>", "</think>"
+# Of a request that is text alone. No image has this digest.
+NO_PICTURE = Picture("", bytes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +32,7 @@ Request = tuple[Picture, Question]
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """The distinct questions about one image."""
+    """The distinct questions about one image, or some of those that have none."""
 
     picture: Picture
     questions: tuple[Question, ...]
@@ -67,7 +69,7 @@ class Engine(Protocol):
         """Everything besides the image and the question that decides a reply, as JSON values."""
         ...
 
-    def answer(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Question, Reply]]:
+    def answer(self, jobs: Iterable[Job]) -> Generator[tuple[Job, Question, Reply], None, None]:
         """Yield each greedy reply as soon as it is finished, taking jobs only as they are needed."""
         ...
 

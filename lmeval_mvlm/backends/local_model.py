@@ -13,7 +13,7 @@ from .ranks import Ranks, current_ranks
 from .requests import whole_number
 
 if TYPE_CHECKING:
-    from .hf import TransformersEngine
+    from .hf.engine import NetworkEngine
 
 _HF_PACKAGES = ("accelerate", "torch", "torchvision", "transformers")
 _AUTO = "auto"
@@ -21,7 +21,15 @@ _AUTO = "auto"
 _DEFAULT_DEVICE_FLAG = "cuda:0"
 
 
-class HuggingFaceModel(ScheduledModel):
+class LocalModel(ScheduledModel):
+    """One whose network is in this process."""
+
+    def engine_report(self) -> dict[str, Any]:
+        engine = cast("NetworkEngine", self.engine)
+        return {"fast": engine.fast, "path": engine.path, "images_encoded": engine.images_encoded}
+
+
+class HuggingFaceModel(LocalModel):
     def __init__(
         self,
         pretrained: str | Path | None = None,
@@ -56,27 +64,31 @@ class HuggingFaceModel(ScheduledModel):
             raise InputError("`device_map` places the model itself: give no `device`, and run one process.")
         from .hf import TransformersEngine
 
+        self._files: dict[str, Any] = {
+            "pretrained": str(pretrained),
+            "revision": _text(revision),
+            "processor": _text(processor),
+            "chat_template": _text(chat_template),
+        }
         load = partial(
             TransformersEngine,
-            str(pretrained),
-            revision=_text(revision),
-            processor=_text(processor),
-            chat_template=_text(chat_template),
+            **self._files,
             template_arguments=template_arguments(enable_thinking, chat_template_args),
             dtype=dtype,
             device=_own_device(str(device), current_ranks()),
             device_map=device_map,
             attn_implementation=_text(attn_implementation),
-            batch_size=None if batch_size == _AUTO else whole_number("batch_size", batch_size),
+            batch_size=most_replies(batch_size),
             trust_remote_code=trust_remote_code,
             image_settings=image_settings,
             fast=fast,
         )
         super().__init__(load, store)
 
-    def engine_report(self) -> dict[str, Any]:
-        engine = cast("TransformersEngine", self.engine)
-        return {"fast": engine.fast, "path": engine.path, "images_encoded": engine.images_encoded}
+    def has_files_of(self, identity: Mapping[str, Any]) -> bool:
+        from .hf.engine import has_files
+
+        return has_files(identity, **self._files)
 
     @staticmethod
     def arguments_from_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -88,6 +100,10 @@ class HuggingFaceModel(ScheduledModel):
             "device": _AUTO if device in (None, _DEFAULT_DEVICE_FLAG) else device,
             "batch_size": batch_size,
         }
+
+
+def most_replies(batch_size: object) -> int | None:
+    return None if batch_size == _AUTO else whole_number("batch_size", batch_size)
 
 
 def _text(value: object) -> str | None:

@@ -2,7 +2,10 @@
 
 import atexit
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -41,8 +44,41 @@ class Ranks:
         return self.exchange([work()] if self.index == 0 else [])[0][0]
 
 
-@cache
+_chosen = ContextVar[Ranks | None]("ranks", default=None)
+
+
 def current_ranks() -> Ranks:
+    return _chosen.get() or _launched()
+
+
+@contextmanager
+def in_callers_program(together: bool) -> Iterator[Ranks]:
+    """The launcher's processes are that program's, and may be busy with other work unless it says so."""
+    torch = sys.modules.get("torch")
+    if not together:
+        ranks = Ranks()
+    elif torch and torch.distributed.is_available() and torch.distributed.is_initialized():
+        ranks = _beside(torch.distributed.group.WORLD)
+    else:
+        ranks = _launched()
+    token = _chosen.set(ranks)
+    try:
+        yield ranks
+    finally:
+        _chosen.reset(token)
+
+
+@cache
+def _beside(world: Any) -> Ranks:
+    """A group of our own, so that a long wait does not run into the time limit of the program's."""
+    from torch import distributed
+
+    group = distributed.new_group(backend="gloo", timeout=_PATIENCE)
+    return Ranks(world.rank(), world.size(), int(os.environ.get("LOCAL_RANK", "0")), group)
+
+
+@cache
+def _launched() -> Ranks:
     several = "LOCAL_RANK" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1"
     # `accelerate launch --cpu` starts its processes through MPI, which sets variables of its own.
     if not several and os.environ.get("ACCELERATE_USE_CPU", "").lower() != "true":

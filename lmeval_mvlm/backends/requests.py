@@ -7,7 +7,8 @@ from typing import Any
 from ..data.spool import Spool
 from ..pack.errors import InputError
 from ..pack.prompts import IMAGE_PLACEHOLDER
-from .contract import Question, Request
+from .blind_context import BlindContext
+from .contract import NO_PICTURE, Question, Request
 
 # The one value of each decoding key that leaves decoding greedy.
 _GREEDY = {
@@ -31,15 +32,18 @@ class DefaultCap(int):
 
 def read_request(arguments: Sequence[Any], spool: Spool) -> Request:
     context, decoding, *media = arguments
-    images = media[0].get("visual") if media else None
-    if not images or len(images) > 1 or "audio" in media[0]:
+    images: Any = media[0].get("visual") if media else None
+    is_blind = isinstance(context, BlindContext)
+    if not is_blind and (not images or len(images) > 1 or "audio" in media[0]):
         raise InputError(
             "mvlm-hf and mvlm-api answer requests with exactly one image. "
             "Run this task with one of lm-eval's own back ends."
         )
     _require_greedy(decoding)
+    if is_blind:
+        system, text, picture = context.system, context.text, NO_PICTURE
     # Not `isinstance`: an exported copy of the pack has classes of its own.
-    if hasattr(images[0], "picture"):
+    elif hasattr(images[0], "picture"):
         # Our prompts start with the image, so whatever lm-eval put before it is the system instruction.
         system, _, text = context.rpartition(IMAGE_PLACEHOLDER)
         picture = images[0].picture

@@ -1,7 +1,7 @@
 """The model of `mvlm run --engine vllm`: a checkpoint on a server that is started for it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,6 +34,15 @@ class VllmModel(ScheduledModel):
         with self._running:
             return super().generate_until(requests)
 
+    def has_files_of(self, identity: Mapping[str, Any]) -> bool:
+        checkpoint = None if self._names_files else self._checkpoint()
+        return checkpoint is not None and checkpoint.identity == identity.get("checkpoint")
+
+    @property
+    def _names_files(self) -> bool:
+        """A file that an argument names, such as a template, can change under that name."""
+        return any(map(os.path.exists, (it for it in self._arguments.values() if isinstance(it, str))))
+
     def _start(self) -> VllmEngine:
         checkpoint = self._checkpoint()
         # The last of two revisions prevails, and a branch may move while vLLM starts.
@@ -46,10 +55,8 @@ class VllmModel(ScheduledModel):
             "arguments": self._arguments,
             "vllm": version,
         }
-        # A file that an argument names, such as a template, can change under that name.
-        texts = [value for value in self._arguments.values() if isinstance(value, str)]
-        names_files = any(map(os.path.exists, texts))
-        return VllmEngine(url, self._settings, started, weights_known=bool(checkpoint) and not names_files)
+        known = bool(checkpoint) and not self._names_files
+        return VllmEngine(url, self._settings, started, weights_known=known)
 
     def _checkpoint(self) -> "Checkpoint | None":
         """None without the `hf` extra, or for weights in a form that only vLLM reads.

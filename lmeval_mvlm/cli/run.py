@@ -10,18 +10,25 @@ from typing import Annotated
 import typer
 
 from ..pack.errors import InputError
-from .options import RESUME, BaseUrl, Data, Golds, Prompt, Tasks
+from .options import RESUME, BaseUrl, Blind, Data, Golds, Prompt, Subset, Tasks
 
 
 def run(
-    model: Annotated[
-        str, typer.Argument(help="A hub id, a checkpoint's folder, or the model's name on the server.")
+    models: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="MODEL...",
+            help="A hub id, a checkpoint's folder, or the model's name on the server. Of several, those that "
+            "--out already has are skipped.",
+        ),
     ],
     out: Annotated[Path, typer.Option(help="The run's folder.", file_okay=False)],
     tasks: Tasks = "mvlm",
     data: Data = None,
     prompt: Prompt = None,
     golds: Golds = None,
+    subset: Subset = None,
+    blind: Blind = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Ask only the first N rows of each task.")] = None,
     max_new_tokens: Annotated[
         int | None,
@@ -53,24 +60,24 @@ def run(
         str, typer.Option(help="Further key=value pairs, such as do_image_splitting=false,revision=main.")
     ] = "",
 ) -> None:
-    """Evaluate a model and report its scores. The same command resumes a stopped run."""
-    # Read when tqdm is imported. lm-eval would draw a bar for each task; ours is switched on by name.
+    """Evaluate one or more models and report their scores. The same command resumes a stopped run."""
+    # Read when tqdm is imported. transformers would draw bars as it loads; ours is switched on by name.
     os.environ.setdefault("TQDM_DISABLE", "1")
-    from ..backends.base import describe_replies
+    from ..backends.arguments import read_model_arguments
     from ..backends.errors import RunError
     from ..data.loader import Loader
     from ..data.prompt_file import installed_settings
-    from ..harness.groups import select
-    from ..report import report_run
-    from ..runs.evaluating import choose_backend, run_evaluation
+    from ..runs.choosing import choose_backend
+    from ..runs.exam import Exam
     from ..runs.folder import mark_unfinished
-    from ..runs.publishing import Published
+    from ..runs.sweeping import run_and_report
 
-    mark_unfinished(out.expanduser(), model)
-    settings = installed_settings({"data": data, "prompt": prompt, "golds": golds})
-    loader = Loader(settings["data"])
-    names = select(tasks, loader)
     out = out.expanduser()
+    mark_unfinished(out, ", ".join(models))
+    settings = installed_settings(
+        {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
+    )
+    exam = Exam(tasks, Loader(settings["data"]), settings, limit, max_new_tokens)
     options = {
         "base_url": base_url,
         "concurrency": concurrency,
@@ -78,16 +85,10 @@ def run(
         "device": device,
         "batch_size": batch_size,
     }
-    backend = choose_backend(model, options, model_args, out, engine)
-
-    def report(published: Published) -> None:
-        print(describe_replies(backend.model.get_model_info()["mvlm"]), file=sys.stderr)
-        for shelf in published.moved:
-            print(f"An earlier, different run of {backend.model_name} is now in {shelf}.", file=sys.stderr)
-        report_run(published.results_file, loader)
-
+    further = read_model_arguments(model_args)
+    backends = [choose_backend(model, options, further, out, engine) for model in dict.fromkeys(models)]
     try:
-        run_evaluation(backend, names, loader, settings, out, limit, max_new_tokens, report)
+        run_and_report(backends, exam, out)
     except KeyboardInterrupt:
         print(f"\nmvlm: Stopped. {RESUME}", file=sys.stderr)
         raise typer.Exit(130) from None

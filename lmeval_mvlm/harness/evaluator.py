@@ -1,9 +1,12 @@
 """lm-eval's evaluator on our tasks."""
 
+from functools import partial
 from importlib.metadata import version
 from typing import Any
+from unittest.mock import patch
 
 from lm_eval import evaluator
+from tqdm import tqdm
 
 from ..data.loader import Loader
 from .discovery import LOADERS, task_manager
@@ -22,5 +25,6 @@ def evaluate_tasks(model: Any, loaded: Any, limit: int | None, decoding: dict[st
     for task in loaded["tasks"].values():
         task.set_config("generation_kwargs", decoding, update=True)
     # Not `simple_evaluate`, which imports torch, runs pip and git, and warns of things that do not apply.
-    results = evaluator.evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=log)
+    with patch("lm_eval.api.task.tqdm", partial(tqdm, disable=True)):  # it would draw a bar for each task
+        results = evaluator.evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=log)
     return results | {"lm_eval_version": version("lm_eval")}

@@ -15,6 +15,12 @@ _UNFINISHED = "unfinished.txt"
 
 # lm-eval ends the names of a run's files with the time at which it saved them.
 _DATE = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?$")
+_STEP = re.compile(r"(?<![a-z])(?:checkpoint|ckpt|step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)", re.IGNORECASE)
+
+
+def step_in_name(model: str) -> int | None:
+    """The step of training in a name such as `checkpoint-500`."""
+    return int(steps[-1]) if (steps := _STEP.findall(model)) else None
 
 
 def date_of(file: Path) -> str:
@@ -34,11 +40,17 @@ def results_beside(log: Path) -> Path | None:
     return next(log.parent.glob(f"*_{date_of(log)}.json"), None) if date_of(log) else None
 
 
-def home_of(folder: Path, model_name: str) -> Path:
+def home_of(folder: Path, model_name: str, variant: str = "") -> Path:
     from lm_eval.utils import sanitize_model_name
 
     safe_name = sanitize_model_name(model_name)
-    return folder / (safe_name if safe_name.strip(".") else "model")
+    return folder / ((safe_name if safe_name.strip(".") else "model") + variant)
+
+
+def variant_of(settings: Mapping[str, Any]) -> str:
+    """A blind run and a subset have folders of their own, so they stand beside the model's full run."""
+    share = settings.get("subset") or 1
+    return f"+subset-{share:g}" * (share < 1) + "+blind" * bool(settings.get("blind"))
 
 
 def mark_unfinished(place: Path, model: str) -> None:
@@ -50,6 +62,10 @@ def mark_unfinished(place: Path, model: str) -> None:
 
 def mark_finished(place: Path) -> None:
     (place / _UNFINISHED).unlink(missing_ok=True)
+
+
+def is_unfinished(place: Path) -> bool:
+    return (place / _UNFINISHED).exists()
 
 
 def unfinished_mark(place: Path) -> str:
@@ -84,7 +100,7 @@ def results_files(place: Path) -> list[Path]:
     return files
 
 
-def save_run(results: Mapping[str, Any], folder: Path, model_name: str) -> Path:
+def save_run(results: Mapping[str, Any], folder: Path, model_name: str, variant: str = "") -> Path:
     """Write what `simple_evaluate` returned, and give the path of the results file.
 
     That file appears last and at once, so a run that has it is whole. lm-eval's own writer logs a failure
@@ -92,7 +108,7 @@ def save_run(results: Mapping[str, Any], folder: Path, model_name: str) -> Path:
     """
     from lm_eval.utils import handle_non_serializable
 
-    home = home_of(folder, model_name)
+    home = home_of(folder, model_name, variant)
     home.mkdir(parents=True, exist_ok=True)
     file = home / f"results_{datetime.now().isoformat(timespec='microseconds').replace(':', '-')}.json"
     encode = json.JSONEncoder(default=handle_non_serializable).encode

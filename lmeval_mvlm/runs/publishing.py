@@ -18,9 +18,12 @@ from .setup import drawn_alike, setup_of
 class Published:
     results_file: Path
     moved: list[Path]  # the folders that the model's earlier runs went to
+    skipped: bool = False  # it was there already, and the model was not loaded
 
 
-def publish(results: Mapping[str, Any], folder: Path, model_name: str, weights_known: bool) -> Published:
+def publish(
+    results: Mapping[str, Any], folder: Path, model_name: str, variant: str, weights_known: bool
+) -> Published:
     """Make this the model's current run.
 
     An earlier one is dropped if it is the same, stays if it surely asked the same model other tasks in the
@@ -28,7 +31,7 @@ def publish(results: Mapping[str, Any], folder: Path, model_name: str, weights_k
     """
     # Written in full first, so that a full disk leaves what was there as it was.
     with TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
-        file = save_run(results, Path(staging), model_name)
+        file = save_run(results, Path(staging), model_name, variant)
         new, home = read_results(file), folder / file.parent.name
         home.mkdir(exist_ok=True)
         repeated, moved = [], []

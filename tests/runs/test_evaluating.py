@@ -1,17 +1,21 @@
+import gc
 import json
 import os
+import re
 import resource
 import shutil
 import signal
 import subprocess
 import sys
 import threading
+import weakref
 from contextlib import contextmanager
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lmeval_mvlm.backends.hf import engine
 from lmeval_mvlm.cli import main
 from lmeval_mvlm.data.loader import Loader
 from lmeval_mvlm.harness.groups import expand, groups, select, without_overlap
@@ -219,3 +223,64 @@ def test_overlapping_names_give_each_task_once_and_every_mean(names):
         translations = set(expand([f"{benchmark}_multilingual"]))
         if translations <= set(wanted):
             assert any(translations <= set(expand([name])) for name in chosen)
+
+
+def test_a_sweep_holds_one_model_at_a_time_and_skips_those_that_are_done(mvlm, out, tmp_path, monkeypatch):
+    folders = [
+        save_tiny("idefics3", tmp_path / "sft" / name, len(name)) for name in ("checkpoint-1000", "ckpt-200")
+    ]
+    folders.append(save_tiny("idefics3", tmp_path / "sft" / "final"))
+    (tmp_path / "sft" / "final" / "trainer_state.json").write_text('{"global_step": 1200}')
+    networks, usual = [], engine.load_network
+
+    def load(*arguments, **options):
+        assert not any(earlier() for earlier in networks)
+        networks.append(weakref.ref(network := usual(*arguments, **options)))
+        return network
+
+    def loads(*arguments):
+        before = len(networks)
+        assert mvlm(*arguments)[0] == 0
+        gc.collect()
+        return len(networks) - before
+
+    monkeypatch.setattr(engine, "load_network", load)
+    assert loads(folders[0], *LOCAL) == 1
+    assert loads(*folders, *LOCAL, "--batch-size=2") == 2
+    steps = sorted(json.loads(file.read_text())["config"]["step"] for file in out.glob("*/results_*.json"))
+    assert steps == [200, 1000, 1200]
+    assert (out / "report.html").is_file()
+    assert loads(*folders, *LOCAL) == 0
+    assert not list(out.rglob("unfinished.txt"))
+    save_tiny("idefics3", folders[0], seed=1)
+    next(out.glob("*final/samples_*")).unlink()
+    assert loads(*folders, *LOCAL) == 2
+    assert loads(*folders[:2], *LOCAL, "--prompt=short") == 2
+
+
+def test_two_checkpoints_of_one_name_are_refused(mvlm, tiny, tmp_path):
+    copies = [shutil.copytree(tiny, tmp_path / name / "out" / "final") for name in "ab"]
+    code, said = mvlm(*copies, *LOCAL)
+    assert code == 2
+    assert "would both be kept as out/final" in said
+
+
+def test_blind_and_subset_runs_stand_beside_the_full_one(mvlm, out):
+    def sees(body):
+        return completion("A" if isinstance(body["messages"][-1]["content"], list) else "B")
+
+    with standin(sees) as server:
+        arguments = ["m", "--tasks=ai2d_en", "--base-url", server.url]
+        said = [mvlm(*arguments, *more)[1] for more in ([], ["--blind"], ["--subset=0.4"])]
+    assert [re.search(r"\d+ replies: \d+ reused", it)[0] for it in said] == [
+        "10 replies: 0 reused",
+        "10 replies: 0 reused",
+        "4 replies: 4 reused",
+    ]
+    tasks = [run.tasks["ai2d_en"] for run in load_runs([out])]
+    assert {(it.blind, it.subset, *set(it.log.replies)) for it in tasks} == {
+        (False, None, "A"),
+        (True, None, "B"),
+        (False, 0.4, "A"),
+    }
+    assert not (out / "earlier").exists()

@@ -8,7 +8,7 @@ from .backlog import Group
 from .errors import RefusedError, UnsupportedError
 from .memory import Limits
 from .model import Model
-from .paths import Path
+from .paths import Path, whole
 from .prepare import Refusal
 
 _STEPS = 4
@@ -29,9 +29,11 @@ def compare_with_generate(model: Model, path: Path, limits: Limits, group: Group
             raise RefusedError(prepared.cause)
         stepper.prefill([prepared])
         rows += prepared.rows
-    inputs = model.prompter.inputs(group.job.picture.decode(), model.prompter.prompt(probes[0]))
+    (alone,) = whole(model, Group(group.job, probes[:1]))
+    if isinstance(alone, Refusal):
+        raise RefusedError(alone.cause)
     output = model.network.generate(
-        **model.to_encode(inputs),
+        **model.to_encode(alone.inputs),
         min_new_tokens=_STEPS,
         max_new_tokens=_STEPS,
         output_logits=True,

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -30,68 +30,32 @@ logger = logging.getLogger(__name__)
 _MISFITS = (AssertionError, AttributeError, ImportError, LookupError, RuntimeError, TypeError, ValueError)
 
 
-class TransformersEngine:
+class NetworkEngine:
     """Greedy replies from a transformers image-text-to-text model."""
 
     def __init__(
         self,
-        pretrained: str,
-        *,
-        revision: str | None = None,
-        processor: str | None = None,
-        chat_template: str | None = None,
-        template_arguments: Mapping[str, Any] | None = None,
-        dtype: str = "auto",
-        device: str | None = None,
-        device_map: str | dict[str, Any] | None = None,
-        attn_implementation: str | None = None,
-        batch_size: int | None = None,
-        trust_remote_code: bool = False,
-        image_settings: Mapping[str, Any] | None = None,
-        fast: bool = True,
+        model: Model,
+        origin: Mapping[str, Any],
+        template: str | None,
+        template_arguments: Mapping[str, Any],
+        batch_size: int | None,
+        fast: bool,
     ) -> None:
-        if batch_size is not None and (type(batch_size) is not int or batch_size < 1):
-            raise InputError(f"batch_size must be a whole number from 1 up, not {batch_size!r}.")
-        checkpoint = Checkpoint(pretrained, revision)
-        files = Checkpoint(processor, weights=False) if processor else checkpoint
-        template = read_template(chat_template) if chat_template else None
-        prompter = load_prompter(
-            files,
-            template=template,
-            template_arguments=template_arguments or {},
-            image_settings=image_settings or {},
-            trust_remote_code=trust_remote_code,
-        )
-        for name in sorted((template_arguments or {}).keys() - prompter.arguments.keys()):
+        """`origin` says what the network and its processor are known by."""
+        self.model, prompter = model, model.prompter
+        for name in sorted(template_arguments.keys() - prompter.arguments.keys()):
             logger.warning("The chat template does not use `%s`, so it changes nothing.", name)
-        network = load_network(
-            checkpoint,
-            dtype=dtype,
-            device=device,
-            device_map=device_map,
-            attn_implementation=attn_implementation,
-            trust_remote_code=trust_remote_code,
-        )
-        checkpoint.require_unchanged()
-        files.require_unchanged()
-        image_token = getattr(network.config, "image_token_id", None)
-        if processor and image_token is not None and image_token not in prompter.rehearse()["input_ids"]:
-            raise InputError(
-                f"The processor of {processor} is not for {pretrained}: their image tokens differ."
-            )
-        self.model = Model(network, prompter)
         self._origin = {
-            "checkpoint": checkpoint.identity,
-            "processor": processor and files.identity,
-            "chat_template": template and hashlib.sha256(template.encode()).hexdigest(),
-            "chat_template_args": dict(template_arguments or {}),
-            "attn_implementation": attn_implementation,
+            **origin,
+            "chat_template": _digest(template),
+            "chat_template_args": dict(template_arguments),
             "reasoning_marks": sorted(
                 filter(None, {*prompter.reasoning_marks.values(), prompter.opening(None)})
             ),
         }
         self.logit_error: float | None = None  # what the start-of-run check found, once it has passed
-        self.throttle = Throttle(Limits.default(network.device, batch_size))
+        self.throttle = Throttle(Limits.default(model.network.device, batch_size))
         self._paths = list(PATHS) if fast else []
 
     @property
@@ -118,7 +82,7 @@ class TransformersEngine:
             "transformers": transformers.__version__,
         }
 
-    def answer(self, jobs: Iterable[Job]) -> Iterator[Answer]:
+    def answer(self, jobs: Iterable[Job]) -> Generator[Answer, None, None]:
         backlog = Backlog(jobs)
         with tuned(self.model, own_kernels=self.fast):
             while group := backlog.peek():
@@ -165,3 +129,78 @@ class TransformersEngine:
         # The second path is the usual one for many architectures, and nearly as fast.
         level = logging.INFO if left is PATHS[0] else logging.WARNING
         logger.log(level, "Using the slower path %r, and not %r: %s.", self.path, left.name, reason)
+
+
+class TransformersEngine(NetworkEngine):
+    """A network that is loaded from a checkpoint."""
+
+    def __init__(
+        self,
+        pretrained: str,
+        *,
+        revision: str | None = None,
+        processor: str | None = None,
+        chat_template: str | None = None,
+        template_arguments: Mapping[str, Any] | None = None,
+        dtype: str = "auto",
+        device: str | None = None,
+        device_map: str | dict[str, Any] | None = None,
+        attn_implementation: str | None = None,
+        batch_size: int | None = None,
+        trust_remote_code: bool = False,
+        image_settings: Mapping[str, Any] | None = None,
+        fast: bool = True,
+    ) -> None:
+        if batch_size is not None and (type(batch_size) is not int or batch_size < 1):
+            raise InputError(f"batch_size must be a whole number from 1 up, not {batch_size!r}.")
+        checkpoint = Checkpoint(pretrained, revision)
+        files = Checkpoint(processor, weights=False) if processor else checkpoint
+        template = read_template(chat_template) if chat_template else None
+        prompter = load_prompter(
+            files,
+            template=template,
+            template_arguments=template_arguments or {},
+            image_settings=image_settings or {},
+            trust_remote_code=trust_remote_code,
+        )
+        network = load_network(
+            checkpoint,
+            dtype=dtype,
+            device=device,
+            device_map=device_map,
+            attn_implementation=attn_implementation,
+            trust_remote_code=trust_remote_code,
+        )
+        checkpoint.require_unchanged()
+        files.require_unchanged()
+        model = Model(network, prompter)
+        if processor and not model.fits_processor():
+            raise InputError(
+                f"The processor of {processor} is not for {pretrained}: their image tokens differ."
+            )
+        origin = {
+            "checkpoint": checkpoint.identity,
+            "processor": processor and files.identity,
+            "attn_implementation": attn_implementation,
+        }
+        super().__init__(model, origin, template, template_arguments or {}, batch_size, fast)
+
+
+def has_files(
+    identity: Mapping[str, Any],
+    pretrained: str,
+    revision: str | None,
+    processor: str | None,
+    chat_template: str | None,
+) -> bool:
+    """Whether an engine's identity is of these files as they are now. No weights are loaded."""
+    now = {
+        "checkpoint": Checkpoint(pretrained, revision).identity,
+        "processor": processor and Checkpoint(processor, weights=False).identity,
+        "chat_template": _digest(chat_template and read_template(chat_template)),
+    }
+    return all(identity.get(name) == value for name, value in now.items())
+
+
+def _digest(template: str | None) -> str | None:
+    return template and hashlib.sha256(template.encode()).hexdigest()

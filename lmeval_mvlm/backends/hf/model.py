@@ -20,9 +20,14 @@ class Model:
         self.context = _context(network.config.get_text_config(decoder=True))
         self.images_encoded = 0
 
+    def fits_processor(self) -> bool:
+        image_token = getattr(self.network.config, "image_token_id", None)
+        return image_token is None or image_token in self.prompter.rehearse()["input_ids"]
+
     def to_encode(self, inputs: Mapping[str, Any]) -> BatchFeature:
-        """Inputs with an image in each sequence, counted and on the network's device."""
-        self.images_encoded += len(inputs["input_ids"])
+        """Inputs on the network's device. If they are more than text, each sequence counts as an image."""
+        if inputs.keys() - {"input_ids", "attention_mask"}:
+            self.images_encoded += len(inputs["input_ids"])
         return self.on_device(inputs)
 
     def count_reuse(self) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..contract import NO_PICTURE
 from .copies import Copies
+from .imageless import one_beginning, whole_texts
 from .lanes import Lanes
 from .memory import Limits
 from .model import Model
@@ -18,8 +20,14 @@ class Path:
     stepper: Callable[[Model, Limits], Stepper]
 
 
+def _either(with_image: Prepare, without: Prepare) -> Prepare:
+    return lambda model, group: (without if group.job.picture is NO_PICTURE else with_image)(model, group)
+
+
+_shared, whole = _either(one_prefix, one_beginning), _either(whole_prompts, whole_texts)
+
 PATHS = (
-    Path("shared prefix", one_prefix, Lanes),
-    Path("copied prefix", one_prefix, Copies),
-    Path("whole prompts", whole_prompts, Copies),
+    Path("shared prefix", _shared, Lanes),
+    Path("copied prefix", _shared, Copies),
+    Path("whole prompts", whole, Copies),
 )

@@ -10,14 +10,15 @@ from ..contract import Reply
 from .backlog import Answer, Group
 from .memory import free_memory, is_out_of_memory
 from .model import Model
-from .prepare import Refusal, whole_prompts
+from .paths import whole
+from .prepare import Refusal
 from .row import Prefix
 
 _TOO_LARGE = "it does not fit in memory even alone. Use a smaller image setting or dtype, or more memory"
 
 
 def answer_plainly(model: Model, group: Group) -> Iterator[Answer]:
-    for prepared in whole_prompts(model, group):
+    for prepared in whole(model, group):
         if isinstance(prepared, Refusal):
             yield group.refuse(prepared.question, prepared.cause)
         elif reply := _generate(model, prepared):

@@ -1,6 +1,7 @@
 """Find a checkpoint's processor and chat template, wherever training has left them."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +44,36 @@ def load_prompter(
     trust_remote_code: bool,
 ) -> Prompter:
     processor, templates = _load(checkpoint, trust_remote_code)
+    candidates = [template] if template else templates
+    return _first_usable(checkpoint.name, processor, candidates, template_arguments, image_settings)
+
+
+def copy_prompter(
+    processor: Any,
+    template: str | None,
+    template_arguments: Mapping[str, Any],
+    image_settings: Mapping[str, Any],
+) -> Prompter:
+    """From a copy of the caller's processor, because a call changes a tokenizer's padding and truncation."""
+    candidates = [template] if template else _templates_of(processor)
+    return _first_usable("`processor`", deepcopy(processor), candidates, template_arguments, image_settings)
+
+
+def _templates_of(processor: Any) -> list[Any]:
+    return [getattr(part, "chat_template", None) for part in (processor, processor.tokenizer)]
+
+
+def _first_usable(
+    name: str,
+    processor: Any,
+    templates: list[Any],
+    template_arguments: Mapping[str, Any],
+    image_settings: Mapping[str, Any],
+) -> Prompter:
+    defaults = (found.get("default") if isinstance(found, dict) else found for found in templates)
     image_arguments = processor_arguments(processor.image_processor, image_settings)
     faults = []
-    for candidate in [template] if template else templates:
+    for candidate in dict.fromkeys(filter(None, defaults)):
         prompter = Prompter(processor, image_arguments, candidate, template_arguments)
         try:
             prompter.rehearse()
@@ -54,14 +82,14 @@ def load_prompter(
         else:
             return prompter
     fault = (
-        f"The chat template for {checkpoint.name} cannot ask a question about an image: {faults[0]}."
+        f"The chat template for {name} cannot ask a question about an image: {faults[0]}."
         if faults
-        else f"{checkpoint.name} has no chat template: no chat_template.jinja, and none in its tokenizer."
+        else f"{name} has no chat template: no chat_template.jinja, and none in its tokenizer."
     )
     raise InputError(f"{fault} Give one with the model argument `chat_template=FILE`.")
 
 
-def _load(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[str]]:
+def _load(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[Any]]:
     """The processor and its templates, the nearest first. An adapter's base has what the adapter lacks."""
     sources = [checkpoint, *([checkpoint.base] if checkpoint.base else [])]
     images = next((source for source in sources if source.find(*PROCESSOR_CONFIGS)), None)
@@ -80,7 +108,7 @@ def _load(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[st
         processor = AutoProcessor.from_pretrained(images.name, revision=images.commit, **options)
         if not hasattr(processor, "image_processor"):
             raise ValueError("it has no part for images")
-        templates = [getattr(part, "chat_template", None) for part in (processor, processor.tokenizer)]
+        templates = _templates_of(processor)
         if words and words is not images:
             processor.tokenizer = AutoTokenizer.from_pretrained(words.name, revision=words.commit, **options)
             templates.insert(0 if words is checkpoint else 2, processor.tokenizer.chat_template)
@@ -88,5 +116,4 @@ def _load(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[st
         raise InputError(f"Cannot load the processor of {images.name}: {error}") from error
     if images is not checkpoint and (own := checkpoint.find("chat_template.jinja")):
         templates.insert(0, own.read_text(encoding="utf-8"))
-    defaults = (found.get("default") if isinstance(found, dict) else found for found in templates)
-    return processor, list(dict.fromkeys(filter(None, defaults)))
+    return processor, templates

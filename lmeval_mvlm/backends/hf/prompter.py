@@ -50,9 +50,9 @@ class Prompter:
             raise ValueError("it leaves the image out")
         return self.inputs(Image.new("RGB", (224, 224)), prompt)
 
-    def prompt(self, question: Question) -> str:
+    def prompt(self, question: Question, image: bool = True) -> str:
         """The chat template around the image's placeholder and the question."""
-        messages = [{"role": "user", "content": [{"type": "image"}, self._text(question.text)]}]
+        messages = [{"role": "user", "content": [*[{"type": "image"}] * image, self._text(question.text)]}]
         if question.system:
             messages.insert(0, {"role": "system", "content": [self._text(question.system)]})
         return str(

@@ -1,7 +1,7 @@
 """Keep a server busy, in the order that suits its prefix cache."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count
@@ -79,7 +79,7 @@ class ServerEngine:
         with ThreadPool(min(self._concurrency, len(requests))) as pool:
             return pool.starmap(ask, [(image_url(picture), question) for picture, question in requests], 1)
 
-    def answer(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Question, Reply]]:
+    def answer(self, jobs: Iterable[Job]) -> Generator[tuple[Job, Question, Reply], None, None]:
         """Send an image's first question alone, and the rest together once it has filled the server's cache.
 
         Sent at once, each could miss the cache and have the image encoded again. Meanwhile, free places go

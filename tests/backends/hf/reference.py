@@ -4,7 +4,7 @@ from functools import cache
 
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from lmeval_mvlm.backends.contract import Job, Question, Reply
+from lmeval_mvlm.backends.contract import NO_PICTURE, Job, Question, Reply
 from tests.backends.hf.tiny import picture
 
 TEXTS = [
@@ -48,7 +48,8 @@ def _load(checkpoint):
 @cache
 def generate(checkpoint, image, question):
     processor, model = _load(checkpoint)
-    content = [{"type": "image", "image": image.decode()}, {"type": "text", "text": question.text}]
+    content = [] if image is NO_PICTURE else [{"type": "image", "image": image.decode()}]
+    content.append({"type": "text", "text": question.text})
     messages = [{"role": "user", "content": content}]
     if question.system:
         messages.insert(0, {"role": "system", "content": [{"type": "text", "text": question.system}]})

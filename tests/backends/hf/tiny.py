@@ -289,9 +289,9 @@ def save_tiny(architecture, folder, seed=0, spread=0.3, generation=None, **text)
     return str(folder)
 
 
-def save_parrot(folder, say, special=(), opening=""):
+def save_parrot(folder, say, special=(), opening="", architecture="llava_onevision"):
     """A checkpoint that says these tokens whatever it is asked. Its template ends with `opening`."""
-    save_tiny("llava_onevision", folder, vocab_size=len(VOCABULARY) + len(say))
+    save_tiny(architecture, folder, vocab_size=len(VOCABULARY) + len(say))
     processor = hf.AutoProcessor.from_pretrained(folder)
     tokenizer = processor.tokenizer
     for token in say:

@@ -1,0 +1,1 @@
+"""The Python interface, which the package itself exports: `evaluate`, `load_run` and `MvlmCallback`."""

@@ -1,0 +1,106 @@
+"""`evaluate`: `mvlm run` inside the caller's program."""
+
+import random
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from ..backends.ranks import in_callers_program
+from ..backends.requests import whole_number
+from ..data.prompt_file import installed_settings
+from ..runs.choosing import FLAGS, choose_backend
+from ..runs.evaluating import free_models, run_evaluation
+from ..runs.exam import Exam
+from ..runs.finding import load_runs
+from ..runs.publishing import Published
+from ..runs.records import Run
+from .kept_data import loader_for
+from .results import Results
+
+
+def evaluate(
+    model: Any,
+    processor: Any = None,
+    *,
+    tasks: str | Sequence[str] = "mvlm",
+    data: str | Path | None = None,
+    prompt: str | Path | None = None,
+    golds: str | None = None,
+    subset: float | None = None,
+    blind: bool | None = None,
+    limit: int | None = None,
+    max_new_tokens: int | None = None,
+    out: str | Path | None = None,
+    name: str | None = None,
+    step: int | None = None,
+    engine: str | None = None,
+    distributed: bool = False,
+    **model_args: Any,
+) -> Results:
+    """Evaluate a model in memory with its `processor`, a hub id, a folder, or a model at `base_url`.
+
+    The arguments are those of `mvlm run`, and `model_args` its model arguments. Nothing is kept on disk
+    without `out`. `name` and `step` say what the run is known by. With `distributed`, every process of a
+    distributed program must make this call: each then asks its share, and gets all the results.
+    """
+    settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
+    exam = set_exam(tasks, settings, limit, max_new_tokens)
+    model_args |= {} if processor is None else {"processor": processor}
+    return examine(model, exam, model_args, out, name, step, engine, distributed)
+
+
+def set_exam(
+    tasks: str | Sequence[str], given: Mapping[str, Any], limit: int | None, max_new_tokens: int | None
+) -> Exam:
+    settings, names = installed_settings(given), tasks if isinstance(tasks, str) else ",".join(tasks)
+    return Exam(names, loader_for(settings["data"], names), settings, limit, max_new_tokens)
+
+
+def examine(
+    model: Any,
+    exam: Exam,
+    model_args: Mapping[str, Any],
+    out: str | Path | None,
+    name: str | None,
+    step: int | None,
+    engine: str | None = None,
+    distributed: bool = False,
+) -> Results:
+    runs: list[Run] = []
+
+    def read(published: Published) -> None:
+        runs.extend(load_runs([published.results_file]))
+
+    with ExitStack() as stack:
+        stack.enter_context(_same_random_numbers_after())
+        ranks = stack.enter_context(in_callers_program(distributed))
+        folder = Path(out or stack.enter_context(TemporaryDirectory(prefix="mvlm-run-"))).expanduser()
+        flags = {key: it for key, it in model_args.items() if key in FLAGS}
+        further = {key: it for key, it in model_args.items() if key not in FLAGS}
+        backend = choose_backend(model, flags, further, folder, engine)
+        if step is not None:
+            backend = backend.at_step(whole_number("step", step, least=0, most=10**15))
+        run_evaluation(replace(backend, model_name=str(name)) if name else backend, exam, folder, read)
+        results = Results(ranks.from_first(lambda: runs))
+    if "pretrained" in backend.arguments:
+        del backend
+        free_models()
+    return results
+
+
+@contextmanager
+def _same_random_numbers_after() -> Iterator[None]:
+    """Loading a model draws some, as does waiting for a server. Training must go on as it would have."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        if torch := sys.modules.get("torch"):
+            in_use = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+            stack.enter_context(torch.random.fork_rng(in_use, device_type="cuda"))
+        yield
