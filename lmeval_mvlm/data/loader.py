@@ -12,16 +12,14 @@ from ..pack.images import Picture
 from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.load import checked, locate
 from ..pack.load.loaded import TaskData
-from ..pack.settings import SAMPLE, Settings
+from ..pack.settings import GIVEN, SAMPLE, Settings
 from .advice import settle
 from .entries import TRANSLATION, NoDataError, resolve_source
 from .formats import open_table, table_of
 from .guards import GuardedReading
 from .image_files import ImageFinder, in_dataset, in_folders
-from .matching import best_match
 from .overlay import TAKEN_FROM_ENGLISH, lay_over, without_set_aside
 from .sample import sample_rows
-from .subset import draw, follow
 from .untidy import UntidyReading
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
@@ -66,23 +64,22 @@ class Loader:
 
     def subset(self, benchmark: Benchmark, language: Language, settings: Settings) -> set[int]:
         """The positions of the subset's rows. Every language follows the first that the data has."""
+        from .subset import draw, follow  # scipy is slow to import
+
         task, share = benchmark.task(language.code), settings["subset"]
         if (task, share) not in self._subsets:
-            every = map(get_language, dict.fromkeys([ENGLISH, *benchmark.languages, *languages()]))
+            every = map(get_language, [ENGLISH, *benchmark.languages, *languages()])
             first = next(it for it in every if it.code == language.code or self.source(benchmark, it))
             try:
-                reference = self.inspect(benchmark, first).items
+                reference = self.inspect(benchmark, first)
             except InputError as error:
                 raise InputError(f"A subset of {task} is drawn from {first.name}. {error}") from None
             if first.code == language.code:
-                self._subsets[task, share] = draw(reference, benchmark, share)
+                rows = draw(reference.items, benchmark, share)
             else:
-                ours, drawn = (
-                    self.load(benchmark, language, settings),
-                    self.subset(benchmark, first, settings),
-                )
-                match = best_match(ours.items, reference, benchmark, by_ids=ours.source.get("ids_pair", True))
-                self._subsets[task, share] = follow(ours.items, reference, match, drawn, benchmark, share)
+                drawn = self.subset(benchmark, first, settings)
+                rows = follow(self.load(benchmark, language, settings), reference, drawn, share)
+            self._subsets[task, share] = rows
         return self._subsets[task, share]
 
     def _check(self, benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:
@@ -98,10 +95,26 @@ class Loader:
             mendable = any(fault.kind in TAKEN_FROM_ENGLISH for fault in given.unscorable)
             advice = _TEXT_ONLY_ADVICE if mendable and language.code != ENGLISH and not laid_over else ""
             raise InputError(f"{task}: {error}{advice}") from None
+        if language.code != ENGLISH and settings["golds"] != GIVEN:
+            self._refuse_copy(loaded, task)
         if extra := [fault.id for fault in given.doubts if fault.kind == "not_in_english"]:
             message = "%s: %d translated rows have no English row and are not asked (first: %s)."
             logger.warning(message, task, len(extra), ", ".join(extra[:3]))
         return loaded
+
+    def _refuse_copy(self, loaded: TaskData, task: str) -> None:
+        from .check.faults import is_copy  # the checks need this module
+
+        benchmark, english = loaded.benchmark, get_language(ENGLISH)
+        try:
+            source = self.source(benchmark, english) or {}
+            # Not worth a download of its own: a report that has both languages sees a copy too.
+            at_hand = benchmark.task(ENGLISH) in self._loaded or "dataset" not in source
+            originals = self.inspect(benchmark, english).items if at_hand else []
+        except InputError:
+            return
+        if is_copy(loaded.items, originals):
+            raise InputError(f"{task}: Every question of {loaded.source['location']} is in English.")
 
     def inspect(self, benchmark: Benchmark, language: Language) -> TaskData:
         """As `load`, but rows that cannot be scored are kept, and listed in `unscorable`."""

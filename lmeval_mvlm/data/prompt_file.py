@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..pack.errors import InputError
-from ..pack.items import LETTERS, Item
+from ..pack.items import LETTERS, NO, YES, Item
 from ..pack.languages import ENGLISH, Language, languages, shipped_language
+from ..pack.load.names import words
 from ..pack.prompts import IMAGE_PLACEHOLDER, build_prompt, instruction
 from ..pack.settings import NATIVE_PROMPT, PROMPTS, Settings, read_settings
 from . import typed_yaml
@@ -71,6 +72,11 @@ class OwnPrompt:
 
     def record(self) -> dict[str, Any]:
         return {"prompt": f"file:{self.digest}", "prompt_file": self.file, "prompt_texts": self.texts}
+
+    @property
+    def asks_yes_or_no(self) -> bool:
+        """Whether the frame asks for the English words, which are all that the paper's reader knows."""
+        return {YES, NO} <= set(words(self.texts.get("yes_no", "")))
 
     def build(self, item: Item) -> str:
         frame = self.texts.get("choice" if item.options else "yes_no")

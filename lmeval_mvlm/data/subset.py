@@ -2,117 +2,115 @@
 
 import hashlib
 import math
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from random import Random
-from typing import NamedTuple
+from typing import Any
+
+import numpy as np
 
 from ..pack.benchmarks import Benchmark
+from ..pack.images import Picture
 from ..pack.items import Item, Items
-from .matching import Match
+from ..pack.load.loaded import TaskData
+from ..pack.load.pairing import OUT_OF_STEP, Pairing
+from ..stats.sharing import clusters
+from .matching import best_match
 
 SEED = 0
 
+# Steps of this length around a circle leave any run of them evenly spread.
+_GOLDEN = (5**0.5 - 1) / 2
 
-class _Group(NamedTuple):
-    """Rows that are asked together or not at all."""
-
-    rows: list[Item]
-    lot: bytes  # its seeded random number
-    traits: Counter[Hashable]  # what a subset should have its share of
+_Group = list[Item]  # rows that are asked together or not at all
 
 
 def draw(items: Items, benchmark: Benchmark, share: float, seed: int = SEED) -> set[int]:
     """The positions of the rows in the subset. At least one image is taken, and one of each subtask."""
+
+    def likeness(group: _Group) -> tuple[int, str, bytes]:
+        name = min(_image(row, benchmark) for row in group)
+        return (
+            len(group),
+            min(row.question for row in group),
+            hashlib.sha256(f"{seed}/{name}".encode()).digest(),
+        )
+
     strata = defaultdict(list)
-    for group in _groups(items, benchmark, seed):
-        names = (it.category.split(",") if benchmark.splits else [it.category] for it in group.rows)
+    for group in sorted(_groups(items, benchmark), key=likeness):
+        names = (row.category.split(",") if benchmark.splits else [row.category] for row in group)
         strata[tuple(sorted({name for some in names for name in some}))].append(group)
     queue = []
-    for stratum, groups in strata.items():
+    for stratum, groups in sorted(strata.items()):
         random = Random(f"{seed}/{stratum}")
         # A subtask is scored on its own. Any other stratum is rounded up or down by chance, or rare
         # categories would weigh too much.
-        start = 0 if benchmark.subtasks else random.random()
-        groups.sort(key=lambda it: (-len(it.rows), it.lot))
-        queue += [((n + start) / len(groups), it) for n, it in enumerate(_spread(groups, random))]
-    queue.sort(key=lambda it: (it[0], it[1].lot))
+        turn, start = random.random(), 0 if benchmark.subtasks else random.random()
+        # Any share then has its part of the images with many questions, and of each kind of question.
+        order = sorted(range(len(groups)), key=lambda place: (turn + place * _GOLDEN) % 1)
+        queue += [((rank + start) / len(groups), groups[place]) for rank, place in enumerate(order)]
+    queue.sort(key=lambda it: it[0])
     count = max(math.ceil(round(share * len(queue), 9)), len(strata) if benchmark.subtasks else 1)
-    return {row.position for _, group in queue[:count] for row in group.rows}
+    return {row.position for _, group in queue[:count] for row in group}
 
 
-def follow(
-    items: Items, reference: Items, match: Match | None, drawn: set[int], benchmark: Benchmark, share: float
-) -> set[int]:
-    """The positions of a translation's rows that show the images drawn from the reference."""
-    partners = match.pairing.partners if match else {}
-    twins = {_image(it, benchmark): it for it in reference}
-    taken, unknown = set(), []
-    for rows in _tied(items, benchmark):
+def follow(ours: TaskData, reference: TaskData, drawn: set[int], share: float) -> set[int]:
+    """The positions of a translation's rows on the images that were drawn from the reference."""
+    benchmark = ours.benchmark
+    match = best_match(ours.items, reference.items, benchmark, by_ids=ours.source.get("ids_pair", True))
+    partners, faults, _ = match.pairing if match else Pairing({}, {}, False)
+    twins = {_image(it, benchmark): it for it in reference.items}
+    lookalike = _lookalikes(reference)
+
+    def counterparts(group: _Group) -> list[Item]:
         # The very same picture is surer than an id, which a lost row may have shifted.
-        known = [twins[image] for it in rows if (image := _image(it, benchmark)) in twins]
-        known = known or [partners[it.position] for it in rows if it.position in partners]
-        if not known:
-            unknown += rows
+        same = [twins.get(_image(row, benchmark)) for row in group]
+        paired = [partners.get(row.position) for row in group if faults.get(row.position) != OUT_OF_STEP]
+        if found := [it for it in same if it] or [it for it in paired if it]:
+            return found
+        like = twins.get(_image(replace(group[0], image=lookalike(ours.pictures[group[0].image])), benchmark))
+        return [like] if like else []
+
+    taken, own = set(), []
+    for group in _groups(ours.items, benchmark):
+        if not (known := counterparts(group)):
+            own += group
         elif any(it.position in drawn for it in known):
-            taken |= {it.position for it in rows}
-    return taken | (draw(unknown, benchmark, share) if unknown else set())
+            taken |= {row.position for row in group}
+    return taken | (draw(own, benchmark, share) if own else set())
+
+
+def _lookalikes(reference: TaskData) -> Callable[[Picture], str]:
+    """Give the digest of the reference's image that a picture is a copy of, or else its own."""
+
+    @cache
+    def known() -> tuple[list[Picture], Any]:
+        sound = [it for it in reference.pictures.values() if not it.fault()]
+        return sound, np.array(list(map(_thumbnail, sound)))
+
+    def lookalike(picture: Picture) -> str:
+        sound, thumbnails = known()
+        nearest = sound[((thumbnails - _thumbnail(picture)) ** 2).sum(axis=1).argmin()] if sound else picture
+        return (nearest if nearest.is_like(picture) else picture).digest
+
+    return lookalike
+
+
+def _thumbnail(picture: Picture) -> Any:
+    return np.asarray(picture.decode(64).resize((12, 12)), np.float32).ravel()
 
 
 def _image(item: Item, benchmark: Benchmark) -> str:
-    """Subtasks share some pictures, and are drawn apart."""
+    """Subtasks share a few pictures, and are drawn apart."""
     return f"{item.category if benchmark.subtasks else ''}/{item.image or item.id}"
 
 
-def _tied(items: Items, benchmark: Benchmark) -> list[list[Item]]:
+def _groups(items: Items, benchmark: Benchmark) -> list[_Group]:
     """The rows that an image, a circle or a pair ties together."""
-    parents: dict[str, str] = {}
-
-    def root(name: str) -> str:
-        while parents.setdefault(name, name) != name:
-            parents[name] = parents[parents[name]]
-            name = parents[name]
-        return name
-
-    first: dict[str, str] = {}
-    for item in items:
-        image = _image(item, benchmark)
-        if item.unit:
-            parents[root(image)] = root(first.setdefault(item.unit, image))
-    tied = defaultdict(list)
-    for item in items:
-        tied[root(_image(item, benchmark))].append(item)
-    return list(tied.values())
-
-
-def _groups(items: Items, benchmark: Benchmark, seed: int) -> Iterable[_Group]:
-    for rows in _tied(items, benchmark):
-        name = min(_image(it, benchmark) for it in rows)
-        traits = Counter[Hashable]()
-        for it in rows:
-            weight = it.category.count(",") + 1 if benchmark.splits else 1
-            for trait in ((), (it.gold,), (it.gold, it.question)):
-                traits[trait] += weight
-        yield _Group(rows, hashlib.sha256(f"{seed}/{name}".encode()).digest(), traits)
-
-
-def _spread(groups: Sequence[_Group], random: Random) -> list[_Group]:
-    """An order whose first half is like the second, as are their own halves, and so on.
-
-    Neighbours go to opposite halves, whichever way evens out the traits. A coin says which half comes
-    first, so every group has the same chance of each place.
-    """
-    if len(groups) < 2:
-        return list(groups)
-    halves: tuple[list[_Group], list[_Group]] = [], []
-    surplus = Counter[Hashable]()  # of the first half
-    for start in range(0, len(groups), 2):
-        pair = groups[start : start + 2]
-        signed = list(zip((1, -1), pair, strict=False))
-        lean = sum(sign * count * surplus[key] for sign, it in signed for key, count in it.traits.items())
-        side = -1 if (lean or random.choice((1, -1))) > 0 else 1
-        for sign, group in signed:
-            halves[sign != side].append(group)
-            for key, count in group.traits.items():
-                surplus[key] += sign * side * count
-    return [group for half in halves[:: random.choice((1, -1))] for group in _spread(half, random)]
+    images, units = [_image(item, benchmark) for item in items], [item.unit for item in items]
+    groups = defaultdict(list)
+    for item, cluster in zip(items, clusters(len(items), (images, units)), strict=True):
+        groups[cluster].append(item)
+    return list(groups.values())

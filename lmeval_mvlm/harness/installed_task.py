@@ -14,7 +14,7 @@ from ..pack.items import Doc, Item
 from ..pack.languages import Language
 from ..pack.load.loaded import TaskData
 from ..pack.prompts import IMAGE_PLACEHOLDER
-from ..pack.settings import Settings
+from ..pack.settings import ENGLISH_PROMPT, Settings
 from ..pack.task import MvlmTask
 from .discovery import LOADERS
 from .task_files import MAX_NEW_TOKENS
@@ -60,7 +60,9 @@ class InstalledTask(MvlmTask):
             if not items:
                 raise InputError(f"{self.config.task} has no row in this subset. Ask for a larger one.")
             self.loaded = replace(self.loaded, items=items)
-        super().download(dataset_kwargs | {key: metadata[key] for key in (SUBSET, BLIND) if key in metadata})
+        facts = {key: metadata[key] for key in (SUBSET, BLIND) if key in metadata}
+        facts |= {"frame": ENGLISH_PROMPT} if self.own_prompt and self.own_prompt.asks_yes_or_no else {}
+        super().download(dataset_kwargs | facts)
 
     def doc_to_text(self, doc: Doc, doc_to_text: Any = None) -> Any:
         if self.own_prompt:

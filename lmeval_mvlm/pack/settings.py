@@ -12,7 +12,6 @@ from .errors import InputError, unknown
 SAMPLE = "sample"  # the one value of `data` that is no path
 NATIVE_PROMPT, ENGLISH_PROMPT, SHORT_PROMPT = PROMPTS = ("native", "english", "short")
 ENGLISH_GOLDS, GIVEN = GOLDS = ("english", "given")
-
 Settings = dict[str, Any]
 
 _CHOICES = {"prompt": PROMPTS, "golds": GOLDS}  # the default first

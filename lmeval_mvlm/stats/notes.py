@@ -10,12 +10,12 @@ from ..data.setting_marks import BLIND_MARK, setting_marks, subset_mark
 from ..pack.benchmarks import CIRCULAR
 from ..pack.items import REFUSED
 from ..pack.languages import ENGLISH, languages
-from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
 from ..pack.settings import SAMPLE
 from ..runs.folder import unfinished_mark
 from ..runs.records import HEADLINE_READER, Run, TaskRun
 from .figures import Figure
-from .paired import FLAGGED, changed_rows, left_in_english
+from .marks import fault_in_words
+from .paired import changed_rows, left_in_english
 
 SAMPLE_MARK, PARTIAL_MARK = SAMPLE, "partial"
 _SAMPLED_MARK, _UNPROVEN_MARK = "not greedy", "unproven model"
@@ -28,14 +28,6 @@ _MARK_NOTES = {
     _UNPROVEN_MARK: "Unproven model: the server's replies varied too much to show that it kept one model.",
 }
 _SUBSET_NOTE = "Subset: a share of the images was asked, so these are estimates of the benchmarks' scores."
-_CHANGES = {
-    GOLD_DIFFERS: "another gold than in English",
-    OUT_OF_STEP: "another image or category",
-    "options_differ": "options lost or added",
-    "options_identical": "options merged",
-    "question_merged": "one question with opposite golds",
-    FLAGGED: "flagged in the workbook",
-}
 _NAMED_AT_MOST = 5
 _NEARLY_ALL = 0.95
 
@@ -83,7 +75,7 @@ def translation_notes(run: Run) -> list[str]:
         if not (english and english is not task and english.log and task.log):
             continue
         if kinds := Counter(changed_rows(task, english).values()):
-            counts = ", ".join(f"{_CHANGES[kind]}: {count:,}" for kind, count in kinds.most_common())
+            counts = ", ".join(f"{fault_in_words(kind)}: {count:,}" for kind, count in kinds.most_common())
             notes.append(
                 f"{name}: {kinds.total():,} faulty rows are in its score and not in its gap ({counts})."
             )

@@ -11,7 +11,16 @@ from lmeval_mvlm.data.declared import parse_task
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.load import load_task
 from tests.data.tables import changed, data_file, listed_rows, load, png, write, yes_no_rows
-from tests.report.making import CODES, answering, choice_rows, picture, reported, run_on, write_table
+from tests.report.making import (
+    CODES,
+    answering,
+    choice_rows,
+    edit_results,
+    picture,
+    reported,
+    run_on,
+    write_table,
+)
 from tests.support import ScriptedModel, evaluate, mvlm
 
 ENGLISH = changed(
@@ -102,13 +111,16 @@ def test_a_copy_of_english_is_refused_and_a_part_of_one_is_counted(tmp_path):
     assert "pope_de: 99 of 100 questions are still in English" in pope(tmp_path, GERMAN[:1] + ENGLISH[1:])[1]
 
 
-def test_a_copy_of_multiple_choice_gets_no_figure(tmp_path):
+def test_a_copy_of_multiple_choice_is_refused_and_in_a_stored_run_gets_no_figure(tmp_path):
     for code in CODES:
         write_table(
             tmp_path / f"ai2d_{code}.tsv", choice_rows(question=lambda row, at=code: f"Which {at} {row}?")
         )
     write_table(tmp_path / "ai2d_fr.tsv", choice_rows(question=lambda row: f"Which en {row}?"))
-    evaluate(answering(), "ai2d", str(tmp_path), output=tmp_path / "run")
+    with pytest.raises(InputError, match=r"ai2d_fr: Every question of .*ai2d_fr\.tsv is in English"):
+        evaluate(answering(), "ai2d_fr", str(tmp_path))
+    evaluate(answering(), "ai2d", str(tmp_path), golds="given", output=tmp_path / "run")
+    edit_results(tmp_path / "run", lambda it: it["configs"]["ai2d_fr"]["metadata"].update(golds="english"))
     [run] = reported(tmp_path / "run")
     assert {code: gap["value"] for code, gap in run["benchmarks"]["ai2d"]["gaps"].items()} == {
         "de": 0, "es": 0, "fr": None, "it": 0, "multilingual": None,
@@ -205,5 +217,17 @@ def test_a_copy_with_a_one_word_question_is_still_a_copy(tmp_path):
     rows = changed(choice_rows(20), question=["cytoplasm", *(f"Which is the part {n}?" for n in range(19))])
     for code in ("en", "de"):
         write_table(tmp_path / f"ai2d_{code}.tsv", rows)
-    evaluate(answering(), ["ai2d_en", "ai2d_de"], str(tmp_path), output=tmp_path / "run")
-    assert reported(tmp_path / "run")[0]["benchmarks"]["ai2d"]["gaps"]["de"]["value"] is None
+    with pytest.raises(InputError, match="is in English"):
+        evaluate(answering(), "ai2d_de", str(tmp_path))
+
+
+def test_a_text_only_copy_is_refused_and_questions_without_words_are_not(tmp_path):
+    (tmp_path / "data.yaml").write_text("default: .\nai2d_de: {file: ai2d_en.tsv, text_only: true}")
+    write_table(tmp_path / "ai2d_en.tsv", choice_rows(20))
+    with pytest.raises(InputError, match="is in English"):
+        evaluate(answering(), "ai2d_de", str(tmp_path / "data.yaml"))
+    write_table(tmp_path / "ai2d_en.tsv", choice_rows(20, question=lambda row: f"2 + {row}?"))
+    assert (
+        evaluate(answering(), "ai2d_de", str(tmp_path / "data.yaml"))["n-samples"]["ai2d_de"]["original"]
+        == 20
+    )

@@ -13,7 +13,7 @@ from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.cells import shown
 from ...pack.load.loaded import Fault
 from ...pack.load.names import words
-from ...pack.load.pairing import Pairing
+from ...pack.load.pairing import Pairing, same_words
 from ...pack.prompts import build_prompt
 from ...pack.settings import ENGLISH_PROMPT
 from ..matching import disagreements
@@ -88,6 +88,11 @@ def changed_questions(items: Sequence[Item], pairing: Pairing, file: str) -> Ite
             for item, _ in same:
                 detail = f"{shown(item.question)} is asked of its image with opposite golds"
                 yield Fault("question_merged", file, item.id, detail)
+
+
+def is_copy(items: Sequence[Item], english: Sequence[Item]) -> bool:
+    """Questions such as "2 + 2?" are the same in any language, so most must have words."""
+    return same_words(items, english) and 2 * sum(count_words(it.question) > 1 for it in items) > len(items)
 
 
 def is_untranslated(item: Item, original: Item, language: Language) -> bool:

@@ -16,10 +16,8 @@ from .names import words
 
 GOLD_DIFFERS, OUT_OF_STEP = "gold_differs", "out_of_step"
 MENDED, UNCHECKED = "golds gave way to the English ones", "the golds are unchecked"
-
 # Translation flips a gold here and there. Rows that are out of step disagree half of the time or more.
-_MOST_DISAGREEMENT, _FEWEST_GOLDS = 0.3, 20
-_MOST_GOLDS_MENDED = 0.2
+_MOST_DISAGREEMENT, _FEWEST_GOLDS, _MOST_GOLDS_MENDED = 0.3, 20, 0.2
 
 
 class Pairing(NamedTuple):
@@ -55,8 +53,7 @@ def with_english_golds(ours: TaskData, read: Any) -> TaskData:
         english, benchmark = read(get_language(ENGLISH)), ours.benchmark
     except InputError:
         return ours.noting(f"{UNCHECKED}: English cannot be had")
-    asked = set(map(words, {item.question for item in english.items}))
-    if all(words(item.question) in asked for item in ours.items):
+    if same_words(ours.items, english.items):
         raise InputError(f"Every question of {ours.source['location']} is in English.")
     known, odd = ours.pictures | english.pictures, set()
     alike = cache(lambda a, b: a and b and known[a].is_like(known[b]))
@@ -81,6 +78,11 @@ def with_english_golds(ours: TaskData, read: Any) -> TaskData:
     return data.noting(note, gold_disagreements=count) if count else data
 
 
+def same_words(ours: Items, english: Items) -> bool:
+    asked = set(map(words, {item.question for item in english}))
+    return all(words(item.question) in asked for item in ours)
+
+
 def image_name(item: Item, benchmark: Benchmark) -> str:
     """The name without what differs between copies. A choice's may be `7/image.png`."""
     name = item.image_name and splitext(item.image_name.replace("\\", "/"))[0]
@@ -89,9 +91,8 @@ def image_name(item: Item, benchmark: Benchmark) -> str:
 
 
 def same_image(item: Item, other: Item, benchmark: Benchmark) -> bool:
-    if item.image and item.image == other.image:
-        return True
-    return image_name(item, benchmark) == (image_name(other, benchmark) or None)
+    same = bool(item.image) and item.image == other.image
+    return same or image_name(item, benchmark) == (image_name(other, benchmark) or None)
 
 
 def _strays(item: Item, other: Item, benchmark: Benchmark, taken: set[str]) -> bool:
