@@ -10,6 +10,7 @@ from ..pack.errors import InputError
 from .check import check
 from .compare import compare
 from .export import export
+from .items import items
 from .report import report
 from .run import run
 from .score import score
@@ -23,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (run, score, report, compare, check, translate, tasks, export):
+for command in (run, score, report, items, compare, check, translate, tasks, export):
     app.command()(command)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from ..data.cell_text import LONGEST_CELL
 from ..data.declared import parse_task
 from ..data.prompt_file import BLIND, SUBSET
 from ..pack.benchmarks import CIRCULAR, Benchmark
@@ -26,7 +27,6 @@ from .opening import stored_benchmark
 
 # What VLMEvalKit saves in place of a reply.
 _SAVED_FAILURE = "Failed to obtain answer"
-_LONGEST_CELL = 32_767  # a workbook cuts a reply there
 # What a results file says about the model and how it was asked, and so holds for the same replies read again.
 _KEPT = ("config", "model_name", "system_instruction", "chat_template", "lm_eval_version")
 
@@ -123,7 +123,7 @@ def _ending(reply: str) -> dict[str, str]:
     """What a saved reply shows of its own fate. One that lost its end is unread, like one still thinking."""
     if reply.startswith(_SAVED_FAILURE):
         return {"ending": REFUSED}
-    return {"ending": IN_REASONING} if len(reply) == _LONGEST_CELL else {}
+    return {"ending": IN_REASONING} if len(reply) == LONGEST_CELL else {}
 
 
 def _from_log(path: Path, logged: list[Sample], task: str) -> Saved:

@@ -11,6 +11,7 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, NamedStyle
 from openpyxl.utils import get_column_letter
 
+from ..data.cell_text import LONGEST_CELL, escaped_for_workbook
 from ..data.check.wording import Flaw, Judge, part_name
 from ..data.translation.sheet import COLUMNS, Entry, Key, Sheet, about_workbook, parse_sheet
 from ..data.translation.texts import UNTRANSLATED, Texts
@@ -21,10 +22,9 @@ from .folder import replacing
 from .rounds import flaws_by_key
 
 _WIDTHS = {"english": 60, "translation": 60, "flags": 45, "approved": 12}
-_USUAL_WIDTH, _LONGEST_CELL, _IDS_SHOWN = 30, 32_767, 3
+_USUAL_WIDTH, _IDS_SHOWN = 30, 3
 _FLAG = re.compile(f"{UNTRANSLATED}(?!.)|[a-z_]+: it ")
 _STYLE = "mvlm text"
-_NOT_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 @dataclass
@@ -47,7 +47,7 @@ def uses_of(tasks: Sequence[Texts]) -> dict[Key, Use]:
     for texts in tasks:
         for row, wording in zip(texts.ids, texts.of_items, strict=True):
             for place, key in texts.keys[wording].items():
-                if len(text := wording[place].strip()) > _LONGEST_CELL:
+                if len(text := wording[place].strip()) > LONGEST_CELL:
                     raise InputError(
                         f"{texts.benchmark.name}, row {row}: {shown(text)} is too long for a cell."
                     )
@@ -150,7 +150,7 @@ class _Editor:
         for column, text in texts.items():
             for cell in (it for it in self._cells_of(entry, column) if shown_text(it) != text):
                 self.changed = True
-                cell.value = _NOT_IN_XML.sub(lambda it: f"_x{ord(it[0]):04X}_", text) or None
+                cell.value = escaped_for_workbook(text) or None
                 if text:
                     cell.data_type = "s"  # openpyxl takes "=…" for a formula and "#N/A" for an error
                 if not cell.has_style:
