@@ -89,21 +89,6 @@ def unread(tasks: Tasks) -> Figures:
     return _each(METRICS["unread"], {code: Rows.of(task) for code, task in tasks.items()})
 
 
-def unread_part_of_gap(line: Line, tasks: Tasks) -> Figures:
-    """What would leave the gap if each item that is unread on either side had English's reading on both."""
-    figures = {}
-    for code in (code for code in line.gaps if code in tasks and ENGLISH in tasks):
-        if sides := _shared([tasks[ENGLISH], tasks[code]]):
-            english, here = sides
-            evened = [
-                row._replace(reading=original.reading) if None in (row.reading, original.reading) else row
-                for original, row in zip(english.outcomes, here.outcomes, strict=True)
-            ]
-            metric = get_metric(line.benchmark, line.metric)
-            figures[code] = Figure(metric(here.outcomes) - metric(evened))
-    return figures
-
-
 def paper_scores(line: Line, tasks: Tasks) -> Figures:
     """The headline under the `vlmevalkit` reader, which knows no yes or no but English's."""
     return _each(

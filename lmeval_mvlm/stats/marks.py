@@ -1,10 +1,13 @@
 """What "lost" and "faulty" mean for a row. A row is unread where its reading is None."""
 
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from ..data.check import changes_score
 from ..data.check.faults import differences
+from ..data.check.merging import plain
 from ..data.entries import TRANSLATION
+from ..pack.items import Item, Items
 from ..pack.languages import languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
 from ..runs.records import HEADLINE_READER, TaskRun
@@ -47,19 +50,34 @@ def faulty_rows(task: TaskRun, english: TaskRun) -> dict[int, str]:
     """The kind of fault, as `mvlm check` names it, of each row whose translation has one."""
     known = _faulty.setdefault(task, WeakKeyDictionary())
     if english not in known:
-        kinds = _wording_faults(task, english) | changed_rows(task, english)
-        known[english] = {row: kinds[it.id] for row, it in enumerate(task.logged.items) if it.id in kinds}
+        known[english] = _faults(task, english, task.logged.items)
     return known[english]
+
+
+def faulty_among(task: TaskRun, english: TaskRun, rows: Iterable[int]) -> set[int]:
+    """The same for some rows, sooner. Rows that read alike are judged too: they may have been merged."""
+    items, rows = task.logged.items, set(rows)
+    alike = {_gist(items[row]) for row in rows}
+    return rows.intersection(_faults(task, english, [it for it in items if _gist(it) in alike]))
+
+
+def _gist(item: Item) -> tuple[str, frozenset[str]]:
+    return plain(item.question), frozenset(item.options)
+
+
+def _faults(task: TaskRun, english: TaskRun, judged: Items) -> dict[int, str]:
+    kinds = _wording_faults(task, english, judged) | changed_rows(task, english)
+    return {row: kinds[it.id] for row, it in enumerate(task.logged.items) if it.id in kinds}
 
 
 def fault_in_words(kind: str) -> str:
     return _FAULTS.get(kind, kind.replace("_", " "))
 
 
-def _wording_faults(task: TaskRun, english: TaskRun) -> dict[str, str]:
+def _wording_faults(task: TaskRun, english: TaskRun, judged: Items) -> dict[str, str]:
     match, language = match_with(task, english), languages().get(task.language)
     # A workbook's words were judged as it was loaded, where a reviewer could approve them.
     if not (match and language) or TRANSLATION in task.source:
         return {}
-    faults = list(differences(task.logged.items, english.logged.items, match.pairing, language, ""))
+    faults = list(differences(judged, english.logged.items, match.pairing, language, ""))
     return {it.id: it.kind for it in reversed(faults) if changes_score(it.kind) and it.kind not in _OF_NO_ROW}

@@ -57,7 +57,7 @@ def test_translated_categories_take_the_english_names(tmp_path):
     }
 
 
-def test_agreement_and_the_unread_part_of_a_gap(tmp_path):
+def test_agreement_counts_only_answers_that_are_read(tmp_path):
     def right(doc):
         row = doc["position"]
         if row == 0 or (doc["language"] == "de" and row < 4):
@@ -72,11 +72,6 @@ def test_agreement_and_the_unread_part_of_a_gap(tmp_path):
         "it": 0.95,
         "all": 0.7,
     }
-    # German loses rows 1 and 2 by silence and row 4 by a wrong answer. Rows 0 and 3 fail in English too.
-    assert line.gaps["de"].value == pytest.approx(-0.15)
-    assert values(breakdowns.unread_part_of_gap(line, tasks)) == pytest.approx(
-        {"de": -0.1, "es": 0, "fr": 0, "it": 0}
-    )
 
 
 @pytest.mark.parametrize(("prompt", "shown"), [("native", ["en"]), ("english", ["en", "de"])])

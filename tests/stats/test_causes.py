@@ -78,7 +78,7 @@ def test_what_all_replies_share_is_no_cause_but_is_said(tmp_path):
 
     [cause], _ = explained(tmp_path, german)
     assert cause.kind == "none"
-    assert cause.sentence == "Nothing stands out as the cause. Of the replies, 100% are in English."
+    assert cause.sentence == "Nothing stands out as the cause. Most replies are in English."
 
 
 def test_a_gap_that_may_be_chance_has_no_causes(tmp_path):

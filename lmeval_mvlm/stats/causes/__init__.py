@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ...pack.languages import ENGLISH
@@ -9,10 +10,10 @@ from ...pack.metrics import get_metric
 from ...runs.records import Run, TaskRun
 from ..figures import Figure, shared_rows
 from ..paired import common_rows
-from .groups import categories, faulty
+from .groups import categories, faults_that_matter, faulty
 from .lean import lean, prompt_advice
 from .pairs import Finding, Pairs, Suspect
-from .replies import mostly_foreign, reply_suspects, tongues_of
+from .replies import reply_suspects, usual_foreign_language
 
 __all__ = ["NO_CAUSE", "Cause", "explain", "prompt_advice"]
 
@@ -34,18 +35,28 @@ class Cause:
 
 
 def explain(run: Run, task: TaskRun, metric: str, gap: Figure) -> list[Cause]:
-    """The causes of a task's gap to English, largest first. Only a real loss on paired rows has any."""
+    """The causes of a task's gap to English, largest first. Only a real loss on paired rows has any.
+
+    A blind run has none: it is itself a way to look for one.
+    """
     tasks = [run.of(task.benchmark).get(ENGLISH, task), task]
-    if not (gap.high < 0 and all(it.log for it in tasks) and (found := common_rows(tasks))):
+    if task.blind or not (gap.high < 0 and all(it.log for it in tasks) and (found := common_rows(tasks))):
         return []
     pairs = Pairs.of(get_metric(task.benchmark, metric), tasks, found, shared_rows(tasks, found))
-    tongues = tongues_of(pairs.here)
-    suspects = [faulty, *reply_suspects(tongues), lean, categories]
+    least = _LEAST_SHARE * -gap.value
+    suspects: list[Suspect] = [
+        partial(faulty, faults_that_matter(pairs, least)),
+        *reply_suspects(pairs, least),
+        lean,
+        categories,
+    ]
     gaps = sum(it.language != ENGLISH for it in run.tasks.values())
     causes = _causes(pairs, suspects, -gap.value, _FALSE_ALARMS / gaps / len(suspects))
     if causes:
         return sorted(causes, key=lambda cause: -cause.size)
-    aside = f" Of the replies, {clause}." if (clause := mostly_foreign(tongues)) else ""
+    aside = (
+        f" Most replies are in {name}." if (name := usual_foreign_language(pairs.here, pairs.open)) else ""
+    )
     return [Cause(NO_CAUSE, 0.0, {}, f"Nothing stands out as the cause.{aside}")]
 
 

@@ -1,11 +1,12 @@
 """Causes in the questions: faulty translations, and categories that lose more than the rest."""
 
 from collections import Counter, defaultdict
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from ..marks import fault_in_words, faulty_rows
+from ..marks import fault_in_words, faulty_among, faulty_rows
 from .evidence import Mask, p_larger
 from .pairs import Finding, Pairs, percent
 
@@ -37,8 +38,15 @@ def accuracies(pairs: Pairs, marked: Mask) -> tuple[dict[str, Any], str]:
     )
 
 
-def faulty(pairs: Pairs, level: float) -> Finding | None:
-    faults = faulty_rows(pairs.here.task, pairs.english.task)
+def faults_that_matter(pairs: Pairs, least: float) -> dict[int, str]:
+    """Judging every translation is slow, so the rows that decide the gap are judged first."""
+    here, english = pairs.here, pairs.english
+    some = faulty_among(here.task, english.task, compress(here.rows, pairs.decisive))
+    matter = pairs.could_cost(np.array([row in some for row in here.rows]), least)
+    return faulty_rows(here.task, english.task) if matter else {}
+
+
+def faulty(faults: dict[int, str], pairs: Pairs, level: float) -> Finding | None:
     marked = np.array([row in faults for row in pairs.here.rows])
     if not loses_more(pairs, marked, level):
         return None

@@ -75,7 +75,11 @@ def prompt_advice(run: Run) -> list[str]:
     tasks = [
         it for it in run.tasks.values() if it.language == ENGLISH and it.log and it.prompt != SHORT_PROMPT
     ]
-    signs = [sign for task in tasks if not task.benchmark.yes_no and (sign := _stuck_on_a_letter(task))]
+    signs = [
+        sign
+        for task in tasks
+        if not (task.benchmark.yes_no or task.blind) and (sign := _stuck_on_a_letter(task))
+    ]
     advice = f"It is at chance in English and leans to one letter ({'; '.join(signs)}). Try --prompt short."
     return [advice] if signs else []
 

@@ -84,6 +84,14 @@ class Pairs:
         mended[places[taken]] = True
         return replace(self, mended=mended)
 
+    @property
+    def decisive(self) -> Mask:
+        """The rows that are right on one side only. No other row adds to the gap."""
+        return self.losses.astype(bool)
+
+    def could_cost(self, rows: Mask, least: float) -> bool:
+        return bool(rows.any()) and self.mending(rows, 1).score - self.score >= least
+
     def evening(self, marked: Mask) -> "Pairs":
         """Let the marked rows lose no more than the others do, and close them to later causes."""
         marked, others = marked & self.open, ~marked & self.open

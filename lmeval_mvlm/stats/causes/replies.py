@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cache, partial
+from itertools import compress
 
 import numpy as np
 
@@ -17,34 +18,41 @@ OTHER_LANGUAGE = "other_language"
 
 # A shorter reply is a letter, a word or a name, whose language nobody could tell.
 _FEWEST_BYTES, _CHARACTERS_READ = 16, 200
-_MOST_REPLIES = 0.5
+_REPLIES_SAMPLED, _MOST_REPLIES = 200, 0.6
 
 
-def reply_suspects(tongues: list[str]) -> list[Suspect]:
-    return [_refused, _cut_off, partial(_unread, tongues), partial(_foreign, tongues)]
+def reply_suspects(pairs: Pairs, least: float) -> list[Suspect]:
+    """Telling the language of every reply is slow, so the rows that decide the gap are told first."""
+    tongues = _tongues(pairs.here, pairs.decisive)
+    if pairs.could_cost(np.array(tongues, dtype=bool) & _read_on_both_sides(pairs), least):
+        tongues = _tongues(pairs.here, pairs.open)
+    else:
+        tongues = [""] * len(tongues)
+    return [_refused, _cut_off, _unread, partial(_foreign, tongues)]
 
 
-def tongues_of(side: Side) -> list[str]:
-    """For each reply, the name of the language that it is clearly in, where that is not the question's."""
-    if not (language := languages().get(side.task.language)):
-        return [""] * len(side.rows)
+def _tongues(side: Side, rows: Mask) -> list[str]:
+    """For each of these replies, the language that it is clearly in, where that is not the question's."""
+    language, replies = languages().get(side.task.language), side.task.logged.replies
 
     @cache
     def tongue(reply: str) -> str:
         said = without_reasoning(reply)[:_CHARACTERS_READ].encode(errors="replace")
-        return (len(said) >= _FEWEST_BYTES and foreign_language(said.decode(), language)) or ""
+        return (language and len(said) >= _FEWEST_BYTES and foreign_language(said.decode(), language)) or ""
 
-    return [tongue(side.task.logged.replies[row]) for row in side.rows]
+    return [tongue(replies[row]) if wanted else "" for row, wanted in zip(side.rows, rows, strict=True)]
 
 
-def mostly_foreign(tongues: list[str]) -> str:
-    """A clause on the language that most of these replies are in, if that is not the question's."""
-    name, count = Counter(tongues).most_common(1)[0]
-    return (
-        f"{percent(count / len(tongues))} are in {name}"
-        if name and count > _MOST_REPLIES * len(tongues)
-        else ""
-    )
+def usual_foreign_language(side: Side, rows: Mask) -> str:
+    """The language that most of these replies are in, if that is not the question's."""
+    sample = np.zeros_like(rows)
+    sample[np.random.default_rng(0).permutation(np.flatnonzero(rows))[:_REPLIES_SAMPLED]] = True
+    [(name, count)] = Counter(compress(_tongues(side, sample), sample)).most_common(1)
+    return name if count > _MOST_REPLIES * sample.sum() else ""
+
+
+def _read_on_both_sides(pairs: Pairs) -> Mask:
+    return np.asarray((pairs.here.readings != "") & (pairs.english.readings != ""))
 
 
 def _refused(pairs: Pairs, level: float) -> Finding | None:
@@ -63,14 +71,14 @@ def _cut_off(pairs: Pairs, level: float) -> Finding | None:
     return found
 
 
-def _unread(tongues: list[str], pairs: Pairs, level: float) -> Finding | None:
+def _unread(pairs: Pairs, level: float) -> Finding | None:
     english, here = (
         (side.readings == "") & ~side.ending(REFUSED, CUT_OFF, IN_REASONING)
         for side in (pairs.english, pairs.here)
     )
     found = _more_often(pairs, level, UNREAD, english, here, "of the replies give no answer that can be read")
-    if found and (clause := mostly_foreign([tongues[place] for place in np.flatnonzero(here)])):
-        return found._replace(sentence=f"{found.sentence}, and of those {clause}")
+    if found and (name := usual_foreign_language(pairs.here, here)):
+        return found._replace(sentence=f"{found.sentence}. Most of those are in {name}")
     return found
 
 
@@ -87,11 +95,11 @@ def _more_often(
 
 def _foreign(tongues: list[str], pairs: Pairs, level: float) -> Finding | None:
     # An unread reply is wrong in whichever language it is.
-    read = (pairs.here.readings != "") & (pairs.english.readings != "")
+    read = _read_on_both_sides(pairs)
     marked = np.array(tongues, dtype=bool) & read
     if not loses_more(pairs, marked, level, within=read):
         return None
-    [(name, count)] = Counter(tongues[place] for place in np.flatnonzero(marked)).most_common(1)
+    [(name, count)] = Counter(compress(tongues, marked)).most_common(1)
     which = name if count == marked.sum() else f"another language, most often {name}"
     figures, clause = accuracies(pairs, marked)
     sentence = f"{percent(marked.mean())} of the replies are in {which}. On those questions {clause}"
