@@ -3,7 +3,7 @@
 import inspect
 import logging
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextvars import ContextVar
 from functools import cache, partial, wraps
 from importlib.metadata import distribution
@@ -12,10 +12,11 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..backends.errors import RunError
-from ..data.declared import SUITE, benchmarks
+from ..data.declared import SUITE, benchmarks, tasks
 from ..pack.errors import InputError
 from ..pack.languages import languages
 from .export import contribution
+from .groups import groups
 from .task_files import HEADER, task_files, write_files
 
 if TYPE_CHECKING:
@@ -25,12 +26,15 @@ if TYPE_CHECKING:
 LOADERS = ContextVar[dict[str | None, "Loader"]]("loaders")
 
 
-def task_manager(metadata: Mapping[str, Any]) -> Any:
-    """A task manager with our tasks alone, which saves the seconds that lm-eval takes to index its own."""
+def task_manager(metadata: Mapping[str, Any], names: Collection[str] = ()) -> Any:
+    """A task manager with our tasks alone, which saves the seconds that lm-eval takes to index its own.
+
+    Given the `names` that will be loaded, it indexes only those and their members.
+    """
     from lm_eval.tasks import TaskManager
 
     add_tasks()
-    return TaskManager(include_path=_current_tasks(), include_defaults=False, metadata=dict(metadata))
+    return TaskManager(include_path=_current_tasks(names), include_defaults=False, metadata=dict(metadata))
 
 
 def add_tasks() -> None:
@@ -88,9 +92,13 @@ def _say_once(usual: Callable[..., None], kind: type, error: BaseException, trac
         usual(kind, error, trace)
 
 
-def _current_tasks() -> str:
-    """A folder with the files of every task, the user's own benchmarks and languages among them."""
-    return _written(tuple(task_files(benchmarks(), languages()).items())).name
+def _current_tasks(names: Collection[str] = ()) -> str:
+    """A folder with the files of these tasks or of all, the user's own benchmarks and languages too."""
+    files, members, needed = task_files(benchmarks(), languages()), groups(), list(names)
+    for name in needed:
+        needed += members.get(name, ())
+    unused = {*tasks(), *members}.difference(needed) if names else ()
+    return _written(tuple(it for it in files.items() if Path(it[0]).stem not in unused)).name
 
 
 @cache
@@ -122,6 +130,6 @@ def _mark_sample_groups(loaded: Any) -> None:
     """A task can mark its own row of the table as a sample's, but cannot reach its group's."""
     # Every load comes through here, whoever's tasks it has, so no shape of it may raise.
     for group in loaded.get("groups", {}).values() if isinstance(loaded, Mapping) else ():
-        tasks: list[Any] = getattr(group, "get_all_tasks", list)()
-        if marks := {task.sample_mark for task in tasks if hasattr(task, "sample_mark")}:
+        members: list[Any] = getattr(group, "get_all_tasks", list)()
+        if marks := {task.sample_mark for task in members if hasattr(task, "sample_mark")}:
             group.alias = f"{group.name} {marks.pop()}"
