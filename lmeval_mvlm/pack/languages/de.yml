@@ -66,7 +66,8 @@ reader:
   is: [ist, lautet, wäre, sei, sein, war, lauten, scheint, heißt, handelt, wurde]
   right: [richtig*, korrekt*, zutreffend*, passend*, treffend*, wahr, stimmt, passt, trifft zu, zutrifft,
     beste, besten, bester, bestes, ehesten, wahrscheinlichst*, plausibelst*, geeignetst*, sinnvollst*,
-    nächstliegend*, naheliegendst*, am nächsten, genauest*, wahrscheinlicher, besser, meisten sinn]
+    nächstliegend*, naheliegendst*, am nächsten, genauest*, wahrscheinlicher, besser, meisten sinn,
+    wahrscheinlichere*, am wahrscheinlichen, höhere wahrscheinlichkeit]
   wrong: [falsch*, inkorrekt*, unzutreffend*, unwahrscheinlich*, unpassend*, ausgeschlossen, auszuschließen,
     scheidet, scheiden, entfällt, entfallen, fällt weg, weniger, wenigsten, nein]
   choose: [wähle, wählen, gewählt*, entscheide mich für, entscheide ich mich für, tippe auf, tippe ich auf,
@@ -83,14 +84,15 @@ reader:
     zeigt sich, wird deutlich, ergibt sich]
   correction: [moment, warte, halt, korrektur, ich korrigiere, eigentlich, ich meinte, bei genauerem hinsehen,
     bei näherem hinsehen, bei genauerer betrachtung, bei näherer betrachtung, auf den zweiten blick,
-    mein fehler]
+    mein fehler, entschuldigung, verzeihung]
   if: [wenn, falls, ob, sofern, angenommen, andernfalls, sonst, hätte]
   maybe: [vielleicht, möglicherweise, eventuell, könnte, könnten, ist möglich]
   know: [weiß ich, ich weiß, wissen, sagen, bestimmen, feststellen, festzustellen, feststellbar, beurteilen,
     beantworten, identifizieren, bestätigen, entscheiden, ermitteln, herauszufinden, prüfen, überprüfen,
     sicher, helfen, gefragt]
   refusal: [unklar, unmöglich, unsicher, schwer zu, schwierig, nicht möglich, nicht genug informationen,
-    nicht genügend informationen, keine ahnung, keine davon, kein bild, bräuchte, benötige]
+    nicht genügend informationen, keine ahnung, keine davon, kein bild, bräuchte, benötige,
+    "nein, ich kann das bild nicht sehen"]
   none: [keine der optionen, keine der antworten, keine der antwortmöglichkeiten, keine der genannten,
     keine der angegebenen, keine der gegebenen, keine dieser optionen, nicht aufgeführt]
   or: [oder, bzw.]

@@ -81,14 +81,14 @@ reader:
     in short, to summarize, to sum up, overall, ultimately, this means, which means, clear that, evident that]
   correction: [wait, actually, correction, oops, hold on, I mean, I meant, on second thought,
     on closer inspection, upon closer inspection, on closer look, looking again, looking more closely,
-    let me reconsider, let me correct, I made a mistake, my mistake, scratch that]
+    let me reconsider, let me correct, I made a mistake, my mistake, scratch that, sorry]
   if: [if, whether, unless, suppose, supposing, assuming, otherwise]
   maybe: [maybe, perhaps, possibly, might, may, could, possible that]
   know: [know, tell, say, determine, determined, identify, confirm, verify, decide, sure, certain, help,
     assist, provide, to answer, looking for, look for, check, asks, asking, asked, to find]
   refusal: [unclear, impossible, uncertain, insufficient, not enough information, hard to tell, hard to say,
     difficult to, none of them, no image, would need, I'd need, need more information, please provide,
-    please upload]
+    please upload, "no, I cannot see the image", "no, I can't see the image"]
   none: [none of the options, none of these options, none of the given, none of the provided,
     none of the listed, none of the answers, none of the choices, none of the above, neither of the options,
     neither of these options, neither option, not listed, not among the, not provided in the options]
@@ -107,7 +107,7 @@ reader:
     I'm, also, then, now, indeed, clearly, definitely, certainly, obviously, probably, likely, really, simply,
     just, only, still, again, very, most, more, final, finally, given, provided, either, both, please, well,
     ok, okay, hmm, not only, no doubt, without doubt, without a doubt, e.g., i.e., of course, unfortunately,
-    absolutely, actual, please choose, please select]
+    absolutely, actual, please choose, please select, as well]
   words: [hot dog, teddy bear]
   letter_words: [a, i]
   numbers: [zero, one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve]

@@ -85,7 +85,7 @@ reader:
     decidir*, asegurar*, afirmar*, responder*, ayudar*, proporcionar, seguro, segura, certeza, buscar]
   refusal: [imposible, incierto, difícil, insuficiente, no es posible, no está claro, no queda claro,
     suficiente información, información suficiente, ni idea, ninguna de ellas, ninguna imagen, necesitaría,
-    necesito más]
+    necesito más, "no, no puedo ver la imagen"]
   none: [ninguna de las opciones, ninguna de las respuestas, ninguna de las anteriores,
     ninguna de estas opciones, ninguna opción, no está entre las]
   or: [o, u]

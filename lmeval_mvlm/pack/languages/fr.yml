@@ -89,7 +89,7 @@ reader:
     affirmer, répondre, aider, fournir, sûr, sûre, certain, certitude, chercher, demande]
   refusal: [impossible, incertain, difficile, insuffisant*, pas possible, pas clair, pas assez d',
     pas suffisamment d', j'hésite, j'ignore, aucune idée, aucune de ces, aucune image, pas d'image,
-    aurais besoin]
+    aurais besoin, "non, je ne peux pas voir l'image"]
   none: [aucune des options, aucune des réponses, aucune des propositions, aucune de ces options,
     aucune de ces réponses, aucun des choix, aucune option, ne figure pas parmi]
   or: [ou, ou bien]

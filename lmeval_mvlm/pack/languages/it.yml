@@ -86,7 +86,7 @@ reader:
     chiede]
   refusal: [impossibile, incerto, difficile, insufficient*, non è possibile, non è chiaro,
     abbastanza informazioni, informazioni sufficienti, non ho idea, nessuna di queste, nessuna immagine,
-    avrei bisogno]
+    avrei bisogno, "no, non posso vedere l'immagine"]
   none: [nessuna delle opzioni, nessuna delle risposte, nessuna delle precedenti, nessuna delle alternative,
     nessuna di queste opzioni, nessuna opzione, non è tra le]
   or: [o, oppure, od]

@@ -69,8 +69,7 @@ reader:
     waarschijnlijker is dan, beter dan, eerder dan, eerste gezicht, aanvankelijk]
   therefore: [dus, daarom, derhalve, bijgevolg, conclusie, kortom, samengevat, dit betekent, dat betekent,
     daaruit volgt]
-  correction: [ik bedoelde,
-    wacht, correctie, eigenlijk, ik bedoel, bij nader inzien]
+  correction: [ik bedoelde, wacht, correctie, eigenlijk, ik bedoel, bij nader inzien, sorry]
   if: [als, indien, tenzij, stel dat, anders]
   maybe: [misschien, wellicht, mogelijk, zou kunnen]
   know: [weet, weten, zeggen, bepalen, vaststellen, beoordelen, beantwoorden, identificeren, bevestigen,

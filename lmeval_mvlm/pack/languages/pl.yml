@@ -71,8 +71,8 @@ reader:
     pierwszy rzut oka, początkowo]
   therefore: [więc, zatem, dlatego, stąd, tak więc, wobec tego, w związku z tym, wniosek, podsumowując,
     oznacza to]
-  correction: [miałem na myśli,
-    chwila, chwileczkę, czekaj, zaraz, poprawka, właściwie, po namyśle]
+  correction: [miałem na myśli, chwila, chwileczkę, czekaj, zaraz, poprawka, właściwie, po namyśle,
+    przepraszam]
   if: [jeśli, jeżeli, gdyby, czy, zakładając, chyba że]
   maybe: [może, być może, możliwe że, mogłaby, mógłby]
   know: [wiem, wiadomo, wiedzieć, powiedzieć, stwierdzić, określić, ustalić, ocenić, potwierdzić, sprawdzić,

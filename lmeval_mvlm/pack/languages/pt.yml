@@ -71,9 +71,8 @@ reader:
     inicialmente, poderia pensar, muitos pensam]
   therefore: [portanto, logo, assim, então, por isso, por conseguinte, consequentemente, dessa forma,
     desta forma, desse modo, conclusão, concluir, concluímos, conclui-se, em resumo, em suma, isso significa]
-  correction: [quis dizer,
-    espere, espera, correção, corrigindo, na verdade, aliás, quer dizer, pensando bem,
-    pensando melhor, olhando melhor, me enganei]
+  correction: [quis dizer, espere, espera, correção, corrigindo, na verdade, aliás, quer dizer, pensando bem,
+    pensando melhor, olhando melhor, me enganei, desculpe, desculpa]
   if: [se, caso contrário, supondo, suponha, a menos que]
   maybe: [talvez, possivelmente, poderia, poderiam, pode ser que, possível que, possa]
   know: [sei, saber, dizer, determinar*, identificar*, confirmar, verificar, decidir, afirmar, responder,

@@ -93,4 +93,5 @@ reader:
     açıkça, muhtemelen, herhangi, tane, adet, içinde, nihai, lütfen, maalesef, şüphe yok]
   numbers: [sıfır, bir, iki, üç, dört, beş, altı, yedi, sekiz, dokuz, on]
   ordinals: [birinci, ikinci, üçüncü, dördüncü, beşinci]
-  endings: [dır, dir, dur, tır, tir, tur, lar, ler, lardır, lerdir, ı, i, u, yı, yi, yu, sı, si, su]
+  endings: [dır, dir, dur, tır, tir, tur, lar, ler, lardır, lerdir, ı, i, u, yı, yi, yu, sı, si, su, idir,
+    ıdır, udur, iler, ılar, ular, iyi, ıyı, uyu, isi, ısı, usu]

@@ -52,7 +52,8 @@ sample:
 reader:
   yes: [có, vâng, đúng, phải, dạ, ừ, đúng vậy, đúng rồi, dạ có]
   no: [không, không phải, không có, dạ không, chưa]
-  yes_alone: [tất nhiên, chắc chắn, chắc chắn rồi, được, có chứ, có ạ]
+  yes_alone: [tất nhiên, chắc chắn, chắc chắn rồi, được, có chứ, có ạ, có trong hình ảnh, có trong hình,
+    có trong ảnh]
   no_alone: [không hề, không đâu, không ạ, hoàn toàn không]
   ambiguous: [có, không, đúng, phải, dạ, không phải, không có, chưa]
   not: [không, chẳng, chưa, không phải, không hề]
@@ -64,8 +65,7 @@ reader:
   choose: [chọn, nghĩ, cho rằng, còn lại, tương ứng]
   unlike: [thay vì, so với, khác với, ngoại trừ, loại trừ, thoạt nhìn]
   therefore: [vậy, vì vậy, vì thế, do đó, do vậy, nên, cho nên, suy ra, kết luận, tóm lại, như vậy]
-  correction: [ý tôi là,
-    khoan, khoan đã, đợi đã, đính chính, thực ra, thật ra]
+  correction: [ý tôi là, khoan, khoan đã, đợi đã, đính chính, thực ra, thật ra, xin lỗi, à không]
   if: [nếu, giả sử, liệu, trừ khi]
   maybe: [có lẽ, có thể là, có thể có]
   know: [biết, xác định, chắc, chắc chắn, rõ, xác nhận, nhận dạng, khẳng định, giúp, hiểu, nói]

@@ -1,7 +1,7 @@
 """What a reply commits to, read by rules: no model, no guess, and no sight of the gold."""
 
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import compress, repeat
 
 from ..errors import InputError, unknown
 from ..items import IN_REASONING, LETTERS, NO_READER, REFUSED, UNREAD, Doc
@@ -27,7 +27,7 @@ def read_choice(
     known, by_letter = _checked(reply, language, reader), _by_letter(options)
     if reader == VLMEVALKIT:
         return vlmevalkit.read_choice(reply, by_letter)
-    return multilingual.read_choice(reply, by_letter, known, question).answer
+    return multilingual.read_choice(reply, by_letter, known, question)[0]
 
 
 def read_yes_no(
@@ -37,7 +37,7 @@ def read_yes_no(
     known = _checked(reply, language, reader)
     if reader == VLMEVALKIT:
         return vlmevalkit.read_yes_no(reply)
-    return multilingual.read_yes_no(reply, question, known).answer
+    return multilingual.read_yes_no(reply, question, known)[0]
 
 
 def read_doc(reply: str, doc: Doc, reader: str) -> str:
@@ -63,8 +63,10 @@ def explain(
     """The multilingual reading with the rule and the words that decided it. No options means yes/no."""
     known = _checked(reply, language)
     if options:
-        return multilingual.read_choice(reply, _by_letter(options), known, question)
-    return multilingual.read_yes_no(reply, question, known)
+        found = multilingual.read_choice(reply, _by_letter(options), known, question)
+    else:
+        found = multilingual.read_yes_no(reply, question, known)
+    return Reading(*found[:2], words=found[2]())
 
 
 def _checked(reply: object, code: str, reader: str = MULTILINGUAL) -> Language:
@@ -81,4 +83,4 @@ def _by_letter(options: Sequence[str]) -> dict[str, str]:
     if not is_list or not all(map(isinstance, options, repeat(str))):
         wanted = f"a list of at most {len(LETTERS)} texts"
         raise InputError(f"`options` must be {wanted}, not {options!r:.80}.")
-    return {key: text for key, text in zip(LETTERS, options, strict=False) if text}
+    return dict(compress(zip(LETTERS, options, strict=False), options))

@@ -46,7 +46,7 @@ def faults(language: Language) -> Iterator[str]:
     if not search_function(str(language.code_page).lower()):
         yield f"`code_page` must be an encoding, not {language.code_page!r}."
     for word, answer in (*product(frame.yes, [YES]), *product(frame.no, [NO])):
-        if read_yes_no(f"{word}!", "", language).answer != answer:
+        if read_yes_no(f"{word}!", "", language)[0] != answer:
             yield f"{word!r} is not read as {answer}. Is it listed as both?"
     if instruction(language).sub("", f"Q? {frame.yes_no}") != "Q?":
         needs = "a word from each of `prompt.instruction_openers`, `yes` and `no`"

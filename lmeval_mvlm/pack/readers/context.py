@@ -1,9 +1,7 @@
 """What the words around a claim do to it: deny it, suppose it, or merely list it."""
 
-import re
-
 from .passage import Claim, Passage
-from .symbols import pattern
+from .symbols import Shape, pattern
 from .walks import listed_mentions
 from .words import Words
 
@@ -50,7 +48,7 @@ class Context(Passage):
         # The mentions that open the lines of a walk through the options, as an ordered set.
         self.listed = dict.fromkeys(listed_mentions(self) if self.has_rivals else ())
 
-    def _before(self, backwards: re.Pattern[str], position: int) -> bool:
+    def _before(self, backwards: Shape, position: int) -> bool:
         return bool(backwards.match(self._backwards, len(self.symbols) - position))
 
     def stands(self, claim: Claim) -> bool:

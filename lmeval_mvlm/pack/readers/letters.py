@@ -18,7 +18,7 @@ _BEFORE_SMALL_LETTER = symbol_set("answer option is colon choose newline")
 _OPENS_SENTENCE = symbol_set("END colon dash")
 _FOLLOWS_LETTER = PAUSES | symbol_set("is or and right wrong")
 _SEPARATORS = frozenset(".):-—]、")
-_OPTION = SYMBOL["option"]
+_OPTION, _JOINS = SYMBOL["option"], symbol_set("or and")
 _FORMULA = frozenset("∠△⊙^0123456789")
 
 
@@ -80,9 +80,9 @@ def _is_part_of_more(words: Words, at: int) -> bool:
     is_elided = word[-1] == "'" and without_accents(following) not in endings
     if at in words.phrase_at or is_formula or is_elided:
         return True
-    if tokens[at].islower() and words.before(at) not in _BEFORE_SMALL_LETTER:
-        return True
-    if tokens[at][-1] in "αβε" or (following == "." and _is_initial(tokens[at + 2])):
+    is_small = tokens[at].islower() and words.before(at) not in _BEFORE_SMALL_LETTER
+    is_variable = tokens[at][-1] in "αβε" and word not in words.vocabulary.alphabet
+    if is_small or is_variable or (following == "." and _is_initial(tokens[at + 2])):
         return True
     if tokens[at].startswith(" "):
         return False
@@ -97,11 +97,14 @@ def _is_a_word(words: Words, at: int, text: Text | None) -> bool:
     is_small, next_token = words.tokens[at].islower(), words.tokens[at + 1]
     if runs_together(word):
         return next_token[0].isalpha() or before not in _BEFORE_SMALL_LETTER
-    if word.isascii() and word not in words.vocabulary.letter_words:
+    is_last = at == len(words.tokens) - 2
+    is_stray = is_last and word.upper() not in words.options  # as of a cut-off "C'est"
+    if word.isascii() and word not in words.vocabulary.letter_words and not is_stray:
         return is_small and after not in PAUSES
-    if before == _OPTION and not word.isascii():
+    is_next = before in _JOINS and at - 2 in words.mentions
+    if (before == _OPTION or is_next) and not word.isascii():
         return False
-    if at == len(words.tokens) - 2:
+    if is_last:
         # The reply ends here: it is cut off, unless this is where an answer belongs.
         return before == SYMBOL["stop"] or (is_small and before in (WORD, SYMBOL["is"]))
     if not next_token.startswith(" ") or words.symbols[at + 1] in PAUSES:

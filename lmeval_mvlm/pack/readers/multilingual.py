@@ -8,8 +8,8 @@ from ..items import NO, YES
 from ..languages import Language
 from . import rules
 from .option_mentions import mark_options
-from .reading import Reader, Reading
-from .rewording import reworded
+from .reading import Decision, Reader
+from .rewording import begun, reworded
 from .statements import Question, assent, statement
 from .tiers import Rule, declared, mentioned, singled_out
 from .tokens import CACHED_WORDS
@@ -35,6 +35,7 @@ _CHOICE = (
     Rule("only text", mentioned, rules.only_text),
     Rule("stated", mentioned, rules.stated),
     Rule("reworded", mentioned, reworded),
+    Rule("begun", singled_out, begun),
 )
 
 # Most replies are a letter, with or without its own text, or one word: these need none of the work.
@@ -43,23 +44,22 @@ _LETTER_FIRST = re.compile(r"[*(\[]{0,3}([A-Z])(?:[*)\].:]{1,4} ?|$)")
 
 def read_choice(
     reply: str, options: Mapping[str, str], language: Language, question: str
-) -> Reading:
-    said = reply.strip()
-    first = _LETTER_FIRST.match(said)
+) -> Decision:
+    first = _LETTER_FIRST.match(said := reply.strip())
     if first and first[1] in options and said[first.end() :] in ("", options[first[1]]):
-        return Reading(first[1], "bare", said)
+        return first[1], "bare", reply.strip
     reading = Reader(language, partial(mark_options, options), _CHOICE).read(reply)
     # Where the options are yes and no, the reply may answer the question itself.
-    bare = {_bare(options[it], language): it for it in options if not reading.answer}
+    bare = {_bare(options[it], language): it for it in options if not reading[0]}
     if bare.keys() != {YES, NO}:
         return reading
-    plain = read_yes_no(reply, question, language)
-    return plain._replace(answer=bare[plain.answer]) if plain.answer else reading
+    answer, rule, quote = read_yes_no(reply, question, language)
+    return (bare[answer], rule, quote) if answer else reading
 
 
-def read_yes_no(reply: str, question: str, language: Language) -> Reading:
+def read_yes_no(reply: str, question: str, language: Language) -> Decision:
     if answer := _bare(reply, language):
-        return Reading(answer, "bare", reply.strip())
+        return answer, "bare", reply.strip
     return _yes_no_reader(question, language).read(reply)
 
 

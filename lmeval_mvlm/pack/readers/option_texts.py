@@ -12,7 +12,6 @@ from .words import Words
 
 # "ethos (character)" and "neither; they are equal" are also named by a part.
 _PARTS = re.compile(r"([^;(]{3,200})(?:; ([^;]{12,200})| \([^()]{3,200}\)\.?)")
-
 Form = tuple[str, ...]  # a run of roots
 
 
@@ -66,14 +65,11 @@ def _forms(text: str, vocabulary: Vocabulary) -> list[Form]:
     roots = tuple(filter(None, map(vocabulary.root, spellings)))
     forms = [roots] if roots and "\n" not in (roots[0], roots[-1]) else []
     # The A of "A > B" and "A 3" is no article.
-    if (
-        forms
-        and roots[1:]
-        and spellings[0] in vocabulary.articles
-        and len(roots[1]) > 1
-    ):
+    has_article = bool(forms and roots[1:]) and spellings[0] in vocabulary.articles
+    if has_article and len(roots[1]) > 1:
         forms.append(roots[1:])
     parts = _PARTS.fullmatch(text)
-    for part in filter(None, parts.groups() if parts else ()):
+    one_line = [text.replace("\n", " ")] if "\n" in text else []
+    for part in filter(None, parts.groups() if parts else one_line):
         forms += _forms(part, vocabulary)
     return forms

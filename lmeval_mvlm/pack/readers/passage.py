@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
-from .symbols import NEWLINE, PAUSES, SYMBOL, pattern, symbol_set
+from .symbols import NEWLINE, PAUSES, SYMBOL, Shape, pattern, symbol_set
 from .words import Words
 
 
@@ -17,11 +17,11 @@ _SENTENCE = pattern("[^END]{1,200} [END]?")
 _ALTERNATIVES = pattern("""
     (?: text label | [MENTION] ) (?! (?<= is . ) comma [MENTION] and [MENTION] exists? [not wrong] )
     (?: comma option? [MENTION] ){0,25}
-    (?: option? comma? or maybe? option? [MENTION]
+    (?: option? comma? or dash? maybe? option? [MENTION]
       | (?<! [is colon] . ) comma? and option? [MENTION]
-      | and option? [MENTION] (?! is | not )
-      | (?<= letter ) letter{1,25}
-      | (?: stop? [letter label] ){1,25} (?= [END] )
+      | and dash? option? [MENTION] (?! is | not )
+      | (?<= letter ) letter{1,25} | (?<= ^ newline text ) stop option? label (?= [END] )
+      | (?: stop{0,3} [letter label] ){1,25} (?= [END] )
       | comma option? [MENTION] (?= [END] )
       | (?: comma option? [letter label] ){2} )
     (?: [or and] option? [MENTION] | (?<= text ) label ){0,25}
@@ -32,8 +32,6 @@ _COMPLETE = pattern("[stop question dash MENTION right wrong] $ | [MENTION right
 _CANNOT_END_REPLY = symbol_set("comma colon is or and but because unlike")
 # Up to this many symbols, a reply may do without its full stop.
 _SHORT_REPLY = 14
-
-Shape = re.Pattern[str]
 
 
 class Claim(NamedTuple):
@@ -97,7 +95,11 @@ class Passage:
         rest = words.mentions[last].end if last in words.mentions else last + 1
         # A small word is left hanging, unless it is one of a script that has no full stop.
         if any(word.isascii() for word in filter(None, words.roots[rest:-1])):
-            return len(body) > _SHORT_REPLY // 2
+            is_article = words.spellings[-2] in words.vocabulary.articles
+            return is_article or len(body) > _SHORT_REPLY // 2
+        # Elsewhere a sentence may end in its verb, as in "猫です".
+        if body[-1] in _CANNOT_END_REPLY and "a" <= words.spellings[last][0] <= "z":
+            return True
         if _COMPLETE.search(body[-2:]):
             return body[-2:] == SYMBOL["stop"] + SYMBOL["text"]
         return len(body) > _SHORT_REPLY // (2 if body[-1] in _CANNOT_END_REPLY else 1)

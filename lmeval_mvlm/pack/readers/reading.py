@@ -1,6 +1,7 @@
 """Apply rules to the part of a reply that counts, and let the reply take its answer back."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..languages import Language
@@ -18,13 +19,15 @@ _NEXT_QUESTION = pattern("""
     question [^word MENTION]{0,8}? answer colon
 """)
 _CORRECTION = pattern("""
-    (?<= [PAUSE] ) [not letter]? correction
+    (?<= [PAUSE label] ) [not letter]? correction
   | (?<= [MENTION] [stop comma dash] ) [not wrong] comma (?= is? option? [MENTION] [END] )
 """)
 _PAUSE_MARKS = " ,:.!-—，。、！"
 _SHORT_AFTERTHOUGHT = 20  # symbols; a longer one may only discuss what it mentions
 
 Found = tuple[Rule, Claim] | None
+# A reading whose words are quoted on demand, since scoring needs none.
+Decision = tuple[str | None, str, Callable[[], str]]
 
 
 class Reading(NamedTuple):
@@ -38,18 +41,16 @@ class Reader(NamedTuple):
     mark_mentions: Callable[[Words], None]
     rules: Sequence[Rule]
 
-    def read(self, reply: str) -> Reading:
+    def read(self, reply: str) -> Decision:
         if not (said := without_reasoning(reply)):
-            return Reading(None, "cut off" if reply.strip() else "empty", "")
+            return None, "cut off" if reply.strip() else "empty", str
         if tagged := tagged_answer(said):
-            inner = self._read_text(tagged)
-            if inner.answer:
-                return Reading(inner.answer, "tagged", inner.words)
-            if inner.rule in ("no single option", "refusal"):
-                return inner
+            answer, rule, quote = self._read_text(tagged)
+            if answer or rule in ("no single option", "refusal"):
+                return answer, "tagged" if answer else rule, quote
         return self._read_text(said)
 
-    def _read_text(self, text: str) -> Reading:
+    def _read_text(self, text: str) -> Decision:
         reply, found = self._apply_rules(text)
         # A small model may answer, and then go on to make up the next question.
         if before := self._before_next_question(text, reply):
@@ -79,28 +80,28 @@ class Reader(NamedTuple):
         asked = _NEXT_QUESTION.search(reply.symbols, 1)
         return reply.text(0, asked.start() + 1).strip() if asked else ""
 
-    def _corrected(self, reply: Context, found: Found) -> Reading | None:
+    def _corrected(self, reply: Context, found: Found) -> Decision | None:
         """What follows the last "wait", where that gives another answer."""
         start = found[1].at + 1 if found else 2
-        marks = list(_CORRECTION.finditer(reply.symbols, start))
-        if not marks or not reply.words.mentions:
+        if not _CORRECTION.search(reply.symbols, start) or not reply.words.mentions:
             return None
-        cue = reply.token_at[marks[-1].end() - 1]
+        *_, last = _CORRECTION.finditer(reply.symbols, start)
+        cue = reply.token_at[last.end() - 1]
         after = reply.words.tokens[reply.words.phrase_at.get(cue, [cue])[-1] + 1 :]
         rest, second = self._apply_rules("".join(after).strip().lstrip(_PAUSE_MARKS))
         is_long = len(rest.symbols) > _SHORT_AFTERTHOUGHT
         is_aside = second and is_long and second[0].tier is mentioned
         if not second or not second[1].answer or is_aside:
-            return Reading(None, "cut off", "") if reply.is_cut_off else None
+            return (None, "cut off", str) if reply.is_cut_off else None
         if found and found[1].answer == second[1].answer:
             return None
-        return Reading(second[1].answer, "corrected", rest.quote(second[1]))
+        return second[1].answer, "corrected", partial(rest.quote, second[1])
 
 
-def _reading(reply: Context, found: Found) -> Reading:
+def _reading(reply: Context, found: Found) -> Decision:
     if not found:
         reason = "refusal" if reply.refuses() else "no answer"
-        return Reading(None, "cut off" if reply.is_cut_off else reason, "")
+        return None, "cut off" if reply.is_cut_off else reason, str
     rule, claim = found
     name = rule.name if claim.answer else "no single option"
-    return Reading(claim.answer, name, reply.quote(claim))
+    return claim.answer, name, partial(reply.quote, claim)

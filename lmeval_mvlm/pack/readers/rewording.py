@@ -1,4 +1,4 @@
-"""The rule for an option that is a sentence, and that a reply gives in nearly its words."""
+"""The rules for an option that is a sentence, and that a reply gives in part or in nearly its words."""
 
 from collections.abc import Iterator
 from itertools import compress
@@ -12,7 +12,7 @@ from .words import Words
 # Likeness is counted in runs of three characters, which needs no words and lets endings differ.
 _RUN, _FEWEST_RUNS, _MARGIN = 3, 6, 4
 _SHARE, _SHARE_OF_CLAIM = 0.4, 0.55
-_NOT = SYMBOL["not"]
+_NOT, _BROKEN = SYMBOL["not"], "\ufffd"  # what is left of a character that was cut off
 _CONCLUSION = pattern("[therefore because]")
 _NOT_A_STATEMENT = pattern("[maybe know question but wrong MENTION]")
 # What is claimed stands after "since …," or "if …,", and before "than …" or "because …".
@@ -22,23 +22,30 @@ _CLAIM = pattern("""
 
 
 def reworded(reply: Context) -> Iterator[Claim]:
-    """The only or the concluding sentence is much like one option, also where the options differ."""
-    last = reply.sentences[-1] if reply.sentences else None
-    if not last or (reply.sentences[1:] and not _CONCLUSION.search(last[0])):
-        return
-    claim = _CLAIM.match(reply.symbols, *last.span())
-    if not claim or _NOT_A_STATEMENT.search(last[0]):
-        return
-    said = _runs(reply.words, reply.tokens(*claim.span(1)))
-    options, known = reply.words.options, reply.words.vocabulary
-    cut = {key: Words(text, known) for key, text in options.items()}
-    runs = {key: _runs(words, slice(None)) for key, words in cut.items()}
-    for key, own in runs.items():
-        least = max(_FEWEST_RUNS, _SHARE * len(own), _SHARE_OF_CLAIM * len(said))
-        is_negated_alike = (_NOT in claim[1]) == (_NOT in cut[key].symbols)
-        differs = (_favours(said, own, it) for it in runs.values() if it is not own)
-        if len(own & said) >= least and is_negated_alike and all(differs):
-            yield Claim(key, claim.start(1), claim.end(1) - 1)
+    """The first or the concluding sentence is much like one option, also where the options differ."""
+    last = [it for it in reply.sentences[1:][-1:] if _CONCLUSION.search(it[0])]
+    for sentence in reply.sentences[:1] + last:
+        claim = _CLAIM.match(reply.symbols, *sentence.span())
+        if not claim or _NOT_A_STATEMENT.search(sentence[0]):
+            continue
+        said = _runs(reply.words, reply.tokens(*claim.span(1)))
+        options, known = reply.words.options, reply.words.vocabulary
+        cut = {key: Words(text, known) for key, text in options.items()}
+        runs = {key: _runs(words, slice(None)) for key, words in cut.items()}
+        for key, own in runs.items():
+            least = max(_FEWEST_RUNS, _SHARE * len(own), _SHARE_OF_CLAIM * len(said))
+            is_negated_alike = (_NOT in claim[1]) == (_NOT in cut[key].symbols)
+            differs = (_favours(said, own, it) for it in runs.values() if it is not own)
+            if len(own & said) >= least and is_negated_alike and all(differs):
+                yield Claim(key, claim.start(1), claim.end(1) - 1)
+
+
+def begun(reply: Context) -> Iterator[Claim]:
+    """The whole reply, of three words or more, is the beginning of an option."""
+    said = [it.strip().casefold() for it in reply.words.tokens[1:-1]]
+    for key, text in reply.words.options.items() if said[2:] else ():
+        if "".join(text.casefold().split()).startswith("".join(said).strip(_BROKEN)):
+            yield Claim(key, 0, len(reply.symbols) - 2)
 
 
 def _runs(words: Words, part: slice) -> set[str]:

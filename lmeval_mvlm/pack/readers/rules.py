@@ -6,17 +6,17 @@ from itertools import pairwise
 
 from .context import Context
 from .passage import Claim
-from .symbols import NEWLINE, SYMBOL, pattern
+from .symbols import NEWLINE, SYMBOL, pattern, symbols
 
 
 _LEAD = "[colon dash newline option therefore]{0,6}"
 _ANSWER = "(?: answer | right word? option | option word? right )"
+_NEW_CLAUSE = "PAUSE therefore choose correction"
 _LETTER = "([letter label several])"
 _LAST_WORDS = "[option answer colon comma dash]{0,3} ([letter label text several]) stop? newline{1,4} $"
 _DECLARATION = pattern(f"""
-    {_ANSWER} [right therefore comma choose]{{0,4}}
-        (?: is [right comma]{{0,2}} | [colon dash newline] ) {_LEAD}
-        (?: answer (?= [letter label] ) )? ([MENTION none])
+    {_ANSWER} [right therefore comma choose]{{0,4}} (?: is [right comma]{{0,2}} | [colon dash newline] )
+        {_LEAD} (?: answer (?= [letter label] ) )? ([MENTION none])
   | (?: is right? answer | right answer | answer right | is right option ) option? {_LETTER}
   | (?: answer | right option ) ([letter label text several]) option? (?: is [PAUSE] | [END] )
   | ([MENTION]) option? comma? [is choose]? therefore? right? answer (?! colon )
@@ -59,23 +59,22 @@ _SET_OFF = pattern("""
     colon newline{0,3} option? (label | letter (?= [PAUSE] ))
   | is colon newline{0,3} (text) stop? newline
 """)
-_OWN_CLAUSE = pattern("(?<= [PAUSE therefore choose correction] ) [letter label]")
+_OWN_CLAUSE = pattern(f"(?<= [{_NEW_CLAUSE}] ) (?: letter | label (?! exists ) )")
 _CLEAR_LETTER = pattern("""
     label | (?<= [option answer is choose maybe] ) letter | letter (?= option | is? [END] )
 """)
 _LETTER_ALONE = pattern("[letter label]")
 _PREDICATE = pattern(f"""
-    (?: [is choose] {_LEAD} | if [^END]{{1,30}}? comma [PLAIN]{{1,6}} ) (text) (?= [PAUSE] )
+    (?: [is choose] {_LEAD} | if [^END]{{1,30}}? comma [PLAIN right]{{1,6}} ) (text) (?= [PAUSE] )
   | (text) is [END]
 """)
 _MENTION = pattern("[letter label text several]")
 _NAMES_ONE = pattern("[^END]{0,40}? [letter label text several]")
 _CUE = pattern("[answer right therefore]")
-_ITEM = pattern("label | letter [colon dash]")
+_ITEM, _TEXT_IS = pattern("label | letter [colon dash]"), symbols("text is newline")
 # In symbols: a short sentence, and a heading such as "C. rabbit" with its line breaks.
 _ONE_SENTENCE, _HEADING = 12, 4
 
-closing = partial(Context.claims, shape=_CLOSING)
 chosen = partial(Context.claims, shape=_CHOSEN)
 own_clause = partial(Context.claims, shape=_OWN_CLAUSE)
 
@@ -89,8 +88,16 @@ def opening(reply: Context) -> Iterator[Claim]:
     """The reply begins with its answer, or does so after repeating the question."""
     if match := _OPENING.match(reply.symbols):
         at = match.start(match.lastindex or 0)
-        if not _may_open_a_walk(reply, at):
+        is_subject = reply.symbols[at:] == _TEXT_IS and reply.is_cut_off  # "A cat is"
+        if not is_subject and not _may_open_a_walk(reply, at):
             yield Claim(reply.answer_at(at), at, at)
+
+
+def closing(reply: Context) -> Iterator[Claim]:
+    """The last sentence is an option, and not just the first word of a cut-off one."""
+    return (
+        x for x in reply.claims(_CLOSING) if x.at < _HEADING or not reply.is_cut_off
+    )
 
 
 def set_off(reply: Context) -> Iterator[Claim]:
@@ -103,26 +110,23 @@ def set_off(reply: Context) -> Iterator[Claim]:
 
 def _may_open_a_walk(reply: Context, at: int) -> bool:
     """As in "Option A: cats purr. Option B: dogs bark.", on one line."""
-    if reply.answer_at(at) != "A" or NEWLINE in reply.symbols[at : at + 3]:
-        return False
-    return any(it.answer == "B" for it in reply.claims(_ITEM, at + 1))
+    runs_on = reply.answer_at(at) == "A" and NEWLINE not in reply.symbols[at : at + 3]
+    return runs_on and any(it.answer == "B" for it in reply.claims(_ITEM, at + 1))
 
 
 def in_bold(reply: Context) -> Iterator[Claim]:
-    for claim in reply.claims(_MENTION) if "**" in reply.words.spellings else ():
-        before = slice(reply.token_at[claim.at - 1], reply.token_at[claim.at])
-        if "**" in reply.words.spellings[before]:
-            yield claim
+    claims = reply.claims(_MENTION) if "**" in reply.words.spellings else ()
+    return (it for it in claims if "**" in reply.text(it.at, it.at))
 
 
 def called_right(reply: Context) -> Iterator[Claim]:
     """An option is called correct, in a sentence or in its part of a walk."""
     yield from reply.claims(_VERDICT)
-    starts, symbols = list(reply.listed), reply.symbols
+    starts, said = list(reply.listed), reply.symbols
     for at, end in zip(starts, [*starts[1:], 0], strict=False):
-        end = end or symbols.find(NEWLINE, at + _HEADING) + 1 or len(symbols)
-        is_rejected = _REJECTION.search(symbols, at, end)
-        if _PRAISE.search(symbols, at + 1, end) and not is_rejected:
+        end = end or said.find(NEWLINE, at + _HEADING) + 1 or len(said)
+        is_rejected = _REJECTION.search(said, at, end)
+        if _PRAISE.search(said, at + 1, end) and not is_rejected:
             yield Claim(reply.answer_at(at), at, at)
 
 

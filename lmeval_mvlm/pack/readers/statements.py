@@ -28,7 +28,7 @@ _REACH = pattern("""
     [not is exists picture choose]{0,5} (?: word{1,3} or ){0,3} word? [not is exists]{0,3} $
 """)
 _VERDICT = pattern("""
-    (?: ^ newline is? | [PAUSE therefore] option is )
+    (?: ^ newline [is exists]? | [PAUSE therefore] option is )
     (not?) ([right wrong] | (?<= is ) letter) [stop comma newline]
 """)
 
@@ -78,7 +78,9 @@ def statement(reply: Context, question: Question) -> list[Claim]:
 
 def _restated(reply: Context, start: int, end: int, question: Question) -> str | None:
     clause, subject, words = reply.symbols[start:end], question.subject, reply.words
-    roots = [_as_asked(words.roots[it], subject) for it in reply.token_at[start:end]]
+    own = (words.roots[it] for it in reply.token_at[start:end])
+    changing = words.vocabulary.changing if _NOT in clause else {}
+    roots = [_as_asked(it, subject, changing) for it in own]
     shared = [at for at, root in enumerate(roots) if root in subject]
     if not shared:
         return None
@@ -105,20 +107,18 @@ def _restated(reply: Context, start: int, end: int, question: Question) -> str |
     return YES if is_whole and _VERB.search(clause) and not is_aside else None
 
 
-def _as_asked(root: str, subject: list[str]) -> str:
-    """Where words run together, one that was asked about may lie inside a longer run."""
-    inside = (it for it in subject if it in root and runs_together(it))
-    return next(inside, root)
+def _as_asked(root: str, subject: list[str], changing: dict[int, None]) -> str:
+    """An asked word may lie inside a run of characters, or be denied with another stem: `pies`, `psa`."""
+    inside = [it for it in subject if it in root and runs_together(it)]
+    same = (it for it in subject if it.translate(changing) == root.translate(changing))
+    return [*inside, *(it for it in same if it[:1] == root[:1]), root][0]
 
 
 def _without_the_subject(reply: Context, clause: str, question: Question) -> str | None:
     """As in "there is none", and "there is no dog" to a question in another language."""
-    if _BARE_DENIAL.match(clause):
-        return NO
-    is_foreign = reply.words.vocabulary.is_foreign
-    if not question.asks_if_there_is or (_NOT in clause and not is_foreign):
-        return None
+    is_foreign, is_thing = reply.words.vocabulary.is_foreign, question.asks_if_there_is
     if _NOT in clause:
-        return NO if _THERE_IS.match(clause) else None
+        has_none = is_thing and is_foreign and _THERE_IS.match(clause)
+        return NO if has_none or _BARE_DENIAL.match(clause) else None
     shape = _ALL_THERE_IS if is_foreign else _BARE_ASSENT
-    return YES if shape.match(reply.symbols) else None
+    return YES if is_thing and shape.match(reply.symbols) else None

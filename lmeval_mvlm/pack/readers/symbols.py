@@ -24,6 +24,7 @@ _MENTIONS = (
 )
 _NAMES = (*CUES, *_PUNCTUATION, *_MENTIONS, "word")
 SYMBOL = dict(zip(_NAMES, ascii_letters, strict=False))
+Shape = re.Pattern[str]
 SKIPPED, NEWLINE, WORD = "", SYMBOL["newline"], SYMBOL["word"]
 
 _CLASSES = {
@@ -44,7 +45,7 @@ def symbol_set(names: str) -> frozenset[str]:
     return frozenset(symbols(names))
 
 
-def pattern(names: str) -> re.Pattern[str]:
+def pattern(names: str) -> Shape:
     """A regular expression over symbols. Every repeat in one is bounded, which keeps reading linear."""
     return re.compile(symbols(names))
 

@@ -10,7 +10,7 @@ from .symbols import SYMBOL, pattern, symbol_set
 
 _LETTERS = symbol_set("letter label")
 _CASE = pattern("[letter label] | text (?! [^END if]{0,12} comma )")
-_GIVING_UP = pattern("none | [therefore answer] [is colon]{0,2} (refusal | not know)")
+_GIVING_UP = pattern("none|[therefore answer] [is colon]{,2} (refusal|not is? know)")
 # In symbols: a short sentence, and a cut-off reply that had no time to reason.
 _ONE_SENTENCE, _FEW_SENTENCES = 12, 80
 

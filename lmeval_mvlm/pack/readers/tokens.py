@@ -65,8 +65,7 @@ class _Memo(dict[str, str]):
     def __missing__(self, word: str) -> str:
         if len(self) >= CACHED_WORDS:
             self.clear()
-        value = self[word] = self._function(word)
-        return value
+        return self.setdefault(word, self._function(word))
 
 
 def remembered(function: Callable[[str], str]) -> Callable[[str], str]:

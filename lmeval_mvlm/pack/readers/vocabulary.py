@@ -54,6 +54,7 @@ class Vocabulary:
         # Options and questions are in the asked language, whatever the reply's is.
         self._prefixes = _affixes(own["prefixes"])
         self.endings = _affixes(own["endings"])
+        self.changing = dict.fromkeys(ord(it) for it in self.endings if len(it) == 1)
         self._synonyms = _synonyms(every[-1]) | _synonyms(own)
         self.symbol, self.root = remembered(self._symbol), remembered(self._root)
 
@@ -138,16 +139,19 @@ vocabulary = cache(Vocabulary)
 
 def vocabulary_for(spellings: Sequence[str], asked: Language) -> Vocabulary:
     """The vocabulary of the language that lists most of the words. The asked one wins a tie."""
-    distinct, candidates = set(spellings), _candidates(asked)
-    counts = [len(distinct & listed) for _, listed in candidates]
-    return vocabulary(candidates[counts.index(max(counts))][0], asked)
+    candidates, foreign = _candidates(asked)
+    if foreign.isdisjoint(distinct := set(spellings)):
+        return vocabulary(asked, asked)
+    spoken = max(candidates, key=lambda it: len(distinct & _telltale_words(it)))
+    return vocabulary(spoken, asked)
 
 
 @cache
-def _candidates(asked: Language) -> list[tuple[Language, set[str]]]:
+def _candidates(asked: Language) -> tuple[list[Language], set[str]]:
     # Any other language is a candidate for its own tasks only, so adding one moves no other score.
-    others = (shipped_language(code) for code in _STRAYED_INTO if code != asked.code)
-    return [(language, _telltale_words(language)) for language in (asked, *others)]
+    others = [shipped_language(code) for code in _STRAYED_INTO if code != asked.code]
+    foreign = set().union(*map(_telltale_words, others)) - _telltale_words(asked)
+    return [asked, *others], foreign
 
 
 @cache

@@ -1,6 +1,6 @@
 """A text's tokens, with the spelling, root and symbol of each."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import compress, count, pairwise
 from typing import NamedTuple
 
@@ -12,8 +12,7 @@ from .vocabulary import Index, Vocabulary, vocabulary_for
 
 # How many tokens of quotes, brackets and fillers may stand between two neighbours.
 REACH = 8
-
-Found = Iterator[tuple[int, tuple[int, str]]]
+Found = dict[int, tuple[int, str]]
 
 
 class Mention(NamedTuple):
@@ -36,22 +35,23 @@ class Words:
         self.mentions: dict[int, Mention] = {}  # by first token
         self.phrase_at: dict[int, range] = {}  # the tokens of the phrase that one is in
         self.is_ascii = text.isascii()
-        for start, (end, symbol) in self.find(known.phrases, pairwise(spellings)):
-            if start not in self.phrase_at:
-                self.mark(start, end, symbol)
+        for at, (end, symbol) in self.find(known.phrases, pairwise(spellings)).items():
+            if at not in self.phrase_at:
+                self.mark(at, end, symbol)
 
     def find(self, index: Index, openings: Iterable[tuple[str, ...]]) -> Found:
         """Where each longest entry begins, with its end and its meaning."""
-        listed = list(map(index.get, openings))
+        listed, found = list(map(index.get, openings)), {}
         for start in compress(count(), listed):
             for phrase, meaning in listed[start] or ():
-                if self.spellings[start : start + len(phrase)] == phrase:
-                    yield start, (start + len(phrase), meaning)
+                if self.spellings[start : (end := start + len(phrase))] == phrase:
+                    found[start] = end, meaning
                     break
+        return found
 
     def mark(self, start: int, end: int, symbol: str) -> None:
         self.symbols[start:end] = [symbol] + [SKIPPED] * (end - start - 1)
-        self.phrase_at |= dict.fromkeys(range(start, end), range(start, end))
+        self.phrase_at.update(dict.fromkeys(span := range(start, end), span))
 
     def mention(self, start: int, end: int, name: str, answer: str | None) -> None:
         self.symbols[start:end] = [SYMBOL[name]] + [SKIPPED] * (end - start - 1)

@@ -10,7 +10,7 @@ from .words import REACH, Words
 
 _OPENS_ANSWER = symbol_set("PAUSE MENTION therefore is choose answer correction or and")
 _ENDS_ANSWER = pattern("is? (?: [PAUSE or and] | $ )")
-_ENUMERATOR = re.compile(r"\n\(?[a-z\d][.)]$")
+_ENUMERATOR = re.compile(r"[\n(][a-z\d][.)]\Z")
 _SETS_OFF = frozenset('**"”“»(')
 # "Si hay un perro." has no second clause, so its `si` is a `sí` that has lost its accent.
 _IF_WITHOUT_THEN = pattern("newline if [is exists] [PLAIN]{0,8} stop? newline $")
@@ -19,9 +19,12 @@ _IF_WITHOUT_THEN = pattern("newline if [is exists] [PLAIN]{0,8} stop? newline $"
 def mark_yes_no(words: Words, titles: Collection[tuple[str, str]]) -> None:
     """`titles` are the question's pairs of words, to know one such as "Yes Man" by."""
     spellings, covered = words.spellings, 0
-    found = dict(words.find(words.vocabulary.yes_no, zip(spellings, strict=True)))
+    found = words.find(words.vocabulary.yes_no, zip(spellings, strict=True))
     for at, (end, answer) in found.items():
         if at < covered or len(words.phrase_at.get(at, ())) > end - at:
+            continue
+        if at == 1 and spellings[end] == ",":  # the usual reply needs none of the rest
+            words.mention(at, covered := end, "letter", answer)
             continue
         joint = words.after(end - 1)
         is_title = (spellings[at], spellings[end]) in titles and joint == WORD

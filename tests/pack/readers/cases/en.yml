@@ -431,3 +431,34 @@
 - question: "Is there a dog in the image?"
   unread:
     - "There is a hot dog in the image."
+- options: [cat, dog]
+  unread:
+    - "A cat is"
+    - "The cat has the"
+    - "The image shows a cat, but"
+    - "Cats purr, and so do some other animals. Dog"
+    - "Cat. (B)"
+    - "We cannot see if it is A. The correct answer is: Cannot be determined."
+  A:
+    - "Cat. (A)"
+- options: [The boy ran home and told his mother., The boy ran into the garden., Nobody moved.]
+  A:
+    - "The boy ran ho"
+  B:
+    - "The boy runs into a garden.\nExplanation: he likes flowers"
+  unread:
+    - "The boy ran"
+- options: [decrease, increase]
+  B:
+    - "If the owls decrease, the mice will most likely increase. A decrease in owls leaves more of them."
+- options: ["The gaps get\nsmaller", "The gaps get\nlarger"]
+  B:
+    - "Looking upwards, the gaps get larger. This shows that it speeds up."
+- question: Is there a dog in the image?
+  "no":
+    - "Yes. Sorry, no."
+    - "No, sorry, I cannot see a dog in the image."
+  "yes":
+    - "The correct answer is (A) Yes, it lies on the sofa."
+  unread:
+    - "No, I cannot see the image."

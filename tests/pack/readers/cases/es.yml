@@ -179,3 +179,10 @@
   "yes":
     - "Sí hay un perro."
     - "Sí hay."
+- question: "¿Hay un perro en la imagen?"
+  "no":
+    - "No hay un perro en la imagen. Sí hay un gato."
+  "yes":
+    - "Al fondo, sí hay un perro."
+  unread:
+    - "No, no puedo ver la imagen."

@@ -173,3 +173,6 @@
 - question: "Y a-t-il un chien dans l'image ?"
   "no":
     - "Oui. En fait non, c'est un chat."
+- options: [un chat, un chien]
+  A:
+    - "Le plus probable est l'option A : un chat. C"

@@ -31,3 +31,10 @@
     - "Tak czy nie?"
     - "Nie jestem pewien."
     - "Tak naprawdę trudno powiedzieć."
+- question: "Czy na obrazie jest pies?"
+  "no":
+    - "Tak. Przepraszam, nie."
+    - "Na obrazie nie ma psa."
+- question: "Czy na obrazie jest pies?"
+  unread:
+    - "Na obrazie nie ma kota."

@@ -49,3 +49,6 @@
 - question: "Resimde köpek var mı?"
   "no":
     - "Resimde köpek değil kedi var."
+- options: [kedi, köpek]
+  A:
+    - "Bu bir kedidir."

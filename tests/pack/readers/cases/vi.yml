@@ -33,3 +33,6 @@
     - "Có hoặc không?"
     - "Có con chó trong ảnh không"
     - "Có lẽ vậy."
+- question: "Có con chó trong hình ảnh không?"
+  "no":
+    - "Có. À không, không có."
