@@ -7,7 +7,6 @@ subset: the model's time for 10% of the real ScienceQA and MME rows, and for all
 suite:  later calls on 10% of data as large as the suite (5 GB on disk), with a model that does nothing.
 """
 
-import gc
 import json
 import time
 from collections.abc import Callable
@@ -45,7 +44,6 @@ def repeat(ask: Callable[..., Any], calls: int) -> None:
     models, rests, sizes = [], [], []
     for _ in range(calls):
         model, rest, rows = timed(ask)
-        gc.collect()
         models.append(model), rests.append(rest), sizes.append(psutil.Process().memory_info().rss / 1e6)
     print(
         f"{calls} calls of {rows:,} rows, each {median(models):.1f} s of the model's. The first adds "

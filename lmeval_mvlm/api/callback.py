@@ -7,7 +7,9 @@ from typing import Any
 
 from transformers import Trainer, TrainerCallback
 
-from ..backends.hf.borrowed import SHARDED, bare_network
+from ..backends.hf.borrowed import SHARDED
+from ..backends.memory_model import MemoryModel
+from ..backends.ranks import in_callers_program
 from ..backends.requests import whole_number
 from ..pack.errors import InputError, unknown
 from .calls import examine, set_exam
@@ -57,7 +59,6 @@ class MvlmCallback(TrainerCallback):
         trainer, self._step = _trainer_of(state), None
         if trainer.is_fsdp_enabled or trainer.is_fsdp_xla_enabled:
             raise InputError(SHARDED)
-        bare_network(trainer.model)  # refuses now what it would refuse at the first step that is due
         if trainer.get_cp_size() * trainer.get_sp_size() > 1:
             raise InputError(
                 "MvlmCallback does not work with context or sequence parallelism. Save checkpoints, and give "
@@ -67,6 +68,11 @@ class MvlmCallback(TrainerCallback):
             raise InputError("Two MvlmCallbacks would log under the same names. Give one a `prefix`.")
         if self._at_start and not state.global_step:
             self._measure(trainer)
+        else:
+            # What is wrong with the model, the processor or the data must not wait for hours of training.
+            with in_callers_program(together=False):
+                MemoryModel(trainer.model, **self._arguments(trainer)).get_model_info()
+                self._exam.load()
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         step = state.global_step
@@ -96,13 +102,15 @@ class MvlmCallback(TrainerCallback):
         fitting = (prefix for prefix in _prefixes(trainer) if wanted.startswith(f"{prefix}_"))
         return max(fitting, key=len, default=None) == self._prefix
 
+    def _arguments(self, trainer: Any) -> dict[str, Any]:
+        return {"processor": self._processor or trainer.processing_class, **self._model_args}
+
     def _measure(self, trainer: Any) -> None:
-        step, processor = trainer.state.global_step, self._processor or trainer.processing_class
+        step = trainer.state.global_step
         name = f"{Path(trainer.args.output_dir).resolve().name}/checkpoint-{step}"
         # After training, the weights may be those of the best step and not of the last.
         out = self._out if trainer.is_in_train else None
-        arguments = {"processor": processor, **self._model_args}
-        together = trainer.args.world_size > 1
+        arguments, together = self._arguments(trainer), trainer.args.world_size > 1
         self.latest = examine(trainer.model, self._exam, arguments, out, name, step, distributed=together)
         self._step, self._figures = step, flat_figures(self.latest.summary.blocks[0], self._prefix)
         if (share := self._exam.settings["subset"]) < 1:

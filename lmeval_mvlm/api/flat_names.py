@@ -5,7 +5,8 @@ from collections import defaultdict
 from statistics import fmean
 
 from ..pack.items import UNREAD
-from ..stats.summary import Block, full_marks
+from ..stats.headlines import full_marks
+from ..stats.summary import Block
 
 
 def flat_figures(block: Block, prefix: str) -> dict[str, float]:

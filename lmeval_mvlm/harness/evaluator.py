@@ -16,15 +16,23 @@ from .groups import without_overlap
 def load_tasks(tasks: list[str], loader: Loader, settings: dict[str, Any]) -> Any:
     sharing = LOADERS.set({loader.data: loader})
     try:
-        return task_manager(settings).load(without_overlap(tasks))
+        names = without_overlap(tasks)
+        return task_manager(settings, names).load(names)
     finally:
         LOADERS.reset(sharing)
 
 
 def evaluate_tasks(model: Any, loaded: Any, limit: int | None, decoding: dict[str, Any], log: bool) -> Any:
+    """This uses the tasks up."""
     for task in loaded["tasks"].values():
         task.set_config("generation_kwargs", decoding, update=True)
     # Not `simple_evaluate`, which imports torch, runs pip and git, and warns of things that do not apply.
-    with patch("lm_eval.api.task.tqdm", partial(tqdm, disable=True)):  # it would draw a bar for each task
+    # It would draw a bar for each task, and search every sample for images, which our tasks have taken out.
+    with (
+        patch("lm_eval.api.task.tqdm", partial(tqdm, disable=True)),
+        patch.object(evaluator, "LMEVAL_HASHMM", False),
+    ):
         results = evaluator.evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=log)
+    for task in loaded["tasks"].values():
+        vars(task).clear()  # it refers to itself, so its requests would pile up until a full collection
     return results | {"lm_eval_version": version("lm_eval")}

@@ -3,17 +3,13 @@
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ..backends.base import describe_replies
 from ..pack.errors import InputError
-from ..report import write_report
-from ..report.formats.terminal import print_summary
-from ..stats.summary import summarise
+from ..report import report_runs
 from .choosing import Backend
 from .evaluating import free_models, run_evaluation
 from .exam import Exam
-from .finding import load_runs
 from .folder import PAGE, home_of, own_results, variant_of
 from .publishing import Published
 
@@ -36,13 +32,6 @@ def run_and_report(backends: list[Backend], exam: Exam, out: Path) -> None:
         free_models()
     if first:
         report_runs(files, out / PAGE.replace(".", f"{variant_of(exam.settings)}."), exam.loader)
-
-
-def report_runs(files: list[Path], page: Path, loader: Any) -> None:
-    summary = summarise(load_runs(files))
-    print_summary(summary)
-    write_report(summary, page, loader)
-    print(f"Plots, breakdowns and the items are in {page}")
 
 
 def _require_own_homes(backends: list[Backend], out: Path) -> None:

@@ -86,11 +86,13 @@ def test_the_best_model_by_our_figure_is_loaded_at_the_end(tmp_path, options):
 def test_a_wrong_set_up_stops_before_the_first_step(tiny, tmp_path):
     misspelt = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK)], metric_for_best_model="mvlm_pope_enn")
     twice = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK), MvlmCallback(**QUICK)])
+    no_data = trainer_for(tiny(), tmp_path, [MvlmCallback(tasks="pope_en", data=tmp_path, at_start=False)])
     zero = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK, at_start=False)])
     zero.model.lm_head.weight.ds_id = 0  # as DeepSpeed marks what it has partitioned
     for trainer, cause in (
         (misspelt, "Did you mean 'eval_mvlm_pope_en'"),
         (twice, "`prefix`"),
+        (no_data, "pope_en"),
         (zero, "ZeRO-3"),
     ):
         with pytest.raises(InputError, match=cause):

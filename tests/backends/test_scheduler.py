@@ -1,10 +1,12 @@
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmeval_mvlm.backends.contract import Question, Reply
+from lmeval_mvlm.backends.contract import NO_PICTURE, Question, Reply
 from lmeval_mvlm.backends.ranks import Ranks
 from lmeval_mvlm.backends.scheduler import answer_all
 from tests.support import store_picture
@@ -85,3 +87,24 @@ def test_a_store_of_format_1_opens(tmp_path):
     (tmp_path / "d4fd19eb34ff3ecf419bd704ae789e54-0.jsonl").write_text("\n".join(map(json.dumps, lines)))
     request = PICTURES[0], Question("Sí?", 8, "Be brief.", ("\n",))
     assert answer_all([request], Echo(), tmp_path, Ranks()).replies == [Reply("Ja", capped=True)]
+
+
+def test_requests_without_an_image_are_shared_out_and_get_no_sighted_reply(tmp_path):
+    questions = [Question(f"Is there a thing {number}?", 8) for number in range(100)]
+    answer_all([(PICTURES[0], question) for question in questions], Echo(), tmp_path, Ranks())
+    blind, engines, meeting = [(NO_PICTURE, question) for question in questions], [Echo(), Echo()], {}
+    barrier = threading.Barrier(2, timeout=60)
+
+    class Threads(Ranks):
+        def exchange(self, value):
+            meeting[self.index] = value
+            barrier.wait()
+            values = [meeting[0], meeting[1]]
+            barrier.wait()
+            return values
+
+    with ThreadPoolExecutor(2) as pool:
+        both = pool.map(lambda rank: answer_all(blind, engines[rank], tmp_path, Threads(rank, 2)), (0, 1))
+    assert [answers.replies for answers in both] == [[right_reply(*request) for request in blind]] * 2
+    assert sorted(len(engine.asked()) for engine in engines) == [48, 52]
+    assert answer_all(blind, Echo(), tmp_path, Ranks()).reused == 100

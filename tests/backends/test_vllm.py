@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -118,3 +119,12 @@ def test_a_wrong_call_starts_nothing(tmp_path, more, option, cause):
     assert code == 2
     assert cause in said
     assert not (tmp_path / "trace.json").exists()
+
+
+def test_a_sweep_starts_no_server_for_a_checkpoint_that_is_done(tmp_path, weights):
+    later = shutil.copytree(weights.parent, tmp_path / "later")
+    (later / weights.name).write_text("No")
+    assert mvlm(*arguments(tmp_path))[0] == 0
+    code, _, said = mvlm(*arguments(tmp_path), later)
+    assert (code, said.count("Skipped"), said.count("Starting vLLM")) == (0, 1, 1)
+    assert str(later) in trace(tmp_path)["arguments"]

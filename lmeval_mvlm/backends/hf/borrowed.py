@@ -1,6 +1,7 @@
 """A network that is the caller's, such as one in training. It is asked in place and left as it was found."""
 
 import sys
+from collections import OrderedDict
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from itertools import chain
@@ -113,7 +114,7 @@ def _for_answering(network: Any) -> Iterator[None]:
 def _restored(network: Any) -> Iterator[None]:
     """Undo whatever is set on a module. A pass leaves hooks, position offsets and buffers of its own."""
     tables = [vars(module) for module in network.modules()]
-    tables += [value for table in tables for value in table.values() if isinstance(value, dict)]
+    tables += [value for table in tables for value in table.values() if type(value) in (dict, OrderedDict)]
     copies = [dict(table) for table in tables]
     try:
         yield
