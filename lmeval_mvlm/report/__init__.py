@@ -47,9 +47,9 @@ def write_report(summary: Summary, file: Path, loader: Loader | None = None, dow
     if suffix in _TABLES:
         content = _TABLES[suffix](summary).encode()
     elif suffix in _PLOTS:
-        from .formats.plot import gap_plot
+        from .formats.plot import plot
 
-        content = gap_plot(summary, suffix[1:])
+        content = plot(summary, suffix[1:])
     else:
         from .page import render_page
 

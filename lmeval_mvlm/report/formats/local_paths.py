@@ -22,8 +22,10 @@ def path_hider(runs: Sequence[Run]) -> Callable[[str], str]:
     """A function that shortens the runs' paths wherever a text has them."""
     paths = {it.rstrip("/\\") for run in runs for it in _places(run) if _LOCAL.match(it)}
     models = paths & {run.model.rstrip("/\\") for run in runs}
-    ends = {path: _end(path, models - {path} if path in models else set()) for path in paths}
-    pattern = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, sorted(paths, key=len, reverse=True)))})")
+    series = {it.series for it in runs if _LOCAL.match(it.model) and PureWindowsPath(it.series).parts[1:]}
+    ends = {path: _end(path, set()) for path in paths}
+    ends |= {path: _end(path, rivals - {path}) for rivals in (models, series) for path in rivals}
+    pattern = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, sorted(ends, key=len, reverse=True)))})")
     return lambda text: pattern.sub(lambda found: ends.get(found[0], found[0]), text)
 
 

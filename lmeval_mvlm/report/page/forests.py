@@ -1,31 +1,34 @@
 """Tables whose last column draws each difference as a dot on its interval."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from matplotlib.ticker import MaxNLocator
 
-from ...data.declared import MULTILINGUAL
+from ...data.declared import MULTILINGUAL, translations
 from ...pack.benchmarks import Benchmark
 from ...pack.languages import ENGLISH
+from ...stats.blindness import Blindness
 from ...stats.comparison import Comparison
 from ...stats.figures import Figure
 from ...stats.notes import language_name
-from ...stats.summary import Block, Line
+from ...stats.summary import Block, Summary
+from ..formats.grids import GAP, SCORE, SIGHT_TITLES, ModelGrid, language_cells, line_title, sight_cells
 from ..formats.verdicts import change_cells
-from ..formats.wording import Cell, difference_cell, language_title, metric_title, scale, score_cell
+from ..formats.wording import Cell, language_title, metric_title, scale
 
 _MARGIN = 0.06  # of the axis, on each side
 
 
 @dataclass(frozen=True)
 class Tree:
+    language: str
     label: str
     cells: Sequence[Cell]
     difference: Figure | None
     model: int | None = None  # its colour, where a language has a row for each
-    is_mean: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ class Forest:
         low, high = self._span
         factor = scale(self.benchmark)
         values = MaxNLocator(4, steps=(1, 2, 5, 10)).tick_values(low * factor, high * factor)
-        return {f"{it + 0.0:g}": self.place(it / factor) for it in values if low <= it / factor <= high}
+        places = {f"{it + 0.0:g}": self.place(it / factor) for it in values}
+        return {label: place for label, place in places.items() if label == "0" or 7 < place < 93}
 
     def place(self, value: float) -> float:
         """In percent of the axis."""
@@ -59,65 +63,69 @@ class Forest:
         return min(ends) - margin, max(ends) + margin
 
 
-def by_language(
-    blocks: Sequence[Block], benchmarks: Sequence[Benchmark], codes: Sequence[str]
-) -> list[Forest]:
+def by_language(blocks: Sequence[Block], summary: Summary) -> list[Forest]:
     """Each language's score and gap, for one model or two."""
     forests = []
-    for benchmark in benchmarks:
-        lines = _lines(blocks, benchmark)
+    for benchmark in summary.benchmarks:
+        lines = {place: line for place, block in enumerate(blocks) if (line := block.line(benchmark))}
+        cells = {place: language_cells(line) for place, line in lines.items()}
         trees = [
-            Tree(
-                _name(code),
-                _cells(line, code),
-                line.gaps.get(code),
-                place if blocks[1:] else None,
-                code == MULTILINGUAL,
-            )
-            for code in (ENGLISH, MULTILINGUAL, *codes[1:])
+            Tree(code, _name(code), cells[place][code], line.gaps.get(code), place if blocks[1:] else None)
+            for code in _in_order(summary.languages, [it for line in lines.values() for it in line.mean_of])
             for place, line in lines.items()
             if code in line.scores
         ]
         if trees:
-            forests.append(Forest(benchmark, next(iter(lines.values())).metric, ("Score", "Gap"), trees))
+            columns = (SCORE, GAP) if any(line.gaps for line in lines.values()) else (SCORE,)
+            forests.append(Forest(benchmark, next(iter(lines.values())).metric, columns, trees))
     return forests
 
 
-def by_model(blocks: Sequence[Block], benchmarks: Sequence[Benchmark], names: Sequence[str]) -> list[Forest]:
+def by_model(grid: ModelGrid, summary: Summary) -> list[Forest]:
     """The gap of each model's mean."""
     forests = []
-    for benchmark in benchmarks:
-        lines = {place: it for place, it in _lines(blocks, benchmark).items() if MULTILINGUAL in it.gaps}
+    for benchmark in summary.benchmarks:
+        rows = [(row, row.block.line(benchmark)) for section in grid.sections for row in section.rows]
+        lines = [(row, line) for row, line in rows if line and MULTILINGUAL in line.gaps]
         trees = [
-            Tree(names[place], _cells(line, MULTILINGUAL)[1:], line.gaps[MULTILINGUAL])
-            for place, line in lines.items()
+            Tree(
+                "",
+                row.block.title if grid.sections[1:] else row.name,
+                language_cells(line)[MULTILINGUAL][1:],
+                line.gaps[MULTILINGUAL],
+            )
+            for row, line in lines
         ]
         if trees:
-            forests.append(Forest(benchmark, next(iter(lines.values())).metric, ("Gap",), trees))
+            forests.append(Forest(benchmark, lines[0][1].metric, (GAP,), trees))
     return forests
 
 
-def changes(comparison: Comparison) -> list[Forest]:
+def sights(found: Blindness) -> list[Forest]:
+    cells, trees = sight_cells(found), defaultdict(list)
+    for it in found.sights:
+        own = cells[line_title(it.benchmark, it.metric)][it.language]
+        trees[it.benchmark, it.metric].append(Tree(it.language, _name(it.language), own, it.gain))
+    return [Forest(*key, SIGHT_TITLES, some) for key, some in trees.items()]
+
+
+def changes(comparison: Comparison, summary: Summary) -> list[Forest]:
     # A translation without rotations gives a benchmark two metrics, and so two tables.
-    trees: dict[tuple[Benchmark, str], list[Tree]] = {}
-    for it in sorted(
-        comparison.changes, key=lambda it: (it.language != ENGLISH, it.language != MULTILINGUAL)
-    ):
-        tree = Tree(_name(it.language), change_cells(it)[2:], it.figure, None, it.language == MULTILINGUAL)
-        trees.setdefault((it.benchmark, it.metric), []).append(tree)
-    return [Forest(benchmark, metric, ("Change",), some) for (benchmark, metric), some in trees.items()]
+    trees = defaultdict(list)
+    for benchmark in summary.benchmarks:
+        own = {it.language: it for it in comparison.changes if it.benchmark.name == benchmark.name}
+        # The comparison's mean is the benchmark's own, which would pass for the one that was chosen.
+        covered = () if summary.mean else translations(benchmark)
+        for code in filter(own.__contains__, _in_order(summary.languages, covered)):
+            tree = Tree(code, _name(code), change_cells(own[code])[2:], own[code].figure)
+            trees[benchmark, own[code].metric].append(tree)
+    return [Forest(*key, ("Change",), some) for key, some in trees.items()]
+
+
+def _in_order(codes: Sequence[str], covered: Sequence[str]) -> list[str]:
+    """The mean stands under the languages that it covers."""
+    return list(dict.fromkeys([ENGLISH, *covered, *[MULTILINGUAL] * bool(covered), *codes]))
 
 
 def _name(code: str) -> str:
     return language_title(code) if code == MULTILINGUAL else language_name(code)
-
-
-def _lines(blocks: Sequence[Block], benchmark: Benchmark) -> dict[int, Line]:
-    every = ((place, line) for place, block in enumerate(blocks) for line in block.lines)
-    return {place: line for place, line in every if line.benchmark.name == benchmark.name}
-
-
-def _cells(line: Line, code: str) -> tuple[Cell, Cell]:
-    factor = scale(line.benchmark)
-    gap = difference_cell(line.gaps[code], factor) if code in line.gaps else Cell("")
-    return score_cell(line.scores[code], factor), gap

@@ -1,16 +1,21 @@
 """The page's first words: what its figures come to."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...data.declared import MULTILINGUAL
 from ...pack.languages import ENGLISH
+from ...stats.causes import Cause
 from ...stats.comparison import Comparison
 from ...stats.figures import Figure
 from ...stats.headlines import full_marks
 from ...stats.multiplicity import among
 from ...stats.notes import joined, language_name, listed
-from ...stats.summary import Block, Line
+from ...stats.ranking import Standing
+from ...stats.summary import Block, Line, Summary
+from ..formats.captions import sweep_sentences
+from ..formats.grids import ModelGrid, ModelRow
 from ..formats.verdicts import change_lines, verdict_lines
 from ..formats.wording import scale
 
@@ -50,6 +55,10 @@ def gaps_of(block: Block) -> list[Gap]:
     return sorted((it for it in gaps if it.figure.has_interval), key=lambda it: it.share(it.figure.value))
 
 
+def causes_of(block: Block, gap: Gap) -> list[Cause]:
+    return block.causes[gap.line.benchmark.name].get(gap.code, [])
+
+
 def of_one_model(block: Block) -> Headline:
     if not any(line.gaps for line in block.lines):
         return Headline("No gap to show.", ["A gap needs one benchmark in English and in another language."])
@@ -59,7 +68,13 @@ def of_one_model(block: Block) -> Headline:
     below, above = ([it for it in clear if it.figure.value * sign > 0] for sign in (-1, 1))
     lines = []
     if below:
-        lines.append(f"The largest loss is in {below[0].place}: {below[0].points(below[0].figure.value)}.")
+        largest = below[0]
+        causes = [it.sentence for it in causes_of(block, largest)[:1]]
+        lines.append(
+            " ".join(
+                [f"The largest loss is in {largest.place}: {largest.points(largest.figure.value)}.", *causes]
+            )
+        )
     elif (widest := min(gaps, key=lambda it: it.share(it.figure.low))).figure.low < 0:
         lines.append(f"A loss of {widest.points(widest.figure.low)} is not ruled out for {widest.place}.")
     means = [Gap(line, MULTILINGUAL) for line in block.lines if MULTILINGUAL in line.gaps]
@@ -91,3 +106,48 @@ def of_a_change(comparison: Comparison) -> Headline:
         )
     tone = "bad" if comparison.worse else "undecided" if comparison.undecided else "" if losses else "good"
     return Headline(words, [*change_lines(comparison), *lines], tone)
+
+
+def of_many(summary: Summary, grid: ModelGrid) -> tuple[Headline, Block]:
+    """With the run that leads."""
+    for sweep in summary.sweeps:
+        if sweep.choices and len(sweep.places) == len(summary.tabled):
+            best = sweep.choices[0].steps(Standing.BEST)[0]
+            words = f"Step {best} scores highest of {len(sweep.places)} checkpoints."
+            return Headline(words, sweep_sentences(sweep)), summary.blocks[sweep.places[best]]
+    rows = max((section.rows for section in grid.sections), key=len)
+    wins, lines = Counter[int](), []
+    # A benchmark is judged by its mean, or else by its first language.
+    judged = {it.benchmark.name: place for place, it in reversed(list(enumerate(grid.columns)))}
+    judged |= {it.benchmark.name: place for place, it in enumerate(grid.columns) if it.key == MULTILINGUAL}
+    for column in sorted(judged.values()):
+        if best_rows := [
+            place for place, it in enumerate(rows) if it.cells[column].standing is Standing.BEST
+        ]:
+            wins.update(best_rows)
+            lines.append(_contest(grid, rows, column))
+    if not wins:
+        return Headline("No two of these runs were asked alike, so none is ranked."), rows[0].block
+    [(leader, count)] = wins.most_common(1)
+    leaders = [rows[place].name for place in wins if wins[place] == count]
+    where = f" on {count} of {len(lines)} benchmarks{' each' * (len(leaders) > 1)}" * (len(lines) > 1)
+    rivals = (row.cells[column].standing for row in rows for column in judged.values())
+    words = f"{listed(leaders)} {'score' if leaders[1:] else 'scores'} highest{where}"
+    words += ", with ties." if Standing.TIED in rivals else "."
+    if grid.sections[1:]:
+        lines.append(f"That is among the {len(rows)} of {len(summary.tabled)} runs that were asked alike.")
+    return Headline(words, lines), rows[leader].block
+
+
+def _contest(grid: ModelGrid, rows: Sequence[ModelRow], place: int) -> str:
+    column = grid.columns[place]
+    best, tied, untested = (
+        [row for row in rows if row.cells[place].standing is it]
+        for it in (Standing.BEST, Standing.TIED, Standing.UNTESTED)
+    )
+    where = "multilingual mean" if column.key == MULTILINGUAL else language_name(column.key)
+    rest = "with no interval to test it" if untested else "clear of the rest"
+    if tied:
+        rest = f"tied with {tied[0].name if len(tied) == 1 else f'{len(tied)} others'}"
+    names = listed(row.name for row in best)
+    return f"{column.benchmark.title}, {where}: {names} with {best[0].cells[place].value}, {rest}."

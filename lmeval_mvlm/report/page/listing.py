@@ -12,7 +12,7 @@ from typing import Any
 from ...pack.items import IN_REASONING, REFUSED
 from ...pack.languages import languages
 from ...pack.readers import explain
-from ...runs.records import TaskRun
+from ...runs.records import HEADLINE_READER, TaskRun
 from ...stats.notes import language_name
 from .questions import Answer, Question
 from .rule_meanings import RULE_MEANINGS
@@ -51,6 +51,8 @@ def rules_of(in_turn: Sequence[Question]) -> Rules:
     for answer in answers:
         task, item, reply = answer.task, answer.item, answer.reply
         ending = task.logged.endings[answer.row] if task.logged.endings else ""
+        if task.reader != HEADLINE_READER:
+            continue
         if ending in _BY_ENDING and answer.outcome.reading is None:
             rules[task, answer.row] = _BY_ENDING[ending], ""
         elif task.language in known and len(reply) <= max(room, _SHORT_REPLY):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...runs.records import Run, TaskRun
+from ..formats.captions import provenance
 from ..formats.local_paths import model_arguments
 
 # Only these are shown: a page is sent to others, and arguments may hold keys or private addresses.
@@ -13,7 +14,6 @@ _PUBLIC_ARGUMENTS = (
     *("quantization", "load_in_4bit", "load_in_8bit"),
 )
 _UNKNOWN = "not recorded"
-_WITHOUT_DATA = {"hub": "Hugging Face datasets", "saved": "saved replies"}
 
 TASK_COLUMNS = ("Task", "Version", "Rows", "Prompt", "Data", "Revision", "Fingerprint")
 
@@ -23,12 +23,9 @@ def run_facts(run: Run) -> dict[str, str]:
     tasks = run.tasks.values()
     facts = {
         "Model": run.model,
+        "Set-up": provenance([run]),
         "Back end": run.backend,
         "Model settings": _listed({name: known[name] for name in _PUBLIC_ARGUMENTS if known.get(name)}),
-        "Data": "; ".join(
-            dict.fromkeys(task.data or _WITHOUT_DATA.get(task.source["kind"], _UNKNOWN) for task in tasks)
-        ),
-        "Prompt": "; ".join(dict.fromkeys(task.prompt or _UNKNOWN for task in tasks)),
         "Decoding": "; ".join(dict.fromkeys(_listed(task.decoding) or _UNKNOWN for task in tasks)),
         "System instruction": run.system_instruction,
         "Saved": run.date,

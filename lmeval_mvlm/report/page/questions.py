@@ -36,11 +36,11 @@ class Answer(NamedTuple):
 Question = list[Answer]
 
 
-def questions_of(runs: Sequence[Run], reader: str) -> list[Question]:
+def questions_of(runs: Sequence[Run]) -> list[Question]:
     return [
         _with_changes(question) if runs[1:] else question
         for benchmark in benchmarks_of(runs)
-        for question in _questions(runs, benchmark, reader)
+        for question in _questions(runs, benchmark)
     ]
 
 
@@ -55,7 +55,7 @@ def first_seen(questions: Sequence[Question]) -> list[Question]:
     return [questions[place] for place in dict.fromkeys(turns) if place is not None]
 
 
-def _questions(runs: Sequence[Run], benchmark: Benchmark, reader: str) -> Iterator[Question]:
+def _questions(runs: Sequence[Run], benchmark: Benchmark) -> Iterator[Question]:
     run_of = {
         task: place for place, run in enumerate(runs) for task in run.of(benchmark).values() if task.log
     }
@@ -64,7 +64,7 @@ def _questions(runs: Sequence[Run], benchmark: Benchmark, reader: str) -> Iterat
         assert found
         questions = defaultdict(list)
         for task, keys in zip(family, found.keys, strict=True):
-            answers = _answers(runs[run_of[task]], run_of[task], task, reader)
+            answers = _answers(runs[run_of[task]], run_of[task], task)
             for key, answer in zip(keys, answers, strict=True):
                 questions[key].append(answer)
         yield from questions.values()
@@ -83,12 +83,12 @@ def _families(tasks: list[TaskRun]) -> list[list[TaskRun]]:
     return families
 
 
-def _answers(run: Run, place: int, task: TaskRun, reader: str) -> Iterator[Answer]:
+def _answers(run: Run, place: int, task: TaskRun) -> Iterator[Answer]:
     english = run.of(task.benchmark).get(ENGLISH)
     lost, faults = set[int](), dict[int, str]()
     if english and english.log and english is not task:
-        lost, faults = lost_rows(task, english, reader), faulty_rows(task, english)
-    for row, outcome in enumerate(task.logged.outcomes[reader]):
+        lost, faults = lost_rows(task, english, task.reader), faulty_rows(task, english)
+    for row, outcome in enumerate(task.outcomes):
         flags = (LOST,) * (row in lost) + (UNREAD,) * (outcome.reading is None) + (FAULTY,) * (row in faults)
         yield Answer(place, task, row, outcome, flags, fault_in_words(faults.get(row, "")))
 

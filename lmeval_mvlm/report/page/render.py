@@ -12,13 +12,15 @@ from markupsafe import Markup
 
 from ...data.loader import Loader
 from ...pack.errors import InputError
-from ...runs.records import HEADLINE_READER, Run
-from ...stats.comparison import compare_runs
-from ...stats.notes import listed
+from ...runs.records import Run
+from ...stats.comparison import Comparison, compare_runs
+from ...stats.notes import language_name, listed
+from ...stats.ranking import Standing
 from ...stats.summary import Block, Summary
+from ..formats import captions, curve_panels, gap_panels
+from ..formats.grids import GAP, language_cells, model_grid
 from ..formats.local_paths import path_hider
-from ..formats.plot import gap_plot, plotted
-from ..formats.wording import legend
+from ..formats.plot import draw, plot
 from . import forests, headline, listing, provenance, sections
 from .headline import Headline
 from .questions import first_seen, questions_of
@@ -26,29 +28,50 @@ from .thumbnails import thumbnails
 
 _FOLDER = Path(__file__).parent
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
+_MARKS = {Standing.BEST: "★", Standing.TIED: "○", Standing.UNTESTED: "?"}
 
 
 def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
-    blocks, many = summary.blocks, len(summary.blocks) > 2
-    hide = path_hider([block.run for block in blocks])
-    featured = blocks[:1] if many else blocks
-    titles = [block.title for block in blocks]
-    first_words, change = _change(blocks) if len(blocks) == 2 else (headline.of_one_model(blocks[0]), None)
-    if many:
-        gaps = forests.by_model(blocks, summary.benchmarks, titles)
+    blocks, hide = summary.tabled, path_hider([block.run for block in summary.blocks])
+    grid = model_grid(summary)
+    featured, comparison = blocks, None
+    if blocks[2:]:
+        first_words, leader = headline.of_many(summary, grid)
+        # One run's items fill a page, and its causes take longer than all the scores.
+        featured = [leader]
+    elif blocks[1:]:
+        first_words, comparison = _change(blocks)
     else:
-        gaps = forests.by_language(blocks, summary.benchmarks, summary.languages)
+        first_words = headline.of_one_model(blocks[0])
+    curves = curve_panels.panels(summary)
+    plotted = curves or gap_panels.panels(summary)
+    gaps_by_column = any(column.key == GAP for column in grid.columns)
     return _template(hide).render(
-        title=f"{len(blocks)} models" if many else " → ".join(titles),
         headline=first_words,
-        gaps=gaps,
-        drawn=any(tree.difference and tree.difference.has_interval for it in gaps for tree in it.trees),
-        change=change,
-        blocks=[_block(block, place, summary) for place, block in enumerate(blocks)],
-        featured=[_breakdowns(block, place, summary.languages) for place, block in enumerate(featured)],
+        provenance=captions.provenance([block.run for block in blocks]),
+        grid=grid,
+        model_legend=captions.model_legend(summary, _MARKS, gaps_by_column),
+        marks=_MARKS,
+        curves=[(it.title, _url(draw([it], "svg"), "svg")) for it in curves],
+        curve_marks={it.value: text for it, text in curve_panels.meanings(summary).items()},
+        checkpoints=[
+            it
+            for sweep in summary.sweeps
+            for it in captions.sweep_sentences(sweep)
+            if it not in first_words.lines
+        ],
+        gaps=forests.by_model(grid, summary) if blocks[2:] else forests.by_language(blocks, summary),
+        legend=captions.language_legend(summary),
+        notes=captions.table_notes(summary) + _unlogged(blocks),
+        changes=comparison and (forests.changes(comparison, summary), comparison.notes),
+        blind=[
+            (captions.blind_heading(summary, it), forests.sights(it), it.sentences)
+            for it in summary.blindness
+        ],
+        blocks=[_block(block, summary) for block in blocks],
+        featured=[_in_depth(block, summary.languages) for block in featured],
         items=_items([block.run for block in featured], hide, loader, download),
-        downloads={kind: _url(gap_plot(summary, kind), kind) for kind in _MEDIA_TYPES if plotted(summary)},
-        legend=legend(summary.benchmarks),
+        downloads={kind: _url(plot(summary, kind), kind) for kind in _MEDIA_TYPES if plotted},
         task_columns=provenance.TASK_COLUMNS,
         version=version("lmeval-mvlm"),
     )
@@ -65,48 +88,53 @@ def _template(hide: Callable[[str], str]) -> jinja2.Template:
     ).get_template("page.html")
 
 
-def _block(block: Block, place: int, summary: Summary) -> dict[str, Any]:
-    notes = list(block.notes)
-    if unlogged := listed(name for name, task in block.run.tasks.items() if task.log_fault):
-        notes.append(
-            f"Intervals, breakdowns and items need whole sample logs, which {unlogged} lack. "
-            "Run lm_eval with --log_samples."
-        )
+def _unlogged(blocks: Sequence[Block]) -> list[str]:
+    names = dict.fromkeys(name for it in blocks for name, task in it.run.tasks.items() if not task.log)
+    advice = f"Intervals, breakdowns and items need whole sample logs, which {listed(names)} lack."
+    return [f"{advice} Run lm_eval with --log_samples."] * bool(names)
+
+
+def _block(block: Block, summary: Summary) -> dict[str, Any]:
     return {
         "title": block.title,
-        "place": place,
-        "notes": notes,
-        "forests": forests.by_language([block], summary.benchmarks, summary.languages),
+        "forests": forests.by_language([block], summary),
         "facts": provenance.run_facts(block.run),
         "tasks": list(map(provenance.task_facts, block.run.tasks.values())),
     }
 
 
-def _breakdowns(block: Block, place: int, codes: Sequence[str]) -> dict[str, Any]:
+def _in_depth(block: Block, codes: Sequence[str]) -> dict[str, Any]:
     return {
         "title": block.title,
-        "place": place,
+        "losses": [
+            {
+                "benchmark": gap.line.benchmark,
+                "code": gap.code,
+                "language": language_name(gap.code),
+                "cell": language_cells(gap.line)[gap.code][1],
+                "causes": causes,
+            }
+            for gap in headline.gaps_of(block)
+            if (causes := headline.causes_of(block, gap))
+        ],
         "parts": sections.parts(block),
         "agreement": sections.agreement(block, codes),
         "reading": sections.reading(block, codes),
     }
 
 
-def _change(blocks: Sequence[Block]) -> tuple[Headline, dict[str, Any] | None]:
+def _change(blocks: Sequence[Block]) -> tuple[Headline, Comparison | None]:
     try:
         comparison = compare_runs(blocks[0].run, blocks[1].run)
     except InputError as refusal:
-        return Headline("These runs cannot be compared item by item.", [str(refusal)]), None
-    return headline.of_a_change(comparison), {
-        "forests": forests.changes(comparison),
-        "notes": comparison.notes,
-    }
+        return Headline("These runs cannot be compared item by item.", [str(refusal)], "undecided"), None
+    return headline.of_a_change(comparison), comparison
 
 
 def _items(
     runs: Sequence[Run], hide: Callable[[str], str], loader: Loader | None, download: bool
 ) -> dict[str, Any] | None:
-    if not (questions := questions_of(runs, HEADLINE_READER)):
+    if not (questions := questions_of(runs)):
         return None
     in_turn = first_seen(questions)
     with ThreadPoolExecutor(1) as pool:
