@@ -93,14 +93,20 @@ def _draw(sweep: Sweep, lines: Mapping[int, Line], codes: Sequence[str], axes: A
         axes.plot(steps, value, marker="o", markersize=2.5, linewidth=1.3, **style)
         ends += [(end, code, style["color"]) for end in value[~np.isnan(value)][-1:]]
     _name_curves(axes, ends)
-    top: Any = {"transform": axes.get_xaxis_transform(), "clip_on": False, "color": "black"}
+    top: Any = {"transform": axes.get_xaxis_transform(), "color": "black"}
     for choice in sweep.choices[:1]:
         for standing, mark in _MARKS.items():
-            axes.plot(marked := choice.steps(standing), [1] * len(marked), linestyle="", **top, **mark)
+            axes.plot(
+                marked := choice.steps(standing),
+                [1 - _LABEL_HEIGHT / 2] * len(marked),
+                linestyle="",
+                **top,
+                **mark,
+            )
         for step in choice.steps(Standing.BEST):
             axes.axvline(step, color=GREY, linewidth=0.7, linestyle=":", zorder=0)
     axes.set_xlabel("Training step")
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=(1, 2, 5, 10)))
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=(1, 2, 2.5, 4, 5, 10)))
     axes.grid(axis="y", color="#e1e5ea", linewidth=0.5)
     axes.set_axisbelow(True)
 

@@ -25,7 +25,8 @@ _UNPAIRED: dict[str, Any] = {"markerfacecolor": "white"}
 def panels(summary: Summary) -> list[Panel]:
     gaps = {code for block in summary.tabled for line in block.lines for code in _gaps(line)}
     codes = [code for code in (*summary.languages, MULTILINGUAL) if code in gaps]
-    size = 2.3, 0.9 + max(4, len(codes)) * (0.16 + 0.1 * len(summary.tabled))
+    width = 2.3 if summary.benchmarks[1:] else 3.4
+    size = width, 0.9 + max(4, len(codes)) * (0.16 + 0.1 * len(summary.tabled))
     found = []
     for benchmark in summary.benchmarks:
         lines = [block.line(benchmark) for block in summary.tabled]

@@ -96,16 +96,17 @@ def of_one_model(block: Block) -> Headline:
 
 
 def of_a_change(comparison: Comparison) -> Headline:
-    words, *lines = verdict_lines(comparison)
+    words, *behind = verdict_lines(comparison)
+    lines = [*change_lines(comparison), f"The gate is on English. {' '.join(behind)}"]
     losses = [it for it in comparison.changes if it.figure.high < 0]
     failed = {it.task for it in comparison.worse}
     if starred := [it.benchmark.title for it in losses if it.language == ENGLISH and it.task not in failed]:
         lines.append(
-            f"The English loss on {joined(starred)} has a star, but does not fail the gate. The gate tests "
-            f"{len(comparison.verdicts)} figures at once, so it asks more of each than a 95% interval does."
+            f"The English loss on {joined(starred)} has a star, but does not fail the gate, which tests "
+            f"{len(comparison.verdicts)} figures at once and so asks more of each than a 95% interval does."
         )
     tone = "bad" if comparison.worse else "undecided" if comparison.undecided else "" if losses else "good"
-    return Headline(words, [*change_lines(comparison), *lines], tone)
+    return Headline(words, lines, tone)
 
 
 def of_many(summary: Summary, grid: ModelGrid) -> tuple[Headline, Block]:
