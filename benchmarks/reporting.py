@@ -1,15 +1,18 @@
 """Time `mvlm report` and `mvlm compare` on full-size runs, and measure the page.
 
-    python benchmarks/reporting.py [--scale 1] [--keep FOLDER]
+    python benchmarks/reporting.py [--scale 1] [--runs 30] [--keep FOLDER]
 
 Two scripted models answer the suite's rows through lm-eval's evaluator, a third of the time at length. The
 data is that of overhead.py: Parquet with a photo-sized image in every row, 5 GB of temporary disk space at
-scale 1. Each command is timed in a new process, imports included.
+scale 1. The table of many runs is of copies of the two runs under the names of checkpoints: 10 GB more, each
+read in full. Each command is timed in a new process, imports included.
 """
 
 import argparse
+import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,7 +21,7 @@ from pathlib import Path
 
 from overhead import in_new_process, write_data
 
-TARGETS = "Targets at scale 1, for one run's page: 30 s and 25 MB."
+TARGETS = "Targets at scale 1, for one run's page: 30 s and 25 MB. For a table of 30 runs: 40 s and 1 GB."
 MUSING = "Let me look at the picture closely and weigh each possibility in turn before I decide. "
 
 
@@ -51,6 +54,15 @@ def write_run(data: Path, out: Path, skill: float) -> None:
     save_run(results, out, out.name)
 
 
+def write_checkpoints(runs: list[Path], folder: Path, count: int) -> None:
+    for place in range(count):
+        name = f"checkpoint-{500 * (place + 1)}"
+        if not (folder / name).exists():
+            [source] = runs[place % len(runs)].glob("*/results_*.json")
+            results = shutil.copytree(source.parent, folder / name) / source.name
+            results.write_text(json.dumps(json.loads(source.read_text()) | {"model_name": name}))
+
+
 def measure(title: str, *arguments: object, page: Path | None = None) -> None:
     command = [Path(sys.executable).with_name("mvlm"), *arguments, *(["--out", page] if page else [])]
     start = time.perf_counter()
@@ -69,6 +81,7 @@ def measure(title: str, *arguments: object, page: Path | None = None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--runs", type=int, default=30)
     parser.add_argument("--keep", type=Path, help="keep the data, runs and pages here, and use them again")
     options = parser.parse_args()
     os.environ["TQDM_DISABLE"] = "1"
@@ -84,6 +97,9 @@ def main() -> None:
         measure("table and page", "report", base, page=folder / "one.html")
         measure("table and page of two runs", "report", base, new, page=folder / "two.html")
         measure("compare", "compare", base, new)
+        write_checkpoints([base, new], many := folder / f"{options.runs}-runs", options.runs)
+        measure(f"table of {options.runs} runs", "report", many)
+        measure(f"table of {options.runs} runs as JSON", "report", many, "--json")
     print(TARGETS)
 
 

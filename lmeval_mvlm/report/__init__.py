@@ -1,6 +1,7 @@
 """A report, in the terminal or in a file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..data.loader import Loader
@@ -11,12 +12,14 @@ from ..stats.summary import Summary, summarise
 from .formats.card import model_card
 from .formats.documents import markdown
 from .formats.latex import latex
+from .formats.local_paths import path_hider
 from .formats.machine_readable import as_csv, as_json
 from .formats.terminal import print_summary
 
 _TABLES = {".md": markdown, ".tex": latex, ".csv": as_csv, ".json": as_json} | dict.fromkeys(
     (".yaml", ".yml"), model_card
 )
+_PUBLISHED = (".md", ".tex")
 _PLOTS = (".pdf", ".svg")
 _SUFFIXES = (".html", *_TABLES, *_PLOTS)
 
@@ -45,7 +48,7 @@ def write_report(summary: Summary, file: Path, loader: Loader | None = None, dow
     suffix = file.suffix.lower()
     # matplotlib takes longer to import than a table takes to make.
     if suffix in _TABLES:
-        content = _TABLES[suffix](summary).encode()
+        content = _TABLES[suffix](_for_others(summary) if suffix in _PUBLISHED else summary).encode()
     elif suffix in _PLOTS:
         from .formats.plot import plot
 
@@ -56,3 +59,16 @@ def write_report(summary: Summary, file: Path, loader: Loader | None = None, dow
         content = render_page(summary, loader, download).encode(errors="replace")
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(content)
+
+
+def _for_others(summary: Summary) -> Summary:
+    """With models that are local folders named only by their ends."""
+    hide = path_hider([block.run for block in summary.blocks])
+    if all(hide(block.run.label) == block.run.label for block in summary.blocks):
+        return summary
+    blocks = [
+        replace(it, run=replace(it.run, label=hide(it.run.label), model=hide(it.run.model)))
+        for it in summary.blocks
+    ]
+    sweeps = [replace(it, name=blocks[min(it.places.values())].run.series) for it in summary.sweeps]
+    return replace(summary, blocks=blocks, sweeps=sweeps)

@@ -1,7 +1,9 @@
 """From what the user typed to runs, each of one model under one set of settings."""
 
+import gc
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +17,19 @@ from .setup import setup_of
 _ROOM_FOR_REPLIES = 100e6
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles. Looking for some takes a quarter of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@_without_collecting()
 def load_runs(places: Iterable[Path], room: float = _ROOM_FOR_REPLIES) -> list[Run]:
     """The runs in some output folders, model folders or results files. A file named twice counts once.
 

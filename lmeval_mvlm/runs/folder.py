@@ -15,12 +15,12 @@ _UNFINISHED = "unfinished.txt"
 
 # lm-eval ends the names of a run's files with the time at which it saved them.
 _DATE = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?$")
-_STEP = re.compile(r"(?<![a-z])(?:checkpoint|ckpt|step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)", re.IGNORECASE)
+STEP = re.compile(r"(?<![a-z])(?:checkpoint|ckpt|step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)", re.IGNORECASE)
 
 
 def step_in_name(model: str) -> int | None:
     """The step of training in a name such as `checkpoint-500`."""
-    return int(steps[-1]) if (steps := _STEP.findall(model)) else None
+    return int(steps[-1]) if (steps := STEP.findall(model)) else None
 
 
 def date_of(file: Path) -> str:

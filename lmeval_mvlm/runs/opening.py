@@ -10,8 +10,8 @@ from typing import Any
 from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
 from ..pack.metrics import get_metric
-from .folder import date_of, log_of
-from .records import CHECKPOINT, HEADLINE_READER, Log, Run, TaskRun, in_order
+from .folder import date_of, log_of, step_in_name
+from .records import HEADLINE_READER, Log, Run, TaskRun, in_order
 from .sample_reading import MALFORMED, LogReader
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
@@ -67,7 +67,7 @@ def _step(declared: object, *names: str) -> int | None:
     """The step that the run states, or else the one in a name such as `checkpoint-500`."""
     if isinstance(declared, int):
         return declared
-    return next((int(steps[-1]) for steps in map(CHECKPOINT.findall, names) if steps), None)
+    return next((step for step in map(step_in_name, names) if step is not None), None)
 
 
 def _is_ours(name: str, content: Mapping[str, Any]) -> bool:
@@ -115,4 +115,6 @@ def _gives_the_results(log: Log, task: TaskRun) -> bool:
         stored, recomputed = task.score(name), get_metric(task.benchmark, name)(log.outcomes[HEADLINE_READER])
         if not (math.isclose(stored, recomputed) or (math.isnan(stored) and math.isnan(recomputed))):
             return False
+        if not math.isnan(stored):
+            break  # the first score that there is rests on all the rows
     return True

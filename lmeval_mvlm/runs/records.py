@@ -1,7 +1,6 @@
 """What is known of one model's evaluation."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,9 +12,9 @@ from ..pack.items import Item
 from ..pack.languages import PAPER_LANGUAGES
 from ..pack.metrics import Outcome
 from ..pack.readers import READERS
+from .folder import STEP
 
 HEADLINE_READER, PAPER_READER = READERS
-CHECKPOINT = re.compile(r"(?<![a-z])(?:checkpoint|ckpt|step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ class Run:
     @property
     def series(self) -> str:
         """The name that the checkpoints of one training run have in common."""
-        return CHECKPOINT.sub("", self.model).strip("/\\-_ ")
+        return STEP.sub("", self.model).strip("/\\-_ ")
 
     def read_by(self, reader: str) -> "Run":
         if all(task.reader == reader for task in self.tasks.values()):

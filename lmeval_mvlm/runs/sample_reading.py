@@ -106,7 +106,7 @@ class LogReader:
 
 
 def _item_and_ending(text: bytes) -> tuple[Item, str]:
-    doc = json.loads(text)
+    doc = json.loads(text.decode())
     return Item.from_doc(doc), doc.get("ending") or ""
 
 

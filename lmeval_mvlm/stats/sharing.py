@@ -16,8 +16,8 @@ _MAX_NAMES_PER_ROW = 0.75
 
 def image_groups(benchmark: Benchmark, items: Sequence[Item], task: str) -> list[str]:
     """A label for each row's image, or all "" where that is unknown. Only digests hold across tasks."""
-    if all(item.image for item in items):
-        return [item.image for item in items]
+    if all(digests := [item.image for item in items]):
+        return digests
     names = [item.image_name for item in items]
     if benchmark.about.get("one_question_an_image"):
         names = [item.id for item in items]

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 
+from ..data.check.faults import is_copy
 from ..data.declared import MULTILINGUAL, translations
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
-from ..pack.load.names import words
 from ..pack.metrics import Metric, get_metric
 from ..pack.readers import READERS
 from ..pack.settings import GIVEN
@@ -197,10 +197,7 @@ def _line(benchmark: Benchmark, name: str, metric: Metric, run: Run, codes: Sequ
 
 @of_questions
 def _is_copy(task: TaskRun, english: TaskRun) -> bool:
-    asked = {words(item.question) for item in english.logged.items}
-    same = all(words(item.question) in asked for item in task.logged.items)
-    # Questions such as "2 + 2?" are the same in any language, so most must be recognisably English.
-    return same and 2 * left_in_english(task, english) > task.rows
+    return is_copy(task.logged.items, english.logged.items)
 
 
 def _mean(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:

@@ -1,6 +1,5 @@
 """The sentences around a table: where its figures come from, how to read it, and what follows from it."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from ...data.declared import MULTILINGUAL
@@ -11,6 +10,7 @@ from ...stats.notes import joined, language_name, listed
 from ...stats.ranking import Standing
 from ...stats.summary import Summary
 from ...stats.sweeps import Choice, Sweep
+from .local_paths import path_hider
 from .wording import means, units
 
 _MOST_RUNS_EXPLAINED = 2
@@ -19,32 +19,25 @@ _WITHOUT_DATA = {"hub": "Hugging Face datasets", "saved": "saved replies"}
 _MEANINGS = {
     Standing.BEST: "the best",
     Standing.TIED: "tied with it, by a paired test that allows for the number of runs",
-    Standing.UNTESTED: "no interval to test",
+    Standing.UNTESTED: "lower, but the data allows no test",
 }
 
 
 def provenance(runs: Sequence[Run]) -> str:
-    """The reader, prompt and data in one line. It has no local path, since tables are published."""
-    tasks = [task for run in runs for task in run.tasks.values()]
+    """The reader, prompt and data in one line."""
+    tasks, hide = [task for run in runs for task in run.tasks.values()], path_hider(runs)
     facts = {
         "Reader": [task.reader for task in tasks],
-        "Prompt": [last_part(task.prompt or _UNKNOWN) for task in tasks],
+        "Prompt": [task.prompt or _UNKNOWN for task in tasks],
         "Data": list(map(data_name, tasks)),
     }
-    return " ".join(f"{name}: {listed(dict.fromkeys(values))}." for name, values in facts.items())
+    return " ".join(f"{name}: {listed(dict.fromkeys(map(hide, some)))}." for name, some in facts.items())
 
 
 def data_name(task: TaskRun) -> str:
-    name = last_part(task.data) if task.data else _WITHOUT_DATA.get(task.source["kind"], _UNKNOWN)
-    if task.data == task.source["location"] and task.source["kind"] == "hub":
-        name = task.source["location"]
-    limits = [subset_mark(task.subset)] if task.subset else []
-    limits += ["without images"] * task.blind
+    name = task.data or _WITHOUT_DATA.get(task.source["kind"], _UNKNOWN)
+    limits = ([subset_mark(task.subset)] if task.subset else []) + ["without images"] * task.blind
     return name + f" ({', '.join(limits)})" * bool(limits)
-
-
-def last_part(path: str) -> str:
-    return re.split(r"[/\\]", path.rstrip("/\\"))[-1] or path
 
 
 def language_legend(summary: Summary) -> str:
@@ -93,7 +86,7 @@ def _choice_sentence(choice: Choice, name: str) -> str:
     sentence += f"with {choice.points[best]:.1f} of 100 {over}."
     tied, untested = sorted([*equal, *choice.steps(Standing.TIED)]), choice.steps(Standing.UNTESTED)
     sentence += f" The data cannot tell {_steps(tied)} from it." if tied else ""
-    sentence += f" There is no interval to test {_steps(untested)} against it." if untested else ""
+    sentence += f" The data allows no test of {_steps(untested)}." if untested else ""
     return sentence if tied or untested else f"{sentence} Every other one is worse."
 
 

@@ -9,10 +9,9 @@ from ...data.declared import MULTILINGUAL
 from ...pack.errors import InputError
 from ...stats.notes import language_name, run_marks, upper
 from ...stats.summary import Block, Line, Summary
-from .captions import data_name, last_part
+from .captions import data_name
+from .local_paths import path_hider
 from .wording import metric_title, scale
-
-_HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
 
 
 def model_card(summary: Summary) -> str:
@@ -27,9 +26,10 @@ def model_card(summary: Summary) -> str:
     ]
     if not results:
         raise InputError("This run has no score to put on a model card.")
-    model = block.run.model
-    name = model if _HUB_ID.fullmatch(model) else last_part(model)
-    return ModelCardData(model_name=name, eval_results=results).to_yaml() + "\n"
+    return (
+        ModelCardData(model_name=path_hider([block.run])(block.run.model), eval_results=results).to_yaml()
+        + "\n"
+    )
 
 
 def _result(block: Block, line: Line, code: str) -> EvalResult:
@@ -40,8 +40,8 @@ def _result(block: Block, line: Line, code: str) -> EvalResult:
     kind, location, revision = sources.pop()
     # Leaderboards gather scores by the dataset's id, so only a score on that very dataset may have it.
     published = kind == "hub" and not sources and not marks
-    factor = scale(benchmark)
-    details = {"reader": tasks[0].reader, "prompt": tasks[0].prompt and last_part(tasks[0].prompt)}
+    factor, hide = scale(benchmark), path_hider([block.run])
+    details = {"reader": tasks[0].reader, "prompt": tasks[0].prompt and hide(tasks[0].prompt)}
     ends = {"low": figure.low, "high": figure.high} if figure.has_interval else {}
     return EvalResult(
         task_type="image-text-to-text",
@@ -49,7 +49,7 @@ def _result(block: Block, line: Line, code: str) -> EvalResult:
         dataset_name=f"{benchmark.title} ({', '.join([language, *marks])})",
         dataset_config=code,
         dataset_revision=revision if published else None,
-        dataset_args={"data": data_name(tasks[0]), "version": tasks[0].version, "rows": tasks[0].rows},
+        dataset_args={"data": hide(data_name(tasks[0])), "version": tasks[0].version, "rows": tasks[0].rows},
         metric_type=line.metric,
         metric_name=("score " if benchmark.subtasks else "") + metric_title(benchmark, line.metric),
         metric_value=round(figure.value * factor, 2),

@@ -125,7 +125,7 @@ def _section(blocks: Sequence[Block], columns: Sequence[Column]) -> Section:
         )
         for block, name, own in zip(blocks, names, marks, strict=True)
     ]
-    title = " ".join([series, *(f"({mark})" for mark in shared)]).strip()
+    title = series + "".join(f" ({mark})" for mark in shared) if series else ", ".join(shared).capitalize()
     return Section(f"{title}. " * bool(title) + provenance(runs), rows)
 
 

@@ -25,11 +25,12 @@ _ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "†": r"$\dagger$",
         "`": r"\textasciigrave{}",
     }
 )
-_MARKS = {Standing.BEST: "Bold", Standing.TIED: "Underlined", Standing.UNTESTED: "?"}
-_STYLES = {Standing.BEST: r"\mathbf{%s}", Standing.TIED: r"\underline{%s}", Standing.UNTESTED: "%s^{?}"}
+_MARKS = {Standing.BEST: "Bold", Standing.TIED: "†", Standing.UNTESTED: "?"}
+_RAISED = {Standing.TIED: r"\dagger", Standing.UNTESTED: "?"}
 _MOST_COLUMNS = 12
 _FITTED = (
     r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
@@ -58,7 +59,7 @@ def latex(summary: Summary) -> str:
             r"% Needs \usepackage{booktabs}. With graphicx, a table that is too wide shrinks to fit.",
             *(f"% {one_line(note)}" for note in notes),
             r"\begin{table*}",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{4.5 if len(summary.tabled) > 1 else 2}pt}}",
             "\n\\medskip\n".join(tabulars),
             rf"\caption{{{_text(' '.join(caption))}}}",
             r"\end{table*}",
@@ -125,8 +126,10 @@ def _small(name: str, texts: Sequence[str]) -> list[str]:
 def _figure(cell: Cell) -> str:
     if not re.search(r"\d", cell.value):
         return _text(cell.value)
-    style = _STYLES.get(cell.standing or Standing.WORSE, "%s")
-    return "$" + (style % cell.value).replace("*", r"\rlap{$^*$}") + "$"
+    digits = cell.value.removesuffix("*")
+    mark = "*" if cell.sign else _RAISED.get(cell.standing or Standing.WORSE)
+    figure = rf"$\mathbf{{{digits}}}$" if cell.standing is Standing.BEST else f"${digits}$"
+    return figure + (rf"\rlap{{$^{{{mark}}}$}}" if mark else "")
 
 
 def _text(text: str) -> str:

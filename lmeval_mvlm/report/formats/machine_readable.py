@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...data.cell_text import inert_in_csv
 from ...data.declared import MULTILINGUAL
 from ...pack.items import CUT_OFF, REFUSED, UNREAD
 from ...runs.records import Run
@@ -191,6 +192,4 @@ def number(value: float) -> float | None:
 
 
 def _inert(text: str) -> str:
-    """A spreadsheet runs a cell that starts with one of these as a formula."""
-    text = one_line(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return inert_in_csv(one_line(text))

@@ -125,13 +125,15 @@ def _print_models(console: Console, grid: ModelGrid) -> None:
 
 
 def _print_head(console: Console, grid: ModelGrid, band: Sequence[int], widths: Sequence[int]) -> None:
-    spans = _by_benchmark(grid, band)
-    wide = [widths[0], *(sum(widths[1 + band.index(it)] for it in places) for places in spans)]
-    firsts = [grid.columns[places[0]] for places in spans]
+    titles, metrics, wide = [Text()], [Text()], [widths[0]]
+    for places in _by_benchmark(grid, band):
+        first, width = grid.columns[places[0]], sum(widths[1 + band.index(it)] for it in places)
+        titles.append(Text(one_line(first.benchmark.title).center(width - 1), "bold"))
+        metrics.append(Text(short_metric_title(first.benchmark, first.metric).center(width - 1), "dim"))
+        wide.append(width)
     console.print()
-    _print_row(console, [Text(), *(Text(f"{one_line(it.benchmark.title)} ", "bold") for it in firsts)], wide)
-    metrics = (Text(f"{short_metric_title(it.benchmark, it.metric)} ", "dim") for it in firsts)
-    _print_row(console, [Text(), *metrics], wide)
+    _print_row(console, titles, wide)
+    _print_row(console, metrics, wide)
     _print_row(console, [Text(), *(Text(f"{grid.columns[it].title} ") for it in band)], widths)
     _print_rule(console, sum(widths))
 

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...data.declared import MULTILINGUAL, translations
+from ...data.declared import MULTILINGUAL
 from ...pack.benchmarks import Benchmark
 from ...pack.items import UNREAD
 from ...stats.figures import DIFFERENT_ITEMS, Figure
 from ...stats.headlines import full_marks
 from ...stats.notes import upper
 from ...stats.ranking import Standing
-from ...stats.summary import Line
 
 NOT_RUN, NOT_A_NUMBER = "–", "n/a"
 
@@ -54,14 +53,6 @@ def means(languages: Iterable[tuple[Benchmark, Sequence[str]]]) -> str:
             titles.setdefault(upper(codes), {})[benchmark.title] = None
     each = [f"of {codes}" + f" for {', '.join(some)}" * (len(titles) > 1) for codes, some in titles.items()]
     return f"Mean: {'; '.join(each)}." * bool(each)
-
-
-def legend(benchmarks: Sequence[Benchmark], mean: Sequence[str] = ()) -> str:
-    covered = means((benchmark, mean or translations(benchmark)) for benchmark in benchmarks)
-    gap = f" {covered} Gap: Mean less EN, paired on the items that all have." * bool(covered)
-    return (
-        f"{units(benchmarks)} Brackets: 95% intervals, resampling images.{gap} *: the interval excludes zero."
-    )
 
 
 def shown_shares(shares: Mapping[str, float]) -> dict[str, str]:
@@ -119,17 +110,6 @@ def metric_title(benchmark: Benchmark, metric: str) -> str:
 
 def short_metric_title(benchmark: Benchmark, metric: str) -> str:
     return metric_title(benchmark, metric).removesuffix(" accuracy").replace("accuracy", "acc")
-
-
-def headings(languages: Sequence[str]) -> list[str]:
-    return [*map(language_title, [*languages, MULTILINGUAL]), "Gap"]
-
-
-def line_cells(line: Line, languages: Sequence[str]) -> list[Cell]:
-    """The cells under `headings`."""
-    factor = scale(line.benchmark)
-    scores = [score_cell(line.scores.get(code), factor) for code in (*languages, MULTILINGUAL)]
-    return [*scores, difference_cell(line.gaps.get(MULTILINGUAL), factor)]
 
 
 def one_line(text: str) -> str:
