@@ -19,7 +19,6 @@ from tests.support import evaluate
 ROWS = choice_rows(120, per_image=1, question=lambda row: f"{row} + 1")
 ROWS = [row | {"A": "1", "B": "2"} for row in ROWS]
 TABLES = {f"ai2d_{code}": ROWS for code in CODES}
-SLIPPED = 94
 A4 = 810  # the sheet's width inside its margins, in the page's pixels
 
 
@@ -113,7 +112,7 @@ def test_a_starred_english_loss_that_passes_the_gate_is_explained(tmp_path, visi
     tables = {f"{name}_en": ROWS for name in ("ai2d", "scienceqa", "mmbench")}
 
     def slipping(doc):
-        return doc["position"] < (SLIPPED if doc["benchmark"] == "ai2d" else 100)
+        return doc["position"] < (96 if doc["benchmark"] == "ai2d" else 100)
 
     runs = [
         run_on(tmp_path / name, tables, right, name=name)

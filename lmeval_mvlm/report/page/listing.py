@@ -21,9 +21,10 @@ MAX_TEXT_BYTES = 8_000_000  # compressed, before base64
 MAX_PICTURES = 1000
 MAX_EXPLAINED_CHARACTERS = 3_000_000  # logs hold no rules, and reading again takes time
 
-_LONGEST, _SHORTEST = 2400, 80  # characters of one passage
+_LONGEST, _SHORTEST = 2400, 40  # characters of one passage
 _FLAGGED_SHARE = 4  # an answer that a filter picks keeps this many times the others' characters
-_SHORT_REPLY = 12  # so few differ that all are explained
+_BEST_COMPRESSION = 5  # of prose, so more than this is not worth trying
+_SHORT_REPLY = 12  # these are quick, and all are explained
 _BY_ENDING = {REFUSED: "failed", IN_REASONING: "cut off"}
 
 Rules = Mapping[tuple[TaskRun, int], tuple[str, str]]  # by task and row, the rule and its words
@@ -73,13 +74,16 @@ def pack(questions: Sequence[Question], rules: Rules, labels: Sequence[str]) -> 
         "benchmarks": {task.benchmark.name: task.benchmark.title for task in tasks},
         "rules": RULE_MEANINGS,
     }
-    kept = _LONGEST
+    replies = [answer.reply for question in questions for answer in question]
+    room = _BEST_COMPRESSION * MAX_TEXT_BYTES
+    kept = _LONGEST if sum(map(len, set(replies))) < room else room // len(replies)
+    kept = max(_SHORTEST, min(_LONGEST, kept))
     while True:
         text = json.dumps(names | _tables(questions, rules, kept), ensure_ascii=False, separators=(",", ":"))
         packed = gzip.compress(text.encode(errors="replace"), compresslevel=5, mtime=0)
         if len(packed) <= MAX_TEXT_BYTES or kept == _SHORTEST:
             return Listing(base64.b64encode(packed).decode(), kept if kept < _LONGEST else None)
-        kept = max(_SHORTEST, kept * MAX_TEXT_BYTES // len(packed) // 2)
+        kept = max(_SHORTEST, int(0.7 * kept * MAX_TEXT_BYTES / len(packed)))
 
 
 def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str, Any]:
@@ -98,7 +102,7 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
                 answer.flags,
                 answer.fault,
                 rule,
-                _clipped(words, _SHORTEST),
+                _clipped(words, 2 * _SHORTEST),
             )
             numbers = (
                 asked[item.question, item.hint, item.options, item.gold],

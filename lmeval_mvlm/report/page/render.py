@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -28,6 +27,7 @@ from .thumbnails import thumbnails
 
 _FOLDER = Path(__file__).parent
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
+_ITEM_BYTES = 23_000_000  # of the 25 MB that mail allows
 _MARKS = {Standing.BEST: "★", Standing.TIED: "○", Standing.UNTESTED: "?"}
 
 
@@ -137,11 +137,9 @@ def _items(
     if not (questions := questions_of(runs)):
         return None
     in_turn = first_seen(questions)
-    with ThreadPoolExecutor(1) as pool:
-        # Reading and shrinking images mostly runs outside Python, so it overlaps with the text.
-        loading = pool.submit(thumbnails, listing.wanted_pictures(in_turn), loader, download)
-        text = listing.pack(questions, listing.rules_of(in_turn), [hide(run.label) for run in runs])
-        pictures, notes = loading.result()
+    text = listing.pack(questions, listing.rules_of(in_turn), [hide(run.label) for run in runs])
+    room = _ITEM_BYTES - len(text.packed)
+    pictures, notes = thumbnails(listing.wanted_pictures(in_turn), loader, download, room)
     if not all(any(answer.item.image for answer in question) for question in questions):
         notes.append("Saved replies have no pictures unless they are scored with mvlm score --data.")
     return {"packed": text.packed, "kept": text.kept, "pictures": pictures, "notes": notes}

@@ -17,7 +17,7 @@ RULE_MEANINGS = {
     "only text": "the one option whose text appears",
     "stated": "the option that the reply asserts",
     "reworded": "an option in nearly its words",
-    "begun": "cut off while giving one option's text",
+    "begun": "the first words of one option",
     "statement": "says so in the question's words",
     "corrected": "the reply took an earlier answer back",
     "empty": "the model wrote nothing",

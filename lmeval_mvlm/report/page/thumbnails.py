@@ -17,15 +17,16 @@ from ...runs.records import TaskRun
 from ...stats.notes import listed
 
 MAX_PICTURE_BYTES = 9_000_000  # before base64
+_FEWEST_BYTES = 1500  # of one picture
 
 _LARGEST_SIDE = 640
 _BYTES_PER_PIXEL = 0.12  # of a photograph's bounding square, at the quality below
 
 
 def thumbnails(
-    wanted: Mapping[str, TaskRun], loader: Loader | None, download: bool
+    wanted: Mapping[str, TaskRun], loader: Loader | None, download: bool, room: int
 ) -> tuple[dict[str, str], list[str]]:
-    """Data URLs by digest, and why any are missing."""
+    """Data URLs by digest in about `room` characters, and why any are missing."""
     at_hand, loaders = loader.pictures if loader else {}, cache(partial(Loader, download=download))
     faults: dict[TaskRun, str] = {}
     for digest, task in wanted.items():
@@ -39,7 +40,8 @@ def thumbnails(
                 faults[task] = f"its data could not be opened (mvlm report {option})."
     pictures = [at_hand[digest] for digest in wanted if digest in at_hand]
     with ThreadPoolExecutor() as pool:
-        urls = pool.map(partial(_thumbnail, budget=MAX_PICTURE_BYTES // max(len(pictures), 1)), pictures)
+        budget = min(MAX_PICTURE_BYTES, room * 3 // 4) // max(len(pictures), 1)
+        urls = pool.map(partial(_thumbnail, budget=max(budget, _FEWEST_BYTES)), pictures)
         found = {picture.digest: url for picture, url in zip(pictures, urls, strict=True) if url}
     lacking: dict[str, list[str]] = {}
     reason = "its data no longer has the same pictures, or they cannot be opened."
