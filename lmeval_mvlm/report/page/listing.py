@@ -17,13 +17,14 @@ from ...stats.notes import language_name
 from .questions import Answer, Question
 from .rule_meanings import RULE_MEANINGS
 
-MAX_TEXT_BYTES = 8_000_000  # compressed, before base64
+MAX_TEXT_BYTES = 13_000_000  # compressed, before base64
 MAX_PICTURES = 1000
 MAX_EXPLAINED_CHARACTERS = 3_000_000  # logs hold no rules, and reading again takes time
 
-_LONGEST, _SHORTEST = 2400, 40  # characters of one passage
-_FLAGGED_SHARE = 4  # an answer that a filter picks keeps this many times the others' characters
-_BEST_COMPRESSION = 5  # of prose, so more than this is not worth trying
+_LONGEST, _SHORTEST = 2400, 24  # characters of one passage
+_SHORTEST_QUESTION, _QUOTED = 400, 80
+_FAILED_SHARE = 4  # a lost or unread reply keeps this many times the others' characters
+_BEST_COMPRESSION = 4  # of prose, so more than this is not worth trying
 _SHORT_REPLY = 12  # these are quick, and all are explained
 _BY_ENDING = {REFUSED: "failed", IN_REASONING: "cut off"}
 
@@ -46,8 +47,8 @@ def wanted_pictures(in_turn: Sequence[Question]) -> dict[str, TaskRun]:
 
 
 def rules_of(in_turn: Sequence[Question]) -> Rules:
-    """Today's rule for as many replies as there is time for, the flagged first."""
-    answers = sorted((it for question in in_turn for it in question), key=lambda it: not it.flags)
+    """Today's rule for as many replies as there is time for, the lost and unread first."""
+    answers = sorted((it for question in in_turn for it in question), key=lambda it: not it.failed)
     rules, room, known = {}, MAX_EXPLAINED_CHARACTERS, languages()
     for answer in answers:
         task, item, reply = answer.task, answer.item, answer.reply
@@ -94,7 +95,7 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
         answers = []
         for answer in question:
             item, outcome = answer.item, answer.outcome
-            own = min(_LONGEST, kept * _FLAGGED_SHARE) if answer.flags else kept
+            own = min(_LONGEST, kept * _FAILED_SHARE) if answer.failed else kept
             rule, words = rules.get((answer.task, answer.row), ("", ""))
             reading = (
                 outcome.reading,
@@ -102,7 +103,7 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
                 answer.flags,
                 answer.fault,
                 rule,
-                _clipped(words, 2 * _SHORTEST),
+                _clipped(words, _QUOTED),
             )
             numbers = (
                 asked[item.question, item.hint, item.options, item.gold],
@@ -120,7 +121,7 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
                 "answers": answers,
             }
         )
-    room = min(_LONGEST, kept * _FLAGGED_SHARE)
+    room = max(_SHORTEST_QUESTION, min(_LONGEST, kept * _FAILED_SHARE))
     return {
         "items": items,
         "replies": list(replies),

@@ -29,6 +29,10 @@ class Answer(NamedTuple):
         return self.task.logged.items[self.row]
 
     @property
+    def failed(self) -> bool:
+        return LOST in self.flags or UNREAD in self.flags
+
+    @property
     def reply(self) -> str:
         return self.task.logged.replies[self.row]
 
