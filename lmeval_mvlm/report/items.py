@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..pack.languages import ENGLISH
-from ..runs.records import HEADLINE_READER, Run, TaskRun, benchmarks_of
+from ..runs.records import Run, TaskRun, benchmarks_of
 from ..stats.marks import faulty_rows, lost_rows, partner_rows
 
 COLUMNS = (
@@ -13,7 +13,7 @@ COLUMNS = (
 )
 
 
-def item_rows(run: Run, reader: str = HEADLINE_READER) -> Iterator[dict[str, Any]]:
+def item_rows(run: Run) -> Iterator[dict[str, Any]]:
     """A dict of COLUMNS for each row of each task that has a sample log.
 
     Within a benchmark, the rows of one question share their `key`, which is the first language's id.
@@ -21,18 +21,16 @@ def item_rows(run: Run, reader: str = HEADLINE_READER) -> Iterator[dict[str, Any
     for benchmark in benchmarks_of([run]):
         tasks = [task for task in run.of(benchmark).values() if task.log]
         for task in tasks:
-            yield from _task_rows(task, tasks[0], reader)
+            yield from _task_rows(task, tasks[0])
 
 
-def _task_rows(task: TaskRun, first: TaskRun, reader: str) -> Iterator[dict[str, Any]]:
+def _task_rows(task: TaskRun, first: TaskRun) -> Iterator[dict[str, Any]]:
     log, translated = task.logged, first.language == ENGLISH != task.language
     partners = {row: row for row in range(len(log.items))} if task is first else partner_rows(task, first)
-    lost = lost_rows(task, first, reader) if translated else set()
+    lost = lost_rows(task, first, task.reader) if translated else set()
     faults = faulty_rows(task, first) if translated else {}
     first_items = first.logged.items
-    for row, (item, reply, outcome) in enumerate(
-        zip(log.items, log.replies, log.outcomes[reader], strict=True)
-    ):
+    for row, (item, reply, outcome) in enumerate(zip(log.items, log.replies, task.outcomes, strict=True)):
         yield {
             "benchmark": task.benchmark.name,
             "language": task.language,

@@ -1,7 +1,6 @@
 """What "lost" and "faulty" mean for a row. A row is unread where its reading is None."""
 
 from collections.abc import Iterable
-from weakref import WeakKeyDictionary
 
 from ..data.check import changes_score
 from ..data.check.faults import differences
@@ -10,8 +9,8 @@ from ..data.entries import TRANSLATION
 from ..pack.items import Item, Items
 from ..pack.languages import languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
-from ..runs.records import HEADLINE_READER, TaskRun
-from .paired import FLAGGED, changed_rows, common_rows, match_with
+from ..runs.records import TaskRun
+from .paired import FLAGGED, changed_rows, common_rows, match_with, of_questions
 
 # These name a row of English, or a whole circle.
 _OF_NO_ROW = ("row_missing", "circle_short")
@@ -28,8 +27,6 @@ _FAULTS = {
     "kept_text_changed": "a quote, name or formula changed",
 }
 
-_faulty = WeakKeyDictionary[TaskRun, WeakKeyDictionary[TaskRun, dict[int, str]]]()
-
 
 def partner_rows(task: TaskRun, reference: TaskRun) -> dict[int, int]:
     """The reference's row for each row that it has too, however faulty the translation."""
@@ -39,26 +36,25 @@ def partner_rows(task: TaskRun, reference: TaskRun) -> dict[int, int]:
     return {row: theirs[key] for row, key in enumerate(found.keys[1]) if key in theirs}
 
 
-def lost_rows(task: TaskRun, english: TaskRun, reader: str = HEADLINE_READER) -> set[int]:
+def lost_rows(task: TaskRun, english: TaskRun, reader: str) -> set[int]:
     """Those that are right in English and not here."""
     ours, theirs = task.logged.outcomes[reader], english.logged.outcomes[reader]
     partners = partner_rows(task, english)
     return {row for row, other in partners.items() if theirs[other].right and not ours[row].right}
 
 
+@of_questions
 def faulty_rows(task: TaskRun, english: TaskRun) -> dict[int, str]:
     """The kind of fault, as `mvlm check` names it, of each row whose translation has one."""
-    known = _faulty.setdefault(task, WeakKeyDictionary())
-    if english not in known:
-        known[english] = _faults(task, english, task.logged.items)
-    return known[english]
+    return _faults(task, english, task.logged.items)
 
 
-def faulty_among(task: TaskRun, english: TaskRun, rows: Iterable[int]) -> set[int]:
+def faulty_among(task: TaskRun, english: TaskRun, rows: Iterable[int]) -> dict[int, str]:
     """The same for some rows, sooner. Rows that read alike are judged too: they may have been merged."""
     items, rows = task.logged.items, set(rows)
     alike = {_gist(items[row]) for row in rows}
-    return rows.intersection(_faults(task, english, [it for it in items if _gist(it) in alike]))
+    found = _faults(task, english, [it for it in items if _gist(it) in alike])
+    return {row: kind for row, kind in found.items() if row in rows}
 
 
 def _gist(item: Item) -> tuple[str, frozenset[str]]:

@@ -1,6 +1,7 @@
 """`mvlm score` on several files and on folders, as other tools leave them."""
 
 import pickle
+import re
 import shutil
 import tarfile
 
@@ -185,3 +186,8 @@ def test_the_real_llava_folder_is_scored_at_once_and_spanish_and_italian_lean_to
         for code in ("en", "es", "it"):
             archive.extract(f"llava-1.5-7b/pope_{code}.tsv", tmp_path, filter="data")
     assert round(scores(tmp_path, "--out", tmp_path / "run")["pope_en"]["f1,multilingual"], 3) == 0.756
+    said = " ".join(mvlm("report", tmp_path / "run")[1].split())
+    assert re.findall(r"(Spanish|Italian)\W+It leans to no: (\d+)%", said) == [
+        ("Spanish", "75"),
+        ("Italian", "73"),
+    ]

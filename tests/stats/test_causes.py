@@ -76,16 +76,29 @@ def test_what_all_replies_share_is_no_cause_but_is_said(tmp_path):
     def german(doc):
         return in_english(doc if chance(doc, 0.25) else {"gold": "A" if doc["gold"] == "B" else "B"})
 
-    [cause], _ = explained(tmp_path, german)
+    [cause], _ = explained(tmp_path, german, lambda row: f"Wähle Nummer {row + 1000}")
     assert cause.kind == "none"
-    assert cause.sentence == "Nothing stands out as the cause. Most replies are in English."
+    assert cause.sentence == (
+        "Nothing stands out in the replies or the questions. Most replies are in English. "
+        "Nearly every translation has a fault (number changed): see mvlm check."
+    )
 
 
 def test_a_gap_that_may_be_chance_has_no_causes(tmp_path):
     assert explained(tmp_path, lambda doc: "Hm." if doc["id"] == "3" else True)[0] == []
 
 
-@pytest.mark.parametrize(("place", "kind"), enumerate(PLANTED))
+def test_errors_that_merely_land_on_one_letter_are_no_lean(tmp_path):
+    rows = choice_rows(600, C=lambda _: "a cow", D=lambda _: "a hen", answer=lambda row: "ABCD"[row % 4])
+    run = run_on(
+        tmp_path, {"ai2d_en": rows, "ai2d_de": rows}, lambda doc: doc["language"] == "en" or chance(doc, 0.6)
+    )
+    [block] = summarise(load_runs([run])).blocks
+    [cause] = explain(block.run, block.run.tasks["ai2d_de"], "acc", block.lines[0].gaps["de"])
+    assert cause.kind == "none"
+
+
+@pytest.mark.parametrize(("place", "kind"), list(enumerate(PLANTED)))
 def test_a_planted_cause_is_named_first_among_noise(place, kind):
     assert Trial(SHAPES[place % 4], 300, place).causes({"es": kind})["es"][0].kind == kind
 

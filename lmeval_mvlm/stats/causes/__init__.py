@@ -10,7 +10,7 @@ from ...pack.metrics import get_metric
 from ...runs.records import Run, TaskRun
 from ..figures import Figure, shared_rows
 from ..paired import common_rows
-from .groups import categories, faults_that_matter, faulty
+from .groups import categories, fault_of_all, faults_that_matter, faulty
 from .lean import lean, prompt_advice
 from .pairs import Finding, Pairs, Suspect
 from .replies import reply_suspects, usual_foreign_language
@@ -43,21 +43,19 @@ def explain(run: Run, task: TaskRun, metric: str, gap: Figure) -> list[Cause]:
     if task.blind or not (gap.high < 0 and all(it.log for it in tasks) and (found := common_rows(tasks))):
         return []
     pairs = Pairs.of(get_metric(task.benchmark, metric), tasks, found, shared_rows(tasks, found))
-    least = _LEAST_SHARE * -gap.value
-    suspects: list[Suspect] = [
-        partial(faulty, faults_that_matter(pairs, least)),
-        *reply_suspects(pairs, least),
-        lean,
-        categories,
-    ]
+    least, everywhere = _LEAST_SHARE * -gap.value, fault_of_all(pairs)
+    faults = {} if everywhere else faults_that_matter(pairs, least)
+    suspects: list[Suspect] = [partial(faulty, faults), *reply_suspects(pairs, least), lean, categories]
     gaps = sum(it.language != ENGLISH for it in run.tasks.values())
-    causes = _causes(pairs, suspects, -gap.value, _FALSE_ALARMS / gaps / len(suspects))
-    if causes:
+    if causes := _causes(pairs, suspects, -gap.value, _FALSE_ALARMS / gaps / len(suspects)):
         return sorted(causes, key=lambda cause: -cause.size)
-    aside = (
-        f" Most replies are in {name}." if (name := usual_foreign_language(pairs.here, pairs.open)) else ""
-    )
-    return [Cause(NO_CAUSE, 0.0, {}, f"Nothing stands out as the cause.{aside}")]
+    # What all rows share may be the cause, but nothing can show it.
+    sentences = ["Nothing stands out in the replies or the questions."]
+    if name := usual_foreign_language(pairs.here, pairs.open):
+        sentences.append(f"Most replies are in {name}.")
+    if everywhere:
+        sentences.append(f"Nearly every translation has a fault ({everywhere}): see mvlm check.")
+    return [Cause(NO_CAUSE, 0.0, {}, " ".join(sentences))]
 
 
 def _causes(pairs: Pairs, suspects: list[Suspect], loss: float, level: float) -> list[Cause]:

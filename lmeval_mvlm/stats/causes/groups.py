@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from itertools import compress
+from statistics import mode
 from typing import Any
 
 import numpy as np
 
 from ..marks import fault_in_words, faulty_among, faulty_rows
 from .evidence import Mask, p_larger
-from .pairs import Finding, Pairs, percent
+from .pairs import Finding, Pairs, percent, sample_of
 
 FAULTY, CATEGORY = "faulty", "category"
 
@@ -36,6 +37,13 @@ def accuracies(pairs: Pairs, marked: Mask) -> tuple[dict[str, Any], str]:
         figures,
         f"it is right on {right} (English {english}), and elsewhere on {others} ({others_english})",
     )
+
+
+def fault_of_all(pairs: Pairs) -> str:
+    """The commonest fault, in words, where no sound translation is found to compare the faulty ones with."""
+    sample = sample_of(pairs.open)
+    faults = faulty_among(pairs.here.task, pairs.english.task, compress(pairs.here.rows, sample))
+    return fault_in_words(mode(faults.values())) if len(faults) == sample.sum() else ""
 
 
 def faults_that_matter(pairs: Pairs, least: float) -> dict[int, str]:

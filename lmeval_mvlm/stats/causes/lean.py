@@ -10,8 +10,7 @@ from ...pack.languages import ENGLISH
 from ...pack.metrics import Floats
 from ...pack.settings import SHORT_PROMPT
 from ...runs.records import Run, TaskRun
-from ..figures import Rows
-from .evidence import Mask, p_positive
+from .evidence import Mask, p_larger, p_positive
 from .pairs import Finding, Pairs, percent
 
 LEAN = "lean"
@@ -22,7 +21,7 @@ _ABOVE_CHANCE_LEVEL, _LEAN_LEVEL = 0.025, 0.001
 
 
 def lean(pairs: Pairs, level: float) -> Finding | None:
-    found = (_lean_to(answer, pairs, level / len(pairs.answers)) for answer in pairs.answers)
+    found = (_lean_to(answer, pairs, level) for answer in pairs.answers)
     return max(filter(None, found), key=lambda it: it.without.score, default=None)
 
 
@@ -42,7 +41,15 @@ def _lean_to(answer: str, pairs: Pairs, level: float) -> Finding | None:
     spread = over_even.copy()
     for group in (rows & (pairs.golds == answer), rows & (pairs.golds != answer)):
         spread[group] += over_even.sum() / max(1, rows.sum()) - over_even[group].sum() / max(1, group.sum())
-    if any(p_positive(it[rows], pairs.images[rows]) > level for it in (over_english, spread)):
+    if any(
+        p_positive(it[rows], pairs.images[rows]) > level / len(pairs.answers) for it in (over_english, spread)
+    ):
+        return None
+    # Where its own questions lose as much as the others, the answer is only where errors happen to land.
+    if (
+        p_larger(pairs.losses[rows], np.ones(rows.sum()), (pairs.golds != answer)[rows], pairs.images[rows])
+        > level
+    ):
         return None
     share, english_share = (float(np.mean(it[it != ""] == answer)) for it in (here, english))
     gold_share = float(np.mean(pairs.golds == answer))
@@ -85,7 +92,7 @@ def prompt_advice(run: Run) -> list[str]:
 
 
 def _stuck_on_a_letter(task: TaskRun) -> str:
-    outcomes = Rows.of(task).outcomes
+    outcomes = task.outcomes
     readings = [row.reading for row in outcomes if row.reading]
     if not readings:
         return ""

@@ -17,6 +17,7 @@ from .evidence import Images, Mask
 
 # So many rows that lose nothing are added to the others, lest a handful say what all would have lost.
 _PRIOR_ROWS = 10
+_ROWS_SAMPLED = 200
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,12 @@ class Pairs:
         lost = self.losses[marked].sum()
         share = 1 - usual * marked.sum() / lost if lost > 0 else 0
         return replace(self.mending(marked, share), open=others)
+
+
+def sample_of(rows: Mask) -> Mask:
+    sample = np.zeros_like(rows)
+    sample[np.random.default_rng(0).permutation(np.flatnonzero(rows))[:_ROWS_SAMPLED]] = True
+    return sample
 
 
 class Finding(NamedTuple):

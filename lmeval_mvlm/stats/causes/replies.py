@@ -12,13 +12,13 @@ from ...pack.languages import languages
 from ...pack.readers.reasoning import without_reasoning
 from .evidence import Mask, p_positive
 from .groups import accuracies, loses_more
-from .pairs import Finding, Pairs, Side, Suspect, percent
+from .pairs import Finding, Pairs, Side, Suspect, percent, sample_of
 
 OTHER_LANGUAGE = "other_language"
 
 # A shorter reply is a letter, a word or a name, whose language nobody could tell.
 _FEWEST_BYTES, _CHARACTERS_READ = 16, 200
-_REPLIES_SAMPLED, _MOST_REPLIES = 200, 0.6
+_MOST_REPLIES = 0.6
 
 
 def reply_suspects(pairs: Pairs, least: float) -> list[Suspect]:
@@ -45,8 +45,7 @@ def _tongues(side: Side, rows: Mask) -> list[str]:
 
 def usual_foreign_language(side: Side, rows: Mask) -> str:
     """The language that most of these replies are in, if that is not the question's."""
-    sample = np.zeros_like(rows)
-    sample[np.random.default_rng(0).permutation(np.flatnonzero(rows))[:_REPLIES_SAMPLED]] = True
+    sample = sample_of(rows)
     [(name, count)] = Counter(compress(_tongues(side, sample), sample)).most_common(1)
     return name if count > _MOST_REPLIES * sample.sum() else ""
 
