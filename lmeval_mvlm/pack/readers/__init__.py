@@ -47,8 +47,8 @@ def read_doc(reply: str, doc: Doc, reader: str) -> str:
         return UNREAD
     if options:
         return read_choice(reply, options, language, reader, question) or UNREAD
-    foreign = language != ENGLISH and doc["prompt"] not in (None, ENGLISH_PROMPT)
-    if reader == VLMEVALKIT and foreign:
+    is_translated = doc.get("frame", doc["prompt"]) not in (None, ENGLISH_PROMPT)
+    if reader == VLMEVALKIT and language != ENGLISH and is_translated:
         return NO_READER
     return read_yes_no(reply, language, question, reader) or UNREAD
 
