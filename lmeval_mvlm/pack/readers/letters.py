@@ -73,16 +73,16 @@ def _end_of_gloss(words: Words, at: int) -> int:
 
 
 def _is_part_of_more(words: Words, at: int) -> bool:
-    """As in `z. B.`, `A = 3`, `∠A`, `1B`, `anti-D`, `N/A`, `P(A)`, `D.C.` and `C'est`, but not `B'dir`."""
+    """As in `z. B.`, `A = 3`, `∠A`, `1B`, `anti-D`, `N/A`, `P(A)`, `d(x)`, `D.C.`, `C'est`; not `B'dir`."""
     tokens, (previous, word, following) = words.tokens, words.spellings[at - 1 : at + 2]
     is_formula = "".join(words.spellings[at + 1 : at + 3]).lstrip(")")[:1] in ("=", "^")
-    endings = words.vocabulary.endings
-    is_elided = word[-1] == "'" and without_accents(following) not in endings
-    if at in words.phrase_at or is_formula or is_elided:
+    has_ending = without_accents(following) in words.vocabulary.endings
+    if at in words.phrase_at or is_formula or (word[-1] == "'" and not has_ending):
         return True
-    is_small = tokens[at].islower() and words.before(at) not in _BEFORE_SMALL_LETTER
-    is_variable = tokens[at][-1] in "αβε" and word not in words.vocabulary.alphabet
-    if is_small or is_variable or (following == "." and _is_initial(tokens[at + 2])):
+    is_placed = words.before(at) in _BEFORE_SMALL_LETTER and tokens[at + 1] != "("
+    is_greek = word in "αβε" and word not in words.vocabulary.alphabet
+    is_variable = tokens[at].islower() and (is_greek or not is_placed)
+    if is_variable or (following == "." and _is_initial(tokens[at + 2])):
         return True
     if tokens[at].startswith(" "):
         return False

@@ -139,11 +139,11 @@ vocabulary = cache(Vocabulary)
 
 def vocabulary_for(spellings: Sequence[str], asked: Language) -> Vocabulary:
     """The vocabulary of the language that lists most of the words. The asked one wins a tie."""
-    candidates, foreign = _candidates(asked)
-    if foreign.isdisjoint(distinct := set(spellings)):
+    known, foreign = _candidates(asked)
+    if foreign.isdisjoint(spellings):
         return vocabulary(asked, asked)
-    spoken = max(candidates, key=lambda it: len(distinct & _telltale_words(it)))
-    return vocabulary(spoken, asked)
+    said = set(spellings)
+    return vocabulary(max(known, key=lambda x: len(said & _telltale_words(x))), asked)
 
 
 @cache

@@ -462,3 +462,6 @@
     - "The correct answer is (A) Yes, it lies on the sofa."
   unread:
     - "No, I cannot see the image."
+- options: ["1", "2", "3", "4"]
+  unread:
+    - "We hash each key in turn. For 23: \\( d("
