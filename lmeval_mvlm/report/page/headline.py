@@ -84,7 +84,7 @@ def of_one_model(block: Block) -> Headline:
     if above:
         lines.append(f"Above English: {listed(it.place for it in reversed(above))}.")
     if unsure := [it.place for it in gaps if it.figure.excludes_zero and it not in clear]:
-        lines.append(f"Starred, but among {len(gaps)} gaps that may be luck: {listed(unsure)}.")
+        lines.append(f"Starred, but perhaps luck among {len(gaps)} gaps: {listed(unsure)}.")
     losing, every = (list(dict.fromkeys(language_name(it.code) for it in some)) for some in (below, gaps))
     if not losing:
         return Headline("No language is clearly below English.", lines)
