@@ -1,6 +1,6 @@
 """How far a subset's figures lie from the full run's, and how often its intervals hold them.
 
-    python benchmarks/subsets.py SAVED [--seeds N] [--intervals N]
+    python benchmarks/subsets.py SAVED [MODEL ...] [--seeds N] [--intervals N]
 
 SAVED is the `saved` folder of the test data, with real models' replies to whole benchmarks. Each seed draws
 the subset that `--subset` would with that seed, and beside it as many images at random.
@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tarfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -49,14 +49,17 @@ def scored(files: dict[Path, str], out: Path) -> Run:
     return load_one(out)
 
 
-def real_runs(saved: Path, folder: Path) -> Iterator[tuple[str, Run]]:
+def real_runs(saved: Path, folder: Path, models: Collection[str]) -> Iterator[tuple[str, Run]]:
     with tarfile.open(saved / "pope_languages.tar.xz") as archive:
         archive.extractall(folder, filter="data")
-    for model in MULTILINGUAL_RUNS:
-        files = {folder / model / f"pope_{code}.tsv": f"pope_{code}" for code in PAPER_LANGUAGES}
-        yield model, scored(files, folder / "runs" / model)
-    for file, task in ENGLISH_RUNS.items():
-        yield file.partition("/")[0], scored({saved / file: task}, folder / "runs" / file)
+    runs = [
+        (model, {folder / model / f"pope_{code}.tsv": f"pope_{code}" for code in PAPER_LANGUAGES})
+        for model in MULTILINGUAL_RUNS
+    ]
+    runs += [(file.partition("/")[0], {saved / file: task}) for file, task in ENGLISH_RUNS.items()]
+    for number, (model, files) in enumerate(runs):
+        if not models or model in models:
+            yield model, scored(files, folder / f"run-{number}")
 
 
 def figures_of(run: Run) -> dict[str, tuple[Parts, list[int]]]:
@@ -127,6 +130,7 @@ def measure(model: str, run: Run, seeds: int, intervals: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("saved", type=Path)
+    parser.add_argument("models", nargs="*", help="only these, such as llava-1.5-7b")
     parser.add_argument("--seeds", type=int, default=1000)
     parser.add_argument("--intervals", type=int, default=300, help="how many of the seeds get an interval")
     options = parser.parse_args()
@@ -135,7 +139,7 @@ def main() -> None:
         " " * 10, *(f"{it:>9}" for it in ("full run", "error", "at random", "bias", "interval", "coverage"))
     )
     with TemporaryDirectory() as folder:
-        for model, run in real_runs(options.saved, Path(folder)):
+        for model, run in real_runs(options.saved, Path(folder), options.models):
             measure(model, run, options.seeds, options.intervals)
 
 

@@ -1,4 +1,5 @@
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -101,3 +102,10 @@ def test_runs_compare_only_if_their_files_say_the_same(tmp_path, data, monkeypat
     assert mvlm("compare", tmp_path / "a", tmp_path / "b", "--max-loss", 101)[0] == 0
     code, _, said = mvlm("compare", tmp_path / "a", tmp_path / "c")
     assert (code, "the `prompt` setting" in said) == (2, True)
+
+
+@pytest.mark.parametrize(("frame", "score"), [("Say Yes or No.", 1), ("Sag Ja oder Nein.", math.nan)])
+def test_the_papers_reader_scores_a_translation_under_an_english_frame(data, tmp_path, frame, score):
+    prompt = saved(tmp_path, f'yes_no: "{{question}} {frame}"')
+    results = evaluate(ScriptedModel(lambda _: "Yes"), "pope_de", data, prompt=prompt)["results"]
+    assert results["pope_de"]["acc,vlmevalkit"] == pytest.approx(score, nan_ok=True)

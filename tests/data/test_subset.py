@@ -130,3 +130,12 @@ def test_every_subtask_is_asked(share, least, most):
     )
     rows = Counter(items[it].category for it in draw(items, BENCHMARKS["mme"], share))
     assert (len(rows), min(rows.values()), rows.total()) == (14, 2 * least, 2 * most)
+
+
+def test_a_text_only_translation_in_another_order_gets_the_english_rows(tmp_path):
+    write_table(tmp_path / "pope_en.tsv", yes_no_rows("en"))
+    write_table(tmp_path / "words.tsv", shuffled(without(yes_no_rows("de"), "image", "answer")))
+    (tmp_path / "data.yaml").write_text("default: .\npope_de: {file: words.tsv, text_only: true}")
+    docs = asked(["pope_en", "pope_de"], tmp_path / "data.yaml", subset=0.25)
+    assert [it["question"][2:] for it in docs["pope_de"]] == [it["question"][2:] for it in docs["pope_en"]]
+    assert len(docs["pope_de"]) == 20

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tarfile
 
 import pytest
 from bs4 import BeautifulSoup
@@ -248,3 +249,19 @@ def test_a_subset_is_compared_with_a_larger_run_on_their_common_rows(tmp_path, o
         found = compared(*pair)["tasks"]["ai2d_de"]["change"]
         assert (found["value"], found["items"]) == (change, 40)
     assert "NEW  scripted (20% subset)" in mvlm("compare", larger, small)[1]
+
+
+def test_contrastive_decoding_passes_english_and_fails_spanish(real_data, tmp_path):
+    with tarfile.open(real_data / "saved" / "pope_languages.tar.xz") as archive:
+        wanted = (it for it in archive if it.name.endswith(("_en.tsv", "_es.tsv")))
+        archive.extractall(tmp_path, wanted, filter="data")
+    for model in ("llava-1.5-7b", "llava-1.5-7b-vcd"):
+        assert mvlm("score", tmp_path / model, "--out", tmp_path / "runs")[0] == 0
+    code, out, _ = mvlm("compare", *sorted(tmp_path.glob("runs/llava*")), "--languages", "en,es", "--json")
+    found = json.loads(out)
+    assert (code, found["verdict"][0]) == (1, "Spanish got worse.")
+    assert found["english"]["pope_en"] == {
+        "worse": False,
+        "undecided": False,
+        "largest_loss_not_ruled_out": 0,
+    }
