@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..data.declared import parse_task
+from ..data.entries import TRANSLATION
 from ..data.loader import Loader
 from ..harness.groups import select
 from ..pack.benchmarks import Benchmark
@@ -46,11 +47,7 @@ def _stamp(loader: Loader, benchmark: Benchmark, language: Language) -> object:
         source = loader.source(benchmark, language) or {}
     except InputError:
         source = {}  # loading says what is wrong, if the task needs it
-    named = (
-        name
-        for key in ("file", "dataset", "answers", "translation")
-        for name in as_tuple(source.get(key, ()))
-    )
+    named = (name for key in ("file", "dataset", TRANSLATION) for name in as_tuple(source.get(key, ())))
     return benchmark, language, source, [stamp for name in named for stamp in _file_stamps(Path(str(name)))]
 
 

@@ -1,9 +1,12 @@
+import os
 from functools import cache
+from unittest.mock import patch
 
 import pytest
-import torch
+from accelerate.state import AcceleratorState
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
+from tests.backends.hf.conftest import one_thread  # noqa: F401 (a fixture)
 from tests.backends.hf.tiny import save_tiny
 
 
@@ -23,8 +26,8 @@ def loaded(tiny):
 
 
 @pytest.fixture(autouse=True)
-def one_thread():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
+def fresh_accelerate():
+    """A trainer sets its precision and device for the whole process."""
+    with patch.dict(os.environ):
+        yield
+    AcceleratorState._reset_state(reset_partial_state=True)

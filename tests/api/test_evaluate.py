@@ -13,7 +13,6 @@ import peft
 import pytest
 import torch
 from accelerate import Accelerator
-from accelerate.state import AcceleratorState
 from torch import distributed
 from torch.distributed.fsdp import fully_shard
 from transformers import AutoModelForImageTextToText, AutoProcessor
@@ -110,10 +109,7 @@ def test_changed_weights_are_asked_again_and_each_step_is_kept(tmp_path):
 def test_wrappers_of_training_change_no_reply(loaded, tmp_path):
     model, processor = loaded()
     bare = replies(quick(model, processor))
-    try:
-        mixed = Accelerator(cpu=True, mixed_precision="bf16").prepare(model)
-    finally:
-        AcceleratorState._reset_state(reset_partial_state=True)
+    mixed = Accelerator(cpu=True, mixed_precision="bf16").prepare(model)
     kinds = set()
     model.lm_head.register_forward_hook(lambda _, __, logits: kinds.add(logits.dtype))
     wrapped = torch.compile(torch.nn.DataParallel(mixed), backend=lambda *_: pytest.fail("compiled"))
