@@ -112,7 +112,10 @@ def _gives_the_results(log: Log, task: TaskRun) -> bool:
     if len(log.items) != min(task.rows, task.source["rows"]):
         return False
     for name in task.benchmark.metrics:
-        stored, recomputed = task.score(name), get_metric(task.benchmark, name)(log.outcomes[HEADLINE_READER])
+        metric, outcomes = get_metric(task.benchmark, name), log.outcomes[HEADLINE_READER]
+        tallies = metric.tally(outcomes)
+        log.tallies[name] = outcomes, tallies.astype("uint16")
+        stored, recomputed = task.score(name), float(metric.formula(tallies.sum(axis=0)))
         if not (math.isclose(stored, recomputed) or (math.isnan(stored) and math.isnan(recomputed))):
             return False
         if not math.isnan(stored):

@@ -7,6 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..pack.benchmarks import PAPER, Benchmark
 from ..pack.items import Item
 from ..pack.languages import PAPER_LANGUAGES
@@ -26,6 +29,8 @@ class Log:
     prompts: list[str]  # digests of the text that lm-eval handed to the back end
     outcomes: dict[str, list[Outcome]]  # by reader, with the readings that the run itself made
     endings: list[str] = field(default_factory=list)  # what became of each reply; "" where it is not known
+    # By metric, those that were made to check the log, each with the outcomes that it is of.
+    tallies: dict[str, tuple[list[Outcome], NDArray[np.uint16]]] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, eq=False)

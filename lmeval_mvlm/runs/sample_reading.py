@@ -20,10 +20,11 @@ from ..pack.items import IN_REASONING, Item
 from ..pack.metrics import Outcome
 from ..pack.readers import READERS
 from ..pack.readers.reasoning import ends_in_reasoning
-from .records import Log
+from .records import HEADLINE_READER, Log
 
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
+_CHUNK = 1 << 18
 _OBJECT = 60  # the bytes that a string takes beside its characters
 
 
@@ -36,20 +37,23 @@ class _Line(msgspec.Struct, gc=False):
     prompt_hash: str = ""
 
 
-_decode = msgspec.json.Decoder(_Line).decode
+_decode = msgspec.json.Decoder(_Line).decode_lines
 
 
-def _lines(file: Path) -> Iterator[_Line]:
-    with file.open("rb", buffering=1 << 20) as lines:
-        for line in lines:
+def _chunks(file: Path) -> Iterator[list[_Line]]:
+    with file.open("rb") as log:
+        while chunk := log.read(_CHUNK) + log.readline():
             try:
-                yield _decode(line)
+                yield _decode(chunk)
             except msgspec.DecodeError:
-                # Python writes NaN and lone surrogates, which strict JSON does not have.
-                if not line.isspace():
-                    sample = json.loads(line)
-                    sample["doc"] = msgspec.Raw(json.dumps(sample["doc"]))
-                    yield _Line(**{key: sample[key] for key in _Line.__struct_fields__ if key in sample})
+                yield [_lenient(line) for line in chunk.splitlines() if line.strip()]
+
+
+def _lenient(line: bytes) -> _Line:
+    """Python writes NaN and lone surrogates, which strict JSON does not have."""
+    sample = json.loads(line)
+    sample["doc"] = msgspec.Raw(json.dumps(sample["doc"]))
+    return _Line(**{key: sample[key] for key in _Line.__struct_fields__ if key in sample})
 
 
 @dataclass
@@ -72,20 +76,26 @@ class LogReader:
 
     def read(self, file: Path, task: str, benchmark: Benchmark) -> Log:
         """Raises one of MALFORMED for a log that is not whole."""
-        known, docs = self._docs.get(task, {}), {}
-        rows: dict[int, tuple[Item, str, str, str]] = {}
+        rows: dict[int, tuple[bytes, str, str]] = {}
         readings: dict[str, dict[int, str]] = {reader: {} for reader in READERS}
-        for line in _lines(file):
-            [readings[line.filter][line.doc_id]] = line.filtered_resps
-            if line.doc_id not in rows:
-                doc, reply = bytes(line.doc), line.resps[0][0]
-                item, ending = docs[doc] = known.get(doc) or _item_and_ending(doc)
-                ending = ending or (IN_REASONING if ends_in_reasoning(reply) else "")
-                rows[line.doc_id] = item, reply, line.prompt_hash, ending
+        for lines in _chunks(file):
+            for reader, read in readings.items():
+                read.update({it.doc_id: it.filtered_resps[0] for it in lines if it.filter == reader})
+            rows |= {
+                it.doc_id: (bytes(it.doc), it.resps[0][0], it.prompt_hash)
+                for it in lines
+                if it.filter == HEADLINE_READER
+            }
         order = sorted(rows)
-        items, replies, prompts, endings = map(list, zip(*map(rows.__getitem__, order), strict=True))
-        asked = self._shared(task, _Questions(benchmark, items, prompts))
-        self._docs[task] = docs
+        docs, replies, prompts = map(list, zip(*map(rows.__getitem__, order), strict=True))
+        known = self._docs.get(task, {})
+        parsed = [known.get(doc) or _item_and_ending(doc) for doc in docs]
+        endings = [
+            ending or (IN_REASONING if ends_in_reasoning(reply) else "")
+            for (_, ending), reply in zip(parsed, replies, strict=True)
+        ]
+        asked = self._shared(task, _Questions(benchmark, [item for item, _ in parsed], prompts))
+        self._docs[task] = dict(zip(docs, parsed, strict=True))
         outcomes = {
             reader: list(map(asked.outcome, count(), map(read.__getitem__, order)))
             for reader, read in readings.items()
@@ -120,7 +130,7 @@ class _RepliesOnDisk(Sequence[str]):
     @cached_property
     def _replies(self) -> list[str]:
         try:
-            by_row = {line.doc_id: line.resps[0][0] for line in _lines(self.file)}
+            by_row = {it.doc_id: it.resps[0][0] for lines in _chunks(self.file) for it in lines}
         except (OSError, *MALFORMED):
             by_row = {}
         replies = [by_row[row] for row in sorted(by_row)]

@@ -119,9 +119,12 @@ def _images(*parts: tuple[tuple[str, ...], ...]) -> Images | None:
     return Images(len(known), np.split(cluster, ends[:-1])) if known.all() else None
 
 
-def tallying_once(metric: Metric) -> Metric:
+def tallying_once(
+    metric: Metric, made: Iterable[tuple[Sequence[Outcome], NDArray[np.uint16]]] = ()
+) -> Metric:
     """The same metric, for several figures over the same lists of outcomes."""
-    known: dict[int, tuple[Sequence[Outcome], Floats]] = {}  # holding a list keeps its id its own
+    # Holding a list keeps its id its own.
+    known = {id(outcomes): (outcomes, tallies.astype(float)) for outcomes, tallies in made}
 
     def tally(outcomes: Sequence[Outcome]) -> Floats:
         if id(outcomes) not in known:

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, islice
 from statistics import fmean
 
 from ..data.check.faults import is_copy
@@ -37,6 +39,7 @@ from .ranking import Contest, Entries, Standing, standings
 from .sweeps import Round, Sweep, in_step_order, sweeps_of
 
 _MOST_NOTES_ON_ROWS = 3
+_THREADS = 3
 
 
 @dataclass(frozen=True)
@@ -151,15 +154,23 @@ def _lines(
     benchmark: Benchmark, name: str, runs: Mapping[int, Run], mean: Sequence[str]
 ) -> tuple[dict[int, Line], dict[str, Contest]]:
     """One benchmark of alike runs, which are given by their places, and their contest in each language."""
-    lines, entries = {}, Entries()
-    for place, run in runs.items():
-        tasks = run.of(benchmark)
-        own = next(iter(tasks.values())).benchmark
-        metric = tallying_once(get_metric(own, name))
-        lines[place] = line = _line(own, name, metric, run, mean or translations(own))
-        for code, figure in line.scores.items() if len(runs) > 1 else ():
-            behind = line.mean_of if code == MULTILINGUAL else [code]
-            entries.add(code, place, figure, metric, [tasks[it] for it in behind])
+
+    def measure(run: Run) -> tuple[Line, Metric]:
+        tasks = run.of(benchmark).values()
+        own = next(iter(tasks)).benchmark
+        made = (it.log.tallies[name] for it in tasks if it.log and name in it.log.tallies)
+        metric = tallying_once(get_metric(own, name), made)
+        return _line(own, name, metric, run, mean or translations(own)), metric
+
+    lines, entries, each = {}, Entries(), iter(runs.values())
+    # The first run pairs the questions for all. What is left is half resampling, which runs outside Python.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        measured = chain(list(map(measure, islice(each, 1))), pool.map(measure, each))
+        for (place, run), (line, metric) in zip(runs.items(), measured, strict=True):
+            lines[place], tasks = line, run.of(benchmark)
+            for code, figure in line.scores.items() if len(runs) > 1 else ():
+                behind = line.mean_of if code == MULTILINGUAL else [code]
+                entries.add(code, place, figure, metric, [tasks[it] for it in behind])
     ranked = {code: standings(contest) for code, contest in entries.contests.items()}
     for place, line in lines.items():
         lines[place] = replace(
