@@ -90,10 +90,8 @@ class LogReader:
         docs, replies, prompts = map(list, zip(*map(rows.__getitem__, order), strict=True))
         known = self._docs.get(task, {})
         parsed = [known.get(doc) or _item_and_ending(doc) for doc in docs]
-        endings = [
-            ending or (IN_REASONING if ends_in_reasoning(reply) else "")
-            for (_, ending), reply in zip(parsed, replies, strict=True)
-        ]
+        ending_of = cache(lambda reply: IN_REASONING if ends_in_reasoning(reply) else "")
+        endings = [ending or ending_of(reply) for (_, ending), reply in zip(parsed, replies, strict=True)]
         asked = self._shared(task, _Questions(benchmark, [item for item, _ in parsed], prompts))
         self._docs[task] = dict(zip(docs, parsed, strict=True))
         outcomes = {
