@@ -7,6 +7,8 @@ import tarfile
 
 import pytest
 
+from lmeval_mvlm.data.declared import parse_task
+from lmeval_mvlm.data.loader import Loader
 from lmeval_mvlm.runs.finding import load_one, load_runs
 from lmeval_mvlm.runs.saved_files import task_in_name
 from tests.data.tables import write
@@ -191,3 +193,29 @@ def test_the_real_llava_folder_is_scored_at_once_and_spanish_and_italian_lean_to
         ("Spanish", "75"),
         ("Italian", "73"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("task", "name"), [("pope_en", "pope"), ("mme_en", "mme"), ("scienceqa_en", "scienceqa_img")]
+)
+def test_an_lmms_eval_log_of_prompts_finds_its_real_questions(real_data, tmp_path, task, name):
+    def prompt(item):
+        if item.options:
+            options = "".join(f"\n{a}. {b}" for a, b in zip("ABCDE", item.options, strict=False))
+            context = item.hint and f"Context: {item.hint}\n"
+            return f"{context}{item.question}{options}\nAnswer with the letter directly."
+        return (
+            item.question.replace(" Please answer yes or no.", "")
+            + "\nAnswer the question using a single word or phrase."
+        )
+
+    items = Loader(str(real_data / "items")).inspect(*parse_task(task)).items[:40]
+    log = lmms_log(
+        tmp_path, name, [{"input": prompt(it), "target": it.gold, "filtered_resps": it.gold} for it in items]
+    )
+    scores(log, "--data", real_data / "items", "--out", tmp_path / "run")
+    logged = load_one(tmp_path / "run").tasks[task].logged
+    assert [(it.id, it.image) for it in logged.items] == [(it.id, it.image) for it in items]
+    assert all(row.right for row in logged.outcomes["multilingual"])
+    if name != "mme":  # whose subtasks are beside its scores
+        assert accuracies(log) == {task: 1}
