@@ -4,8 +4,8 @@
 
 Two scripted models answer the suite's rows through lm-eval's evaluator, a third of the time at length. The
 data is that of overhead.py: Parquet with a photo-sized image in every row, 5 GB of temporary disk space at
-scale 1. The table of many runs is of copies of the two runs under the names of checkpoints: 10 GB more, each
-read in full. Each command is timed in a new process, imports included.
+scale 1. The table of many runs is of copies of the two runs under the names of checkpoints: 10 GB more.
+ Each command is timed in a new process, imports included.
 """
 
 import argparse
@@ -97,6 +97,7 @@ def main() -> None:
         measure("table and page", "report", base, page=folder / "one.html")
         measure("table and page of two runs", "report", base, new, page=folder / "two.html")
         measure("compare", "compare", base, new)
+        measure("items", "items", base, "--out", folder / "items.xlsx")
         write_checkpoints([base, new], many := folder / f"{options.runs}-runs", options.runs)
         measure(f"table of {options.runs} runs", "report", many)
         measure(f"table of {options.runs} runs as JSON", "report", many, "--json")

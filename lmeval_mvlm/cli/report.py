@@ -49,7 +49,9 @@ def report(
         check_destination(file, runs)
     moved = Loader(installed_settings({"data": data})["data"], download) if data else None
     summary = summarise(
-        load_runs(runs), reader, [] if mean is None else [code.strip().lower() for code in mean.split(",")]
+        load_runs(runs, reader=reader),
+        reader,
+        [] if mean is None else [code.strip().lower() for code in mean.split(",")],
     )
     if as_json:
         typer.echo(machine_readable.as_json(summary), nl=False)

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..pack.errors import InputError
 from .folder import EARLIER, date_of, results_files, unfinished_mark
 from .opening import read_run
-from .records import Run, in_order
+from .records import HEADLINE_READER, Run, in_order
 from .sample_reading import LogReader
 from .setup import setup_of
 
@@ -30,12 +30,15 @@ def _without_collecting() -> Iterator[None]:
 
 
 @_without_collecting()
-def load_runs(places: Iterable[Path], room: float = _ROOM_FOR_REPLIES) -> list[Run]:
+def load_runs(
+    places: Iterable[Path], room: float = _ROOM_FOR_REPLIES, reader: str = HEADLINE_READER
+) -> list[Run]:
     """The runs in some output folders, model folders or results files. A file named twice counts once.
 
-    Replies beyond `room` bytes are read from their logs again when they are wanted.
+    Replies beyond `room` bytes, and among many runs the readings of a reader other than `reader`, are read
+    from their logs when they are wanted.
     """
-    logs = LogReader(room)
+    logs = LogReader(room, headline_only=reader == HEADLINE_READER)
     runs: list[Run] = []
     seen: set[Path] = set()
     for place in places:

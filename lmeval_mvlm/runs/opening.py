@@ -100,7 +100,7 @@ def _with_log(task: TaskRun, file: Path, logs: LogReader) -> TaskRun:
     if not file.is_file():
         return replace(task, log_fault=NO_LOG)
     try:
-        log = logs.read(file, task.name, task.benchmark)
+        log = logs.read(file, task.name, task.benchmark, _asked(task))
     except MALFORMED:
         return replace(task, log_fault="the sample log is cut short or damaged")
     if not _gives_the_results(log, task):
@@ -108,8 +108,12 @@ def _with_log(task: TaskRun, file: Path, logs: LogReader) -> TaskRun:
     return replace(task, log=log, rows=len(log.items))
 
 
+def _asked(task: TaskRun) -> int:
+    return min(task.rows, int(task.source["rows"]))
+
+
 def _gives_the_results(log: Log, task: TaskRun) -> bool:
-    if len(log.items) != min(task.rows, task.source["rows"]):
+    if len(log.items) != _asked(task):
         return False
     for name in task.benchmark.metrics:
         metric, outcomes = get_metric(task.benchmark, name), log.outcomes[HEADLINE_READER]

@@ -5,6 +5,7 @@ follows from the questions alone be worked out once, and replies that there is n
 """
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import cache, cached_property
@@ -24,6 +25,7 @@ from .records import HEADLINE_READER, Log
 
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
+_READ_WHOLE = 2  # runs, which are compared item by item
 _CHUNK = 1 << 18
 _OBJECT = 60  # the bytes that a string takes beside its characters
 
@@ -71,13 +73,17 @@ class _Questions:
 @dataclass
 class LogReader:
     room: float  # for replies, in characters
+    headline_only: bool = False  # whether the other reader's readings can wait, where there are many runs
+    _logs_read: Counter[str] = field(default_factory=Counter)
     _docs: dict[str, dict[bytes, tuple[Item, str]]] = field(default_factory=dict)  # of each task's last log
     _questions: dict[str, list[_Questions]] = field(default_factory=dict)
 
-    def read(self, file: Path, task: str, benchmark: Benchmark) -> Log:
-        """Raises one of MALFORMED for a log that is not whole."""
+    def read(self, file: Path, task: str, benchmark: Benchmark, expected: int) -> Log:
+        """Raises one of MALFORMED for a log that is not whole. It should have `expected` rows."""
+        self._logs_read[task] += 1
+        skimming = self.headline_only and self._logs_read[task] > _READ_WHOLE
         rows: dict[int, tuple[bytes, str, str]] = {}
-        readings: dict[str, dict[int, str]] = {reader: {} for reader in READERS}
+        readings: dict[str, dict[int, str]] = {it: {} for it in ([HEADLINE_READER] if skimming else READERS)}
         for lines in _chunks(file):
             for reader, read in readings.items():
                 read.update({it.doc_id: it.filtered_resps[0] for it in lines if it.filter == reader})
@@ -86,6 +92,9 @@ class LogReader:
                 for it in lines
                 if it.filter == HEADLINE_READER
             }
+            # lm-eval writes one reader's lines after the other's, so this leaves half of the file.
+            if skimming and len(rows) == expected:
+                break
         order = sorted(rows)
         docs, replies, prompts = map(list, zip(*map(rows.__getitem__, order), strict=True))
         known = self._docs.get(task, {})
@@ -99,7 +108,10 @@ class LogReader:
             for reader, read in readings.items()
         }
         self.room -= sum(map(len, replies)) + _OBJECT * len(replies)
-        kept = replies if self.room >= 0 else _RepliesOnDisk(file.resolve(), hash(tuple(replies)))
+        on_disk = _RepliesOnDisk(file.resolve(), hash(tuple(replies)))
+        kept = replies if self.room >= 0 else on_disk
+        if skimming:
+            outcomes = _OutcomesOnDisk(outcomes, on_disk, asked.outcome)
         return Log(
             asked.items, kept, asked.prompts if prompts == asked.prompts else prompts, outcomes, endings
         )
@@ -125,16 +137,21 @@ class _RepliesOnDisk(Sequence[str]):
     file: Path
     digest: int
 
-    @cached_property
-    def _replies(self) -> list[str]:
+    def rows(self, reader: str) -> list[tuple[str, str]]:
+        """Each reply with its reading."""
         try:
-            by_row = {it.doc_id: it.resps[0][0] for lines in _chunks(self.file) for it in lines}
+            lines = (it for chunk in _chunks(self.file) for it in chunk if it.filter == reader)
+            by_row = {it.doc_id: (it.resps[0][0], it.filtered_resps[0]) for it in lines}
         except (OSError, *MALFORMED):
             by_row = {}
-        replies = [by_row[row] for row in sorted(by_row)]
-        if hash(tuple(replies)) != self.digest:
-            raise InputError(f"{self.file} has changed or gone since its run was opened. Open the run again.")
-        return replies
+        rows = [by_row[row] for row in sorted(by_row)]
+        if hash(tuple(reply for reply, _ in rows)) != self.digest:
+            raise InputError(f"{self.file} is damaged, or has changed since its run was opened.")
+        return rows
+
+    @cached_property
+    def _replies(self) -> list[str]:
+        return [reply for reply, _ in self.rows(HEADLINE_READER)]
 
     def __len__(self) -> int:
         return len(self._replies)
@@ -147,3 +164,19 @@ class _RepliesOnDisk(Sequence[str]):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and self._replies == list(other)
+
+
+class _OutcomesOnDisk(dict[str, list[Outcome]]):
+    """A reader's that are not yet here are read on first use."""
+
+    def __init__(
+        self, known: dict[str, list[Outcome]], log: _RepliesOnDisk, outcome: Callable[[int, str], Outcome]
+    ) -> None:
+        super().__init__(known)
+        self._log, self._outcome = log, outcome
+
+    def __missing__(self, reader: str) -> list[Outcome]:
+        self[reader] = [
+            self._outcome(row, reading) for row, (_, reading) in enumerate(self._log.rows(reader))
+        ]
+        return self[reader]

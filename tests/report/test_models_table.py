@@ -307,6 +307,13 @@ def test_runs_share_their_questions_and_replies_on_disk_cannot_go_stale(models, 
         second.tasks["ai2d_de"].log.replies[0]
 
 
+def test_among_many_runs_the_other_readers_readings_are_read_when_wanted(models):
+    *_, last = load_runs(models.values())
+    [whole] = load_runs([models["weak"]])
+    for reader in ("vlmevalkit", "multilingual"):
+        assert last.tasks["ai2d_de"].log.outcomes[reader] == whole.tasks["ai2d_de"].log.outcomes[reader]
+
+
 def test_a_log_that_is_not_strict_json_is_read(tmp_path):
     evaluate(answering(lambda doc: f"{doc['gold']} \ud83d"), "pope_en", output=tmp_path)
     [run] = load_runs([tmp_path])
