@@ -69,7 +69,7 @@ def measure(title: str, *arguments: object, page: Path | None = None) -> None:
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode > (arguments[0] == "compare"):
+    if process.returncode not in ((0, 1, 3) if arguments[0] == "compare" else (0,)):
         raise subprocess.CalledProcessError(process.returncode, process.args)
     print(
         f"{title}: {time.perf_counter() - start:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} of CPU time), "
