@@ -10,7 +10,7 @@ demo: .venv/installed-hf
 		--model-args do_image_splitting=false --max-new-tokens 32 --out runs/demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

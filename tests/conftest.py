@@ -5,6 +5,10 @@ import pytest
 
 pytest_plugins = ["tests.standin_hub"]
 
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # The workers have a core each, and threads that wait for a busy core spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -16,5 +20,5 @@ def real_data():
 
 @pytest.fixture(autouse=True)
 def default_settings(monkeypatch):
-    for name in ("MVLM_DATA", "MVLM_PROMPT", "MVLM_GOLDS", "MVLM_LANGUAGES", "MVLM_BENCHMARKS", "MVLM_HOOK"):
-        monkeypatch.delenv(name, raising=False)
+    for name in ("DATA", "PROMPT", "GOLDS", "SUBSET", "BLIND", "LANGUAGES", "BENCHMARKS", "HOOK"):
+        monkeypatch.delenv(f"MVLM_{name}", raising=False)

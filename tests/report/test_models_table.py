@@ -83,7 +83,7 @@ def test_ties_are_paired_whatever_the_order_of_the_rows(models, tmp_path):
         {"edit": lambda content: content["versions"].update(ai2d_en=99)},
         {"edit": lambda content: content["configs"]["ai2d_en"]["metadata"].update(sample=True)},
     ],
-    ids=str,
+    ids=["blind", "subset", "limit", "prompt", "rows", "version", "sample"],
 )
 def test_runs_that_were_not_asked_alike_are_not_ranked_together(models, tmp_path, options):
     options = dict(options)
