@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,8 @@ class MvlmCallback(TrainerCallback):
         **model_args: Any,
     ) -> None:
         settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
-        self._exam = set_exam(tasks, settings, limit, max_new_tokens)
+        self._set_exam = partial(set_exam, tasks, settings, limit, max_new_tokens)
+        self._exam = self._set_exam()
         self._every = None if every is None else whole_number("every", every, most=10**15)
         self._prefix = _EVAL + (prefix or ("mvlm_blind" if self._exam.settings["blind"] else "mvlm"))
         self._processor, self._model_args = processor, model_args
@@ -57,6 +59,7 @@ class MvlmCallback(TrainerCallback):
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         trainer, self._step = _trainer_of(state), None
+        self._exam = self._set_exam()  # every step is asked the data as it is now
         if trainer.is_fsdp_enabled or trainer.is_fsdp_xla_enabled:
             raise InputError(SHARDED)
         if trainer.get_cp_size() * trainer.get_sp_size() > 1:

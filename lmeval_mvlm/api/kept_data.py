@@ -1,6 +1,5 @@
 """Data that stays loaded from one call to the next, until one of its files changes."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -9,6 +8,7 @@ from pathlib import Path
 from ..data.declared import parse_task
 from ..data.entries import TRANSLATION
 from ..data.loader import Loader
+from ..data.stamps import stamp_of
 from ..harness.groups import select
 from ..pack.benchmarks import Benchmark
 from ..pack.declarations import as_tuple
@@ -31,15 +31,21 @@ def _kept(data: str | None) -> _Kept:
 
 def loader_for(data: str | None, tasks: str) -> Loader:
     kept = _kept(data)
-    asked = [parse_task(task) for task in select(tasks, kept.loader)]
-    # A translation takes its golds, and perhaps its images, from English.
-    read = [(benchmark, it) for benchmark, language in asked for it in (language, get_language(ENGLISH))]
-    needed = {benchmark.task(language.code): (benchmark, language) for benchmark, language in read}
-    stamps = {task: _stamp(kept.loader, *it) for task, it in needed.items()}
-    if any(kept.stamps.get(task, stamp) != stamp for task, stamp in stamps.items()):
+    read = {it for task in select(tasks, kept.loader) for it in _read_for(kept.loader, *parse_task(task))}
+    stamps = {benchmark.task(it.code): _stamp(kept.loader, benchmark, it) for benchmark, it in read}
+    if kept.loader.images_changed() or any(kept.stamps.get(task, it) != it for task, it in stamps.items()):
         kept.loader, kept.stamps = Loader(data), {}
     kept.stamps |= stamps
+    kept.loader.try_hub_again()
     return kept.loader
+
+
+def _read_for(loader: Loader, benchmark: Benchmark, language: Language) -> list[tuple[Benchmark, Language]]:
+    """A translation takes its golds, and perhaps its images, from English, and its subset from the leader."""
+    read = [language, get_language(ENGLISH)]
+    with suppress(InputError):
+        read.append(loader.leader(benchmark, language))
+    return [(benchmark, it) for it in read]
 
 
 def _stamp(loader: Loader, benchmark: Benchmark, language: Language) -> object:
@@ -47,12 +53,6 @@ def _stamp(loader: Loader, benchmark: Benchmark, language: Language) -> object:
         source = loader.source(benchmark, language) or {}
     except InputError:
         source = {}  # loading says what is wrong, if the task needs it
-    named = (name for key in ("file", "dataset", TRANSLATION) for name in as_tuple(source.get(key, ())))
-    return benchmark, language, source, [stamp for name in named for stamp in _file_stamps(Path(str(name)))]
-
-
-def _file_stamps(place: Path) -> Iterator[tuple[Path, int, int]]:
-    for path in (place, *sorted(place.rglob("*"))):
-        with suppress(OSError):  # a name on the hub
-            stat = path.stat()
-            yield path, stat.st_size, stat.st_ctime_ns
+    named = (Path(name) for key in ("file", "dataset", TRANSLATION) for name in as_tuple(source.get(key, ())))
+    files = {file: stamp_of(file) for place in named for file in (place, *place.rglob("*"))}
+    return benchmark, language, source, files

@@ -1,7 +1,7 @@
 """A task's data from any `data` setting."""
 
 import logging
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from .guards import GuardedReading
 from .image_files import ImageFinder, in_dataset, in_folders
 from .overlay import TAKEN_FROM_ENGLISH, lay_over, without_set_aside
 from .sample import sample_rows
+from .stamps import Stamp, stamp_of
 from .untidy import UntidyReading
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
@@ -31,6 +32,19 @@ _TEXT_ONLY_ADVICE = (
 _File = tuple[Path, str, str, ImageFinder]  # with its name and its label
 
 
+class _Checked(TaskData):
+    """Its rows are final, so their fingerprint is worked out once for all the runs that ask them."""
+
+    @cached_property
+    def _described(self) -> dict[str, dict[str, Any]]:
+        return {}
+
+    def metadata(self, settings: Settings) -> dict[str, Any]:
+        if (key := repr(settings)) not in self._described:
+            self._described[key] = super().metadata(settings)
+        return dict(self._described[key])
+
+
 class Loader:
     """Reads each task of one `data` setting once. Their images go when it and its tasks have gone."""
 
@@ -40,12 +54,19 @@ class Loader:
         self._checked: dict[tuple[str, str], TaskData] = {}  # by task and `golds` setting
         self._subsets: dict[tuple[str, float], set[int]] = {}  # by task and share
         self._sheets: dict[str, Any] = {}  # one workbook serves all of a language's tasks
+        self._images: dict[Path, Stamp] = {}  # each place where one was looked for
         # A hub that did not answer one task is not waited for again by each of the others.
         self._no_hub: Exception | None = None if download else ConnectionError("downloads are off")
 
     @property
     def pictures(self) -> dict[str, Picture]:
         return {digest: it for loaded in self._loaded.values() for digest, it in loaded.pictures.items()}
+
+    def images_changed(self) -> bool:
+        return any(stamp_of(file) != stamp for file, stamp in self._images.items())
+
+    def try_hub_again(self) -> None:
+        self._no_hub = None
 
     def source(self, benchmark: Benchmark, language: Language) -> Source | None:
         """Where the task's rows are, or None if the data has none."""
@@ -59,17 +80,16 @@ class Loader:
         """The rows that are asked, or an InputError that says what is wrong."""
         key = benchmark.task(language.code), settings["golds"]
         if key not in self._checked:
-            self._checked[key] = self._check(benchmark, language, settings)
+            self._checked[key] = _Checked(**vars(self._check(benchmark, language, settings)))
         return self._checked[key]
 
     def subset(self, benchmark: Benchmark, language: Language, settings: Settings) -> set[int]:
-        """The positions of the subset's rows. Every language follows the first that the data has."""
+        """The positions of the subset's rows."""
         from .subset import draw, follow  # scipy is slow to import
 
         task, share = benchmark.task(language.code), settings["subset"]
         if (task, share) not in self._subsets:
-            every = map(get_language, [ENGLISH, *benchmark.languages, *languages()])
-            first = next(it for it in every if it.code == language.code or self.source(benchmark, it))
+            first = self.leader(benchmark, language)
             try:
                 reference = self.inspect(benchmark, first)
             except InputError as error:
@@ -81,6 +101,11 @@ class Loader:
                 rows = follow(self.load(benchmark, language, settings), reference, drawn, share)
             self._subsets[task, share] = rows
         return self._subsets[task, share]
+
+    def leader(self, benchmark: Benchmark, language: Language) -> Language:
+        """The language that a subset is drawn from: the first that the data has."""
+        every = map(get_language, [ENGLISH, *benchmark.languages, *languages()])
+        return next(it for it in every if it.code == language.code or self.source(benchmark, it))
 
     def _check(self, benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:
         task, given = benchmark.task(language.code), self.inspect(benchmark, language)
@@ -157,7 +182,7 @@ class Loader:
             files, origin = self._dataset_files(source, benchmark, language)
         else:
             found, origin = locate(source, benchmark, language, None)
-            files = [(*it, in_folders(source.get("images"), it[0].parent)) for it in found]
+            files = [(*it, self._in_folders(source.get("images"), it[0].parent)) for it in found]
         declared = (*source.get("columns", {}).values(), *benchmark.columns.values())
         names = [name for it in declared for name in as_tuple(it or ())]
         reading = GuardedReading(benchmark, language, source)
@@ -165,6 +190,17 @@ class Loader:
         if source.get("text_only"):
             reading.needed = ["question", "options"]
         return reading.read([open_table(*file[:3], language, names) for file in files], origin)
+
+    def _in_folders(self, *folders: Path | str | None) -> ImageFinder:
+        find = in_folders(*folders)
+
+        def watching(path: str) -> Path:
+            for file in (Path(folder, path) for folder in folders if folder):
+                if file not in self._images:
+                    self._images[file] = stamp_of(file)
+            return find(path)
+
+        return watching
 
     def _dataset_files(
         self, source: Source, benchmark: Benchmark, language: Language
@@ -200,8 +236,8 @@ class Loader:
 
         def finder(path: Path, name: str) -> ImageFinder:
             if local:
-                return in_folders(images, path.parent, dataset.folder)
-            return in_folders(images) if images else in_dataset(name, listed, dataset.fetch)
+                return self._in_folders(images, path.parent, dataset.folder)
+            return self._in_folders(images) if images else in_dataset(name, listed, dataset.fetch)
 
         files = [(path, f"{dataset.name}/{name}", label, finder(path, name)) for path, name, label in found]
         return files, origin | ({"kind": "file", "revision": None} if local else {})

@@ -9,6 +9,7 @@ from typing import Any
 
 from transformers.utils.hub import cached_file
 
+from ...data.stamps import Stamp, stamp_of
 from ...pack.errors import InputError
 
 CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
@@ -90,16 +91,14 @@ class Checkpoint:
                 f"in its {ADAPTER_CONFIG}. {error}"
             ) from error
 
-    def _stamp(self) -> dict[Path, tuple[int, ...]]:
+    def _stamp(self) -> dict[Path, Stamp]:
         folder = Path(self.name)
         paths = (*folder.glob("*"), *folder.glob("additional_chat_templates/*"))
-        found = {
-            path: path.stat()
+        return {
+            path: stamp_of(path)
             for path in sorted(paths)
             if path.is_file() and path.suffix in self._suffixes and not _TRAINER_FILE.match(path.name)
         }
-        # `cp -p` puts the time of modification back, but not the time of change.
-        return {path: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path, stat in found.items()}
 
 
 def _hash_files(folder: Path, files: list[Path]) -> str:
