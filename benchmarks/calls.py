@@ -4,7 +4,7 @@
 
 calls:  twenty calls on a model in memory, with real questions in five languages.
 subset: the model's time for 10% of the real ScienceQA and MME rows, and for all of them.
-suite:  later calls on 10% of data as large as the suite (5 GB on disk), with a model that does nothing.
+suite:  later calls on 10% of data as large as the suite but of tiny images, without the model's passes.
 """
 
 import json
@@ -23,8 +23,7 @@ import workloads
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from lmeval_mvlm import evaluate
-from lmeval_mvlm.backends.base import ScheduledModel
-from lmeval_mvlm.runs.choosing import Backend
+from lmeval_mvlm.backends.hf.engine import NetworkEngine
 
 CALLS = 20
 
@@ -61,13 +60,11 @@ def subset(ask: Callable[..., Any]) -> None:
     )
 
 
-def suite() -> None:
-    def idle(*_: Any) -> Backend:
-        return Backend("idle", "idle", {}, ScheduledModel(overhead.IdleEngine))
-
-    with TemporaryDirectory() as data, patch("lmeval_mvlm.api.calls.choose_backend", idle):
-        overhead.in_new_process(overhead.write_data, Path(data), 1)
-        repeat(partial(evaluate, "idle", data=data, subset=0.1), 5)
+def suite(ask: Callable[..., Any]) -> None:
+    """A later call reads no image outside the model's time, so their size does not matter."""
+    with TemporaryDirectory() as data, patch.object(NetworkEngine, "answer", overhead.IdleEngine.answer):
+        overhead.write_data(Path(data), 1, width=16)
+        repeat(partial(ask, data=data, subset=0.1), 10)
 
 
 def main() -> None:
@@ -75,16 +72,15 @@ def main() -> None:
     parser.add_argument("--only", choices=("calls", "subset", "suite"))
     given = parser.parse_args()
     workloads.quieten()
-    if given.only != "suite":
-        model = AutoModelForImageTextToText.from_pretrained(given.model, dtype="float32")
-        processor = AutoProcessor.from_pretrained(given.model, do_image_splitting=False)
-        ask = partial(evaluate, model, processor, data=given.data / "items", prompt="short", max_new_tokens=4)
+    model = AutoModelForImageTextToText.from_pretrained(given.model, dtype="float32")
+    processor = AutoProcessor.from_pretrained(given.model, do_image_splitting=False)
+    ask = partial(evaluate, model, processor, data=given.data / "items", prompt="short", max_new_tokens=4)
     if given.only in (None, "calls"):
         repeat(partial(ask, tasks="pope,mme_en", limit=2), CALLS)
     if given.only in (None, "subset"):
         subset(ask)
     if given.only in (None, "suite"):
-        suite()
+        suite(ask)
 
 
 if __name__ == "__main__":

@@ -40,8 +40,8 @@ class IdleEngine:
                 yield job, question, Reply("B." if "\nB. " in question.text else "Yes.", capped=False)
 
 
-def photos() -> Iterator[bytes]:
-    """Distinct 640×480 JPEGs of about the size of COCO's."""
+def photos(width: int) -> Iterator[bytes]:
+    """Distinct JPEGs. At 640×480 they are of about the size of COCO's."""
     import numpy as np
     from PIL import Image
 
@@ -53,7 +53,7 @@ def photos() -> Iterator[bytes]:
     for top in range(0, 1500, 5):
         for left in range(0, 1300, 5):
             file = io.BytesIO()
-            scene.crop((left, top, left + 640, top + 480)).save(file, "JPEG", quality=90)
+            scene.crop((left, top, left + width, top + width * 3 // 4)).save(file, "JPEG", quality=90)
             yield file.getvalue()
 
 
@@ -77,11 +77,11 @@ def make_row(benchmark: str, language: str, image: int, turn: int, position: int
     return row | options | {"hint": "The picture shows an everyday scene. " * 3, "answer": "ABCD"[turn % 4]}
 
 
-def write_data(folder: Path, scale: float) -> tuple[int, int]:
+def write_data(folder: Path, scale: float, width: int = 640) -> tuple[int, int]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    source = photos()
+    source = photos(width)
     total_images = total_bytes = 0
     for name, benchmark in BENCHMARKS.items():
         images = [next(source) for _ in range(max(round(IMAGES[name] * scale), len(MME_SUBTASKS)))]

@@ -29,6 +29,9 @@ _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 class DefaultCap(int):
     """A cap that nobody asked for. lm-eval hands a model only the number, whoever set it."""
 
+    def __deepcopy__(self, memo: object) -> "DefaultCap":
+        return self  # lm-eval copies it for every request
+
 
 def read_request(arguments: Sequence[Any], spool: Spool) -> Request:
     context, decoding, *media = arguments

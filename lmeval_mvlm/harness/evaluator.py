@@ -1,10 +1,13 @@
 """lm-eval's evaluator on our tasks."""
 
+import json
 from functools import partial
 from importlib.metadata import version
+from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
+import msgspec
 from lm_eval import evaluator
 from tqdm import tqdm
 
@@ -31,8 +34,14 @@ def evaluate_tasks(model: Any, loaded: Any, limit: int | None, decoding: dict[st
     with (
         patch("lm_eval.api.task.tqdm", partial(tqdm, disable=True)),
         patch.object(evaluator, "LMEVAL_HASHMM", False),
+        patch.object(evaluator, "json", SimpleNamespace(dumps=_indented)),
     ):
         results = evaluator.evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=log)
     for task in loaded["tasks"].values():
         vars(task).clear()  # it refers to itself, so its requests would pile up until a full collection
     return results | {"lm_eval_version": version("lm_eval")}
+
+
+def _indented(doc: Any, indent: int, **options: Any) -> str:
+    """The text that lm-eval hashes for each log line. Asked to indent, `json` leaves its encoder in C."""
+    return msgspec.json.format(json.dumps(doc, **options), indent=indent)

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from ..backends.ranks import Ranks
 from ..harness.evaluator import evaluate_tasks
 from .choosing import Backend
+from .collector import collecting_seldom_around
 from .exam import Exam
 from .folder import (
     REPLIES,
@@ -54,6 +55,7 @@ def run_evaluation(
         # Any run that finishes lifts the folder's mark, but not that of another model.
         for place in (out, home) if first else ():
             mark_unfinished(place, backend.model_name)
+        held.enter_context(collecting_seldom_around(model))
         results = evaluate_tasks(model, loaded, exam.limit, exam.decoding, log=first)
         if not first:
             return None
@@ -74,6 +76,8 @@ def run_evaluation(
         published = publish(results, out, backend.model_name, variant, model.weights_known)
         for place in (out, home):
             mark_finished(place)
+        for shelf in published.moved:
+            print(f"An earlier, different run of {backend.model_name} is now in {shelf}.", file=sys.stderr)
         del results, loaded  # a report needs the memory
         if then:
             then(published)

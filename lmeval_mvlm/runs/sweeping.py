@@ -64,8 +64,6 @@ def _describe(backend: Backend, published: Published) -> None:
         _say("Skipped: it has been run in the same way.")
         return
     _say(describe_replies(backend.model.get_model_info()["mvlm"]))
-    for shelf in published.moved:
-        _say(f"An earlier, different run of {backend.model_name} is now in {shelf}.")
 
 
 def _say(line: str) -> None:

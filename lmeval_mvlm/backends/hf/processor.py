@@ -56,7 +56,10 @@ def copy_prompter(
 ) -> Prompter:
     """From a copy of the caller's processor, because a call changes a tokenizer's padding and truncation."""
     candidates = [template] if template else _templates_of(processor)
-    return _first_usable("`processor`", deepcopy(processor), candidates, template_arguments, image_settings)
+    # What a tokenizer was built from is only read, and would take most of the time.
+    shared = (getattr(processor.tokenizer, name, None) for name in ("_vocab", "_merges"))
+    copy = deepcopy(processor, {id(it): it for it in shared})
+    return _first_usable("`processor`", copy, candidates, template_arguments, image_settings)
 
 
 def _templates_of(processor: Any) -> list[Any]:
