@@ -50,7 +50,11 @@ class Exam:
 
     def digest(self, loaded: Any, arguments: Mapping[str, Any]) -> str:
         """Of all that decides a run's scores, besides the model's files."""
-        tasks = {name: task.config.metadata for name, task in loaded["tasks"].items()}
+        # The metadata is of a task's whole data, but a translation's subset depends on English too.
+        tasks = {
+            name: [task.config.metadata, [doc["id"] for doc in task.eval_docs]]
+            for name, task in loaded["tasks"].items()
+        }
         languages = {parse_task(name)[1] for name in tasks}
         words = {it.code: repr([asdict(it.frame), it.reader]) for it in languages}
         options = {name: repr(value) for name, value in arguments.items() if name not in _DECIDE_NOTHING}

@@ -20,7 +20,7 @@ from lmeval_mvlm.cli import main
 from lmeval_mvlm.data.loader import Loader
 from lmeval_mvlm.harness.groups import expand, groups, select, without_overlap
 from lmeval_mvlm.runs.finding import load_runs
-from tests.backends.hf.tiny import save_tiny
+from tests.backends.hf.tiny import picture, save_tiny
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import by_length, completion, standin
 from tests.support import BENCHMARKS, TASKS
@@ -256,6 +256,21 @@ def test_a_sweep_holds_one_model_at_a_time_and_skips_those_that_are_done(mvlm, o
     next(out.glob("*final/samples_*")).unlink()
     assert loads(*folders, *LOCAL) == 2
     assert loads(*folders[:2], *LOCAL, "--prompt=short") == 2
+
+
+def test_a_translations_subset_is_run_again_once_english_gives_another(mvlm, tiny, tmp_path):
+    def write(code, question):
+        rows = [(f"{it}\t{question(it)}\tyes\t{it}.png\n") for it in range(6)]
+        (tmp_path / f"pope_{code}.tsv").write_text("index\tquestion\tanswer\timage\n" + "".join(rows))
+
+    for number in range(6):
+        (tmp_path / f"{number}.png").write_bytes(picture(number).read())
+    write("de", "Ist da Ding {}?".format)
+    arguments = [tiny, shutil.copytree(tiny, tmp_path / "copy"), "--tasks=pope_de", "--max-new-tokens=1"]
+    for order in (lambda it: it, lambda it: 6 - it):
+        write("en", lambda it, order=order: f"Is there a thing {order(it)}?")
+        code, said = mvlm(*arguments, "--subset=0.1", f"--data={tmp_path}")
+        assert (code, said.count("Skipped")) == (0, 0)
 
 
 def test_two_checkpoints_of_one_name_are_refused(mvlm, tiny, tmp_path):
