@@ -1,5 +1,6 @@
 """`evaluate`: `mvlm run` inside the caller's program."""
 
+import math
 import random
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -75,7 +76,8 @@ def examine(
     runs: list[Run] = []
 
     def read(published: Published) -> None:
-        runs.extend(load_runs([published.results_file]))
+        # Whole, because the folder may not last.
+        runs.extend(load_runs([published.results_file], room=math.inf))
 
     with ExitStack() as stack:
         stack.enter_context(_same_random_numbers_after())
@@ -84,9 +86,11 @@ def examine(
         flags = {key: it for key, it in model_args.items() if key in FLAGS}
         further = {key: it for key, it in model_args.items() if key not in FLAGS}
         backend = choose_backend(model, flags, further, folder, engine)
+        if name:
+            backend = replace(backend, model_name=str(name))
         if step is not None:
             backend = backend.at_step(whole_number("step", step, least=0, most=10**15))
-        run_evaluation(replace(backend, model_name=str(name)) if name else backend, exam, folder, read)
+        run_evaluation(backend, exam, folder, read)
         results = Results(ranks.from_first(lambda: runs))
     if "pretrained" in backend.arguments:
         del backend

@@ -1,6 +1,5 @@
 """The model of `evaluate` when it is given a network that is already in memory."""
 
-import uuid
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import Any
 from ..pack.errors import InputError
 from .arguments import template_arguments
 from .hf.borrowed import BorrowedEngine, bare_network
+from .hf.fingerprint import fingerprint
 from .local_model import LocalModel, most_replies
 
 _OF_LOADING = ("attn_implementation", "device", "device_map", "dtype", "revision", "trust_remote_code")
 
 
 class MemoryModel(LocalModel):
-    """It stores no replies: no digest of a live network covers its hooks, its config and its adapters."""
+    """It stores no replies: no digest of a live network covers all that its code may do."""
 
     def __init__(
         self,
@@ -35,7 +35,9 @@ class MemoryModel(LocalModel):
         if not (hasattr(processor, "image_processor") and hasattr(processor, "tokenizer")):
             raise InputError(
                 "A model in memory needs `processor=`, as `AutoProcessor.from_pretrained` gives it, with "
-                f"its image processor and tokenizer. It was given {type(processor).__name__}."
+                "its image processor and tokenizer."
+                + f" A {type(processor).__name__} is not enough."
+                * (processor is not None)
             )
         load = partial(
             BorrowedEngine,
@@ -48,4 +50,4 @@ class MemoryModel(LocalModel):
             fast=fast,
         )
         super().__init__(load)
-        load.keywords["mark"] = self.ranks.from_first(lambda: uuid.uuid4().hex)
+        load.keywords["mark"] = self.ranks.from_first(lambda: fingerprint(self.network, processor))

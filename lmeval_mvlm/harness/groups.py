@@ -55,7 +55,7 @@ def select(typed: str, loader: "Loader") -> list[str]:
             raise InputError(f"{name!r} matches no task that the data has. `mvlm tasks` lists the tasks.")
         names += found
     if not names:
-        raise InputError("--tasks names no task.")
+        raise InputError("`tasks` names no task. `mvlm` is the whole suite.")
     return expand(names)
 
 

@@ -33,8 +33,8 @@ class Backend:
     step: int | None = None  # of training
 
     def at_step(self, step: int) -> "Backend":
-        """The steps of a model in memory are runs of their own, and so have names of their own."""
-        name = self.model_name.replace(_IN_MEMORY, f"@step-{step}")
+        """Each step is a run of its own, and so has a name of its own."""
+        name = self.model_name + f"/step-{step}" * (step_in_name(self.model_name) != step)
         return replace(self, step=step, model_name=name)
 
 

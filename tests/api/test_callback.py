@@ -41,8 +41,8 @@ def test_it_follows_saving_by_default_and_leaves_mixed_precision_training_alone(
     plain = trainer_for(tiny(), tmp_path / "plain", [], **options)
     plain.train()
     callbacks = [
-        MvlmCallback(**QUICK | {"tasks": "pope"}),
-        MvlmCallback(**QUICK, blind=True, every=3, at_start=False),
+        MvlmCallback(**QUICK | {"tasks": "pope"}, out=tmp_path / "scores"),
+        MvlmCallback(**QUICK, blind=True, every=3, at_start=False, out=tmp_path / "scores"),
     ]
     watched = trainer_for(tiny(), tmp_path / "watched", callbacks, **options)
     watched.train()
@@ -51,6 +51,8 @@ def test_it_follows_saving_by_default_and_leaves_mixed_precision_training_alone(
     for name in ("pope_de", "pope_multilingual", "pope_multilingual_gap", "pope_it_unread", "multilingual"):
         assert list(logged(watched, f"eval_mvlm_{name}")) == [0, 2, 4, 5]
     assert list(logged(watched, "eval_mvlm_blind_pope_en")) == [3, 5]
+    pairs = load_run(tmp_path / "scores").summary.blindness
+    assert {it.blind.step: it.sighted and it.sighted.step for it in pairs} == {3: None, 5: 5}
 
 
 @pytest.mark.parametrize(
@@ -87,12 +89,15 @@ def test_a_wrong_set_up_stops_before_the_first_step(tiny, tmp_path):
     misspelt = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK)], metric_for_best_model="mvlm_pope_enn")
     twice = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK), MvlmCallback(**QUICK)])
     no_data = trainer_for(tiny(), tmp_path, [MvlmCallback(tasks="pope_en", data=tmp_path, at_start=False)])
+    text_only = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK, at_start=False)])
+    text_only.processing_class = text_only.processing_class.tokenizer
     zero = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK, at_start=False)])
     zero.model.lm_head.weight.ds_id = 0  # as DeepSpeed marks what it has partitioned
     for trainer, cause in (
         (misspelt, "Did you mean 'eval_mvlm_pope_en'"),
         (twice, "`prefix`"),
         (no_data, "pope_en"),
+        (text_only, "needs `processor=`"),
         (zero, "ZeRO-3"),
     ):
         with pytest.raises(InputError, match=cause):

@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import json
 import logging
 import os
 import random
@@ -7,19 +8,23 @@ import subprocess
 import sys
 import weakref
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import peft
 import pytest
 import torch
 from accelerate import Accelerator
+from lm_eval.utils import hash_string
 from torch import distributed
 from torch.distributed.fsdp import fully_shard
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from lmeval_mvlm import InputError, evaluate, load_run
 from lmeval_mvlm.backends import asking
+from lmeval_mvlm.backends.hf.fingerprint import fingerprint
 from lmeval_mvlm.data import loader
+from lmeval_mvlm.runs import finding
 from tests.backends.hf.tiny import picture, save_tiny
 from tests.backends.standin import completion, standin
 from tests.support import mvlm
@@ -50,6 +55,7 @@ def state_of(model, processor):
         "logging": [
             (it.level, [*it.handlers]) for it in map(logging.getLogger, (None, "lm_eval", "lm_eval.tasks"))
         ],
+        "collector": [gc.isenabled(), gc.get_threshold()],
         "environment": dict(os.environ),
     }
 
@@ -95,15 +101,52 @@ def test_changed_weights_are_asked_again_and_each_step_is_kept(tmp_path):
     # Wide enough for its weights to be packed.
     one, other = (save_tiny("idefics3", tmp_path / str(it), it, intermediate_size=2048) for it in (1, 2))
     model, processor = AutoModelForImageTextToText.from_pretrained(one), AutoProcessor.from_pretrained(one)
-    first = quick(model, processor, out=tmp_path / "run", step=1)
+    first = quick(model, processor, out=tmp_path / "run", name="sft", step=1)
     later = AutoModelForImageTextToText.from_pretrained(other).parameters()
     for weight, new in zip(model.parameters(), later, strict=True):
         weight.data.copy_(new)
-    second = quick(model, processor, out=tmp_path / "run", step=2)
+    second = quick(model, processor, out=tmp_path / "run", name="sft", step=2)
     assert replies(second) == replies(quick(other)) != replies(first)
     kept = load_run(tmp_path / "run")
     assert list(kept.scores.step) == [1, 1, 2, 2]
     assert replies(kept) == replies(first) + replies(second)
+    assert [sweep.name for sweep in kept.summary.sweeps] == ["sft"]
+
+
+def test_the_runs_of_an_unchanged_model_go_together_and_no_others(loaded, tmp_path, capsys):
+    model, processor = loaded()
+    ask = partial(quick, model, processor, out=tmp_path, tasks="pope_en", step=7)
+    ask(), ask(blind=True), ask(tasks="ai2d_en")
+    (pair,) = load_run(tmp_path).summary.blindness
+    assert pair.blind.model.endswith("/idefics3@memory/step-7")
+    assert pair.sights and pair.sighted.tasks.keys() == {"pope_en", "ai2d_en"}
+    assert "earlier" not in capsys.readouterr().err
+
+    model.lm_head.weight.data[3, 3] += 1e-6
+    ask(blind=True)
+    assert [it.sighted for it in load_run(tmp_path).summary.blindness] == [None]
+    assert str(tmp_path / "earlier") in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_whatever_changes_a_model_in_memory_changes_what_it_is_known_by(loaded, dtype):
+    model, processor = loaded()
+    adapted = peft.get_peft_model(model.to(dtype), peft.LoraConfig(target_modules=["q_proj"]))
+    head, layer = model.lm_head.weight.data, model.get_decoder().layers[0].self_attn.q_proj
+    seen = [fingerprint(model, processor)]
+    for change in (
+        lambda: head.copy_(head.flip(0)),
+        head.neg_,
+        lambda: layer.set_scale("default", 0.5),
+        adapted.base_model.disable_adapter_layers,
+        lambda: layer.register_forward_hook(print),
+        lambda: setattr(processor.image_processor, "do_normalize", False),
+        lambda: setattr(processor, "chat_template", "{{ messages }}"),
+    ):
+        change()
+        seen.append(fingerprint(model, processor))
+    assert len(set(seen)) == len(seen)
+    assert fingerprint(model.train(), processor) == seen[-1]
 
 
 def test_wrappers_of_training_change_no_reply(loaded, tmp_path):
@@ -151,7 +194,9 @@ def test_sharded_weights_and_prompt_adapters_are_refused(loaded):
         ({"model": None}, "not a NoneType"),
         ({"model": "some/name"}, "`processor` is a hub id or a folder too"),
         ({"max_new_tokens": 0}, "`max_new_tokens` must be"),
-        ({"subset": 10}, "`subset` is a share"),
+        *(({"subset": share}, "`subset` is a share") for share in (10, "10%", 0)),
+        ({"tasks": []}, "names no task"),
+        ({"model": SimpleNamespace(model=None)}, "Give its `.model`"),
         ({"do_image_spliting": False}, "Did you mean 'do_image_splitting'"),
     ],
 )
@@ -204,6 +249,34 @@ def test_data_is_read_once_until_its_file_changes(tmp_path, monkeypatch):
                 table.write_text(f"index\tquestion\tanswer\timage\n0\tIs there a dog?\t{gold}\tdog.png\n")
             results = evaluate("m", base_url=server.url, tasks="pope_en", data=tmp_path)
             assert (list(results.items.right), len(opened)) == ([right], reads)
+
+
+def test_an_image_that_is_added_or_overwritten_is_read(tmp_path):
+    (tmp_path / "pope_en.tsv").write_text(
+        "index\tquestion\tanswer\timage\n0\tIs there a dog?\tyes\tdog.png\n"
+    )
+    with standin(lambda body: completion("Yes")) as server:
+        ask = partial(evaluate, "m", base_url=server.url, tasks="pope_en", data=tmp_path)
+        with pytest.raises(InputError, match=r"dog\.png"):
+            ask()
+        for number in range(2):
+            (tmp_path / "dog.png").write_bytes(picture(number).read())
+            ask()
+    assert len({str(body["messages"]) for body in server.bodies}) == 2
+
+
+def test_replies_of_any_length_outlast_a_call_without_a_folder(monkeypatch):
+    monkeypatch.setattr(finding.load_runs.__wrapped__, "__defaults__", (0, "multilingual"))  # no room for any
+    with standin(lambda body: completion("Yes")) as server:
+        assert replies(quick("m", base_url=server.url)) == ["Yes"] * 8
+
+
+def test_a_log_has_lm_evals_own_hash_of_each_doc(tmp_path):
+    with standin(lambda body: completion("A")) as server:
+        quick("m", base_url=server.url, tasks="ai2d_de,pope_ja", subset=1e-5, out=tmp_path)
+    lines = [json.loads(it) for log in tmp_path.glob("*/samples_*") for it in log.read_text().splitlines()]
+    texts = [json.dumps(line["doc"], indent=2, ensure_ascii=False) for line in lines]
+    assert [line["doc_hash"] for line in lines] == list(map(hash_string, texts)) != []
 
 
 def test_importing_the_package_imports_nothing_else():

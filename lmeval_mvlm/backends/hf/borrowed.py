@@ -38,7 +38,7 @@ class BorrowedEngine(NetworkEngine):
         batch_size: int | None,
         fast: bool,
     ) -> None:
-        """`mark` stands for the weights as they are now, and must never be used again."""
+        """`mark` stands for the weights as they are now."""
         template = read_template(chat_template) if chat_template else None
         prompter = copy_prompter(processor, template, template_arguments, image_settings)
         model = Model(network, prompter)
@@ -55,7 +55,12 @@ class BorrowedEngine(NetworkEngine):
 def bare_network(model: Any) -> Any:
     """The transformers model inside the wrappers of training. peft's adapters are layers of it."""
     if not isinstance(model, torch.nn.Module):
-        raise InputError(f"A model is a transformers model, a hub id or a folder, not a {_kind(model)}.")
+        advice = " Give its `.model`, with the processor." * hasattr(
+            model, "model"
+        )  # a pipeline or a trainer
+        raise InputError(
+            f"A model is a transformers model, a hub id or a folder, not a {_kind(model)}.{advice}"
+        )
     for part in chain(model.modules(), model.parameters()):
         if hasattr(part, "ds_id") or _SHARDED_CLASSES & {kind.__name__ for kind in type(part).__mro__}:
             raise InputError(SHARDED)
