@@ -12,9 +12,9 @@ from ..backends.base import ScheduledModel
 from ..backends.local_model import HuggingFaceModel
 from ..backends.server_model import ServerModel
 from ..pack.errors import InputError, unknown
-from .folder import REPLIES, step_in_name
+from .folder import IN_MEMORY, REPLIES, step_in_name
 
-_VLLM_LOG, _IN_MEMORY = "vllm.log", "@memory"
+_VLLM_LOG = "vllm.log"
 # The flags that each way to run a model takes.
 _OPTIONS = {
     "--engine hf": ("dtype", "device", "batch_size"),
@@ -80,8 +80,7 @@ def _in_memory(network: Any, given: Mapping[str, Any]) -> Backend:
     from ..backends.memory_model import MemoryModel  # which imports torch
 
     model = MemoryModel(network, **given)
-    # Marked, because training has made it another model than the one of that name.
-    name = name_of(model.network.name_or_path or type(model.network).__name__, None) + _IN_MEMORY
+    name = name_of(model.network.name_or_path or type(model.network).__name__, None) + IN_MEMORY
     return Backend("mvlm-hf", name, {key: it for key, it in given.items() if key != "processor"}, model)
 
 

@@ -12,6 +12,7 @@ from ..pack.errors import InputError
 
 REPLIES, EARLIER, PAGE = "replies", "earlier", "report.html"
 _UNFINISHED = "unfinished.txt"
+IN_MEMORY = "@memory"  # after the name of what a model was loaded from, and may have been trained beyond
 
 # lm-eval ends the names of a run's files with the time at which it saved them.
 _DATE = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?$")
@@ -20,7 +21,7 @@ STEP = re.compile(r"(?<![a-z])(?:checkpoint|ckpt|step|iter)[-_=]?(\d+)(?![a-z\d]
 
 def step_in_name(model: str) -> int | None:
     """The step of training in a name such as `checkpoint-500`."""
-    return int(steps[-1]) if (steps := STEP.findall(model)) else None
+    return int(steps[-1]) if (steps := STEP.findall(model.rpartition(IN_MEMORY)[2])) else None
 
 
 def date_of(file: Path) -> str:

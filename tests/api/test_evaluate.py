@@ -205,13 +205,14 @@ def test_a_wrong_call_names_its_cause(loaded, arguments, cause):
         quick(**dict(zip(("model", "processor"), loaded(), strict=True)) | arguments)
 
 
-def test_nothing_holds_on_to_the_model(loaded):
+def test_nothing_holds_on_to_the_model_or_takes_it_for_the_step_it_was_loaded_at(loaded):
     model, processor = loaded()
+    model.name_or_path = "sft/checkpoint-500"
     results, network = quick(model, processor), weakref.ref(model)
     del model
     gc.collect()
     assert network() is None
-    assert len(results.items) == 8
+    assert list(results.items.step) == [None] * 8
 
 
 def test_a_server_is_asked_inside_a_running_event_loop_and_gives_the_reports_figures(tmp_path):
