@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from ..pack.items import CUT_OFF, UNREAD
 from ..report.formats.documents import markdown
-from ..report.items import COLUMNS, item_rows
+from ..report.item_rows import COLUMNS, item_rows
 from ..runs.finding import load_runs
 from ..runs.records import Run
 from ..stats.figures import Figure

@@ -10,8 +10,8 @@ from ..data.cell_text import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.errors import InputError
 from ..pack.items import FINISHED, LETTERS
 from ..runs.records import Run, language_rank
-from ..stats.marks import fault_in_words
-from .items import item_rows
+from ..stats.row_marks import fault_in_words
+from .item_rows import item_rows
 
 MARKS = ("lost", "unread", "faulty")
 

@@ -14,7 +14,7 @@ from ..pack.settings import SAMPLE
 from ..runs.folder import unfinished_mark
 from ..runs.records import HEADLINE_READER, Run, TaskRun
 from .figures import Figure
-from .marks import fault_in_words
+from .row_marks import fault_in_words
 from .paired import changed_rows, left_in_english
 
 SAMPLE_MARK, PARTIAL_MARK = SAMPLE, "partial"

@@ -20,8 +20,8 @@ from ..formats import captions, curve_panels, gap_panels
 from ..formats.grids import GAP, language_cells, model_grid
 from ..formats.local_paths import path_hider
 from ..formats.plot import draw, plot
-from . import forests, headline, listing, provenance, sections
-from .headline import Headline
+from . import forests, listing, provenance, sections, summing_up
+from .summing_up import Headline
 from .questions import first_seen, questions_of
 from .thumbnails import thumbnails
 
@@ -36,13 +36,13 @@ def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
     grid = model_grid(summary)
     featured, comparison = blocks, None
     if blocks[2:]:
-        first_words, leader = headline.of_many(summary, grid)
+        first_words, leader = summing_up.of_many(summary, grid)
         # One run's items fill a page, and its causes take longer than all the scores.
         featured = [leader]
     elif blocks[1:]:
         first_words, comparison = _change(blocks)
     else:
-        first_words = headline.of_one_model(blocks[0])
+        first_words = summing_up.of_one_model(blocks[0])
     curves = curve_panels.panels(summary)
     plotted = curves or gap_panels.panels(summary)
     gaps_by_column = any(column.key == GAP for column in grid.columns)
@@ -114,8 +114,8 @@ def _in_depth(block: Block, codes: Sequence[str]) -> dict[str, Any]:
                 "cell": language_cells(gap.line)[gap.code][1],
                 "causes": causes,
             }
-            for gap in headline.gaps_of(block)
-            if (causes := headline.causes_of(block, gap))
+            for gap in summing_up.gaps_of(block)
+            if (causes := summing_up.causes_of(block, gap))
         ],
         "parts": sections.parts(block),
         "agreement": sections.agreement(block, codes),
@@ -128,7 +128,7 @@ def _change(blocks: Sequence[Block]) -> tuple[Headline, Comparison | None]:
         comparison = compare_runs(blocks[0].run, blocks[1].run)
     except InputError as refusal:
         return Headline("These runs cannot be compared item by item.", [str(refusal)], "undecided"), None
-    return headline.of_a_change(comparison), comparison
+    return summing_up.of_a_change(comparison), comparison
 
 
 def _items(

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..pack.languages import ENGLISH
 from ..runs.records import Run, TaskRun, benchmarks_of
-from ..stats.marks import faulty_rows, lost_rows, partner_rows
+from ..stats.row_marks import faulty_rows, lost_rows, partner_rows
 
 COLUMNS = (
     *("benchmark", "language", "id", "key", "category", "image", "question", "hint", "options", "gold"),

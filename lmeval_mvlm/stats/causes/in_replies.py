@@ -11,7 +11,7 @@ from ...pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
 from ...pack.languages import languages
 from ...pack.readers.reasoning import without_reasoning
 from .evidence import Mask, p_positive
-from .groups import accuracies, loses_more
+from .in_questions import accuracies, loses_more
 from .pairs import Finding, Pairs, Side, Suspect, percent, sample_of
 
 OTHER_LANGUAGE = "other_language"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..marks import fault_in_words, faulty_among, faulty_rows
+from ..row_marks import fault_in_words, faulty_among, faulty_rows
 from .evidence import Mask, p_larger
 from .pairs import Finding, Pairs, percent, sample_of
 
