@@ -9,6 +9,7 @@ from typing import Any
 from ..data.cell_text import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.errors import InputError
 from ..pack.items import FINISHED, LETTERS
+from ..runs.garbage import collecting_seldom
 from ..runs.records import Run, language_rank
 from ..stats.row_marks import fault_in_words
 from .item_rows import item_rows
@@ -31,6 +32,7 @@ def check_sheet_name(file: Path) -> None:
         raise InputError(f"Cannot tell the format of {file}. End its name in {' or '.join(_WRITERS)}.")
 
 
+@collecting_seldom()
 def write_items(run: Run, file: Path, only: Sequence[str] = ()) -> tuple[int, int]:
     """Write the questions that have one of these marks in any language. Give their count, and that of all."""
     every = _questions(run)

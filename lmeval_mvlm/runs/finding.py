@@ -1,14 +1,13 @@
 """From what the user typed to runs, each of one model under one set of settings."""
 
-import gc
 import math
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from ..pack.errors import InputError
 from .folder import EARLIER, date_of, results_files, unfinished_mark
+from .garbage import collecting_seldom
 from .opening import read_run
 from .records import HEADLINE_READER, Run, in_order
 from .sample_reading import LogReader
@@ -17,19 +16,7 @@ from .setup import setup_of
 _ROOM_FOR_REPLIES = 100e6
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles. Looking for some takes a quarter of its time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
-@_without_collecting()
+@collecting_seldom()
 def load_runs(
     places: Iterable[Path], room: float = _ROOM_FOR_REPLIES, reader: str = HEADLINE_READER
 ) -> list[Run]:
@@ -59,7 +46,7 @@ def load_one(place: Path) -> Run:
             "Finish that run, or name the results file that you mean."
         )
     runs = load_runs([place], math.inf)
-    sighted = [run for run in runs if not any(task.blind for task in run.tasks.values())]
+    sighted = [run for run in runs if not run.blind]
     first, *others = sighted if sighted and len({run.model for run in runs}) == 1 else runs
     if others:
         files = "".join(f"\n  {file}  ({run.model})" for run in runs for file in run.files)

@@ -112,6 +112,10 @@ class Run:
         return (self.engine or {}).get("chat_template_args") or {}
 
     @property
+    def blind(self) -> bool:
+        return any(task.blind for task in self.tasks.values())
+
+    @property
     def series(self) -> str:
         """The name that the checkpoints of one training run have in common."""
         return STEP.sub("", self.model).strip("/\\-_ ")

@@ -3,17 +3,14 @@
 from collections.abc import Iterable
 
 from ..data.check import changes_score
-from ..data.check.faults import differences
+from ..data.check.faults import wording_faults
 from ..data.check.merging import plain
 from ..data.entries import TRANSLATION
-from ..pack.items import Item, Items
+from ..pack.items import Items
 from ..pack.languages import languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
 from ..runs.records import TaskRun
 from .paired import FLAGGED, changed_rows, common_rows, match_with, of_questions
-
-# These name a row of English, or a whole circle.
-_OF_NO_ROW = ("row_missing", "circle_short")
 
 _FAULTS = {
     GOLD_DIFFERS: "another gold than in English",
@@ -52,13 +49,10 @@ def faulty_rows(task: TaskRun, english: TaskRun) -> dict[int, str]:
 def faulty_among(task: TaskRun, english: TaskRun, rows: Iterable[int]) -> dict[int, str]:
     """The same for some rows, sooner. Rows that read alike are judged too: they may have been merged."""
     items, rows = task.logged.items, set(rows)
-    alike = {_gist(items[row]) for row in rows}
-    found = _faults(task, english, [it for it in items if _gist(it) in alike])
+    gists = [(plain(item.question), frozenset(item.options)) for item in items]
+    alike = {gists[row] for row in rows}
+    found = _faults(task, english, [it for it, gist in zip(items, gists, strict=True) if gist in alike])
     return {row: kind for row, kind in found.items() if row in rows}
-
-
-def _gist(item: Item) -> tuple[str, frozenset[str]]:
-    return plain(item.question), frozenset(item.options)
 
 
 def _faults(task: TaskRun, english: TaskRun, judged: Items) -> dict[int, str]:
@@ -75,5 +69,5 @@ def _wording_faults(task: TaskRun, english: TaskRun, judged: Items) -> dict[str,
     # A workbook's words were judged as it was loaded, where a reviewer could approve them.
     if not (match and language) or TRANSLATION in task.source:
         return {}
-    faults = list(differences(judged, english.logged.items, match.pairing, language, ""))
-    return {it.id: it.kind for it in reversed(faults) if changes_score(it.kind) and it.kind not in _OF_NO_ROW}
+    faults = list(wording_faults(judged, match.pairing, language, ""))
+    return {it.id: it.kind for it in reversed(faults) if changes_score(it.kind)}

@@ -19,7 +19,7 @@ from ...pack.settings import ENGLISH_PROMPT
 from ..matching import disagreements
 from .kept import stays_whole
 from .merging import plain
-from .wording import OPTIONS_IDENTICAL, Flaw, Judge, Version, count_words, is_prose, option_flaws, part_name
+from .wording import OPTIONS_IDENTICAL, Flaw, Judge, count_words, is_prose, option_flaws, part_name
 
 # Shorter options are often names or numbers, which no translation changes.
 _FEWEST_WORDS_TO_TRANSLATE = 4
@@ -51,19 +51,20 @@ def differences(
 ) -> Iterator[Fault]:
     """What a translation has lost or changed."""
     yield from (it for it in changed_questions(items, pairing, file) if it.kind != OPTIONS_IDENTICAL)
+    yield from wording_faults(items, pairing, language, file)
+    yield from _missing_rows(english, pairing.partners, file)
+
+
+def wording_faults(items: Sequence[Item], pairing: Pairing, language: Language, file: str) -> Iterator[Fault]:
     judge = Judge(language)
     paired = [item for item in items if item.position in pairing.partners]
-
-    def version(item: Item) -> Version:
-        return judge.wording(pairing.partners[item.position]), judge.wording(item)
-
-    flaws = judge.flaws(map(version, paired))
-    for item in paired:
-        if flaws and (found := flaws.get(version(item))):
+    versions = [(judge.wording(pairing.partners[item.position]), judge.wording(item)) for item in paired]
+    flaws = judge.flaws(versions)
+    for item, version in zip(paired, versions, strict=True):
+        if found := flaws.get(version):
             yield from as_faults(found, file, item)
         if item.options:
             yield from _english_parts(item, pairing.partners[item.position], file)
-    yield from _missing_rows(english, pairing.partners, file)
 
 
 def as_faults(flaws: Iterable[Flaw], file: str, item: Item) -> Iterator[Fault]:

@@ -1,9 +1,11 @@
 """What a translation must carry over from an English text: numbers, formulas, letters, quotes and names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from unicodedata import decimal, normalize
 
 import regex
+
+from .merging import remembering
 
 # An ordinal, a decade, an hour or a number of millions is written with other digits in some languages.
 _NUMBER = regex.compile(
@@ -39,12 +41,14 @@ _WORD = regex.compile(r"\p{L}{2}")
 _NOT_SPELLING = regex.compile(r"[\s\p{Quotation_Mark}]")
 
 
+@remembering
 def stays_whole(english: str) -> bool:
     """Whether it is only code, numbers, letters or formulas, and so the same in every language."""
     return bool(_CODE.search(english)) or not _WORD.search(_FORMULA.sub("", english))
 
 
-def kept_texts(english: str, is_question: bool) -> list[str]:
+@remembering
+def kept_texts(english: str, is_question: bool) -> Sequence[str]:
     """Quotes count only in a question, where they cite the image. In a passage they are someone's speech."""
     if _CODE.search(english):
         return [english]
@@ -53,7 +57,7 @@ def kept_texts(english: str, is_question: bool) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def lost_texts(kept: list[str], translation: str) -> Iterator[str]:
+def lost_texts(kept: Sequence[str], translation: str) -> Iterator[str]:
     for text in kept:
         if len(text) == 1 and text.isalpha():
             there = text in _LATIN.findall(normalize("NFKC", translation))
@@ -69,7 +73,7 @@ def _spelling(text: str) -> str:
 
 def lost_numbers(english: str, translation: str) -> Iterator[str]:
     """Any digits and separators will do, so 1,250.5 may become 1.250,5 or ١٢٥٠٫٥."""
-    if not (numbers := list(_NUMBER.finditer(english))):
+    if not (numbers := _numbers(english)):
         return
     translation = _OTHER_DIGIT.sub(lambda it: str(decimal(it[0], 0)), normalize("NFKC", translation))
     found = set(_readings(translation))
@@ -77,6 +81,11 @@ def lost_numbers(english: str, translation: str) -> Iterator[str]:
         sign = "-" if number["minus"] else ""
         if (sign + number["whole"].replace(",", ""), number["part"] or "") not in found:
             yield number[0]
+
+
+@remembering
+def _numbers(english: str) -> Sequence[regex.Match[str]]:
+    return list(_NUMBER.finditer(english))
 
 
 def _readings(text: str) -> Iterator[tuple[str, str]]:

@@ -1,8 +1,12 @@
 """Different English texts that a translation has made one."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from ...pack.load.names import words
+
+# For what follows from a text alone: rows repeat their texts, and every language has the same English.
+remembering = lru_cache(maxsize=2**15)
 
 # English questions that differ only in these ask the same, and may share a translation.
 _FILLERS = frozenset(words("a an the this these that is are does do there any of in total one's s"))
@@ -15,6 +19,7 @@ _SYNONYMS = {
 _SHORTEST_WITH_TYPO = 5
 
 
+@remembering
 def plain(text: str) -> str:
     return " ".join(text.split()).rstrip(".").casefold()
 

@@ -1,6 +1,8 @@
 """Whether a text is in the script and the language that it should be in."""
 
+from copy import copy
 from functools import cache, lru_cache
+from typing import Any
 from unicodedata import name, normalize
 
 import regex
@@ -46,10 +48,24 @@ def foreign_script(english: str, translation: str, language: Language, is_prose:
 
 def foreign_language(text: str, language: Language) -> str | None:
     """The name of another language with a file that the text is clearly in."""
-    import py3langid  # its model takes a second to load
-
-    scores, known = dict(py3langid.rank(text)), languages()
-    if (own := scores.get(language.code.replace("_", "-").partition("-")[0])) is None:
+    known, code = languages(), language.code.replace("_", "-").partition("-")[0]
+    scores = dict(_identifier(frozenset((code, *known))).rank(text))
+    if code not in scores:
         return None
-    best = next(code for code in scores if code in known)
-    return known[best].name if scores[best] - own > _CLEAR_LEAD else None
+    best = next(it for it in scores if it in known)
+    return known[best].name if scores[best] - scores[code] > _CLEAR_LEAD else None
+
+
+@lru_cache(maxsize=4)
+def _identifier(codes: frozenset[str]) -> Any:
+    """Scoring only these languages is faster, and gives each the same score."""
+    identifier = copy(_model())
+    identifier.set_languages(codes.intersection(identifier.labels))
+    return identifier
+
+
+@cache
+def _model() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE)  # which takes a second

@@ -1,7 +1,7 @@
 """The rules for a translation's words. They judge a model's replies, a reviewer's edits and any dataset."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from ...pack.load.cells import shown
 from ...pack.load.names import words
 from ...pack.prompts import instruction
 from .kept import kept_texts, lost_numbers, lost_texts, stays_whole
-from .merging import ask_the_same, merged_options, plain
+from .merging import ask_the_same, merged_options, plain, remembering
 from .tongue import foreign_language, foreign_script, marks_questions
 
 QUESTION, HINT, FIRST_OPTION = range(3)
@@ -33,6 +33,7 @@ _ENDS_IN_QUESTION = regex.compile(rf"{_QUESTION_MARK}\P{{L}}*$")
 _PREFACE = regex.compile(r"(?i)translation\b.*:")
 _LOWER_CASE_WORD = regex.compile(r"(?<![\p{L}'’])\p{Ll}{2,}")
 _CAPITALISED_WORD = regex.compile(r"(?<=\w,? )\p{Lu}\w+")
+_words = remembering(words)
 
 
 class Flaw(NamedTuple):
@@ -45,16 +46,18 @@ def part_name(place: int) -> str:
     return ("question", "hint")[place] if place < FIRST_OPTION else f"option {LETTERS[place - FIRST_OPTION]}"
 
 
+@remembering
 def count_words(text: str) -> int:
     return sum(len(word) > 1 and word.isalpha() for word in words(text))
 
 
 def is_unchanged(english: str, translation: str, place: int) -> bool:
-    if words(english) != words(translation) or stays_whole(english):
+    if _words(english) != words(translation) or stays_whole(english):
         return False
     return count_words(english) >= _FEWEST_WORDS[place] if place in _FEWEST_WORDS else is_prose(english)
 
 
+@remembering
 def is_prose(english: str) -> bool:
     return len(_LOWER_CASE_WORD.findall(english)) >= _FEWEST_IN_PROSE and not stays_whole(english)
 
@@ -64,6 +67,7 @@ class Judge:
 
     def __init__(self, language: Language) -> None:
         self.language = language
+        self._instructions = list(map(instruction, dict.fromkeys((get_language(ENGLISH), language))))
         self._text_flaws = cache(self._flaws_of_text)
         self.bare = cache(self._without_instruction)
 
@@ -72,8 +76,8 @@ class Judge:
         return item.question if item.options else self.bare(item.question), item.hint, *item.options
 
     def _without_instruction(self, question: str) -> str:
-        for language in dict.fromkeys((get_language(ENGLISH), self.language)):
-            question = instruction(language).sub("", question)
+        for pattern in self._instructions:
+            question = pattern.sub("", question)
         return question.strip()
 
     def flaws(self, versions: Iterable[Version]) -> dict[Version, list[Flaw]]:
@@ -147,7 +151,7 @@ def _answer(language: Language) -> regex.Pattern[str]:
     return regex.compile(r"(?i)\W*\L<said>(?:[,.!，。、]|$)", said=said)
 
 
-def _own_words(english: str, translation: str, kept: list[str]) -> str:
+def _own_words(english: str, translation: str, kept: Sequence[str]) -> str:
     """Without the quotes and names, which are English in any language."""
     for text in (*kept, *_CAPITALISED_WORD.findall(english)):
         translation = translation.replace(text, "") if len(text) > 1 else translation

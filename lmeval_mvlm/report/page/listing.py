@@ -6,6 +6,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -26,6 +27,7 @@ _SHORTEST_QUESTION, _QUOTED = 400, 80
 _FAILED_SHARE = 4  # a lost or unread reply keeps this many times the others' characters
 _BEST_COMPRESSION = 4  # of prose, so more than this is not worth trying
 _SHORT_REPLY = 12  # these are quick, and all are explained
+_REPLIES_REMEMBERED = 2**15
 _BY_ENDING = {REFUSED: "failed", IN_REASONING: "cut off"}
 
 Rules = Mapping[tuple[TaskRun, int], tuple[str, str]]  # by task and row, the rule and its words
@@ -50,6 +52,7 @@ def rules_of(in_turn: Sequence[Question]) -> Rules:
     """Today's rule for as many replies as there is time for, the lost and unread first."""
     answers = sorted((it for question in in_turn for it in question), key=lambda it: not it.failed)
     rules, room, known = {}, MAX_EXPLAINED_CHARACTERS, languages()
+    explained = lru_cache(_REPLIES_REMEMBERED)(explain)  # one question is asked of many images
     for answer in answers:
         task, item, reply = answer.task, answer.item, answer.reply
         ending = task.logged.endings[answer.row] if task.logged.endings else ""
@@ -59,7 +62,7 @@ def rules_of(in_turn: Sequence[Question]) -> Rules:
             rules[task, answer.row] = _BY_ENDING[ending], ""
         elif task.language in known and len(reply) <= max(room, _SHORT_REPLY):
             room -= len(reply) * (len(reply) > _SHORT_REPLY)
-            today = explain(reply, options=item.options, question=item.question, language=task.language)
+            today = explained(reply, options=item.options, question=item.question, language=task.language)
             # The run's own reading stands. A later release's rule is shown only where it reads the same.
             if today.answer == answer.outcome.reading:
                 rules[task, answer.row] = today.rule, today.words * (today.words != reply.strip())
