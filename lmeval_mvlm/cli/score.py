@@ -99,6 +99,7 @@ def _notes(task: str, results: dict[str, Any]) -> list[str]:
     from ..pack.languages import ENGLISH
     from ..pack.metrics import get_metric, why_nan
     from ..runs.opening import stored_benchmark
+    from ..stats.notes import ENGLISH_ONLY
 
     benchmark, code = stored_benchmark(task, results["configs"][task]), task.rpartition("_")[2]
     metadata, samples = results["configs"][task]["metadata"], results["samples"][task]
@@ -116,7 +117,7 @@ def _notes(task: str, results: dict[str, Any]) -> list[str]:
             f"{endings[IN_REASONING]:,} replies are cut off before their answer, and count as unread."
         )
     if benchmark.yes_no and code != ENGLISH and metadata["prompt"] is None:
-        notes.append("The vlmevalkit reader knows only the English yes and no.")
+        notes.append(f"{ENGLISH_ONLY}.")
     readings = {sample["filter"]: sample["filtered_resps"][0] for sample in samples}
     for key in (key for key, value in results["results"][task].items() if math.isnan(value)):
         name, _, reader = key.partition(",")

@@ -110,13 +110,13 @@ def _as_given(path: Path, named: Named | None, task: str | None) -> Named:
 
 
 def _by_model(found: list[tuple[Path, Named]], model: str | None) -> dict[str, list[SavedFile]]:
-    """A folder is one model's, unless its files' names begin with several."""
+    """Folders of one name are one model's, unless their files' names begin with several."""
     prefixes = defaultdict(set)
     for path, named in found:
-        prefixes[_home(path)].add(named.prefix)
+        prefixes[_home(path).name].add(named.prefix)
     models: dict[str, dict[str, SavedFile]] = defaultdict(dict)
     for path, named in sorted(found, key=lambda it: _is_dated(it[0])):
-        prefix = named.prefix if len(prefixes[_home(path)]) > 1 else ""
+        prefix = named.prefix if len(prefixes[_home(path).name]) > 1 else ""
         name = model or (earlier_results(path) or {}).get("model_name") or prefix or _home(path).name
         file = SavedFile(path, named.task, not named.says_language)
         other = models[name].setdefault(file.task, file).path

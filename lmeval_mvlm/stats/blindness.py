@@ -60,15 +60,11 @@ class _Both:
 
 def blindness(runs: Sequence[Run]) -> list[Blindness]:
     """One for each blind run among these."""
-    return [_beside(run, runs) for run in runs if is_blind(run)]
-
-
-def is_blind(run: Run) -> bool:
-    return any(task.blind for task in run.tasks.values())
+    return [_beside(run, runs) for run in runs if run.blind]
 
 
 def _beside(blind: Run, runs: Sequence[Run]) -> Blindness:
-    tried = {run: _paired(blind, run) for run in runs if not is_blind(run) and same_weights(blind, run)}
+    tried = {run: _paired(blind, run) for run in runs if not run.blind and same_weights(blind, run)}
     if not tried:
         return Blindness(
             blind, None, [], ["Report it with this model's sighted run to see what the picture adds."]

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..data.declared import translations
 from ..pack.benchmarks import Benchmark
 from ..pack.items import NO, YES
 from ..pack.languages import ENGLISH
@@ -62,10 +61,10 @@ def parts(line: Line, tasks: Tasks) -> list[Part]:
     return whole + [Part(name, line.metric, _each(metric, by_category[name])) for name in sorted(by_category)]
 
 
-def agreement(benchmark: Benchmark, tasks: Tasks) -> Figures:
+def agreement(tasks: Tasks) -> Figures:
     """How often each language gives English's answer, and under "all" how often they all agree."""
     sets = {code: [ENGLISH, code] for code in tasks if code != ENGLISH}
-    sets |= {"all": benchmark.languages} if len(translations(benchmark)) > 1 else {}
+    sets |= {"all": list(tasks)} if len(tasks) > 2 else {}
     figures = {}
     for name, codes in sets.items():
         sides = _shared([tasks[code] for code in codes]) if set(codes) <= set(tasks) else None
@@ -89,14 +88,17 @@ def unread(tasks: Tasks) -> Figures:
     return _each(METRICS["unread"], {code: Rows.of(task) for code, task in tasks.items()})
 
 
-def paper_scores(line: Line, tasks: Tasks) -> Figures:
-    """The headline under the `vlmevalkit` reader, which knows no yes or no but English's."""
+def scores_by(reader: str, line: Line, tasks: Tasks) -> Figures:
+    """The headline under a reader. The paper's knows no yes or no but English's."""
     return _each(
         get_metric(line.benchmark, line.metric),
         {
-            code: Rows.of(task, PAPER_READER)
+            code: Rows.of(task, reader)
             for code, task in tasks.items()
-            if not task.benchmark.yes_no or code == ENGLISH or task.prompt == ENGLISH_PROMPT
+            if reader != PAPER_READER
+            or not task.benchmark.yes_no
+            or code == ENGLISH
+            or task.prompt == ENGLISH_PROMPT
         },
     )
 

@@ -96,6 +96,7 @@ def compare_runs(
     tolerance: float = 0,
     max_loss: float | None = None,
     languages: Sequence[str] = (ENGLISH,),
+    mean: Sequence[str] = (),
 ) -> Comparison:
     """`tolerance` is the loss allowed, and `max_loss` the one that a pass rules out, in points of 100."""
     if not 0 <= tolerance < 100:
@@ -116,7 +117,7 @@ def compare_runs(
     changes = []
     for benchmark in benchmarks_of([base]):
         matched = {code: pairs[it.name] for code, it in base.of(benchmark).items() if it.name in matches}
-        changes += _changes(benchmark, matched, matches)
+        changes += _changes(benchmark, matched, matches, mean or translations(benchmark))
     if _is_one_run(base, new):
         changes = [replace(it, figure=_certain(it.figure)) for it in changes]
     gated = [(name, metric) for name in guarded for metric in _gated_metrics(pairs[name])]
@@ -177,7 +178,10 @@ def _gated_metrics(pair: tuple[TaskRun, TaskRun]) -> list[str]:
 
 
 def _changes(
-    benchmark: Benchmark, pairs: Mapping[str, tuple[TaskRun, TaskRun]], matches: Mapping[str, Common]
+    benchmark: Benchmark,
+    pairs: Mapping[str, tuple[TaskRun, TaskRun]],
+    matches: Mapping[str, Common],
+    codes: Sequence[str],
 ) -> list[Change]:
     changes = {}
     for code, pair in pairs.items():
@@ -196,7 +200,7 @@ def _changes(
             difference(metric, pair, found),
             tuple(map(reply_shares, pair)),
         )
-    if (codes := translations(benchmark)) and all(code in changes for code in codes):
+    if codes and all(code in changes for code in codes):
         each = [changes[code] for code in codes]
         before, after, name = fmean(it.base for it in each), fmean(it.new for it in each), each[0].metric
         figure = _mean_change(get_metric(benchmark, name), [pairs[code] for code in codes], matches)

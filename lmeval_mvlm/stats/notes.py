@@ -12,12 +12,13 @@ from ..pack.items import REFUSED
 from ..pack.languages import ENGLISH, languages
 from ..pack.settings import SAMPLE
 from ..runs.folder import unfinished_mark
-from ..runs.records import HEADLINE_READER, Run, TaskRun
+from ..runs.records import HEADLINE_READER, PAPER_READER, Run, TaskRun
 from .figures import Figure
-from .row_marks import fault_in_words
 from .paired import changed_rows, left_in_english
+from .row_marks import fault_in_words
 
 SAMPLE_MARK, PARTIAL_MARK = SAMPLE, "partial"
+ENGLISH_ONLY = f"The {PAPER_READER} reader knows only the English yes and no"
 _SAMPLED_MARK, _UNPROVEN_MARK = "not greedy", "unproven model"
 
 _MARK_NOTES = {
@@ -43,6 +44,10 @@ def run_marks(run: Run) -> list[str]:
     return [*dict.fromkeys(settings), *(mark for mark in applies if applies[mark])]
 
 
+def run_title(run: Run) -> str:
+    return run.label + "".join(f" ({mark})" for mark in run_marks(run))
+
+
 def run_notes(run: Run) -> list[str]:
     subsets = {subset_mark(task.subset): _SUBSET_NOTE for task in run.tasks.values() if task.subset}
     notes = [(_MARK_NOTES | subsets)[mark] for mark in run_marks(run)]
@@ -52,6 +57,10 @@ def run_notes(run: Run) -> list[str]:
         notes.append(f"Joined from {len(run.files)} results files with the same model name and settings.")
     if pictureless := [name for name, task in run.tasks.items() if _circles_stand_for_images(task)]:
         notes.append(f"Without its images, each question of {listed(pictureless)} is taken to have its own.")
+    if misread := [name for name, task in run.tasks.items() if _may_answer_in_its_language(task)]:
+        notes.append(
+            f"{ENGLISH_ONLY}, so the scores of {listed(misread)} hold only if the model was asked for those."
+        )
     if run.capped:
         notes.append(f"Replies cut off at the token limit: {run.capped}.")
     if mark := unfinished_mark(run.files[0].parent):
@@ -82,6 +91,12 @@ def translation_notes(run: Run) -> list[str]:
         if 0 < (count := left_in_english(task, english)) < task.rows:
             notes.append(f"{name}: {count:,} of {task.rows:,} questions are still in English.")
     return notes
+
+
+def _may_answer_in_its_language(task: TaskRun) -> bool:
+    """Only saved replies, which record no prompt, get such a score at all."""
+    translated = task.benchmark.yes_no and task.language != ENGLISH
+    return translated and task.reader == PAPER_READER and task.prompt is None
 
 
 def _is_excerpt(task: TaskRun) -> bool:

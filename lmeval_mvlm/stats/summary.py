@@ -33,7 +33,7 @@ from .figures import (
 )
 from .headlines import full_marks, headline
 from .labels import sorted_out
-from .notes import figure_notes, run_marks, run_notes, translation_notes, upper
+from .notes import figure_notes, run_notes, run_title, translation_notes, upper
 from .paired import changed_rows, common_rows, left_in_english, of_questions
 from .ranking import Contest, Entries, Standing, standings
 from .sweeps import Round, Sweep, in_step_order, sweeps_of
@@ -73,16 +73,14 @@ class Block:
             line.benchmark.name: {
                 code: found
                 for code, task in self.run.of(line.benchmark).items()
-                if code in line.gaps
-                and not task.blind
-                and (found := explain(self.run, task, line.metric, line.gaps[code]))
+                if code in line.gaps and (found := explain(self.run, task, line.metric, line.gaps[code]))
             }
             for line in self.lines
         }
 
     @property
     def title(self) -> str:
-        return self.run.label + "".join(f" ({mark})" for mark in run_marks(self.run))
+        return run_title(self.run)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def test_the_parts_are_lm_evals_figures_and_subtasks_add_up(suite):
             assert found["", metric] == {
                 code: results[f"{name}_{code}"][f"{metric},multilingual"] for code in CODES
             }
-        for code, value in values(breakdowns.paper_scores(line, tasks)).items():
+        for code, value in values(breakdowns.scores_by("vlmevalkit", line, tasks)).items():
             assert value == results[f"{name}_{code}"][f"{line.metric},vlmevalkit"]
         if name == "mme":
             total = sum(found[subtask, "of 200"]["de"] for subtask in MME_SUBTASKS)
@@ -64,14 +64,15 @@ def test_agreement_counts_only_answers_that_are_read(tmp_path):
             return "Hm."
         return row != 3 and (doc["language"], row) not in {("de", 4), ("fr", 5)}
 
-    line, tasks = lines(run_on(tmp_path, {f"ai2d_{code}": choice_rows(20) for code in CODES}, right))["ai2d"]
-    assert values(breakdowns.agreement(line.benchmark, tasks)) == {
+    _, tasks = lines(run_on(tmp_path, {f"ai2d_{code}": choice_rows(20) for code in CODES}, right))["ai2d"]
+    assert values(breakdowns.agreement(tasks)) == {
         "de": 0.75,
         "es": 0.95,
         "fr": 0.9,
         "it": 0.95,
         "all": 0.7,
     }
+    assert breakdowns.agreement({code: tasks[code] for code in ("en", "es", "fr")})["all"].value == 0.9
 
 
 @pytest.mark.parametrize(("prompt", "shown"), [("native", ["en"]), ("english", ["en", "de"])])
@@ -80,5 +81,5 @@ def test_the_papers_reader_scores_translated_yes_and_no_only_under_the_english_p
 ):
     evaluate(answering(), ["pope_en", "pope_de", "ai2d_de"], output=tmp_path, prompt=prompt)
     found = lines(tmp_path)
-    assert list(breakdowns.paper_scores(*found["pope"])) == shown
-    assert list(breakdowns.paper_scores(*found["ai2d"])) == ["de"]
+    assert list(breakdowns.scores_by("vlmevalkit", *found["pope"])) == shown
+    assert list(breakdowns.scores_by("vlmevalkit", *found["ai2d"])) == ["de"]

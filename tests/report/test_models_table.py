@@ -13,7 +13,16 @@ from markdown_it import MarkdownIt
 
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.runs.finding import load_runs
-from tests.report.making import CODES, HOSTILE, answering, choice_rows, edit_results, reported, run_on
+from tests.report.making import (
+    CODES,
+    HOSTILE,
+    answering,
+    choice_rows,
+    edit_results,
+    reported,
+    run_on,
+    saved_run,
+)
 from tests.support import evaluate, mvlm
 
 ROWS = choice_rows(120, 1)
@@ -318,3 +327,18 @@ def test_a_log_that_is_not_strict_json_is_read(tmp_path):
     evaluate(answering(lambda doc: f"{doc['gold']} \ud83d"), "pope_en", output=tmp_path)
     [run] = load_runs([tmp_path])
     assert {reply[-1] for reply in run.tasks["pope_en"].log.replies} == {"\ud83d"}
+
+
+def test_a_card_and_a_plot_own_up_to_a_chosen_mean_and_reader(models, tmp_path):
+    chosen = models["weak"], "--mean", "de", "--reader", "vlmevalkit", "--out", tmp_path / "plot.svg"
+    results = ModelCard(f"---\n{written(tmp_path / 'card.yaml', *chosen)}---\n").data.eval_results
+    assert [it.dataset_config for it in results] == ["en", "de", "mean-de"]
+    assert {it.metric_name for it in results} == {"accuracy, vlmevalkit reader"}
+    assert all(it in (tmp_path / "plot.svg").read_text() for it in ("Mean: of DE.", "Reader: vlmevalkit."))
+
+
+def test_the_papers_reader_on_saved_translated_yes_and_no_is_called_into_doubt(tmp_path):
+    rows = [{"question": f"Gibt es {row} Hunde?", "answer": "yes", "prediction": "Ja"} for row in range(4)]
+    run, doubt = saved_run(tmp_path, "pope_de", rows), "knows only the English yes and no"
+    assert doubt in written(tmp_path / "t.tex", run, "--reader", "vlmevalkit").partition(r"\caption")[2]
+    assert doubt not in mvlm("report", run)[1]

@@ -86,11 +86,14 @@ def test_one_model_has_its_verdict_then_its_gaps_then_why_and_a_link_to_those_it
     assert listed(page) == list(range(10))
 
 
-def test_the_page_follows_the_chosen_reader_and_mean(base, visit, tmp_path):
-    page = visit(page_of(tmp_path / "page.html", base, "--reader", "vlmevalkit", "--mean", "de,fr"))
+def test_the_page_follows_the_chosen_reader_and_mean(base, another, visit, tmp_path):
+    runs = base, another("new", knowing(100, de=70))
+    page = visit(page_of(tmp_path / "page.html", *runs, "--reader", "vlmevalkit", "--mean", "de,fr"))
     assert "Reader: vlmevalkit" in page.inner_text("header")
-    assert page.locator("#gaps tbody bdi").all_inner_texts()[:4] == ["English", "German", "French", "Mean"]
+    assert page.locator("#change tbody bdi").all_inner_texts()[:4] == ["English", "German", "French", "Mean"]
     assert row_of(page, "gaps", "Mean").startswith("Mean 83.3")
+    assert row_of(page, "change", "Mean").startswith("Mean -12.5*")
+    assert "score with the multilingual reader" in page.text_content("#parts")
     assert page.locator(".rule").count() == 0
 
 

@@ -92,6 +92,12 @@ def test_two_models_in_one_folder_stay_apart(tmp_path):
     assert accuracies(*files, "--name", "both") == {"ai2d_en": 1, "scienceqa_en": 0}
 
 
+def test_two_models_in_folders_of_one_name_stay_apart(tmp_path):
+    replies(tmp_path / "1" / "out" / "a_AI2D_TEST.tsv")
+    replies(tmp_path / "2" / "out" / "b_ScienceQA_TEST.tsv", right=False)
+    assert accuracies(tmp_path) == {"a/ai2d_en": 1, "b/scienceqa_en": 0}
+
+
 def test_what_cannot_be_scored_is_named_and_leaves_no_run(tmp_path):
     def refusal(*places):
         code, out, said = mvlm("score", *places, "--out", tmp_path / "run")

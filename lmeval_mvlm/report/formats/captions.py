@@ -14,7 +14,7 @@ from .local_paths import path_hider
 from .wording import means, units
 
 _MOST_RUNS_EXPLAINED = 2
-_UNKNOWN = "not recorded"
+NOT_RECORDED = "not recorded"
 _WITHOUT_DATA = {"hub": "Hugging Face datasets", "saved": "saved replies"}
 _MEANINGS = {
     Standing.BEST: "the best",
@@ -28,14 +28,14 @@ def provenance(runs: Sequence[Run]) -> str:
     tasks, hide = [task for run in runs for task in run.tasks.values()], path_hider(runs)
     facts = {
         "Reader": [task.reader for task in tasks],
-        "Prompt": [task.prompt or _UNKNOWN for task in tasks],
+        "Prompt": [task.prompt or NOT_RECORDED for task in tasks],
         "Data": list(map(data_name, tasks)),
     }
     return " ".join(f"{name}: {listed(dict.fromkeys(map(hide, some)))}." for name, some in facts.items())
 
 
 def data_name(task: TaskRun) -> str:
-    name = task.data or _WITHOUT_DATA.get(task.source["kind"], _UNKNOWN)
+    name = task.data or _WITHOUT_DATA.get(task.source["kind"], NOT_RECORDED)
     limits = ([subset_mark(task.subset)] if task.subset else []) + ["without images"] * task.blind
     return name + f" ({', '.join(limits)})" * bool(limits)
 
@@ -47,7 +47,11 @@ def language_legend(summary: Summary) -> str:
         " ".join(
             filter(
                 None,
-                [units(summary.benchmarks), "Brackets: 95% intervals, resampling images.", _means(summary)],
+                [
+                    units(summary.benchmarks),
+                    "Brackets: 95% intervals, resampling images.",
+                    mean_legend(summary),
+                ],
             )
         )
         + " Gap: less EN, paired on the items that both have. *: its interval excludes zero." * gaps
@@ -57,7 +61,7 @@ def language_legend(summary: Summary) -> str:
 def model_legend(summary: Summary, marks: Mapping[Standing, str], gaps: bool) -> str:
     """For the table of several. `marks` says how the format shows each standing."""
     used = {it for block in summary.tabled for line in block.lines for it in line.standings.values()}
-    parts = [units(summary.benchmarks), _means(summary)]
+    parts = [units(summary.benchmarks), mean_legend(summary)]
     parts += ["Gap: Mean less EN; *: its 95% interval excludes zero."] * gaps
     parts += [f"{marks[it]}: {meaning}." for it, meaning in _MEANINGS.items() if it in used]
     if len({block.group for block in summary.tabled}) > 1:
@@ -67,7 +71,7 @@ def model_legend(summary: Summary, marks: Mapping[Standing, str], gaps: bool) ->
     return " ".join(filter(None, parts))
 
 
-def _means(summary: Summary) -> str:
+def mean_legend(summary: Summary) -> str:
     lines = [line for block in summary.tabled for line in block.lines if MULTILINGUAL in line.scores]
     return means((line.benchmark, line.mean_of) for line in lines)
 

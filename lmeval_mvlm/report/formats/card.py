@@ -5,8 +5,9 @@ import re
 
 from huggingface_hub import EvalResult, ModelCardData
 
-from ...data.declared import MULTILINGUAL
+from ...data.declared import MULTILINGUAL, translations
 from ...pack.errors import InputError
+from ...runs.records import HEADLINE_READER
 from ...stats.notes import language_name, run_marks, upper
 from ...stats.summary import Block, Line, Summary
 from .captions import data_name
@@ -40,6 +41,9 @@ def _result(block: Block, line: Line, code: str) -> EvalResult:
     kind, location, revision = sources.pop()
     # Leaderboards gather scores by the dataset's id, so only a score on that very dataset may have it.
     published = kind == "hub" and not sources and not marks
+    chosen_mean = code == MULTILINGUAL and set(line.mean_of) != set(translations(benchmark))
+    # The hub shows a metric's name, and not its arguments.
+    read_by = f", {tasks[0].reader} reader" * (tasks[0].reader != HEADLINE_READER)
     factor, hide = scale(benchmark), path_hider([block.run])
     details = {"reader": tasks[0].reader, "prompt": tasks[0].prompt and hide(tasks[0].prompt)}
     ends = {"low": figure.low, "high": figure.high} if figure.has_interval else {}
@@ -47,11 +51,11 @@ def _result(block: Block, line: Line, code: str) -> EvalResult:
         task_type="image-text-to-text",
         dataset_type=location if published else re.sub(r"\W+", "-", " ".join([benchmark.name, *marks])),
         dataset_name=f"{benchmark.title} ({', '.join([language, *marks])})",
-        dataset_config=code,
+        dataset_config="-".join(["mean", *line.mean_of]) if chosen_mean else code,
         dataset_revision=revision if published else None,
         dataset_args={"data": hide(data_name(tasks[0])), "version": tasks[0].version, "rows": tasks[0].rows},
         metric_type=line.metric,
-        metric_name=("score " if benchmark.subtasks else "") + metric_title(benchmark, line.metric),
+        metric_name=("score " if benchmark.subtasks else "") + metric_title(benchmark, line.metric) + read_by,
         metric_value=round(figure.value * factor, 2),
         metric_args=details
         | {name: round(end * factor, 2) for name, end in ends.items()}

@@ -9,6 +9,7 @@ from more_itertools import chunked
 
 from ...data.declared import MULTILINGUAL
 from ...stats.figures import DIFFERENT_ITEMS
+from ...stats.notes import ENGLISH_ONLY
 from ...stats.ranking import Standing
 from ...stats.summary import Block, Summary
 from .captions import language_legend, model_legend, provenance, sweep_sentences, table_notes
@@ -52,8 +53,8 @@ def latex(summary: Summary) -> str:
             _languages(summary, block, band) for band in chunked(range(len(block.lines)), _MOST_COLUMNS // 2)
         ]
         caption = [f"{block.title}.", provenance([block.run]), language_legend(summary)]
-    # No cell shows that a gap is unpaired. The other notes are for the authors to weigh.
-    caption += [note for note in notes if DIFFERENT_ITEMS in note]
+    # No cell shows that a gap is unpaired or a reader unfit. The other notes are for the authors to weigh.
+    caption += [note for note in notes if DIFFERENT_ITEMS in note or ENGLISH_ONLY in note]
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}. With graphicx, a table that is too wide shrinks to fit.",

@@ -184,7 +184,7 @@ def _marks(run: Run) -> dict[str, bool]:
 def _settings(run: Run) -> dict[str, Any]:
     tasks = run.tasks.values()
     subset = min((task.subset for task in tasks if task.subset), default=None)
-    return {"subset": subset, "blind": any(task.blind for task in tasks), "step": run.step}
+    return {"subset": subset, "blind": run.blind, "step": run.step}
 
 
 def number(value: float) -> float | None:

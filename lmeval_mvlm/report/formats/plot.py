@@ -9,10 +9,13 @@ from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure as Canvas
 from matplotlib.font_manager import fontManager, get_font
+from matplotlib.lines import Line2D
 
 from ...pack.errors import InputError
+from ...runs.records import HEADLINE_READER
 from ...stats.summary import Summary
 from . import curve_panels, gap_panels
+from .captions import mean_legend
 from .panels import Panel
 
 _FONT = "DejaVu Sans"
@@ -30,12 +33,18 @@ _KEY_ROW = 0.2
 
 def plot(summary: Summary, file_format: str) -> bytes:
     if curves := curve_panels.panels(summary):
-        return draw(curves, file_format, curve_panels.key(summary))
+        return draw(curves, file_format, [*curve_panels.key(summary), *_remarks(summary)])
     if gaps := gap_panels.panels(summary):
-        return draw(gaps, file_format, gap_panels.key(summary))
+        return draw(gaps, file_format, [*gap_panels.key(summary), *_remarks(summary)])
     raise InputError(
         "There is no gap to plot. That needs a benchmark's scores in English and another language."
     )
+
+
+def _remarks(summary: Summary) -> list[tuple[Artist, str]]:
+    """A plot travels without its table, so its key says what the figures are of."""
+    texts = [mean_legend(summary), f"Reader: {summary.reader}." * (summary.reader != HEADLINE_READER)]
+    return [(Line2D([], [], linestyle=""), text) for text in texts if text]
 
 
 def draw(panels: Sequence[Panel], file_format: str, key: Sequence[tuple[Artist, str]] = ()) -> bytes:

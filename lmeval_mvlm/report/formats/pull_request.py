@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from ...stats.comparison import Comparison
+from ...stats.notes import run_title
 from .documents import escaped
-from .verdicts import TITLES, change_lines, change_rows, legend_line, run_title, verdict_lines
+from .verdicts import TITLES, change_lines, change_rows, legend_line, verdict_lines
 from .wording import shares_text
 
 

@@ -9,11 +9,11 @@ from rich.text import Text
 
 from ...data.declared import MULTILINGUAL
 from ...pack.languages import ENGLISH
-from ...runs.records import Run, benchmarks_of, language_rank
+from ...runs.records import benchmarks_of, language_rank
 from ...stats.comparison import Change, Comparison, Verdict
 from ...stats.figures import Figure
 from ...stats.multiplicity import among
-from ...stats.notes import joined, language_name, run_marks
+from ...stats.notes import joined, language_name, run_title
 from .machine_readable import dump, figure_record, number, run_record, shares_record
 from .terminal import print_lines, print_table, styled
 from .wording import Cell, difference_cell, scale, score_cell, short_metric_title, shown_shares, units
@@ -84,10 +84,6 @@ def change_rows(comparison: Comparison) -> Iterator[tuple[Change, list[Cell]]]:
 
 def legend_line(comparison: Comparison) -> str:
     return f"{units(benchmarks_of([comparison.base]))} {_LEGEND}"
-
-
-def run_title(run: Run) -> str:
-    return run.label + "".join(f" ({mark})" for mark in run_marks(run))
 
 
 def comparison_text(comparison: Comparison) -> str:

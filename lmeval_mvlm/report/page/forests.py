@@ -114,8 +114,7 @@ def changes(comparison: Comparison, summary: Summary) -> list[Forest]:
     trees = defaultdict(list)
     for benchmark in summary.benchmarks:
         own = {it.language: it for it in comparison.changes if it.benchmark.name == benchmark.name}
-        # The comparison's mean is the benchmark's own, which would pass for the one that was chosen.
-        covered = () if summary.mean else translations(benchmark)
+        covered = summary.mean or translations(benchmark)
         for code in filter(own.__contains__, _in_order(summary.languages, covered)):
             tree = Tree(code, _name(code), change_cells(own[code])[2:], own[code].figure)
             trees[benchmark, own[code].metric].append(tree)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...runs.records import Run, TaskRun
-from ..formats.captions import provenance
+from ..formats.captions import NOT_RECORDED, provenance
 from ..formats.local_paths import model_arguments
 
 # Only these are shown: a page is sent to others, and arguments may hold keys or private addresses.
@@ -13,7 +13,6 @@ _PUBLIC_ARGUMENTS = (
     *("image_settings", "image_width", "image_height", "image_max_side", "min_pixels", "max_pixels"),
     *("quantization", "load_in_4bit", "load_in_8bit"),
 )
-_UNKNOWN = "not recorded"
 
 TASK_COLUMNS = ("Task", "Version", "Rows", "Prompt", "Data", "Revision", "Fingerprint")
 
@@ -26,7 +25,7 @@ def run_facts(run: Run) -> dict[str, str]:
         "Set-up": provenance([run]),
         "Back end": run.backend,
         "Model settings": _listed({name: known[name] for name in _PUBLIC_ARGUMENTS if known.get(name)}),
-        "Decoding": "; ".join(dict.fromkeys(_listed(task.decoding) or _UNKNOWN for task in tasks)),
+        "Decoding": "; ".join(dict.fromkeys(_listed(task.decoding) or NOT_RECORDED for task in tasks)),
         "System instruction": run.system_instruction,
         "Saved": run.date,
         "lm-eval": run.lm_eval_version,
@@ -42,7 +41,7 @@ def task_facts(task: TaskRun) -> list[str]:
         task.name,
         task.version,
         f"{task.rows:,}" + f" of {task.all_rows:,}" * task.partial,
-        task.prompt or _UNKNOWN,
+        task.prompt or NOT_RECORDED,
         str(source["location"]),
         str(source.get("revision") or ""),
         str(source.get("fingerprint") or ""),

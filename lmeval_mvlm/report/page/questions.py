@@ -10,8 +10,8 @@ from ...pack.items import UNREAD, Item
 from ...pack.languages import ENGLISH
 from ...pack.metrics import Outcome
 from ...runs.records import Run, TaskRun, benchmarks_of, language_rank
-from ...stats.row_marks import fault_in_words, faulty_rows, lost_rows
 from ...stats.paired import common_rows
+from ...stats.row_marks import fault_in_words, faulty_rows, lost_rows
 
 LOST, FAULTY, CHANGED = "lost", "faulty", "changed"
 

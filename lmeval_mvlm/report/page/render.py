@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from ...data.loader import Loader
 from ...pack.errors import InputError
+from ...runs.garbage import collecting_seldom
 from ...runs.records import Run
 from ...stats.comparison import Comparison, compare_runs
 from ...stats.notes import language_name, listed
@@ -21,8 +22,8 @@ from ..formats.grids import GAP, language_cells, model_grid
 from ..formats.local_paths import path_hider
 from ..formats.plot import draw, plot
 from . import forests, listing, provenance, sections, summing_up
-from .summing_up import Headline
 from .questions import first_seen, questions_of
+from .summing_up import Headline
 from .thumbnails import thumbnails
 
 _FOLDER = Path(__file__).parent
@@ -31,6 +32,7 @@ _ITEM_BYTES = 23_000_000  # of the 25 MB that mail allows
 _MARKS = {Standing.BEST: "★", Standing.TIED: "○", Standing.UNTESTED: "?"}
 
 
+@collecting_seldom()
 def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
     blocks, hide = summary.tabled, path_hider([block.run for block in summary.blocks])
     grid = model_grid(summary)
@@ -40,7 +42,7 @@ def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
         # One run's items fill a page, and its causes take longer than all the scores.
         featured = [leader]
     elif blocks[1:]:
-        first_words, comparison = _change(blocks)
+        first_words, comparison = _change(blocks, summary.mean)
     else:
         first_words = summing_up.of_one_model(blocks[0])
     curves = curve_panels.panels(summary)
@@ -123,9 +125,9 @@ def _in_depth(block: Block, codes: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _change(blocks: Sequence[Block]) -> tuple[Headline, Comparison | None]:
+def _change(blocks: Sequence[Block], mean: Sequence[str]) -> tuple[Headline, Comparison | None]:
     try:
-        comparison = compare_runs(blocks[0].run, blocks[1].run)
+        comparison = compare_runs(blocks[0].run, blocks[1].run, mean=mean)
     except InputError as refusal:
         return Headline("These runs cannot be compared item by item.", [str(refusal)], "undecided"), None
     return summing_up.of_a_change(comparison), comparison

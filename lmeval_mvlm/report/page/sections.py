@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...pack.readers import READERS
 from ...stats import breakdowns
 from ...stats.breakdowns import Figures, Tasks
 from ...stats.summary import Block, Line
@@ -51,7 +52,7 @@ def agreement(block: Block, codes: Sequence[str]) -> Table:
     rows = [
         Row(line.benchmark.title, "", _cells(figures, ["all", *codes[1:]], _PERCENT))
         for line, tasks in _logged(block)
-        if (figures := breakdowns.agreement(line.benchmark, tasks))
+        if (figures := breakdowns.agreement(tasks))
     ]
     return Table("Same answer", ["All", *(f"EN and {language_title(code)}" for code in codes[1:])], rows)
 
@@ -61,8 +62,9 @@ def reading(block: Block, codes: Sequence[str]) -> Table:
     for line, tasks in _logged(block):
         factor = scale(line.benchmark)
         rows.append(Row(line.benchmark.title, "unread, %", _cells(breakdowns.unread(tasks), codes, _PERCENT)))
-        paper = _cells(breakdowns.paper_scores(line, tasks), codes, factor)
-        rows.append(Row("", "score with the vlmevalkit reader", paper, False))
+        [other] = set(READERS) - {next(iter(tasks.values())).reader}
+        scores = _cells(breakdowns.scores_by(other, line, tasks), codes, factor)
+        rows.append(Row("", f"score with the {other} reader", scores, False))
     return Table("Benchmark", list(map(language_title, codes)), rows)
 
 

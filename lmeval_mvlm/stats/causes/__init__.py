@@ -11,9 +11,9 @@ from ...runs.records import Run, TaskRun
 from ..figures import Figure, shared_rows
 from ..paired import common_rows
 from .in_questions import categories, fault_of_all, faults_that_matter, faulty
+from .in_replies import reply_suspects, usual_foreign_language
 from .lean import lean, prompt_advice
 from .pairs import Finding, Pairs, Suspect
-from .in_replies import reply_suspects, usual_foreign_language
 
 __all__ = ["NO_CAUSE", "Cause", "explain", "prompt_advice"]
 

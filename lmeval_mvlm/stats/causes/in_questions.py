@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..notes import joined
 from ..row_marks import fault_in_words, faulty_among, faulty_rows
 from .evidence import Mask, p_larger
 from .pairs import Finding, Pairs, percent, sample_of
@@ -74,10 +75,10 @@ def categories(pairs: Pairs, level: float) -> Finding | None:
     if marked.all():
         return None
     worst.sort(key=lambda name: -pairs.losses[members[name] & pairs.open].sum())
-    *first, last = [" ".join(name.split()) for name in worst[:_NAMED_AT_MOST]] + (
+    named = [" ".join(name.split()) for name in worst[:_NAMED_AT_MOST]] + (
         [f"{len(worst) - _NAMED_AT_MOST} more"] if worst[_NAMED_AT_MOST:] else []
     )
-    names = f"categories {', '.join(first)} and {last} lose" if first else f"category {last} loses"
+    names = f"categories {joined(named)} lose" if named[1:] else f"category {named[0]} loses"
     figures, clause = accuracies(pairs, marked)
     sentence = f"The {names} most. There {clause}"
     return Finding(CATEGORY, pairs.evening(marked), figures | {"categories": worst}, sentence)
