@@ -14,7 +14,7 @@ from .fairness import same_questions
 from .figures import Figure, Rows, estimate, shared_rows
 from .headlines import full_marks, headline
 from .multiplicity import among
-from .notes import language_name, listed
+from .notes import figure_notes, language_name, listed
 from .paired import common_rows
 
 _MANY_UNREAD = 0.1
@@ -183,8 +183,7 @@ def _what_it_adds(sights: Sequence[Sight]) -> Iterator[str]:
         yield f"The picture adds {_points(first, first.gain.value)} in {language_name(first.language)}{rest}."
     if unclear := [language_name(it.language) for it in known if not it.gain.low > 0]:
         yield f"The picture is not shown to help in {listed(unclear)}."
-    for fault in dict.fromkeys(it.gain.fault for it in sights if it.gain.fault):
-        yield f"No interval: {fault}."
+    yield from figure_notes({language_name(it.language): it.gain for it in sights})
 
 
 def _unread(rows: Rows) -> float:

@@ -342,3 +342,9 @@ def test_the_papers_reader_on_saved_translated_yes_and_no_is_called_into_doubt(t
     run, doubt = saved_run(tmp_path, "pope_de", rows), "knows only the English yes and no"
     assert doubt in written(tmp_path / "t.tex", run, "--reader", "vlmevalkit").partition(r"\caption")[2]
     assert doubt not in mvlm("report", run)[1]
+
+
+def test_beside_a_blind_run_a_language_without_a_score_is_named(tmp_path):
+    for blind in (False, True):
+        evaluate(answering(), ["pope_en", "pope_de"], output=tmp_path / str(blind), blind=blind)
+    assert "No score for German: the vlmevalkit" in mvlm("report", tmp_path, "--reader", "vlmevalkit")[1]
