@@ -9,7 +9,7 @@ from typing import Any
 from ..data.cell_text import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.errors import InputError
 from ..pack.items import FINISHED, LETTERS
-from ..runs.garbage import collecting_seldom
+from ..runs.collector import collecting_seldom
 from ..runs.records import Run, language_rank
 from ..stats.row_marks import fault_in_words
 from .item_rows import item_rows

@@ -1,4 +1,4 @@
-"""Spare a run most passes of the garbage collector, which take a third of the time around the model."""
+"""Spare a run and its report most passes of the garbage collector, which take up to a third of the time."""
 
 import gc
 from collections.abc import Iterator
@@ -11,11 +11,18 @@ _SELDOM = 500_000
 
 
 @contextmanager
+def collecting_seldom() -> Iterator[None]:
+    usual = gc.get_threshold()[0]
+    with _collecting_every(usual and max(usual, _SELDOM)):
+        yield
+
+
+@contextmanager
 def collecting_seldom_around(model: Any) -> Iterator[None]:
     """While the model answers, a cycle may hold tensors, so it is looked for as often as ever."""
     usual = gc.get_threshold()[0]
     with (
-        _collecting_every(usual and max(usual, _SELDOM)),
+        collecting_seldom(),
         patch.object(model, "generate_until", _collecting_every(usual)(model.generate_until)),
     ):
         yield

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..pack.errors import InputError
+from .collector import collecting_seldom
 from .folder import EARLIER, date_of, results_files, unfinished_mark
-from .garbage import collecting_seldom
 from .opening import read_run
 from .records import HEADLINE_READER, Run, in_order
 from .sample_reading import LogReader

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from ...data.loader import Loader
 from ...pack.errors import InputError
-from ...runs.garbage import collecting_seldom
+from ...runs.collector import collecting_seldom
 from ...runs.records import Run
 from ...stats.comparison import Comparison, compare_runs
 from ...stats.notes import language_name, listed
