@@ -90,6 +90,12 @@ def saved_run(folder, task, rows, name="saved"):
     return folder / name
 
 
+def as_a_terminal(patch, columns=80):
+    """One without styles."""
+    for name, value in {"FORCE_COLOR": "1", "TERM": "dumb", "COLUMNS": columns, "LINES": 25}.items():
+        patch.setenv(name, str(value))
+
+
 def reported(*runs):
     code, out, err = mvlm("report", *runs, "--json")
     assert code == 0, err

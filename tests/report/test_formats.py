@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from lmeval_mvlm.data.loader import Loader
 from lmeval_mvlm.report import report_run
-from tests.report.making import HOSTILE, answering, edit_results, reported
+from tests.report.making import HOSTILE, answering, as_a_terminal, edit_results, reported
 from tests.support import evaluate, mvlm
 
 
@@ -27,7 +27,7 @@ def hostile(pope):
 
 
 def test_the_terminal_table_is_whole_in_80_columns(suite, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "80")
+    as_a_terminal(monkeypatch)
     folder, results = suite
     out = mvlm("report", folder)[1]
     rows = [line.split() for line in out.partition("MME of 2800")[2].splitlines()[1:7]]
@@ -43,7 +43,7 @@ def test_the_terminal_table_is_whole_in_80_columns(suite, monkeypatch):
 
 def test_a_narrow_terminal_cuts_no_figure(pope, monkeypatch):
     wide = mvlm("report", pope)[1]
-    monkeypatch.setenv("COLUMNS", "20")
+    as_a_terminal(monkeypatch, 20)
     narrow = mvlm("report", pope)[1]
     assert narrow.split() == wide.split()
     assert all(line in narrow for line in wide.splitlines() if re.search(r"\d\]", line))

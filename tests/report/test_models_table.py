@@ -17,6 +17,7 @@ from tests.report.making import (
     CODES,
     HOSTILE,
     answering,
+    as_a_terminal,
     choice_rows,
     edit_results,
     reported,
@@ -208,7 +209,8 @@ def test_a_blind_run_stands_beside_its_sighted_one(models, tmp_path):
     assert (found["sighted_run"], found["tasks"]["ai2d_en"]["gain"]["value"]) == (0, pytest.approx(1 / 3))
 
 
-def test_causes_are_given_unprompted(tmp_path):
+def test_causes_are_given_unprompted_and_in_a_pipe_on_one_line(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")  # a parent process that uses readline passes this on
     tables = dict.fromkeys(("ai2d_en", "ai2d_de"), ROWS)
     run = run_on(tmp_path, tables, lambda doc: doc["language"] == "en" or doc["position"] % 3 > 0 or "Hm.")
     [first, *_] = reported(run)[0]["benchmarks"]["ai2d"]["causes"]["de"]
@@ -254,7 +256,7 @@ def ten(suite, tmp_path_factory):
     for place, name in enumerate(names):
         copied(suite[0], folder / str(place), name)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("COLUMNS", "80")
+        as_a_terminal(patch)
         return mvlm("report", folder, "--out", folder / "ten.tex")[1], (folder / "ten.tex").read_text()
 
 
@@ -299,7 +301,7 @@ def test_twenty_languages_fit_in_80_columns(pope, monkeypatch):
     [log] = pope.glob("*/samples_pope_de_*")
     for code in codes:
         shutil.copy(log, log.with_name(log.name.replace("_de_", f"_{code}_")))
-    monkeypatch.setenv("COLUMNS", "80")
+    as_a_terminal(monkeypatch)
     lines = mvlm("report", pope)[1].splitlines()
     assert max(map(len, lines)) <= 80
     assert [line.split()[0].lower() for line in lines if "]" in line] == [*CODES, *codes, "mean"]

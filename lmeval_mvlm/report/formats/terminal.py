@@ -1,6 +1,5 @@
 """Tables for the terminal."""
 
-import os
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -184,7 +183,7 @@ def _print_list(console: Console, sentences: Iterable[str]) -> None:
 def _print_prose(console: Console, text: str, style: str = "") -> None:
     """In a file or a pipe a sentence stays on one line, where a search finds it."""
     lines = [one_line(text)]
-    if console.is_terminal or "COLUMNS" in os.environ:
+    if console.is_terminal:
         width, indent = min(console.width, _WIDEST_PROSE), "  " * text.startswith("- ")
         lines = textwrap.wrap(
             lines[0], max(width, 20), subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
