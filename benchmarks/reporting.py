@@ -5,7 +5,7 @@
 Two scripted models answer the suite's rows through lm-eval's evaluator, a third of the time at length. The
 data is that of overhead.py: Parquet with a photo-sized image in every row, 5 GB of temporary disk space at
 scale 1. The table of many runs is of copies of the two runs under the names of checkpoints: 10 GB more.
- Each command is timed in a new process, imports included.
+Each command is timed in a new process, imports included.
 """
 
 import argparse

@@ -14,7 +14,7 @@ from ..pack.errors import InputError
 from ..pack.items import LETTERS, NO, YES, Item
 from ..pack.languages import ENGLISH, Language, languages, shipped_language
 from ..pack.load.names import words
-from ..pack.prompts import IMAGE_PLACEHOLDER, build_prompt, instruction
+from ..pack.prompts import IMAGE_PLACEHOLDER, STRAY_PLACEHOLDER, build_prompt, instruction
 from ..pack.settings import NATIVE_PROMPT, PROMPTS, Settings, read_settings
 from . import typed_yaml
 from .declared import benchmarks, parse_task, tasks
@@ -89,7 +89,7 @@ class OwnPrompt:
         options = "\n".join(_fill(option, letter=a, text=b) for a, b in lettered if b)
         lines = [line for line in frame.split("\n") if item.hint or _FIELD.findall(line) != ["hint"]]
         text = _fill("\n".join(lines), hint=item.hint, question=question, options=options)
-        return re.sub(f"{IMAGE_PLACEHOLDER}\n?", "", text)
+        return STRAY_PLACEHOLDER.sub("", text)
 
 
 def _fill(frame: str, **values: str) -> str:

@@ -34,7 +34,7 @@ def evaluate_tasks(model: Any, loaded: Any, limit: int | None, decoding: dict[st
     with (
         patch("lm_eval.api.task.tqdm", partial(tqdm, disable=True)),
         patch.object(evaluator, "LMEVAL_HASHMM", False),
-        patch.object(evaluator, "json", SimpleNamespace(dumps=_indented)),
+        patch.object(evaluator, "json", SimpleNamespace(dumps=partial(_indented, {}))),
     ):
         results = evaluator.evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=log)
     for task in loaded["tasks"].values():
@@ -42,6 +42,8 @@ def evaluate_tasks(model: Any, loaded: Any, limit: int | None, decoding: dict[st
     return results | {"lm_eval_version": version("lm_eval")}
 
 
-def _indented(doc: Any, indent: int, **options: Any) -> str:
-    """The text that lm-eval hashes for each log line. Asked to indent, `json` leaves its encoder in C."""
-    return msgspec.json.format(json.dumps(doc, **options), indent=indent)
+def _indented(texts: dict[int, str], doc: Any, indent: int, **options: Any) -> str:
+    """The text that lm-eval hashes for a doc's two log lines. `json` would indent it in Python, slowly."""
+    if (text := texts.pop(id(doc), None)) is None:
+        text = texts[id(doc)] = msgspec.json.format(json.dumps(doc, **options), indent=indent)
+    return text

@@ -14,6 +14,7 @@ from .settings import ENGLISH_PROMPT, SHORT_PROMPT
 
 # lm-eval's back ends put the image where this stands.
 IMAGE_PLACEHOLDER = "<image>"
+STRAY_PLACEHOLDER = regex.compile(f"{IMAGE_PLACEHOLDER}\n?")  # asks for a second image
 
 _END, _TEXT = r"[\p{STerm};\n]", r"[^\p{STerm};\n]"  # of a sentence, and within one
 _ASKS = r"[^\p{STerm};:,，：\n]{0,60}[?？؟]"
@@ -41,8 +42,7 @@ def build_prompt(item: Item, language: Language, prompt_setting: str) -> str:
         if not is_short and not instruction(framing).search(question):
             question = f"{question.rstrip()} {frame.yes_no}"
         lines = [question.strip(), frame.short["yes_no"]] if is_short else [question]
-    # A placeholder left in the data would ask the back end for a second image.
-    return regex.sub(f"{IMAGE_PLACEHOLDER}\n?", "", "\n".join(lines))
+    return STRAY_PLACEHOLDER.sub("", "\n".join(lines))
 
 
 @cache

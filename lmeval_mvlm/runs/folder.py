@@ -112,7 +112,7 @@ def save_run(results: Mapping[str, Any], folder: Path, model_name: str, variant:
     home = home_of(folder, model_name, variant)
     home.mkdir(parents=True, exist_ok=True)
     file = home / f"results_{datetime.now().isoformat(timespec='microseconds').replace(':', '-')}.json"
-    encode = json.JSONEncoder(default=handle_non_serializable).encode
+    encode = json.JSONEncoder(default=handle_non_serializable, check_circular=False).encode
     for task, samples in results["samples"].items():
         with log_of(file, task).open("w", encoding="utf-8") as log:
             log.writelines(encode(_logged(sample)) + "\n" for sample in samples)
