@@ -18,18 +18,21 @@ _ROOM_FOR_REPLIES = 100e6
 
 @collecting_seldom()
 def load_runs(
-    places: Iterable[Path], room: float = _ROOM_FOR_REPLIES, reader: str = HEADLINE_READER
+    places: Iterable[Path],
+    room: float = _ROOM_FOR_REPLIES,
+    reader: str = HEADLINE_READER,
+    own_alone: bool = False,
 ) -> list[Run]:
     """The runs in some output folders, model folders or results files. A file named twice counts once.
 
     Replies beyond `room` bytes, and among many runs the readings of a reader other than `reader`, are read
-    from their logs when they are wanted.
+    from their logs when they are wanted. With `own_alone`, a folder that has results gives only those.
     """
     logs = LogReader(room, headline_only=reader == HEADLINE_READER)
     runs: list[Run] = []
     seen: set[Path] = set()
     for place in places:
-        files = _files_in(place)
+        files = _files_in(place, own_alone)
         fresh = [file for file in files if file.resolve() not in seen]
         seen.update(file.resolve() for file in files)
         found = [run for file in fresh if (run := read_run(file, logs)).tasks]
@@ -45,7 +48,7 @@ def load_one(place: Path) -> Run:
             f"{place} holds the result of an earlier run, and a later one did not finish ({mark}). "
             "Finish that run, or name the results file that you mean."
         )
-    runs = load_runs([place], math.inf)
+    runs = load_runs([place], math.inf, own_alone=True)
     sighted = [run for run in runs if not run.blind]
     first, *others = sighted if sighted and len({run.model for run in runs}) == 1 else runs
     if others:
@@ -54,14 +57,15 @@ def load_one(place: Path) -> Run:
     return first
 
 
-def _files_in(place: Path) -> list[Path]:
-    """A folder with no results of its own may hold an output folder for each model or checkpoint."""
+def _files_in(place: Path, own_alone: bool) -> list[Path]:
+    """A folder may also hold an output folder for each model or checkpoint."""
+    deeper = sorted(filter(date_of, place.glob("[!.]*/*/results_*.json")))
+    deeper = [file for file in deeper if file.parts[-3] != EARLIER]
     try:
-        return results_files(place)
+        return results_files(place) + ([] if own_alone else deeper)
     except InputError:
-        deeper = sorted(filter(date_of, place.glob("[!.]*/*/results_*.json")))
-        if files := [file for file in deeper if file.parts[-3] != EARLIER]:
-            return files
+        if deeper:
+            return deeper
         raise
 
 

@@ -142,6 +142,13 @@ def test_checkpoints_come_by_step_and_the_best_is_named_with_its_ties(models, tm
     assert "of mine in English: step 2000, with 83.3 of 100 on AI2D. The data cannot tell step 10000" in out
 
 
+def test_a_folder_gives_its_own_run_and_those_of_the_output_folders_in_it(models, tmp_path):
+    folder = copied(models["weak"], tmp_path / "runs", "mine/checkpoint-1")
+    copied(models["strong"], folder / "later", "mine/checkpoint-2")
+    assert [run["step"] for run in reported(folder)] == [1, 2]
+    assert json.loads(mvlm("compare", folder, folder / "later", "--json")[1])["worse"] is False
+
+
 def test_checkpoints_of_two_trainings_are_no_sweep(models, tmp_path):
     runs = [
         copied(models["weak"], tmp_path / it, f"{it}/checkpoint-{step}") for it, step in (("a", 9), ("b", 5))
