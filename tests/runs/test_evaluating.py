@@ -10,6 +10,7 @@ import sys
 import threading
 import weakref
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -73,7 +74,7 @@ def test_the_same_command_again_reuses_every_reply_and_leaves_one_run(mvlm, out,
     assert logs(out) == first
     assert not (out / "earlier").exists()
     (run,) = load_runs([out])
-    assert run.model == "models0/tiny"
+    assert run.model == "/".join(Path(tiny).parts[-2:])
     assert list(out.glob("*/report.html"))
 
 
