@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from lmeval_mvlm.data.clustering import image_groups
 from lmeval_mvlm.data.subset import draw
 from lmeval_mvlm.pack.items import Item
 from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
@@ -27,7 +28,6 @@ from lmeval_mvlm.runs.finding import load_one
 from lmeval_mvlm.runs.records import Run
 from lmeval_mvlm.stats.figures import Rows, estimate, shared_rows
 from lmeval_mvlm.stats.paired import common_rows
-from lmeval_mvlm.stats.sharing import image_groups
 
 SHARES = (0.1, 0.25)
 ENGLISH_RUNS = {

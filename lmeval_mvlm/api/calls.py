@@ -14,7 +14,7 @@ import numpy as np
 
 from ..backends.ranks import in_callers_program
 from ..backends.requests import whole_number
-from ..data.prompt_file import installed_settings
+from ..data.added_settings import installed_settings
 from ..runs.choosing import FLAGS, choose_backend
 from ..runs.evaluating import free_models, run_evaluation
 from ..runs.exam import Exam

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..data.declared import parse_task
-from ..data.entries import TRANSLATION
 from ..data.loader import Loader
+from ..data.sources.entries import TRANSLATION
 from ..data.stamps import stamp_of
 from ..harness.groups import select
 from ..pack.benchmarks import Benchmark

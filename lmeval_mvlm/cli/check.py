@@ -17,11 +17,11 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Find faults in the data, with no model. Exit 1: a fault would change a score."""
+    from ..data.added_settings import installed_settings
     from ..data.check import check_task
     from ..data.check.findings import describe, describe_errors
     from ..data.declared import SUITE, parse_task
     from ..data.loader import Loader
-    from ..data.prompt_file import installed_settings
     from ..harness.groups import expand, held_by, select
     from ..pack.errors import InputError
 

@@ -38,8 +38,8 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Show one model by language, or a row for each of several with the best and its ties."""
+    from ..data.added_settings import installed_settings
     from ..data.loader import Loader
-    from ..data.prompt_file import installed_settings
     from ..report import check_destination, write_report
     from ..report.formats import machine_readable, terminal
     from ..runs.finding import load_runs

@@ -65,8 +65,8 @@ def run(
     os.environ.setdefault("TQDM_DISABLE", "1")
     from ..backends.arguments import read_model_arguments
     from ..backends.errors import RunError
+    from ..data.added_settings import installed_settings
     from ..data.loader import Loader
-    from ..data.prompt_file import installed_settings
     from ..runs.choosing import choose_backend
     from ..runs.exam import Exam
     from ..runs.folder import mark_unfinished

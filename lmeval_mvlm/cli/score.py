@@ -35,7 +35,7 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score saved replies under both readers, with no model."""
-    from ..data.prompt_file import installed_settings
+    from ..data.added_settings import installed_settings
     from ..runs.rescoring import all_or_no_runs, score_files
     from ..runs.saved_files import saved_files
     from ..stats.notes import listed

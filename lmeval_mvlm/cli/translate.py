@@ -33,7 +33,7 @@ def translate(
     """Translate English benchmarks into a checked workbook for each language. Edits are never overwritten."""
     from ..backends.errors import RunError
     from ..data.declared import language_code
-    from ..data.entries import DATA_FILE
+    from ..data.sources.entries import DATA_FILE
     from ..pack.languages import ENGLISH, get_language
     from ..translating import job
 

@@ -11,17 +11,20 @@ from ..pack.errors import InputError
 from ..pack.images import Picture
 from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.load import checked, locate
-from ..pack.load.loaded import TaskData
+from ..pack.load.task_data import TaskData
 from ..pack.settings import GIVEN, SAMPLE, Settings
-from .advice import settle
-from .entries import TRANSLATION, NoDataError, resolve_source
-from .formats import open_table, table_of
-from .guards import GuardedReading
-from .image_files import ImageFinder, in_dataset, in_folders
-from .overlay import TAKEN_FROM_ENGLISH, lay_over, without_set_aside
+from .judging.faults import is_copy
+from .layouts.misleading import GuardedReading
+from .layouts.untidy import UntidyReading
 from .sample import sample_rows
+from .sources.drafts import settle
+from .sources.entries import TRANSLATION, NoDataError, resolve_source
+from .sources.image_files import ImageFinder, in_dataset, in_folders
 from .stamps import Stamp, stamp_of
-from .untidy import UntidyReading
+from .tabular.file_types import open_table, table_of
+from .translation.from_sheet import translated_task
+from .translation.overlay import TAKEN_FROM_ENGLISH, lay_over, without_set_aside
+from .translation.sheet import read_sheet
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
 
@@ -128,8 +131,6 @@ class Loader:
         return loaded
 
     def _refuse_copy(self, loaded: TaskData, task: str) -> None:
-        from .check.faults import is_copy  # the checks need this module
-
         benchmark, english = loaded.benchmark, get_language(ENGLISH)
         try:
             source = self.source(benchmark, english) or {}
@@ -157,9 +158,6 @@ class Loader:
         return self._loaded[task]
 
     def _translated(self, file: str, benchmark: Benchmark, language: Language) -> TaskData:
-        from .translation.sheet import read_sheet  # these need the checks, which need this module
-        from .translation.task import translated_task
-
         if file not in self._sheets:
             self._sheets[file] = read_sheet(Path(file)).entries
         english = self.inspect(benchmark, get_language(ENGLISH))
@@ -206,8 +204,8 @@ class Loader:
         self, source: Source, benchmark: Benchmark, language: Language
     ) -> tuple[list[_File], dict[str, Any]]:
         # The hub's libraries take a second to import, which tasks that read files do without.
-        from .hub_advice import explain_hub
-        from .repositories import (
+        from .sources.hub_failures import explain_hub
+        from .sources.repositories import (
             HUB_FAILURES,
             SILENCE,
             Dataset,

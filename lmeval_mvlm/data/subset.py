@@ -14,10 +14,10 @@ import numpy as np
 from ..pack.benchmarks import Benchmark
 from ..pack.images import Picture
 from ..pack.items import Item, Items
-from ..pack.load.loaded import TaskData
 from ..pack.load.pairing import OUT_OF_STEP, Pairing
-from ..stats.sharing import clusters
-from .matching import best_match
+from ..pack.load.task_data import TaskData
+from .clustering import clusters
+from .match_keys import best_match
 
 SEED = 0
 

@@ -5,14 +5,14 @@ from typing import Any
 
 from ..backends.blind_context import BlindContext
 from ..backends.requests import DefaultCap
+from ..data.added_settings import BLIND, SUBSET, installed_settings, setting_marks
 from ..data.declared import benchmarks
 from ..data.loader import Loader
-from ..data.prompt_file import BLIND, SUBSET, installed_settings, own_prompt
-from ..data.setting_marks import setting_marks
+from ..data.prompt_file import own_prompt
 from ..pack.errors import InputError
 from ..pack.items import Doc, Item
 from ..pack.languages import Language
-from ..pack.load.loaded import TaskData
+from ..pack.load.task_data import TaskData
 from ..pack.prompts import IMAGE_PLACEHOLDER
 from ..pack.settings import ENGLISH_PROMPT, Settings
 from ..pack.task import MvlmTask

@@ -13,7 +13,7 @@ from .errors import InputError
 from .items import Doc, Item
 from .languages import Language, get_language
 from .load import load_task
-from .load.loaded import TaskData
+from .load.task_data import TaskData
 from .load.units import asking_order
 from .metrics import Outcome, get_metric, why_nan
 from .prompts import IMAGE_PLACEHOLDER, build_prompt

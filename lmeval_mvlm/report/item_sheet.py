@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..data.cell_text import LONGEST_CELL, escaped_for_workbook, inert_in_csv
+from ..data.tabular.spreadsheets import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.errors import InputError
 from ..pack.items import FINISHED, LETTERS
 from ..runs.collector import collecting_seldom

@@ -16,7 +16,7 @@ _INSTRUCTION = re.compile(r"\nAnswer [^\n]*$")
 
 def lmms_rows(path: Path) -> list[dict[str, Any]]:
     """In the order of their dataset. Nothing comes of a file that is no such log."""
-    from ..data.formats import JSON
+    from ..data.tabular.file_types import JSON
 
     rows: dict[int, dict[str, Any]] = {}
     with path.open(encoding="utf-8-sig", errors="replace") as lines:

@@ -8,15 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from ..data.cell_text import LONGEST_CELL
+from ..data.added_settings import BLIND, SUBSET
 from ..data.declared import parse_task
-from ..data.prompt_file import BLIND, SUBSET
+from ..data.tabular.spreadsheets import LONGEST_CELL
 from ..pack.benchmarks import CIRCULAR, Benchmark
 from ..pack.errors import InputError
 from ..pack.items import IN_REASONING, REFUSED, Item
 from ..pack.languages import ENGLISH, get_language
-from ..pack.load.loaded import TaskData
 from ..pack.load.pairing import UNCHECKED
+from ..pack.load.task_data import TaskData
 from ..pack.metrics import Outcome, get_metric
 from ..pack.readers import READERS, read_doc
 from ..pack.settings import GIVEN, SAMPLE, Settings
@@ -93,7 +93,7 @@ def _read(file: SavedFile, settings: Settings) -> Saved:
 
 def _from_table(file: SavedFile, logged: list[dict[str, Any]], settings: Settings) -> Saved:
     # Our own logs do without the loader and openpyxl, which are slow to import.
-    from ..data.saved_replies import load_saved, refuse_translation
+    from ..data.saved.replies import load_saved, refuse_translation
 
     task = file.task
     benchmark, language = parse_task(task)
@@ -157,7 +157,7 @@ def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
     if not (settings["data"] or stale):
         return saved
     from ..data.loader import Loader
-    from ..data.saved_replies import golds_in_data
+    from ..data.saved.replies import golds_in_data
 
     logged = TaskData(saved.benchmark, metadata["source"], [Item.from_doc(row["doc"]) for row in saved.rows])
     data, language = settings["data"] or metadata["data"], get_language(doc["language"])

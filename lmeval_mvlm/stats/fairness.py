@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from ..data.matching import exact_match
+from ..data.match_keys import exact_match
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.items import REFUSED, Item

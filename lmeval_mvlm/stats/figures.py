@@ -10,12 +10,12 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.clustering import clusters, image_groups
 from ..pack.items import CUT_OFF, IN_REASONING, NO_READER, REFUSED, UNREAD
 from ..pack.metrics import Floats, Metric, Outcome
 from ..runs.records import TaskRun
 from .bootstrap import TAIL, Term, interval
 from .paired import Common
-from .sharing import clusters, image_groups
 
 UNKNOWN_IMAGES = "the replies do not say which rows share an image (mvlm score --data supplies the images)"
 DIFFERENT_ITEMS = "different item sets"

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
+from ..data.added_settings import BLIND_MARK, setting_marks, subset_mark
 from ..data.declared import MULTILINGUAL
-from ..data.setting_marks import BLIND_MARK, setting_marks, subset_mark
 from ..pack.benchmarks import CIRCULAR
 from ..pack.items import REFUSED
 from ..pack.languages import ENGLISH, languages

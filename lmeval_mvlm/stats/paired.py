@@ -6,9 +6,9 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from ..data.check.faults import changed_questions, is_untranslated
-from ..data.entries import TRANSLATION
-from ..data.matching import Match, best_match
+from ..data.judging.faults import changed_questions, is_untranslated
+from ..data.match_keys import Match, best_match
+from ..data.sources.entries import TRANSLATION
 from ..pack.languages import ENGLISH, get_language, languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
 from ..runs.records import TaskRun

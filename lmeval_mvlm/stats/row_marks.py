@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from ..data.check import changes_score
-from ..data.check.faults import wording_faults
-from ..data.check.merging import plain
-from ..data.entries import TRANSLATION
+from ..data.judging.faults import changes_score, wording_faults
+from ..data.judging.merging import plain
+from ..data.sources.entries import TRANSLATION
 from ..pack.items import Items
 from ..pack.languages import languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import chain, islice
 from statistics import fmean
 
-from ..data.check.faults import is_copy
 from ..data.declared import MULTILINGUAL, translations
+from ..data.judging.faults import is_copy
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..backends.contract import Engine
-from ..data.check.wording import Judge
+from ..data.added_settings import installed_settings
 from ..data.declared import parse_task
-from ..data.entries import DATA_FILE
+from ..data.judging.judge import Judge
 from ..data.loader import Loader
-from ..data.prompt_file import installed_settings
+from ..data.sources.entries import DATA_FILE
 from ..data.translation.sheet import read_sheet
 from ..data.translation.texts import Texts
 from ..harness.groups import held_by, select
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH, Language, get_language
-from .folder import alone_in, data_file_with, replacing, store_of, workbook_of
+from .destination import alone_in, data_file_with, replacing, store_of, workbook_of
 from .rounds import Translator
 from .workbook import update_workbook, uses_of
 

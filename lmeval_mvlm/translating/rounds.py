@@ -9,12 +9,12 @@ from ..backends.contract import Engine, Question, Reply
 from ..backends.ranks import Ranks
 from ..backends.store import ReplyStore, Series, digest
 from ..backends.thinking import let_thoughts_finish
-from ..data.check.wording import QUESTION, Flaw, Judge, Wording
+from ..data.judging.judge import QUESTION, Flaw, Judge, Wording
 from ..data.translation.sheet import Entry, Key
 from ..data.translation.texts import UNTRANSLATED, Texts
 from ..pack.images import Picture
 from ..pack.readers.reasoning import without_reasoning
-from .requests import build_request, read_translations
+from .dialogue import build_request, read_translations
 
 ATTEMPTS = 3
 

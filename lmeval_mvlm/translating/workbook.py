@@ -11,14 +11,13 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font, NamedStyle
 from openpyxl.utils import get_column_letter
 
-from ..data.cell_text import LONGEST_CELL, escaped_for_workbook
-from ..data.check.wording import Flaw, Judge, part_name
+from ..data.judging.judge import Flaw, Judge, part_name
+from ..data.tabular.spreadsheets import LONGEST_CELL, escaped_for_workbook, open_workbook, shown_text
 from ..data.translation.sheet import COLUMNS, Entry, Key, Sheet, about_workbook, parse_sheet
 from ..data.translation.texts import UNTRANSLATED, Texts
-from ..data.workbooks import open_workbook, shown_text
 from ..pack.errors import InputError
 from ..pack.load.cells import shown
-from .folder import replacing
+from .destination import replacing
 from .rounds import flaws_by_key
 
 _WIDTHS = {"english": 60, "translation": 60, "flags": 45, "approved": 12}

@@ -12,8 +12,8 @@ import pytest
 from huggingface_hub import constants
 from PIL import Image
 
-from lmeval_mvlm.data import repositories
 from lmeval_mvlm.data.declared import parse_task
+from lmeval_mvlm.data.sources import repositories
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.load import load_task
 from tests.backends.processes import SCRIPTS

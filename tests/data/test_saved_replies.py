@@ -3,7 +3,7 @@ import json
 import openpyxl
 import pytest
 
-from lmeval_mvlm.data import workbooks
+from lmeval_mvlm.data.tabular import spreadsheets
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.items import Item
 from lmeval_mvlm.runs.rescoring import SavedFile, score_files
@@ -96,7 +96,7 @@ def test_a_file_that_is_no_table(tmp_path, name, cause):
 
 
 def test_a_workbook_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(spreadsheets, "MAX_UNPACKED_BYTES", 1000)
     workbook(SAVED).save(tmp_path / "saved.xlsx")
     with pytest.raises(InputError, match="limit of 1 GB"):
         read(tmp_path / "saved.xlsx", "ai2d_de")

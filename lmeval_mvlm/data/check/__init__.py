@@ -7,20 +7,13 @@ from typing import Any
 from ...pack.benchmarks import CIRCULAR, Benchmark
 from ...pack.errors import InputError
 from ...pack.languages import ENGLISH, Language, get_language
-from ...pack.load.loaded import Fault, TaskData
 from ...pack.load.pairing import OUT_OF_STEP, by_id, pair, with_english_golds
+from ...pack.load.task_data import Fault, TaskData
 from ...pack.metrics import Outcome
-from ..entries import TRANSLATION
+from ..judging.faults import changed_questions, changes_score, differences, missing_parts
 from ..loader import Loader
-from ..matching import best_match, by_position
-from .faults import changed_questions, differences, missing_parts
-
-# Faults of these kinds are worth a look, but leave the score as it is or may be no fault at all.
-_HARMLESS = ("not_in_english", "option_in_english", "unused_gold_unreadable")
-
-
-def changes_score(kind: str) -> bool:
-    return kind not in _HARMLESS
+from ..match_keys import best_match, by_position
+from ..sources.entries import TRANSLATION
 
 
 @dataclass

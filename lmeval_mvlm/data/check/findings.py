@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from ...pack.load.loaded import Fault
+from ...pack.load.task_data import Fault
 from ..declared import parse_task
-from . import TaskCheck, changes_score
+from ..judging.faults import changes_score
+from . import TaskCheck
 
 _ROWS_EXPLAINED = 3
 _IDS_LISTED = 100

@@ -14,15 +14,15 @@ def sample_rows(benchmark: Benchmark, language: Language) -> list[dict[str, Any]
     """Raw rows in VLMEvalKit's layout, with `image` as bytes."""
     if not language.sample:
         raise InputError(f"The {language.name} language file has no `sample`. Set `data` to your own data.")
-    from . import questions  # Pillow is slow to import
+    from . import scenes  # Pillow is slow to import
 
     say = language.sample
     if benchmark.kind == CIRCULAR:
-        rows = questions.circles(say)
+        rows = scenes.circles(say)
     elif benchmark.kind == CHOICE:
-        rows = questions.arrows(say) if benchmark.about.get("sample") == "arrows" else questions.charts(say)
+        rows = scenes.arrows(say) if benchmark.about.get("sample") == "arrows" else scenes.charts(say)
     elif benchmark.subtasks:
-        rows = questions.pairs(say, benchmark.parts)
+        rows = scenes.pairs(say, benchmark.parts)
     else:
-        rows = questions.objects(say, benchmark.splits or [""])
+        rows = scenes.objects(say, benchmark.splits or [""])
     return [{"index": index} | row for index, row in enumerate(rows)]

@@ -1,1 +1,1 @@
-"""A user's own translation: a workbook of English texts with their translations, and the tasks it gives."""
+"""A translation that is only text, in a table or a workbook, laid over the English task."""

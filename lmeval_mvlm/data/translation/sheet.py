@@ -12,9 +12,9 @@ from zlib import crc32
 from ...pack.errors import InputError
 from ...pack.load.cells import shown
 from ...pack.load.names import words
-from ..check.wording import FIRST_OPTION, QUESTION, Wording
-from ..headers import MAX_TITLE_LINES
-from ..workbooks import open_workbook, shown_text
+from ..judging.judge import FIRST_OPTION, QUESTION, Wording
+from ..tabular.headers import MAX_TITLE_LINES
+from ..tabular.spreadsheets import open_workbook, shown_text
 
 COLUMNS = ("english", "translation", "flags", "approved", "option_of", "used_in", "model", "machine", "seal")
 _APPROVING, _NOT_APPROVING = ("yes", "y", "x", "ok", "true", "1"), ("", "no", "n", "false", "0")

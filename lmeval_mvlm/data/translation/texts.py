@@ -6,9 +6,9 @@ from functools import cache
 
 from ...pack.languages import ENGLISH, get_language
 from ...pack.load.cells import shown
-from ...pack.load.loaded import TaskData
-from ..check.kept import stays_whole
-from ..check.wording import Flaw, Judge, Wording
+from ...pack.load.task_data import TaskData
+from ..judging.carried_over import stays_whole
+from ..judging.judge import Flaw, Judge, Wording
 from .sheet import Entry, Key, key_of
 
 UNTRANSLATED = "untranslated"

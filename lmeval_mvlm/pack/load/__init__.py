@@ -14,10 +14,10 @@ from ..errors import InputError
 from ..languages import ENGLISH, Language
 from ..settings import GIVEN, Settings
 from .hub import Repository, choose, part_of
-from .loaded import TaskData
 from .pairing import with_english_golds
 from .rows import Reading
 from .tables import FORMATS, Table
+from .task_data import TaskData
 
 
 def load_task(benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:

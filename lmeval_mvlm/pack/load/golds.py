@@ -8,8 +8,8 @@ from ..items import LETTERS, NO, YES, Items
 from ..languages import PAPER_LANGUAGES, Language, shipped_language
 from .cells import shown
 from .columns import Columns
-from .loaded import Refuse
 from .names import words
+from .task_data import Refuse
 
 
 STYLES = ("letter", "index0", "index1", "text")

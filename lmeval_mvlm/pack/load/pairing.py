@@ -10,8 +10,8 @@ from ..benchmarks import Benchmark
 from ..errors import InputError
 from ..items import Item, Items
 from ..languages import ENGLISH, get_language
-from .loaded import TaskData
 from .names import words
+from .task_data import TaskData
 
 
 GOLD_DIFFERS, OUT_OF_STEP = "gold_differs", "out_of_step"

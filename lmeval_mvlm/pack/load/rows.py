@@ -14,9 +14,9 @@ from ..languages import ENGLISH, Language, get_language
 from . import cells
 from .columns import Columns, check_language, column_error, find_column, roles_of
 from .golds import read_golds, refuse_rivals
-from .loaded import Fault, TaskData
 from .names import language_of
 from .tables import Row, Table
+from .task_data import Fault, TaskData
 from .units import assign_units
 
 

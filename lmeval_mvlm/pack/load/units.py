@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from ..benchmarks import CIRCULAR, ROTATION_STRIDE, Benchmark
 from ..items import Item, Items
-from .loaded import Refuse
+from .task_data import Refuse
 
 
 def assign_units(items: Items, pairs: list[str], of: Benchmark, refuse: Refuse) -> None:

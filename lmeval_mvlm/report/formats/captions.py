@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from ...data.added_settings import subset_mark
 from ...data.declared import MULTILINGUAL
-from ...data.setting_marks import subset_mark
 from ...runs.records import Run, TaskRun
 from ...stats.blindness import Blindness
 from ...stats.notes import joined, language_name, listed

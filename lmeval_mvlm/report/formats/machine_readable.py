@@ -7,8 +7,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...data.cell_text import inert_in_csv
 from ...data.declared import MULTILINGUAL
+from ...data.tabular.spreadsheets import inert_in_csv
 from ...pack.items import CUT_OFF, REFUSED, UNREAD
 from ...runs.records import Run
 from ...stats.blindness import Blindness

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from ...data.check.tongue import foreign_language
+from ...data.judging.tongue import foreign_language
 from ...pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
 from ...pack.languages import languages
 from ...pack.readers.reasoning import without_reasoning

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...data.clustering import clusters
 from ...pack.items import LETTERS, NO, YES
 from ...pack.metrics import Floats, Metric, Outcome
 from ...runs.records import TaskRun
 from ..figures import Rows
 from ..paired import Common
-from ..sharing import clusters
 from .evidence import Images, Mask
 
 # So many rows that lose nothing are added to the others, lest a handful say what all would have lost.

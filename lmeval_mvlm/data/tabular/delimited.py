@@ -9,8 +9,8 @@ from pathlib import Path
 
 from more_itertools import peekable
 
-from ..pack.errors import InputError
-from ..pack.load.tables import Opened, from_records
+from ...pack.errors import InputError
+from ...pack.load.tables import Opened, from_records
 from .headers import MAX_TITLE_LINES, header_rank
 
 _DELIMITERS = "\t,;|"

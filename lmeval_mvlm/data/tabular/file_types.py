@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ..pack.errors import InputError
-from ..pack.languages import Language
-from ..pack.load.tables import Opened, Row, Table, arrow_rows, read_parquet
+from ...pack.errors import InputError
+from ...pack.languages import Language
+from ...pack.load.tables import Opened, Row, Table, arrow_rows, read_parquet
 from .delimited import read_delimited
-from .workbooks import read_workbook
+from .spreadsheets import read_workbook
 
 JSON = json.JSONDecoder(parse_float=str)  # an option of 1.50 stays as it was written
 

@@ -12,7 +12,7 @@ from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.cells import shown
 from ...pack.load.names import words
 from ...pack.prompts import instruction
-from .kept import kept_texts, lost_numbers, lost_texts, stays_whole
+from .carried_over import kept_texts, lost_numbers, lost_texts, stays_whole
 from .merging import ask_the_same, merged_options, plain, remembering
 from .tongue import foreign_language, foreign_script, marks_questions
 

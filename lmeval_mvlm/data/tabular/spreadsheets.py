@@ -1,4 +1,4 @@
-"""A workbook as a table."""
+"""A workbook as a table, and cells that keep their text both ways."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -9,12 +9,14 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
-from ..pack.load.cells import text
-from ..pack.load.tables import Opened
+from ...pack.load.cells import text
+from ...pack.load.tables import Opened
 from .headers import MAX_TITLE_LINES, header_rank
 
 MAX_UNPACKED_BYTES = 2**30
+LONGEST_CELL = 32_767  # in UTF-16 code units
 
+_NOT_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _FIXED_POINT = re.compile(r"(#,##)?0(?:\.(0+))?(%?)")
 
@@ -69,3 +71,12 @@ def shown_text(cell: Any) -> str:
         thousands, decimals, percent = style.groups("")
         return format(value, f"{',' if thousands else ''}.{len(decimals)}{percent or 'f'}")
     return text(value)
+
+
+def escaped_for_workbook(text: str) -> str:
+    return _NOT_IN_XML.sub(lambda it: f"_x{ord(it[0]):04X}_", text)
+
+
+def inert_in_csv(text: str) -> str:
+    """A spreadsheet runs a cell that starts with one of these as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

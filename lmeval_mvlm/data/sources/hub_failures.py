@@ -5,12 +5,12 @@ from difflib import get_close_matches
 import huggingface_hub as hub
 from huggingface_hub import errors
 
-from ..pack.benchmarks import Source
-from ..pack.errors import InputError
-from ..pack.languages import ENGLISH
-from ..pack.load.names import words
-from .advice import draft
-from .declared import parse_task
+from ...pack.benchmarks import Source
+from ...pack.errors import InputError
+from ...pack.languages import ENGLISH
+from ...pack.load.names import words
+from ..declared import parse_task
+from .drafts import draft
 from .repositories import HUB_FAILURES
 
 

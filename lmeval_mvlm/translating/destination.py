@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..data.entries import DATA_FILE, DEFAULT, HUB, TRANSLATION, read_data_file
+from ..data.sources.entries import DATA_FILE, DEFAULT, HUB, TRANSLATION, read_data_file
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import Language

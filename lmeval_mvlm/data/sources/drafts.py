@@ -5,12 +5,12 @@ from typing import Any
 
 import yaml
 
-from ..pack.benchmarks import Source
-from ..pack.errors import InputError
-from ..pack.languages import languages
-from ..pack.load.columns import ROLES
-from ..pack.load.names import words
-from ..pack.load.tables import Table
+from ...pack.benchmarks import Source
+from ...pack.errors import InputError
+from ...pack.languages import languages
+from ...pack.load.columns import ROLES
+from ...pack.load.names import words
+from ...pack.load.tables import Table
 from .entries import DEFAULT
 
 UNKNOWN_COLUMN = "COLUMN"

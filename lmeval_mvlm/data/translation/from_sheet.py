@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...pack.languages import Language
-from ...pack.load.loaded import Fault, TaskData
-from ..check.faults import as_faults
-from ..check.wording import FIRST_OPTION, HINT, QUESTION, Judge
-from ..overlay import over
+from ...pack.load.task_data import Fault, TaskData
+from ..judging.faults import as_faults
+from ..judging.judge import FIRST_OPTION, HINT, QUESTION, Judge
+from .overlay import over
 from .sheet import Entry, Key
 from .texts import UNTRANSLATED, Texts
 

@@ -7,24 +7,24 @@ from itertools import zip_longest
 from operator import attrgetter
 from pathlib import Path
 
-from ..pack.benchmarks import CIRCULAR, Benchmark
-from ..pack.errors import InputError
-from ..pack.items import LETTERS, Item
-from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.load.cells import optional, text
-from ..pack.load.columns import Columns
-from ..pack.load.loaded import TaskData
-from ..pack.load.names import language_of, words
-from ..pack.load.pairing import UNCHECKED
-from ..pack.load.tables import Row, Table
-from ..pack.settings import GIVEN, Settings
-from .check.faults import question_words
-from .check.tongue import foreign_language
-from .formats import open_table, table_of
-from .loader import Loader
-from .matching import KEYS, exact_match
+from ...pack.benchmarks import CIRCULAR, Benchmark
+from ...pack.errors import InputError
+from ...pack.items import LETTERS, Item
+from ...pack.languages import ENGLISH, Language, get_language
+from ...pack.load.cells import optional, text
+from ...pack.load.columns import Columns
+from ...pack.load.names import language_of, words
+from ...pack.load.pairing import UNCHECKED
+from ...pack.load.tables import Row, Table
+from ...pack.load.task_data import TaskData
+from ...pack.settings import GIVEN, Settings
+from ..judging.faults import question_words
+from ..judging.tongue import foreign_language
+from ..layouts.untidy import UntidyReading
+from ..loader import Loader
+from ..match_keys import KEYS, exact_match
+from ..tabular.file_types import open_table, table_of
 from .mistaken import refuse_other_task
-from .untidy import UntidyReading
 
 _REPLY_NAMES = ("prediction", "reply", "response")
 _QUESTIONS_SEEN = 50

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..pack.benchmarks import Benchmark, Source
-from ..pack.errors import InputError
-from ..pack.languages import ENGLISH
-from ..pack.load import task_file
-from ..pack.load.golds import STYLES
-from ..pack.settings import SAMPLE
-from . import typed_yaml
-from .declared import MULTILINGUAL, benchmarks, tasks
-from .formats import FORMATS
-from .matching import KEYS
+from ...pack.benchmarks import Benchmark, Source
+from ...pack.errors import InputError
+from ...pack.languages import ENGLISH
+from ...pack.load import task_file
+from ...pack.load.golds import STYLES
+from ...pack.settings import SAMPLE
+from .. import typed_yaml
+from ..declared import MULTILINGUAL, benchmarks, tasks
+from ..match_keys import KEYS
+from ..tabular.file_types import FORMATS
 
 DEFAULT, HUB, PLACEHOLDER = "default", "hub", "{language}"
 TRANSLATION = "translation"  # the key that names a workbook of `mvlm translate`

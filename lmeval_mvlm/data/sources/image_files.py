@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from ..pack.errors import InputError
-from ..pack.load.cells import shown
+from ...pack.errors import InputError
+from ...pack.load.cells import shown
 
 MAX_IMAGE_BYTES = 256 * 2**20
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from ..pack.load.columns import ROLES
-from ..pack.load.names import words
+from ...pack.load.columns import ROLES
+from ...pack.load.names import words
 
 MAX_TITLE_LINES = 50
 

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..pack.benchmarks import Benchmark, Source
-from ..pack.declarations import as_tuple
-from ..pack.errors import InputError
-from ..pack.languages import Language
-from ..pack.load.columns import Columns, column_error
-from ..pack.load.names import words
-from ..pack.load.rows import Reading
-from ..pack.load.tables import Row, Table
-from .entries import PLACEHOLDER
-from .image_files import ImageFinder, read_image
-from .spool import Spool
+from ...pack.benchmarks import Benchmark, Source
+from ...pack.declarations import as_tuple
+from ...pack.errors import InputError
+from ...pack.languages import Language
+from ...pack.load.columns import Columns, column_error
+from ...pack.load.names import words
+from ...pack.load.rows import Reading
+from ...pack.load.tables import Row, Table
+from ..sources.entries import PLACEHOLDER
+from ..sources.image_files import ImageFinder, read_image
+from ..spool import Spool
 
 MAX_ROWS = 2_000_000
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from ..pack.benchmarks import Source
-from ..pack.errors import InputError
-from ..pack.items import Item
-from ..pack.load.loaded import Fault, TaskData
-from ..pack.load.pairing import GOLD_DIFFERS, MENDED
-from ..pack.settings import SAMPLE
-from .matching import Match, best_match, disagreements
+from ...pack.benchmarks import Source
+from ...pack.errors import InputError
+from ...pack.items import Item
+from ...pack.load.pairing import GOLD_DIFFERS, MENDED
+from ...pack.load.task_data import Fault, TaskData
+from ...pack.settings import SAMPLE
+from ..match_keys import Match, best_match, disagreements
 
 # These come from English, so the translation's own do not stop a run.
 TAKEN_FROM_ENGLISH = (

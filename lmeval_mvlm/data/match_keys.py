@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..pack.benchmarks import Benchmark
 from ..pack.items import Item, Items
-from ..pack.load.loaded import Fault
 from ..pack.load.pairing import GOLD_DIFFERS, Pairing, by_id, image_name, pair
+from ..pack.load.task_data import Fault
 
 Pairs = list[tuple[Item, Item]]
 

@@ -3,12 +3,12 @@
 from itertools import islice, pairwise
 from pathlib import Path
 
-from ..pack.benchmarks import CIRCULAR, ROTATION_STRIDE, Benchmark, shipped_benchmarks
-from ..pack.errors import InputError
-from ..pack.languages import Language, languages
-from ..pack.load.loaded import TaskData
-from ..pack.load.names import words
-from ..pack.load.tables import Table
+from ...pack.benchmarks import CIRCULAR, ROTATION_STRIDE, Benchmark, shipped_benchmarks
+from ...pack.errors import InputError
+from ...pack.languages import Language, languages
+from ...pack.load.names import words
+from ...pack.load.tables import Table
+from ...pack.load.task_data import TaskData
 
 _ROWS_SEEN = 200
 

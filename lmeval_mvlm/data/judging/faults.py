@@ -11,18 +11,24 @@ from ...pack.benchmarks import Benchmark
 from ...pack.items import Item
 from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.cells import shown
-from ...pack.load.loaded import Fault
 from ...pack.load.names import words
 from ...pack.load.pairing import Pairing, same_words
+from ...pack.load.task_data import Fault
 from ...pack.prompts import build_prompt
 from ...pack.settings import ENGLISH_PROMPT
-from ..matching import disagreements
-from .kept import stays_whole
+from ..match_keys import disagreements
+from .carried_over import stays_whole
+from .judge import OPTIONS_IDENTICAL, Flaw, Judge, count_words, is_prose, option_flaws, part_name
 from .merging import plain
-from .wording import OPTIONS_IDENTICAL, Flaw, Judge, count_words, is_prose, option_flaws, part_name
 
 # Shorter options are often names or numbers, which no translation changes.
 _FEWEST_WORDS_TO_TRANSLATE = 4
+# Faults of these kinds are worth a look, but leave the score as it is or may be no fault at all.
+_HARMLESS = ("not_in_english", "option_in_english", "unused_gold_unreadable")
+
+
+def changes_score(kind: str) -> bool:
+    return kind not in _HARMLESS
 
 
 def question_words(item: Item, language: Language) -> tuple[str, ...]:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..pack.benchmarks import shipped_benchmarks
-from ..pack.declarations import as_tuple
-from ..pack.errors import InputError
-from ..pack.load.columns import ORIGINAL, TEXTS, Columns, column_error, roles_of
-from ..pack.load.loaded import TaskData
-from ..pack.load.names import language_of, split_language, words
-from ..pack.load.tables import Table
-from .entries import PLACEHOLDER
+from ...pack.benchmarks import shipped_benchmarks
+from ...pack.declarations import as_tuple
+from ...pack.errors import InputError
+from ...pack.load.columns import ORIGINAL, TEXTS, Columns, column_error, roles_of
+from ...pack.load.names import language_of, split_language, words
+from ...pack.load.tables import Table
+from ...pack.load.task_data import TaskData
+from ..sources.entries import PLACEHOLDER
 from .untidy import UntidyReading
 
 _LONGEST_LANGUAGE_NAME = 30

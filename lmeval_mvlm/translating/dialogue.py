@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from ..backends.contract import Question
 from ..backends.requests import encodable
-from ..data.check.kept import kept_texts
-from ..data.check.wording import FIRST_OPTION, QUESTION, Wording, part_name
+from ..data.judging.carried_over import kept_texts
+from ..data.judging.judge import FIRST_OPTION, QUESTION, Wording, part_name
 from ..data.translation.sheet import tidy
 from ..pack.languages import Language
 from ..pack.load.names import words

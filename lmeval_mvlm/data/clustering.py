@@ -1,4 +1,4 @@
-"""Which rows share an image, and so must be resampled together."""
+"""Which rows share an image, and so are drawn and resampled together."""
 
 from collections.abc import Iterable, Sequence
 

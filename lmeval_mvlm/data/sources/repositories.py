@@ -16,10 +16,10 @@ import yaml
 from huggingface_hub import errors
 from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
-from ..pack.benchmarks import Source
-from ..pack.errors import InputError
-from ..pack.load.hub import CARD, Parts, Repository, part_of
-from .formats import FORMATS
+from ...pack.benchmarks import Source
+from ...pack.errors import InputError
+from ...pack.load.hub import CARD, Parts, Repository, part_of
+from ..tabular.file_types import FORMATS
 
 HUB_FAILURES = (OSError, httpx.HTTPError, errors.HFValidationError)
 SILENCE = httpx.TimeoutException

@@ -1,0 +1,1 @@
+"""Replies that another tool saved, as the items of a task."""

@@ -1,0 +1,1 @@
+"""Where a task's rows and images are: the `data` file, datasets and image folders."""
