@@ -23,7 +23,7 @@ import workloads
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from lmeval_mvlm import evaluate
-from lmeval_mvlm.backends.hf.engine import NetworkEngine
+from lmeval_mvlm.backends.hf.network_engine import NetworkEngine
 
 CALLS = 20
 

@@ -104,11 +104,11 @@ def write_data(folder: Path, scale: float, width: int = 640) -> tuple[int, int]:
 def measure(data: Path, out: Path) -> str:
     start = time.perf_counter()
 
-    from lmeval_mvlm.backends.base import ScheduledModel
+    from lmeval_mvlm.backends.scheduled_model import ScheduledModel
     from lmeval_mvlm.data.loader import Loader
-    from lmeval_mvlm.runs.choosing import Backend
-    from lmeval_mvlm.runs.evaluating import run_evaluation
-    from lmeval_mvlm.runs.exam import Exam
+    from lmeval_mvlm.runs.evaluating.choosing import Backend
+    from lmeval_mvlm.runs.evaluating.evaluation import run_evaluation
+    from lmeval_mvlm.runs.evaluating.exam import Exam
 
     model = ScheduledModel(IdleEngine, out / "replies")
     loader = Loader(str(data))

@@ -8,10 +8,10 @@ from typing import Any
 
 from transformers import Trainer, TrainerCallback
 
-from ..backends.hf.borrowed import SHARDED
+from ..backends.arguments import whole_number
+from ..backends.hf.borrowed_engine import SHARDED
 from ..backends.memory_model import MemoryModel
-from ..backends.ranks import in_callers_program
-from ..backends.requests import whole_number
+from ..backends.scheduling.ranks import in_callers_program
 from ..pack.errors import InputError, unknown
 from .calls import examine, set_exam
 from .flat_names import flat_figures

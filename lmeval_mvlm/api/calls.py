@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.ranks import in_callers_program
-from ..backends.requests import whole_number
+from ..backends.arguments import whole_number
+from ..backends.scheduling.ranks import in_callers_program
 from ..data.added_settings import installed_settings
-from ..runs.choosing import FLAGS, choose_backend
-from ..runs.evaluating import free_models, run_evaluation
-from ..runs.exam import Exam
-from ..runs.finding import load_runs
-from ..runs.publishing import Published
+from ..runs.evaluating.choosing import FLAGS, choose_backend
+from ..runs.evaluating.evaluation import free_models, run_evaluation
+from ..runs.evaluating.exam import Exam
+from ..runs.evaluating.publishing import Published
+from ..runs.opening.finding import load_runs
 from ..runs.records import Run
 from .kept_data import loader_for
 from .results import Results

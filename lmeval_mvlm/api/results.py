@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from ..pack.items import CUT_OFF, UNREAD
 from ..report.formats.documents import markdown
 from ..report.item_rows import COLUMNS, item_rows
-from ..runs.finding import load_runs
+from ..runs.opening.finding import load_runs
 from ..runs.records import Run
 from ..stats.figures import Figure
 from ..stats.summary import Block, Summary, summarise

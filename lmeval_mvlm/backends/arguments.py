@@ -34,3 +34,9 @@ def template_arguments(enable_thinking: object, chat_template_args: object) -> d
         raise InputError(f"`enable_thinking` must be true or false, not {enable_thinking!r}.")
     # Templates test `enable_thinking is false`, which 0 is not.
     return dict(given) | ({} if enable_thinking is None else {"enable_thinking": bool(enable_thinking)})
+
+
+def whole_number(name: str, value: object, least: int = 1, most: int = 1_000_000) -> int:
+    if not str(value).isdecimal() or not least <= int(str(value)) <= most:
+        raise InputError(f"`{name}` must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(str(value))

@@ -57,6 +57,31 @@ class Reply:
         return CUT_OFF if self.capped else FINISHED
 
 
+class RefusedError(Exception):
+    """This request can never be answered, though others may. The message says why."""
+
+
+class RunError(RuntimeError):
+    """A server or another process has failed. Nothing is scored, and the replies so far stay stored."""
+
+    def __init__(self, message: str, *, resumable: bool = True) -> None:
+        super().__init__(message)
+        self.resumable = resumable
+
+
+class UnansweredError(RunError):
+    """The failure is of certain requests, whose rows the user should be told."""
+
+    def __init__(self, message: str, requests: list[Request]) -> None:
+        super().__init__(message)
+        self.requests = requests
+
+
+def encodable(text: str) -> str:
+    """With U+FFFD for each lone surrogate, which JSON can carry but UTF-8 cannot."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def opened_reasoning(prompt: str, question: str) -> str:
     """The start of a block of reasoning that a chat template leaves open, if it does."""
     # Only what follows the question counts, and there the mark that ends the user's turn would hide the rest.

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from ..pack.errors import InputError
-from .arguments import template_arguments
-from .base import ScheduledModel
-from .ranks import Ranks, current_ranks
-from .requests import whole_number
+from .arguments import template_arguments, whole_number
+from .scheduled_model import ScheduledModel
+from .scheduling.ranks import Ranks, current_ranks
 
 if TYPE_CHECKING:
-    from .hf.engine import NetworkEngine
+    from .hf.network_engine import NetworkEngine
 
 _HF_PACKAGES = ("accelerate", "torch", "torchvision", "transformers")
 _AUTO = "auto"
@@ -62,7 +61,7 @@ class HuggingFaceModel(LocalModel):
                 raise InputError(f"`{name}` must be true or false, not {value!r}.")
         if device_map and (device != _AUTO or current_ranks().count > 1):
             raise InputError("`device_map` places the model itself: give no `device`, and run one process.")
-        from .hf import TransformersEngine
+        from .hf.checkpoint_engine import TransformersEngine
 
         self._files: dict[str, Any] = {
             "pretrained": str(pretrained),
@@ -86,7 +85,7 @@ class HuggingFaceModel(LocalModel):
         super().__init__(load, store)
 
     def has_files_of(self, identity: Mapping[str, Any]) -> bool:
-        from .hf.engine import has_files
+        from .hf.checkpoint_engine import has_files
 
         return has_files(identity, **self._files)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..pack.errors import InputError
 from .arguments import template_arguments
-from .hf.borrowed import BorrowedEngine, bare_network
+from .hf.borrowed_engine import BorrowedEngine, bare_network
 from .hf.fingerprint import fingerprint
 from .local_model import LocalModel, most_replies
 

@@ -7,8 +7,8 @@ from typing import Any
 from ..data.spool import Spool
 from ..pack.errors import InputError
 from ..pack.prompts import IMAGE_PLACEHOLDER
-from .blind_context import BlindContext
-from .contract import NO_PICTURE, Question, Request
+from .arguments import whole_number
+from .contract import NO_PICTURE, Question, Request, encodable
 
 # The one value of each decoding key that leaves decoding greedy.
 _GREEDY = {
@@ -31,6 +31,18 @@ class DefaultCap(int):
 
     def __deepcopy__(self, memo: object) -> "DefaultCap":
         return self  # lm-eval copies it for every request
+
+
+class BlindContext(str):
+    """A request without its image, which would have stood between the system instruction and the prompt."""
+
+    system = text = ""
+
+    @classmethod
+    def of(cls, context: str, text: str) -> "BlindContext":
+        blind = cls(context)
+        blind.system, blind.text = context.removesuffix(text), text
+        return blind
 
 
 def read_request(arguments: Sequence[Any], spool: Spool) -> Request:
@@ -56,11 +68,6 @@ def read_request(arguments: Sequence[Any], spool: Spool) -> Request:
     caps = {name: decoding[name] for name in _CAP_NAMES if name in decoding}
     final = {type(cap) for cap in caps.values()} != {DefaultCap}
     return picture, Question(encodable(text), _cap(caps), encodable(system) or None, _stops(decoding), final)
-
-
-def encodable(text: str) -> str:
-    """With U+FFFD for each lone surrogate, which JSON can carry but UTF-8 cannot."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _as_png(image: Any) -> bytes:
@@ -94,9 +101,3 @@ def _stops(decoding: Mapping[str, Any]) -> tuple[str, ...]:
     if not all(isinstance(stop, str) for stop in stops):
         raise InputError(f"`until` must be text or a list of texts, not {until!r}.")
     return tuple(stop for stop in stops if stop)
-
-
-def whole_number(name: str, value: object, least: int = 1, most: int = 1_000_000) -> int:
-    if not str(value).isdecimal() or not least <= int(str(value)) <= most:
-        raise InputError(f"`{name}` must be a whole number from {least} to {most:,}, not {value!r}.")
-    return int(str(value))

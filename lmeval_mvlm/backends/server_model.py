@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ..pack.errors import InputError, unknown
-from .base import ScheduledModel
+from .scheduled_model import ScheduledModel
 
 
 class ServerModel(ScheduledModel):

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..pack.errors import InputError
-from .base import ScheduledModel
+from .scheduled_model import ScheduledModel
 from .server import SETTING_NAMES, Settings
 from .server.vllm import VllmEngine, as_flags, find_command, serving
 
 if TYPE_CHECKING:
-    from .hf.checkpoint import Checkpoint
+    from .hf.loading.checkpoint import Checkpoint
 
 
 class VllmModel(ScheduledModel):
@@ -67,7 +67,7 @@ class VllmModel(ScheduledModel):
         if folder.exists() and not any(folder.glob("*.safetensors")):
             return None
         with suppress(ImportError, InputError):
-            from .hf.checkpoint import Checkpoint
+            from .hf.loading.checkpoint import Checkpoint
 
             return Checkpoint(self._pretrained, None if revision is None else str(revision))
         return None

@@ -30,7 +30,7 @@ def compare(
     try:
         from ..report.formats.pull_request import comparison_markdown, refusal_markdown
         from ..report.formats.verdicts import comparison_json, comparison_text
-        from ..runs.finding import load_one
+        from ..runs.opening.finding import load_one
         from ..stats.comparison import compare_runs
 
         # Whatever stops the comparison, an earlier verdict must not be posted as this one.

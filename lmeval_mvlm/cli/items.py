@@ -28,7 +28,7 @@ def items(
     from ..data.declared import language_code
     from ..pack.languages import ENGLISH
     from ..report.item_sheet import MARKS, check_sheet_name, write_items
-    from ..runs.finding import load_one
+    from ..runs.opening.finding import load_one
     from ..stats.notes import listed
 
     marks = [mark.strip().lower() for given in only or () for mark in given.split(",")]

@@ -42,7 +42,7 @@ def report(
     from ..data.loader import Loader
     from ..report import check_destination, write_report
     from ..report.formats import machine_readable, terminal
-    from ..runs.finding import load_runs
+    from ..runs.opening.finding import load_runs
     from ..stats.summary import summarise
 
     for file in out or ():

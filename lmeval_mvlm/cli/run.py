@@ -4,6 +4,7 @@ import errno
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -64,13 +65,14 @@ def run(
     # Read when tqdm is imported. transformers would draw bars as it loads; ours is switched on by name.
     os.environ.setdefault("TQDM_DISABLE", "1")
     from ..backends.arguments import read_model_arguments
-    from ..backends.errors import RunError
+    from ..backends.contract import RunError
     from ..data.added_settings import installed_settings
     from ..data.loader import Loader
-    from ..runs.choosing import choose_backend
-    from ..runs.exam import Exam
+    from ..report import report_runs
+    from ..runs.evaluating.choosing import choose_backend
+    from ..runs.evaluating.exam import Exam
+    from ..runs.evaluating.sweeping import run_and_report
     from ..runs.folder import mark_unfinished
-    from ..runs.sweeping import run_and_report
 
     out = out.expanduser()
     mark_unfinished(out, ", ".join(models))
@@ -88,7 +90,7 @@ def run(
     further = read_model_arguments(model_args)
     backends = [choose_backend(model, options, further, out, engine) for model in dict.fromkeys(models)]
     try:
-        run_and_report(backends, exam, out)
+        run_and_report(backends, exam, out, partial(report_runs, loader=exam.loader))
     except KeyboardInterrupt:
         print(f"\nmvlm: Stopped. {RESUME}", file=sys.stderr)
         raise typer.Exit(130) from None

@@ -36,8 +36,8 @@ def score(
 ) -> None:
     """Score saved replies under both readers, with no model."""
     from ..data.added_settings import installed_settings
-    from ..runs.rescoring import all_or_no_runs, score_files
-    from ..runs.saved_files import saved_files
+    from ..runs.rescoring.saved_files import saved_files
+    from ..runs.rescoring.scoring import all_or_no_runs, score_files
     from ..stats.notes import listed
 
     settings = installed_settings({"data": data, "golds": golds})
@@ -98,7 +98,7 @@ def _notes(task: str, results: dict[str, Any]) -> list[str]:
     from ..pack.items import IN_REASONING, REFUSED
     from ..pack.languages import ENGLISH
     from ..pack.metrics import get_metric, why_nan
-    from ..runs.opening import stored_benchmark
+    from ..runs.opening.results_file import stored_benchmark
     from ..stats.notes import ENGLISH_ONLY
 
     benchmark, code = stored_benchmark(task, results["configs"][task]), task.rpartition("_")[2]

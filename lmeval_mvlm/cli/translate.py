@@ -31,7 +31,7 @@ def translate(
     ] = "",
 ) -> None:
     """Translate English benchmarks into a checked workbook for each language. Edits are never overwritten."""
-    from ..backends.errors import RunError
+    from ..backends.contract import RunError
     from ..data.declared import language_code
     from ..data.sources.entries import DATA_FILE
     from ..pack.languages import ENGLISH, get_language

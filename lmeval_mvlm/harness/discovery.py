@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ..backends.errors import RunError
+from ..backends.contract import RunError
 from ..data.declared import SUITE, benchmarks, tasks
 from ..pack.errors import InputError
 from ..pack.languages import languages

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..backends.blind_context import BlindContext
-from ..backends.requests import DefaultCap
+from ..backends.requests import BlindContext, DefaultCap
 from ..data.added_settings import BLIND, SUBSET, installed_settings, setting_marks
 from ..data.declared import benchmarks
 from ..data.loader import Loader

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..data.loader import Loader
 from ..pack.errors import InputError
-from ..runs.finding import load_runs
 from ..runs.folder import PAGE, date_of
+from ..runs.opening.finding import load_runs
 from ..stats.summary import Summary, summarise
 from .formats.card import model_card
 from .formats.documents import markdown

@@ -9,7 +9,7 @@ from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
 from ..pack.metrics import Metric, get_metric
 from ..runs.records import Run, TaskRun, benchmarks_of
-from ..runs.setup import differences, same_weights
+from ..runs.same_setup import differences, same_weights
 from .fairness import same_questions
 from .figures import Figure, Rows, estimate, shared_rows
 from .headlines import full_marks, headline

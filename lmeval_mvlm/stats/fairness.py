@@ -8,7 +8,7 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.items import REFUSED, Item
 from ..runs.records import Run, TaskRun
-from ..runs.setup import differences, logs_bare_prompts
+from ..runs.same_setup import differences, logs_bare_prompts
 from .paired import Common, common_rows
 
 _PHRASES = {

@@ -9,7 +9,7 @@ from typing import Any
 from ..data.declared import translations
 from ..pack.errors import InputError
 from ..runs.records import Run, TaskRun
-from ..runs.setup import differences, logs_bare_prompts
+from ..runs.same_setup import differences, logs_bare_prompts
 from .fairness import same_questions, settings_known
 from .paired import of_questions
 

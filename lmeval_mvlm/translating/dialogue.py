@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from ..backends.contract import Question
-from ..backends.requests import encodable
+from ..backends.contract import Question, encodable
 from ..data.judging.carried_over import kept_texts
 from ..data.judging.judge import FIRST_OPTION, QUESTION, Wording, part_name
 from ..data.translation.sheet import tidy

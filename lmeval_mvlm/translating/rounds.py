@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ..backends.asking import Asker
 from ..backends.contract import Engine, Question, Reply
-from ..backends.ranks import Ranks
-from ..backends.store import ReplyStore, Series, digest
-from ..backends.thinking import let_thoughts_finish
+from ..backends.scheduling.asking import Asker
+from ..backends.scheduling.ranks import Ranks
+from ..backends.scheduling.store import ReplyStore, Series, digest
+from ..backends.scheduling.thinking import let_thoughts_finish
 from ..data.judging.judge import QUESTION, Flaw, Judge, Wording
 from ..data.translation.sheet import Entry, Key
 from ..data.translation.texts import UNTRANSLATED, Texts

@@ -21,10 +21,10 @@ from torch.distributed.fsdp import fully_shard
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from lmeval_mvlm import InputError, evaluate, load_run
-from lmeval_mvlm.backends import asking
 from lmeval_mvlm.backends.hf.fingerprint import fingerprint
+from lmeval_mvlm.backends.scheduling import asking
 from lmeval_mvlm.data import loader
-from lmeval_mvlm.runs import finding
+from lmeval_mvlm.runs.opening import finding
 from tests.backends.hf.tiny import picture, save_tiny
 from tests.backends.standin import completion, standin
 from tests.support import mvlm

@@ -111,7 +111,7 @@ def interrupt(*_):
 
 def test_a_stop_while_the_page_is_written_loses_no_reply(rows, monkeypatch):
     with monkeypatch.context() as stopping:
-        stopping.setattr("lmeval_mvlm.runs.sweeping.report_runs", interrupt)
+        stopping.setattr("lmeval_mvlm.report.report_runs", interrupt)
         assert rows.run(right)[0] == 130
     assert "40 reused" in rows.run(right)[1]
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lmeval_mvlm.backends.contract import NO_PICTURE, Question, Reply
-from lmeval_mvlm.backends.ranks import Ranks
-from lmeval_mvlm.backends.scheduler import answer_all
+from lmeval_mvlm.backends.scheduling.ranks import Ranks
+from lmeval_mvlm.backends.scheduling.scheduler import answer_all
 from tests.support import store_picture
 
 PICTURES = [store_picture(bytes([number])) for number in range(4)]

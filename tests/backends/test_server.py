@@ -11,7 +11,7 @@ import pytest
 from lm_eval.api.instance import Instance
 from PIL import Image
 
-from lmeval_mvlm.backends.errors import RunError
+from lmeval_mvlm.backends.contract import RunError
 from lmeval_mvlm.backends.server_model import ServerModel
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.lazy_image import LazyImage

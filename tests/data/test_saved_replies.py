@@ -6,7 +6,7 @@ import pytest
 from lmeval_mvlm.data.tabular import spreadsheets
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.items import Item
-from lmeval_mvlm.runs.rescoring import SavedFile, score_files
+from lmeval_mvlm.runs.rescoring.scoring import SavedFile, score_files
 from tests.data.tables import changed, choice_rows, digest, listed_rows, write, yes_no_rows
 
 REPLIES = ["=B, I think\nB", ""]

@@ -16,11 +16,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmeval_mvlm.backends.hf import engine
+from lmeval_mvlm.backends.hf import checkpoint_engine as engine
 from lmeval_mvlm.cli import main
 from lmeval_mvlm.data.loader import Loader
 from lmeval_mvlm.harness.groups import expand, groups, select, without_overlap
-from lmeval_mvlm.runs.finding import load_runs
+from lmeval_mvlm.runs.opening.finding import load_runs
 from tests.backends.hf.tiny import picture, save_tiny
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import by_length, completion, standin

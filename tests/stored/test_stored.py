@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from lmeval_mvlm.backends.contract import Question
-from lmeval_mvlm.backends.store import ReplyStore, request_key
+from lmeval_mvlm.backends.scheduling.store import ReplyStore, request_key
 from tests.support import mvlm
 
 RUN = Path(__file__).parent / "format-1"

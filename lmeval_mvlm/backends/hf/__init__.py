@@ -1,5 +1,1 @@
 """The engine behind `mvlm-hf`: any transformers image-text-to-text model, on CPU or CUDA."""
-
-from .engine import TransformersEngine
-
-__all__ = ["TransformersEngine"]

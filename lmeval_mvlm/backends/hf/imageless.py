@@ -6,12 +6,11 @@ from itertools import takewhile
 import torch
 from transformers import BatchFeature
 
-from ..contract import Question
+from ..contract import Question, RefusedError
 from .backlog import Group
-from .errors import RefusedError, UnsupportedError
-from .model import Model
+from .greedy_model import Model
 from .prepare import Refusal
-from .row import Prefix, Row
+from .stepper import Prefix, Row, UnsupportedError
 
 
 def one_beginning(model: Model, group: Group) -> Iterator[Prefix | Refusal]:

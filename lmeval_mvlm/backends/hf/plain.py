@@ -8,11 +8,11 @@ from transformers import LogitsProcessorList, StoppingCriteriaList
 
 from ..contract import Reply
 from .backlog import Answer, Group
-from .memory import free_memory, is_out_of_memory
-from .model import Model
-from .paths import whole
+from .batching.fast_paths import whole
+from .greedy_model import Model
+from .limits import free_memory, is_out_of_memory
 from .prepare import Refusal
-from .row import Prefix
+from .stepper import Prefix
 
 _TOO_LARGE = "it does not fit in memory even alone. Use a smaller image setting or dtype, or more memory"
 

@@ -7,13 +7,12 @@ from typing import Any
 import torch
 from transformers import BatchFeature
 
-from ..contract import Question
+from ..contract import Question, RefusedError
 from .backlog import Group
-from .errors import RefusedError, UnsupportedError
-from .model import Model
+from .greedy_model import Model
+from .kernels.tower import same
 from .prompter import Prompter
-from .row import Prefix, Row
-from .tower import same
+from .stepper import Prefix, Row, UnsupportedError
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,7 @@ from PIL import Image
 from transformers import BatchFeature
 
 from ...pack.readers.reasoning import is_mark
-from ..contract import Question, opened_reasoning
-from ..requests import encodable
-from .errors import RefusedError
+from ..contract import Question, RefusedError, encodable, opened_reasoning
 
 _PROBE = "What does this picture show?"
 _ZERO_WIDTH_SPACE = "\u200b"

@@ -1,5 +1,6 @@
 """What is asked of a server: one reply, with the fields that it takes, and what it says of its model."""
 
+import inspect
 import json
 import re
 from collections.abc import Mapping
@@ -9,17 +10,37 @@ from typing import Any
 import openai
 
 from ...pack.errors import InputError
-from ..contract import Question, Reply
+from ..arguments import template_arguments, whole_number
+from ..contract import Question, RefusedError, Reply
 from .connection import Connection
 from .fields import ALL_FIELDS, LOGPROBS, Fields, options, without_rejected
-from .protocol import Completion, FilteredError, RefusedError, messages, read_completion
-from .settings import Settings
+from .protocol import Completion, FilteredError, messages, read_completion
 
 _TEMPLATE_FIELD = "chat_template_kwargs"
 _TOKENS_A_TIMEOUT = 1024
 _SHORT_TIMEOUT = 10
 _NOT_READY = (429, 502, 503)
 _OF_LENGTH = re.compile("token|context|length", re.IGNORECASE)
+
+
+class Settings:
+    """How a server is asked, whoever started it."""
+
+    def __init__(
+        self,
+        concurrency: int = 32,
+        max_retries: int = 6,
+        timeout: int = 600,
+        enable_thinking: bool | None = None,
+        chat_template_args: Mapping[str, Any] | str | None = None,
+    ) -> None:
+        self.concurrency = whole_number("concurrency", concurrency, most=1000)
+        self.retries = whole_number("max_retries", max_retries, least=0)
+        self.timeout = whole_number("timeout", timeout)
+        self.template = template_arguments(enable_thinking, chat_template_args)
+
+
+SETTING_NAMES = tuple(inspect.signature(Settings).parameters)
 
 
 class Client:

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 import openai
 
 from ...pack.errors import InputError
-from ..errors import RunError
+from ..contract import RefusedError, RunError
 from .pace import Pace
-from .protocol import NoReplyError, RefusedError
+from .protocol import NoReplyError
 
 T = TypeVar("T")
 

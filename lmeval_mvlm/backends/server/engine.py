@@ -9,13 +9,11 @@ from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
 from typing import Any
 
-from ..contract import Job, Question, Reply, Request, opened_reasoning
-from ..errors import RunError, UnansweredError
-from .client import Client
+from ..contract import Job, Question, Reply, Request, RunError, UnansweredError, opened_reasoning
+from .client import Client, Settings
 from .connection import Connection
 from .fields import TEMPERATURE, decoding
 from .protocol import image_url
-from .settings import Settings
 
 # Log-probabilities cost the server time for every token, so only some requests ask for them.
 _ALL_LOGPROBS_UNTIL, _THEN_ONE_IN = 32, 8

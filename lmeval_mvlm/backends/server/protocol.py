@@ -12,8 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from ...pack.images import Picture
 from ...pack.readers.reasoning import ends_in_reasoning, without_reasoning
-from ..contract import CLOSE_THOUGHT, OPEN_THOUGHT, Question, Reply
-from ..requests import encodable
+from ..contract import CLOSE_THOUGHT, OPEN_THOUGHT, Question, RefusedError, Reply, encodable
 
 _CAPPED = ("length", "max_tokens", "model_length")
 _ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn", "")
@@ -26,10 +25,6 @@ _TOKENS_KEPT = 4
 
 class NoReplyError(Exception):
     """The server reported success, but what it sent is not the model's finished reply."""
-
-
-class RefusedError(Exception):
-    """The server turned down this request, as it may not others."""
 
 
 class FilteredError(RefusedError):

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from ...pack.errors import InputError
-from ..errors import RunError
-from . import guard
+from ..contract import RunError
+from . import watchdog
+from .client import Settings
 from .engine import ServerEngine
-from .settings import Settings
 
 _SERVED_NAME = "mvlm"
 _HOST = "127.0.0.1"
@@ -81,12 +81,12 @@ def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path)
     print(f"Starting vLLM. Its log is {log}.", file=sys.stderr, flush=True)
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [sys.executable, "-I", "-S", guard.__file__, *command, "serve", model, *flags, *ours],
+            [sys.executable, "-I", "-S", watchdog.__file__, *command, "serve", model, *flags, *ours],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             env=_environment(command[0]),
-            start_new_session=True,  # a signal to our process group must leave the guard to clean up
+            start_new_session=True,  # a signal to our process group must leave the watchdog to clean up
         )
     try:
         # No deadline: a large model can take an hour to download.
@@ -99,7 +99,7 @@ def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path)
             time.sleep(0.2)
         yield f"http://{_HOST}:{port}/v1", json.loads(_get(port, "/version") or "{}").get("version", "")
     finally:
-        process.communicate()  # closes the guard's input, and waits for it
+        process.communicate()  # closes the watchdog's input, and waits for it
 
 
 def _environment(program: str) -> dict[str, str]:

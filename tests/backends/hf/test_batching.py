@@ -8,8 +8,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from lmeval_mvlm.backends.contract import Job, Question
-from lmeval_mvlm.backends.hf import TransformersEngine
-from lmeval_mvlm.backends.hf.memory import Limits, Throttle
+from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
+from lmeval_mvlm.backends.hf.limits import Limits, Throttle
 from lmeval_mvlm.pack.images import Picture
 from tests.backends.hf.reference import answers, expected, varied_jobs
 from tests.backends.hf.tiny import EOS, picture, save_tiny

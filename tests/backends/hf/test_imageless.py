@@ -1,7 +1,7 @@
 import pytest
 
 from lmeval_mvlm.backends.contract import NO_PICTURE, Job, Question
-from lmeval_mvlm.backends.hf import TransformersEngine
+from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
 from tests.backends.hf.reference import TEXTS, answers, expected
 from tests.backends.hf.tiny import COPIED, FAST, picture
 

@@ -9,7 +9,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from lmeval_mvlm.backends.contract import Job, Question
-from lmeval_mvlm.backends.hf import TransformersEngine, attention
+from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
+from lmeval_mvlm.backends.hf.kernels import attention
 from tests.backends.hf.reference import answers, expected
 from tests.backends.hf.tiny import picture, stored
 
@@ -19,8 +20,8 @@ pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     for module in ("attention", "tuning"):
-        monkeypatch.setattr(f"lmeval_mvlm.backends.hf.{module}.products_are_faster", lambda: True)
-    monkeypatch.setattr("lmeval_mvlm.backends.hf.linear._FEWEST_WEIGHTS", 0)
+        monkeypatch.setattr(f"lmeval_mvlm.backends.hf.kernels.{module}.products_are_faster", lambda: True)
+    monkeypatch.setattr("lmeval_mvlm.backends.hf.kernels.linear._FEWEST_WEIGHTS", 0)
     monkeypatch.setattr(attention, "_CAUSAL_QUERIES", 16)
     monkeypatch.setattr(attention, "_BLOCK_BYTES", 2000)
 

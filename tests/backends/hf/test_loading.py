@@ -10,8 +10,8 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModelForImageTextToText, AutoTokenizer
 
 from lmeval_mvlm.backends.contract import Job, Question
-from lmeval_mvlm.backends.hf import TransformersEngine
-from lmeval_mvlm.backends.hf.checkpoint import Checkpoint
+from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
+from lmeval_mvlm.backends.hf.loading.checkpoint import Checkpoint
 from lmeval_mvlm.backends.local_model import HuggingFaceModel
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.hf.reference import answers, expected

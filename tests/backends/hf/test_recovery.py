@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from lmeval_mvlm.backends.contract import Job, Question
-from lmeval_mvlm.backends.hf import TransformersEngine
-from lmeval_mvlm.backends.hf.memory import Limits, Throttle
+from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
+from lmeval_mvlm.backends.hf.limits import Limits, Throttle
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.hf.reference import answers, expected, varied_jobs
 from tests.backends.hf.tiny import picture, save_tiny

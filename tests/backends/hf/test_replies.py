@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from lmeval_mvlm.backends.contract import Job, Question, Reply
-from lmeval_mvlm.backends.hf import TransformersEngine
+from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
 from lmeval_mvlm.backends.local_model import HuggingFaceModel
 from tests.backends.hf.reference import answers, expected, generate, varied_jobs
 from tests.backends.hf.tiny import BOS, COPIED, FAST, TURN, VOCABULARY, picture, save_tiny, stored

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from lmeval_mvlm.backends.contract import Job, Question, Reply
-from lmeval_mvlm.backends.hf import TransformersEngine
+from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
 from tests.backends.hf.reference import answers
 from tests.backends.hf.tiny import picture, save_parrot, save_tiny
 from tests.support import mvlm

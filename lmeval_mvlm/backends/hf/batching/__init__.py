@@ -1,0 +1,1 @@
+"""The fast path: many replies at once, with each image encoded once."""

@@ -1,0 +1,91 @@
+"""A network with its prompter: how long a reply may be, which token comes next, and when it ends."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from transformers import BatchFeature, GenerationConfig
+
+from ...pack.errors import InputError
+from ..contract import Question, RefusedError, Reply
+from .prompter import Prompter
+
+
+class Model:
+    def __init__(self, network: Any, prompter: Prompter) -> None:
+        self.network, self.prompter = network, prompter
+        self.greedy = _greedy(network.generation_config, prompter.tokenizer)
+        self.end_tokens = frozenset(self.greedy.eos_token_id)
+        self.context = _context(network.config.get_text_config(decoder=True))
+        self.images_encoded = 0
+
+    def fits_processor(self) -> bool:
+        image_token = getattr(self.network.config, "image_token_id", None)
+        return image_token is None or image_token in self.prompter.rehearse()["input_ids"]
+
+    def to_encode(self, inputs: Mapping[str, Any]) -> BatchFeature:
+        """Inputs on the network's device. If they are more than text, each sequence counts as an image."""
+        if inputs.keys() - {"input_ids", "attention_mask"}:
+            self.images_encoded += len(inputs["input_ids"])
+        return self.on_device(inputs)
+
+    def count_reuse(self) -> None:
+        self.images_encoded -= 1
+
+    def on_device(self, inputs: Mapping[str, Any]) -> BatchFeature:
+        return BatchFeature(dict(inputs)).to(self.network.device, self.network.dtype)
+
+    def cap(self, question: Question, prompt_length: int) -> int:
+        """The most tokens of a reply. Past its context a model writes noise, with no error."""
+        if self.context is None:
+            return question.max_new_tokens
+        if prompt_length >= self.context:
+            raise RefusedError(
+                f"its prompt of {prompt_length:,} tokens fills the model's context of {self.context:,}"
+            )
+        return min(question.max_new_tokens, self.context - prompt_length)
+
+    def choose(self, logits: torch.Tensor) -> list[int]:
+        """The greedy token for each line of logits."""
+        best, tokens = logits.max(-1)
+        if best.isnan().any():  # the replies would be noise, and would be scored as wrong answers
+            raise InputError(
+                f"The model's logits are NaN in {self.network.dtype}. Check its weights and dtype."
+            )
+        return tokens.tolist()
+
+    def finish(self, question: Question, cap: int, tokens: Sequence[int]) -> Reply | None:
+        """The reply that these generated tokens make, or None while it goes on."""
+        ended = tokens[-1] in self.end_tokens
+        capped = not ended and len(tokens) >= cap
+        if not (ended or capped or question.stop):
+            return None
+        text = self.prompter.decode(tokens[:-1] if ended else tokens)
+        kept = question.cut(text)
+        if not (ended or capped or kept != text):
+            return None
+        return Reply(self.prompter.opening(question.system) + kept, capped and kept == text)
+
+
+def _context(config: Any) -> int | None:
+    length: int | None = getattr(config, "max_position_embeddings", None)
+    rope = getattr(config, "rope_parameters", None) or {}
+    # Qwen's and InternVL's cards lengthen the context by a factor, and leave the length as it is.
+    if length and rope.get("rope_type") in ("yarn", "dynamic"):
+        original = rope.get("original_max_position_embeddings") or length
+        return max(length, int(original * (rope.get("factor") or 1)))
+    return length
+
+
+def _greedy(saved: GenerationConfig, tokenizer: Any) -> GenerationConfig:
+    """Keep the checkpoint's special tokens alone: `generate` would apply any other default that it has."""
+    ends = saved.eos_token_id if isinstance(saved.eos_token_id, list) else [saved.eos_token_id]
+    ends = sorted({token for token in (*ends, tokenizer.eos_token_id) if token is not None})
+    return GenerationConfig(
+        do_sample=False,
+        use_cache=True,
+        eos_token_id=ends,
+        pad_token_id=ends[0],
+        bos_token_id=saved.bos_token_id,
+        decoder_start_token_id=saved.decoder_start_token_id,
+    )

@@ -1,0 +1,136 @@
+"""Whether a server still has the model that gave some replies, found by asking a few of them again.
+
+They come from the start, the middle and the end, since the model may have changed at any time. Where they
+differ, some are asked once more, which shows how much the server differs from itself.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from itertools import cycle, islice
+from statistics import fmean
+
+from ..contract import Reply, Request, RunError, Server
+from .reply_distance import DIFFERENT, answers_otherwise, logprob_distance, text_distance
+
+History = Sequence[tuple[Request, Reply]]  # oldest first
+
+_MOST_ASKED, _STRETCH, _WINDOW = 12, 3, 24
+# Mean distances. bfloat16 alone gave vLLM up to 0.07 over all three stretches and 0.09 over one.
+_NOISE_OVERALL, _NOISE_IN_A_STRETCH = 0.08, 0.15
+# A server noisier than this proves nothing. Calling a change loses a whole run, so that takes at least this.
+_MOST_NOISE = 0.2
+
+
+class Verdict(Enum):
+    SAME = auto()
+    CHANGED = auto()
+    UNKNOWN = auto()
+
+
+def recognise(server: Server, histories: Mapping[str, History]) -> str | None:
+    """Which of some series, given newest first, is the server's model's."""
+    trial = _Trial(server)
+    name, *older = histories
+    if older:
+        # A short run against the wrong model must not cost the long one before it.
+        candidates = [name, max(older, key=lambda other: len(histories[other]))]
+        name = min(candidates, key=lambda it: trial.distance_now(_stretches(histories[it])[0][0]))
+    return name if trial.verdict(histories[name]) is Verdict.SAME else None
+
+
+def check(server: Server, history: History) -> Verdict:
+    """Whether one model gave all these replies."""
+    if len(history) < 2:
+        return Verdict.SAME
+    return Verdict.CHANGED if server.lists_another_checkpoint() else _Trial(server).verdict(history)
+
+
+def _stretches(history: History) -> list[History]:
+    if len(telling := [entry for entry in history if entry[1].logprobs]) >= _STRETCH:
+        history = telling
+    first, second = (len(history) + 2) // 3, (2 * len(history) + 2) // 3
+    middle = max(first, (len(history) - _WINDOW) // 2)
+    thirds = history[:first], history[middle:second], history[second:][::-1]
+    return [_varied(third[:_WINDOW]) for third in thirds if third]
+
+
+def _varied(entries: History) -> History:
+    """The first few, unlike ones before repeats: three times "Yes" would fit many a model."""
+    seen: Counter[str] = Counter()
+
+    def repeats(entry: tuple[Request, Reply]) -> int:
+        seen[entry[1].text] += 1
+        return seen[entry[1].text]
+
+    return sorted(entries, key=repeats)[:_STRETCH]
+
+
+class _Trial:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._now: dict[Request, Reply] = {}
+
+    def distance_now(self, entry: tuple[Request, Reply]) -> float:
+        self._ask([entry])
+        return logprob_distance(entry[1], self._now[entry[0]])
+
+    def verdict(self, history: History) -> Verdict:
+        stretches = _stretches(history)
+        self._ask([entry for stretch in stretches for entry in stretch])
+        now = self._now
+        # A refusal says nothing of the model.
+        answered = ([it for it in stretch if now[it[0]].refusal is None] for stretch in stretches)
+        if not (kept := [stretch for stretch in answered if stretch]):
+            cause = now[stretches[0][0][0]].refusal
+            raise RunError(f"The server now refuses requests that it has answered before: {cause}.")
+        has_logprobs = all(then.logprobs and now[request].logprobs for it in kept for request, then in it)
+        # Log-probabilities cover only the first tokens, so they cannot vouch for texts that all differ.
+        texts_differ = any(
+            len(it) > 1 and all(text_distance(then, now[request]) == DIFFERENT for request, then in it)
+            for it in kept
+        )
+        other_answers = sum(answers_otherwise(then, now[request]) for it in kept for request, then in it)
+        if not has_logprobs or texts_differ or other_answers >= _STRETCH:
+            return self._by_texts(kept)
+        verdict = self._by_logprobs(kept)
+        return Verdict.UNKNOWN if verdict is Verdict.SAME and other_answers > 1 else verdict
+
+    def _by_logprobs(self, stretches: Sequence[History]) -> Verdict:
+        means = [
+            fmean(logprob_distance(then, self._now[request]) for request, then in it) for it in stretches
+        ]
+        overall, worst = fmean(means), max(means)
+        if overall <= _NOISE_OVERALL and worst <= _NOISE_IN_A_STRETCH:
+            return Verdict.SAME
+        repeats = self._repeat(stretches[means.index(worst)])
+        noise = fmean([logprob_distance(self._now[request], again) for request, again in repeats] or [0])
+        if noise <= _MOST_NOISE and overall <= 2 * noise and worst <= 3 * noise:
+            return Verdict.SAME
+        # Noise is in every stretch alike, whereas a change spares the replies that came after it.
+        explained = max(_MOST_NOISE, 3 * noise, 3 * min(*means, _MOST_NOISE))
+        return Verdict.CHANGED if worst > explained else Verdict.UNKNOWN
+
+    def _by_texts(self, stretches: Sequence[History]) -> Verdict:
+        before = {request: then for stretch in stretches for request, then in stretch}
+        distances = {request: text_distance(then, self._now[request]) for request, then in before.items()}
+        different = [(request, then) for request, then in before.items() if distances[request] == DIFFERENT]
+        repeats = self._repeat(different)
+        for request, again in repeats:
+            distances[request] = min(distances[request], text_distance(before[request], again))
+        if fmean(distances.values()) <= _NOISE_OVERALL:
+            return Verdict.SAME
+        steady = self._server.is_greedy() and all(self._now[request] == again for request, again in repeats)
+        # One reply alone may be a near tie that has fallen the other way.
+        several = len(different) >= min(2, max(1, len(before) // 2))
+        return Verdict.CHANGED if steady and several else Verdict.UNKNOWN
+
+    def _ask(self, entries: History) -> None:
+        if new := [request for request, _ in entries if request not in self._now]:
+            self._now.update(zip(new, self._server.ask_again(new), strict=True))
+
+    def _repeat(self, entries: History) -> list[tuple[Request, Reply]]:
+        """One at a time, because a server's rounding depends on what shares a batch."""
+        spare = islice(cycle(entries), min(_STRETCH, _MOST_ASKED - len(self._now)))
+        repeats = [(request, self._server.ask_again([request])[0]) for request, _ in spare]
+        return [(request, again) for request, again in repeats if again.refusal is None]

@@ -1,0 +1,1 @@
+"""Make a run of replies that are saved in files."""

@@ -1,0 +1,66 @@
+"""lmms-eval's sample logs, as rows of saved replies. Since its 0.7 they have a prompt in place of the doc."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ...pack.errors import InputError
+from ...pack.items import LETTERS
+from .lm_eval_logs import Sample
+
+# What some tasks keep of the doc beside each row's score.
+_KEPT = {"index", "question_id", "question", "hint", "category", *LETTERS}
+_OPTIONS = re.compile(r"(?s)(.*)\nA\. (.*\nB\. [^\n]*)(.*)")
+_INSTRUCTION = re.compile(r"\nAnswer [^\n]*$")
+
+
+def lmms_rows(path: Path) -> list[dict[str, Any]]:
+    """In the order of their dataset. Nothing comes of a file that is no such log."""
+    from ...data.tabular.file_types import JSON
+
+    rows: dict[int, dict[str, Any]] = {}
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        for number, line in enumerate(lines, start=1):
+            try:
+                sample = None if line.isspace() else JSON.decode(line)
+            except ValueError:
+                sample = line
+            match sample:
+                case None:
+                    continue
+                case {"doc_id": int(place), "input": _, "target": _, "filtered_resps": _}:
+                    row = _row(sample) | {"prediction": _reply(sample, f"{path}, line {number}")}
+                    if rows.setdefault(place, row) != row:
+                        raise InputError(f"{path} mixes several logs. Score each on its own.")
+                case _ if rows:
+                    raise InputError(f"{path}, line {number} is cut short or is not part of this sample log.")
+                case _:
+                    break
+    return [rows[place] for place in sorted(rows)]
+
+
+def _reply(sample: Sample, where: str) -> str:
+    """`resps` is left out where no filter changed it."""
+    reply = sample.get("resps", sample["filtered_resps"])
+    while isinstance(reply, list) and len(reply) == 1:
+        [reply] = reply
+    if not isinstance(reply, str):
+        raise InputError(f"{where} does not have one generated reply.")
+    return reply
+
+
+def _row(sample: Sample) -> dict[str, Any]:
+    if isinstance(sample.get("doc"), dict):
+        return {column: cell for column, cell in sample["doc"].items() if column != "image"}
+    scores = [it for it in sample.values() if isinstance(it, dict)]
+    kept = {name: it for score in scores for name, it in score.items() if name in _KEPT}
+    asked = {} if "question" in kept else _asked(str(sample["input"]))
+    return {"index": sample["doc_id"], "answer": sample["target"]} | asked | kept
+
+
+def _asked(prompt: str) -> dict[str, str]:
+    prompt = _INSTRUCTION.sub("", prompt)
+    if not (found := _OPTIONS.fullmatch(prompt)):
+        return {"question": prompt}
+    options = re.split(r"\n[B-Z]\. ", found[2] + found[3])
+    return {"question": found[1], **dict(zip(LETTERS, options, strict=False))}
