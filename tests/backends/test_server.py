@@ -3,6 +3,7 @@ import io
 import itertools
 import json
 import logging
+import signal
 import threading
 import time
 import traceback
@@ -237,3 +238,24 @@ def test_bad_arguments_are_refused(arguments, cause):
     with pytest.raises(InputError, match=cause) as caught:
         ServerModel.create_from_arg_string(arguments, {"batch_size": 1, "device": "cuda:0"})
     assert KEY not in str(caught.value)
+
+
+@pytest.mark.parametrize("waiting_for", [1, 3], ids=["a reply", "the check at the end"])
+def test_a_ctrl_c_that_does_not_wake_the_wait_still_stops_it(waiting_for):
+    release, waited_out, arrivals = threading.Event(), threading.Event(), itertools.count(1)
+
+    def respond(body):
+        if next(arrivals) == waiting_for:
+            time.sleep(0.1)
+            # In another thread it only sets Python's flag, as it does just before a wait begins.
+            signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+            if not release.wait(30):
+                waited_out.set()
+        return completion("Yes")
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with standin(respond) as server, pytest.raises(KeyboardInterrupt):
+        ask(server, request("One?"), request("Two?"))
+    release.set()
+    signal.signal(signal.SIGINT, before)
+    assert not waited_out.is_set()

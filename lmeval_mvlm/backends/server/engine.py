@@ -1,13 +1,15 @@
 """Keep a server busy, in the order that suits its prefix cache."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count
+from multiprocessing import TimeoutError as PoolTimeoutError
 from multiprocessing.pool import ThreadPool
-from queue import SimpleQueue
-from typing import Any
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
 
 from ..contract import Job, Question, Reply, Request, RunError, UnansweredError, opened_reasoning
 from .client import Client, Settings
@@ -18,6 +20,7 @@ from .protocol import image_url
 # Log-probabilities cost the server time for every token, so only some requests ask for them.
 _ALL_LOGPROBS_UNTIL, _THEN_ONE_IN = 32, 8
 _ANY_QUESTION = "Is it so?"
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class ServerEngine:
     def ask_again(self, requests: Sequence[Request]) -> list[Reply]:
         ask = partial(self._client.ask, with_logprobs=True, context=self.context())
         with ThreadPool(min(self._concurrency, len(requests))) as pool:
-            return pool.starmap(ask, [(image_url(picture), question) for picture, question in requests], 1)
+            asked = [(image_url(picture), question) for picture, question in requests]
+            return _wait_for(pool.starmap_async(ask, asked, 1).get)
 
     def answer(self, jobs: Iterable[Job]) -> Generator[tuple[Job, Question, Reply], None, None]:
         """Send an image's first question alone, and the rest together once it has filled the server's cache.
@@ -103,7 +107,7 @@ class ServerEngine:
                     in_flight += 1
                 if not in_flight:
                     break
-                outcome = outcomes.get()
+                outcome = _wait_for(outcomes.get)
                 in_flight -= 1
                 if isinstance(outcome, BaseException):
                     fatal = fatal or outcome
@@ -136,3 +140,10 @@ class ServerEngine:
         except RunError as error:
             reply = error
         return _Answered(job, url, question, reply, self._client.replies > before)
+
+
+def _wait_for(get: Callable[..., _T]) -> _T:
+    """Python notices a Ctrl-C that comes just as a wait begins only when that wait ends, so each is short."""
+    while True:
+        with suppress(Empty, PoolTimeoutError):
+            return get(timeout=0.2)
