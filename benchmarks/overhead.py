@@ -27,7 +27,6 @@ from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
 BENCHMARKS = {name: shipped_benchmarks()[name] for name in PAPER}
 MME_SUBTASKS, POPE_SPLITS = BENCHMARKS["mme"].parts, BENCHMARKS["pope"].parts
 IMAGES = {"mmbench": 1164, "scienceqa": 2017, "mme": 1187, "pope": 500, "ai2d": 832}
-TARGETS = "Targets at scale 1: 2 ms a row and 2 GB."
 
 
 class IdleEngine:
@@ -146,7 +145,6 @@ def main() -> None:
             images, size = in_new_process(write_data, Path(folder), scale)
             figures = in_new_process(measure, Path(folder), Path(folder, "run"))
         print(f"Scale {scale:g}, {images:,} images of {size / images / 1000:.0f} kB:\n{figures}")
-    print(TARGETS)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,6 @@ from pathlib import Path
 
 from overhead import in_new_process, write_data
 
-TARGETS = "Targets at scale 1, for one run's page: 30 s and 25 MB. For a table of 30 runs: 40 s and 1 GB."
 MUSING = "Let me look at the picture closely and weigh each possibility in turn before I decide. "
 
 
@@ -101,7 +100,6 @@ def main() -> None:
         write_checkpoints([base, new], many := folder / f"{options.runs}-runs", options.runs)
         measure(f"table of {options.runs} runs", "report", many)
         measure(f"table of {options.runs} runs as JSON", "report", many, "--json")
-    print(TARGETS)
 
 
 if __name__ == "__main__":

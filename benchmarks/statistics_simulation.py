@@ -198,17 +198,17 @@ def main() -> None:
     print(
         f"{trials:,} trials each: a rate of 95% or 5% has a standard error of {(0.0475 / trials) ** 0.5:.1%}."
     )
-    for part, designs, target in (("coverage", SUITE, "93 to 97%"), ("small", SMALL, "at least 93%")):
+    for part, designs in (("coverage", SUITE), ("small", SMALL)):
         if part in options.parts:
-            print(f"Coverage of the {', '.join(FIGURES)} (target: {target})")
+            print(f"Coverage of the {', '.join(FIGURES)}")
             for title, design in designs.items():
                 print(f"  {title:<48}", *(f"{it:6.1%}" for it in coverage(design, trials)), flush=True)
     if "gate" in options.parts:
-        print("False alarms over five benchmarks (target: at most 6%)")
+        print("False alarms over five benchmarks")
         for changed in (0.1, 0.005):
             rate = false_alarms(list(SUITE.values()), trials, changed)
             print(f"  {changed:.1%} of answers changed: {rate:.1%}", flush=True)
-        print("A loss of 3 points caught (target: at least 90%)")
+        print("A loss of 3 points caught")
         for correlation in (0.001, 0.1, 0.2):
             print(
                 f"  changes correlated {correlation} within an image: {power(trials, correlation):.1%}",
