@@ -24,7 +24,7 @@ _METRICS = {CHOICE: ["acc"], CIRCULAR: ["circular_acc", "acc"], YES_NO: ["acc", 
 _NEEDED = ("name", "kind", "languages")
 _KEYS = (*_NEEDED, "title", "version", "metrics", "sources", "columns", "splits", "subtasks", "about")
 _SOURCE_KEYS = ("dataset", "config", "split", "revision", "file", "answers")
-_FACTS = ("rows", "one_question_an_image", "formerly", "spellings", "sample", "saved_as")
+_FACTS = ("rows", "originals", "one_question_an_image", "formerly", "spellings", "sample", "saved_as")
 
 
 def benchmarks() -> Mapping[str, Benchmark]:
@@ -144,7 +144,8 @@ def _sources(content: Any, codes: list[str]) -> dict[str, dict[str, str]]:
 
 def _facts(content: Any) -> dict[str, Any]:
     facts = typed_yaml.mapping("`about`", content, "key of about", _FACTS)
-    typed_yaml.number("about.rows", facts.get("rows", "1"))
+    for key in ("rows", "originals"):
+        typed_yaml.number(f"about.{key}", facts.get(key, "1"))
     typed_yaml.mapping("`about.spellings`", facts.get("spellings", {}))
     if "saved_as" in facts:
         facts["saved_as"] = typed_yaml.names("about.saved_as", facts["saved_as"])

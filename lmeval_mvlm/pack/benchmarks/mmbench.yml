@@ -11,5 +11,6 @@ sources:
   default: {dataset: VillanovaAI/multi-mmbench}
 about:
   rows: 4329
+  originals: 1164
   formerly: lmms-lab/MMBench
   saved_as: ["MMBench_DEV_{language}", "mmbench_{language}_dev"]
