@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..data.declared import parse_task
+from ..data.groups import select
 from ..data.loader import Loader
 from ..data.sources.entries import TRANSLATION
 from ..data.stamps import stamp_of
-from ..harness.groups import select
 from ..pack.benchmarks import Benchmark
 from ..pack.declarations import as_tuple
 from ..pack.errors import InputError

@@ -21,8 +21,8 @@ def check(
     from ..data.check import check_task
     from ..data.check.findings import describe, describe_errors
     from ..data.declared import SUITE, parse_task
+    from ..data.groups import expand, held_by, select
     from ..data.loader import Loader
-    from ..harness.groups import expand, held_by, select
     from ..pack.errors import InputError
 
     loader = Loader(installed_settings({"data": data})["data"])

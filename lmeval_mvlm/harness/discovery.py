@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..backends.contract import RunError
 from ..data.declared import SUITE, benchmarks, tasks
+from ..data.groups import groups
 from ..pack.errors import InputError
 from ..pack.languages import languages
-from .export import contribution
-from .groups import groups
+from .contribution import contribution
 from .task_files import HEADER, task_files, write_files
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ import msgspec
 from lm_eval import evaluator
 from tqdm import tqdm
 
+from ..data.groups import without_overlap
 from ..data.loader import Loader
 from .discovery import LOADERS, task_manager
-from .groups import without_overlap
 
 
 def load_tasks(tasks: list[str], loader: Loader, settings: dict[str, Any]) -> Any:

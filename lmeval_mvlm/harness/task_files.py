@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ..data.declared import MULTILINGUAL
+from ..data.groups import groups_of
 from ..pack import languages
 from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.readers import READERS
-from .groups import groups_of
 
 MAX_NEW_TOKENS = 1024
 

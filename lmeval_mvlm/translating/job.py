@@ -9,12 +9,12 @@ from pathlib import Path
 from ..backends.contract import Engine
 from ..data.added_settings import installed_settings
 from ..data.declared import parse_task
+from ..data.groups import held_by, select
 from ..data.judging.judge import Judge
 from ..data.loader import Loader
 from ..data.sources.entries import DATA_FILE
 from ..data.translation.sheet import read_sheet
 from ..data.translation.texts import Texts
-from ..harness.groups import held_by, select
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH, Language, get_language

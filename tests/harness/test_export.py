@@ -13,7 +13,7 @@ import pytest
 
 from lmeval_mvlm.data.declared import parse_task
 from lmeval_mvlm.data.sample import sample_rows
-from lmeval_mvlm.harness.export import contribution
+from lmeval_mvlm.harness.contribution import contribution
 from tests.data.tables import write
 from tests.support import TASKS, ScriptedModel, evaluate, mvlm
 
@@ -135,7 +135,9 @@ def test_a_file_that_it_did_not_write_is_never_overwritten(checkout, exported_be
 def test_its_own_stale_files_go_and_others_stay(checkout, monkeypatch):
     folder = checkout / "lm_eval" / "tasks" / "mvlm"
     with monkeypatch.context() as older:
-        older.setattr("lmeval_mvlm.harness.export.hub_task_files", lambda *paths: {"old.yaml": "task: old"})
+        older.setattr(
+            "lmeval_mvlm.harness.contribution.hub_task_files", lambda *paths: {"old.yaml": "task: old"}
+        )
         mvlm("export", checkout)
     (folder / "notes.txt").write_text("Mine")
     assert mvlm("export", checkout)[0] == 0

@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from lmeval_mvlm.data.groups import expand
 from lmeval_mvlm.harness.discovery import task_manager
-from lmeval_mvlm.harness.groups import expand
 from lmeval_mvlm.harness.task_files import hub_task_files
 
 TASKS = Path(__file__).parents[2] / "tasks"

@@ -10,9 +10,9 @@ from typing import Any
 from ...backends.arguments import whole_number
 from ...backends.scheduling.store import digest
 from ...data.declared import parse_task
+from ...data.groups import select
 from ...data.loader import Loader
 from ...harness.evaluator import load_tasks
-from ...harness.groups import select
 
 _DECIDE_NOTHING = ("pretrained", "batch_size", "concurrency")  # a checkpoint may be named by another path
 

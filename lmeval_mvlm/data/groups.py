@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable, Mapping
 from fnmatch import filter as matching
 from typing import TYPE_CHECKING
 
-from ..data.declared import MULTILINGUAL, SUITE, benchmarks, parse_task, tasks, translations
 from ..pack.benchmarks import PAPER, Benchmark
 from ..pack.errors import InputError, unknown
 from ..pack.languages import ENGLISH, languages
 from ..pack.settings import SAMPLE
+from .declared import MULTILINGUAL, SUITE, benchmarks, parse_task, tasks, translations
 
 if TYPE_CHECKING:
-    from ..data.loader import Loader
+    from .loader import Loader
 
 
 def groups_of(known: Mapping[str, Benchmark], codes: Collection[str]) -> dict[str, list[str]]:
