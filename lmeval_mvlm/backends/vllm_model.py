@@ -47,16 +47,15 @@ class VllmModel(ScheduledModel):
         checkpoint = self._checkpoint()
         # The last of two revisions prevails, and a branch may move while vLLM starts.
         flags = self._flags + (["--revision", checkpoint.commit] if checkpoint and checkpoint.commit else [])
-        url, version = self._running.enter_context(serving(self._command, self._pretrained, flags, self._log))
+        served = self._running.enter_context(serving(self._command, self._pretrained, flags, self._log))
         if checkpoint:
             checkpoint.require_unchanged()
         started = {
             "checkpoint": checkpoint.identity if checkpoint else {"name": self._pretrained},
             "arguments": self._arguments,
-            "vllm": version,
         }
         known = bool(checkpoint) and not self._names_files
-        return VllmEngine(url, self._settings, started, weights_known=known)
+        return VllmEngine(served, self._settings, started, weights_known=known)
 
     def _checkpoint(self) -> "Checkpoint | None":
         """None without the `hf` extra, or for weights in a form that only vLLM reads.

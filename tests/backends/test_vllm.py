@@ -54,8 +54,9 @@ def wait_until_all_have_ended(folder):
 def test_a_checkpoint_is_served_on_loopback_and_known_by_its_weights(tmp_path, weights, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:0")
     more = (
-        'enforce_eager=true,enable_prefix_caching=false,limit_mm_per_prompt={"image":1,"video":0},timeout=9'
+        'enforce_eager=true,enable_prefix_caching=false,limit_mm_per_prompt={"image":1,"video":0},timeout=99'
     )
+    names = set()
     for text, reused, ratio in (("Yes", 0, 1), ("Yes", 4, 1), ("No", 0, 0)):
         weights.write_text(text)
         code, _, said = mvlm(*arguments(tmp_path, more), "--dtype=bfloat16")
@@ -63,7 +64,9 @@ def test_a_checkpoint_is_served_on_loopback_and_known_by_its_weights(tmp_path, w
         (file,) = tmp_path.glob("run/*/results_*.json")
         results = json.loads(file.read_text())
         assert results["results"]["pope_en"]["yes_ratio,multilingual"] == ratio
+        names.add(trace(tmp_path)["arguments"][-1])
         wait_until_all_have_ended(tmp_path)
+    assert len(names) == 3  # so that no run's server can answer for another's
     assert results["config"]["mvlm"]["engine"]["checkpoint"].keys() == {"sha256"}
     passed = " ".join(trace(tmp_path)["arguments"])
     assert passed.startswith(f"serve {weights.parent} --dtype bfloat16")

@@ -8,11 +8,12 @@ import socket
 import subprocess
 import sys
 import time
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...pack.errors import InputError
 from ..contract import RunError
@@ -20,7 +21,6 @@ from . import watchdog
 from .client import Settings
 from .engine import ServerEngine
 
-_SERVED_NAME = "mvlm"
 _HOST = "127.0.0.1"
 _BARRED = {
     **dict.fromkeys(
@@ -33,14 +33,20 @@ _BARRED = {
 _LINES_QUOTED = 15
 
 
+class Served(NamedTuple):
+    model: str
+    base_url: str
+    version: str  # vLLM's
+
+
 class VllmEngine(ServerEngine):
     """It is known by what it was started with, since its address differs from run to run."""
 
     def __init__(
-        self, base_url: str, settings: Settings, started: dict[str, Any], weights_known: bool
+        self, served: Served, settings: Settings, started: dict[str, Any], weights_known: bool
     ) -> None:
-        super().__init__(_SERVED_NAME, base_url, settings, ours=True)
-        self._started, self.weights_known = started, weights_known
+        super().__init__(served.model, served.base_url, settings, ours=True)
+        self._started, self.weights_known = started | {"vllm": served.version}, weights_known
 
     def _served(self) -> dict[str, Any]:
         return {"backend": "vllm", **self._started}
@@ -72,12 +78,14 @@ def as_flags(arguments: Mapping[str, Any]) -> list[str]:
 
 
 @contextmanager
-def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path) -> Iterator[tuple[str, str]]:
-    """Give the base URL and vLLM's version, once it is ready."""
+def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path) -> Iterator[Served]:
+    """Give the server once it is ready."""
     with socket.create_server((_HOST, 0)) as listener:
         port = listener.getsockname()[1]
+    # Another run's vLLM may take the port before ours does, and must not then answer in its place.
+    name = f"mvlm-{uuid.uuid4().hex[:8]}"
     # These come last, and so prevail over a configuration file.
-    ours = ["--host", _HOST, "--port", str(port), "--served-model-name", _SERVED_NAME]
+    ours = ["--host", _HOST, "--port", str(port), "--served-model-name", name]
     print(f"Starting vLLM. Its log is {log}.", file=sys.stderr, flush=True)
     with log.open("wb") as output:
         process = subprocess.Popen(
@@ -97,7 +105,8 @@ def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path)
                     "\n  ".join([f"vLLM did not start. The end of {log}:", *last]), resumable=False
                 )
             time.sleep(0.2)
-        yield f"http://{_HOST}:{port}/v1", json.loads(_get(port, "/version") or "{}").get("version", "")
+        version = json.loads(_get(port, "/version") or "{}").get("version", "")
+        yield Served(name, f"http://{_HOST}:{port}/v1", version)
     finally:
         process.communicate()  # closes the watchdog's input, and waits for it
 

@@ -5,26 +5,20 @@ script, so it imports nothing of the package.
 """
 
 import os
+import select
 import signal
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 
 _GRACE_SECONDS = 10
 
 
 def main() -> int:
-    over = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: over.set())
+    signals = []  # not an `Event`, whose lock the handler could find held by the code that it interrupts
+    signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
     child = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL, start_new_session=True)
-
-    def wait_for_parent() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        over.set()
-
-    threading.Thread(target=wait_for_parent, daemon=True).start()
-    while child.poll() is None and not over.wait(0.1):
+    while child.poll() is None and not signals and not select.select([sys.stdin], [], [], 0.1)[0]:
         pass
     with suppress(ProcessLookupError, subprocess.TimeoutExpired):
         os.killpg(child.pid, signal.SIGTERM)
