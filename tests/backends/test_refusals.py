@@ -54,7 +54,7 @@ def test_a_row_that_always_fails_is_never_scored_and_does_not_hold_up_the_rest(r
 
     def respond(body):
         if number_of(body) == number_of(rows.server.bodies[0]):
-            others.acquire(timeout=10)
+            others.acquire(timeout=60)
             return 500, {"error": "engine fault"}
         others.release()
         return right(body)
@@ -117,20 +117,23 @@ def test_rate_limits_use_up_no_retries(rows):
 
 
 def test_a_rate_limit_slows_all_requests_down_together(rows):
-    places, lock, rejected = threading.Semaphore(2), threading.Lock(), []
+    arrivals, rounds = itertools.count(1), [threading.Barrier(size, timeout=60) for size in (8, 4)]
+    more_came, held = threading.Event(), []
 
     def respond(body):
-        if not places.acquire(blocking=False):
-            with lock:
-                rejected.append(body)
+        if (number := next(arrivals)) <= 8:
+            rounds[0].wait()
             return 429, {}
-        threading.Event().wait(0.02)
-        places.release()
+        if number <= 12:
+            # A slow machine can only hide a fifth request from this wait, never fail the test.
+            held.append(not more_came.wait(0.05))
+            rounds[1].wait()
+        else:
+            more_came.set()
         return right(body)
 
-    rows.run(respond)
-    assert rows.score() == 1
-    assert len(rejected) < 2 * 40  # left to themselves, 30 requests would be turned away at every try
+    rows.run(respond, "--concurrency=8")
+    assert (rows.score(), held) == (1, [True] * 4)
 
 
 def test_an_account_without_credit_is_not_waited_for(rows):

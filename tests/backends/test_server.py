@@ -75,13 +75,19 @@ def test_requests_are_greedy_and_alike_with_or_without_the_template_flag():
 
 def test_an_images_first_question_warms_the_cache_and_the_server_stays_busy():
     warm, misses, running, peak, lock = set(), [], set(), [0], threading.Lock()
+    all_opened, full = threading.Event(), threading.Event()
 
     def respond(body):
         with lock:
-            misses.extend({image_of(body)} - warm)
+            cold = image_of(body) not in warm
+            misses.extend([image_of(body)] * cold)
             running.add(id(body))
             peak[0] = max(peak[0], len(running))
-        time.sleep(0.1)
+            if len(misses) == 3:
+                all_opened.set()
+            if peak[0] == 8:
+                full.set()
+        (all_opened if cold else full).wait(30)
         with lock:
             warm.add(image_of(body))
             running.remove(id(body))
