@@ -7,6 +7,7 @@ import pytest
 
 from lmeval_mvlm.backends.server_model import ServerModel
 from lmeval_mvlm.pack.task import MvlmTask
+from lmeval_mvlm.runs.opening.finding import load_runs
 from tests.backends.numbered import number_of, right
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion
@@ -94,6 +95,22 @@ def test_a_trial_of_another_model_does_not_cost_the_stored_replies(rows):
     assert rows.score() == 1
 
 
+@pytest.mark.parametrize(("second", "reused"), [(right, 20), (wrong, 10)], ids=["one model", "two models"])
+def test_runs_of_separate_tasks_each_give_their_replies_to_a_run_of_both(rows, second, reused):
+    def run(respond, tasks):
+        rows.server.respond = respond
+        places = ["--data=sample", "--out", rows.out, "--base-url", rows.server.url]
+        return mvlm("run", "m", "--tasks", tasks, *places)[2]
+
+    run(right, "ai2d_en")
+    run(second, "ai2d_de")
+    assert f"20 replies: {reused} reused" in run(right, "ai2d_en,ai2d_de")
+    assert "20 replies: 20 reused" in run(right, "ai2d_en,ai2d_de")
+    assert {
+        it for run in load_runs([rows.out]) for task in run.tasks.values() for it in task.log.replies
+    } == {"C"}
+
+
 def test_a_higher_cap_asks_only_for_what_was_cut(rows):
     def respond(body):
         return (
@@ -105,7 +122,7 @@ def test_a_higher_cap_asks_only_for_what_was_cut(rows):
     assert (rows.asked(64), rows.score()) == (set(range(5)), 1)
 
 
-def interrupt(*_):
+def interrupt(*_, **__):
     raise KeyboardInterrupt
 
 

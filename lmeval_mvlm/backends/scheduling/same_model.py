@@ -28,15 +28,25 @@ class Verdict(Enum):
     UNKNOWN = auto()
 
 
-def recognise(server: Server, histories: Mapping[str, History]) -> str | None:
-    """Which of some series, given newest first, is the server's model's."""
-    trial = _Trial(server)
-    name, *older = histories
-    if older:
-        # A short run against the wrong model must not cost the long one before it.
-        candidates = [name, max(older, key=lambda other: len(histories[other]))]
-        name = min(candidates, key=lambda it: trial.distance_now(_stretches(histories[it])[0][0]))
-    return name if trial.verdict(histories[name]) is Verdict.SAME else None
+def recognise(server: Server, histories: Mapping[str, History]) -> set[str]:
+    """Which of some series, given newest first, are the server's model's.
+
+    Series that share a request are of different models, so only the likeliest of them is tried.
+    """
+    found = set()
+    while histories:
+        trial = _Trial(server)
+        name, *older = histories
+        if older:
+            # A short run against the wrong model must not cost the long one before it.
+            longest = max(older, key=lambda other: len(histories[other]))
+            distances = {it: trial.distance_now(_stretches(histories[it])[0][0]) for it in (name, longest)}
+            name = min(distances, key=distances.__getitem__)
+        if trial.verdict(histories[name]) is Verdict.SAME:
+            found.add(name)
+        tried = dict(histories[name]).keys()
+        histories = {other: held for other, held in histories.items() if tried.isdisjoint(dict(held))}
+    return found
 
 
 def check(server: Server, history: History) -> Verdict:

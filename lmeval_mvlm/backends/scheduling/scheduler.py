@@ -38,7 +38,10 @@ def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, 
     kept = ReplyStore(store, identity) if store else None
     stored = _stored(kept, ranks)
     server = engine if isinstance(engine, Server) and not engine.weights_known else None
-    series = _of_this_model(stored, requests, server, ranks) if server else stored.get("", Series())
+    names = ranks.from_first(lambda: _of_this_model(stored, requests, server)) if server else [""]
+    series = Series(names[-1])
+    for name in names:
+        series.extend(stored.get(name, Series()))
     asker = Asker(engine, series, kept, ranks)
     replies = asker.replies(dict(enumerate(requests)), "Asking")
     extended = let_thoughts_finish(requests, replies, asker, engine)
@@ -47,7 +50,8 @@ def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, 
         verdict = ranks.from_first(lambda: check(server, series.history(requests)))
     if verdict is Verdict.CHANGED:
         if kept:
-            kept.mark_mixed(series.name)
+            for name in names:
+                kept.mark_mixed(name)
         raise RunError(
             "The server no longer answers as it did earlier in this run, so its model has changed. "
             "Nothing is scored, and the next run asks everything again.",
@@ -67,15 +71,10 @@ def _stored(kept: ReplyStore | None, ranks: Ranks) -> dict[str, Series]:
     return stored
 
 
-def _of_this_model(
-    stored: dict[str, Series], requests: Sequence[Request], server: Server, ranks: Ranks
-) -> Series:
-    def name() -> str:
-        histories = {name: held for name in reversed(stored) if (held := stored[name].history(requests))}
-        found = recognise(server, histories) if histories else None
-        if histories and found is None:
-            logger.warning("The server does not repeat its stored replies, so none of them is used.")
-        return uuid.uuid4().hex if found is None else found
-
-    chosen = ranks.from_first(name)
-    return stored.get(chosen, Series(chosen))
+def _of_this_model(stored: dict[str, Series], requests: Sequence[Request], server: Server) -> list[str]:
+    """The names of its series, oldest first, or else a new one. Runs of other tasks each began their own."""
+    histories = {name: held for name in reversed(stored) if (held := stored[name].history(requests))}
+    found = recognise(server, histories)
+    if histories and not found:
+        logger.warning("The server does not repeat its stored replies, so none of them is used.")
+    return [name for name in stored if name in found] or [uuid.uuid4().hex]
