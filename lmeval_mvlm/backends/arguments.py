@@ -30,10 +30,20 @@ def template_arguments(enable_thinking: object, chat_template_args: object) -> d
         raise InputError(
             f'`chat_template_args` must look like {{"reasoning_effort": "low"}}, not {chat_template_args!r}.'
         )
-    if enable_thinking not in (None, True, False):
-        raise InputError(f"`enable_thinking` must be true or false, not {enable_thinking!r}.")
-    # Templates test `enable_thinking is false`, which 0 is not.
-    return dict(given) | ({} if enable_thinking is None else {"enable_thinking": bool(enable_thinking)})
+    if enable_thinking is None:
+        return dict(given)
+    return {**given, "enable_thinking": true_or_false("enable_thinking", enable_thinking)}
+
+
+def true_or_false(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise InputError(f"`{name}` must be true or false, not {value!r}.")
+    return bool(value)  # templates test `enable_thinking is false`, which 0 is not
+
+
+def optional_text(value: object) -> str | None:
+    """lm-eval reads a revision or a folder that looks like a number as one."""
+    return None if value is None else str(value)
 
 
 def whole_number(name: str, value: object, least: int = 1, most: int = 1_000_000) -> int:

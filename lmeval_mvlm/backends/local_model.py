@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from ..pack.errors import InputError
-from .arguments import template_arguments, whole_number
+from .arguments import optional_text, template_arguments, true_or_false, whole_number
 from .scheduled_model import ScheduledModel
 from .scheduling.ranks import Ranks, current_ranks
 
@@ -56,18 +56,15 @@ class HuggingFaceModel(LocalModel):
             )
         if not pretrained:
             raise InputError("mvlm-hf needs the model argument `pretrained`: a hub id or a folder.")
-        for name, value in {"trust_remote_code": trust_remote_code, "fast": fast}.items():
-            if value not in (True, False):
-                raise InputError(f"`{name}` must be true or false, not {value!r}.")
         if device_map and (device != _AUTO or current_ranks().count > 1):
             raise InputError("`device_map` places the model itself: give no `device`, and run one process.")
         from .hf.checkpoint_engine import TransformersEngine
 
         self._files: dict[str, Any] = {
             "pretrained": str(pretrained),
-            "revision": _text(revision),
-            "processor": _text(processor),
-            "chat_template": _text(chat_template),
+            "revision": optional_text(revision),
+            "processor": optional_text(processor),
+            "chat_template": optional_text(chat_template),
         }
         load = partial(
             TransformersEngine,
@@ -76,11 +73,11 @@ class HuggingFaceModel(LocalModel):
             dtype=dtype,
             device=_own_device(str(device), current_ranks()),
             device_map=device_map,
-            attn_implementation=_text(attn_implementation),
+            attn_implementation=optional_text(attn_implementation),
             batch_size=most_replies(batch_size),
-            trust_remote_code=trust_remote_code,
+            trust_remote_code=true_or_false("trust_remote_code", trust_remote_code),
             image_settings=image_settings,
-            fast=fast,
+            fast=true_or_false("fast", fast),
         )
         super().__init__(load, store)
 
@@ -103,11 +100,6 @@ class HuggingFaceModel(LocalModel):
 
 def most_replies(batch_size: object) -> int | None:
     return None if batch_size == _AUTO else whole_number("batch_size", batch_size)
-
-
-def _text(value: object) -> str | None:
-    """lm-eval reads a revision or a folder that looks like a number as one."""
-    return None if value is None else str(value)
 
 
 def _own_device(device: str, ranks: Ranks) -> str | None:

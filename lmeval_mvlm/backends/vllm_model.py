@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..pack.errors import InputError
+from .arguments import optional_text
 from .scheduled_model import ScheduledModel
 from .server import SETTING_NAMES, Settings
 from .server.vllm import VllmEngine, as_flags, find_command, serving
@@ -62,11 +63,11 @@ class VllmModel(ScheduledModel):
 
         Stored replies are then checked against the server, as any other server's are.
         """
-        folder, revision = Path(self._pretrained), self._arguments.get("revision")
+        folder = Path(self._pretrained)
         if folder.exists() and not any(folder.glob("*.safetensors")):
             return None
         with suppress(ImportError, InputError):
             from .hf.loading.checkpoint import Checkpoint
 
-            return Checkpoint(self._pretrained, None if revision is None else str(revision))
+            return Checkpoint(self._pretrained, optional_text(self._arguments.get("revision")))
         return None

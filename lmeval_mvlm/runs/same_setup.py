@@ -8,7 +8,7 @@ from .records import Run, TaskRun
 
 CAP = "max_gen_toks"
 
-_OWN_BACKENDS = ("mvlm-hf", "mvlm-api", "mvlm-vllm")  # they apply the chat template whatever lm-eval is told
+_OWN_BACKENDS = ("mvlm-hf", "mvlm-api")  # they apply the chat template whatever lm-eval is told
 # lm-eval's API back ends send no penalty and leave it to the server.
 _DECODING_DEFAULTS = {"repetition_penalty": 1.0}
 _WHERE_IT_RAN = {"base_url", "device", "transformers", "batch_size", "num_concurrent"}

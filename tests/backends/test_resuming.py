@@ -106,9 +106,8 @@ def test_runs_of_separate_tasks_each_give_their_replies_to_a_run_of_both(rows, s
     run(second, "ai2d_de")
     assert f"20 replies: {reused} reused" in run(right, "ai2d_en,ai2d_de")
     assert "20 replies: 20 reused" in run(right, "ai2d_en,ai2d_de")
-    assert {
-        it for run in load_runs([rows.out]) for task in run.tasks.values() for it in task.log.replies
-    } == {"C"}
+    (both,) = load_runs([rows.out])
+    assert {reply for task in both.tasks.values() for reply in task.log.replies} == {"C"}
 
 
 def test_a_higher_cap_asks_only_for_what_was_cut(rows):

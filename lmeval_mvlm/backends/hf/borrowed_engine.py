@@ -55,9 +55,8 @@ class BorrowedEngine(NetworkEngine):
 def bare_network(model: Any) -> Any:
     """The transformers model inside the wrappers of training. peft's adapters are layers of it."""
     if not isinstance(model, torch.nn.Module):
-        advice = " Give its `.model`, with the processor." * hasattr(
-            model, "model"
-        )  # a pipeline or a trainer
+        # A pipeline and a trainer have one.
+        advice = " Give its `.model`, with the processor." if hasattr(model, "model") else ""
         raise InputError(
             f"A model is a transformers model, a hub id or a folder, not a {_kind(model)}.{advice}"
         )

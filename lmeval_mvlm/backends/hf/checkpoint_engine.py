@@ -29,8 +29,6 @@ class TransformersEngine(NetworkEngine):
         image_settings: Mapping[str, Any] | None = None,
         fast: bool = True,
     ) -> None:
-        if batch_size is not None and (type(batch_size) is not int or batch_size < 1):
-            raise InputError(f"batch_size must be a whole number from 1 up, not {batch_size!r}.")
         checkpoint = Checkpoint(pretrained, revision)
         files = Checkpoint(processor, weights=False) if processor else checkpoint
         template = read_template(chat_template) if chat_template else None

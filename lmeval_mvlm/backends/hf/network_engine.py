@@ -51,7 +51,7 @@ class NetworkEngine:
                 filter(None, {*prompter.reasoning_marks.values(), prompter.opening(None)})
             ),
         }
-        self.logit_error: float | None = None  # what the start-of-run check found, once it has passed
+        self._checked = False  # whether the first of `_paths` has agreed with `generate`
         self.throttle = Throttle(Limits.default(model.network.device, batch_size))
         self._paths = list(PATHS) if fast else []
 
@@ -112,17 +112,18 @@ class NetworkEngine:
         return True
 
     def _check(self, group: Group) -> None:
-        if self.logit_error is not None:
+        if self._checked:
             return
         try:
-            self.logit_error = compare_with_generate(self.model, self._paths[0], self.throttle.limits, group)
+            compare_with_generate(self.model, self._paths[0], self.throttle.limits, group)
         except _MISFITS as error:
             if isinstance(error, InputError) or is_out_of_memory(error):
                 raise
             raise UnsupportedError(f"it failed there with {error!r}") from error
+        self._checked = True
 
     def _leave_path(self, reason: UnsupportedError) -> None:
-        left, self.logit_error = self._paths.pop(0), None
+        left, self._checked = self._paths.pop(0), False
         # The second path is the usual one for many architectures, and nearly as fast.
         level = logging.INFO if left is PATHS[0] else logging.WARNING
         logger.log(level, "Using the slower path %r, and not %r: %s.", self.path, left.name, reason)

@@ -109,7 +109,6 @@ def test_image_settings_reach_the_processor(tiny, architecture, settings, before
         ({"dtype": "bfloat"}, "Did you mean 'bfloat16'"),
         ({"device": "gpu"}, "Unknown device"),
         ({"device": "cuda:99"}, "There is no device"),
-        ({"batch_size": 0}, "batch_size"),
         ({"chat_template": "no/such.jinja"}, "must be a Jinja file"),
         ({"attn_implementation": "quick"}, "quick"),
         ({"revision": "v2"}, "has no revision"),

@@ -18,8 +18,8 @@ _PROBES = ("Is it red?", "Is it a dog or a cat?", "Is it?")
 
 
 @torch.inference_mode()
-def compare_with_generate(model: Model, path: Path, limits: Limits, group: Group) -> float:
-    """The largest relative error in logits on the group's image. Raises if rounding cannot explain it."""
+def compare_with_generate(model: Model, path: Path, limits: Limits, group: Group) -> None:
+    """Raise unless rounding explains the largest relative error in logits on the group's image."""
     rope = getattr(model.network.config.get_text_config(decoder=True), "rope_parameters", None) or {}
     if rope.get("rope_type") == "longrope":  # which prompts of one length could not show
         raise UnsupportedError("its position encoding changes with the length of the longest prompt")
@@ -52,4 +52,3 @@ def compare_with_generate(model: Model, path: Path, limits: Limits, group: Group
     allowed = torch.finfo(model.network.dtype).eps ** 0.5
     if not error <= allowed:
         raise UnsupportedError(f"its logits differ from generate's by {error:.2g}, over {allowed:.2g}")
-    return error
