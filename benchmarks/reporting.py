@@ -40,7 +40,7 @@ def write_run(data: Path, out: Path, skill: float) -> None:
     from lm_eval.models.dummy import DummyLM
 
     from lmeval_mvlm.harness.discovery import task_manager
-    from lmeval_mvlm.runs.folder import save_run
+    from lmeval_mvlm.runs.saving import save_run
 
     class Scripted(DummyLM):
         MULTIMODAL = True

@@ -11,7 +11,7 @@ from lmeval_mvlm.cli import main
 from lmeval_mvlm.data.spool import Spool
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.benchmarks import PAPER, shipped_benchmarks
-from lmeval_mvlm.runs.folder import save_run
+from lmeval_mvlm.runs.saving import save_run
 
 BENCHMARKS = {name: shipped_benchmarks()[name] for name in PAPER}
 CODES = ("en", "de", "es", "fr", "it")

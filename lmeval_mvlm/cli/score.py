@@ -37,7 +37,8 @@ def score(
     """Score saved replies under both readers, with no model."""
     from ..data.added_settings import installed_settings
     from ..runs.rescoring.saved_files import saved_files
-    from ..runs.rescoring.scoring import all_or_no_runs, score_files
+    from ..runs.rescoring.scoring import score_files
+    from ..runs.saving import all_or_no_runs
     from ..stats.notes import listed
 
     settings = installed_settings({"data": data, "golds": golds})

@@ -21,6 +21,7 @@ from lmeval_mvlm.cli import main
 from lmeval_mvlm.data.groups import expand, groups, select, without_overlap
 from lmeval_mvlm.data.loader import Loader
 from lmeval_mvlm.runs.opening.finding import load_runs
+from tests import support
 from tests.backends.hf.tiny import picture, save_tiny
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import by_length, completion, standin
@@ -272,6 +273,14 @@ def test_a_translations_subset_is_run_again_once_english_gives_another(mvlm, tin
         write("en", lambda it, order=order: f"Is there a thing {order(it)}?")
         code, said = mvlm(*arguments, "--subset=0.1", f"--data={tmp_path}")
         assert (code, said.count("Skipped")) == (0, 0)
+
+
+def test_a_sweep_does_not_take_one_log_scored_again_for_the_finished_run(mvlm, out, tiny, tmp_path):
+    options = [*LOCAL, "--tasks=pope_en,ai2d_en"]
+    mvlm(tiny, *options, "--out", tmp_path / "first")
+    assert support.mvlm("score", *tmp_path.glob("first/*/samples_pope_*"), "--out", out)[0] == 0
+    code, said = mvlm(tiny, shutil.copytree(tiny, tmp_path / "copy"), *options)
+    assert (code, said.count("Skipped")) == (0, 0)
 
 
 def test_two_checkpoints_of_one_name_are_refused(mvlm, tiny, tmp_path):

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from lmeval_mvlm.runs.opening.finding import load_one
 from tests.data.tables import choice_rows, write
 from tests.support import BENCHMARKS, ScriptedModel, evaluate, mvlm
 
@@ -113,6 +114,12 @@ def test_replies_to_a_part_of_the_data_are_called_so(tmp_path):
         "has 2 rows, so this is a partial score"
         in mvlm("score", saved, "--task", "ai2d_de", "--data", tmp_path)[2]
     )
+
+
+def test_a_cut_file_without_rotations_is_held_against_the_original_questions(table, tmp_path):
+    scores(table, "--task", "mmbench_de", "--out", tmp_path / "run")
+    task = load_one(tmp_path / "run").tasks["mmbench_de"]
+    assert (task.rows, task.all_rows) == (2, 1164)
 
 
 def test_both_readers_stand_side_by_side_and_nan_is_null_with_its_reason(table):

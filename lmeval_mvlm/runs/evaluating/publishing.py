@@ -4,14 +4,14 @@ import filecmp
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from ...pack.errors import InputError
-from ..folder import EARLIER, PAGE, date_of, log_of, logs_of, own_results, save_run
+from ..folder import EARLIER, PAGE, date_of, log_of, logs_of, own_results
 from ..opening.results_file import read_results
 from ..records import Run
 from ..same_setup import drawn_alike, setup_of
+from ..saving import save_run, staging
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,9 @@ def publish(
     An earlier one is dropped if it is the same, stays if it surely asked the same model other tasks in the
     same way, and is otherwise moved aside.
     """
-    # Written in full first, so that a full disk leaves what was there as it was.
-    with TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
-        file = save_run(results, Path(staging), model_name, variant)
+    with staging(folder) as staged:
+        file = save_run(results, staged, model_name, variant)
         new, home = read_results(file), folder / file.parent.name
-        home.mkdir(exist_ok=True)
         repeated, moved = [], []
         for old_file in own_results(home):
             old = _alike(old_file, new)
@@ -41,8 +39,6 @@ def publish(
                 repeated.append(old_file)
             elif not (old and weights_known and old.tasks.keys().isdisjoint(new.tasks)):
                 moved.append(_move_aside(old_file, folder))
-        for part in (*logs_of(file), file):
-            part.replace(home / part.name)
     for old_file in repeated:
         for part in (old_file, *logs_of(old_file)):
             part.unlink()

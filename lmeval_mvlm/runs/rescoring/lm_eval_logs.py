@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...pack.errors import InputError
+from ..folder import results_beside
 
 Sample = dict[str, Any]
 
@@ -48,6 +49,15 @@ def as_row(sample: Sample) -> dict[str, Any]:
     """The document's own columns with its reply. In a log, an image is only a hash or a description."""
     row = {column: cell for column, cell in sample["doc"].items() if column != "image"}
     return row | {"prediction": sample["resps"][0][0]}
+
+
+def earlier_results(log: Path) -> dict[str, Any] | None:
+    if not (file := results_beside(log)):
+        return None
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except ValueError as error:
+        raise InputError(f"{file} is damaged ({error}). Move it away to score the log alone.") from None
 
 
 def _parsed(line: bytes) -> Any:

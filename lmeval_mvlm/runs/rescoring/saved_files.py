@@ -11,8 +11,7 @@ from ...data.declared import benchmarks
 from ...pack.errors import InputError
 from ...pack.languages import ENGLISH, languages
 from ..folder import EARLIER, REPLIES, date_of
-from .lm_eval_logs import is_ours, log_lines
-from .scoring import SavedFile, earlier_results
+from .lm_eval_logs import earlier_results, is_ours, log_lines
 
 _TABLES = (".xlsx", ".tsv", ".csv", ".txt", ".json", ".jsonl", ".parquet", ".arrow")
 _LANGUAGE = "{language}"
@@ -21,6 +20,12 @@ _LOG = re.compile(r"(?:\d{8}_\d{6}_)?samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?"
 # What those tools write beside the replies. Some of these files have the replies again.
 _BESIDE = re.compile(r"status|results_\d{4}-.*|[\d_]+_results|.*_(?:acc|score|auxmatch|result)")
 _DATED_FOLDER = re.compile(r"T\d{8}")  # VLMEvalKit's, inside the model's
+
+
+class SavedFile(NamedTuple):
+    path: Path
+    task: str
+    english_assumed: bool  # nothing said which language it is in
 
 
 class Named(NamedTuple):

@@ -1,196 +1,30 @@
 """Score saved replies with the code that a live run uses."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
-from ...data.added_settings import BLIND, SUBSET
-from ...data.declared import parse_task
-from ...data.tabular.spreadsheets import LONGEST_CELL
+from ...data.added_settings import SUBSET
 from ...pack.benchmarks import CIRCULAR, Benchmark
-from ...pack.errors import InputError
-from ...pack.items import IN_REASONING, REFUSED, Item
-from ...pack.languages import ENGLISH, get_language
-from ...pack.load.pairing import UNCHECKED
-from ...pack.load.task_data import TaskData
+from ...pack.items import Item
 from ...pack.metrics import Outcome, get_metric
 from ...pack.readers import READERS, read_doc
-from ...pack.settings import GIVEN, SAMPLE, Settings
-from ..folder import results_beside, save_run
-from ..opening.results_file import stored_benchmark
-from .lm_eval_logs import Sample, as_row, is_ours, log_documents
-from .lmms_logs import lmms_rows
-
-# What VLMEvalKit saves in place of a reply.
-_SAVED_FAILURE = "Failed to obtain answer"
-# What a results file says about the model and how it was asked, and so holds for the same replies read again.
-_KEPT = ("config", "model_name", "system_instruction", "chat_template", "lm_eval_version")
+from ...pack.settings import Settings
+from .saved_files import SavedFile
+from .saved_rows import Saved, read_saved
 
 Results = dict[str, Any]
-
-
-class SavedFile(NamedTuple):
-    path: Path
-    task: str
-    english_assumed: bool  # nothing said which language it is in
-
-
-@dataclass(frozen=True)
-class Saved:
-    task: str
-    rows: list[dict[str, Any]]  # as in a sample log: doc_id, doc, resps and arguments
-    task_config: dict[str, Any]
-    about_run: dict[str, Any] = field(default_factory=lambda: {"config": {"model": "saved"}})
-    rows_to_ask: int | None = None  # as the earlier results counted them
-
-    @property
-    def benchmark(self) -> Benchmark:
-        return stored_benchmark(self.task, self.task_config)
 
 
 def score_files(files: Iterable[SavedFile], settings: Settings) -> list[Results]:
     """What `simple_evaluate` would return for a model that gave these replies, for each set-up."""
     runs: dict[str, Results] = {}
     for file in files:
-        saved = _read(file, settings)
+        saved = read_saved(file, settings)
         run = runs.setdefault(json.dumps(saved.about_run), dict(saved.about_run))
         for key, of_task in _score(saved).items():
             run.setdefault(key, {})[saved.task] = of_task
     return list(runs.values())
-
-
-@contextmanager
-def all_or_no_runs(out: Path | None) -> Iterator[Callable[[Results, str], object]]:
-    """A way to save a model's results. After an error none is in `out`, so the command can be run again."""
-    if out is None:
-        yield lambda results, model: None
-        return
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=out) as staged:
-        yield lambda results, model: save_run(results, Path(staged), model)
-        # A run that has its results file is whole, so those go last.
-        for file in sorted(Path(staged).glob("*/*"), key=lambda it: it.suffix == ".json"):
-            (home := out / file.parent.name).mkdir(exist_ok=True)
-            file.replace(home / file.name)
-
-
-def _read(file: SavedFile, settings: Settings) -> Saved:
-    path, is_lines = file.path, file.path.suffix.lower() == ".jsonl"
-    rows = lmms_rows(path) if is_lines else []
-    log = log_documents(path) if is_lines and not rows else []
-    if not log or not is_ours(log[0]):
-        return _from_table(file, rows or list(map(as_row, log)), settings)
-    try:
-        saved = _from_log(path, log, file.task)
-    except KeyError as error:
-        raise InputError(f"{path}, or the results file beside it, has no {error} entry.") from None
-    return _with_current_golds(saved, settings)
-
-
-def _from_table(file: SavedFile, logged: list[dict[str, Any]], settings: Settings) -> Saved:
-    # Our own logs do without the loader and openpyxl, which are slow to import.
-    from ...data.saved.replies import load_saved, refuse_translation
-
-    task = file.task
-    benchmark, language = parse_task(task)
-    loaded, replies = load_saved(file.path, logged, benchmark, language, settings)
-    if file.english_assumed:
-        refuse_translation(file.path, loaded)
-    about = {
-        "benchmark": benchmark.name,
-        "language": language.code,
-        "prompt": None,
-        "sample": settings["data"] == SAMPLE,
-    }
-    rows = [
-        {
-            "doc_id": row,
-            "doc": item.to_doc() | about | _ending(reply),
-            "target": item.gold,
-            "arguments": [],
-            "resps": [[reply]],
-        }
-        for row, (item, reply) in enumerate(zip(loaded.items, replies, strict=True))
-    ]
-    return Saved(task, rows, {"metadata": loaded.metadata(settings | {"prompt": None})})
-
-
-def _ending(reply: str) -> dict[str, str]:
-    """What a saved reply shows of its own fate. One that lost its end is unread, like one still thinking."""
-    if reply.startswith(_SAVED_FAILURE):
-        return {"ending": REFUSED}
-    return {"ending": IN_REASONING} if len(reply) == LONGEST_CELL else {}
-
-
-def _from_log(path: Path, logged: list[Sample], task: str) -> Saved:
-    found = {f"{row['doc']['benchmark']}_{row['doc']['language']}" for row in logged}
-    if found != {task}:
-        raise InputError(f"{path} is a log of {' and '.join(sorted(found))}, not of {task} alone.")
-    rows = [row | {"arguments": _as_requested(row["arguments"])} for row in logged]
-    doc, items = logged[0]["doc"], [Item.from_doc(row["doc"]) for row in logged]
-    earlier = earlier_results(path)
-    if earlier is None:
-        source = {"kind": "saved", "location": str(path.resolve()), "revision": None}
-        data = SAMPLE if doc["sample"] else None
-        metadata = TaskData(parse_task(task)[0], source, items).metadata(
-            {"data": data, "prompt": doc["prompt"]} | {key: doc[key] for key in (SUBSET, BLIND) if key in doc}
-        )
-        return Saved(task, rows, {"metadata": metadata})
-    expected = min(earlier["n-samples"][task].values())
-    if len(rows) != expected:
-        raise InputError(f"{path} has {len(rows)} rows, but the results file beside it counts {expected}.")
-    # That count is of all the run's tasks.
-    earlier["config"].get("mvlm", {}).pop("capped", None)
-    about_run = {key: earlier.get(key) for key in _KEPT}
-    return Saved(task, rows, earlier["configs"][task], about_run, earlier["n-samples"][task]["original"])
-
-
-def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
-    """A log has the golds of its own day. Those of `--data`, or of its run's data, may have been mended."""
-    metadata, doc = saved.task_config["metadata"], saved.rows[0]["doc"]
-    mendable = saved.benchmark.yes_no and doc["language"] != ENGLISH
-    stale = mendable and (metadata.get("golds") is None) != (settings["golds"] == GIVEN)
-    if not (settings["data"] or stale):
-        return saved
-    from ...data.loader import Loader
-    from ...data.saved.replies import golds_in_data
-
-    logged = TaskData(saved.benchmark, metadata["source"], [Item.from_doc(row["doc"]) for row in saved.rows])
-    data, language = settings["data"] or metadata["data"], get_language(doc["language"])
-    try:
-        if not data and logged.source["kind"] == "saved":
-            raise InputError("The log does not say where its data is. Give `--data`.")
-        full = Loader(data, download=False).load(saved.benchmark, language, settings)
-        golds = golds_in_data(logged, full)
-    except InputError:
-        if settings["data"] or settings["golds"] == GIVEN:
-            raise
-        source = logged.noting(f"{UNCHECKED}: this log needs `--data` for that").source
-        return replace(saved, task_config=saved.task_config | {"metadata": metadata | {"source": source}})
-    rows = [
-        row | {"doc": row["doc"] | {"gold": it}, "target": it}
-        for row, it in zip(saved.rows, golds, strict=True)
-    ]
-    facts = {"data": data, "golds": settings["golds"], "source": full.metadata(settings)["source"]}
-    return replace(saved, rows=rows, task_config=saved.task_config | {"metadata": metadata | facts})
-
-
-def _as_requested(logged: dict[str, dict[str, Any]]) -> list[list[Any]]:
-    """lm-eval numbers a request's arguments as it logs them, and will do so again."""
-    return [list(arguments.values()) for arguments in logged.values()]
-
-
-def earlier_results(log: Path) -> dict[str, Any] | None:
-    if not (file := results_beside(log)):
-        return None
-    try:
-        return dict(json.loads(file.read_bytes()))
-    except ValueError as error:
-        raise InputError(f"{file} is damaged ({error}). Move it away to score the log alone.") from None
 
 
 def _all_rows(source: dict[str, Any], outcomes: list[Outcome], benchmark: Benchmark) -> int:
@@ -200,7 +34,7 @@ def _all_rows(source: dict[str, Any], outcomes: list[Outcome], benchmark: Benchm
     sizes = {row.unit: row.unit_size for row in outcomes if row.unit}
     in_units = sum(sizes.values()) + sum(not row.unit for row in outcomes)
     unrotated = benchmark.kind == CIRCULAR and max(sizes.values()) == 1
-    published = 0 if unrotated else int(benchmark.about.get("rows", 0))
+    published = int(benchmark.about.get("originals" if unrotated else "rows", 0))
     return max(in_units, len(outcomes) + published - sum(row.weight for row in outcomes))
 
 
