@@ -27,7 +27,7 @@ def item_rows(run: Run) -> Iterator[dict[str, Any]]:
 def _task_rows(task: TaskRun, first: TaskRun) -> Iterator[dict[str, Any]]:
     log, translated = task.logged, first.language == ENGLISH != task.language
     partners = {row: row for row in range(len(log.items))} if task is first else partner_rows(task, first)
-    lost = lost_rows(task, first, task.reader) if translated else set()
+    lost = lost_rows(task, first) if translated else set()
     faults = faulty_rows(task, first) if translated else {}
     first_items = first.logged.items
     for row, (item, reply, outcome) in enumerate(zip(log.items, log.replies, task.outcomes, strict=True)):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..pack.benchmarks import Benchmark
-from ..pack.items import NO, YES
+from ..pack.items import NO, NO_READER, YES
 from ..pack.languages import ENGLISH
 from ..pack.metrics import METRICS, Metric, by_row, get_metric, ratio_or_zero, subtask_sum
 from ..pack.settings import ENGLISH_PROMPT
@@ -74,7 +74,7 @@ def agreement(tasks: Tasks) -> Figures:
             ]
             # Scored as accuracy is, so a rotation does not count and a row keeps its weight.
             outcomes = [
-                row._replace(gold=YES, reading=YES if len(given) == 1 and None not in given else NO)
+                row._replace(gold=YES, reading=_agreed(given))
                 for row, given in zip(sides[0].outcomes, readings, strict=True)
             ]
             images = [max(labels) for labels in zip(*(side.images for side in sides), strict=True)]
@@ -82,6 +82,12 @@ def agreement(tasks: Tasks) -> Figures:
                 METRICS["acc"], [(1, replace(sides[0], outcomes=outcomes, images=images))]
             )
     return figures
+
+
+def _agreed(readings: set[str | None]) -> str:
+    if NO_READER in readings:
+        return NO_READER
+    return YES if len(readings) == 1 and None not in readings else NO
 
 
 def unread(tasks: Tasks) -> Figures:

@@ -23,7 +23,7 @@ from .fairness import (
 from .figures import Figure, average, difference, estimate, reply_shares, shared_rows
 from .headlines import full_marks, headline
 from .notes import figure_notes, language_name, listed, run_notes
-from .paired import Common, common_rows
+from .paired import COPY, Common, common_rows, copies_english
 
 FALSE_ALARMS = 0.05  # over all the guarded tasks together
 EVERY_LANGUAGE = "all"
@@ -109,8 +109,9 @@ def compare_runs(
     matches, faults = {}, dict[str, str]()
     for name, pair in pairs.items():
         require_same_settings(base, new, name, name in guarded)
-        for side, task in zip(("BASE", "NEW"), pair, strict=True):
-            faults |= {} if task.log else {name: f"in {side}, {task.log_fault}"}
+        for side, run in (("BASE", base), ("NEW", new)):
+            if fault := run.tasks[name].log_fault or COPY * copies_english(run, run.tasks[name]):
+                faults[name] = f"in {side}, {fault}"
         if name not in faults:
             matches[name] = same_questions(*pair)
             require_same_prompts(base, new, name, matches[name])

@@ -11,6 +11,7 @@ from ..pack.errors import InputError
 from ..runs.records import Run, TaskRun
 from ..runs.same_setup import differences, logs_bare_prompts
 from .fairness import same_questions, settings_known
+from .notes import run_title
 from .paired import of_questions
 
 Facts = dict[str, tuple[Any, Any]]
@@ -94,6 +95,12 @@ def _reworded(one: Run, other: Run, name: str) -> bool:
 
 def _digest(texts: Sequence[str]) -> str:
     return hashlib.sha256(ascii(sorted(texts)).encode()).hexdigest()[:6]
+
+
+def way_of(run: Run) -> str:
+    """What follows the model's name in a run's title to say how it was asked, as in " (10% subset)"."""
+    _, bracket, facts = run.label.removeprefix(run.model).partition(" [")
+    return bracket + facts + run_title(run).removeprefix(run.label)
 
 
 def _with(run: Run, facts: dict[str, str]) -> Run:

@@ -14,7 +14,7 @@ from ..pack.settings import SAMPLE
 from ..runs.folder import unfinished_mark
 from ..runs.records import HEADLINE_READER, PAPER_READER, Run, TaskRun
 from .figures import Figure
-from .paired import changed_rows, left_in_english
+from .paired import changed_rows, english_beside, left_in_english
 from .row_marks import fault_in_words
 
 SAMPLE_MARK, PARTIAL_MARK = SAMPLE, "partial"
@@ -80,8 +80,7 @@ def translation_notes(run: Run) -> list[str]:
     """What `mvlm check` would find in each translation that bears on its gap."""
     notes = []
     for name, task in run.tasks.items():
-        english = run.tasks.get(task.benchmark.task(ENGLISH))
-        if not (english and english is not task and english.log and task.log):
+        if not (english := english_beside(run, task)):
             continue
         if kinds := Counter(changed_rows(task, english).values()):
             counts = ", ".join(f"{fault_in_words(kind)}: {count:,}" for kind, count in kinds.most_common())

@@ -6,14 +6,16 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from ..data.judging.faults import changed_questions, is_untranslated
+from ..data.judging.faults import changed_questions, is_copy, is_untranslated
 from ..data.match_keys import Match, best_match
 from ..data.sources.entries import TRANSLATION
 from ..pack.languages import ENGLISH, get_language, languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
-from ..runs.records import TaskRun
+from ..pack.settings import GIVEN
+from ..runs.records import Run, TaskRun
 
 FLAGGED = "flagged"
+COPY = "every question is the English one"
 
 _Found = TypeVar("_Found")
 _first_with_questions = WeakValueDictionary[tuple[object, ...], TaskRun]()
@@ -57,6 +59,12 @@ def _flagged(task: TaskRun) -> Sequence[str]:
     return cast(Sequence[str], task.source.get(TRANSLATION, {}).get(FLAGGED, ()))
 
 
+def english_beside(run: Run, task: TaskRun) -> TaskRun | None:
+    """The original of a translated task, where both have their sample logs."""
+    english = run.tasks.get(task.benchmark.task(ENGLISH))
+    return english if english and english is not task and english.log and task.log else None
+
+
 @of_questions
 def match_with(task: TaskRun, reference: TaskRun) -> Match | None:
     by_ids = reference.language != ENGLISH or task.source.get("ids_pair", True)
@@ -83,6 +91,17 @@ def left_in_english(task: TaskRun, english: TaskRun) -> int:
     partners = match.pairing.partners if match else {}
     pairs = ((it, partners[it.position]) for it in task.logged.items if it.position in partners)
     return sum(is_untranslated(item, original, language) for item, original in pairs)
+
+
+def copies_english(run: Run, task: TaskRun) -> bool:
+    """Loading refuses such a task only where English is at hand, and saved replies are never loaded."""
+    english = english_beside(run, task)
+    return english is not None and task.golds != GIVEN and _is_copy(task, english)
+
+
+@of_questions
+def _is_copy(task: TaskRun, english: TaskRun) -> bool:
+    return is_copy(task.logged.items, english.logged.items)
 
 
 def common_rows(tasks: Sequence[TaskRun], matches: Sequence[Match | None] = ()) -> Common | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..data.judging.faults import changes_score, wording_faults
 from ..data.judging.merging import plain
 from ..data.sources.entries import TRANSLATION
-from ..pack.items import Items
+from ..pack.items import NO_READER, Items
 from ..pack.languages import languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
 from ..runs.records import TaskRun
@@ -32,10 +32,10 @@ def partner_rows(task: TaskRun, reference: TaskRun) -> dict[int, int]:
     return {row: theirs[key] for row, key in enumerate(found.keys[1]) if key in theirs}
 
 
-def lost_rows(task: TaskRun, english: TaskRun, reader: str) -> set[int]:
-    """Those that are right in English and not here."""
-    ours, theirs = task.logged.outcomes[reader], english.logged.outcomes[reader]
-    partners = partner_rows(task, english)
+def lost_rows(task: TaskRun, english: TaskRun) -> set[int]:
+    """Those that are right in English and not here. Under a reader that lacks the language, none is known."""
+    ours, theirs = task.outcomes, english.outcomes
+    partners = {} if ours[0].reading == NO_READER else partner_rows(task, english)
     return {row for row, other in partners.items() if theirs[other].right and not ours[row].right}
 
 

@@ -9,13 +9,11 @@ from itertools import chain, islice
 from statistics import fmean
 
 from ..data.declared import MULTILINGUAL, translations
-from ..data.judging.faults import is_copy
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
 from ..pack.metrics import Metric, get_metric
 from ..pack.readers import READERS
-from ..pack.settings import GIVEN
 from ..runs.records import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
 from .blindness import Blindness, blindness
 from .causes import Cause, explain, prompt_advice
@@ -34,7 +32,7 @@ from .figures import (
 from .headlines import full_marks, headline
 from .labels import sorted_out
 from .notes import figure_notes, run_notes, run_title, translation_notes, upper
-from .paired import changed_rows, common_rows, left_in_english, of_questions
+from .paired import COPY, changed_rows, common_rows, copies_english, english_beside, left_in_english
 from .ranking import Contest, Entries, Standing, standings
 from .sweeps import Round, Sweep, in_step_order, sweeps_of
 
@@ -55,7 +53,7 @@ class Line:
     standings: Mapping[str, Standing] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Block:
     run: Run
     lines: list[Line]
@@ -104,6 +102,10 @@ class Summary:
         """Those that a table shows. A model's blind run is told of beside its sighted one."""
         beside = [it.blind for it in self.blindness if it.sights]
         return [block for block in self.blocks if block.run not in beside]
+
+    @property
+    def tabled_sweeps(self) -> list[Sweep]:
+        return [it for it in self.sweeps if any(self.blocks[at] in self.tabled for at in it.places.values())]
 
 
 def summarise(runs: Sequence[Run], reader: str = HEADLINE_READER, mean: Sequence[str] = ()) -> Summary:
@@ -181,19 +183,18 @@ def _line(benchmark: Benchmark, name: str, metric: Metric, run: Run, codes: Sequ
     tasks = run.of(benchmark)
     english = tasks.get(ENGLISH)
     scores = {code: score(task, metric, task.score(name)) for code, task in tasks.items()}
-    gaps, copies = {}, []
-    for code, task in list(tasks.items())[1:] if english else ():
-        assert english
-        gaps[code] = _gap(metric, [english, task], Figure(scores[code].value - scores[ENGLISH].value))
-        if english.log and task.log and task.golds != GIVEN and _is_copy(task, english):
-            copies.append(code)
+    gaps = {
+        code: _gap(metric, [english, task], Figure(scores[code].value - scores[ENGLISH].value))
+        for code, task in tasks.items()
+        if english and code != ENGLISH
+    }
     if codes and all(code in tasks for code in codes):
         translated = [tasks[code] for code in codes]
         scores[MULTILINGUAL] = _mean(metric, translated, average([scores[code] for code in codes]))
         if english:
             gaps[MULTILINGUAL] = _gap(metric, [english, *translated], average([gaps[code] for code in codes]))
-    for code in copies:
-        scores[code] = gaps[code] = Figure(math.nan, fault="every question is the English one")
+    for code in (code for code, task in tasks.items() if copies_english(run, task)):
+        scores[code] = gaps[code] = Figure(math.nan, fault=COPY)
         if code in codes and MULTILINGUAL in scores:
             scores[MULTILINGUAL] = gaps[MULTILINGUAL] = scores[code]
     shares = {code: reply_shares(task) for code, task in tasks.items()}
@@ -202,11 +203,6 @@ def _line(benchmark: Benchmark, name: str, metric: Metric, run: Run, codes: Sequ
         shares[MULTILINGUAL] = {key: fmean(shares[code][key] for code in codes) for key in keys}
     scores = {code: replace(it, shares=shares[code]) for code, it in scores.items()}
     return Line(benchmark, name, scores, gaps, codes)
-
-
-@of_questions
-def _is_copy(task: TaskRun, english: TaskRun) -> bool:
-    return is_copy(task.logged.items, english.logged.items)
 
 
 def _mean(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
@@ -275,12 +271,11 @@ def _shared_item_notes(lines: Sequence[Line], apart_from_faults: bool) -> Iterat
 
 def _row_counts(run: Run, lines: Sequence[Line]) -> Iterator[str]:
     for line in lines:
-        tasks = {code: task for code, task in run.of(line.benchmark).items() if task.log}
-        english = tasks.pop(ENGLISH, None)
+        pairs = [(task, en) for task in run.of(line.benchmark).values() if (en := english_beside(run, task))]
         kinds: dict[str, Callable[..., int]] = {
             "faulty rows that are in a score and not in its gap": lambda *pair: len(changed_rows(*pair)),
             "questions that are still in English": left_in_english,
         }
-        for what, count in kinds.items() if english else ():
-            if counts := [f"{code.upper()} {it:,}" for code in tasks if (it := count(tasks[code], english))]:
+        for what, count in kinds.items():
+            if counts := [f"{pair[0].language.upper()} {it:,}" for pair in pairs if (it := count(*pair))]:
                 yield f"{line.benchmark.title}, {what}: {', '.join(counts)}."

@@ -11,6 +11,7 @@ from ..data.declared import MULTILINGUAL
 from ..pack.benchmarks import Benchmark
 from ..pack.languages import ENGLISH
 from ..runs.records import Run, language_rank
+from .labels import way_of
 from .ranking import Contest, Entry, Standing, standings
 
 
@@ -38,8 +39,13 @@ class Choice:
 @dataclass(frozen=True)
 class Sweep:
     name: str  # the models' name without the step; may be empty
+    way: str  # how they were asked, where a run's title says so
     places: dict[int, int]  # among the summary's blocks, by rising step
     choices: list[Choice]  # for the mean and English. Without a mean, for each language
+
+    @property
+    def title(self) -> str:
+        return (self.name + self.way).strip()
 
 
 def in_step_order(runs: Sequence[Run]) -> list[Run]:
@@ -61,7 +67,7 @@ def sweeps_of(runs: Sequence[Run], groups: Sequence[int], rounds: Mapping[int, l
     sweeps = []
     for (name, group), members in series.items():
         if len(places := dict(members)) == len(members) > 1:
-            sweeps.append(Sweep(name, places, _choices(places, rounds[group])))
+            sweeps.append(Sweep(name, way_of(runs[members[0][1]]), places, _choices(places, rounds[group])))
     return sweeps
 
 

@@ -265,3 +265,9 @@ def test_contrastive_decoding_passes_english_and_fails_spanish(real_data, tmp_pa
         "undecided": False,
         "largest_loss_not_ruled_out": 0,
     }
+
+
+def test_a_pull_request_names_a_local_model_by_the_end_of_its_path(base, twin, tmp_path):
+    edit_results(twin, lambda content: content.update(model_name="/home/private/out/final"))
+    mvlm("compare", base, twin, "--out", tmp_path / "gate.md")
+    assert "- NEW: final\n" in (tmp_path / "gate.md").read_text()

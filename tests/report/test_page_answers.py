@@ -14,7 +14,7 @@ from lmeval_mvlm.runs.opening.finding import load_runs
 from lmeval_mvlm.stats.summary import summarise
 from tests.report.browsing import embedded, listed, page_of
 from tests.report.making import CODES, answering, choice_rows, run_on, saved_run, without
-from tests.support import evaluate
+from tests.support import evaluate, mvlm
 
 ROWS = choice_rows(120, per_image=1, question=lambda row: f"{row} + 1")
 ROWS = [row | {"A": "1", "B": "2"} for row in ROWS]
@@ -39,7 +39,7 @@ def base(tmp_path_factory):
 @pytest.fixture
 def another(base, tmp_path):
     def run(name, right, tasks=TABLES, **options):
-        out = tmp_path / name.replace("/", "_")
+        out = tmp_path / (name.replace("/", "_") + "-blind" * options.get("blind", False))
         evaluate(answering(right), tasks, data=str(base.parent / "data"), output=out, name=name, **options)
         return out
 
@@ -197,3 +197,53 @@ def test_a_gap_without_an_interval_is_not_drawn_as_if_it_had_one(visit, tmp_path
     assert "no intervals" in page.inner_text("#verdict")
     assert (page.locator("#gaps .dot").count(), page.inner_text("#gaps em")) == (0, "no interval")
     assert [label for _, label in gap_panels.key(summarise(load_runs([run])))][1:] == ["no interval"]
+
+
+def test_a_language_that_the_reader_lacks_neither_disagrees_nor_loses(pope, visit, tmp_path):
+    page = visit(page_of(tmp_path / "page.html", pope, "--reader", "vlmevalkit"))
+    assert page.locator("[aria-label='Same answer'] tbody td b").all_text_contents() == ["n/a"] * 5
+    assert page.inner_text("[name=show] [value=lost]") == "Lost (0)"
+    assert page.locator("[data-language=de] .answer > b").first.inner_text().startswith("Not scored")
+
+
+def test_no_verdict_covers_what_could_not_be_tested(tmp_path):
+    def run(name, german):
+        for code, reply in (("en", None), ("de", german)):
+            rows = [
+                row | {"question": f"{row['question']} {code}", "prediction": row["answer"]}
+                for row in without(ROWS, "image")
+            ]
+            saved_run(tmp_path, f"scienceqa_{code}", rows, name)
+            imageless = [row | {"prediction": reply or row["answer"]} for row in rows]
+            folder = saved_run(tmp_path, f"ai2d_{code}", imageless, name)
+        return folder
+
+    whole, broken = run("whole", None), run("broken", "Hm.")
+    text = page_of(tmp_path / "page.html", broken).read_text()
+    assert "No language is clearly below English where it could be tested." in text
+    assert "Not tested, for lack of an interval: German on AI2D." in text
+    said = mvlm("compare", whole, broken)[1]
+    assert "Not tested, for lack of an interval: ai2d_en, ai2d_de.\nNo clear change in the other 2" in said
+
+
+def test_a_copy_of_english_has_no_breakdown_and_passes_no_gate(tmp_path):
+    rows = choice_rows(prediction=lambda _: "A", category=lambda row: "ab"[row % 2])
+    run = [saved_run(tmp_path, f"scienceqa_{code}", rows) for code in ("en", "de")][-1]
+    parts = re.search('id="parts".*?</section>', page_of(tmp_path / "page.html", run).read_text(), re.DOTALL)
+    assert parts
+    assert "EN and DE" not in parts[0]
+    code, said, _ = mvlm("compare", run, run, "--languages", "en,de")
+    assert (code, "scienceqa_de is not compared: in NEW, every question is the English" in said) == (3, True)
+
+
+def test_checkpoints_own_up_to_a_subset_and_their_blind_runs_name_no_best(another, tmp_path):
+    runs = [
+        another(f"out-50M/step-{step}", knowing(rows), subset=0.5, blind=blind)
+        for blind in (True, False)
+        for step, rows in ((50, 30 + 80 * blind), (100, 70), (150, 40))
+    ]
+    file = page_of(tmp_path / "page.html", *runs, "--out", tmp_path / "curves.svg")
+    assert "Step 100 scores highest of 3 checkpoints." in file.read_text()
+    assert file.read_text().count("Best checkpoint of out-50M (50% subset) in English: step 100") == 1
+    assert "step 50," not in file.read_text()
+    assert "(50% subset)" in (tmp_path / "curves.svg").read_text()

@@ -76,17 +76,21 @@ def mean_legend(summary: Summary) -> str:
     return means((line.benchmark, line.mean_of) for line in lines)
 
 
+def best_checkpoints(summary: Summary) -> list[str]:
+    return [sentence for sweep in summary.tabled_sweeps for sentence in sweep_sentences(sweep)]
+
+
 def sweep_sentences(sweep: Sweep) -> list[str]:
     """The best checkpoint, and those that the data cannot tell from it."""
-    return [_choice_sentence(choice, sweep.name) for choice in sweep.choices]
+    return [_choice_sentence(choice, sweep) for choice in sweep.choices]
 
 
-def _choice_sentence(choice: Choice, name: str) -> str:
+def _choice_sentence(choice: Choice, sweep: Sweep) -> str:
     best, *equal = choice.steps(Standing.BEST)
     where = "the multilingual mean" if choice.language == MULTILINGUAL else language_name(choice.language)
     titles = joined([it.title for it in choice.benchmarks], "and")
     over = f"averaged over {titles}" if len(choice.benchmarks) > 1 else f"on {titles}"
-    sentence = f"Best checkpoint{f' of {name}' * bool(name)} in {where}: step {best}, "
+    sentence = f"Best checkpoint{f' of {sweep.name}' * bool(sweep.name)}{sweep.way} in {where}: step {best}, "
     sentence += f"with {choice.points[best]:.1f} of 100 {over}."
     tied, untested = sorted([*equal, *choice.steps(Standing.TIED)]), choice.steps(Standing.UNTESTED)
     sentence += f" The data cannot tell {_steps(tied)} from it." if tied else ""
@@ -100,7 +104,7 @@ def _steps(steps: Sequence[int]) -> str:
 
 def findings(summary: Summary) -> dict[str, list[str]]:
     """What follows from the table, by heading."""
-    found = {"Checkpoints": [it for sweep in summary.sweeps for it in sweep_sentences(sweep)]}
+    found = {"Checkpoints": best_checkpoints(summary)}
     several = len(summary.tabled) > 1
     for block in summary.tabled if len(summary.tabled) <= _MOST_RUNS_EXPLAINED else ():
         found["Why languages lose" + f": {block.title}" * several] = [

@@ -39,16 +39,13 @@ _MARKS: dict[Standing, dict[str, Any]] = {
 
 
 def panels(summary: Summary) -> list[Panel]:
-    found = []
-    for sweep in summary.sweeps:
+    found, hide = [], path_hider([block.run for block in summary.blocks])
+    for sweep in summary.tabled_sweeps:
         blocks = {step: summary.blocks[place] for step, place in sweep.places.items()}
-        if not any(block in summary.tabled for block in blocks.values()):
-            continue
-        first = next(iter(blocks.values()))
-        name = path_hider([first.run])(first.title).replace(str(first.run.step), "…")
+        name = hide(sweep.title if summary.tabled_sweeps[1:] else sweep.way.strip())
         for benchmark in summary.benchmarks:
             if lines := {step: line for step, block in blocks.items() if (line := block.line(benchmark))}:
-                title = f"{one_line(name)}\n" * (len(summary.sweeps) > 1) + panel_title(lines[min(lines)])
+                title = f"{one_line(name)}\n" * bool(name) + panel_title(lines[min(lines)])
                 for codes in _languages(list(lines.values()), summary.languages):
                     found.append(Panel(title, _SIZE, partial(_draw, sweep, lines, codes)))
     return found
@@ -56,7 +53,7 @@ def panels(summary: Summary) -> list[Panel]:
 
 def meanings(summary: Summary) -> dict[Standing, str]:
     """Of the marks above the curves."""
-    codes = dict.fromkeys(choice.language for sweep in summary.sweeps for choice in sweep.choices[:1])
+    codes = dict.fromkeys(choice.language for sweep in summary.tabled_sweeps for choice in sweep.choices[:1])
     names = ["the multilingual mean" if it == MULTILINGUAL else language_name(it) for it in codes]
     if not names:
         return {}

@@ -12,7 +12,7 @@ from ...stats.figures import DIFFERENT_ITEMS
 from ...stats.notes import ENGLISH_ONLY
 from ...stats.ranking import Standing
 from ...stats.summary import Block, Summary
-from .captions import language_legend, model_legend, provenance, sweep_sentences, table_notes
+from .captions import best_checkpoints, language_legend, model_legend, provenance, table_notes
 from .grids import GAP, SCORE, Column, ModelGrid, language_cells, model_grid
 from .wording import NOT_RUN, Cell, language_title, one_line, share_names, short_metric_title
 
@@ -46,7 +46,7 @@ def latex(summary: Summary) -> str:
         tabulars = [_models(grid, band) for band in chunked(range(len(grid.columns)), _MOST_COLUMNS)]
         caption = [grid.sections[0].heading] if len(grid.sections) == 1 else []
         caption.append(model_legend(summary, _MARKS, any(it.key == GAP for it in grid.columns)))
-        caption += [it for sweep in summary.sweeps for it in sweep_sentences(sweep)]
+        caption += best_checkpoints(summary)
     else:
         [block] = summary.tabled
         tabulars = [

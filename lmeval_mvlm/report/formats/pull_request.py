@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ...stats.comparison import Comparison
 from ...stats.notes import run_title
 from .documents import escaped
+from .local_paths import path_hider
 from .verdicts import TITLES, change_lines, change_rows, legend_line, verdict_lines
 from .wording import shares_text
 
@@ -19,13 +20,14 @@ def comparison_markdown(comparison: Comparison) -> str:
             texts[column] += shares and f" ({shares})"
         table.append(_row(texts))
     runs = [f"BASE: {run_title(comparison.base)}", f"NEW: {run_title(comparison.new)}"]
+    hide = path_hider([comparison.base, comparison.new])
     return _blocks(
         f"### {outcome}: {_text(verdict)}",
         _text(figures),
-        _bullets([*change_lines(comparison), *runs]),
+        _bullets([*change_lines(comparison), *map(hide, runs)]),
         "<details><summary>Every task</summary>",
         "\n".join(table),
-        _bullets([legend_line(comparison), *comparison.notes]),
+        _bullets([legend_line(comparison), *map(hide, comparison.notes)]),
         "</details>",
     )
 

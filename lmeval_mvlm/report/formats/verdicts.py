@@ -13,7 +13,7 @@ from ...runs.records import benchmarks_of, language_rank
 from ...stats.comparison import Change, Comparison, Verdict
 from ...stats.figures import Figure
 from ...stats.multiplicity import among
-from ...stats.notes import joined, language_name, run_title
+from ...stats.notes import joined, language_name, listed, run_title
 from .machine_readable import dump, figure_record, number, run_record, shares_record
 from .terminal import print_lines, print_table, styled
 from .wording import Cell, difference_cell, scale, score_cell, short_metric_title, shown_shares, units
@@ -58,6 +58,8 @@ def verdict_lines(comparison: Comparison) -> list[str]:
 def change_lines(comparison: Comparison) -> list[str]:
     """What lost and what gained, in every language, guarded or not."""
     changes = [it for it in comparison.changes if it.language != MULTILINGUAL and it.figure.has_interval]
+    tested = {it.task for it in changes}
+    untested = [name for name in comparison.base.tasks if name in comparison.new.tasks and name not in tested]
     failed = {it.task for it in comparison.worse}
     kinds: dict[str, list[Change]] = {_LOST: [], _GAINED: [], _UNSURE: []}
     for change in (it for it in changes if it.figure.excludes_zero):
@@ -65,6 +67,7 @@ def change_lines(comparison: Comparison) -> list[str]:
         sure = among(len(changes), change.figure).excludes_zero or (lost and change.task in failed)
         kinds[(_LOST if lost else _GAINED) if sure else _UNSURE].append(change)
     lines = [f"{kind.format(len(changes))}: {_by_language(some)}." for kind, some in kinds.items() if some]
+    lines += [f"Not tested, for lack of an interval: {listed(untested)}."] * bool(untested)
     if rest := len(changes) - sum(map(len, kinds.values())):
         tasks = "the other task" if rest == 1 else f"the other {rest} tasks"
         lines.append(f"No clear change in {tasks if lines else 'any task'}.")

@@ -114,7 +114,8 @@ function questionView({ asked: { question, hint, options, gold }, language, faul
 }
 
 function answerView(answer, state) {
-  const outcome = answer.reading === null ? "unread" : answer.right ? "right" : "wrong";
+  const noReading = { null: "Unread", [listing.noReader]: "Not scored: this reader lacks the language" }[answer.reading];
+  const outcome = noReading ? "unread" : answer.right ? "right" : "wrong";
   const picked = state.show && isPicked(answer, state) ? " picked" : "";
   const words = answer.words ? [": “", element("bdi", {}, answer.words), "”"] : [];
   return element(
@@ -122,7 +123,7 @@ function answerView(answer, state) {
     { className: `answer ${outcome}${picked}` },
     listing.runs.length > 1 && element("small", { className: "model" }, listing.runs[answer.run]),
     passage("reply", answer.language, answer.reply.text),
-    element("b", {}, outcome === "unread" ? "Unread" : `Read as ${answer.reading}: ${outcome}`),
+    element("b", {}, noReading ?? `Read as ${answer.reading}: ${outcome}`),
     answer.rule && element("small", { className: "rule" }, element("i", {}, answer.rule), ` · ${listing.rules[answer.rule]}`, ...words),
   );
 }

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import count
 from typing import Any
 
-from ...pack.items import IN_REASONING, REFUSED
+from ...pack.items import IN_REASONING, NO_READER, REFUSED
 from ...pack.languages import languages
 from ...pack.readers import explain
 from ...runs.records import HEADLINE_READER, TaskRun
@@ -77,6 +77,7 @@ def pack(questions: Sequence[Question], rules: Rules, labels: Sequence[str]) -> 
         "languages": {task.language: language_name(task.language) for task in tasks},
         "benchmarks": {task.benchmark.name: task.benchmark.title for task in tasks},
         "rules": RULE_MEANINGS,
+        "noReader": NO_READER,
     }
     replies = [answer.reply for question in questions for answer in question]
     room = _BEST_COMPRESSION * MAX_TEXT_BYTES

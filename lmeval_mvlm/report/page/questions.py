@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from ...pack.benchmarks import Benchmark
 from ...pack.items import UNREAD, Item
-from ...pack.languages import ENGLISH
 from ...pack.metrics import Outcome
 from ...runs.records import Run, TaskRun, benchmarks_of, language_rank
-from ...stats.paired import common_rows
+from ...stats.paired import common_rows, english_beside
 from ...stats.row_marks import fault_in_words, faulty_rows, lost_rows
 
 LOST, FAULTY, CHANGED = "lost", "faulty", "changed"
@@ -88,10 +87,9 @@ def _families(tasks: list[TaskRun]) -> list[list[TaskRun]]:
 
 
 def _answers(run: Run, place: int, task: TaskRun) -> Iterator[Answer]:
-    english = run.of(task.benchmark).get(ENGLISH)
     lost, faults = set[int](), dict[int, str]()
-    if english and english.log and english is not task:
-        lost, faults = lost_rows(task, english, task.reader), faulty_rows(task, english)
+    if english := english_beside(run, task):
+        lost, faults = lost_rows(task, english), faulty_rows(task, english)
     for row, outcome in enumerate(task.outcomes):
         flags = (LOST,) * (row in lost) + (UNREAD,) * (outcome.reading is None) + (FAULTY,) * (row in faults)
         yield Answer(place, task, row, outcome, flags, fault_in_words(faults.get(row, "")))

@@ -56,12 +56,7 @@ def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
         marks=_MARKS,
         curves=[(it.title, _url(draw([it], "svg"), "svg")) for it in curves],
         curve_marks={it.value: text for it, text in curve_panels.meanings(summary).items()},
-        checkpoints=[
-            it
-            for sweep in summary.sweeps
-            for it in captions.sweep_sentences(sweep)
-            if it not in first_words.lines
-        ],
+        checkpoints=[it for it in captions.best_checkpoints(summary) if it not in first_words.lines],
         gaps=forests.by_model(grid, summary) if blocks[2:] else forests.by_language(blocks, summary),
         legend=captions.language_legend(summary),
         notes=captions.table_notes(summary) + _unlogged(blocks),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ...pack.readers import READERS
 from ...stats import breakdowns
 from ...stats.breakdowns import Figures, Tasks
+from ...stats.paired import copies_english
 from ...stats.summary import Block, Line
 from ..formats.wording import (
     Cell,
@@ -69,8 +70,9 @@ def reading(block: Block, codes: Sequence[str]) -> Table:
 
 
 def _logged(block: Block) -> list[tuple[Line, Tasks]]:
+    shown = [task for task in block.run.tasks.values() if task.log and not copies_english(block.run, task)]
     every = [
-        (line, {code: task for code, task in block.run.of(line.benchmark).items() if task.log})
+        (line, {task.language: task for task in shown if task.benchmark.name == line.benchmark.name})
         for line in block.lines
     ]
     return [(line, tasks) for line, tasks in every if tasks]

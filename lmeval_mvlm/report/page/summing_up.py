@@ -50,9 +50,13 @@ class Gap(NamedTuple):
 
 
 def gaps_of(block: Block) -> list[Gap]:
-    """Each language's gap on each benchmark, the largest loss first."""
-    gaps = (Gap(line, code) for line in block.lines for code in line.gaps if code != MULTILINGUAL)
-    return sorted((it for it in gaps if it.figure.has_interval), key=lambda it: it.share(it.figure.value))
+    """Those that have an interval, the largest loss first."""
+    tested = (it for it in _every_gap(block) if it.figure.has_interval)
+    return sorted(tested, key=lambda it: it.share(it.figure.value))
+
+
+def _every_gap(block: Block) -> list[Gap]:
+    return [Gap(line, code) for line in block.lines for code in line.gaps if code != MULTILINGUAL]
 
 
 def causes_of(block: Block, gap: Gap) -> list[Cause]:
@@ -85,10 +89,16 @@ def of_one_model(block: Block) -> Headline:
         lines.append(f"Above English: {listed(it.place for it in reversed(above))}.")
     if unsure := [it.place for it in gaps if it.figure.excludes_zero and it not in clear]:
         lines.append(f"Starred, but perhaps luck among {len(gaps)} gaps: {listed(unsure)}.")
-    losing, every = (list(dict.fromkeys(language_name(it.code) for it in some)) for some in (below, gaps))
+    if untested := [it for it in _every_gap(block) if not it.figure.has_interval]:
+        lines.append(f"Not tested, for lack of an interval: {listed(it.place for it in untested)}.")
+    losing, unknown, every = (
+        list(dict.fromkeys(language_name(it.code) for it in some))
+        for some in (below, untested, [*gaps, *untested])
+    )
     if not losing:
-        return Headline("No language is clearly below English.", lines)
-    if spared := [name for name in every if name not in losing]:
+        where = " where it could be tested" * bool(untested)
+        return Headline(f"No language is clearly below English{where}.", lines, "undecided" * bool(untested))
+    if spared := [name for name in every if name not in (*losing, *unknown)]:
         lines.append(f"No clear loss in {joined(sorted(spared), 'or')}.")
     who = joined(losing) if len(losing) <= _NAMED_AT_MOST else f"{len(losing)} of {len(every)} languages"
     where = " on at least one benchmark" if block.lines[1:] else ""
@@ -111,7 +121,7 @@ def of_a_change(comparison: Comparison) -> Headline:
 
 def of_many(summary: Summary, grid: ModelGrid) -> tuple[Headline, Block]:
     """With the run that leads."""
-    for sweep in summary.sweeps:
+    for sweep in summary.tabled_sweeps:
         if sweep.choices and len(sweep.places) == len(summary.tabled):
             best = sweep.choices[0].steps(Standing.BEST)[0]
             words = f"Step {best} scores highest of {len(sweep.places)} checkpoints."

@@ -9,7 +9,7 @@ from ...pack.languages import ENGLISH
 from ...pack.metrics import get_metric
 from ...runs.records import Run, TaskRun
 from ..figures import Figure, shared_rows
-from ..paired import common_rows
+from ..paired import common_rows, english_beside
 from .in_questions import categories, fault_of_all, faults_that_matter, faulty
 from .in_replies import reply_suspects, usual_foreign_language
 from .lean import lean, prompt_advice
@@ -39,8 +39,8 @@ def explain(run: Run, task: TaskRun, metric: str, gap: Figure) -> list[Cause]:
 
     A blind run has none: it is itself a way to look for one.
     """
-    tasks = [run.of(task.benchmark).get(ENGLISH, task), task]
-    if task.blind or not (gap.high < 0 and all(it.log for it in tasks) and (found := common_rows(tasks))):
+    english = english_beside(run, task)
+    if task.blind or not (gap.high < 0 and english and (found := common_rows(tasks := [english, task]))):
         return []
     pairs = Pairs.of(get_metric(task.benchmark, metric), tasks, found, shared_rows(tasks, found))
     least, everywhere = _LEAST_SHARE * -gap.value, fault_of_all(pairs)
