@@ -1,7 +1,8 @@
 """A task's data from any `data` setting."""
 
 import logging
-from functools import cached_property, partial
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,9 @@ from ..pack.declarations import as_tuple
 from ..pack.errors import InputError
 from ..pack.images import Picture
 from ..pack.languages import ENGLISH, Language, get_language, languages
-from ..pack.load import checked, locate
+from ..pack.load import checked, locate, refuse_copy
 from ..pack.load.task_data import TaskData
 from ..pack.settings import GIVEN, SAMPLE, Settings
-from .judging.faults import is_copy
 from .layouts.misleading import GuardedReading
 from .layouts.untidy import UntidyReading
 from .sample import sample_rows
@@ -33,19 +33,6 @@ _TEXT_ONLY_ADVICE = (
 )
 
 _File = tuple[Path, str, str, ImageFinder]  # with its name and its label
-
-
-class _Checked(TaskData):
-    """Its rows are final, so their fingerprint is worked out once for all the runs that ask them."""
-
-    @cached_property
-    def _described(self) -> dict[str, dict[str, Any]]:
-        return {}
-
-    def metadata(self, settings: Settings) -> dict[str, Any]:
-        if (key := repr(settings)) not in self._described:
-            self._described[key] = super().metadata(settings)
-        return dict(self._described[key])
 
 
 class Loader:
@@ -83,7 +70,7 @@ class Loader:
         """The rows that are asked, or an InputError that says what is wrong."""
         key = benchmark.task(language.code), settings["golds"]
         if key not in self._checked:
-            self._checked[key] = _Checked(**vars(self._check(benchmark, language, settings)))
+            self._checked[key] = self._check(benchmark, language, settings)
         return self._checked[key]
 
     def subset(self, benchmark: Benchmark, language: Language, settings: Settings) -> set[int]:
@@ -119,28 +106,27 @@ class Loader:
                 loaded = without_set_aside(given, english).scorable()
             else:
                 loaded = checked(partial(self.inspect, benchmark), language, settings)
+            held = language.code != ENGLISH and settings["golds"] != GIVEN
+            if held and (originals := self._english_at_hand(benchmark)):
+                refuse_copy(loaded, originals)
         except InputError as error:
             mendable = any(fault.kind in TAKEN_FROM_ENGLISH for fault in given.unscorable)
             advice = _TEXT_ONLY_ADVICE if mendable and language.code != ENGLISH and not laid_over else ""
             raise InputError(f"{task}: {error}{advice}") from None
-        if language.code != ENGLISH and settings["golds"] != GIVEN:
-            self._refuse_copy(loaded, task)
         if extra := [fault.id for fault in given.doubts if fault.kind == "not_in_english"]:
             message = "%s: %d translated rows have no English row and are not asked (first: %s)."
             logger.warning(message, task, len(extra), ", ".join(extra[:3]))
         return loaded
 
-    def _refuse_copy(self, loaded: TaskData, task: str) -> None:
-        benchmark, english = loaded.benchmark, get_language(ENGLISH)
-        try:
-            source = self.source(benchmark, english) or {}
-            # Not worth a download of its own: a report that has both languages sees a copy too.
-            at_hand = benchmark.task(ENGLISH) in self._loaded or "dataset" not in source
-            originals = self.inspect(benchmark, english).items if at_hand else []
-        except InputError:
-            return
-        if is_copy(loaded.items, originals):
-            raise InputError(f"{task}: Every question of {loaded.source['location']} is in English.")
+    def _english_at_hand(self, benchmark: Benchmark) -> TaskData | None:
+        """A copy is not worth a download of its own: a report that has both languages sees it too."""
+        english = get_language(ENGLISH)
+        with suppress(InputError):
+            if benchmark.task(ENGLISH) in self._loaded or "dataset" not in (
+                self.source(benchmark, english) or {}
+            ):
+                return self.inspect(benchmark, english)
+        return None
 
     def inspect(self, benchmark: Benchmark, language: Language) -> TaskData:
         """As `load`, but rows that cannot be scored are kept, and listed in `unscorable`."""

@@ -75,10 +75,7 @@ def _against(english: TaskData, loaded: TaskData, language: Language) -> list[Fa
         untranslated = {fault.id for fault in loaded.unscorable if fault.kind == "untranslated"}
         found = differences(*both, pair(*both, loaded.benchmark, by_position), language, file)
         return [it for it in found if it.kind != "options_differ" and it.id not in untranslated]
-    held = loaded
-    if loaded.benchmark.yes_no:
-        with suppress(InputError):  # a copy of English, whose rows are each listed below
-            held = with_english_golds(loaded, lambda _: english)
+    held = with_english_golds(loaded, english) if loaded.benchmark.yes_no else loaded
     if match := best_match(*both, loaded.benchmark, by_ids=held.source.get("ids_pair", True)):
         return list(differences(*both, match.pairing, language, file))
     detail = (

@@ -11,14 +11,14 @@ from ...pack.benchmarks import Benchmark
 from ...pack.items import Item
 from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.cells import shown
-from ...pack.load.names import words
-from ...pack.load.pairing import Pairing, same_words
+from ...pack.load.names import count_words, words
+from ...pack.load.pairing import Pairing
 from ...pack.load.task_data import Fault
 from ...pack.prompts import build_prompt
 from ...pack.settings import ENGLISH_PROMPT
 from ..match_keys import disagreements
 from .carried_over import stays_whole
-from .judge import OPTIONS_IDENTICAL, Flaw, Judge, count_words, is_prose, option_flaws, part_name
+from .judge import OPTIONS_IDENTICAL, Flaw, Judge, is_prose, option_flaws, part_name
 from .merging import plain
 
 # Shorter options are often names or numbers, which no translation changes.
@@ -95,11 +95,6 @@ def changed_questions(items: Sequence[Item], pairing: Pairing, file: str) -> Ite
             for item, _ in same:
                 detail = f"{shown(item.question)} is asked of its image with opposite golds"
                 yield Fault("question_merged", file, item.id, detail)
-
-
-def is_copy(items: Sequence[Item], english: Sequence[Item]) -> bool:
-    """Questions such as "2 + 2?" are the same in any language, so most must have words."""
-    return same_words(items, english) and 2 * sum(count_words(it.question) > 1 for it in items) > len(items)
 
 
 def is_untranslated(item: Item, original: Item, language: Language) -> bool:

@@ -10,7 +10,7 @@ import regex
 from ...pack.items import LETTERS, Item
 from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.cells import shown
-from ...pack.load.names import words
+from ...pack.load.names import count_words, words
 from ...pack.prompts import instruction
 from .carried_over import kept_texts, lost_numbers, lost_texts, stays_whole
 from .merging import ask_the_same, merged_options, plain, remembering
@@ -33,7 +33,6 @@ _ENDS_IN_QUESTION = regex.compile(rf"{_QUESTION_MARK}\P{{L}}*$")
 _PREFACE = regex.compile(r"(?i)translation\b.*:")
 _LOWER_CASE_WORD = regex.compile(r"(?<![\p{L}'’])\p{Ll}{2,}")
 _CAPITALISED_WORD = regex.compile(r"(?<=\w,? )\p{Lu}\w+")
-_words = remembering(words)
 
 
 class Flaw(NamedTuple):
@@ -46,13 +45,8 @@ def part_name(place: int) -> str:
     return ("question", "hint")[place] if place < FIRST_OPTION else f"option {LETTERS[place - FIRST_OPTION]}"
 
 
-@remembering
-def count_words(text: str) -> int:
-    return sum(len(word) > 1 and word.isalpha() for word in words(text))
-
-
 def is_unchanged(english: str, translation: str, place: int) -> bool:
-    if _words(english) != words(translation) or stays_whole(english):
+    if words(english) != words(translation) or stays_whole(english):
         return False
     return count_words(english) >= _FEWEST_WORDS[place] if place in _FEWEST_WORDS else is_prose(english)
 

@@ -11,10 +11,10 @@ from typing import Any
 from ..benchmarks import Benchmark, Source
 from ..declarations import as_tuple
 from ..errors import InputError
-from ..languages import ENGLISH, Language
+from ..languages import ENGLISH, Language, get_language
 from ..settings import GIVEN, Settings
 from .hub import Repository, choose, part_of
-from .pairing import with_english_golds
+from .pairing import UNCHECKED, is_copy, with_english_golds
 from .rows import Reading
 from .tables import FORMATS, Table
 from .task_data import TaskData
@@ -28,8 +28,18 @@ def checked(read: Any, ours: Language, settings: Settings) -> TaskData:
     """The rows that are asked, with their golds. `read` gives a language's data as it is."""
     data: TaskData = read(ours)
     if data.benchmark.yes_no and ours.code != ENGLISH and settings["golds"] != GIVEN:
-        data = with_english_golds(data, read)
+        try:
+            english = read(get_language(ENGLISH))
+        except InputError:
+            return data.noting(f"{UNCHECKED}: English cannot be had").scorable()
+        refuse_copy(data, english)
+        data = with_english_golds(data, english)
     return data.scorable()
+
+
+def refuse_copy(ours: TaskData, english: TaskData) -> None:
+    if is_copy(ours.items, english.items):
+        raise InputError(f"Every question of {ours.source['location']} is in English.")
 
 
 def _read(benchmark: Benchmark, data: str | None, language: Language) -> TaskData:

@@ -1,6 +1,6 @@
 """Languages and splits in the names of configs, splits and columns."""
 
-from functools import cache
+from functools import cache, lru_cache
 from unicodedata import normalize
 
 import regex
@@ -9,9 +9,17 @@ from ..benchmarks import Benchmark
 from ..languages import Language, languages
 
 
+_WORD = regex.compile(r"[\pL\pM\pN]+")
+
+
+@lru_cache(2**15)
 def words(name: str) -> tuple[str, ...]:
     """The words of a column's, config's or split's name, whatever their case and separators."""
-    return tuple(regex.findall(r"[\pL\pM\pN]+", normalize("NFC", name).casefold()))
+    return tuple(_WORD.findall(normalize("NFC", name).casefold()))
+
+
+def count_words(text: str) -> int:
+    return sum(len(word) > 1 and word.isalpha() for word in words(text))
 
 
 @cache

@@ -7,10 +7,8 @@ from posixpath import basename, splitext
 from typing import Any, NamedTuple
 
 from ..benchmarks import Benchmark
-from ..errors import InputError
 from ..items import Item, Items
-from ..languages import ENGLISH, get_language
-from .names import words
+from .names import count_words, words
 from .task_data import TaskData
 
 
@@ -47,14 +45,9 @@ def pair(ours: Items, reference: Items, benchmark: Benchmark, key: Any) -> Pairi
     return Pairing({item.position: other for item, other in pairs}, found, holds)
 
 
-def with_english_golds(ours: TaskData, read: Any) -> TaskData:
+def with_english_golds(ours: TaskData, english: TaskData) -> TaskData:
     """A yes/no gold that differs or is unread gives way, where rows pair by id and image."""
-    try:
-        english, benchmark = read(get_language(ENGLISH)), ours.benchmark
-    except InputError:
-        return ours.noting(f"{UNCHECKED}: English cannot be had")
-    if same_words(ours.items, english.items):
-        raise InputError(f"Every question of {ours.source['location']} is in English.")
+    benchmark = ours.benchmark
     known, odd = ours.pictures | english.pictures, set()
     alike = cache(lambda a, b: a and b and known[a].is_like(known[b]))
     partners, found, _ = pair(ours.items, english.items, benchmark, by_id)
@@ -78,9 +71,14 @@ def with_english_golds(ours: TaskData, read: Any) -> TaskData:
     return data.noting(note, gold_disagreements=count) if count else data
 
 
-def same_words(ours: Items, english: Items) -> bool:
-    asked = set(map(words, {item.question for item in english}))
-    return all(words(item.question) in asked for item in ours)
+def is_copy(ours: Items, english: Items) -> bool:
+    """An instruction may follow a yes/no question. "2 + 2?" is the same in any language."""
+    asked, originals = (
+        [it.question if it.options else it.question.partition("?")[0] for it in items]
+        for items in (ours, english)
+    )
+    same = set(map(words, originals)).issuperset(map(words, asked))
+    return same and 2 * sum(count_words(it) > 1 for it in asked) > len(asked)
 
 
 def image_name(item: Item, benchmark: Benchmark) -> str:
