@@ -10,9 +10,9 @@ from typing import Any
 
 from ..pack.errors import InputError
 from ..pack.items import LETTERS, NO, YES, Item
-from ..pack.languages import ENGLISH, Language, languages, shipped_language
+from ..pack.languages import Language, languages
 from ..pack.load.names import words
-from ..pack.prompts import IMAGE_PLACEHOLDER, STRAY_PLACEHOLDER, build_prompt, instruction
+from ..pack.prompts import IMAGE_PLACEHOLDER, STRAY_PLACEHOLDER, build_prompt, without_instruction
 from ..pack.settings import NATIVE_PROMPT, PROMPTS
 from . import typed_yaml
 from .declared import benchmarks, parse_task, tasks
@@ -49,9 +49,8 @@ class OwnPrompt:
         frame = self.texts.get("choice" if item.options else "yes_no")
         if not frame:
             return build_prompt(item, self.language, NATIVE_PROMPT)
-        question, option = item.question, self.texts.get("option", _OPTION)
-        for language in () if item.options else (shipped_language(ENGLISH), self.language):
-            question = instruction(language).sub("", question).strip()
+        question = item.question if item.options else without_instruction(item.question, self.language)
+        option = self.texts.get("option", _OPTION)
         lettered = zip(LETTERS, item.options, strict=False)
         options = "\n".join(_fill(option, letter=a, text=b) for a, b in lettered if b)
         lines = [line for line in frame.split("\n") if item.hint or _FIELD.findall(line) != ["hint"]]

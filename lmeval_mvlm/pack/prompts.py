@@ -34,15 +34,21 @@ def build_prompt(item: Item, language: Language, prompt_setting: str) -> str:
         lines += [question] if is_short else framed
         lines += [f"{a}. {b}" for a, b in zip(LETTERS, item.options, strict=False) if b]
         lines += [frame.short["select"] if is_short else f"{frame.select} \n"]
+    elif is_short:
+        lines = [without_instruction(question, language), frame.short["yes_no"]]
     else:
         # There is exactly one instruction, and it is the frame's.
-        for other in (shipped_language(ENGLISH), language):
-            if is_short or other.code != framing.code:
-                question = instruction(other).sub("", question)
-        if not is_short and not instruction(framing).search(question):
-            question = f"{question.rstrip()} {frame.yes_no}"
-        lines = [question.strip(), frame.short["yes_no"]] if is_short else [question]
+        if language.code != ENGLISH:
+            other = language if framing is english else shipped_language(ENGLISH)
+            question = instruction(other).sub("", question)
+        has_one = instruction(framing).search(question)
+        lines = [question if has_one else f"{question.rstrip()} {frame.yes_no}"]
     return STRAY_PLACEHOLDER.sub("", "\n".join(lines))
+
+
+def without_instruction(question: str, language: Language) -> str:
+    question = instruction(shipped_language(ENGLISH)).sub("", question)
+    return instruction(language).sub("", question).strip()
 
 
 @cache

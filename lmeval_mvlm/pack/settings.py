@@ -11,10 +11,10 @@ from .errors import InputError, unknown
 
 SAMPLE = "sample"  # the one value of `data` that is no path
 NATIVE_PROMPT, ENGLISH_PROMPT, SHORT_PROMPT = PROMPTS = ("native", "english", "short")
-ENGLISH_GOLDS, GIVEN = GOLDS = ("english", "given")
+GIVEN = "given"
 Settings = dict[str, Any]
 
-_CHOICES = {"prompt": PROMPTS, "golds": GOLDS}  # the default first
+_CHOICES = {"prompt": PROMPTS, "golds": ("english", GIVEN)}  # the default first
 _NAMES = ("data", *_CHOICES)
 _PREFIX, _INSTALLED = "MVLM_", ("subset", "blind")  # the package reads these two
 

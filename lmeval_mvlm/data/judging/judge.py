@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import regex
@@ -11,7 +11,7 @@ from ...pack.items import LETTERS, Item
 from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.cells import shown
 from ...pack.load.names import count_words, words
-from ...pack.prompts import instruction
+from ...pack.prompts import without_instruction
 from .carried_over import kept_texts, lost_numbers, lost_texts, stays_whole
 from .merging import ask_the_same, merged_options, plain, remembering
 from .tongue import foreign_language, foreign_script, marks_questions
@@ -61,18 +61,12 @@ class Judge:
 
     def __init__(self, language: Language) -> None:
         self.language = language
-        self._instructions = list(map(instruction, dict.fromkeys((get_language(ENGLISH), language))))
         self._text_flaws = cache(self._flaws_of_text)
-        self.bare = cache(self._without_instruction)
+        self.bare = cache(partial(without_instruction, language=language))
 
     def wording(self, item: Item) -> Wording:
         """A yes/no instruction is no part of it: a prompt takes that from the language file."""
         return item.question if item.options else self.bare(item.question), item.hint, *item.options
-
-    def _without_instruction(self, question: str) -> str:
-        for pattern in self._instructions:
-            question = pattern.sub("", question)
-        return question.strip()
 
     def flaws(self, versions: Iterable[Version]) -> dict[Version, list[Flaw]]:
         """Those of a task's rows that have any. A text that is empty in the translation is not judged."""

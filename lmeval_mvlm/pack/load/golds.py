@@ -53,11 +53,9 @@ def refuse_rivals(items: Items, cells: list[str], of: Columns, ours: Language) -
 def _yes_no(cells: list[str], language: Language) -> list[str]:
     """Yes or no, as in `'ja'` or `no (no)`. "" where a cell has neither, or both."""
     means = {"true": YES, "false": NO}
-    for frame in (
-        it.frame for it in (*map(shipped_language, PAPER_LANGUAGES), language)
-    ):
-        means |= {" ".join(words(it)): NO for it in frame.no}
-        means |= {" ".join(words(it)): YES for it in frame.yes}
+    for known in (*map(shipped_language, PAPER_LANGUAGES), language):
+        means |= {" ".join(words(it)): NO for it in known.frame.no}
+        means |= {" ".join(words(it)): YES for it in known.frame.yes}
     found = {it: set(map(means.get, words(it))) - {None} for it in set(cells)}
     return [str(*found[it]) if len(found[it]) == 1 else "" for it in cells]
 
