@@ -14,8 +14,8 @@ from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.load import checked, locate, refuse_copy
 from ..pack.load.task_data import TaskData
 from ..pack.settings import GIVEN, SAMPLE, Settings
-from .layouts.misleading import GuardedReading
-from .layouts.untidy import UntidyReading
+from .layouts.misleading import GuardedBuilder
+from .layouts.untidy import UntidyBuilder
 from .sample import sample_rows
 from .sources.drafts import settle
 from .sources.entries import TRANSLATION, NoDataError, resolve_source
@@ -136,7 +136,7 @@ class Loader:
             if SAMPLE in source:
                 table = table_of("the sample", sample_rows(benchmark, language))
                 origin = {"kind": SAMPLE, "location": SAMPLE, "revision": None}
-                self._loaded[task] = UntidyReading(benchmark, language, source).read([table], origin)
+                self._loaded[task] = UntidyBuilder(benchmark, language, source).read([table], origin)
             elif TRANSLATION in source:
                 self._loaded[task] = self._translated(source[TRANSLATION], benchmark, language)
             else:
@@ -169,11 +169,11 @@ class Loader:
             files = [(*it, self._in_folders(source.get("images"), it[0].parent)) for it in found]
         declared = (*source.get("columns", {}).values(), *benchmark.columns.values())
         names = [name for it in declared for name in as_tuple(it or ())]
-        reading = GuardedReading(benchmark, language, source)
-        reading.finders = {name: finder for _, name, _, finder in files}
+        builder = GuardedBuilder(benchmark, language, source)
+        builder.finders = {name: finder for _, name, _, finder in files}
         if source.get("text_only"):
-            reading.needed = ["question", "options"]
-        return reading.read([open_table(*file[:3], language, names) for file in files], origin)
+            builder.needed = ["question", "options"]
+        return builder.read([open_table(*file[:3], language, names) for file in files], origin)
 
     def _in_folders(self, *folders: Path | str | None) -> ImageFinder:
         find = in_folders(*folders)

@@ -11,12 +11,12 @@ from ...pack.load.names import language_of, split_language, words
 from ...pack.load.tables import Table
 from ...pack.load.task_data import TaskData
 from ..sources.entries import PLACEHOLDER
-from .untidy import UntidyReading
+from .untidy import UntidyBuilder
 
 _LONGEST_LANGUAGE_NAME = 30
 
 
-class GuardedReading(UntidyReading):
+class GuardedBuilder(UntidyBuilder):
     def read(self, tables: Sequence[Table], origin: dict[str, Any]) -> TaskData:
         data = super().read(tables, origin)
         columns = data.source["layout"]["columns"]

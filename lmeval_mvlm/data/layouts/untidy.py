@@ -12,7 +12,7 @@ from ...pack.errors import InputError
 from ...pack.languages import Language
 from ...pack.load.columns import Columns, column_error
 from ...pack.load.names import words
-from ...pack.load.rows import Reading
+from ...pack.load.rows import ItemBuilder
 from ...pack.load.tables import Row, Table
 from ..sources.entries import PLACEHOLDER
 from ..sources.image_files import ImageFinder, read_image
@@ -23,7 +23,7 @@ MAX_ROWS = 2_000_000
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
-class UntidyReading(Reading):
+class UntidyBuilder(ItemBuilder):
     def __init__(self, benchmark: Benchmark, language: Language, source: Source) -> None:
         super().__init__(benchmark, language, source)
         self.finders: Mapping[str, ImageFinder] = {}  # by the table's name

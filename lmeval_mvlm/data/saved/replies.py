@@ -20,7 +20,7 @@ from ...pack.load.task_data import TaskData
 from ...pack.settings import GIVEN, Settings
 from ..judging.faults import question_words
 from ..judging.tongue import foreign_language
-from ..layouts.untidy import UntidyReading
+from ..layouts.untidy import UntidyBuilder
 from ..loader import Loader
 from ..match_keys import KEYS, exact_match
 from ..tabular.file_types import open_table, table_of
@@ -35,7 +35,7 @@ _REMEDY = (
 )
 
 
-class _SavedReading(UntidyReading):
+class _SavedBuilder(UntidyBuilder):
     def __init__(self, benchmark: Benchmark, language: Language, with_data: bool) -> None:
         super().__init__(benchmark, language, {"in_language": True})
         self.needed = [] if with_data else [role for role in self.needed if role != "image"]
@@ -73,9 +73,9 @@ def load_saved(
     table = table_of(name, rows) if rows else open_table(path, name, path.stem, language)
     if language.code != ENGLISH:
         table = table._replace(columns=[it for it in table.columns if not _is_original(it)])
-    reading = _SavedReading(benchmark, language, with_data=bool(data))
+    builder = _SavedBuilder(benchmark, language, with_data=bool(data))
     try:
-        saved = reading.read([table], {"kind": "saved", "location": name, "revision": None})
+        saved = builder.read([table], {"kind": "saved", "location": name, "revision": None})
     except InputError as error:
         raise InputError(f"{error} {_REMEDY if error.settings else ''}") from None
     refuse_other_task(path, table, saved, language)
@@ -84,7 +84,7 @@ def load_saved(
             _size_circles(saved.items)
         if benchmark.yes_no and language.code != ENGLISH and settings["golds"] != GIVEN:
             saved = saved.noting(f"{UNCHECKED}: saved replies need `--data` for that")
-        return saved.scorable(), reading.replies
+        return saved.scorable(), builder.replies
     # The data supplies whatever else the file lacks.
     replace(saved, unscorable=[it for it in saved.unscorable if it.kind == "row_repeated"]).scorable()
     loader = Loader(data)
@@ -96,7 +96,7 @@ def load_saved(
     items = [
         replace(it, position=row.position, image_name=row.image_name or it.image_name) for row, it in kept
     ]
-    return TaskData(benchmark, source, items), [reading.replies[row.position] for row, _ in kept]
+    return TaskData(benchmark, source, items), [builder.replies[row.position] for row, _ in kept]
 
 
 def refuse_translation(path: Path, saved: TaskData) -> None:

@@ -15,7 +15,7 @@ from ..languages import ENGLISH, Language, get_language
 from ..settings import GIVEN, Settings
 from .hub import Repository, choose, part_of
 from .pairing import UNCHECKED, is_copy, with_english_golds
-from .rows import Reading
+from .rows import ItemBuilder
 from .tables import FORMATS, Table
 from .task_data import TaskData
 
@@ -52,7 +52,7 @@ def _read(benchmark: Benchmark, data: str | None, language: Language) -> TaskDat
         files, origin = locate(source, benchmark, language, repository)
         for path, name, label in files:
             tables.append(Table(name, label, *FORMATS[path.suffix.lower()](path)))
-        return Reading(benchmark, language, source).read(tables, origin)
+        return ItemBuilder(benchmark, language, source).read(tables, origin)
     except (OSError, ValueError, csv.Error) as error:
         advice = f"Only Parquet and TSV are read. See benchmarks/{benchmark.name}.yml."
         raise InputError(f"{task}: {error} {'' if data else advice}") from error

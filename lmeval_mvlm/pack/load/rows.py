@@ -24,7 +24,7 @@ _TEXTS = {"question": cells.question, "hint": cells.optional, "options": cells.o
 _FAULTS = {"options": "unreadable", "category": "unknown", "image": "unusable"}
 
 
-class Reading:
+class ItemBuilder:
     """One task's rows on their way to items. A subclass may accept more layouts and kinds of cell."""
 
     def __init__(self, benchmark: Benchmark, language: Language, source: Source):
