@@ -1,6 +1,5 @@
 """What is wrong with a task's data, found without a model."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
