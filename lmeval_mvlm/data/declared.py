@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from itertools import chain, permutations
-from pathlib import Path
 from typing import Any
 
 from ..pack.benchmarks import CHOICE, CIRCULAR, YES_NO, Benchmark, shipped_benchmarks
@@ -55,7 +54,7 @@ def parse_task(name: str) -> tuple[Benchmark, Language]:
 @cache
 def _load_all(places: str, codes: tuple[str, ...]) -> dict[str, Benchmark]:
     loaded = dict(shipped_benchmarks())
-    for file in dict.fromkeys(map(Path.resolve, files_at(places))):
+    for file in files_at(places):
         with typed_yaml.reading(file, "benchmark file") as content:
             benchmark = _declared(content)
             suffixes = ["", *(f"_{it}" for it in (*codes, MULTILINGUAL))]

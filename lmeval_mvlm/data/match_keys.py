@@ -11,6 +11,9 @@ from ..pack.load.task_data import Fault
 
 Pairs = list[tuple[Item, Item]]
 
+# Translation flips a gold here and there. Rows that are out of step disagree half of the time or more.
+_MOST_DISAGREEMENT, _FEWEST_GOLDS = 0.3, 20
+
 
 def by_image(ours: Items, reference: Items, benchmark: Benchmark) -> Pairs:
     both = (*ours, *reference)
@@ -63,7 +66,7 @@ def best_match(
         if key == "position" and not _order_is_known(ours, reference, benchmark, told=bool(only)):
             continue
         agreeing = len(pairing.partners) - len(pairing.disagreements)
-        if pairing.holds and (best is None or agreeing > most):
+        if _holds(pairing, ours, reference) and (best is None or agreeing > most):
             best, most = Match(key, pairing), agreeing
             in_step = set(pairing.disagreements.values()) <= {GOLD_DIFFERS}
             if in_step and len(pairing.partners) == min(len(ours), len(reference)):
@@ -87,11 +90,18 @@ def exact_match(
         partners = {item.position: other for item, other in KEYS[key](ours, reference, benchmark)}
         pairs = ((item, partners[item.position]) for item in ours if item.position in partners)
         differing = {item.position: what for item, other in pairs if (what := difference(item, other))}
-        whole = len(partners) == min(len(ours), len(reference)) and not differing
-        found.append(Match(key, Pairing(partners, differing, whole)))
-        if whole:
+        found.append(Match(key, Pairing(partners, differing)))
+        if len(partners) == min(len(ours), len(reference)) and not differing:
             return found[-1]
     return max(found, key=lambda it: (len(it[1].partners) - len(it[1].disagreements), len(it[1].partners)))
+
+
+def _holds(pairing: Pairing, ours: Items, reference: Items) -> bool:
+    partners, found = pairing
+    golds = sum(bool(it.gold and partners[it.position].gold) for it in ours if it.position in partners)
+    against = sum(kind != GOLD_DIFFERS or golds >= _FEWEST_GOLDS for kind in found.values())
+    enough = 2 * len(partners) >= min(len(ours), len(reference))
+    return enough and against <= _MOST_DISAGREEMENT * len(partners)
 
 
 def _order_is_known(ours: Items, reference: Items, benchmark: Benchmark, told: bool) -> bool:

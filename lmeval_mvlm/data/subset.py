@@ -60,7 +60,7 @@ def follow(ours: TaskData, reference: TaskData, drawn: set[int], share: float) -
     """The positions of a translation's rows on the images that were drawn from the reference."""
     benchmark = ours.benchmark
     match = best_match(ours.items, reference.items, benchmark, by_ids=ours.source.get("ids_pair", True))
-    partners, faults, _ = match.pairing if match else Pairing({}, {}, False)
+    partners, faults = match.pairing if match else Pairing({}, {})
     twins = {_image(it, benchmark): it for it in reference.items}
     lookalike = _lookalikes(reference)
 

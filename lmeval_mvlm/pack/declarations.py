@@ -16,11 +16,11 @@ def read_yaml(file: Path) -> Any:
 
 
 def files_at(places: str) -> list[Path]:
-    """The files in a list of files and folders, separated as in PATH."""
+    """The files in a list of files and folders, separated as in PATH, each once."""
     files = []
     for place in map(Path, filter(None, places.split(os.pathsep))):
         files += sorted(place.glob("*.y*ml")) if place.is_dir() else [place]
-    return files
+    return list(dict.fromkeys(map(Path.resolve, files)))
 
 
 def as_tuple(value: Any) -> tuple[str, ...]:

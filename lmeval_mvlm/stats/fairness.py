@@ -77,11 +77,12 @@ def same_questions(before: TaskRun, after: TaskRun) -> Common:
     """Pair the rows of two logs. One may have only some of the other's, as a subset has."""
     old, new = before.logged.items, after.logged.items
     match = exact_match(new, old, before.benchmark, partial(_difference, benchmark=before.benchmark))
-    partners, differing, holds = match.pairing
-    if holds and (found := common_rows([before, after], [match])):
+    partners, differing = match.pairing
+    whole = len(partners) == min(len(old), len(new))
+    if whole and not differing and (found := common_rows([before, after], [match])):
         return found
     fault = f"they have {len(old):,} and {len(new):,} rows, and only {len(partners):,} in common"
-    if len(partners) == min(len(old), len(new)):
+    if whole:
         fault = next(iter(differing.values()))
     raise InputError(
         f"{before.name}: the runs have different questions: {fault}. BASE is from "

@@ -121,7 +121,7 @@ def _common(tasks: Sequence[TaskRun], matches: Sequence[Match | None]) -> Common
     for task, match in zip(others, matches or [match_with(it, first) for it in others], strict=True):
         if match is None:
             return None
-        partners, disagreements, _ = match.pairing
+        partners, disagreements = match.pairing
         positions = [item.position for item in task.logged.items]
         keys.append(
             [

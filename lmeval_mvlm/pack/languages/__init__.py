@@ -15,7 +15,6 @@ from ..errors import InputError, unknown
 
 ENGLISH = "en"
 PAPER_LANGUAGES = (ENGLISH, "de", "es", "fr", "it")
-EXTRA_LANGUAGES_VARIABLE = "MVLM_LANGUAGES"
 
 _FOLDER = Path(__file__).parent
 
@@ -49,7 +48,7 @@ class Language:
 
 def languages() -> Mapping[str, Language]:
     """Every language by code, the paper's first."""
-    return _load_all(os.environ.get(EXTRA_LANGUAGES_VARIABLE, ""))
+    return _load_all(os.environ.get("MVLM_LANGUAGES", ""))
 
 
 def get_language(code: str) -> Language:
@@ -67,12 +66,15 @@ def shipped_language(code: str) -> Language:
 @cache
 def _load_all(extra_places: str) -> dict[str, Language]:
     codes = [*PAPER_LANGUAGES, *sorted(file.stem for file in _FOLDER.glob("*.yml"))]
-    loaded = {code: shipped_language(code) for code in codes}
-    if extra_places:
-        from ..readers.checks import checked_languages  # which needs this module
+    own: dict[str, Language] = {}
+    for file in files_at(extra_places):
+        from ..readers.checks import faults  # which needs this module
 
-        loaded |= checked_languages(files_at(extra_places), _load)
-    return loaded
+        for fault in faults(language := _load(file)):
+            raise InputError(f"Cannot use the language file {file}: {fault}")
+        if own.setdefault(language.code, language) is not language:
+            raise InputError(f"{file}: another file has the code {language.code!r}.")
+    return {code: shipped_language(code) for code in codes} | own
 
 
 def _load(file: Path) -> Language:

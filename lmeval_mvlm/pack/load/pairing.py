@@ -14,14 +14,12 @@ from .task_data import TaskData
 
 GOLD_DIFFERS, OUT_OF_STEP = "gold_differs", "out_of_step"
 MENDED, UNCHECKED = "golds gave way to the English ones", "the golds are unchecked"
-# Translation flips a gold here and there. Rows that are out of step disagree half of the time or more.
-_MOST_DISAGREEMENT, _FEWEST_GOLDS, _MOST_GOLDS_MENDED = 0.3, 20, 0.2
+_MOST_GOLDS_MENDED = 0.2
 
 
 class Pairing(NamedTuple):
     partners: dict[int, Item]  # the reference's item, by the position of ours
     disagreements: dict[int, str]  # GOLD_DIFFERS or OUT_OF_STEP, by the same
-    holds: bool  # whether the rows bear the key out
 
 
 def by_id(ours: Items, reference: Items, _: Benchmark) -> list[tuple[Item, Item]]:
@@ -38,11 +36,7 @@ def pair(ours: Items, reference: Items, benchmark: Benchmark, key: Any) -> Pairi
             found[item.position] = OUT_OF_STEP
         elif _differ(item.gold, other.gold):
             found[item.position] = GOLD_DIFFERS
-    few = sum(bool(a.gold and b.gold) for a, b in pairs) < _FEWEST_GOLDS
-    against = sum(kind == OUT_OF_STEP or not few for kind in found.values())
-    enough = 2 * len(pairs) >= min(len(ours), len(reference))
-    holds = enough and against <= _MOST_DISAGREEMENT * len(pairs)
-    return Pairing({item.position: other for item, other in pairs}, found, holds)
+    return Pairing({item.position: other for item, other in pairs}, found)
 
 
 def with_english_golds(ours: TaskData, english: TaskData) -> TaskData:
@@ -50,7 +44,7 @@ def with_english_golds(ours: TaskData, english: TaskData) -> TaskData:
     benchmark = ours.benchmark
     known, odd = ours.pictures | english.pictures, set()
     alike = cache(lambda a, b: a and b and known[a].is_like(known[b]))
-    partners, found, _ = pair(ours.items, english.items, benchmark, by_id)
+    partners, found = pair(ours.items, english.items, benchmark, by_id)
     pairs = [(ours.items[place], other) for place, other in partners.items()]
     for a, b in pairs:
         shown = same_image(a, b, benchmark) or alike(a.image, b.image)
@@ -72,11 +66,9 @@ def with_english_golds(ours: TaskData, english: TaskData) -> TaskData:
 
 
 def is_copy(ours: Items, english: Items) -> bool:
-    """An instruction may follow a yes/no question. "2 + 2?" is the same in any language."""
-    asked, originals = (
-        [it.question if it.options else it.question.partition("?")[0] for it in items]
-        for items in (ours, english)
-    )
+    """An instruction may follow the question mark. "2 + 2?" is the same in any language."""
+    asked = [it.question.partition("?")[0] for it in ours]
+    originals = {it.question.partition("?")[0] for it in english}
     same = set(map(words, originals)).issuperset(map(words, asked))
     return same and 2 * sum(count_words(it) > 1 for it in asked) > len(asked)
 

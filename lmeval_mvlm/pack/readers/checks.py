@@ -1,12 +1,10 @@
 """A user's language file is tried on its own words before any score rests on it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from encodings import search_function
 from itertools import chain, product
-from pathlib import Path
 
-from ..errors import InputError
 from ..items import NO, YES
 from ..languages import Language
 from ..prompts import instruction
@@ -15,19 +13,6 @@ from .word_lists import is_text
 
 
 _SHORT_KEYS = {"hint", "select", "yes_no"}
-
-
-def checked_languages(
-    files: Iterable[Path], load: Callable[[Path], Language]
-) -> dict[str, Language]:
-    found: dict[str, Language] = {}
-    for file in dict.fromkeys(map(Path.resolve, files)):
-        language = load(file)
-        for fault in faults(language):
-            raise InputError(f"Cannot use the language file {file}: {fault}")
-        if found.setdefault(language.code, language) is not language:
-            raise InputError(f"{file}: another file has the code {language.code!r}.")
-    return found
 
 
 def faults(language: Language) -> Iterator[str]:

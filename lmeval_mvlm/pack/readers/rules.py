@@ -95,9 +95,8 @@ def opening(reply: Context) -> Iterator[Claim]:
 
 def closing(reply: Context) -> Iterator[Claim]:
     """The last sentence is an option, and not just the first word of a cut-off one."""
-    return (
-        x for x in reply.claims(_CLOSING) if x.at < _HEADING or not reply.is_cut_off
-    )
+    claims = reply.claims(_CLOSING)
+    return (it for it in claims if it.at < _HEADING or not reply.is_cut_off)
 
 
 def set_off(reply: Context) -> Iterator[Claim]:

@@ -51,7 +51,6 @@ def read_yes_no(reply: str) -> str | None:
         if mark in original:
             delete = delete_all or f"{mark} " in original or f" {mark}" in original
             text = text.replace(mark, "" if delete else " ")
-    found = {YES, NO}.intersection(
-        _FULL_STOP.sub("", text, count=_FULL_STOPS_DELETED).split()
-    )
+    text = _FULL_STOP.sub("", text, count=_FULL_STOPS_DELETED)
+    found = {YES, NO}.intersection(text.split())
     return found.pop() if len(found) == 1 else None
