@@ -122,9 +122,8 @@ class Loader:
         """A copy is not worth a download of its own: a report that has both languages sees it too."""
         english = get_language(ENGLISH)
         with suppress(InputError):
-            if benchmark.task(ENGLISH) in self._loaded or "dataset" not in (
-                self.source(benchmark, english) or {}
-            ):
+            source = self.source(benchmark, english) or {}
+            if benchmark.task(ENGLISH) in self._loaded or "dataset" not in source:
                 return self.inspect(benchmark, english)
         return None
 

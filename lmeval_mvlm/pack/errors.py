@@ -1,6 +1,6 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any
 
@@ -13,9 +13,8 @@ class InputError(ValueError):
         self.table, self.settings = table, settings
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+def unknown(kind: str, name: object, known: Collection[str]) -> InputError:
     """Build the error for a name that is not among the known ones, suggesting the nearest."""
-    names = list(known)
-    for nearest in get_close_matches(str(name).lower(), names, n=1):
+    for nearest in get_close_matches(str(name).lower(), known, n=1):
         return InputError(f"Unknown {kind} {name!r}. Did you mean {nearest!r}?")
-    return InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(names)}.")
+    return InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}.")

@@ -108,10 +108,9 @@ def test_subtasks_in_another_order_are_paired_by_their_images(real_data, tmp_pat
 def test_a_copy_of_english_is_refused_and_a_part_of_one_is_counted(tmp_path):
     with pytest.raises(InputError, match=r"Every question of .*pope_de\.tsv is in English"):
         pope(tmp_path, ENGLISH)
+    instructed = [f"{row['question']} Bitte antworte mit Ja oder Nein." for row in ENGLISH]
     with pytest.raises(InputError, match="is in English"):
-        pope(
-            tmp_path, [row | {"question": f"{row['question']} Antworte mit Ja oder Nein."} for row in ENGLISH]
-        )
+        pope(tmp_path, changed(ENGLISH, question=instructed))
     assert "pope_de: 99 of 100 questions are still in English" in pope(tmp_path, GERMAN[:1] + ENGLISH[1:])[1]
 
 

@@ -5,6 +5,7 @@ import json
 import os
 import struct
 import subprocess
+from datetime import datetime, time, timedelta
 
 import numpy as np
 import openpyxl
@@ -18,9 +19,9 @@ from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.load import load_task
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, standin
-from tests.data.tables import changed, data_file, listed_rows, png, refusal, write
+from tests.data.tables import changed, data_file, listed_rows, png, refusal, write, yes_no_rows
 from tests.report.making import choice_rows, write_table
-from tests.support import ScriptedModel, evaluate, mvlm
+from tests.support import ScriptedModel, evaluate, mvlm, store_picture
 
 ROWS = choice_rows(8, question=lambda row: f"Wie groß ist „Nr. {row}“, 3 €?")
 
@@ -231,3 +232,29 @@ def test_saved_replies_named_after_another_language_are_refused(tmp_path):
         in mvlm("score", write(tmp_path / "m_pope_de.tsv", rows), "--task", "pope_en")[2]
     )
     assert mvlm("score", write(tmp_path / "gemma-it_POPE.tsv", rows), "--task", "pope_de")[0] == 0
+
+
+@pytest.mark.parametrize(("blank", "black", "white"), [(-9999, 0, 255), (-3e38, 0, 1), (-32768, -128, 127)])
+def test_a_value_for_no_data_does_not_flatten_deep_grey(blank, black, white):
+    grey = np.array([[blank, black, (black + white) / 2, white]], "f4")
+    image = store_picture(encoded(Image.fromarray(grey), "TIFF")).decode()
+    assert np.asarray(image)[0, :, 0] == pytest.approx([0, 0, 128, 255], abs=2)
+
+
+@pytest.mark.parametrize("typed", [datetime(2024, 1, 2), time(3, 4), timedelta(hours=30, minutes=4)])
+def test_an_option_that_became_a_date_is_refused_and_a_date_beside_the_row_is_not(tmp_path, typed):
+    book = openpyxl.Workbook()
+    rows = changed(ROWS[:2], reviewed=[typed, typed])
+    for row in (rows[0], *map(dict.values, rows)):
+        book.active.append(list(row))
+    book.save(tmp_path / "ai2d_de.xlsx")
+    assert len(texts(tmp_path)) == 2
+    book.active.cell(3, list(rows[0]).index("A") + 1, typed)
+    book.save(tmp_path / "ai2d_de.xlsx")
+    assert f"row {rows[1]['index']}: '{typed}' is not plain text" in refusal("ai2d_de", tmp_path)
+
+
+def test_a_hint_that_is_named_for_yes_no_questions_is_not_dropped_in_silence(tmp_path):
+    write(tmp_path / "rows.tsv", yes_no_rows(context="At night"))
+    data = data_file(tmp_path, "pope_en: {file: rows.tsv, columns: {hint: context}}")
+    assert "is asked without `hint`" in refusal("pope_en", data)

@@ -26,6 +26,9 @@ class GuardedBuilder(UntidyBuilder):
 
     def columns(self, table: Table) -> Columns:
         columns, settled = super().columns(table), self.source.get("columns", {})
+        for role in TEXTS:
+            if role not in roles_of(self.benchmark) and (self.benchmark.columns | settled).get(role):
+                raise InputError(f"a yes/no question is asked without `{role}`. Put it into the question.")
         for role, names in self._own_columns().items():
             declared = [words(it.replace(PLACEHOLDER, self.language.code)) for it in as_tuple(names)]
             found = [split_language(it)[1] for it in as_tuple(columns.get(role, ()))]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -26,24 +25,28 @@ def read_workbook(path: Path, names: Collection[str]) -> Opened:
     sheets = {title: rows for title, rows in _read_sheets(path).items() if rows}
     if not sheets:
         return [], lambda _: ()
-    rank = partial(header_rank, expected=names)
+
+    def rank(row: list[Any]) -> tuple[int, int]:
+        return header_rank(list(map(str, row)), names)
+
     headers = {title: max(rows[:MAX_TITLE_LINES], key=rank) for title, rows in sheets.items()}
     tables = [title for title, header in headers.items() if rank(header)[0]] or [next(iter(sheets))]
     if len(tables) > 1:
         raise ValueError(f"it has tables on several sheets: {', '.join(tables)}. Keep one in a file.")
     rows, header = sheets[tables[0]], headers[tables[0]]
-    columns = [name.strip() for name in header]
+    columns = [str(name).strip() for name in header]
     records = [dict(zip(columns, row, strict=False)) for row in rows[rows.index(header) + 1 :]]
     return list(filter(None, columns)), lambda _: records
 
 
-def _read_sheets(path: Path) -> dict[str, list[list[str]]]:
+def _read_sheets(path: Path) -> dict[str, list[list[Any]]]:
     with open_workbook(path) as workbook:
         sheets = {}
         for sheet in workbook.worksheets:
             sheet.reset_dimensions()  # a wrong stated size would hide rows
-            rows = ([shown_text(cell) for cell in row] for row in sheet.iter_rows())
-            sheets[sheet.title] = [row for row in rows if any(map(str.strip, row))]
+            # An option such as 1/2 may have become a date, which must not pass for text.
+            rows = ([it.value if it.data_type == "d" else shown_text(it) for it in row] for row in sheet.rows)
+            sheets[sheet.title] = [row for row in rows if any(str(it).strip() for it in row)]
         return sheets
 
 
@@ -70,7 +73,7 @@ def shown_text(cell: Any) -> str:
     if type(value) in (int, float) and (style := _FIXED_POINT.fullmatch(cell.number_format)):
         thousands, decimals, percent = style.groups("")
         return format(value, f"{',' if thousands else ''}.{len(decimals)}{percent or 'f'}")
-    return text(value)
+    return str(value) if cell.data_type == "d" else text(value)
 
 
 def escaped_for_workbook(text: str) -> str:

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from contextlib import suppress
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from functools import lru_cache, partial
 from typing import Any
 
@@ -22,8 +22,8 @@ def text(cell: Any) -> str:
     if isinstance(cell, float):
         # One empty cell makes pandas store a column of whole numbers as floats.
         return "" if math.isnan(cell) else str(int(cell) if cell.is_integer() else cell)
-    if isinstance(cell, bytes | dict | list | tuple | datetime | time):  # Excel's 1/2
-        raise InputError(f"{shown(str(cell))} is a {type(cell).__name__}, not text")
+    if isinstance(cell, bytes | dict | list | tuple | datetime | time | timedelta):
+        raise InputError(f"{shown(str(cell))} is not plain text")
     return str(cell)
 
 

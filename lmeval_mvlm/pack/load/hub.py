@@ -20,7 +20,6 @@ from .tables import FORMATS
 
 
 CARD = "README.md"
-
 Parts = dict[str, list[str]]  # files by "config/split"
 
 

@@ -66,9 +66,10 @@ def with_english_golds(ours: TaskData, english: TaskData) -> TaskData:
 
 
 def is_copy(ours: Items, english: Items) -> bool:
-    """An instruction may follow the question mark. "2 + 2?" is the same in any language."""
-    asked = [it.question.partition("?")[0] for it in ours]
-    originals = {it.question.partition("?")[0] for it in english}
+    """Questions such as "2 + 2?" are the same in any language, so most must have words."""
+    cuts = 0 if ours[0].options else 1  # an instruction may follow a yes/no question
+    asked = [it.question.split("?", cuts)[0] for it in ours]
+    originals = {it.question.split("?", cuts)[0] for it in english}
     same = set(map(words, originals)).issuperset(map(words, asked))
     return same and 2 * sum(count_words(it) > 1 for it in asked) > len(asked)
 

@@ -21,7 +21,7 @@ from .units import assign_units
 
 
 _TEXTS = {"question": cells.question, "hint": cells.optional, "options": cells.options}
-_FAULTS = {"options": "unreadable", "category": "unknown", "image": "unusable"}
+_FAULTS = {"question": "missing", "category": "unknown", "image": "unusable"}
 
 
 class ItemBuilder:
@@ -125,8 +125,7 @@ class ItemBuilder:
         try:
             setattr(item, field, read(*given))
         except ValueError as error:
-            kind = field in _FAULTS and f"{field}_{_FAULTS[field]}"
-            self.refuse(item, kind or "question_missing", str(error))
+            self.refuse(item, f"{field}_{_FAULTS.get(field, 'unreadable')}", str(error))
 
     def _follow_links(self) -> None:
         """A row may refer to one that comes later. Files may each number their rows: its own comes first."""
