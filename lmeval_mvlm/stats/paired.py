@@ -6,11 +6,11 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from ..data.judging.faults import changed_questions, is_copy, is_untranslated
+from ..data.judging.faults import changed_questions, is_untranslated
 from ..data.match_keys import Match, best_match
 from ..data.sources.entries import TRANSLATION
 from ..pack.languages import ENGLISH, get_language, languages
-from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP
+from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP, is_copy
 from ..pack.settings import GIVEN
 from ..runs.records import Run, TaskRun
 

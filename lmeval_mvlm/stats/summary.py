@@ -12,7 +12,6 @@ from ..data.declared import MULTILINGUAL, translations
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
-from ..pack.load.pairing import is_copy
 from ..pack.metrics import Metric, get_metric
 from ..pack.readers import READERS
 from ..runs.records import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
