@@ -28,8 +28,9 @@ def compare(
     if out and out.suffix.lower() != ".md":
         raise InputError(f"--out writes Markdown, so end {out} in .md. --json prints JSON.")
     try:
+        from ..report.formats.machine_readable import comparison_json
         from ..report.formats.pull_request import comparison_markdown, refusal_markdown
-        from ..report.formats.verdicts import comparison_json, comparison_text
+        from ..report.formats.terminal import comparison_text
         from ..runs.opening.finding import load_one
         from ..stats.comparison import compare_runs
 

@@ -12,6 +12,7 @@ from ..pack.items import FINISHED, LETTERS
 from ..runs.collector import collecting_seldom
 from ..runs.records import Run, language_rank
 from ..stats.row_marks import fault_in_words
+from .formats.wording import clipped
 from .item_rows import item_rows
 
 MARKS = ("lost", "unread", "faulty")
@@ -72,8 +73,7 @@ def _shown(text: str) -> str:
     text = _CONTROL.sub(lambda it: chr(_FIRST_CONTROL_PICTURE + ord(it[0])), text.replace("\r\n", "\n"))
     if 2 * len(text) < LONGEST_CELL or len(text.encode("utf-16-le", "replace")) < 2 * LONGEST_CELL:
         return text
-    end = LONGEST_CELL // 5
-    return f"{text[:end]}\n[… {len(text) - 2 * end:,} characters left out …]\n{text[-end:]}"
+    return clipped(text, LONGEST_CELL // 5 * 2)
 
 
 def _write_csv(file: Path, columns: list[str], rows: Iterable[list[str | bool]]) -> None:

@@ -10,7 +10,7 @@ from ..pack.languages import ENGLISH
 from ..pack.metrics import Metric, get_metric
 from ..runs.records import Run, TaskRun, benchmarks_of
 from ..runs.same_setup import differences, same_weights
-from .fairness import same_questions
+from .fairness import redefinitions, same_questions
 from .figures import Figure, Rows, estimate, shared_rows
 from .headlines import full_marks, headline
 from .multiplicity import among
@@ -92,7 +92,7 @@ def _paired(blind: Run, sighted: Run) -> tuple[dict[str, _Both], dict[str, list[
             why = "it lacks the task"
         elif not (task.log and other.log):
             why = task.log_fault or other.log_fault
-        elif unlike := [*differences(blind, sighted, name), *["version"] * (task.version != other.version)]:
+        elif unlike := [*differences(blind, sighted, name), *redefinitions(task, other)]:
             why = f"they differ in {listed(unlike)}"
         else:
             try:

@@ -11,8 +11,8 @@ from ..pack.metrics import METRICS, Metric, by_row, get_metric, ratio_or_zero, s
 from ..pack.settings import ENGLISH_PROMPT
 from ..runs.records import PAPER_READER, TaskRun
 from .figures import Figure, Rows, estimate, shared_rows
+from .lines import Line
 from .paired import common_rows
-from .summary import Line
 
 MAX_CATEGORIES = 100
 

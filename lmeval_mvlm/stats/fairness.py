@@ -9,9 +9,10 @@ from ..pack.errors import InputError
 from ..pack.items import REFUSED, Item
 from ..runs.records import Run, TaskRun
 from ..runs.same_setup import differences, logs_bare_prompts
-from .paired import Common, common_rows
+from .paired import Common, common_rows, of_questions
 
 _PHRASES = {
+    "version": "task versions: it",
     "prompt": "prompts: the `prompt` setting",
     "system_instruction": "prompts: the system instruction",
     "apply_chat_template": "prompts: the chat template's use (--apply_chat_template)",
@@ -24,6 +25,14 @@ def settings_known(*tasks: TaskRun) -> bool:
     return all(task.prompt and task.decoding for task in tasks)
 
 
+def redefinitions(one: TaskRun, other: TaskRun) -> dict[str, tuple[Any, Any]]:
+    """What differs in how a task was defined and scored, with its two values."""
+    both: dict[str, tuple[Any, Any]] = {"version": (one.version, other.version)}
+    for key in ("kind", "metrics", "splits", "subtasks"):
+        both[key] = getattr(one.benchmark, key), getattr(other.benchmark, key)
+    return {key: values for key, values in both.items() if values[0] != values[1]}
+
+
 def require_same_settings(base: Run, new: Run, name: str, guarded: bool) -> None:
     pair = base.tasks[name], new.tasks[name]
     if pair[0].blind != pair[1].blind:
@@ -31,16 +40,14 @@ def require_same_settings(base: Run, new: Run, name: str, guarded: bool) -> None
             f"{name}: {'BASE' if pair[0].blind else 'NEW'} was asked blind, and the other was not. "
             "To see what the picture adds, give both runs to `mvlm report`."
         )
-    found: dict[str, tuple[Any, Any]] = {"task versions: it": (pair[0].version, pair[1].version)}
-    for key in ("kind", "metrics", "splits", "subtasks"):
-        found[f"benchmark files: `{key}`"] = getattr(pair[0].benchmark, key), getattr(pair[1].benchmark, key)
-    for key, values in differences(base, new, name).items():
-        found[_PHRASES.get(key, f"decoding settings: {key}")] = values
-    for what, (old, changed) in found.items():
-        if old != changed:
+    for kind, found in (
+        ("benchmark files: `{}`", redefinitions(*pair)),
+        ("decoding settings: {}", differences(base, new, name)),
+    ):
+        for key, (old, changed) in found.items():
             raise InputError(
-                f"{name}: the runs have different {what} is {old!r} in BASE and {changed!r} in NEW. "
-                "Run both the same way, so that a change is the model's."
+                f"{name}: the runs have different {_PHRASES.get(key, kind.format(key))} is {old!r} in BASE "
+                f"and {changed!r} in NEW. Run both the same way, so that a change is the model's."
             )
     for side, task in zip(("BASE", "NEW"), pair, strict=True):
         if guarded and len(failed := task.ids_ending(REFUSED)) > _MOST_FAILED * task.rows:
@@ -73,6 +80,7 @@ def _handling(run: Run) -> dict[str, Any]:
     return {what: value for what, value in known.items() if value is not None}
 
 
+@of_questions
 def same_questions(before: TaskRun, after: TaskRun) -> Common:
     """Pair the rows of two logs. One may have only some of the other's, as a subset has."""
     old, new = before.logged.items, after.logged.items
@@ -90,16 +98,22 @@ def same_questions(before: TaskRun, after: TaskRun) -> Common:
     )
 
 
-def require_same_prompts(base: Run, new: Run, name: str, found: Common) -> None:
-    """Catch a frame that was reworded."""
-    before, after = base.tasks[name], new.tasks[name]
-    if settings_known(before, after) and logs_bare_prompts(base) and logs_bare_prompts(new):
-        for old, changed in zip(*found.rows, strict=True):
-            if before.logged.prompts[old] != after.logged.prompts[changed]:
-                raise InputError(
-                    f"{name}: the runs have different prompts: row {before.logged.items[old].id} is worded "
-                    "differently in their sample logs. Run both with the same release and language files."
-                )
+def reworded_row(one: Run, other: Run, name: str) -> Item | None:
+    """The first of a task's common questions whose frame was reworded, where the logs can show it."""
+    first, second = one.tasks[name], other.tasks[name]
+    shown = settings_known(first, second) and logs_bare_prompts(one) and logs_bare_prompts(other)
+    if not (shown and first.log and second.log) or first.log.prompts is second.log.prompts:
+        return None
+    rows = zip(*same_questions(first, second).rows, strict=True)
+    return next((first.log.items[a] for a, b in rows if first.log.prompts[a] != second.log.prompts[b]), None)
+
+
+def require_same_prompts(base: Run, new: Run, name: str) -> None:
+    if item := reworded_row(base, new, name):
+        raise InputError(
+            f"{name}: the runs have different prompts: row {item.id} is worded differently in their sample "
+            "logs. Run both with the same release and language files."
+        )
 
 
 def _difference(old: Item, new: Item, benchmark: Benchmark) -> str:

@@ -17,3 +17,8 @@ def headline(benchmark: Benchmark, tasks: Iterable[TaskRun]) -> str:
     metric = benchmark.metrics[0]
     lacking = any(math.isnan(task.score(metric)) for task in tasks if task.benchmark.name == benchmark.name)
     return "acc" if metric == "circular_acc" and lacking else metric
+
+
+def scale(benchmark: Benchmark) -> int:
+    """From lm-eval's scale to the one that papers print."""
+    return 1 if benchmark.subtasks else 100

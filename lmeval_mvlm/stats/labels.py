@@ -9,8 +9,8 @@ from typing import Any
 from ..data.declared import translations
 from ..pack.errors import InputError
 from ..runs.records import Run, TaskRun
-from ..runs.same_setup import differences, logs_bare_prompts
-from .fairness import same_questions, settings_known
+from ..runs.same_setup import differences
+from .fairness import redefinitions, reworded_row, same_questions
 from .notes import run_title
 from .paired import of_questions
 
@@ -45,10 +45,10 @@ def _facts(one: Run, other: Run, same_means: bool) -> Facts:
     for name in (name for name in one.tasks if name in other.tasks):
         first, second = pair = one.tasks[name], other.tasks[name]
         title = first.benchmark.title
-        both = {"task version": (first.version, second.version)}
+        both = {
+            f"{'task' if key == 'version' else title} {key}": it for key, it in redefinitions(*pair).items()
+        }
         both |= {key: (getattr(first, key), getattr(second, key)) for key in _OF_THE_MARKS}
-        for key in ("kind", "metrics", "splits", "subtasks"):
-            both[f"{title} {key}"] = getattr(first.benchmark, key), getattr(second.benchmark, key)
         if not same_means:
             means = ["+".join(translations(task.benchmark)) for task in pair]
             both[f"{title} mean of"] = means[0], means[1]
@@ -65,7 +65,7 @@ def _facts(one: Run, other: Run, same_means: bool) -> Facts:
                 elif "limit" not in found:
                     ids = [_digest([item.id for item in task.logged.items]) for task in pair]
                     found["questions"] = ids[0], ids[1]
-            elif not (found or facts) and _reworded(one, other, name):
+            elif not (found or facts) and reworded_row(one, other, name):
                 found["wording"] = _digest(first.logged.prompts), _digest(second.logged.prompts)
         facts = found | facts
     return facts
@@ -80,17 +80,6 @@ def _same_rows(one: TaskRun, other: TaskRun) -> bool:
         )
     except InputError:
         return False
-
-
-def _reworded(one: Run, other: Run, name: str) -> bool:
-    first, second = one.tasks[name], other.tasks[name]
-    if (
-        not (first.log and second.log and settings_known(first, second))
-        or first.log.prompts is second.log.prompts
-    ):
-        return False
-    bare = logs_bare_prompts(one) and logs_bare_prompts(other)
-    return bare and set(first.log.prompts) != set(second.log.prompts)
 
 
 def _digest(texts: Sequence[str]) -> str:

@@ -1,68 +1,40 @@
-"""The paper's table: each benchmark by language, the mean of its translations and the gaps to English."""
+"""All that a report says of some runs: a block of lines for each, and what follows from them together."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
-from statistics import fmean
 
-from ..data.declared import MULTILINGUAL, translations
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
-from ..pack.metrics import Metric, get_metric
 from ..pack.readers import READERS
-from ..runs.records import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
+from ..runs.records import HEADLINE_READER, Run, benchmarks_of, language_rank
 from .blindness import Blindness, blindness
-from .causes import Cause, explain, prompt_advice
-from .figures import (
-    DIFFERENT_ITEMS,
-    Figure,
-    Rows,
-    average,
-    difference,
-    estimate,
-    keyed_rows,
-    reply_shares,
-    score,
-    tallying_once,
-)
+from .causes import Cause, explain
 from .headlines import full_marks, headline
 from .labels import sorted_out
-from .notes import figure_notes, run_notes, run_title, translation_notes, upper
-from .paired import COPY, changed_rows, common_rows, copies_english, english_beside, left_in_english
-from .ranking import Contest, Entries, Standing, standings
+from .line_notes import line_notes
+from .lines import Line, lines_of
+from .notes import run_title
 from .sweeps import Round, Sweep, in_step_order, sweeps_of
-
-_MOST_NOTES_ON_ROWS = 3
-_THREADS = 3
-
-
-@dataclass(frozen=True)
-class Line:
-    """One benchmark of one run. Figures are by language, and MULTILINGUAL if all translations were run."""
-
-    benchmark: Benchmark
-    metric: str
-    scores: dict[str, Figure]
-    gaps: dict[str, Figure]  # each score less English's
-    mean_of: Sequence[str] = ()  # the languages that MULTILINGUAL stands for
-    # By the keys of `scores`, where another run of the block's group has that score too.
-    standings: Mapping[str, Standing] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     run: Run
     lines: list[Line]
-    notes: list[str]
-    group: int = 0  # equal for runs that were asked the same questions in the same way, and so are ranked
-    brief_notes: Sequence[str] = ()  # the same as `notes`, with many of one kind in one sentence
+    group: int  # equal for runs that were asked the same questions in the same way, and so are ranked
 
     def line(self, benchmark: Benchmark) -> Line | None:
         return next((line for line in self.lines if line.benchmark.name == benchmark.name), None)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return line_notes(self.run, self.lines, brief=False)
+
+    @cached_property
+    def brief_notes(self) -> list[str]:
+        return line_notes(self.run, self.lines, brief=True)
 
     @cached_property
     def causes(self) -> dict[str, dict[str, list[Cause]]]:
@@ -121,24 +93,13 @@ def summarise(runs: Sequence[Run], reader: str = HEADLINE_READER, mean: Sequence
         name = headline(benchmark, tasks)
         for group, rounds in held.items():
             places = [it for it, run in enumerate(runs) if groups[it] == group and run.of(benchmark)]
-            found, results = _lines(benchmark, name, {place: runs[place] for place in places}, mean)
+            found, results = lines_of(benchmark, name, {place: runs[place] for place in places}, mean)
             rounds.append(Round(benchmark, full_marks(benchmark, name), results))
             for place, line in found.items():
                 lines[place].append(line)
-    blocks = list(map(_block, runs, lines, groups))
+    blocks = list(map(Block, runs, lines, groups))
     codes = {code for task in tasks for code in (ENGLISH, task.language, *(mean or task.benchmark.languages))}
     return Summary(sorted(codes, key=language_rank), blocks, reader, mean, sweeps_of(runs, groups, held))
-
-
-def _block(run: Run, lines: list[Line], group: int) -> Block:
-    about_run, about_figures = [*run_notes(run), *prompt_advice(run)], _notes(lines)
-    about_rows = [*translation_notes(run), *_shared_item_notes(lines, apart_from_faults=False)]
-    brief = about_rows
-    if len(about_rows) > _MOST_NOTES_ON_ROWS:
-        brief = [*_row_counts(run, lines), *_shared_item_notes(lines, apart_from_faults=True)]
-    return Block(
-        run, lines, [*about_run, *about_rows, *about_figures], group, [*about_run, *brief, *about_figures]
-    )
 
 
 def _checked_mean(mean: Sequence[str], run: set[str]) -> list[str]:
@@ -148,134 +109,3 @@ def _checked_mean(mean: Sequence[str], run: set[str]) -> list[str]:
         known = ", ".join(sorted(run, key=language_rank))
         raise InputError(f"--mean names {', '.join(map(repr, absent))}, which no run has. They have {known}.")
     return sorted(set(mean), key=language_rank)
-
-
-def _lines(
-    benchmark: Benchmark, name: str, runs: Mapping[int, Run], mean: Sequence[str]
-) -> tuple[dict[int, Line], dict[str, Contest]]:
-    """One benchmark of alike runs, which are given by their places, and their contest in each language."""
-
-    def measure(run: Run) -> tuple[Line, Metric]:
-        tasks = run.of(benchmark).values()
-        own = next(iter(tasks)).benchmark
-        made = (it.log.tallies[name] for it in tasks if it.log and name in it.log.tallies)
-        metric = tallying_once(get_metric(own, name), made)
-        return _line(own, name, metric, run, mean or translations(own)), metric
-
-    lines, entries, each = {}, Entries(), iter(runs.values())
-    # The first run pairs the questions for all. What is left is half resampling, which runs outside Python.
-    with ThreadPoolExecutor(_THREADS) as pool:
-        measured = chain(list(map(measure, islice(each, 1))), pool.map(measure, each))
-        for (place, run), (line, metric) in zip(runs.items(), measured, strict=True):
-            lines[place], tasks = line, run.of(benchmark)
-            for code, figure in line.scores.items() if len(runs) > 1 else ():
-                behind = line.mean_of if code == MULTILINGUAL else [code]
-                entries.add(code, place, figure, metric, [tasks[it] for it in behind])
-    ranked = {code: standings(contest) for code, contest in entries.contests.items()}
-    for place, line in lines.items():
-        lines[place] = replace(
-            line, standings={code: it[place] for code, it in ranked.items() if place in it}
-        )
-    return lines, entries.contests
-
-
-def _line(benchmark: Benchmark, name: str, metric: Metric, run: Run, codes: Sequence[str]) -> Line:
-    tasks = run.of(benchmark)
-    english = tasks.get(ENGLISH)
-    scores = {code: score(task, metric, task.score(name)) for code, task in tasks.items()}
-    gaps = {
-        code: _gap(metric, [english, task], Figure(scores[code].value - scores[ENGLISH].value))
-        for code, task in tasks.items()
-        if english and code != ENGLISH
-    }
-    if codes and all(code in tasks for code in codes):
-        translated = [tasks[code] for code in codes]
-        scores[MULTILINGUAL] = _mean(metric, translated, average([scores[code] for code in codes]))
-        if english:
-            gaps[MULTILINGUAL] = _gap(metric, [english, *translated], average([gaps[code] for code in codes]))
-    for code in (code for code, task in tasks.items() if copies_english(run, task)):
-        scores[code] = gaps[code] = Figure(math.nan, fault=COPY)
-        if code in codes and MULTILINGUAL in scores:
-            scores[MULTILINGUAL] = gaps[MULTILINGUAL] = scores[code]
-    shares = {code: reply_shares(task) for code, task in tasks.items()}
-    if MULTILINGUAL in scores:
-        keys = [key for key in shares[codes[0]] if all(key in shares[code] for code in codes)]
-        shares[MULTILINGUAL] = {key: fmean(shares[code][key] for code in codes) for key in keys}
-    scores = {code: replace(it, shares=shares[code]) for code, it in scores.items()}
-    return Line(benchmark, name, scores, gaps, codes)
-
-
-def _mean(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
-    found = all(task.log for task in tasks) and common_rows(tasks)
-    if not found:
-        return unpaired
-    return estimate(metric, [(1 / len(tasks), rows) for rows in keyed_rows(tasks, found)])
-
-
-def _gap(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
-    if not all(task.log for task in tasks):
-        return unpaired
-    if found := common_rows(tasks):
-        left_out = sum(len(changed_rows(task, tasks[0])) for task in tasks[1:])
-        return replace(difference(metric, tasks, found), left_out=left_out)
-    if len(tasks) == 2:
-        unpaired = estimate(metric, [(-1, Rows.of(tasks[0])), (1, Rows.of(tasks[1]))])
-    return replace(unpaired, items=None, paired_by=DIFFERENT_ITEMS)
-
-
-def _notes(lines: Sequence[Line]) -> list[str]:
-    notes = figure_notes(
-        {line.benchmark.task(code): figure for line in lines for code, figure in line.scores.items()}
-    )
-    for line in lines:
-        title = line.benchmark.title
-        if line.metric != line.benchmark.metrics[0]:
-            notes.append(
-                f"{title} shows plain accuracy, because a task has no question with all its rotations."
-            )
-        gaps = {code.upper(): gap for code, gap in line.gaps.items() if code != MULTILINGUAL}
-        if apart := [code for code, gap in gaps.items() if gap.paired_by == DIFFERENT_ITEMS]:
-            notes.append(
-                f"{title}: the gap to English is between {DIFFERENT_ITEMS} for {', '.join(apart)}. "
-                "Neither ids, images nor positions match, so part of it may be the questions' doing."
-            )
-        notes += figure_notes(
-            {
-                f"the gap of {line.benchmark.task(code)}": gap
-                for code, gap in line.gaps.items()
-                if all(line.scores[side].has_interval for side in (code, ENGLISH))
-            }
-        )
-    for line in lines:
-        if MULTILINGUAL not in line.scores and set(line.scores) & set(line.mean_of):
-            notes.append(f"The mean is shown only where all of {upper(line.mean_of)} were run.")
-    return list(dict.fromkeys(notes))
-
-
-def _shared_item_notes(lines: Sequence[Line], apart_from_faults: bool) -> Iterator[str]:
-    for line in lines:
-        if fewer := [
-            f"{'Mean' if code == MULTILINGUAL else code.upper()} {gap.items:,}"
-            for code, gap in line.gaps.items()
-            if gap.items
-            and {line.scores[side].items for side in (code, ENGLISH)} != {gap.items}
-            and not (
-                apart_from_faults and gap.left_out and line.scores[code].items == line.scores[ENGLISH].items
-            )
-        ]:
-            yield (
-                f"{line.benchmark.title}: gaps are on the items shared with English ({', '.join(fewer)}), "
-                "so they can differ from the difference of the scores."
-            )
-
-
-def _row_counts(run: Run, lines: Sequence[Line]) -> Iterator[str]:
-    for line in lines:
-        pairs = [(task, en) for task in run.of(line.benchmark).values() if (en := english_beside(run, task))]
-        kinds: dict[str, Callable[..., int]] = {
-            "faulty rows that are in a score and not in its gap": lambda *pair: len(changed_rows(*pair)),
-            "questions that are still in English": left_in_english,
-        }
-        for what, count in kinds.items():
-            if counts := [f"{pair[0].language.upper()} {it:,}" for pair in pairs if (it := count(*pair))]:
-                yield f"{line.benchmark.title}, {what}: {', '.join(counts)}."

@@ -8,11 +8,13 @@ from huggingface_hub import EvalResult, ModelCardData
 from ...data.declared import MULTILINGUAL, translations
 from ...pack.errors import InputError
 from ...runs.records import HEADLINE_READER
+from ...stats.headlines import scale
+from ...stats.lines import Line
 from ...stats.notes import language_name, run_marks, upper
-from ...stats.summary import Block, Line, Summary
+from ...stats.summary import Block, Summary
 from .captions import data_name
 from .local_paths import path_hider
-from .wording import metric_title, scale
+from .wording import metric_title
 
 
 def model_card(summary: Summary) -> str:

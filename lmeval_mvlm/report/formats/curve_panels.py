@@ -16,13 +16,15 @@ from more_itertools import chunked_even
 from ...data.declared import MULTILINGUAL
 from ...pack.languages import ENGLISH
 from ...stats.figures import Figure
+from ...stats.headlines import scale
+from ...stats.lines import Line
 from ...stats.notes import joined, language_name
 from ...stats.ranking import Standing
-from ...stats.summary import Line, Summary
+from ...stats.summary import Summary
 from ...stats.sweeps import Sweep
 from .local_paths import path_hider
 from .panels import COLOURS, GREY, Panel, panel_title
-from .wording import language_title, one_line, scale
+from .wording import language_title, one_line
 
 _SIZE = 3.6, 2.7
 _MOST_TRANSLATIONS = 4  # in one panel: more bands would hide each other

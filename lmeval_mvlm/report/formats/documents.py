@@ -17,9 +17,9 @@ def markdown(summary: Summary) -> str:
     for found in summary.blindness:
         parts.append(f"**{escaped(blind_heading(summary, found))}**")
         parts += [_by_language(SIGHT_TITLES, sight_cells(found))] if found.sights else []
-        parts.append(_list(found.sentences))
+        parts.append(bullets(found.sentences))
     for heading, sentences in (findings(summary) | {"Notes": table_notes(summary)}).items():
-        parts += [f"**{escaped(heading)}**", _list(sentences)] if sentences else []
+        parts += [f"**{escaped(heading)}**", bullets(sentences)] if sentences else []
     return "\n\n".join(parts) + "\n"
 
 
@@ -40,13 +40,13 @@ def _by_language(titles: Sequence[str], tables: Mapping[str, Mapping[str, tuple[
             escaped(language_title(code)),
             *(_cell(it, it.interval) for it in cells),
         ]
-        for title, table in tables.items()
-        for place, (code, cells) in enumerate(table.items())
+        for title, by_code in tables.items()
+        for place, (code, cells) in enumerate(by_code.items())
     ]
-    return _table(["Benchmark", "Language", *titles], 2, rows)
+    return table(["Benchmark", "Language", *titles], 2, rows)
 
 
-def _list(sentences: Iterable[str]) -> str:
+def bullets(sentences: Iterable[str]) -> str:
     return "\n".join(f"- {_paragraph(sentence)}" for sentence in sentences)
 
 
@@ -55,11 +55,11 @@ def _models(summary: Summary) -> list[str]:
     titles = ["Model", *(escaped(f"{column.heading}, {column.title}") for column in grid.columns)]
     for section in grid.sections:
         rows = [[escaped(row.name), *map(_cell, row.cells)] for row in section.rows]
-        parts += [_paragraph(section.heading), _table(titles, 1, rows)]
-    return [*parts, escaped(model_legend(summary, _MARKS, any(it.key == GAP for it in grid.columns)))]
+        parts += [_paragraph(section.heading), table(titles, 1, rows)]
+    return [*parts, escaped(model_legend(summary, _MARKS, grid.has_gaps))]
 
 
-def _table(titles: Sequence[str], names: int, rows: Iterable[Sequence[str]]) -> str:
+def table(titles: Sequence[str], names: int, rows: Iterable[Sequence[str]]) -> str:
     alignment = [":--"] * names + ["--:"] * (len(titles) - names)
     return "\n".join(f"| {' | '.join(row)} |" for row in (titles, alignment, *rows))
 

@@ -12,10 +12,12 @@ from matplotlib.ticker import MaxNLocator
 
 from ...data.declared import MULTILINGUAL
 from ...stats.figures import DIFFERENT_ITEMS, Figure
-from ...stats.summary import Line, Summary
+from ...stats.headlines import scale
+from ...stats.lines import Line
+from ...stats.summary import Summary
 from .local_paths import path_hider
 from .panels import COLOURS, GREY, Panel, panel_title
-from .wording import language_title, one_line, scale, shares_text
+from .wording import language_title, one_line, shares_text
 
 _MARKERS = "osD^v"
 _NO_INTERVAL: dict[str, Any] = {"marker": "x"}

@@ -8,10 +8,12 @@ from ...pack.benchmarks import Benchmark
 from ...pack.languages import ENGLISH
 from ...stats.blindness import Blindness
 from ...stats.figures import Figure
+from ...stats.headlines import scale
+from ...stats.lines import Line
 from ...stats.notes import run_marks
-from ...stats.summary import Block, Line, Summary
+from ...stats.summary import Block, Summary
 from .captions import provenance
-from .wording import NOT_RUN, Cell, difference_cell, language_title, scale, score_cell, short_metric_title
+from .wording import NOT_RUN, Cell, difference_cell, language_title, score_cell, short_metric_title
 
 SCORE, GAP = "Score", "Gap"
 
@@ -53,6 +55,10 @@ class Section:
 class ModelGrid:
     columns: list[Column]
     sections: list[Section]
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(column.key == GAP for column in self.columns)
 
 
 def line_title(benchmark: Benchmark, metric: str) -> str:

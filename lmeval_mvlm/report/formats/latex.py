@@ -45,7 +45,7 @@ def latex(summary: Summary) -> str:
         grid = model_grid(summary)
         tabulars = [_models(grid, band) for band in chunked(range(len(grid.columns)), _MOST_COLUMNS)]
         caption = [grid.sections[0].heading] if len(grid.sections) == 1 else []
-        caption.append(model_legend(summary, _MARKS, any(it.key == GAP for it in grid.columns)))
+        caption.append(model_legend(summary, _MARKS, grid.has_gaps))
         caption += best_checkpoints(summary)
     else:
         [block] = summary.tabled

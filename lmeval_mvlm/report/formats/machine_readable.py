@@ -1,4 +1,4 @@
-"""The table as JSON and CSV, on lm-eval's own scale and unrounded."""
+"""The table and a comparison as JSON, and the table as CSV: on lm-eval's own scale and unrounded."""
 
 import csv
 import io
@@ -10,15 +10,19 @@ from typing import Any
 from ...data.declared import MULTILINGUAL
 from ...data.tabular.spreadsheets import inert_in_csv
 from ...pack.items import CUT_OFF, REFUSED, UNREAD
+from ...pack.languages import ENGLISH
 from ...runs.records import Run
 from ...stats.blindness import Blindness
 from ...stats.causes import Cause
+from ...stats.comparison import Comparison
 from ...stats.figures import Figure
+from ...stats.lines import Line
 from ...stats.notes import PARTIAL_MARK, SAMPLE_MARK, run_marks
 from ...stats.ranking import Standing
-from ...stats.summary import Line, Summary
+from ...stats.summary import Summary
 from ...stats.sweeps import Sweep
 from .captions import provenance, sweep_sentences
+from .verdicts import change_lines, verdict_lines
 from .wording import one_line
 
 FORMAT_VERSION = 1
@@ -30,7 +34,7 @@ _ENDS = {"": "value", "_low": "low", "_high": "high"}
 def as_json(summary: Summary) -> str:
     explained = len(summary.blocks) <= _MOST_RUNS_EXPLAINED
     runs = [
-        run_record(block.run)
+        _run_record(block.run)
         | {
             "group": block.group,
             "provenance": provenance([block.run]),
@@ -49,7 +53,7 @@ def as_json(summary: Summary) -> str:
         map(_sweep_record, summary.sweeps),
         (_blind_record(it, places) for it in summary.blindness),
     )
-    return dump({"reader": summary.reader, "runs": runs, "sweeps": list(sweeps), "blindness": list(blind)})
+    return _dump({"reader": summary.reader, "runs": runs, "sweeps": list(sweeps), "blindness": list(blind)})
 
 
 def _line_record(line: Line, causes: Mapping[str, Sequence[Cause]] | None) -> dict[str, Any]:
@@ -57,10 +61,10 @@ def _line_record(line: Line, causes: Mapping[str, Sequence[Cause]] | None) -> di
         "metric": line.metric,
         "mean_of": line.mean_of,
         "scores": {
-            code: figure_record(it) | shares_record(it.shares) | _standing(line, code, "standing")
+            code: _figure_record(it) | _shares_record(it.shares) | _standing(line, code, "standing")
             for code, it in line.scores.items()
         },
-        "gaps": {code: figure_record(figure) for code, figure in line.gaps.items()},
+        "gaps": {code: _figure_record(figure) for code, figure in line.gaps.items()},
         "causes": causes and {code: list(map(_cause_record, some)) for code, some in causes.items()},
     }
 
@@ -72,7 +76,7 @@ def _standing(line: Line, code: str, key: str) -> dict[str, str | None]:
 def _cause_record(cause: Cause) -> dict[str, Any]:
     return {
         "kind": cause.kind,
-        "size": number(cause.size),
+        "size": _number(cause.size),
         "figures": cause.figures,
         "sentence": cause.sentence,
     }
@@ -100,10 +104,10 @@ def _blind_record(found: Blindness, places: Mapping[Run, int]) -> dict[str, Any]
     tasks = {
         sight.benchmark.task(sight.language): {
             "metric": sight.metric,
-            "sighted": number(sight.sighted),
-            "blind": number(sight.blind),
-            "gain": figure_record(sight.gain),
-            "against_english": sight.against_english and figure_record(sight.against_english),
+            "sighted": _number(sight.sighted),
+            "blind": _number(sight.blind),
+            "gain": _figure_record(sight.gain),
+            "against_english": sight.against_english and _figure_record(sight.against_english),
             "uses_picture_less": bool(sight.uses_picture_less),
         }
         for sight in found.sights
@@ -122,7 +126,7 @@ def as_csv(summary: Summary) -> str:
             rows.append(
                 row
                 | {
-                    name + suffix: figure and number(getattr(figure, end))
+                    name + suffix: figure and _number(getattr(figure, end))
                     for name, figure in (figures | {"gap": gap}).items()
                     for suffix, end in _ENDS.items()
                 }
@@ -132,7 +136,7 @@ def as_csv(summary: Summary) -> str:
                 | {
                     f"{code}_{key}": share
                     for code, figure in figures.items()
-                    for key, share in shares_record(figure.shares if figure else {}).items()
+                    for key, share in _shares_record(figure.shares if figure else {}).items()
                 }
                 | _settings(block.run)
                 | {"reader": summary.reader, "mean_of": _inert(" ".join(line.mean_of)), "group": block.group}
@@ -149,11 +153,51 @@ def as_csv(summary: Summary) -> str:
     return text.getvalue()
 
 
-def dump(content: dict[str, Any]) -> str:
+def comparison_json(comparison: Comparison) -> str:
+    tasks = {
+        change.task: {
+            "metric": change.metric,
+            "base": _number(change.base),
+            "new": _number(change.new),
+            "change": _figure_record(change.figure),
+            **dict(zip(("base_shares", "new_shares"), map(_shares_record, change.shares), strict=False)),
+        }
+        for change in comparison.changes
+    }
+    guarded: dict[str, dict[str, Any]] = {}
+    for verdict in comparison.verdicts:
+        own = [it for it in comparison.verdicts if it.task == verdict.task]
+        guarded[verdict.task] = {
+            "worse": any(it in comparison.worse for it in own),
+            "undecided": any(it in comparison.undecided for it in own),
+            "largest_loss_not_ruled_out": _number(max(it.largest_loss * it.marks / 100 for it in own)),
+        }
+    english = {it.task: guarded[it.task] for it in comparison.verdicts if it.language == ENGLISH}
+    return _dump(
+        {
+            "worse": bool(comparison.worse),
+            "english_worse": any(it["worse"] for it in english.values()) if english else None,
+            "undecided": bool(comparison.undecided and not comparison.worse),
+            "max_loss": comparison.max_loss,
+            "tolerance": comparison.tolerance,
+            "base": _run_record(comparison.base),
+            "new": _run_record(comparison.new),
+            "languages": comparison.languages,
+            "guarded": guarded,
+            "english": english,
+            "verdict": verdict_lines(comparison),
+            "changes": change_lines(comparison),
+            "tasks": tasks,
+            "notes": comparison.notes,
+        }
+    )
+
+
+def _dump(content: dict[str, Any]) -> str:
     return json.dumps({"format_version": FORMAT_VERSION} | content, indent=2, allow_nan=False) + "\n"
 
 
-def run_record(run: Run) -> dict[str, Any]:
+def _run_record(run: Run) -> dict[str, Any]:
     return (
         {
             "label": run.label,
@@ -167,14 +211,14 @@ def run_record(run: Run) -> dict[str, Any]:
     )
 
 
-def figure_record(figure: Figure) -> dict[str, Any]:
-    record: dict[str, Any] = {end: number(getattr(figure, end)) for end in _ENDS.values()}
+def _figure_record(figure: Figure) -> dict[str, Any]:
+    record: dict[str, Any] = {end: _number(getattr(figure, end)) for end in _ENDS.values()}
     record |= {} if figure.left_out is None else {"left_out": figure.left_out}
     return record | {"items": figure.items} | ({"paired_by": figure.paired_by} if figure.paired_by else {})
 
 
-def shares_record(shares: Mapping[str, float]) -> dict[str, float | None]:
-    return {key: number(shares.get(key, math.nan)) for key in (UNREAD, CUT_OFF, REFUSED)}
+def _shares_record(shares: Mapping[str, float]) -> dict[str, float | None]:
+    return {key: _number(shares.get(key, math.nan)) for key in (UNREAD, CUT_OFF, REFUSED)}
 
 
 def _marks(run: Run) -> dict[str, bool]:
@@ -187,7 +231,7 @@ def _settings(run: Run) -> dict[str, Any]:
     return {"subset": subset, "blind": run.blind, "step": run.step}
 
 
-def number(value: float) -> float | None:
+def _number(value: float) -> float | None:
     return None if math.isnan(value) else value
 
 

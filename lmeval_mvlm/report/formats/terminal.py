@@ -1,27 +1,26 @@
 """Tables for the terminal."""
 
-import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.measure import Measurement
-from rich.table import Table
 from rich.text import Text
 
+from ...stats.comparison import Comparison
+from ...stats.notes import run_title
 from ...stats.ranking import Standing
 from ...stats.summary import Block, Summary
 from .captions import blind_heading, findings, language_legend, model_legend, provenance, table_notes
-from .grids import GAP, SIGHT_TITLES, ModelGrid, counted_title, language_cells, model_grid, sight_cells
-from .wording import Cell, language_title, one_line, share_names, short_metric_title
+from .console import padded, print_lines, print_list, print_prose, print_row, print_rule
+from .grids import SIGHT_TITLES, ModelGrid, counted_title, language_cells, model_grid, sight_cells
+from .verdicts import TITLES, change_lines, change_rows, legend_line, verdict_lines
+from .wording import Cell, language_title, one_line, share_names, short_metric_title, shown_shares
 
 _SIGN_STYLES = {-1: "bold red", 0: "", 1: "bold green"}
 _MARKS = {Standing.BEST: "^", Standing.TIED: "=", Standing.UNTESTED: "?"}
 _STANDING_STYLES = {Standing.BEST: "bold", Standing.TIED: "underline"}
-_UNBOUNDED = 10_000
-_NARROWEST, _WIDEST_PROSE = 80, 110
+_NARROWEST = 80
 _ROOM_FOR_NAMES = 12  # at least; a name that does not fit has a line to itself
 
 
@@ -30,25 +29,49 @@ def print_summary(summary: Summary) -> None:
     if len(summary.tabled) > 1:
         grid = model_grid(summary)
         _print_models(console, grid)
-        legend = model_legend(summary, _MARKS, any(column.key == GAP for column in grid.columns))
+        legend = model_legend(summary, _MARKS, grid.has_gaps)
     else:
         _print_languages(console, summary.tabled[0])
         legend = language_legend(summary)
-    _print_prose(console, legend, "dim")
+    print_prose(console, legend, "dim")
     for found in summary.blindness:
         print_lines(console, ["", blind_heading(summary, found)], "bold")
         if tables := sight_cells(found):
             _print_by_language(console, [*SIGHT_TITLES[:2], f"{SIGHT_TITLES[2]} ", "95%"], tables, _sight_row)
-        _print_list(console, found.sentences)
+        print_list(console, found.sentences)
     for heading, sentences in (findings(summary) | {"Notes": table_notes(summary)}).items():
         if sentences:
             print_lines(console, ["", heading], "bold")
-            _print_list(console, sentences)
+            print_list(console, sentences)
+
+
+def comparison_text(comparison: Comparison) -> str:
+    """Text and not printing, because rich exits with 1 when its pipe closes."""
+    rows = [list(map(Text, TITLES))]
+    for change, cells in change_rows(comparison):
+        rows.append([Text(one_line(cell.value), _SIGN_STYLES[cell.sign]) for cell in cells])
+        shares = list(map(shown_shares, change.shares))
+        for name in dict.fromkeys(name for some in shares for name in some):
+            rows.append([Text(), Text(name), *(Text(some.get(name, ""), "yellow") for some in shares)])
+    widths = [2 + max(it.cell_len for it in column) for column in zip_longest(*rows, fillvalue=Text())]
+    widths[0] -= 2
+    with (console := Console()).capture() as captured:
+        print_lines(
+            console, [f"BASE {run_title(comparison.base)}", f"NEW  {run_title(comparison.new)}"], "bold"
+        )
+        for task, *rest in rows:
+            print_row(console, [padded(task.plain, widths[0]), *rest], widths[: 1 + len(rest)])
+            if task is rows[0][0]:
+                print_rule(console, sum(widths))
+        print_lines(console, ["", legend_line(comparison)], "dim")
+        print_lines(console, [*comparison.notes, "", *change_lines(comparison)])
+        print_lines(console, verdict_lines(comparison), "bold red" if comparison.worse else "bold")
+    return captured.get()
 
 
 def _print_languages(console: Console, block: Block) -> None:
     print_lines(console, [block.title], "bold")
-    _print_prose(console, provenance([block.run]))
+    print_prose(console, provenance([block.run]))
     tables = {counted_title(line): language_cells(line) for line in block.lines}
     shares = share_names(score for table in tables.values() for score, _ in table.values())
 
@@ -72,7 +95,7 @@ def _print_by_language(
 ) -> None:
     """Each benchmark's title, and under it a row for each language. An empty column is left out."""
     rows = {
-        (title, code): [_padded(f"  {language_title(code)}", 6), *row(*cells)]
+        (title, code): [padded(f"  {language_title(code)}", 6), *row(*cells)]
         for title, table in tables.items()
         for code, cells in table.items()
     }
@@ -83,12 +106,12 @@ def _print_by_language(
         else 0
         for title, *cells in zip(head, *rows.values(), strict=True)
     ]
-    _print_row(console, head, widths)
-    _print_rule(console, sum(widths))
+    print_row(console, head, widths)
+    print_rule(console, sum(widths))
     for title, table in tables.items():
         print_lines(console, [title], "bold")
         for code in table:
-            _print_row(console, rows[title, code], widths)
+            print_row(console, rows[title, code], widths)
     console.print()
 
 
@@ -109,17 +132,17 @@ def _print_models(console: Console, grid: ModelGrid) -> None:
         figures = [widths[it] for it in band]
         names = min(room - sum(figures), max(_ROOM_FOR_NAMES, *(cell_len(row.name) for row in rows)))
         for section in grid.sections:
-            _print_prose(console, section.heading)
+            print_prose(console, section.heading)
             _print_head(console, grid, band, [names, *figures])
             for row in section.rows:
                 cells, name = [row.cells[it] for it in band], one_line(row.name)
                 if cell_len(name) > names:
                     print_lines(console, [name])
                     name = ""
-                _print_row(console, [_padded(name, names), *map(_marked, cells)], [names, *figures])
+                print_row(console, [padded(name, names), *map(_marked, cells)], [names, *figures])
                 for share in share_names(cells):
                     lost = [Text(f"{cell.shares.get(share, '')} ", "yellow") for cell in cells]
-                    _print_row(console, [_padded(f"  {share}", names), *lost], [names, *figures])
+                    print_row(console, [padded(f"  {share}", names), *lost], [names, *figures])
             console.print()
 
 
@@ -131,10 +154,10 @@ def _print_head(console: Console, grid: ModelGrid, band: Sequence[int], widths: 
         metrics.append(Text(short_metric_title(first.benchmark, first.metric).center(width - 1), "dim"))
         wide.append(width)
     console.print()
-    _print_row(console, titles, wide)
-    _print_row(console, metrics, wide)
-    _print_row(console, [Text(), *(Text(f"{grid.columns[it].title} ") for it in band)], widths)
-    _print_rule(console, sum(widths))
+    print_row(console, titles, wide)
+    print_row(console, metrics, wide)
+    print_row(console, [Text(), *(Text(f"{grid.columns[it].title} ") for it in band)], widths)
+    print_rule(console, sum(widths))
 
 
 def _by_benchmark(grid: ModelGrid, places: Iterable[int]) -> list[list[int]]:
@@ -156,60 +179,3 @@ def _marked(cell: Cell) -> Text:
     standing = cell.standing or Standing.WORSE
     text = Text(cell.value, _STANDING_STYLES.get(standing, _SIGN_STYLES[cell.sign]))
     return text if cell.sign else Text.assemble(text, _MARKS.get(standing, " "))
-
-
-def _padded(name: str, width: int) -> Text:
-    return Text(name + " " * (width - cell_len(name)))
-
-
-def _print_row(console: Console, cells: Sequence[Text], widths: Sequence[int]) -> None:
-    row = Text()
-    for cell, width in zip(cells, widths, strict=True):
-        if width:
-            row.append(" " * (width - cell.cell_len)).append(cell)
-    row.rstrip()
-    console.print(row, soft_wrap=True)
-
-
-def _print_rule(console: Console, width: int) -> None:
-    print_lines(console, [("-" if console.options.ascii_only else "─") * width], "dim")
-
-
-def _print_list(console: Console, sentences: Iterable[str]) -> None:
-    for sentence in sentences:
-        _print_prose(console, f"- {sentence}")
-
-
-def _print_prose(console: Console, text: str, style: str = "") -> None:
-    """In a file or a pipe a sentence stays on one line, where a search finds it."""
-    lines = [one_line(text)]
-    if console.is_terminal:
-        width, indent = min(console.width, _WIDEST_PROSE), "  " * text.startswith("- ")
-        lines = textwrap.wrap(
-            lines[0], max(width, 20), subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
-        )
-    print_lines(console, lines, style)
-
-
-def print_lines(console: Console, lines: Iterable[str], style: str = "") -> None:
-    for line in lines:
-        console.print(Text(one_line(line), style), soft_wrap=True)
-
-
-def print_table(
-    console: Console, titles: Sequence[str], rows: Iterable[Sequence[str | Text]], gap: int = 1
-) -> None:
-    """Print a table at its full width: a figure that is cut would mislead."""
-    table = Table(box=box.SIMPLE_HEAD, padding=(0, 0, 0, gap), pad_edge=False, show_edge=False)
-    for column, title in enumerate(titles):
-        table.add_column(Text(one_line(title)), justify="right" if column else "left")
-    for row in rows:
-        table.add_row(*(Text(one_line(cell)) if isinstance(cell, str) else cell for cell in row))
-    width = Measurement.get(console, console.options.update_width(_UNBOUNDED), table).maximum
-    console.width = max(console.width, width)
-    console.print(table)
-    console.print()
-
-
-def styled(cell: Cell) -> Text:
-    return Text(cell.value, _SIGN_STYLES[cell.sign])

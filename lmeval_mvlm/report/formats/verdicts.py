@@ -1,22 +1,18 @@
-"""A comparison of two runs, for the terminal and as JSON."""
+"""A comparison of two runs as sentences and cells, for any format to print."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
-
-from rich.console import Console
-from rich.text import Text
 
 from ...data.declared import MULTILINGUAL
-from ...pack.languages import ENGLISH
 from ...runs.records import benchmarks_of, language_rank
-from ...stats.comparison import Change, Comparison, Verdict
+from ...stats.changes import Change
+from ...stats.comparison import Comparison
 from ...stats.figures import Figure
+from ...stats.gate import Verdict
+from ...stats.headlines import scale
 from ...stats.multiplicity import among
-from ...stats.notes import joined, language_name, listed, run_title
-from .machine_readable import dump, figure_record, number, run_record, shares_record
-from .terminal import print_lines, print_table, styled
-from .wording import Cell, difference_cell, scale, score_cell, short_metric_title, shown_shares, units
+from ...stats.notes import joined, language_name, listed
+from .wording import Cell, difference_cell, score_cell, short_metric_title, units
 
 TITLES = ("Task", "Metric", "BASE", "NEW", "Change", "95% interval", "Items")
 
@@ -87,66 +83,6 @@ def change_rows(comparison: Comparison) -> Iterator[tuple[Change, list[Cell]]]:
 
 def legend_line(comparison: Comparison) -> str:
     return f"{units(benchmarks_of([comparison.base]))} {_LEGEND}"
-
-
-def comparison_text(comparison: Comparison) -> str:
-    """Text and not printing, because rich exits with 1 when its pipe closes."""
-    console = Console()
-    rows: list[list[str | Text]] = []
-    for change, cells in change_rows(comparison):
-        rows.append(list(map(styled, cells)))
-        shares = list(map(shown_shares, change.shares))
-        for name in dict.fromkeys(name for some in shares for name in some):
-            rows.append(["", name, *(Text(some.get(name, ""), "yellow") for some in shares)])
-    with console.capture() as captured:
-        print_lines(
-            console, [f"BASE {run_title(comparison.base)}", f"NEW  {run_title(comparison.new)}"], "bold"
-        )
-        print_table(console, TITLES, rows)
-        print_lines(console, [legend_line(comparison)], "dim")
-        print_lines(console, [*comparison.notes, "", *change_lines(comparison)])
-        print_lines(console, verdict_lines(comparison), "bold red" if comparison.worse else "bold")
-    return captured.get()
-
-
-def comparison_json(comparison: Comparison) -> str:
-    tasks = {
-        change.task: {
-            "metric": change.metric,
-            "base": number(change.base),
-            "new": number(change.new),
-            "change": figure_record(change.figure),
-            **dict(zip(("base_shares", "new_shares"), map(shares_record, change.shares), strict=False)),
-        }
-        for change in comparison.changes
-    }
-    guarded: dict[str, dict[str, Any]] = {}
-    for verdict in comparison.verdicts:
-        own = [it for it in comparison.verdicts if it.task == verdict.task]
-        guarded[verdict.task] = {
-            "worse": any(it in comparison.worse for it in own),
-            "undecided": any(it in comparison.undecided for it in own),
-            "largest_loss_not_ruled_out": number(max(it.largest_loss * it.marks / 100 for it in own)),
-        }
-    english = {it.task: guarded[it.task] for it in comparison.verdicts if it.language == ENGLISH}
-    return dump(
-        {
-            "worse": bool(comparison.worse),
-            "english_worse": any(it["worse"] for it in english.values()) if english else None,
-            "undecided": bool(comparison.undecided and not comparison.worse),
-            "max_loss": comparison.max_loss,
-            "tolerance": comparison.tolerance,
-            "base": run_record(comparison.base),
-            "new": run_record(comparison.new),
-            "languages": comparison.languages,
-            "guarded": guarded,
-            "english": english,
-            "verdict": verdict_lines(comparison),
-            "changes": change_lines(comparison),
-            "tasks": tasks,
-            "notes": comparison.notes,
-        }
-    )
 
 
 def _languages(verdicts: Sequence[Verdict], joint: str = "and") -> str:

@@ -35,11 +35,6 @@ class Cell:
     unpaired: bool = False
 
 
-def scale(benchmark: Benchmark) -> int:
-    """From lm-eval's scale to the one that papers print."""
-    return 1 if benchmark.subtasks else 100
-
-
 def units(benchmarks: Sequence[Benchmark]) -> str:
     sums = [benchmark.title for benchmark in benchmarks if benchmark.subtasks]
     return f"Percent, except {' and '.join(sums)}." if sums else "Percent."
@@ -115,3 +110,11 @@ def short_metric_title(benchmark: Benchmark, metric: str) -> str:
 def one_line(text: str) -> str:
     """Without the control characters that would start a new line or steer a terminal."""
     return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", " ", text)
+
+
+def clipped(text: str, kept: int) -> str:
+    """Keep both ends: a long reply often names its answer last."""
+    if len(text) <= kept:
+        return text
+    half = kept // 2
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[-half:]}"

@@ -13,11 +13,12 @@ from ...pack.languages import ENGLISH
 from ...stats.blindness import Blindness
 from ...stats.comparison import Comparison
 from ...stats.figures import Figure
+from ...stats.headlines import scale
 from ...stats.notes import language_name
 from ...stats.summary import Block, Summary
 from ..formats.grids import GAP, SCORE, SIGHT_TITLES, ModelGrid, language_cells, line_title, sight_cells
 from ..formats.verdicts import change_cells
-from ..formats.wording import Cell, language_title, metric_title, scale
+from ..formats.wording import Cell, language_title, metric_title
 
 _MARGIN = 0.06  # of the axis, on each side
 

@@ -15,6 +15,7 @@ from ...pack.languages import languages
 from ...pack.readers import explain
 from ...runs.records import HEADLINE_READER, TaskRun
 from ...stats.notes import language_name
+from ..formats.wording import clipped
 from .questions import Answer, Question
 from .rule_meanings import RULE_MEANINGS
 
@@ -107,11 +108,11 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
                 answer.flags,
                 answer.fault,
                 rule,
-                _clipped(words, _QUOTED),
+                clipped(words, _QUOTED),
             )
             numbers = (
                 asked[item.question, item.hint, item.options, item.gold],
-                replies[_clipped(answer.reply, own)],
+                replies[clipped(answer.reply, own)],
                 readings[reading],
             )
             answers.append((answer.run, answer.task.language, *numbers))
@@ -135,9 +136,9 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
         ],
         "asked": [
             {
-                "question": _clipped(question, room),
-                "hint": _clipped(hint, room),
-                "options": [_clipped(it, room) for it in options],
+                "question": clipped(question, room),
+                "hint": clipped(hint, room),
+                "options": [clipped(it, room) for it in options],
                 "gold": gold,
             }
             for question, hint, options, gold in asked
@@ -147,11 +148,3 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
 
 def _pictured(question: Question) -> Answer | None:
     return next((answer for answer in question if answer.item.image), None)
-
-
-def _clipped(text: str, kept: int) -> str:
-    """Keep both ends: a long reply often names its answer last."""
-    if len(text) <= kept:
-        return text
-    half = kept // 2
-    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[-half:]}"

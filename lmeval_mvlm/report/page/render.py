@@ -18,7 +18,7 @@ from ...stats.notes import language_name, listed
 from ...stats.ranking import Standing
 from ...stats.summary import Block, Summary
 from ..formats import captions, curve_panels, gap_panels
-from ..formats.grids import GAP, language_cells, model_grid
+from ..formats.grids import language_cells, model_grid
 from ..formats.local_paths import path_hider
 from ..formats.plot import draw, plot
 from . import forests, listing, provenance, sections, summing_up
@@ -47,12 +47,11 @@ def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
         first_words = summing_up.of_one_model(blocks[0])
     curves = curve_panels.panels(summary)
     plotted = curves or gap_panels.panels(summary)
-    gaps_by_column = any(column.key == GAP for column in grid.columns)
     return _template(hide).render(
         headline=first_words,
         provenance=captions.provenance([block.run for block in blocks]),
         grid=grid,
-        model_legend=captions.model_legend(summary, _MARKS, gaps_by_column),
+        model_legend=captions.model_legend(summary, _MARKS, grid.has_gaps),
         marks=_MARKS,
         curves=[(it.title, _url(draw([it], "svg"), "svg")) for it in curves],
         curve_marks={it.value: text for it, text in curve_panels.meanings(summary).items()},

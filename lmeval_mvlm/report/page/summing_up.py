@@ -9,15 +9,15 @@ from ...pack.languages import ENGLISH
 from ...stats.causes import Cause
 from ...stats.comparison import Comparison
 from ...stats.figures import Figure
-from ...stats.headlines import full_marks
+from ...stats.headlines import full_marks, scale
+from ...stats.lines import Line
 from ...stats.multiplicity import among
 from ...stats.notes import joined, language_name, listed
 from ...stats.ranking import Standing
-from ...stats.summary import Block, Line, Summary
+from ...stats.summary import Block, Summary
 from ..formats.captions import sweep_sentences
 from ..formats.grids import ModelGrid, ModelRow
 from ..formats.verdicts import change_lines, verdict_lines
-from ..formats.wording import scale
 
 _NAMED_AT_MOST = 4
 

@@ -9,6 +9,7 @@ from ...pack.languages import ENGLISH
 from ...pack.metrics import get_metric
 from ...runs.records import Run, TaskRun
 from ..figures import Figure, shared_rows
+from ..headlines import scale
 from ..paired import common_rows, english_beside
 from .in_questions import categories, fault_of_all, faults_that_matter, faulty
 from .in_replies import reply_suspects, usual_foreign_language
@@ -74,6 +75,6 @@ def _causes(pairs: Pairs, suspects: list[Suspect], loss: float, level: float) ->
 
 
 def _named(finding: Finding, size: float, loss: float) -> Cause:
-    scale = 1 if finding.without.here.task.benchmark.subtasks else 100
-    cost = f"That costs {size * scale:.1f} of the {loss * scale:.1f} points."
+    factor = scale(finding.without.here.task.benchmark)
+    cost = f"That costs {size * factor:.1f} of the {loss * factor:.1f} points."
     return Cause(finding.kind, size, finding.figures, f"{finding.sentence}. {cost}")
