@@ -1,4 +1,4 @@
-"""Make lm-eval find the tasks and back ends. The only module that patches it."""
+"""Make lm-eval find the tasks and back ends."""
 
 import inspect
 import logging

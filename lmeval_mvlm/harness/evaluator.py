@@ -1,18 +1,20 @@
 """lm-eval's evaluator on our tasks."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
-from types import SimpleNamespace
 from typing import Any
-from unittest.mock import patch
 
 import msgspec
-from lm_eval import evaluator
-from tqdm import tqdm
+from lm_eval.api import task as lm_eval_task
+from lm_eval.evaluator import evaluate
+from lm_eval.utils import hash_string
 
 from ..data.groups import without_overlap
 from ..data.loader import Loader
+from ..pack.readers import READERS
 from .discovery import LOADERS, task_manager
 
 
@@ -30,20 +32,48 @@ def evaluate_tasks(model: Any, loaded: Any, limit: int | None, decoding: dict[st
     for task in loaded["tasks"].values():
         task.set_config("generation_kwargs", decoding, update=True)
     # Not `simple_evaluate`, which imports torch, runs pip and git, and warns of things that do not apply.
-    # It would draw a bar for each task, and search every sample for images, which our tasks have taken out.
-    with (
-        patch("lm_eval.api.task.tqdm", partial(tqdm, disable=True)),
-        patch.object(evaluator, "LMEVAL_HASHMM", False),
-        patch.object(evaluator, "json", SimpleNamespace(dumps=partial(_indented, {}))),
-    ):
-        results = evaluator.evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=log)
+    with _no_bar_for_each_task():
+        results = evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=False)
+    if log:
+        results["samples"] = {name: list(_samples(task)) for name, task in loaded["tasks"].items()}
     for task in loaded["tasks"].values():
         vars(task).clear()  # it refers to itself, so its requests would pile up until a full collection
     return results | {"lm_eval_version": version("lm_eval")}
 
 
-def _indented(texts: dict[int, str], doc: Any, indent: int, **options: Any) -> str:
-    """The text that lm-eval hashes for a doc's two log lines. `json` would indent it in Python, slowly."""
-    if (text := texts.pop(id(doc), None)) is None:
-        text = texts[id(doc)] = msgspec.json.format(json.dumps(doc, **options), indent=indent)
-    return text
+@contextmanager
+def _no_bar_for_each_task() -> Iterator[None]:
+    usual = lm_eval_task.tqdm
+    lm_eval_task.tqdm = partial(usual, disable=True)
+    try:
+        yield
+    finally:
+        lm_eval_task.tqdm = usual
+
+
+def _samples(task: Any) -> Iterator[dict[str, Any]]:
+    """What `log_samples` gives. That hashes each doc for each reader and searches it for images, slowly."""
+    hashes = [
+        {
+            "doc_hash": hash_string(msgspec.json.format(json.dumps(it.doc, ensure_ascii=False), indent=2)),
+            "prompt_hash": hash_string(it.args[0]),
+            "target_hash": hash_string(it.doc["gold"]),
+        }
+        for it in task.instances
+    ]
+    for reader in READERS:
+        for request, hashed in zip(task.instances, hashes, strict=True):
+            readings = [request.filtered_resps[reader]]
+            outcomes = task.process_results(request.doc, readings)
+            yield {
+                "doc_id": request.doc_id,
+                "doc": request.doc,
+                "target": request.doc["gold"],
+                "arguments": [request.args],
+                "resps": [request.resps],
+                "filtered_resps": readings,
+                "filter": reader,
+                "metrics": list(outcomes),
+                **hashed,
+                **outcomes,
+            }
