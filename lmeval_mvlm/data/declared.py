@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
 from functools import cache
 from itertools import chain, permutations
 from typing import Any
@@ -46,9 +47,16 @@ def tasks() -> dict[str, tuple[Benchmark, Language]]:
 
 
 def parse_task(name: str) -> tuple[Benchmark, Language]:
-    if name not in (known := tasks()):
-        raise unknown("task", name, known)
+    require_known("task", [name], known := tasks())
     return known[name]
+
+
+def require_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    """For names of tasks, which are too many to list."""
+    for name in (name for name in names if name not in known):
+        offered = get_close_matches(name.lower(), known, n=1) or benchmarks()
+        own = f"`mvlm tasks` lists the tasks. A benchmark's own file goes in {EXTRA_BENCHMARKS_VARIABLE}."
+        raise InputError(f"{unknown(kind, name, offered)} {own}")
 
 
 @cache
@@ -110,7 +118,7 @@ def language_code(spelling: str) -> str:
     known = languages()
     if language := known.get(spelling.lower()) or language_of(spelling):
         return language.code
-    raise InputError(f"the language {spelling!r} has no file. Name one in MVLM_LANGUAGES.")
+    raise InputError(f"{unknown('language', spelling, known)} Another needs a file in MVLM_LANGUAGES.")
 
 
 def _metrics(given: Mapping[str, Any], possible: list[str]) -> list[str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from fnmatch import filter as matching
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..pack.benchmarks import PAPER, Benchmark
-from ..pack.errors import InputError, unknown
+from ..pack.errors import InputError
 from ..pack.languages import ENGLISH, languages
 from ..pack.settings import SAMPLE
-from .declared import MULTILINGUAL, SUITE, benchmarks, parse_task, tasks, translations
+from .declared import MULTILINGUAL, SUITE, benchmarks, parse_task, require_known, tasks, translations
 
 if TYPE_CHECKING:
     from .loader import Loader
@@ -33,11 +34,11 @@ def groups() -> dict[str, list[str]]:
 
 def expand(names: Iterable[str]) -> list[str]:
     """The tasks that some task or group names stand for, each once."""
-    members, known = groups(), tasks()
+    members = groups()
+    known = {*tasks(), *members}
 
     def leaves(name: str) -> list[str]:
-        if name not in members and name not in known:
-            raise unknown("task or group", name, [*known, *members])
+        require_known("task or group", [name], known)
         return [task for it in members[name] for task in leaves(it)] if name in members else [name]
 
     return list(dict.fromkeys(task for name in names for task in leaves(name)))
@@ -67,6 +68,9 @@ def held_by(loader: "Loader") -> list[str]:
         own = source and SAMPLE not in source and not (declared and declared.items() <= source.items())
         if own or (source and task in suite):
             found.append(task)
+    if not found and loader.data:
+        for file in sorted(Path(loader.data).glob("*.yaml")):
+            raise InputError(f"{loader.data} has no task's file. Did you mean {file}?")
     return found
 
 

@@ -162,3 +162,15 @@ def test_every_flipped_pope_answer_is_found(real_data, tmp_path, text_only, with
         assert (exit_code, len(bare), len(found["gold_differs"])) == (1, bare_count, bare_count + others)
         assert bare <= set(found["gold_differs"])
         assert ("image_unusable" in found) != with_images
+
+
+def test_a_data_files_folder_is_told_from_the_file(tmp_path):
+    (tmp_path / "data.yaml").write_text("default: sample")
+    code, _, said = mvlm("check", "--data", tmp_path)
+    assert (code, f"Did you mean {tmp_path / 'data.yaml'}?" in said) == (2, True)
+
+
+def test_a_fault_of_every_row_is_said_once(tmp_path):
+    write(tmp_path / "pope_en.tsv", [row | {"question": ""} for row in yes_no_rows(8)])
+    said = mvlm("check", "--data", tmp_path)[1]
+    assert said.endswith("question_missing: 8\n            every row: it has no question\n")

@@ -132,7 +132,7 @@ def test_a_slip_in_a_declared_column_does_not_let_the_usual_one_stand_in(declare
     [
         ("name: a\nkind: choice", "no `languages`"),
         (THREE_LINES.replace("choice", "choise"), "Did you mean 'choice'"),
-        (THREE_LINES.replace("de]", "xx]"), "'xx' has no file"),
+        (THREE_LINES.replace("de]", "xx]"), "Unknown language 'xx'"),
         (THREE_LINES.replace("in_house", "../x"), "only letters, digits"),
         (THREE_LINES.replace("in_house", "pope"), "pope is taken"),
         (THREE_LINES.replace("in_house", "pope_de"), "pope_de is taken"),
@@ -217,3 +217,10 @@ def test_the_pack_alone_copes_with_each_layout_online_and_offline(hub, parts, mo
 def test_the_version_is_printed():
     code, out, _ = mvlm("--version")
     assert (code, out.split()[0], out.count(".")) == (0, "mvlm", 2)
+
+
+def test_a_benchmarks_file_that_is_forgotten_or_given_as_data_is_asked_for(data, tmp_path):
+    (tmp_path / "mine.yml").write_text(THREE_LINES)
+    for arguments in ((data, "--tasks", "in_house"), (tmp_path / "mine.yml",)):
+        code, _, said = mvlm("check", "--data", *arguments)
+        assert (code, "MVLM_BENCHMARKS" in said, "pope_de" in said) == (2, True, False)

@@ -64,6 +64,9 @@ def _findings(check: TaskCheck, source: dict[str, Any]) -> Iterator[str]:
         by_kind[fault.kind].append(fault)
     for kind, faults in sorted(by_kind.items(), key=lambda pair: not changes_score(pair[0])):
         yield f"  {'fault' if changes_score(kind) else 'note '}   {kind}: {len(faults):,}"
+        if len(faults) == check.rows > 1 and len({fault.detail for fault in faults}) == 1:
+            yield f"            every row: {faults[0].detail}"
+            continue
         for fault in faults[:_ROWS_EXPLAINED]:
             yield f"            {fault.id}: {fault.detail}"
         rest = faults[_ROWS_EXPLAINED:]

@@ -11,7 +11,7 @@ from ...pack.load import task_file
 from ...pack.load.golds import STYLES
 from ...pack.settings import SAMPLE
 from .. import typed_yaml
-from ..declared import MULTILINGUAL, benchmarks, tasks
+from ..declared import MULTILINGUAL, benchmarks, require_known, tasks
 from ..match_keys import KEYS
 from ..tabular.file_types import FORMATS
 
@@ -142,7 +142,8 @@ def _yaml_entry(benchmark: Benchmark, code: str, path: Path, seen: Sequence[Path
 def read_data_file(path: Path) -> tuple[str | None, dict[str, Source]]:
     known = [DEFAULT, *benchmarks(), *tasks(), *(it.task(MULTILINGUAL) for it in benchmarks().values())]
     with typed_yaml.reading(path, "`data` file") as content:
-        entries = typed_yaml.mapping("the file", content, "task or benchmark", known)
+        entries = typed_yaml.mapping("the file", content)
+        require_known("task or benchmark", entries, known)
         default = typed_yaml.text(DEFAULT, entries.pop(DEFAULT)) if DEFAULT in entries else None
         return default, {name: _entry(name, entry) for name, entry in entries.items()}
 
