@@ -12,6 +12,7 @@ from .scheduled_model import ScheduledModel
 from .scheduling.ranks import Ranks, current_ranks
 
 if TYPE_CHECKING:
+    from .hf.loading.model_files import ModelFiles
     from .hf.network_engine import NetworkEngine
 
 _HF_PACKAGES = ("accelerate", "torch", "torchvision", "transformers")
@@ -58,33 +59,34 @@ class HuggingFaceModel(LocalModel):
             raise InputError("mvlm-hf needs the model argument `pretrained`: a hub id or a folder.")
         if device_map and (device != _AUTO or current_ranks().count > 1):
             raise InputError("`device_map` places the model itself: give no `device`, and run one process.")
-        from .hf.checkpoint_engine import TransformersEngine
-
         self._files: dict[str, Any] = {
             "pretrained": str(pretrained),
             "revision": optional_text(revision),
             "processor": optional_text(processor),
             "chat_template": optional_text(chat_template),
         }
-        load = partial(
-            TransformersEngine,
-            **self._files,
-            template_arguments=template_arguments(enable_thinking, chat_template_args),
-            dtype=dtype,
-            device=_own_device(str(device), current_ranks()),
-            device_map=device_map,
-            attn_implementation=optional_text(attn_implementation),
-            batch_size=most_replies(batch_size),
-            trust_remote_code=true_or_false("trust_remote_code", trust_remote_code),
-            image_settings=image_settings,
-            fast=true_or_false("fast", fast),
-        )
-        super().__init__(load, store)
+        options: dict[str, Any] = {
+            "template_arguments": template_arguments(enable_thinking, chat_template_args),
+            "dtype": dtype,
+            "device_map": device_map,
+            "attn_implementation": optional_text(attn_implementation),
+            "batch_size": most_replies(batch_size),
+            "trust_remote_code": true_or_false("trust_remote_code", trust_remote_code),
+            "image_settings": image_settings,
+            "fast": true_or_false("fast", fast),
+        }
+        super().__init__(partial(_load, str(device), current_ranks(), **self._files, **options), store)
+
+    def require_files(self) -> None:
+        self._find_files()
 
     def has_files_of(self, identity: Mapping[str, Any]) -> bool:
-        from .hf.checkpoint_engine import has_files
+        return all(identity.get(name) == value for name, value in self._find_files().identity().items())
 
-        return has_files(identity, **self._files)
+    def _find_files(self) -> "ModelFiles":
+        from .hf.loading.model_files import ModelFiles
+
+        return ModelFiles(**self._files)
 
     @staticmethod
     def arguments_from_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,6 +102,13 @@ class HuggingFaceModel(LocalModel):
 
 def most_replies(batch_size: object) -> int | None:
     return None if batch_size == _AUTO else whole_number("batch_size", batch_size)
+
+
+def _load(device: str, ranks: Ranks, **arguments: Any) -> "NetworkEngine":
+    """torch takes seconds to import, which a fault in the data need not wait for."""
+    from .hf.checkpoint_engine import TransformersEngine
+
+    return TransformersEngine(device=_own_device(device, ranks), **arguments)
 
 
 def _own_device(device: str, ranks: Ranks) -> str | None:

@@ -112,6 +112,9 @@ class ScheduledModel(LM):  # type: ignore[misc]
     def weights_known(self) -> bool:
         return not isinstance(self.engine, Server) or self.engine.weights_known
 
+    def require_files(self) -> None:
+        """Raise if the model's files are known not to be there. Nothing is loaded."""
+
     def has_files_of(self, identity: Mapping[str, Any]) -> bool:
         """Whether an earlier run's engine surely had the files that this one would load."""
         return False

@@ -37,7 +37,7 @@ class VllmModel(ScheduledModel):
 
     def has_files_of(self, identity: Mapping[str, Any]) -> bool:
         checkpoint = None if self._names_files else self._checkpoint()
-        return checkpoint is not None and checkpoint.identity == identity.get("checkpoint")
+        return checkpoint is not None and checkpoint.identity() == identity.get("checkpoint")
 
     @property
     def _names_files(self) -> bool:
@@ -49,10 +49,8 @@ class VllmModel(ScheduledModel):
         # The last of two revisions prevails, and a branch may move while vLLM starts.
         flags = self._flags + (["--revision", checkpoint.commit] if checkpoint and checkpoint.commit else [])
         served = self._running.enter_context(serving(self._command, self._pretrained, flags, self._log))
-        if checkpoint:
-            checkpoint.require_unchanged()
         started = {
-            "checkpoint": checkpoint.identity if checkpoint else {"name": self._pretrained},
+            "checkpoint": checkpoint.identity() if checkpoint else {"name": self._pretrained},
             "arguments": self._arguments,
         }
         known = bool(checkpoint) and not self._names_files

@@ -12,6 +12,10 @@ from ..pack.errors import InputError
 REPLIES, EARLIER, PAGE = "replies", "earlier", "report.html"
 _UNFINISHED = "unfinished.txt"
 IN_MEMORY = "@memory"  # after the name of what a model was loaded from, and may have been trained beyond
+_WHAT_A_RUN_IS = (
+    "Give the folder that was `--out` or lm-eval's `--output_path`, a model's folder inside it, or one "
+    "results file. `mvlm score --out` makes a run of saved replies."
+)
 
 # lm-eval ends the names of a run's files with the time at which it saved them.
 _DATE = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?$")
@@ -84,6 +88,8 @@ def own_results(home: Path) -> list[Path]:
 def results_files(place: Path) -> list[Path]:
     """Those of an output folder or a model's folder, or the one that is named."""
     if place.is_file():
+        if place.suffix != ".json":
+            raise InputError(f"{place} is not a results file. {_WHAT_A_RUN_IS}")
         return [place]
     if place.is_dir():
         candidates = [*place.glob("*.json"), *place.glob("*/*.json")]
@@ -91,10 +97,7 @@ def results_files(place: Path) -> list[Path]:
         # Given `--output_path name.json`, lm-eval writes name_<date>.json.
         candidates = list(place.parent.glob(f"{glob.escape(place.stem)}_[0-9][0-9][0-9][0-9]-*.json"))
     else:
-        raise InputError(f"{place} does not exist. Give the folder that was lm-eval's --output_path.")
+        raise InputError(f"{place} does not exist. {_WHAT_A_RUN_IS}")
     if not (files := sorted(filter(date_of, candidates))):
-        raise InputError(
-            f"There is no results_<date>.json at {place}. Give the folder that was lm-eval's --output_path, "
-            "the model's folder inside it, or one results file."
-        )
+        raise InputError(f"There is no results_<date>.json at {place}. {_WHAT_A_RUN_IS}")
     return files

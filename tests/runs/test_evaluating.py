@@ -283,6 +283,11 @@ def test_a_sweep_does_not_take_one_log_scored_again_for_the_finished_run(mvlm, o
     assert (code, said.count("Skipped")) == (0, 0)
 
 
+def test_a_sweep_finds_all_its_checkpoints_before_it_asks_one(mvlm, out, tiny, tmp_path):
+    code, said = mvlm(tiny, tmp_path / "checkpoint-300", *LOCAL)
+    assert (code, "checkpoint-300" in said, out.exists()) == (2, True, False)
+
+
 def test_two_checkpoints_of_one_name_are_refused(mvlm, tiny, tmp_path):
     copies = [shutil.copytree(tiny, tmp_path / name / "out" / "final") for name in "ab"]
     code, said = mvlm(*copies, *LOCAL)

@@ -15,7 +15,8 @@ from ...pack.errors import InputError
 from ..contract import Job
 from .backlog import Answer
 from .greedy_model import Model
-from .loading.processor import copy_prompter, read_template
+from .loading.model_files import read_template, template_digest
+from .loading.processor import copy_prompter
 from .network_engine import NetworkEngine
 
 SHARDED = (
@@ -39,13 +40,13 @@ class BorrowedEngine(NetworkEngine):
         fast: bool,
     ) -> None:
         """`mark` stands for the weights as they are now."""
-        template = read_template(chat_template) if chat_template else None
+        template = read_template(chat_template)
         prompter = copy_prompter(processor, template, template_arguments, image_settings)
         model = Model(network, prompter)
         if not model.fits_processor():
             raise InputError("The processor is not this model's: their image tokens differ.")
-        origin = {"checkpoint": {"in_memory": mark}}
-        super().__init__(model, origin, template, template_arguments, batch_size, fast)
+        origin = {"checkpoint": {"in_memory": mark}, "chat_template": template_digest(template)}
+        super().__init__(model, origin, template_arguments, batch_size, fast)
 
     def answer(self, jobs: Iterable[Job]) -> Generator[Answer, None, None]:
         with _for_answering(self.model.network):

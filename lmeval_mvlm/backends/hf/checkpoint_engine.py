@@ -5,10 +5,10 @@ from typing import Any
 
 from ...pack.errors import InputError
 from .greedy_model import Model
-from .loading.checkpoint import Checkpoint
-from .loading.processor import load_prompter, read_template
+from .loading.model_files import ModelFiles
+from .loading.processor import load_prompter
 from .loading.weights import load_network
-from .network_engine import NetworkEngine, template_digest
+from .network_engine import NetworkEngine
 
 
 class TransformersEngine(NetworkEngine):
@@ -29,50 +29,26 @@ class TransformersEngine(NetworkEngine):
         image_settings: Mapping[str, Any] | None = None,
         fast: bool = True,
     ) -> None:
-        checkpoint = Checkpoint(pretrained, revision)
-        files = Checkpoint(processor, weights=False) if processor else checkpoint
-        template = read_template(chat_template) if chat_template else None
+        files = ModelFiles(pretrained, revision, processor, chat_template)
         prompter = load_prompter(
-            files,
-            template=template,
+            files.processor or files.checkpoint,
+            template=files.template,
             template_arguments=template_arguments or {},
             image_settings=image_settings or {},
             trust_remote_code=trust_remote_code,
         )
         network = load_network(
-            checkpoint,
+            files.checkpoint,
             dtype=dtype,
             device=device,
             device_map=device_map,
             attn_implementation=attn_implementation,
             trust_remote_code=trust_remote_code,
         )
-        checkpoint.require_unchanged()
-        files.require_unchanged()
+        origin = files.identity() | {"attn_implementation": attn_implementation}
         model = Model(network, prompter)
         if processor and not model.fits_processor():
             raise InputError(
                 f"The processor of {processor} is not for {pretrained}: their image tokens differ."
             )
-        origin = {
-            "checkpoint": checkpoint.identity,
-            "processor": processor and files.identity,
-            "attn_implementation": attn_implementation,
-        }
-        super().__init__(model, origin, template, template_arguments or {}, batch_size, fast)
-
-
-def has_files(
-    identity: Mapping[str, Any],
-    pretrained: str,
-    revision: str | None,
-    processor: str | None,
-    chat_template: str | None,
-) -> bool:
-    """Whether an engine's identity is of these files as they are now. No weights are loaded."""
-    now = {
-        "checkpoint": Checkpoint(pretrained, revision).identity,
-        "processor": processor and Checkpoint(processor, weights=False).identity,
-        "chat_template": template_digest(chat_template and read_template(chat_template)),
-    }
-    return all(identity.get(name) == value for name, value in now.items())
+        super().__init__(model, origin, template_arguments or {}, batch_size, fast)

@@ -1,6 +1,5 @@
 """Answer on the fastest path that suits a network, and fall back where one fails."""
 
-import hashlib
 import logging
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
@@ -34,18 +33,16 @@ class NetworkEngine:
         self,
         model: Model,
         origin: Mapping[str, Any],
-        template: str | None,
         template_arguments: Mapping[str, Any],
         batch_size: int | None,
         fast: bool,
     ) -> None:
-        """`origin` says what the network and its processor are known by."""
+        """`origin` says what the network, its processor and a given template are known by."""
         self.model, prompter = model, model.prompter
         for name in sorted(template_arguments.keys() - prompter.arguments.keys()):
             logger.warning("The chat template does not use `%s`, so it changes nothing.", name)
         self._origin = {
             **origin,
-            "chat_template": template_digest(template),
             "chat_template_args": dict(template_arguments),
             "reasoning_marks": sorted(
                 filter(None, {*prompter.reasoning_marks.values(), prompter.opening(None)})
@@ -127,7 +124,3 @@ class NetworkEngine:
         # The second path is the usual one for many architectures, and nearly as fast.
         level = logging.INFO if left is PATHS[0] else logging.WARNING
         logger.log(level, "Using the slower path %r, and not %r: %s.", self.path, left.name, reason)
-
-
-def template_digest(template: str | None) -> str | None:
-    return template and hashlib.sha256(template.encode()).hexdigest()

@@ -22,6 +22,8 @@ def run_and_report(backends: list[Backend], exam: Exam, out: Path, report: Repor
         run_evaluation(backends[0], exam, out, partial(_report_one, backends[0], exam, out, report))
         return
     _require_own_homes(backends, out)
+    for backend in backends:  # a slip in the last name must not wait for the other models
+        backend.model.require_files()
     files, first = [], backends[0].model.ranks.index == 0
     while backends:
         backend = backends.pop(0)

@@ -26,7 +26,7 @@ def copy(tiny, tmp_path):
 
 
 def identify(name):
-    return Checkpoint(name).identity
+    return Checkpoint(name).identity()
 
 
 def identity(checkpoint, **options):
@@ -135,9 +135,17 @@ def test_a_checkpoint_with_a_file_missing_is_refused(copy, name, message):
         TransformersEngine(str(copy))
 
 
-def test_a_path_that_does_not_exist_is_refused(tmp_path):
-    with pytest.raises(InputError, match="Cannot find the model"):
-        TransformersEngine(str(tmp_path / "checkpoint-500"))
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("checkpoint-500", "Cannot find the model .*: there is no such folder"),
+        ("model.safetensors", "is a file. Give the checkpoint's folder"),
+        ("..", "no config.json. Give a folder inside it, such as"),
+    ],
+)
+def test_a_path_that_is_no_checkpoint_is_refused(copy, path, message):
+    with pytest.raises(InputError, match=message):
+        TransformersEngine(str(copy / path))
 
 
 def test_weights_cut_short_are_refused(copy):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub.errors import HFValidationError
 from transformers.utils.hub import cached_file
 
 from ....data.stamps import Stamp, stamp_of
@@ -25,29 +26,38 @@ class Checkpoint:
 
     def __init__(self, name: str, revision: str | None = None, *, weights: bool = True) -> None:
         """Without `weights`, only its processor is wanted."""
-        self.name, self.commit = name, revision
+        self.name, self.commit, folder = name, revision, Path(name)
+        if folder.is_file():
+            raise InputError(f"{name} is a file. Give the checkpoint's folder, {folder.absolute().parent}.")
         self._suffixes = _OTHER_SUFFIXES | (_WEIGHT_SUFFIXES if weights else set())
         self._stamps = self._stamp()
         configs = (CONFIG, ADAPTER_CONFIG) if weights else PROCESSOR_CONFIGS
         config = self.find(*configs)
-        self.identity: dict[str, Any]
-        if Path(name).is_dir():
+        if folder.is_dir():
             if revision not in (None, "main"):
                 raise InputError(f"{name} is a folder, so it has no revision {revision!r}.")
             if not config:
-                raise InputError(f"{name} is not a transformers checkpoint: it has no {configs[0]}.")
-            self.commit, self.identity = None, {"sha256": _hash_files(Path(name), list(self._stamps))}
+                inside = sorted(it.parent for wanted in configs for it in folder.glob(f"*/{wanted}"))
+                advice = f" Give a folder inside it, such as {inside[0]}." if inside else ""
+                raise InputError(f"{name} is not a transformers checkpoint: it has no {configs[0]}.{advice}")
+            self.commit = None
         elif config:
             self.commit = config.parent.name  # the hub's cache keeps each file under snapshots/<commit>/
-            self.identity = {"name": name, "commit": self.commit}
         else:
             raise InputError(
                 f"Cannot find the model {name!r}: it is not a folder, and no {configs[0]} could be had "
                 "from the Hugging Face hub or its cache. Check the name, the revision and the connection."
             )
         self.base = self._open_base() if weights else None
-        if self.base:
-            self.identity["base"] = self.base.identity
+
+    def identity(self) -> dict[str, Any]:
+        """Ask after loading: it raises if a file has been written since the checkpoint was opened."""
+        own: dict[str, Any] = {"name": self.name, "commit": self.commit}
+        if self.commit is None:
+            own = {"sha256": _hash_files(Path(self.name), list(self._stamp()))}
+        if self._stamp() != self._stamps:
+            raise InputError(f"{self.name} changed while it was loaded. Run again once it is fully written.")
+        return own | ({"base": self.base.identity()} if self.base else {})
 
     def find(self, *names: str) -> Path | None:
         """The first of these files that it has."""
@@ -57,17 +67,12 @@ class Checkpoint:
                     self.name, name, revision=self.commit, _raise_exceptions_for_missing_entries=False
                 )
             except (OSError, ValueError) as error:
-                raise InputError(f"Cannot find the model {self.name!r}: {error}") from error
+                is_path = isinstance(error.__cause__ or error, HFValidationError)  # it cannot be a hub id
+                cause = "there is no such folder." if is_path else error
+                raise InputError(f"Cannot find the model {self.name!r}: {cause}") from error
             if path:
                 return Path(path)
         return None
-
-    def require_unchanged(self) -> None:
-        """What was loaded is what was hashed only if no file was written in between."""
-        if self._stamp() != self._stamps:
-            raise InputError(f"{self.name} changed while it was loaded. Run again once it is fully written.")
-        if self.base:
-            self.base.require_unchanged()
 
     def _open_base(self) -> "Checkpoint | None":
         """The model that an adapter was trained on, unless its weights lie beside the adapter."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from pathlib import Path
 from typing import Any
 
 from jinja2 import TemplateError
@@ -23,16 +22,6 @@ _VOCABULARIES = (
     "spiece.model",
 )
 _ADVICE = "Name the model that it was trained from with the model argument `processor=NAME_OR_FOLDER`."
-
-
-def read_template(given: str) -> str:
-    """The template that `chat_template=` gives: Jinja, or the path of a file of it."""
-    if "{{" in given:
-        return given
-    try:
-        return Path(given).expanduser().read_text(encoding="utf-8")
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"`chat_template` must be a Jinja file: {error}") from error
 
 
 def load_prompter(
