@@ -1,6 +1,6 @@
 """Wall time and peak memory of each `mvlm` command and Python call, on a small and a large input.
 
-    python benchmarks/commands.py [DATA] [--size small|large] [--only COMMAND...] [--scale 0.2]
+    python benchmarks/commands.py [DATA] [--size small|large] [--only COMMAND...] [--scale 0.25]
 
 small: the real POPE rows of DATA/items in five languages, and one VLMEvalKit file to score.
 large: overhead.py's suite at `--scale`, with small images, and a real run in 18 languages to score.
@@ -125,7 +125,7 @@ def main() -> None:
     parser.add_argument(
         "--only", nargs="+", choices=names, default=(), metavar="COMMAND", help=" ".join(names)
     )
-    parser.add_argument("--scale", type=float, default=0.2, help="of the suite, for the large input")
+    parser.add_argument("--scale", type=float, default=0.25, help="of the suite, for the large input")
     given = parser.parse_args()
     print(f"{'':<24}{'input':<7}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
     with (

@@ -1,4 +1,4 @@
-"""`mvlm compare`."""
+"""`mvlm compare`"""
 
 import traceback
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..pack.errors import InputError
-from .options import Json
+from .options import Json, names_in
 
 _WORSE, _FAILED, _UNDECIDED = 1, 2, 3
 
@@ -15,7 +15,10 @@ _WORSE, _FAILED, _UNDECIDED = 1, 2, 3
 def compare(
     base: Annotated[Path, typer.Argument(metavar="BASE", help="The run to compare against.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The run that may have got worse.")],
-    languages: Annotated[str, typer.Option(help="The languages to guard, such as en,es, or `all`.")] = "en",
+    languages: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODES", help="The languages to guard, such as en,es, or `all`. [default: en]"),
+    ] = None,
     tolerance: Annotated[float, typer.Option(help="The loss to allow, in points of 100.")] = 0,
     max_loss: Annotated[
         float | None,
@@ -24,10 +27,16 @@ def compare(
     out: Annotated[Path | None, typer.Option(help="A .md file to write, for a pull request.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Show the change in every task. Exit 1: a guarded language got worse. Exit 3: too little data to say."""
+    """Say whether a model got worse, with the change in every task.
+
+    Exit 1: a guarded language got worse. Exit 3: too little data to say.
+
+    Example: mvlm compare runs/base runs/new --languages en,es
+    """
     if out and out.suffix.lower() != ".md":
         raise InputError(f"--out writes Markdown, so end {out} in .md. --json prints JSON.")
     try:
+        from ..pack.languages import ENGLISH
         from ..report.formats.machine_readable import comparison_json
         from ..report.formats.pull_request import comparison_markdown, refusal_markdown
         from ..report.formats.terminal import comparison_text
@@ -36,7 +45,7 @@ def compare(
 
         # Whatever stops the comparison, an earlier verdict must not be posted as this one.
         _write(out, refusal_markdown("The command did not finish."))
-        guarded = languages.lower().replace(",", " ").split()
+        guarded = names_in(languages or [ENGLISH])
         try:
             comparison = compare_runs(load_one(base), load_one(new), tolerance, max_loss, guarded)
         except InputError as refusal:
@@ -46,7 +55,7 @@ def compare(
         typer.echo((comparison_json if as_json else comparison_text)(comparison), nl=False)
     except InputError:
         raise
-    except OSError as error:
+    except OSError as error:  # typer would turn a closed pipe into exit 1
         raise InputError(str(error)) from None
     except Exception:  # noqa: BLE001
         # Python exits with 1 after a crash, which a pipeline would take for a verdict on the model.

@@ -7,10 +7,13 @@ from typing import Annotated
 import typer
 
 from ..pack.errors import InputError, unknown
+from .options import names_in
 
 
 def items(
-    run: Annotated[Path, typer.Argument(help="One model's output folder, or its results file.")],
+    run: Annotated[
+        Path, typer.Argument(metavar="RUN", help="One model's output folder, or its results file.")
+    ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The workbook (.xlsx) or table (.csv) to write.")],
     only: Annotated[
         list[str] | None,
@@ -21,23 +24,29 @@ def items(
         ),
     ] = None,
     languages: Annotated[
-        str | None, typer.Option(help="The languages to set beside English, such as es,it. [default: all]")
+        list[str] | None,
+        typer.Option(
+            metavar="CODES", help="The languages to set beside English, such as es,it. [default: all]"
+        ),
     ] = None,
 ) -> None:
-    """Write a run's questions and replies, with the languages side by side."""
+    """Write questions and replies, the languages side by side.
+
+    Example: mvlm items runs/base --only lost --out lost.xlsx
+    """
     from ..data.declared import language_code
     from ..pack.languages import ENGLISH
     from ..report.item_sheet import MARKS, check_sheet_name, write_items
     from ..runs.opening.finding import load_one
     from ..stats.notes import listed
 
-    marks = [mark.strip().lower() for given in only or () for mark in given.split(",")]
+    marks = names_in(only)
     for mark in (mark for mark in marks if mark not in MARKS):
         raise unknown("value of --only", mark, MARKS)
     check_sheet_name(out)
     found = load_one(run)
     has = {task.language for task in found.tasks.values()}
-    given = languages.replace(",", " ").split() if languages else has
+    given = names_in(languages) or has
     codes = {code if code in has else language_code(code) for code in given}
     if absent := codes - has:
         raise InputError(f"{run} has no task in {listed(sorted(absent))}. It has {', '.join(sorted(has))}.")

@@ -1,16 +1,19 @@
-"""`mvlm report`."""
+"""`mvlm report`"""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .options import Json
+from .options import Json, names_in
 
 
 def report(
     runs: Annotated[
-        list[Path], typer.Argument(metavar="RUN...", help="lm-eval output folders, or results files.")
+        list[Path],
+        typer.Argument(
+            metavar="RUN", help="What `run`, `score` or lm-eval wrote: folders, or results files."
+        ),
     ],
     out: Annotated[
         list[Path] | None,
@@ -24,9 +27,9 @@ def report(
         str, typer.Option(help="Whose readings are scored: multilingual, or vlmevalkit as in the paper.")
     ] = "multilingual",
     mean: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
-            metavar="CODES", help="The mean's languages, as in pt,nl,pl. By default each benchmark's own."
+            metavar="CODES", help="The mean's languages, such as pt,nl,pl. [default: each benchmark's own]"
         ),
     ] = None,
     data: Annotated[
@@ -37,7 +40,12 @@ def report(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Show one model by language, or a row for each of several with the best and its ties."""
+    """Show the scores, and why a language loses.
+
+    One model is shown by language. Several get a row each, with the best and its ties.
+
+    Example: mvlm report runs/base runs/new --out report.html --out table.tex
+    """
     from ..data.added_settings import installed_settings
     from ..data.loader import Loader
     from ..report import check_destination, write_report
@@ -48,11 +56,7 @@ def report(
     for file in out or ():
         check_destination(file, runs)
     moved = Loader(installed_settings({"data": data})["data"], download) if data else None
-    summary = summarise(
-        load_runs(runs, reader=reader),
-        reader,
-        [] if mean is None else [code.strip().lower() for code in mean.split(",")],
-    )
+    summary = summarise(load_runs(runs, reader=reader), reader, names_in(mean))
     if as_json:
         typer.echo(machine_readable.as_json(summary), nl=False)
     else:

@@ -1,9 +1,6 @@
-"""`mvlm run`."""
+"""`mvlm run`"""
 
-import errno
 import os
-import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,25 +8,46 @@ from typing import Annotated
 import typer
 
 from ..pack.errors import InputError
-from .options import RESUME, BaseUrl, Blind, Data, Golds, Prompt, Subset, Tasks
+from .options import BaseUrl, Data, Golds
 
 
 def run(
     models: Annotated[
         list[str],
         typer.Argument(
-            metavar="MODEL...",
+            metavar="MODEL",
             help="A hub id, a checkpoint's folder, or the model's name on the server. Of several, those that "
             "--out already has are skipped.",
         ),
     ],
     out: Annotated[Path, typer.Option(help="The run's folder.", file_okay=False)],
-    tasks: Tasks = "mvlm",
+    tasks: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES", help="Tasks or groups, such as pope,mme_de. [default: mvlm, the paper's 25]"
+        ),
+    ] = None,
     data: Data = None,
-    prompt: Prompt = None,
+    prompt: Annotated[
+        str | None,
+        typer.Option(help="`native`, `english`, `short` or a YAML file. [default: MVLM_PROMPT, else native]"),
+    ] = None,
     golds: Golds = None,
-    subset: Subset = None,
-    blind: Blind = None,
+    subset: Annotated[
+        float | None,
+        typer.Option(
+            help="Ask about this share of the images, such as 0.1: the same ones in every language and run. "
+            "[default: MVLM_SUBSET, else all]"
+        ),
+    ] = None,
+    blind: Annotated[
+        bool | None,
+        typer.Option(
+            "--blind/--sighted",
+            help="Ask without the image, to see what needs it. [default: MVLM_BLIND, else sighted]",
+            show_default=False,
+        ),
+    ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Ask only the first N rows of each task.")] = None,
     max_new_tokens: Annotated[
         int | None,
@@ -58,28 +76,36 @@ def run(
         int | None, typer.Option(min=1, help="The most replies generated at once. [default: automatic]")
     ] = None,
     model_args: Annotated[
-        str, typer.Option(help="Further key=value pairs, such as do_image_splitting=false,revision=main.")
-    ] = "",
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUE", help="Further ones, such as do_image_splitting=false,revision=main."
+        ),
+    ] = None,
 ) -> None:
-    """Evaluate one or more models and report their scores. The same command resumes a stopped run."""
+    """Evaluate one or more models and report their scores. The same command resumes a stopped run.
+
+    Example: mvlm run MODEL --data sample --tasks pope --out runs/first
+    """
     # Read when tqdm is imported. transformers would draw bars as it loads; ours is switched on by name.
     os.environ.setdefault("TQDM_DISABLE", "1")
     from ..backends.arguments import read_model_arguments
-    from ..backends.contract import RunError
     from ..data.added_settings import installed_settings
+    from ..data.declared import SUITE
     from ..data.loader import Loader
     from ..report import report_runs
     from ..runs.evaluating.choosing import choose_backend
     from ..runs.evaluating.exam import Exam
     from ..runs.evaluating.sweeping import run_and_report
     from ..runs.folder import mark_unfinished
+    from .stopping import resumable
 
     out = out.expanduser()
     mark_unfinished(out, ", ".join(models))
+    _refuse_tasks_among(models)
     settings = installed_settings(
         {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
     )
-    exam = Exam(tasks, Loader(settings["data"]), settings, limit, max_new_tokens)
+    exam = Exam(",".join(tasks or [SUITE]), Loader(settings["data"]), settings, limit, max_new_tokens)
     options = {
         "base_url": base_url,
         "concurrency": concurrency,
@@ -87,16 +113,17 @@ def run(
         "device": device,
         "batch_size": batch_size,
     }
-    further = read_model_arguments(model_args)
+    further = read_model_arguments(",".join(model_args or ()))
     backends = [choose_backend(model, options, further, out, engine) for model in dict.fromkeys(models)]
-    try:
+    with resumable(out):
         run_and_report(backends, exam, out, partial(report_runs, loader=exam.loader))
-    except KeyboardInterrupt:
-        print(f"\nmvlm: Stopped. {RESUME}", file=sys.stderr)
-        raise typer.Exit(130) from None
-    except RunError as error:
-        print(f"mvlm: {error} {RESUME}" if error.resumable else f"mvlm: {error}", file=sys.stderr)
-        raise typer.Exit(1) from None
-    except OSError as error:
-        advice = f" Make room in {out} and {tempfile.gettempdir()}." if error.errno == errno.ENOSPC else ""
-        raise InputError(f"{error}.{advice} {RESUME}") from error
+
+
+def _refuse_tasks_among(models: list[str]) -> None:
+    """lm-eval takes `--tasks a b`. Here `b` would be a second model, and the first would not be asked it."""
+    from ..data.declared import tasks
+    from ..data.groups import groups
+
+    for name in models if len(models) > 1 else ():
+        if (name in tasks() or name in groups()) and not Path(name).exists():
+            raise InputError(f"{name} is a task, not a model. Put it in --tasks, with commas and no spaces.")

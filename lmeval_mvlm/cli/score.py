@@ -3,47 +3,57 @@
 import json
 import math
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from .options import Golds, Json
 
 Scores = dict[str, float]  # by "metric,filter"
+_COLUMN = 14
 
 
 def score(
     places: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE|FOLDER...",
+            metavar="FILE_OR_FOLDER",
             help="VLMEvalKit's xlsx, tsv or json, lm-eval's or lmms-eval's sample logs, or folders of them.",
         ),
     ],
     task: Annotated[
         str | None,
-        typer.Option(help="The task of each FILE, else its name says. Of a FOLDER, score only this."),
+        typer.Option(
+            help="Such as mme_en: the task of a file whose name does not say. Of a folder, only this."
+        ),
     ] = None,
     data: Annotated[str | None, typer.Option(help="The tasks' data, which has the images.")] = None,
-    out: Annotated[Path | None, typer.Option(help="Write a run for `report` and `compare` here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write a run for `report` and `compare` here.", file_okay=False)
+    ] = None,
     name: Annotated[
-        str | None, typer.Option(help="The one model of all files, else each one's folder.")
+        str | None, typer.Option(help="Take all files as this model's. [default: each folder is a model]")
     ] = None,
     golds: Golds = None,
     as_json: Json = False,
 ) -> None:
-    """Score saved replies under both readers, with no model."""
+    """Score saved replies under both readers, with no model.
+
+    Example: mvlm score outputs/llava --out runs/llava
+    """
     from ..data.added_settings import installed_settings
     from ..runs.rescoring.saved_files import saved_files
     from ..runs.rescoring.scoring import score_files
     from ..runs.saving import all_or_no_runs
     from ..stats.notes import listed
+    from ..stats.saved_notes import saved_notes
 
     settings = installed_settings({"data": data, "golds": golds})
     models, unnamed = saved_files(places, task and task.strip().lower(), name, out)
     scores: dict[str, Scores] = {}
+    replies: dict[str, int] = {}
     notes: dict[str, list[str]] = defaultdict(list)
     with all_or_no_runs(out) as save:
         for model, files in models.items():
@@ -51,13 +61,16 @@ def score(
                 save(results, model)
                 for scored, figures in results["results"].items():
                     label = f"{model}/{scored}" if len(models) > 1 else scored
-                    scores[label] = figures
-                    for note in _notes(scored, results):
+                    scores[label], replies[label] = figures, results["n-samples"][scored]["effective"]
+                    for note in saved_notes(scored, results):
                         notes[note].append(label)
     if as_json:
         print(json.dumps({label: _without_nan(figures) for label, figures in scores.items()}))
+    elif len(scores) > 1:
+        _print_headlines(scores, replies)
     else:
-        (_print_headlines if len(scores) > 1 else _print_metrics)(scores)
+        [(label, figures)] = scores.items()
+        _print_metrics(label, figures, replies[label])
     for note, labels in notes.items():
         about = "Each task" if len(labels) == len(scores) else listed(labels)
         print(f"{about}: {note}" if len(scores) > 1 else note, file=sys.stderr)
@@ -72,55 +85,31 @@ def _without_nan(scores: Scores) -> dict[str, float | None]:
     return {key: None if math.isnan(value) else value for key, value in scores.items()}
 
 
-def _print_metrics(scores: dict[str, Scores]) -> None:
-    [(task, figures)] = scores.items()
+def _print_metrics(task: str, figures: Scores, replies: int) -> None:
     metrics = dict.fromkeys(key.partition(",")[0] for key in figures)
-    _print_table(task, [(metric, metric, figures) for metric in metrics])
+    _print_table(task, {metric: _by_reader(figures, metric) for metric in metrics})
+    print(f"{replies:,} replies.", file=sys.stderr)
 
 
-def _print_headlines(scores: dict[str, Scores]) -> None:
-    width, rows = max(map(len, scores)), []
+def _print_headlines(scores: dict[str, Scores], replies: dict[str, int]) -> None:
+    width, rows = max(map(len, scores)), {}
     for label, figures in scores.items():
         metric = next(iter(figures)).partition(",")[0]
-        rows.append((f"{label:<{width}}  {metric}", metric, figures))
+        rows[f"{label:<{width}}  {metric}"] = _by_reader(figures, metric) | {"replies": f"{replies[label]:,}"}
     _print_table("", rows)
 
 
-def _print_table(title: str, rows: list[tuple[str, str, Scores]]) -> None:
+def _by_reader(figures: Scores, metric: str) -> dict[str, str]:
     from ..pack.readers import READERS
 
-    width = max(14, *(len(label) for label, _, _ in rows))
-    print(f"{title:<{width}}" + "".join(f"{reader:>14}" for reader in READERS))
-    for label, metric, figures in rows:
-        print(f"{label:<{width}}" + "".join(f"{figures[f'{metric},{reader}']:>14.4f}" for reader in READERS))
+    return {reader: f"{figures[f'{metric},{reader}']:.4f}" for reader in READERS}
 
 
-def _notes(task: str, results: dict[str, Any]) -> list[str]:
-    from ..pack.items import IN_REASONING, REFUSED
-    from ..pack.languages import ENGLISH
-    from ..pack.metrics import get_metric, why_nan
-    from ..runs.opening.results_file import stored_benchmark
-    from ..stats.notes import ENGLISH_ONLY
-
-    benchmark, code = stored_benchmark(task, results["configs"][task]), task.rpartition("_")[2]
-    metadata, samples = results["configs"][task]["metadata"], results["samples"][task]
-    replies, rows = (results["n-samples"][task][key] for key in ("effective", "original"))
-    notes = [f"{replies:,} replies.", *(f"Note: {it}." for it in metadata["source"].get("notes", ()))]
-    if replies < rows:
-        notes.append(f"The data has {rows:,} rows, so this is a partial score.")
-    if metadata["sample"]:
-        notes.append("These are the built-in sample's scores, not the benchmark's.")
-    endings = Counter(sample["doc"].get("ending") for sample in samples[:replies])
-    if endings[REFUSED]:
-        notes.append(f"{endings[REFUSED]:,} requests failed or were refused. They count as unread.")
-    if endings[IN_REASONING]:
-        notes.append(
-            f"{endings[IN_REASONING]:,} replies are cut off before their answer, and count as unread."
-        )
-    if benchmark.yes_no and code != ENGLISH and metadata["prompt"] is None:
-        notes.append(f"{ENGLISH_ONLY}.")
-    readings = {sample["filter"]: sample["filtered_resps"][0] for sample in samples}
-    for key in (key for key, value in results["results"][task].items() if math.isnan(value)):
-        name, _, reader = key.partition(",")
-        notes.append(why_nan(name, get_metric(benchmark, name), readings[reader]))
-    return list(dict.fromkeys(notes))
+def _print_table(title: str, rows: dict[str, dict[str, str]]) -> None:
+    lines = [
+        (title, list(next(iter(rows.values())))),
+        *((it, list(row.values())) for it, row in rows.items()),
+    ]
+    width = max(_COLUMN, *(len(label) for label, _ in lines))
+    for label, cells in lines:
+        print(label.ljust(width) + "".join(cell.rjust(_COLUMN) for cell in cells))

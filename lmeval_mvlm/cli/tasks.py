@@ -9,7 +9,7 @@ from .options import Json
 
 
 def tasks(as_json: Json = False) -> None:
-    """List the benchmarks, their languages, and where each one's data comes from."""
+    """List the benchmarks, their languages and their data."""
     from ..data.declared import SUITE, benchmarks, translations
     from ..pack.benchmarks import PAPER
     from ..pack.languages import languages
@@ -37,12 +37,12 @@ def tasks(as_json: Json = False) -> None:
         )
         places: dict[str, list[str]] = {}
         for code, source in it["sources"].items():
-            places.setdefault(source["dataset"] if source else "`data`", []).append(code)
+            places.setdefault(source["dataset"] if source else "your --data", []).append(code)
         for place, codes in places.items():
             typer.echo(f"  {' '.join(codes):<18} from {place}")
     typer.echo(
         "\nA task is {benchmark}_{language}. "
-        f"With --data, each benchmark runs in: {' '.join(languages())}.\n"
+        f"With your own data, each benchmark runs in: {' '.join(languages())}.\n"
         "MVLM_BENCHMARKS and MVLM_LANGUAGES name files that add more."
     )
 

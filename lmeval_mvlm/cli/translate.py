@@ -1,4 +1,4 @@
-"""`mvlm translate`."""
+"""`mvlm translate`"""
 
 import shlex
 from collections.abc import Iterator
@@ -8,50 +8,53 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..pack.errors import InputError
-from .options import RESUME, BaseUrl, Data
+from .options import BaseUrl, Data
 
 if TYPE_CHECKING:
     from ..translating.job import Model, Translated
 
 
 def translate(
-    to: Annotated[str, typer.Option(help="Languages, separated by commas, such as pl,nl.")],
+    to: Annotated[list[str], typer.Option(metavar="LANGUAGES", help="Codes or names, such as pl,nl.")],
     out: Annotated[Path, typer.Option(help="The folder for the workbooks and data.yaml.", file_okay=False)],
     tasks: Annotated[
-        str | None,
-        typer.Option(help="Benchmarks, separated by commas. [default: all that the data has in English]"),
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES", help="Benchmarks, such as pope,mme. [default: all that the data has in English]"
+        ),
     ] = None,
     data: Data = None,
     model: Annotated[
-        str | None, typer.Option(help="The translating model's name on the server. [default: none]")
+        str | None,
+        typer.Option(help="The translating model's name on the server. [default: none, to fill in by hand]"),
     ] = None,
     base_url: BaseUrl = None,
     model_args: Annotated[
-        str, typer.Option(help="Further key=value pairs, such as concurrency=8,enable_thinking=false.")
-    ] = "",
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Further ones, such as concurrency=8,enable_thinking=false."),
+    ] = None,
 ) -> None:
-    """Translate English benchmarks into a checked workbook for each language. Edits are never overwritten."""
-    from ..backends.contract import RunError
+    """Translate benchmarks into a checked workbook for each language. Edits are never overwritten.
+
+    Example: mvlm translate --to pl,nl --data sample --out mine
+    """
     from ..data.declared import language_code
     from ..data.sources.entries import DATA_FILE
     from ..pack.languages import ENGLISH, get_language
     from ..translating import job
+    from .stopping import resumable
 
-    codes = list(dict.fromkeys(language_code(it.strip()) for it in to.split(",") if it.strip()))
+    codes = list(dict.fromkeys(language_code(it.strip()) for it in ",".join(to).split(",") if it.strip()))
     if not codes or ENGLISH in codes:
         raise InputError("--to takes languages other than English, such as pl,nl.")
     out, names = out.expanduser(), []
-    translator = _model(model, base_url, model_args)
-    try:
-        for done in job.translate(list(map(get_language, codes)), tasks, data, translator, out):
+    translator = _model(model, base_url, ",".join(model_args or ()))
+    with resumable(out):
+        for done in job.translate(
+            list(map(get_language, codes)), ",".join(tasks or ()), data, translator, out
+        ):
             typer.echo("\n".join(_describe(done)))
             names += done.tasks
-    except KeyboardInterrupt:
-        typer.echo(f"\nmvlm: Stopped. {RESUME}", err=True)
-        raise typer.Exit(130) from None
-    except RunError as error:
-        typer.echo(f"mvlm: {error} {RESUME}", err=True)
-        raise typer.Exit(1) from None
     where = shlex.quote(str(out / DATA_FILE))
     typer.echo(f"Review the workbooks, then: mvlm check --data {where} --tasks {','.join(names)}")
 

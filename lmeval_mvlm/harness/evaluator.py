@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
 from typing import Any
+from unittest.mock import patch
 
 import msgspec
 from lm_eval.api import task as lm_eval_task
@@ -15,6 +16,7 @@ from lm_eval.utils import hash_string
 from ..data.groups import without_overlap
 from ..data.loader import Loader
 from ..pack.readers import READERS
+from ..pack.task import logger
 from .discovery import LOADERS, task_manager
 
 
@@ -32,7 +34,8 @@ def evaluate_tasks(model: Any, loaded: Any, limit: int | None, decoding: dict[st
     for task in loaded["tasks"].values():
         task.set_config("generation_kwargs", decoding, update=True)
     # Not `simple_evaluate`, which imports torch, runs pip and git, and warns of things that do not apply.
-    with _no_bar_for_each_task():
+    # Each task would say why each metric is NaN. A run's notes say that once, of the figures that are shown.
+    with _no_bar_for_each_task(), patch.object(logger, "disabled", True):
         results = evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=False)
     if log:
         results["samples"] = {name: list(_samples(task)) for name, task in loaded["tasks"].items()}

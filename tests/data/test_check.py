@@ -111,7 +111,10 @@ def test_without_english_the_check_says_what_it_left_out(tmp_path):
     result = run(tmp_path)
     assert result.exit_code == 0
     assert "Not compared with English" in result.stdout
-    assert "Not in the data: mmbench_en" in result.stderr
+    assert (
+        "Not in the data: mmbench, scienceqa, mme, pope, ai2d_en, ai2d_es, ai2d_fr, ai2d_it\n"
+        in result.stderr
+    )
 
 
 def test_a_task_that_cannot_be_loaded_exits_2_and_the_others_are_checked(tmp_path):

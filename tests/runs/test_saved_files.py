@@ -79,7 +79,7 @@ def test_vlmevalkits_folder_gives_each_model_a_run_of_its_latest_replies(tmp_pat
     found = {run.model: (len(run.files), list(run.tasks)) for run in load_runs([tmp_path / "run"])}
     assert found == dict.fromkeys(("one", "two"), (1, ["scienceqa_en", "ai2d_en"]))
     _, out, said = mvlm("score", tmp_path / "one")
-    assert out.splitlines()[1].split() == ["ai2d_en", "acc", "1.0000", "1.0000"]
+    assert out.splitlines()[1].split() == ["ai2d_en", "acc", "1.0000", "1.0000", "4"]
     assert f"say no task: {tmp_path}/one/one_AI2D_TEST_NO_MASK.tsv." in said
     assert accuracies(tmp_path / "one", "--task", "ai2d_en") == {"ai2d_en": 1}
     globbed = [it for it in (tmp_path / "one").iterdir() if "MASK" not in it.name]
