@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from importlib.util import find_spec
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -62,10 +63,16 @@ class TaskData:
         note = f"{len(ids):,} unscorable rows are set aside: {', '.join(ids[:10])}"
         return replace(self, items=kept).noting(note, set_aside=ids) if ids else self
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same whatever file format held the rows."""
+        return hashlib.sha256(
+            json.dumps(list(map(_ASKED, self.items))).encode()
+        ).hexdigest()[:16]
+
     def metadata(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """What the results record. The fingerprint is the same whatever file format held the rows."""
-        digest = hashlib.sha256(json.dumps(list(map(_ASKED, self.items))).encode())
-        rows = {"rows": len(self.items), "fingerprint": digest.hexdigest()[:16]}
+        """What the results record."""
+        rows = {"rows": len(self.items), "fingerprint": self.fingerprint}
         drawn = {"sample": SAMPLE in (settings["data"], self.source["kind"])}
         about = {"benchmark": asdict(self.benchmark), "source": self.source | rows}
         return {"version": int(self.benchmark.version)} | settings | drawn | about
