@@ -1,6 +1,7 @@
 """`MvlmCallback`: evaluate while transformers' `Trainer` trains."""
 
 import inspect
+import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from ..backends.hf.borrowed_engine import SHARDED
 from ..backends.memory_model import MemoryModel
 from ..backends.scheduling.ranks import in_callers_program
 from ..pack.errors import InputError, unknown
-from .calls import examine, set_exam
+from .calls import examine, run_folder, set_exam
 from .flat_names import flat_figures
 from .results import Results
 
@@ -52,7 +53,7 @@ class MvlmCallback(TrainerCallback):
         self._every = None if every is None else whole_number("every", every, most=10**15)
         self._prefix = _EVAL + (prefix or ("mvlm_blind" if self._exam.settings["blind"] else "mvlm"))
         self._processor, self._model_args = processor, model_args
-        self._at_start, self._out = at_start, out
+        self._at_start, self._out = at_start, run_folder(out)
         self._step: int | None = None  # of this training, whose figures these are
         self._figures: dict[str, float] = {}
         self.latest: Results | None = None
@@ -86,8 +87,7 @@ class MvlmCallback(TrainerCallback):
         self._measure(trainer)
         # The trainer looks for a best model only after its own evaluation, which needs an `eval_dataset`.
         if self._decides_best(trainer) and not control.should_evaluate:
-            is_best = trainer._determine_best_metric(metrics=self._figures, trial=None)
-            control.should_save |= is_best and args.save_strategy != "no"
+            _keep_if_best(self._figures[_best_metric(args)], args, state, control)
 
     on_epoch_end = on_step_end
 
@@ -131,6 +131,14 @@ def _prefixes(trainer: Any) -> list[str]:
 
 def _best_metric(args: Any) -> str:
     return _EVAL + (args.metric_for_best_model or "").removeprefix(_EVAL)
+
+
+def _keep_if_best(figure: float, args: Any, state: Any, control: Any) -> None:
+    sign = 1 if args.greater_is_better else -1
+    if sign * figure > (-math.inf if state.best_metric is None else sign * state.best_metric):
+        state.best_metric = figure
+        if args.save_strategy != "no":
+            state.best_global_step, control.should_save = state.global_step, True
 
 
 def _trainer_of(state: Any) -> Any:

@@ -15,6 +15,7 @@ import numpy as np
 from ..backends.arguments import whole_number
 from ..backends.scheduling.ranks import in_callers_program
 from ..data.added_settings import installed_settings
+from ..pack.errors import InputError
 from ..runs.evaluating.choosing import FLAGS, choose_backend
 from ..runs.evaluating.evaluation import free_models, run_evaluation
 from ..runs.evaluating.exam import Exam
@@ -46,28 +47,43 @@ def evaluate(
 ) -> Results:
     """Evaluate a model in memory with its `processor`, a hub id, a folder, or a model at `base_url`.
 
-    The arguments are those of `mvlm run`, and `model_args` its model arguments. Nothing is kept on disk
-    without `out`. `name` and `step` say what the run is known by. With `distributed`, every process of a
-    distributed program must make this call: each then asks its share, and gets all the results.
+    The arguments are those of `mvlm run`, and any further keyword is a model argument. Nothing is kept on
+    disk without `out`. `name` and `step` say what the run is known by. With `distributed`, every process of
+    a distributed program must make this call: each then asks its share, and gets all the results.
     """
+    if "model_args" in model_args:
+        raise InputError("Give each model argument as a keyword of its own, as in do_image_splitting=False.")
     settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
     exam = set_exam(tasks, settings, limit, max_new_tokens)
     model_args |= {} if processor is None else {"processor": processor}
-    return examine(model, exam, model_args, out, name, step, engine, distributed)
+    return examine(model, exam, model_args, run_folder(out), name, step, engine, distributed)
 
 
 def set_exam(
     tasks: str | Sequence[str], given: Mapping[str, Any], limit: int | None, max_new_tokens: int | None
 ) -> Exam:
-    settings, names = installed_settings(given), tasks if isinstance(tasks, str) else ",".join(tasks)
+    try:
+        names = tasks if isinstance(tasks, str) else ",".join(tasks)
+    except TypeError:
+        raise InputError(
+            f'`tasks` is a name or a list of names, such as ["pope", "mme_de"], not {tasks!r}.'
+        ) from None
+    settings = installed_settings(given)
     return Exam(names, loader_for(settings["data"], names), settings, limit, max_new_tokens)
+
+
+def run_folder(out: str | Path | None) -> Path | None:
+    folder = Path(out).expanduser() if out else None
+    if folder and (file := next(filter(Path.is_file, (folder, *folder.parents)), None)):
+        raise InputError(f"`out` is the run's folder, and {file} is a file.")
+    return folder
 
 
 def examine(
     model: Any,
     exam: Exam,
     model_args: Mapping[str, Any],
-    out: str | Path | None,
+    out: Path | None,
     name: str | None,
     step: int | None,
     engine: str | None = None,
@@ -82,7 +98,7 @@ def examine(
     with ExitStack() as stack:
         stack.enter_context(_same_random_numbers_after())
         ranks = stack.enter_context(in_callers_program(distributed))
-        folder = Path(out or stack.enter_context(TemporaryDirectory(prefix="mvlm-run-"))).expanduser()
+        folder = out or Path(stack.enter_context(TemporaryDirectory(prefix="mvlm-run-")))
         flags = {key: it for key, it in model_args.items() if key in FLAGS}
         further = {key: it for key, it in model_args.items() if key not in FLAGS}
         backend = choose_backend(model, flags, further, folder, engine)
