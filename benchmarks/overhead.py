@@ -114,10 +114,10 @@ def measure(data: Path, out: Path) -> str:
     run_evaluation(Backend("idle", "idle", {}, model), Exam("mvlm", loader, {"data": data}), out)
     rows = model.get_model_info()["mvlm"]["replies"]
     wall, cpu, peak = time.perf_counter() - start, time.process_time(), peak_gigabytes()
-    from lmeval_mvlm.report import report_run
+    from lmeval_mvlm.report import report_runs
 
     with redirect_stdout(io.StringIO()):
-        report_run(next(out.glob("idle/results_*.json")), loader)
+        report_runs(list(out.glob("idle/results_*.json")), out / "report.html", loader)
     return (
         f"  {rows:,} rows: {wall:.1f} s, {wall / rows * 1000:.2f} ms a row "
         f"({cpu / rows * 1000:.2f} of CPU time), {peak:.2f} GB\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..data.loader import Loader
 from ..pack.errors import InputError
-from ..runs.folder import PAGE, date_of
+from ..runs.folder import date_of
 from ..runs.opening.finding import load_runs
 from ..stats.summary import Summary, summarise
 from .formats.card import model_card
@@ -24,12 +24,8 @@ _PLOTS = (".pdf", ".svg")
 _SUFFIXES = (".html", *_TABLES, *_PLOTS)
 
 
-def report_run(results_file: Path, loader: Loader) -> None:
-    """Print a run's table, and write its page beside it."""
-    report_runs([results_file], results_file.with_name(PAGE), loader)
-
-
 def report_runs(results_files: Sequence[Path], page: Path, loader: Loader) -> None:
+    """Print the runs' table, and write their page."""
     summary = summarise(load_runs(results_files))
     print_summary(summary)
     write_report(summary, page, loader)

@@ -17,6 +17,8 @@ _PHRASES = {
     "system_instruction": "prompts: the system instruction",
     "apply_chat_template": "prompts: the chat template's use (--apply_chat_template)",
 }
+_RUN_AGAIN = "Run both the same way, so that a change is the model's."
+_SCORE_AGAIN = "`mvlm score OLD --out FOLDER` scores the older run's replies anew, and needs no model."
 _MOST_FAILED = 0.005
 
 
@@ -45,9 +47,10 @@ def require_same_settings(base: Run, new: Run, name: str, guarded: bool) -> None
         ("decoding settings: {}", differences(base, new, name)),
     ):
         for key, (old, changed) in found.items():
+            advice = _SCORE_AGAIN if key == "version" else _RUN_AGAIN
             raise InputError(
                 f"{name}: the runs have different {_PHRASES.get(key, kind.format(key))} is {old!r} in BASE "
-                f"and {changed!r} in NEW. Run both the same way, so that a change is the model's."
+                f"and {changed!r} in NEW. {advice}"
             )
     for side, task in zip(("BASE", "NEW"), pair, strict=True):
         if guarded and len(failed := task.ids_ending(REFUSED)) > _MOST_FAILED * task.rows:

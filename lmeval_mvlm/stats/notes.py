@@ -48,9 +48,14 @@ def run_title(run: Run) -> str:
     return run.label + "".join(f" ({mark})" for mark in run_marks(run))
 
 
-def run_notes(run: Run) -> list[str]:
+def mark_notes(run: Run) -> list[str]:
+    """What the marks in its title mean."""
     subsets = {subset_mark(task.subset): _SUBSET_NOTE for task in run.tasks.values() if task.subset}
-    notes = [(_MARK_NOTES | subsets)[mark] for mark in run_marks(run)]
+    return [(_MARK_NOTES | subsets)[mark] for mark in run_marks(run)]
+
+
+def run_notes(run: Run) -> list[str]:
+    notes = mark_notes(run)
     if excerpts := [name for name, task in run.tasks.items() if _is_excerpt(task)]:
         notes.append(f"The data of {listed(excerpts)} has fewer rows than the published benchmark.")
     if len(run.files) > 1:
@@ -62,7 +67,7 @@ def run_notes(run: Run) -> list[str]:
             f"{ENGLISH_ONLY}, so the scores of {listed(misread)} hold only if the model was asked for those."
         )
     if run.capped:
-        notes.append(f"Replies cut off at the token limit: {run.capped}.")
+        notes.append(f"The token limit (--max-new-tokens) cut off {run.capped:,} of the run's replies.")
     if mark := unfinished_mark(run.files[0].parent):
         notes.append(f"A later run in this folder did not finish ({mark}).")
     found: dict[str, list[str]] = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..pack.benchmarks import Benchmark
-from ..pack.errors import InputError
+from ..pack.errors import InputError, unknown
 from ..pack.languages import ENGLISH
 from ..pack.readers import READERS
 from ..runs.records import HEADLINE_READER, Run, benchmarks_of, language_rank
@@ -83,7 +83,7 @@ class Summary:
 def summarise(runs: Sequence[Run], reader: str = HEADLINE_READER, mean: Sequence[str] = ()) -> Summary:
     """Checkpoints come in the order of their steps, and other runs as they are given."""
     if reader not in READERS:
-        raise InputError(f"There is no reader {reader!r}. Choose {' or '.join(READERS)}.")
+        raise unknown("reader", reader, READERS)
     runs, groups = sorted_out([run.read_by(reader) for run in in_step_order(runs)], same_means=bool(mean))
     tasks = [task for run in runs for task in run.tasks.values()]
     mean = _checked_mean(mean, {task.language for task in tasks})

@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lmeval_mvlm.data.loader import Loader
-from lmeval_mvlm.report import report_run
+from lmeval_mvlm.report import report_runs
 from tests.report.making import HOSTILE, answering, as_a_terminal, edit_results, reported
 from tests.support import evaluate, mvlm
 
@@ -124,7 +124,7 @@ def test_what_cannot_be_written_is_refused_and_no_run_is_overwritten(pope, tmp_p
 
 def test_a_run_ends_with_its_table_and_page(pope, capsys):
     [results] = pope.glob("*/results_*.json")
-    report_run(results, Loader("sample"))
+    report_runs([results], results.with_name("report.html"), Loader("sample"))
     out = capsys.readouterr().out
     assert "POPE F1" in out
     assert str(results.with_name("report.html")) in out

@@ -6,7 +6,7 @@ from ...data.added_settings import subset_mark
 from ...data.declared import MULTILINGUAL
 from ...runs.records import Run, TaskRun
 from ...stats.blindness import Blindness
-from ...stats.notes import joined, language_name, listed
+from ...stats.notes import joined, language_name, listed, mark_notes
 from ...stats.ranking import Standing
 from ...stats.summary import Summary
 from ...stats.sweeps import Choice, Sweep
@@ -43,19 +43,9 @@ def data_name(task: TaskRun) -> str:
 def language_legend(summary: Summary) -> str:
     """For the table of one model."""
     gaps = any(line.gaps for block in summary.tabled for line in block.lines)
-    return (
-        " ".join(
-            filter(
-                None,
-                [
-                    units(summary.benchmarks),
-                    "Brackets: 95% intervals, resampling images.",
-                    mean_legend(summary),
-                ],
-            )
-        )
-        + " Gap: less EN, paired on the items that both have. *: its interval excludes zero." * gaps
-    )
+    parts = [units(summary.benchmarks), "Brackets: 95% intervals, resampling images.", mean_legend(summary)]
+    parts += ["Gap: less EN, paired on the items that both have. *: its interval excludes zero."] * gaps
+    return " ".join(filter(None, parts))
 
 
 def model_legend(summary: Summary, marks: Mapping[Standing, str], gaps: bool) -> str:
@@ -120,9 +110,13 @@ def blind_heading(summary: Summary, found: Blindness) -> str:
 
 
 def table_notes(summary: Summary) -> list[str]:
-    """Each once, with the runs that it is about unless that is all of them."""
+    """Each once, with the runs that it is about unless that is all of them or their marks show it."""
     about: dict[str, list[str]] = {}
     for block in summary.tabled:
         for note in block.brief_notes:
             about.setdefault(note, []).append(block.title)
-    return [f"{listed(runs)}: " * (len(runs) < len(summary.tabled)) + note for note, runs in about.items()]
+    on_marks = {note for block in summary.tabled for note in mark_notes(block.run)}
+    return [
+        note if note in on_marks or len(runs) == len(summary.tabled) else f"{listed(runs)}: {note}"
+        for note, runs in about.items()
+    ]
