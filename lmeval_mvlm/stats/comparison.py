@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ..data.declared import translations
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
+from ..runs.collector import collecting_seldom
 from ..runs.records import Run, benchmarks_of, language_rank
 from .changes import Change, changes_of
 from .fairness import (
@@ -48,6 +49,7 @@ class Comparison:
         return [verdict for verdict in self.verdicts if not verdict.largest_loss < self.max_loss]
 
 
+@collecting_seldom()
 def compare_runs(
     base: Run,
     new: Run,

@@ -8,6 +8,7 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError, unknown
 from ..pack.languages import ENGLISH
 from ..pack.readers import READERS
+from ..runs.collector import collecting_seldom
 from ..runs.records import HEADLINE_READER, Run, benchmarks_of, language_rank
 from .blindness import Blindness, blindness
 from .causes import Cause, explain
@@ -37,6 +38,7 @@ class Block:
         return line_notes(self.run, self.lines, brief=True)
 
     @cached_property
+    @collecting_seldom()
     def causes(self) -> dict[str, dict[str, list[Cause]]]:
         """By benchmark, for each language with a real loss. They take longer than the table."""
         return {
@@ -80,6 +82,7 @@ class Summary:
         return [it for it in self.sweeps if any(self.blocks[at] in self.tabled for at in it.places.values())]
 
 
+@collecting_seldom()
 def summarise(runs: Sequence[Run], reader: str = HEADLINE_READER, mean: Sequence[str] = ()) -> Summary:
     """Checkpoints come in the order of their steps, and other runs as they are given."""
     if reader not in READERS:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import count
 from typing import Any
 
-from ...pack.items import IN_REASONING, NO_READER, REFUSED
+from ...pack.items import IN_REASONING, LETTERS, NO_READER, REFUSED
 from ...pack.languages import languages
 from ...pack.readers import explain
 from ...runs.records import HEADLINE_READER, TaskRun
@@ -53,21 +53,34 @@ def rules_of(in_turn: Sequence[Question]) -> Rules:
     """Today's rule for as many replies as there is time for, the lost and unread first."""
     answers = sorted((it for question in in_turn for it in question), key=lambda it: not it.failed)
     rules, room, known = {}, MAX_EXPLAINED_CHARACTERS, languages()
-    explained = lru_cache(_REPLIES_REMEMBERED)(explain)  # one question is asked of many images
+    explained = lru_cache(_REPLIES_REMEMBERED)(_explained)  # one question is asked of many images
     for answer in answers:
-        task, item, reply = answer.task, answer.item, answer.reply
+        task, item, reply, reading = answer.task, answer.item, answer.reply, answer.outcome.reading
         ending = task.logged.endings[answer.row] if task.logged.endings else ""
         if task.reader != HEADLINE_READER:
             continue
-        if ending in _BY_ENDING and answer.outcome.reading is None:
+        if ending in _BY_ENDING and reading is None:
             rules[task, answer.row] = _BY_ENDING[ending], ""
         elif task.language in known and len(reply) <= max(room, _SHORT_REPLY):
-            room -= len(reply) * (len(reply) > _SHORT_REPLY)
-            today = explained(reply, options=item.options, question=item.question, language=task.language)
-            # The run's own reading stands. A later release's rule is shown only where it reads the same.
-            if today.answer == answer.outcome.reading:
-                rules[task, answer.row] = today.rule, today.words * (today.words != reply.strip())
+            askings: list[tuple[Sequence[str], str]] = [(item.options, item.question)]
+            if len(reply) > _SHORT_REPLY:
+                room -= len(reply)
+            elif reading:  # "B." and "Yes" are read alike whatever was asked, and so only once
+                askings.insert(0, (LETTERS[: len(item.options)], ""))
+            for asking in askings:
+                today, rule = explained(reply, task.language, *asking)
+                # The run's own reading stands. A later release's rule is shown only where it reads the same.
+                if today == reading:
+                    rules[task, answer.row] = rule
+                    break
     return rules
+
+
+def _explained(
+    reply: str, language: str, options: Sequence[str], question: str
+) -> tuple[str | None, tuple[str, str]]:
+    found = explain(reply, options=tuple(options), question=question, language=language)
+    return found.answer, (found.rule, clipped(found.words, _QUOTED) * (found.words != reply.strip()))
 
 
 def pack(questions: Sequence[Question], rules: Rules, labels: Sequence[str]) -> Listing:
@@ -95,25 +108,16 @@ def pack(questions: Sequence[Question], rules: Rules, labels: Sequence[str]) -> 
 def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str, Any]:
     """Each distinct question, reply and reading is stored once, and answers refer to it by number."""
     asked, replies, readings = (defaultdict[Any, int](count().__next__) for _ in range(3))
-    items = []
+    items, of_failed = [], min(_LONGEST, kept * _FAILED_SHARE)
     for question in questions:
         answers = []
         for answer in question:
             item, outcome = answer.item, answer.outcome
-            own = min(_LONGEST, kept * _FAILED_SHARE) if answer.failed else kept
-            rule, words = rules.get((answer.task, answer.row), ("", ""))
-            reading = (
-                outcome.reading,
-                outcome.right,
-                answer.flags,
-                answer.fault,
-                rule,
-                clipped(words, _QUOTED),
-            )
+            rule = rules.get((answer.task, answer.row), ("", ""))
             numbers = (
                 asked[item.question, item.hint, item.options, item.gold],
-                replies[clipped(answer.reply, own)],
-                readings[reading],
+                replies[clipped(answer.reply, of_failed if answer.failed else kept)],
+                readings[(outcome.reading, outcome.right, answer.flags, answer.fault, *rule)],
             )
             answers.append((answer.run, answer.task.language, *numbers))
         first, pictured = question[0], _pictured(question)
@@ -126,7 +130,7 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
                 "answers": answers,
             }
         )
-    room = max(_SHORTEST_QUESTION, min(_LONGEST, kept * _FAILED_SHARE))
+    room = max(_SHORTEST_QUESTION, of_failed)
     return {
         "items": items,
         "replies": list(replies),
