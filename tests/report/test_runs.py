@@ -135,5 +135,5 @@ def test_scoring_a_runs_logs_again_does_not_multiply_its_capped_replies(pope, tm
     edit_results(pope, lambda content: content["config"].update(mvlm={"capped": 7}))
     for log in pope.glob("*/samples_*"):
         mvlm("score", log, "--out", tmp_path / "again")
-    assert "token limit: 7" in " ".join(reported(pope)[0]["notes"])
+    assert "cut off 7 of" in " ".join(reported(pope)[0]["notes"])
     assert "token limit" not in " ".join(reported(tmp_path / "again")[0]["notes"])
