@@ -3,14 +3,22 @@
 It needs `pip install 'lmeval-mvlm[hf]' peft tensorboard`, and runs on a CPU.
 """
 
+import argparse
 import random
-import sys
 from functools import partial
 from pathlib import Path
 
 from peft import LoraConfig, get_peft_model
 from PIL import Image, ImageDraw
-from transformers import AutoModelForImageTextToText, AutoProcessor, Trainer, TrainingArguments, set_seed
+from transformers import (
+    AutoModelForImageTextToText,
+    AutoProcessor,
+    BatchFeature,
+    ProcessorMixin,
+    Trainer,
+    TrainingArguments,
+    set_seed,
+)
 
 from lmeval_mvlm import MvlmCallback
 
@@ -28,7 +36,7 @@ def drawn_example() -> dict:
     return {"image": image, "question": question, "answer": "Yes." if asked == shown else "No."}
 
 
-def collate(processor, examples: list[dict]):
+def collate(processor: ProcessorMixin, examples: list[dict]) -> BatchFeature:
     def text(example: dict, turns: int) -> str:
         chat = [
             {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": example["question"]}]},
@@ -77,4 +85,6 @@ def train(out: Path, name: str = MODEL, steps: int = 24, watched: bool = True) -
 
 
 if __name__ == "__main__":
-    train(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path, help="the folder for the checkpoints, the logs and the scores")
+    train(parser.parse_args().out)
