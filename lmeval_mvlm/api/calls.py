@@ -17,9 +17,8 @@ from ..backends.scheduling.ranks import in_callers_program
 from ..data.added_settings import installed_settings
 from ..pack.errors import InputError
 from ..runs.evaluating.choosing import FLAGS, choose_backend
-from ..runs.evaluating.evaluation import free_models, run_evaluation
+from ..runs.evaluating.evaluation import Published, free_models, run_evaluation
 from ..runs.evaluating.exam import Exam
-from ..runs.evaluating.publishing import Published
 from ..runs.opening.finding import load_runs
 from ..runs.records import Run
 from .kept_data import loader_for

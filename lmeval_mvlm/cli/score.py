@@ -44,9 +44,9 @@ def score(
     Example: mvlm score outputs/llava --out runs/llava
     """
     from ..data.added_settings import installed_settings
+    from ..runs.publishing import all_or_no_runs
     from ..runs.rescoring.saved_files import saved_files
     from ..runs.rescoring.scoring import score_files
-    from ..runs.saving import all_or_no_runs
     from ..stats.notes import listed
     from ..stats.saved_notes import saved_notes
 

@@ -1,36 +1,12 @@
-"""Write runs. A results file appears last and at once, so a run that has it is whole."""
+"""Write a run. Its results file appears last and at once, so a run that has it is whole."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from .folder import home_of, log_of, logs_of
-
-
-@contextmanager
-def all_or_no_runs(out: Path | None) -> Iterator[Callable[[Mapping[str, Any], str], object]]:
-    """A way to save a model's results. After an error none is in `out`, so the command can be run again."""
-    if out is None:
-        yield lambda results, model: None
-        return
-    with staging(out) as staged:
-        yield lambda results, model: save_run(results, staged, model)
-
-
-@contextmanager
-def staging(out: Path) -> Iterator[Path]:
-    """A hidden folder whose runs move to `out` at the end. A full disk so leaves `out` as it was."""
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".saving-", dir=out) as staged:
-        yield Path(staged)
-        for file in sorted(Path(staged).glob("*/results_*.json")):
-            (home := out / file.parent.name).mkdir(exist_ok=True)
-            for part in (*logs_of(file), file):
-                part.replace(home / part.name)
+from .folder import home_of, log_of
 
 
 def save_run(results: Mapping[str, Any], folder: Path, model_name: str, variant: str = "") -> Path:

@@ -288,6 +288,14 @@ def test_a_sweep_finds_all_its_checkpoints_before_it_asks_one(mvlm, out, tiny, t
     assert (code, "checkpoint-300" in said, out.exists()) == (2, True, False)
 
 
+def test_a_run_that_is_scored_again_in_its_own_folder_keeps_its_results(mvlm, out):
+    with standin() as server:
+        mvlm("m", "--tasks=ai2d_en", "--base-url", server.url)
+    live = results(out)
+    assert support.mvlm("score", out, "--out", out)[0] == 0
+    assert results(*(out / "earlier").iterdir()) == live != results(out)
+
+
 def test_two_checkpoints_of_one_name_are_refused(mvlm, tiny, tmp_path):
     copies = [shutil.copytree(tiny, tmp_path / name / "out" / "final") for name in "ab"]
     code, said = mvlm(*copies, *LOCAL)

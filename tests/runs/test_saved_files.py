@@ -86,6 +86,15 @@ def test_vlmevalkits_folder_gives_each_model_a_run_of_its_latest_replies(tmp_pat
     assert accuracies(*globbed) == {"ai2d_en": 1, "scienceqa_en": 0}
 
 
+def test_scoring_again_leaves_one_run_and_loses_none(tmp_path):
+    saved, out = tmp_path / "m" / "ai2d_en.tsv", tmp_path / "run"
+    for right in (True, True, False):
+        scores(replies(saved, right=right), "--out", out)
+        assert load_one(out).tasks["ai2d_en"].score("acc") == right
+    (shelf,) = (out / "earlier").iterdir()
+    assert load_one(shelf).tasks["ai2d_en"].score("acc") == 1
+
+
 def test_two_models_in_one_folder_stay_apart(tmp_path):
     files = replies(tmp_path / "a_AI2D_TEST.tsv"), replies(tmp_path / "b_ScienceQA_TEST.tsv", right=False)
     assert accuracies(tmp_path) == {"a/ai2d_en": 1, "b/scienceqa_en": 0}

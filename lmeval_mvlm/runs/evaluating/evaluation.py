@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -23,11 +24,17 @@ from ..folder import (
     own_results,
     variant_of,
 )
+from ..publishing import publish
 from .choosing import Backend
 from .exam import Exam
-from .publishing import Published, publish
 
 _LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class Published:
+    results_file: Path
+    skipped: bool = False  # it was there already, and the model was not loaded
 
 
 def run_evaluation(
@@ -51,7 +58,7 @@ def run_evaluation(
         held.enter_context(_alone_in(out, model.ranks))
         if skip_finished and (file := model.ranks.from_first(lambda: _finished(backend, asked, home))):
             mark_finished(out)
-            return Published(file, [], skipped=True) if first else None
+            return Published(file, skipped=True) if first else None
         # Any run that finishes lifts the folder's mark, but not that of another model.
         for place in (out, home) if first else ():
             mark_unfinished(place, backend.model_name)
@@ -73,11 +80,9 @@ def run_evaluation(
             "model_source": backend.name,
             "total_evaluation_time_seconds": str(time.time() - started),
         }
-        published = publish(results, out, backend.model_name, variant, model.weights_known)
+        published = Published(publish(results, out, backend.model_name, variant, model.weights_known))
         for place in (out, home):
             mark_finished(place)
-        for shelf in published.moved:
-            print(f"An earlier, different run of {backend.model_name} is now in {shelf}.", file=sys.stderr)
         del results, loaded  # a report needs the memory
         if then:
             then(published)

@@ -9,9 +9,8 @@ from ...backends.scheduled_model import describe_replies
 from ...pack.errors import InputError
 from ..folder import PAGE, home_of, own_results, variant_of
 from .choosing import Backend
-from .evaluation import free_models, run_evaluation
+from .evaluation import Published, free_models, run_evaluation
 from .exam import Exam
-from .publishing import Published
 
 Report = Callable[[list[Path], Path], None]  # takes results files, and the place of their page
 
