@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +18,11 @@ def read_model_arguments(text: str) -> dict[str, Any]:
     if not all(sign for _, sign, _ in pairs):
         raise InputError("Model arguments are key=value pairs, separated by commas.")
     return {name.strip(): handle_arg_string(value) for name, _, value in pairs}
+
+
+def refuse_taken(further: Mapping[str, Any], taken: Collection[str] = ()) -> None:
+    for name in further.keys() & {"model", "base_url", "store", *taken}:
+        raise InputError(f"`{name}` is set by the command's own arguments. Remove it from --model-args.")
 
 
 def template_arguments(enable_thinking: object, chat_template_args: object) -> dict[str, Any]:

@@ -56,7 +56,8 @@ def translate(
             typer.echo("\n".join(_describe(done)))
             names += done.tasks
     where = shlex.quote(str(out / DATA_FILE))
-    typer.echo(f"Review the workbooks, then: mvlm check --data {where} --tasks {','.join(names)}")
+    step = "Review the workbooks" if translator else "Fill in or review each workbook's `translation` column"
+    typer.echo(f"{step}, then: mvlm check --data {where} --tasks {','.join(names)}")
 
 
 def _model(name: str | None, base_url: str | None, model_args: str) -> "Model | None":
@@ -64,13 +65,12 @@ def _model(name: str | None, base_url: str | None, model_args: str) -> "Model | 
         return None
     if not (name and base_url):
         raise InputError("Give both --model and --base-url, or neither for a workbook to fill in by hand.")
-    from ..backends.arguments import read_model_arguments
+    from ..backends.arguments import read_model_arguments, refuse_taken
     from ..backends.server_model import ServerModel
     from ..translating.job import Model
 
     further = read_model_arguments(model_args)
-    for key in further.keys() & {"model", "base_url", "store"}:
-        raise InputError(f"`{key}` is set by the command's own arguments. Remove it from --model-args.")
+    refuse_taken(further)
     return Model(name, ServerModel(name, base_url, **further).engine)
 
 

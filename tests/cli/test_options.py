@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.backends.standin import completion, standin
+from tests.data.tables import choice_rows, write
 from tests.support import mvlm
 
 COMMANDS = ("run", "score", "report", "items", "compare", "check", "translate", "tasks", "export")
@@ -60,3 +61,10 @@ def test_a_run_says_once_why_a_figure_is_missing(server, tmp_path, caplog):
     quick = ["--data", "sample", "--limit", 1, "--base-url", server.url, "--out", tmp_path]
     _, table, said = mvlm("run", "m", "--tasks", "mme_de,mme_fr", *quick)
     assert (table.count("needs a whole pair"), "NaN" in said + caplog.text) == (1, False)
+
+
+def test_without_tasks_data_that_is_not_the_suite_says_what_to_give(server, tmp_path):
+    for code in ("en", "de"):
+        write(tmp_path / f"ai2d_{code}.tsv", choice_rows())
+    code, _, said = mvlm("run", "m", "--data", tmp_path, "--base-url", server.url, "--out", tmp_path / "run")
+    assert (code, "lacks 23" in said, said.split()[-2:]) == (2, True, ["--tasks", "ai2d_en,ai2d_de"])

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ...backends.arguments import refuse_taken
 from ...backends.local_model import HuggingFaceModel
 from ...backends.scheduled_model import ScheduledModel
 from ...backends.server_model import ServerModel
@@ -49,8 +50,7 @@ def choose_backend(
     for name in given.keys() - _OPTIONS[way]:
         fault = "needs --base-url or --engine vllm" if name == "concurrency" else f"does not go with {way}"
         raise InputError(f"--{name.replace('_', '-')} {fault}.")
-    for name in further.keys() & {"model", "pretrained", "store", "log", "base_url", *given}:
-        raise InputError(f"`{name}` is set by the command's own arguments. Remove it from --model-args.")
+    refuse_taken(further, ["pretrained", "log", *given])
     given |= further
     if not isinstance(model, str | PathLike):
         if way != "--engine hf":

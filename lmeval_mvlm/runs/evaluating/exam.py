@@ -9,10 +9,11 @@ from typing import Any
 
 from ...backends.arguments import whole_number
 from ...backends.scheduling.store import digest
-from ...data.declared import parse_task
-from ...data.groups import select
+from ...data.declared import SUITE, parse_task
+from ...data.groups import held_by, select, without_overlap
 from ...data.loader import Loader
 from ...harness.evaluator import load_tasks
+from ...pack.errors import InputError
 
 _DECIDE_NOTHING = ("pretrained", "batch_size", "concurrency")  # a checkpoint may be named by another path
 
@@ -27,6 +28,8 @@ class Exam:
         max_new_tokens: int | None = None,
     ) -> None:
         self.tasks, self.loader, self.settings = select(tasks, loader), loader, settings
+        if tasks == SUITE:
+            _require_suite(self.tasks, loader)
         self.limit = None if limit is None else whole_number("limit", limit, most=10**9)
         cap = None if max_new_tokens is None else whole_number("max_new_tokens", max_new_tokens)
         self.decoding = {"max_gen_toks": cap} if cap else {}
@@ -59,3 +62,13 @@ class Exam:
         words = {it.code: repr([asdict(it.frame), it.reader]) for it in languages}
         options = {name: repr(value) for name, value in arguments.items() if name not in _DECIDE_NOTHING}
         return digest([version("lmeval-mvlm"), tasks, words, self.limit, self.decoding, options])
+
+
+def _require_suite(suite: list[str], loader: Loader) -> None:
+    """It is the default, so whoever brings data of their own has likely forgotten to name the tasks."""
+    absent = [task for task in suite if not loader.source(*parse_task(task))]
+    if absent and (held := held_by(loader)):
+        raise InputError(
+            f"{loader.data} lacks {len(absent)} of the {len(suite)} tasks of `{SUITE}`, the default, such as "
+            f"{absent[0]}. For those that it has, give --tasks {','.join(without_overlap(held))}"
+        )
