@@ -14,6 +14,7 @@ from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.load import checked, locate, refuse_copy
 from ..pack.load.task_data import TaskData
 from ..pack.settings import GIVEN, SAMPLE, Settings
+from .circles import note_on_short_circles
 from .layouts.misleading import GuardedBuilder
 from .layouts.untidy import UntidyBuilder
 from .sample import sample_rows
@@ -23,7 +24,7 @@ from .sources.image_files import ImageFinder, in_dataset, in_folders
 from .stamps import Stamp, stamp_of
 from .tabular.file_types import open_table, table_of
 from .translation.from_sheet import translated_task
-from .translation.overlay import TAKEN_FROM_ENGLISH, lay_over, without_set_aside
+from .translation.overlay import TAKEN_FROM_ENGLISH, as_english_is_asked, lay_over
 from .translation.sheet import read_sheet
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
@@ -103,9 +104,11 @@ class Loader:
         try:
             if laid_over:
                 english = self.load(benchmark, get_language(ENGLISH), settings)
-                loaded = without_set_aside(given, english).scorable()
+                loaded = as_english_is_asked(given, english).scorable()
             else:
                 loaded = checked(partial(self.inspect, benchmark), language, settings)
+                if note := note_on_short_circles(loaded.items):
+                    loaded = loaded.noting(note)
             held = language.code != ENGLISH and settings["golds"] != GIVEN
             if held and (originals := self._english_at_hand(benchmark)):
                 refuse_copy(loaded, originals)

@@ -19,7 +19,7 @@ from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.load import load_task
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, standin
-from tests.data.tables import changed, data_file, listed_rows, png, refusal, write, yes_no_rows
+from tests.data.tables import changed, data_file, listed_rows, load, png, refusal, write, yes_no_rows
 from tests.report.making import choice_rows, write_table
 from tests.support import ScriptedModel, evaluate, mvlm, store_picture
 
@@ -258,3 +258,19 @@ def test_a_hint_that_is_named_for_yes_no_questions_is_not_dropped_in_silence(tmp
     write(tmp_path / "rows.tsv", yes_no_rows(context="At night"))
     data = data_file(tmp_path, "pope_en: {file: rows.tsv, columns: {hint: context}}")
     assert "is asked without `hint`" in refusal("pope_en", data)
+
+
+def test_a_file_of_circles_that_was_cut_short_says_so_in_its_translations_too(tmp_path):
+    rows = [
+        {"index": n + turn * 10**6, "question": f"Which is {n}?", "image": png(n), "answer": "ABC"[-turn]}
+        | dict(zip("ABC", ["dog", "cat", "cow", "dog", "cat"][turn:], strict=False))
+        for turn in range(3)
+        for n in range(4)
+    ]
+    write(tmp_path / "de.tsv", changed(rows[:4], question=[f"Welches ist {n}?" for n in range(4)]))
+    data = data_file(tmp_path, "default: .\nmmbench_de: {file: de.tsv, text_only: true}")
+    note = "2 of 4 circles lack rotations, so circular_acc may be too high"
+    for count, notes in ((12, None), (10, [note])):
+        write(tmp_path / "mmbench_en.tsv", rows[:count])
+        assert [load(f"mmbench_{code}", data).source.get("notes") for code in ("en", "de")] == [notes] * 2
+    assert note in mvlm("check", "--data", data, "--tasks", "mmbench_en")[1]

@@ -9,6 +9,7 @@ from ...pack.languages import ENGLISH, Language, get_language
 from ...pack.load.pairing import OUT_OF_STEP, by_id, pair, with_english_golds
 from ...pack.load.task_data import Fault, TaskData
 from ...pack.metrics import Outcome
+from ..circles import note_on_short_circles
 from ..judging.faults import changed_questions, changes_score, differences, missing_parts
 from ..loader import Loader
 from ..match_keys import best_match, by_position
@@ -54,6 +55,8 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
         result.notes += [f"It is {note}." for note in loaded.source.get("notes", ())]
     if benchmark.kind == CIRCULAR and all(item.original for item in items):
         result.notes.append("There are no rotations, so circular_acc will not be a number.")
+    if note := note_on_short_circles(items):
+        result.notes.append(f"{note}.")
     if language.code != ENGLISH:
         try:
             result.faults += _against(loader.inspect(benchmark, get_language(ENGLISH)), loaded, language)

@@ -1,13 +1,11 @@
 """Tables of saved replies, as VLMEvalKit writes them: the questions, with a `prediction` column."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 from operator import attrgetter
 from pathlib import Path
 
-from ...pack.benchmarks import CIRCULAR, Benchmark
+from ...pack.benchmarks import Benchmark
 from ...pack.errors import InputError
 from ...pack.items import LETTERS, Item
 from ...pack.languages import ENGLISH, Language, get_language
@@ -18,6 +16,7 @@ from ...pack.load.pairing import UNCHECKED
 from ...pack.load.tables import Row, Table
 from ...pack.load.task_data import TaskData
 from ...pack.settings import GIVEN, Settings
+from ..circles import whole_sizes
 from ..judging.faults import question_words
 from ..judging.tongue import foreign_language
 from ..layouts.untidy import UntidyBuilder
@@ -80,8 +79,9 @@ def load_saved(
         raise InputError(f"{error} {_REMEDY if error.settings else ''}") from None
     refuse_other_task(path, table, saved, language)
     if not data:
-        if benchmark.kind == CIRCULAR and not all(item.original for item in saved.items):
-            _size_circles(saved.items)
+        sizes = whole_sizes(saved.items)
+        for item in saved.items:
+            item.unit_size = sizes.get(item.unit, item.unit_size)
         if benchmark.yes_no and language.code != ENGLISH and settings["golds"] != GIVEN:
             saved = saved.noting(f"{UNCHECKED}: saved replies need `--data` for that")
         return saved.scorable(), builder.replies
@@ -117,17 +117,6 @@ def golds_in_data(logged: TaskData, full: TaskData) -> list[str]:
         where = full.source["location"]
         raise InputError(f"Row {item.id} of the log is not in {where}. Give the data that it was run on.")
     return [golds[asked(item)] for item in logged.items]
-
-
-def _size_circles(items: list[Item]) -> None:
-    """A file may be cut short. A whole circle has a row for each option that moves: "None of these" stays."""
-    circles = defaultdict(list)
-    for item in items:
-        circles[item.unit].append(item)
-    for rows in circles.values():
-        moving = sum(len(set(place)) > 1 for place in zip_longest(*(row.options for row in rows)))
-        for row in rows:
-            row.unit_size = max(len(rows), moving if rows[1:] else len(row.options))
 
 
 def _is_original(column: str) -> bool:

@@ -68,15 +68,15 @@ def over(english: TaskData) -> dict[str, Any]:
     return {"english": english.source} | ({"kind": SAMPLE} if english.source["kind"] == SAMPLE else {})
 
 
-def without_set_aside(laid_over: TaskData, english: TaskData) -> TaskData:
-    """A translation without the rows that the English task has set aside."""
+def as_english_is_asked(laid_over: TaskData, english: TaskData) -> TaskData:
+    """A translation with the English task's notes, and without the rows that it has set aside."""
+    for note in english.source.get("notes", ()):
+        laid_over = laid_over.noting(note)
     if not (ids := english.source.get("set_aside")):
         return laid_over
     items = [item for item in laid_over.items if item.id not in ids]
     faults = [fault for fault in laid_over.unscorable if fault.id not in ids]
-    return replace(laid_over, items=items, unscorable=faults).noting(
-        english.source["notes"][-1], set_aside=ids
-    )
+    return replace(laid_over, items=items, unscorable=faults, source=laid_over.source | {"set_aside": ids})
 
 
 def _missing_rotations(english: list[Item], translations: dict[int, Item]) -> dict[int, Item]:
