@@ -7,12 +7,10 @@ from typing import Any
 import yaml
 
 
-# A base loader keeps `yes`, `no` and `007` as text. The C one, where PyYAML has it, is ten times as quick.
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-
-
 def read_yaml(file: Path) -> Any:
-    return _Loader(file.read_bytes()).get_single_data()
+    """A base loader keeps `yes` and `007` as text. The C one, where PyYAML has it, is ten times as quick."""
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    return loader(file.read_bytes()).get_single_data()
 
 
 def files_at(places: str) -> list[Path]:

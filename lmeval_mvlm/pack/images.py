@@ -15,6 +15,8 @@ import numpy as np
 MAX_PIXELS = 80_000_000
 # Some of Pillow's other formats hand the file to an outside program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+# An image that other loaded data has too, such as another language's, is not kept again.
+_living = WeakValueDictionary[str, "Picture"]()
 
 
 @dataclass(eq=False)
@@ -62,10 +64,6 @@ class Picture:
             return False
         ours, theirs = (it.decode(64).resize((8, 8)).tobytes() for it in (self, other))
         return all(abs(a - b) < 16 for a, b in zip(ours, theirs, strict=True))
-
-
-# An image that other loaded data has too, such as another language's, is not kept again.
-_living = WeakValueDictionary[str, Picture]()
 
 
 def picture_of(content: bytes, keep: Any = None) -> Picture:

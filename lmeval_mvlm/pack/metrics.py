@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from .items import NO_READER, UNREAD, YES, Item
 
 
 Floats = NDArray[np.float64]
+Tally = Callable[[Sequence["Outcome"]], Floats]  # a row of counts for each outcome
 
 
 class Outcome(NamedTuple):
@@ -29,16 +29,12 @@ class Outcome(NamedTuple):
     @classmethod
     def of(cls, benchmark: Benchmark, item: Item, reading: str | None) -> "Outcome":
         weight = item.category.count(",") + 1 if benchmark.splits else 1
-        unit = item.unit, item.unit_size, item.original
-        answer = None if reading == UNREAD else reading
-        return cls(answer, item.gold, weight, item.category, *unit)
+        place = item.category, item.unit, item.unit_size, item.original
+        return cls(None if reading == UNREAD else reading, item.gold, weight, *place)
 
     @property
     def right(self) -> bool:
         return self.reading == self.gold
-
-
-Tally = Callable[[Sequence[Outcome]], Floats]  # a row of counts for each outcome
 
 
 class Metric(NamedTuple):
@@ -90,22 +86,21 @@ def _circles(outcomes: Sequence[Outcome]) -> Floats:
     return _whole_units(outcomes) * any(row.unit_size > 1 for row in outcomes)
 
 
-def _subtask_tallies(subtasks: Sequence[str], outcomes: Sequence[Outcome]) -> Floats:
-    """For each subtask in turn: right answers, questions, pairs with both right, pairs."""
-    counts = np.hstack([_ORIGINALS(outcomes), _whole_units(outcomes)])
-    categories = np.array([row.category for row in outcomes], dtype=str)
-    return np.hstack([counts * (categories == it)[:, None] for it in subtasks])
-
-
-def _subtask_sum(totals: Floats) -> Floats:
-    shares = _ratio(totals.reshape(*totals.shape[:-1], -1, 2))
-    return np.asarray((100 * shares).sum(axis=-1))
-
-
 def subtask_sum(subtasks: Sequence[str]) -> Metric:
     """The sum, over some subtasks, of 100 × accuracy + 100 × the share of images with both right."""
+
+    def tally(outcomes: Sequence[Outcome]) -> Floats:
+        """For each subtask in turn: right answers, questions, pairs with both right, pairs."""
+        counts = np.hstack([_ORIGINALS(outcomes), _whole_units(outcomes)])
+        categories = np.array([row.category for row in outcomes], dtype=str)
+        return np.hstack([counts * (categories == it)[:, None] for it in subtasks])
+
+    def formula(totals: Floats) -> Floats:
+        shares = _ratio(totals.reshape(*totals.shape[:-1], -1, 2))
+        return np.asarray((100 * shares).sum(axis=-1))
+
     needs = f"a whole pair of questions in each of its {len(subtasks)} subtasks"
-    return Metric(partial(_subtask_tallies, subtasks), _subtask_sum, needs)
+    return Metric(tally, formula, needs)
 
 
 def _f1(row: Outcome) -> tuple[int, int]:

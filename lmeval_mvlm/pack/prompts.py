@@ -15,7 +15,6 @@ from .settings import ENGLISH_PROMPT, SHORT_PROMPT
 # lm-eval's back ends put the image where this stands.
 IMAGE_PLACEHOLDER = "<image>"
 STRAY_PLACEHOLDER = regex.compile(f"{IMAGE_PLACEHOLDER}\n?")  # asks for a second image
-
 _END, _TEXT = r"[\p{STerm};\n]", r"[^\p{STerm};\n]"  # of a sentence, and within one
 _ASKS = r"[^\p{STerm};:,，：\n]{0,60}[?？؟]"
 _MARKS = r"[\p{Zs}\p{Quotation_Mark},:()¿¡]{0,6}"

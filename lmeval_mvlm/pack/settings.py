@@ -13,7 +13,6 @@ SAMPLE = "sample"  # the one value of `data` that is no path
 NATIVE_PROMPT, ENGLISH_PROMPT, SHORT_PROMPT = PROMPTS = ("native", "english", "short")
 GIVEN = "given"
 Settings = dict[str, Any]
-
 _CHOICES = {"prompt": PROMPTS, "golds": ("english", GIVEN)}  # the default first
 _NAMES = ("data", *_CHOICES)
 _PREFIX, _INSTALLED = "MVLM_", ("subset", "blind")  # the package reads these two

@@ -102,8 +102,7 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         super().build_all_requests(**options | {"cache_requests": False})
 
     def fewshot_context(self, *args: Any, **options: Any) -> Any:
-        context = super().fewshot_context(*args, **options)
-        if isinstance(context, str):
+        if isinstance(context := super().fewshot_context(*args, **options), str):
             return context
         # The API back ends attach the image themselves, and would send the placeholder as text.
         return context._replace(prompt=context.prompt.replace(IMAGE_PLACEHOLDER, ""))

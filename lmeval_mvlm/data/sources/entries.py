@@ -78,11 +78,11 @@ def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Sourc
         return found
     if any(Path(folder, task, it).is_file() for it in ("state.json", "dataset_dict.json")):
         return {"dataset": str(Path(folder, task)), "in_language": True}
-    if Path(folder, DATA_FILE).is_file():
-        raise NoDataError(f"{folder} has no file for {task}. Did you mean {Path(folder, DATA_FILE)}?")
+    beside = Path(folder, DATA_FILE)
     raise NoDataError(
         f"{folder} has no file for {task}. Add one whose name ends in {', '.join(FORMATS)}, "
         "leave the task out, or try the set-up with `--data sample`."
+        + (f" {beside} is read only where `data` names that file." if beside.is_file() else "")
     )
 
 

@@ -15,7 +15,6 @@ from ..errors import InputError, unknown
 
 ENGLISH = "en"
 PAPER_LANGUAGES = (ENGLISH, "de", "es", "fr", "it")
-
 _FOLDER = Path(__file__).parent
 
 

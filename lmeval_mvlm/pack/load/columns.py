@@ -28,7 +28,6 @@ ROLES = {
 TEXTS = ("question", "hint", "options")
 TRANSLATED = {"translated", "translation", "trans", "target", "tgt", "mt"}
 ORIGINAL = {"original", "orig", "source", "src"}
-
 Columns = dict[str, Any]  # by role: a column, or a list for options that have one each
 
 

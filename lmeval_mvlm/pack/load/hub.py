@@ -43,29 +43,26 @@ class Repository:
 
     def parts(self) -> Parts:
         """Have `datasets` read the card among empty files. That needs no request, and works offline."""
+        from datasets import get_dataset_config_names, load_dataset_builder
+
+        parts = defaultdict(list)
         with TemporaryDirectory() as folder:
-            for file in (Path(folder, it) for it in self.files):
+            root = Path(folder).resolve()
+            for file in (root / it for it in self.files):
                 if file.suffix.lower() in self.suffixes:
                     file.parent.mkdir(parents=True, exist_ok=True)
                     file.touch()
             if CARD in self.files:
-                shutil.copy(self.folder / CARD, folder)
-            return _resolved(Path(folder).resolve())
-
-
-def _resolved(root: Path) -> Parts:
-    from datasets import get_dataset_config_names, load_dataset_builder
-
-    parts = defaultdict(list)
-    for config in get_dataset_config_names(str(root)):
-        builder = load_dataset_builder(str(root), config, cache_dir=root / ".cache")
-        for split, paths in builder.config.data_files.items():
-            files = [Path(it).relative_to(root).as_posix() for it in paths]
-            # `datasets` pours de/test.tsv and en/test.tsv into one split. Here they stay apart.
-            mixed = len({language_of(part_of(it)) for it in files}) > 1
-            for file in files:
-                parts[part_of(file) if mixed else f"{config}/{split}"].append(file)
-    return parts
+                shutil.copy(self.folder / CARD, root)
+            build = partial(load_dataset_builder, str(root), cache_dir=root / ".cache")
+            for config in get_dataset_config_names(str(root)):
+                for split, paths in build(config).config.data_files.items():
+                    names = [Path(it).relative_to(root).as_posix() for it in paths]
+                    # `datasets` pours de/test.tsv and en/test.tsv into one split. Here they stay apart.
+                    mixed = len({language_of(part_of(it)) for it in names}) > 1
+                    for it in names:
+                        parts[part_of(it) if mixed else f"{config}/{split}"].append(it)
+        return parts
 
 
 def part_of(file: str) -> str:

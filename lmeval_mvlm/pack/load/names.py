@@ -9,13 +9,10 @@ from ..benchmarks import Benchmark
 from ..languages import Language, languages
 
 
-_WORD = regex.compile(r"[\pL\pM\pN]+")
-
-
 @lru_cache(2**15)
 def words(name: str) -> tuple[str, ...]:
     """The words of a column's, config's or split's name, whatever their case and separators."""
-    return tuple(_WORD.findall(normalize("NFC", name).casefold()))
+    return tuple(regex.findall(r"[\pL\pM\pN]+", normalize("NFC", name).casefold()))
 
 
 def count_words(text: str) -> int:

@@ -41,8 +41,7 @@ def pair(ours: Items, reference: Items, benchmark: Benchmark, key: Any) -> Pairi
 
 def with_english_golds(ours: TaskData, english: TaskData) -> TaskData:
     """A yes/no gold that differs or is unread gives way, where rows pair by id and image."""
-    benchmark = ours.benchmark
-    known, odd = ours.pictures | english.pictures, set()
+    known, odd, benchmark = ours.pictures | english.pictures, set(), ours.benchmark
     alike = cache(lambda a, b: a and b and known[a].is_like(known[b]))
     partners, found = pair(ours.items, english.items, benchmark, by_id)
     pairs = [(ours.items[place], other) for place, other in partners.items()]

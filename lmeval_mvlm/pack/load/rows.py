@@ -96,9 +96,8 @@ class ItemBuilder:
                 yield row
 
     def keep(self, content: bytes | str) -> str:
-        file = a2b_base64(content) if isinstance(content, str) else content
-        picture = self.store(file)
-        return self.data.pictures.setdefault(picture.digest, picture).digest
+        found = self.store(a2b_base64(content) if isinstance(content, str) else content)
+        return self.data.pictures.setdefault(found.digest, found).digest
 
     def image_at(self, table: Table, link: str) -> str:
         raise ValueError(f"its image {cells.shown(link)} is not in the data")

@@ -66,12 +66,10 @@ class TaskData:
     @cached_property
     def fingerprint(self) -> str:
         """The same whatever file format held the rows."""
-        return hashlib.sha256(
-            json.dumps(list(map(_ASKED, self.items))).encode()
-        ).hexdigest()[:16]
+        asked = json.dumps(list(map(_ASKED, self.items)))
+        return hashlib.sha256(asked.encode()).hexdigest()[:16]
 
     def metadata(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """What the results record."""
         rows = {"rows": len(self.items), "fingerprint": self.fingerprint}
         drawn = {"sample": SAMPLE in (settings["data"], self.source["kind"])}
         about = {"benchmark": asdict(self.benchmark), "source": self.source | rows}
