@@ -110,8 +110,9 @@ class Loader:
                 if note := note_on_short_circles(loaded.items):
                     loaded = loaded.noting(note)
             held = language.code != ENGLISH and settings["golds"] != GIVEN
-            if held and (originals := self._english_at_hand(benchmark)):
-                refuse_copy(loaded, originals)
+            seen_to = benchmark.yes_no and not laid_over  # by `checked`
+            if held and not seen_to and (originals := self._english_at_hand(benchmark)):
+                refuse_copy(loaded, originals, language)
         except InputError as error:
             mendable = any(fault.kind in TAKEN_FROM_ENGLISH for fault in given.unscorable)
             advice = _TEXT_ONLY_ADVICE if mendable and language.code != ENGLISH and not laid_over else ""

@@ -41,10 +41,8 @@ class Picture:
             # Pillow clips deep grey instead of scaling it. White is the next power of two.
             grey = np.nan_to_num(np.asarray(image, float), posinf=0, neginf=0)
             levels = np.unique(grey)  # one far below the rest means "no data"
-            is_blank = (
-                len(levels) > 2 and levels[1] - levels[0] > levels[-1] - levels[1]
-            )
-            grey -= min(levels[1] if is_blank else levels[0], 0)
+            blank = len(levels) > 2 and levels[1] - levels[0] > levels[-1] - levels[1]
+            grey -= min(levels[1] if blank else levels[0], 0)
             image = Image.fromarray(grey * 2 ** (8 - np.ceil(np.log2(grey.max() or 1))))
         if image.has_transparency_data:
             paper = Image.new("RGBA", image.size, "white")

@@ -14,7 +14,6 @@ NO_READER = "n/a"  # and so does "this reader does not know the language"
 FINISHED, CUT_OFF = "finished", "cut_off"
 IN_REASONING, REFUSED = "in_reasoning", "refused"
 LETTERS = ascii_uppercase
-
 Doc = Mapping[str, Any]
 Items = Sequence["Item"]
 

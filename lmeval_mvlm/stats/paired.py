@@ -101,7 +101,7 @@ def copies_english(run: Run, task: TaskRun) -> bool:
 
 @of_questions
 def _is_copy(task: TaskRun, english: TaskRun) -> bool:
-    return is_copy(task.logged.items, english.logged.items)
+    return is_copy(task.logged.items, english.logged.items, get_language(task.language))
 
 
 def common_rows(tasks: Sequence[TaskRun], matches: Sequence[Match | None] = ()) -> Common | None:

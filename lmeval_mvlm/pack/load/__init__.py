@@ -32,13 +32,13 @@ def checked(read: Any, ours: Language, settings: Settings) -> TaskData:
             english = read(get_language(ENGLISH))
         except InputError:
             return data.noting(f"{UNCHECKED}: English cannot be had").scorable()
-        refuse_copy(data, english)
+        refuse_copy(data, english, ours)
         data = with_english_golds(data, english)
     return data.scorable()
 
 
-def refuse_copy(ours: TaskData, english: TaskData) -> None:
-    if is_copy(ours.items, english.items):
+def refuse_copy(ours: TaskData, english: TaskData, language: Language) -> None:
+    if is_copy(ours.items, english.items, language):
         raise InputError(f"Every question of {ours.source['location']} is in English.")
 
 

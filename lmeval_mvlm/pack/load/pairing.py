@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from ..benchmarks import Benchmark
 from ..items import Item, Items
+from ..languages import Language
+from ..prompts import without_instruction
 from .names import count_words, words
 from .task_data import TaskData
 
@@ -64,13 +66,12 @@ def with_english_golds(ours: TaskData, english: TaskData) -> TaskData:
     return data.noting(note, gold_disagreements=count) if count else data
 
 
-def is_copy(ours: Items, english: Items) -> bool:
+def is_copy(ours: Items, english: Items, language: Language) -> bool:
     """Questions such as "2 + 2?" are the same in any language, so most must have words."""
-    cuts = 0 if ours[0].options else 1  # an instruction may follow a yes/no question
-    asked = [it.question.split("?", cuts)[0] for it in ours]
-    originals = {it.question.split("?", cuts)[0] for it in english}
-    same = set(map(words, originals)).issuperset(map(words, asked))
-    return same and 2 * sum(count_words(it) > 1 for it in asked) > len(asked)
+    bare = str if ours[0].options else lambda it: without_instruction(it, language)
+    originals = {words(bare(it)) for it in {item.question for item in english}}
+    same = all(words(bare(it.question)) in originals for it in ours)
+    return same and 2 * sum(count_words(it.question) > 1 for it in ours) > len(ours)
 
 
 def image_name(item: Item, benchmark: Benchmark) -> str:
