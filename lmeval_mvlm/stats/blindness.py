@@ -64,7 +64,7 @@ def blindness(runs: Sequence[Run]) -> list[Blindness]:
 
 
 def _beside(blind: Run, runs: Sequence[Run]) -> Blindness:
-    tried = {run: _paired(blind, run) for run in runs if not run.blind and same_weights(blind, run)}
+    tried = {run: _paired(blind, run) for run in runs if not run.blind and _same_model(blind, run)}
     if not tried:
         return Blindness(
             blind, None, [], ["Report it with this model's sighted run to see what the picture adds."]
@@ -82,6 +82,11 @@ def _beside(blind: Run, runs: Sequence[Run]) -> Blindness:
             sentences += said
     sentences += [f"Not set beside the sighted run ({why}): {listed(some)}." for why, some in faults.items()]
     return Blindness(blind, sighted if sights else None, sights, sentences)
+
+
+def _same_model(one: Run, other: Run) -> bool:
+    """The checkpoints of a model in memory or on a server may differ in nothing but their steps."""
+    return same_weights(one, other) and len({one.step, other.step} - {None}) < 2
 
 
 def _paired(blind: Run, sighted: Run) -> tuple[dict[str, _Both], dict[str, list[str]]]:
@@ -163,9 +168,9 @@ def _against_english(
     if blind_gap.high < 0:
         reason = f"{in_text}, so the text is a part of the trouble"
     elif estimate(get_metric(sight.benchmark, "acc"), [(1, ours.blind)]).low > chance:
-        reason = "Blind, it beats chance and keeps up with English, so it reads the text and looks less"
+        reason = "Blind, it beats chance and is not clearly below English, so it seems to look less"
     else:
-        reason = "Blind, it is no better than chance, so it may be looking less or misreading the text"
+        reason = "Blind, it is not clearly above chance, so it may be looking less or misreading the text"
     return replace(sight, uses_picture_less=True), f"{smaller}. {reason}."
 
 

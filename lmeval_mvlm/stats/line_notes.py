@@ -38,7 +38,7 @@ def _about_figures(lines: Sequence[Line]) -> list[str]:
         if apart := [code for code, gap in gaps.items() if gap.paired_by == DIFFERENT_ITEMS]:
             notes.append(
                 f"{title}: the gap to English is between {DIFFERENT_ITEMS} for {', '.join(apart)}. "
-                "Neither ids, images nor positions match, so part of it may be the questions' doing."
+                "Their rows cannot be paired, so part of it may be the questions' doing."
             )
         notes += figure_notes(
             {

@@ -107,7 +107,8 @@ def _mean(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
 
 def _gap(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
     if not all(task.log for task in tasks):
-        return unpaired
+        uneven = len({task.rows for task in tasks}) > 1
+        return replace(unpaired, paired_by=DIFFERENT_ITEMS if uneven else None)
     if found := common_rows(tasks):
         left_out = sum(len(changed_rows(task, tasks[0])) for task in tasks[1:])
         return replace(difference(metric, tasks, found), left_out=left_out)

@@ -31,3 +31,8 @@ def settled(page):
 
 def listed(page):
     return [int(text.split()[1]) for text in settled(page).locator(".card h3").all_inner_texts()]
+
+
+def side_by_side(headings):
+    """Measured at one moment, since a picture that arrives in between moves them all."""
+    return len(set(headings.evaluate_all("all => all.map(it => it.getBoundingClientRect().y)"))) == 1

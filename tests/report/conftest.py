@@ -1,12 +1,13 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.report.browsing import settled
 from tests.report.making import erring
 from tests.support import evaluate
 
+PATIENCE = 120_000  # milliseconds: only a failing test waits so long, however busy the machine is
 OFFLINE = (
     "--disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
 )
@@ -36,6 +37,7 @@ def pope(pope_original, tmp_path):
 def browser():
     if not shutil.which("chromium"):
         pytest.skip("chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE.split())
 
@@ -47,6 +49,7 @@ def visit(browser):
 
     def opened(file, address="", width=1400):
         pages.append(page := browser.new_page(offline=True, viewport={"width": width, "height": 800}))
+        page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda it: it.url.startswith(("file:", "data:")) or faults.append(it.url))

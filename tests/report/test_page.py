@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from lmeval_mvlm.report.page import listing, thumbnails
 from lmeval_mvlm.report.page.rule_meanings import RULE_MEANINGS
-from tests.report.browsing import embedded, listed, page_of
+from tests.report.browsing import embedded, listed, page_of, side_by_side
 from tests.report.making import (
     HOSTILE,
     choice_rows,
@@ -149,7 +149,7 @@ def test_each_link_of_the_menu_reaches_its_section_and_keeps_the_filters(page):
 def test_an_item_has_its_picture_and_each_language_side_by_side(page):
     card = page.locator(".card").nth(1)
     assert card.locator("h4").all_inner_texts() == ["English", "German", "French"]
-    assert len({heading.bounding_box()["y"] for heading in card.locator("h4").all()}) == 1
+    assert side_by_side(card.locator("h4"))
     gold, other = "AB" if ROWS[1]["answer"] == "A" else "BA"
     right, wrong = f"Read as {gold}: right", f"Read as {other}: wrong"
     assert card.locator(".answer > b").all_inner_texts() == [right, right, wrong, wrong, right, right]
@@ -160,7 +160,7 @@ def test_an_item_has_its_picture_and_each_language_side_by_side(page):
 def test_on_a_phone_english_stands_beside_the_chosen_language(visit, two_models):
     headings = visit(two_models, "#items?language=fr", width=360).locator(".card").first.locator("h4")
     assert headings.all_inner_texts() == ["English", "French"]
-    assert len({heading.bounding_box()["y"] for heading in headings.all()}) == 1
+    assert side_by_side(headings)
 
 
 def test_keys_turn_the_pages_and_enlarge_a_picture(page):
@@ -295,3 +295,12 @@ def test_a_new_process_finds_the_pictures_or_says_why_not(tmp_path, monkeypatch)
     assert str(tmp_path) not in file.read_text()
     assert re.search("Pictures of scienceqa_en are missing.*--data", file.read_text())
     assert re.search("Pictures of mmbench_en are missing.*--download", file.read_text())
+
+
+def test_a_letter_with_its_options_text_is_read_beside_its_own_question(tmp_path):
+    run = run_on(
+        tmp_path, {"ai2d_en": choice_rows(3)}, lambda doc: ("B.", "B. a dog", "B. Hm")[doc["position"]]
+    )
+    found = embedded(page_of(tmp_path / "page.html", run))[0]
+    rules = [found["readings"][item["answers"][0][-1]]["rule"] for item in found["items"]]
+    assert rules == ["bare", "bare", "opening"]

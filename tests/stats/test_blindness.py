@@ -57,7 +57,10 @@ def test_only_the_same_model_asked_the_same_way_is_set_beside_it(tmp_path):
     assert (found.sighted, found.sights) == (None, [])
     assert "they differ in prompt" in found.sentences[0]
     runs = tmp_path / "sighted" / "run", tmp_path / "blind" / "run"
-    edit_results(runs[0], lambda content: content["config"].update(model_args="revision=other"))
+    for step, run in enumerate(runs):
+        edit_results(run, lambda content, step=step: content["config"].update(step=step))
+    assert "this model's sighted run" in blindness(load_runs(runs))[0].sentences[0]
+    edit_results(runs[0], lambda content: content["config"].update(step=1, model_args="revision=other"))
     assert "this model's sighted run" in blindness(load_runs(runs))[0].sentences[0]
 
 

@@ -123,5 +123,8 @@ def test_only_a_model_at_chance_on_one_letter_is_told_about_the_short_prompt(
     tmp_path, reply, prompt, advised
 ):
     [run] = load_runs([run_on(tmp_path, {"ai2d_en": choice_rows(120)}, reply, prompt=prompt)])
-    advice = "It is at chance in English and leans to one letter (AI2D: 100% A). Try --prompt short."
+    advice = (
+        "It is not clearly above chance in English and leans to one letter "
+        "(AI2D: 100% A). Try --prompt short."
+    )
     assert prompt_advice(run) == [advice] * advised

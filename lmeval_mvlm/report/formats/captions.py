@@ -42,9 +42,17 @@ def data_name(task: TaskRun) -> str:
 
 def language_legend(summary: Summary) -> str:
     """For the table of one model."""
-    gaps = any(line.gaps for block in summary.tabled for line in block.lines)
-    parts = [units(summary.benchmarks), "Brackets: 95% intervals, resampling images.", mean_legend(summary)]
-    parts += ["Gap: less EN, paired on the items that both have. *: its interval excludes zero."] * gaps
+    lines = [line for block in summary.tabled for line in block.lines]
+    gaps = [gap for line in lines for gap in line.gaps.values()]
+    bracketed = any(score.has_interval for line in lines for score in line.scores.values())
+    paired = ", paired on the items that both have" * any(gap.items for gap in gaps)
+    parts = [
+        units(summary.benchmarks),
+        "Brackets: 95% intervals, resampling images." * bracketed,
+        mean_legend(summary),
+        f"Gap: less EN{paired}." * bool(gaps),
+        "*: its interval excludes zero." * any(gap.has_interval for gap in gaps),
+    ]
     return " ".join(filter(None, parts))
 
 

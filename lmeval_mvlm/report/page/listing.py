@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import count
 from typing import Any
 
-from ...pack.items import IN_REASONING, LETTERS, NO_READER, REFUSED
+from ...pack.items import IN_REASONING, NO_READER, REFUSED
 from ...pack.languages import languages
-from ...pack.readers import explain
+from ...pack.readers import Reading, explain
 from ...runs.records import HEADLINE_READER, TaskRun
 from ...stats.notes import language_name
 from ..formats.wording import clipped
@@ -53,34 +53,35 @@ def rules_of(in_turn: Sequence[Question]) -> Rules:
     """Today's rule for as many replies as there is time for, the lost and unread first."""
     answers = sorted((it for question in in_turn for it in question), key=lambda it: not it.failed)
     rules, room, known = {}, MAX_EXPLAINED_CHARACTERS, languages()
-    explained = lru_cache(_REPLIES_REMEMBERED)(_explained)  # one question is asked of many images
+    explained = lru_cache(_REPLIES_REMEMBERED)(explain)  # one question is asked of many images
     for answer in answers:
-        task, item, reply, reading = answer.task, answer.item, answer.reply, answer.outcome.reading
+        task, item, reply = answer.task, answer.item, answer.reply
         ending = task.logged.endings[answer.row] if task.logged.endings else ""
         if task.reader != HEADLINE_READER:
             continue
-        if ending in _BY_ENDING and reading is None:
+        if ending in _BY_ENDING and answer.outcome.reading is None:
             rules[task, answer.row] = _BY_ENDING[ending], ""
         elif task.language in known and len(reply) <= max(room, _SHORT_REPLY):
-            askings: list[tuple[Sequence[str], str]] = [(item.options, item.question)]
-            if len(reply) > _SHORT_REPLY:
-                room -= len(reply)
-            elif reading:  # "B." and "Yes" are read alike whatever was asked, and so only once
-                askings.insert(0, (LETTERS[: len(item.options)], ""))
-            for asking in askings:
-                today, rule = explained(reply, task.language, *asking)
-                # The run's own reading stands. A later release's rule is shown only where it reads the same.
-                if today == reading:
-                    rules[task, answer.row] = rule
-                    break
+            room -= len(reply) * (len(reply) > _SHORT_REPLY)
+            today = _plain_reading(reply, len(item.options), task.language)
+            if not (today and today.answer == answer.outcome.reading):
+                today = explained(reply, options=item.options, question=item.question, language=task.language)
+            # The run's own reading stands. A later release's rule is shown only where it reads the same.
+            if today.answer == answer.outcome.reading:
+                rules[task, answer.row] = (
+                    today.rule,
+                    clipped(today.words, _QUOTED) * (today.words != reply.strip()),
+                )
     return rules
 
 
-def _explained(
-    reply: str, language: str, options: Sequence[str], question: str
-) -> tuple[str | None, tuple[str, str]]:
-    found = explain(reply, options=tuple(options), question=question, language=language)
-    return found.answer, (found.rule, clipped(found.words, _QUOTED) * (found.words != reply.strip()))
+@lru_cache(_REPLIES_REMEMBERED)
+def _plain_reading(reply: str, options: int, language: str) -> Reading | None:
+    """That of a reply such as "B." or "Answer: yes", which is the same whatever was asked."""
+    if len(reply) > _SHORT_REPLY:
+        return None
+    found = explain(reply, options=[f"option {it}" for it in range(options)], language=language)
+    return found if found.rule in ("bare", "declared") else None
 
 
 def pack(questions: Sequence[Question], rules: Rules, labels: Sequence[str]) -> Listing:

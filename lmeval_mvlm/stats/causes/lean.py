@@ -87,8 +87,8 @@ def prompt_advice(run: Run) -> list[str]:
         for task in tasks
         if not (task.benchmark.yes_no or task.blind) and (sign := _stuck_on_a_letter(task))
     ]
-    advice = f"It is at chance in English and leans to one letter ({'; '.join(signs)}). Try --prompt short."
-    return [advice] if signs else []
+    stuck = f"It is not clearly above chance in English and leans to one letter ({'; '.join(signs)})."
+    return [f"{stuck} Try --prompt short."] if signs else []
 
 
 def _stuck_on_a_letter(task: TaskRun) -> str:
