@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 from ..data.judging.faults import changed_questions, is_untranslated
 from ..data.match_keys import Match, best_match
 from ..data.sources.entries import TRANSLATION
-from ..pack.languages import ENGLISH, get_language, languages
+from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.load.pairing import GOLD_DIFFERS, OUT_OF_STEP, is_copy
 from ..pack.settings import GIVEN
 from ..runs.records import Run, TaskRun
@@ -55,6 +55,11 @@ def of_questions(find: Callable[..., _Found]) -> Callable[..., _Found]:
     return remembered
 
 
+def _language_of(task: TaskRun) -> Language:
+    """A run opens without the user's language file."""
+    return languages().get(task.language) or get_language(ENGLISH)
+
+
 def _flagged(task: TaskRun) -> Sequence[str]:
     return cast(Sequence[str], task.source.get(TRANSLATION, {}).get(FLAGGED, ()))
 
@@ -87,7 +92,7 @@ def changed_rows(task: TaskRun, reference: TaskRun) -> dict[str, str]:
 @of_questions
 def left_in_english(task: TaskRun, english: TaskRun) -> int:
     """How many questions of a translation are the English ones."""
-    match, language = match_with(task, english), languages().get(task.language, get_language(ENGLISH))
+    match, language = match_with(task, english), _language_of(task)
     partners = match.pairing.partners if match else {}
     pairs = ((it, partners[it.position]) for it in task.logged.items if it.position in partners)
     return sum(is_untranslated(item, original, language) for item, original in pairs)
@@ -101,7 +106,7 @@ def copies_english(run: Run, task: TaskRun) -> bool:
 
 @of_questions
 def _is_copy(task: TaskRun, english: TaskRun) -> bool:
-    return is_copy(task.logged.items, english.logged.items, get_language(task.language))
+    return is_copy(task.logged.items, english.logged.items, _language_of(task))
 
 
 def common_rows(tasks: Sequence[TaskRun], matches: Sequence[Match | None] = ()) -> Common | None:

@@ -1,11 +1,12 @@
 """Finding and reading runs."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from lm_eval.loggers import EvaluationTracker
 
-from tests.report.making import choice_rows, edit_results, erring, reported, write_table
+from tests.report.making import choice_rows, edit_results, erring, reported, run_on, write_table
 from tests.support import evaluate, mvlm
 
 
@@ -141,3 +142,18 @@ def test_scoring_a_runs_logs_again_does_not_multiply_its_capped_replies(pope, tm
         mvlm("score", log, "--out", tmp_path / "again")
     assert "cut off 7 of" in " ".join(reported(pope)[0]["notes"])
     assert "token limit" not in " ".join(reported(tmp_path / "again")[0]["notes"])
+
+
+def test_a_run_opens_without_the_file_of_its_language(tmp_path, monkeypatch):
+    portuguese = (Path(__file__).parents[2] / "docs" / "pt.yml").read_text(encoding="utf-8")
+    file = tmp_path / "ca.yml"
+    file.write_text("code: ca\nname: Catalan\n" + portuguese[portuguese.index("prompt:") :], encoding="utf-8")
+    monkeypatch.setenv("MVLM_LANGUAGES", str(file))
+    run = run_on(
+        tmp_path, dict.fromkeys(("ai2d_en", "ai2d_ca"), choice_rows()), lambda doc: doc["language"] == "en"
+    )
+    monkeypatch.delenv("MVLM_LANGUAGES")
+    assert mvlm("report", run, "--out", tmp_path / "page.html")[0] == 0
+    assert "CA scores below English" in (tmp_path / "page.html").read_text()
+    assert mvlm("compare", run, run, "--languages", "all")[0] == 0
+    assert mvlm("items", run, "--out", tmp_path / "items.csv")[0] == 0
