@@ -27,7 +27,8 @@ from tests.backends.processes import SCRIPTS
 from tests.backends.standin import by_length, completion, standin
 from tests.support import BENCHMARKS, TASKS
 
-LOCAL = ["--tasks=pope_en", "--limit=4", "--max-new-tokens=3"]
+QUICK = ["--limit=4", "--max-new-tokens=3"]
+LOCAL = ["--tasks=pope_en", *QUICK]
 
 
 @pytest.fixture
@@ -84,9 +85,9 @@ def test_the_same_command_again_reuses_every_reply_and_leaves_one_run(mvlm, out,
     ["--dtype=bfloat16", "--max-new-tokens=2", "--model-args=do_image_splitting=false", "--prompt=english"],
 )
 def test_other_settings_reuse_nothing_and_destroy_nothing(mvlm, out, tiny, change):
-    mvlm(tiny, *LOCAL, "--tasks=pope_de")
+    mvlm(tiny, *QUICK, "--tasks=pope_de")
     first = logs(out)
-    code, said = mvlm(tiny, *LOCAL, "--tasks=pope_de", change)
+    code, said = mvlm(tiny, *QUICK, "--tasks=pope_de", change)
     (shelf,) = (out / "earlier").iterdir()
     assert code == 0
     assert results(out)["config"]["mvlm"]["reused"] == 0
@@ -106,7 +107,7 @@ def test_a_checkpoint_is_known_by_its_weights(mvlm, out, tiny, tmp_path):
 
 def test_further_tasks_join_the_run_and_further_rows_replace_it(mvlm, out, tiny):
     mvlm(tiny, *LOCAL)
-    mvlm(tiny, *LOCAL, "--tasks=ai2d_it", "--batch-size=2")
+    mvlm(tiny, *QUICK, "--tasks=ai2d_it", "--batch-size=2")
     (run,) = load_runs([out])
     assert run.tasks.keys() == {"pope_en", "ai2d_it"}
     assert "6 replies: 4 reused" in mvlm(tiny, *LOCAL, "--limit=6")[1]
@@ -198,7 +199,7 @@ def test_a_failing_server_gives_no_score(mvlm, out):
     [
         (["--tasks=pope_dee"], "Did you mean 'pope_de'"),
         (["--tasks=,"], "no task"),
-        (["--data=."], "pope_en"),
+        (["--data=.", "--tasks=pope_en"], "pope_en"),
         (["--prompt=german"], "prompt"),
         (["--concurrency=4"], "needs --base-url"),
         (["--dtype=float32", "--base-url=http://127.0.0.1/v1"], "--dtype does not go with"),
@@ -210,7 +211,7 @@ def test_a_failing_server_gives_no_score(mvlm, out):
 )
 def test_a_wrong_call_is_refused_before_the_model_is_loaded(mvlm, tmp_path, monkeypatch, arguments, cause):
     monkeypatch.chdir(tmp_path)
-    code, said = mvlm(tmp_path, "--tasks=pope_en", *arguments)
+    code, said = mvlm(tmp_path, *arguments)
     assert code == 2
     assert cause in said
 
@@ -276,7 +277,7 @@ def test_a_translations_subset_is_run_again_once_english_gives_another(mvlm, tin
 
 
 def test_a_sweep_does_not_take_one_log_scored_again_for_the_finished_run(mvlm, out, tiny, tmp_path):
-    options = [*LOCAL, "--tasks=pope_en,ai2d_en"]
+    options = [*QUICK, "--tasks=pope_en,ai2d_en"]
     mvlm(tiny, *options, "--out", tmp_path / "first")
     assert support.mvlm("score", *tmp_path.glob("first/*/samples_pope_*"), "--out", out)[0] == 0
     code, said = mvlm(tiny, shutil.copytree(tiny, tmp_path / "copy"), *options)
