@@ -29,7 +29,7 @@ _FACTS = ("rows", "originals", "one_question_an_image", "formerly", "spellings",
 
 def benchmarks() -> Mapping[str, Benchmark]:
     """By name, the paper's first."""
-    return _load_all(os.environ.get(EXTRA_BENCHMARKS_VARIABLE, ""), tuple(languages()))
+    return _load_all(os.environ.get(EXTRA_BENCHMARKS_VARIABLE, ""), os.environ.get("MVLM_LANGUAGES", ""))
 
 
 def translations(benchmark: Benchmark) -> list[str]:
@@ -60,8 +60,11 @@ def require_known(kind: str, names: Iterable[str], known: Collection[str]) -> No
 
 
 @cache
-def _load_all(places: str, codes: tuple[str, ...]) -> dict[str, Benchmark]:
-    loaded = dict(shipped_benchmarks())
+def _load_all(places: str, language_places: str) -> dict[str, Benchmark]:
+    for file in files_at(language_places):
+        with typed_yaml.reading(file, "language file"):
+            pass  # it refuses a repeated key, where the pack's loader would drop the first one's words
+    codes, loaded = tuple(languages()), dict(shipped_benchmarks())
     for file in files_at(places):
         with typed_yaml.reading(file, "benchmark file") as content:
             benchmark = _declared(content)

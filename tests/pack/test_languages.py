@@ -147,6 +147,7 @@ def test_the_short_prompt_names_what_a_file_lacks(add, tmp_path):
         ("code: id", "code: Indo", "`code` must look like"),
         ("code: id", "code: id\ncode_page: cp0", "must be an encoding"),
         ("  hint:", "  hnt:", "hnt"),
+        ("  no: [tidak]", "  no: [bukan]\n  no: [tidak]", "gives `no` a second time"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_cause(add, old, new, cause):
