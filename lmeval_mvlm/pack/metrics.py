@@ -52,7 +52,7 @@ class Metric(NamedTuple):
 def _ratio(totals: Floats) -> Floats:
     """The first total over the second; NaN where both are 0."""
     with np.errstate(invalid="ignore"):
-        return np.divide(totals[..., 0], totals[..., 1])
+        return np.asarray(totals[..., 0] / totals[..., 1])
 
 
 def ratio_or_zero(totals: Floats) -> Floats:

@@ -45,7 +45,9 @@ def _circles(items: Items, refuse: Refuse) -> None:
     orders = defaultdict(set)
     for it in items:
         it.unit = (rotated and it.unit) or it.id
-        orders[(it.image, it.question, it.hint, *sorted(it.options))].add(it.options)
+        orders[it.image, it.question, it.hint, tuple(sorted(it.options))].add(
+            it.options
+        )
     # Renumbered rotations would each count as a question. A few may be chance; half the rows are not.
     if not rotated and 2 * sum(len(it) - 1 for it in orders.values()) >= len(items):
         for item in items:

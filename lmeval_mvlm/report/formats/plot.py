@@ -56,7 +56,7 @@ def draw(panels: Sequence[Panel], file_format: str, key: Sequence[tuple[Artist, 
     size = columns * width, rows * height + _KEY_ROW * math.ceil(len(key) / across)
     file = io.BytesIO()
     style = _STYLE | _lettering("".join(labels + [it.title for it in panels]))
-    with rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
+    with rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type, unused-ignore]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         canvas = Canvas(size, layout="constrained")
         for place, panel in enumerate(panels, start=1):

@@ -114,11 +114,11 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
         answers = []
         for answer in question:
             item, outcome = answer.item, answer.outcome
-            rule = rules.get((answer.task, answer.row), ("", ""))
+            rule, quote = rules.get((answer.task, answer.row), ("", ""))
             numbers = (
                 asked[item.question, item.hint, item.options, item.gold],
                 replies[clipped(answer.reply, of_failed if answer.failed else kept)],
-                readings[(outcome.reading, outcome.right, answer.flags, answer.fault, *rule)],
+                readings[outcome.reading, outcome.right, answer.flags, answer.fault, rule, quote],
             )
             answers.append((answer.run, answer.task.language, *numbers))
         first, pictured = question[0], _pictured(question)

@@ -73,7 +73,7 @@ def task_in_name(stem: str) -> Named | None:
             before, has_language, after = map(re.escape, name.partition(_LANGUAGE))
             ending = before + language + after if has_language else f"{before}(?:_{language})?"
             pattern = f"(?P<prefix>){ending}" if log else f"(?:(?P<prefix>.*?)_)??{ending}"
-            for flags in (re.NOFLAG, re.IGNORECASE):
+            for flags in (0, re.IGNORECASE):
                 if it := re.fullmatch(pattern, log[1] if log else stem, flags):
                     code = spelt[it["code"].lower()] if it["code"] else ENGLISH
                     named = Named(benchmark.task(code), it["prefix"] or "", bool(it["code"]))

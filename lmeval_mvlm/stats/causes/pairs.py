@@ -66,7 +66,8 @@ class Pairs:
     @cached_property
     def losses(self) -> Floats:
         """1 where only English is right, and -1 where only English is wrong."""
-        return np.subtract(self.english.right, self.here.right, dtype=np.float64) * ~self.mended
+        losses: Floats = np.subtract(self.english.right, self.here.right, dtype=np.float64) * ~self.mended
+        return losses
 
     @cached_property
     def score(self) -> float:
