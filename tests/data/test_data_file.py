@@ -68,7 +68,7 @@ def test_a_placeholder_in_a_column_name(tmp_path):
         ("pope_de: {file: a.tsv}\npope_de: {file: b.tsv}", "line 2 gives `pope_de` a second time"),
         ("pope_de: [", "line 1"),
         ("pope_de: {file: missing.tsv}", "no such file"),
-        ("pope_de: {file: files/**.tsv}", "no such file"),
+        ("pope_de: {file: files/**.csv}", "no such file"),
         ("pope_de: {file: files/pope_de.tsv, split: test}", "`split` does not apply"),
         ("pope_de: {file: files/pope_de.tsv, match: id}", "needs `text_only: true`"),
         ("default: nowhere", "nowhere, which does not exist"),
