@@ -10,7 +10,7 @@ from lmeval_mvlm.pack.task import MvlmTask
 from lmeval_mvlm.runs.opening.finding import load_runs
 from tests.backends.numbered import number_of, right
 from tests.backends.processes import SCRIPTS
-from tests.backends.standin import completion
+from tests.backends.standin import completion, text_of
 from tests.support import evaluate, mvlm
 
 IN_TURN = ("--concurrency=1", "--model-args=max_retries=0")
@@ -108,6 +108,22 @@ def test_runs_of_separate_tasks_each_give_their_replies_to_a_run_of_both(rows, s
     assert "20 replies: 20 reused" in run(right, "ai2d_en,ai2d_de")
     (both,) = load_runs([rows.out])
     assert {reply for task in both.tasks.values() for reply in task.log.replies} == {"C"}
+
+
+def test_a_model_that_differed_on_one_task_gives_no_replies_to_another(rows):
+    """The few English replies that are checked cannot tell these two checkpoints apart."""
+    english = (rows.data / "ai2d_en.tsv").read_text()
+    for code, question in (("de", "Was schneidet"), ("fr", "Qui coupe")):
+        (rows.data / f"ai2d_{code}.tsv").write_text(english.replace("Which cuts", question))
+
+    def earlier(body):
+        return wrong(body) if "Qui coupe" in text_of(body) else right(body)
+
+    rows.run(earlier, "--tasks=ai2d_fr")
+    rows.server.respond = right
+    places = ["--data", rows.data, "--out", rows.out, "--base-url", rows.server.url]
+    assert " 0 reused" in mvlm("run", "m", "--tasks=ai2d_de,ai2d_fr", *places)[2]
+    assert "80 replies: 40 reused" in rows.run(right, "--tasks=ai2d_de")[1]
 
 
 def test_a_higher_cap_asks_only_for_what_was_cut(rows):

@@ -12,6 +12,7 @@ from statistics import fmean
 
 from ..contract import Reply, Request, RunError, Server
 from .reply_distance import DIFFERENT, answers_otherwise, logprob_distance, text_distance
+from .store import Series
 
 History = Sequence[tuple[Request, Reply]]  # oldest first
 
@@ -28,10 +29,11 @@ class Verdict(Enum):
     UNKNOWN = auto()
 
 
-def recognise(server: Server, histories: Mapping[str, History]) -> set[str]:
+def recognise(server: Server, histories: Mapping[str, History], stored: Mapping[str, Series]) -> set[str]:
     """Which of some series, given newest first, are the server's model's.
 
-    Series that share a request are of different models, so only the likeliest of them is tried.
+    Series that share a request are of different models, so only the likeliest of them is tried. That holds
+    for all that they have stored, though `histories` has only what this run asks.
     """
     found = set()
     while histories:
@@ -42,9 +44,11 @@ def recognise(server: Server, histories: Mapping[str, History]) -> set[str]:
             longest = max(older, key=lambda other: len(histories[other]))
             distances = {it: trial.distance_now(_stretches(histories[it])[0][0]) for it in (name, longest)}
             name = min(distances, key=distances.__getitem__)
+        tried = dict(histories[name]).keys()
         if trial.verdict(histories[name]) is Verdict.SAME:
             found.add(name)
-        tried = dict(histories[name]).keys()
+            own = stored[name].replies.keys()
+            histories = {it: held for it, held in histories.items() if own.isdisjoint(stored[it].replies)}
         histories = {other: held for other, held in histories.items() if tried.isdisjoint(dict(held))}
     return found
 

@@ -74,7 +74,7 @@ def _stored(kept: ReplyStore | None, ranks: Ranks) -> dict[str, Series]:
 def _of_this_model(stored: dict[str, Series], requests: Sequence[Request], server: Server) -> list[str]:
     """The names of its series, oldest first, or else a new one. Runs of other tasks each began their own."""
     histories = {name: held for name in reversed(stored) if (held := stored[name].history(requests))}
-    found = recognise(server, histories)
+    found = recognise(server, histories, stored)
     if histories and not found:
         logger.warning("The server does not repeat its stored replies, so none of them is used.")
     return [name for name in stored if name in found] or [uuid.uuid4().hex]
