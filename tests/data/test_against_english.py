@@ -114,6 +114,14 @@ def test_a_copy_of_english_is_refused_and_a_part_of_one_is_counted(tmp_path):
     assert "pope_de: 99 of 100 questions are still in English" in pope(tmp_path, GERMAN[:1] + ENGLISH[1:])[1]
 
 
+def test_yes_no_questions_without_words_are_no_copy_under_a_translated_instruction(tmp_path):
+    german, english = (
+        changed(ENGLISH, question=[f"2 + {row} = 9? {instruction}" for row in range(100)])
+        for instruction in ("Bitte antworte mit Ja oder Nein.", "Please answer yes or no.")
+    )
+    assert pope(tmp_path, german, english)[0]["scores"]["de"]["value"] == 1
+
+
 def test_a_copy_of_multiple_choice_is_refused_and_in_a_stored_run_gets_no_figure(tmp_path):
     for code in CODES:
         write_table(

@@ -71,7 +71,7 @@ def is_copy(ours: Items, english: Items, language: Language) -> bool:
     bare = str if ours[0].options else lambda it: without_instruction(it, language)
     originals = {words(bare(it)) for it in {item.question for item in english}}
     same = all(words(bare(it.question)) in originals for it in ours)
-    return same and 2 * sum(count_words(it.question) > 1 for it in ours) > len(ours)
+    return same and 2 * sum(count_words(bare(x.question)) > 1 for x in ours) > len(ours)
 
 
 def image_name(item: Item, benchmark: Benchmark) -> str:
