@@ -82,7 +82,7 @@ def unfinished_mark(place: Path) -> str:
 
 def own_results(home: Path) -> list[Path]:
     """The results files in one model's folder, the newest first."""
-    return sorted(home.glob("results_*.json"), reverse=True)
+    return sorted(filter(date_of, home.glob("results_*.json")), reverse=True)
 
 
 def results_files(place: Path) -> list[Path]:

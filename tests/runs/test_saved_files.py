@@ -95,6 +95,13 @@ def test_scoring_again_leaves_one_run_and_loses_none(tmp_path):
     assert load_one(shelf).tasks["ai2d_en"].score("acc") == 1
 
 
+def test_a_file_that_is_only_named_like_results_is_not_taken_for_an_earlier_run(tmp_path):
+    saved, own = replies(tmp_path / "m" / "ai2d_en.tsv"), tmp_path / "m" / "results_summary.json"
+    own.write_text('{"acc": 1}')
+    scores(saved, "--out", tmp_path)
+    assert (own.is_file(), (tmp_path / "earlier").exists()) == (True, False)
+
+
 def test_two_models_in_one_folder_stay_apart(tmp_path):
     files = replies(tmp_path / "a_AI2D_TEST.tsv"), replies(tmp_path / "b_ScienceQA_TEST.tsv", right=False)
     assert accuracies(tmp_path) == {"a/ai2d_en": 1, "b/scienceqa_en": 0}
