@@ -14,7 +14,7 @@ from ..backends.hf.borrowed_engine import SHARDED
 from ..backends.memory_model import MemoryModel
 from ..backends.scheduling.ranks import in_callers_program
 from ..pack.errors import InputError, unknown
-from .calls import examine, run_folder, set_exam
+from .calls import examine, refuse_slips, run_folder, set_exam
 from .flat_names import flat_figures
 from .results import Results
 
@@ -47,6 +47,7 @@ class MvlmCallback(TrainerCallback):
         max_new_tokens: int | None = None,
         **model_args: Any,
     ) -> None:
+        refuse_slips(model_args, MvlmCallback)
         settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
         self._set_exam = partial(set_exam, tasks, settings, limit, max_new_tokens)
         self._exam = self._set_exam()

@@ -3,9 +3,11 @@
 import math
 import random
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
+from inspect import signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +17,7 @@ import numpy as np
 from ..backends.arguments import whole_number
 from ..backends.scheduling.ranks import in_callers_program
 from ..data.added_settings import installed_settings
-from ..pack.errors import InputError
+from ..pack.errors import InputError, unknown
 from ..runs.evaluating.choosing import FLAGS, choose_backend
 from ..runs.evaluating.evaluation import Published, free_models, run_evaluation
 from ..runs.evaluating.exam import Exam
@@ -23,6 +25,8 @@ from ..runs.opening.finding import load_runs
 from ..runs.records import Run
 from .kept_data import loader_for
 from .results import Results
+
+_ONE_LETTER_OFF = 0.88  # `max_image_tokens`, an image setting, is 0.8 like `max_new_tokens`
 
 
 def evaluate(
@@ -50,12 +54,20 @@ def evaluate(
     disk without `out`. `name` and `step` say what the run is known by. With `distributed`, every process of
     a distributed program must make this call: each then asks its share, and gets all the results.
     """
-    if "model_args" in model_args:
-        raise InputError("Give each model argument as a keyword of its own, as in do_image_splitting=False.")
+    refuse_slips(model_args, evaluate)
     settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
     exam = set_exam(tasks, settings, limit, max_new_tokens)
     model_args |= {} if processor is None else {"processor": processor}
     return examine(model, exam, model_args, run_folder(out), name, step, engine, distributed)
+
+
+def refuse_slips(model_args: Mapping[str, Any], call: Callable[..., object]) -> None:
+    """A misspelt keyword would pass for a model argument, which is checked only once the data is loaded."""
+    if "model_args" in model_args:
+        raise InputError("Give each model argument as a keyword of its own, as in do_image_splitting=False.")
+    for keyword in model_args:
+        if near := get_close_matches(keyword, signature(call).parameters, cutoff=_ONE_LETTER_OFF):
+            raise unknown("argument", keyword, near)
 
 
 def set_exam(

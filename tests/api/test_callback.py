@@ -88,6 +88,8 @@ def test_the_best_model_by_our_figure_is_loaded_at_the_end(tmp_path, options):
 def test_a_wrong_set_up_stops_before_the_first_step(tiny, tmp_path):
     with pytest.raises(InputError, match="is a file"):
         MvlmCallback(**QUICK, at_start=False, out=__file__)
+    with pytest.raises(InputError, match="Did you mean 'subset'"):
+        MvlmCallback(**QUICK, subsets=0.1)
     misspelt = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK)], metric_for_best_model="mvlm_pope_enn")
     twice = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK), MvlmCallback(**QUICK)])
     no_data = trainer_for(tiny(), tmp_path, [MvlmCallback(tasks="pope_en", data=tmp_path, at_start=False)])
