@@ -254,6 +254,15 @@ def test_an_option_that_became_a_date_is_refused_and_a_date_beside_the_row_is_no
     assert f"row {rows[1]['index']}: '{typed}' is not plain text" in refusal("ai2d_de", tmp_path)
 
 
+def test_a_saved_reply_that_became_a_time_is_refused_with_its_place(tmp_path):
+    book = openpyxl.Workbook()
+    rows = changed(ROWS[:2], prediction=["A", time(3, 15)])
+    for row in (rows[0], *map(dict.values, rows)):
+        book.active.append(list(row))
+    book.save(tmp_path / "ai2d_de.xlsx")
+    assert "ai2d_de.xlsx, reply 2: '03:15:00' is not plain text" in mvlm("score", tmp_path)[2]
+
+
 def test_a_hint_that_is_named_for_yes_no_questions_is_not_dropped_in_silence(tmp_path):
     write(tmp_path / "rows.tsv", yes_no_rows(context="At night"))
     data = data_file(tmp_path, "pope_en: {file: rows.tsv, columns: {hint: context}}")

@@ -46,7 +46,10 @@ class _SavedBuilder(UntidyBuilder):
     def rows(self, table: Table, columns: Columns) -> Iterator[Row]:
         for row in super().rows(table, columns):
             reply = row["reply"]
-            self.replies.append(str(reply) if isinstance(reply, dict | list) else text(reply))
+            try:
+                self.replies.append(str(reply) if isinstance(reply, dict | list) else text(reply))
+            except InputError as error:
+                raise InputError(f"{table.name}, reply {len(self.replies) + 1:,}: {error}.") from None
             yield self._with_blanked_gold(row)
 
     def _with_blanked_gold(self, row: Row) -> Row:
