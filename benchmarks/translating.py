@@ -2,9 +2,9 @@
 
     python benchmarks/translating.py FOLDER [--times 1 10]
 
-FOLDER has the English tasks as `{benchmark}_en.xlsx`, `.tsv` or the like. Images are not needed. For a
-larger size, each row is copied with a mark in its question and hint, so that its texts are new ones.
-Each figure is one fresh process, imports included.
+FOLDER has the English tasks as `{benchmark}_en.xlsx`, `.tsv` or the like. Each needs an image column, but
+the images are not used. For a larger size, each row is copied with a mark in its question and hint, so that
+its texts are new ones. Each figure is one fresh process, imports included.
 """
 
 import argparse

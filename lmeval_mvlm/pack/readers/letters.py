@@ -40,7 +40,10 @@ def mark_letter(words: Words, at: int, letter: str, texts: Texts) -> None:
     opens = (before := words.before(at)) in (NEWLINE, _OPTION)
     is_marked = (")" in marks and spellings[at + 1] != "\\") or bool(marks and opens)
     text, in_order = texts.get(follower), words.vocabulary.alphabet.get(spellings[at])
-    may_be_cut = follower == len(spellings) - 2 and spellings[follower][-1].isdigit()
+    is_last_number = (
+        follower == len(spellings) - 2 and spellings[follower][-1].isdigit()
+    )
+    may_be_cut = is_last_number and spellings[follower] in words.options.get(letter, "")
     if _is_part_of_more(words, at) or (not is_marked and _is_a_word(words, at, text)):
         return
     if text and text.letter and text.letter in (letter, in_order):
@@ -109,6 +112,8 @@ def _is_a_word(words: Words, at: int, text: Text | None) -> bool:
         return before == SYMBOL["stop"] or (is_small and before in (WORD, SYMBOL["is"]))
     if not next_token.startswith(" ") or words.symbols[at + 1] in PAUSES:
         return False
+    if next_token.strip() in words.options and at == len(words.tokens) - 3 == 1:
+        return False  # the whole reply is two letters
     is_named = after == _OPTION and word not in words.vocabulary.articles  # A seçeneği
     runs_on = bool(text) or not (after in _FOLLOWS_LETTER or is_named)
     may_be_word = before in _OPENS_SENTENCE or word == word.upper()  # has no capital

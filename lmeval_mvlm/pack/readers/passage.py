@@ -22,7 +22,8 @@ _ALTERNATIVES = pattern("""
       | and dash? option? [MENTION] (?! is | not )
       | (?<= letter ) letter{1,25} | (?<= ^ newline text ) stop option? label (?= [END] )
       | (?: stop{0,3} [letter label] ){1,25} (?= [END] )
-      | comma option? [MENTION] (?= [END] )
+      | comma option? [MENTION] (?= [END] ) | comma letter (?= comma [END] )
+      | (?<= letter ) comma label (?! is | not )
       | (?: comma option? [letter label] ){2} )
     (?: [or and] option? [MENTION] | (?<= text ) label ){0,25}
 """)

@@ -86,6 +86,7 @@
     - "Cats purr and rabbits hop, making B the best answer."
     - "Cats purr and rabbits hop. Therefore, the animal must be a dog."
     - "Between A and B, I would choose B."
+    - "A: 30%, B: 70%"
     - "It could be A or B, but B is more likely."
     - "I cannot be certain, but the most likely answer is B."
     - "None of the options fits exactly, but the closest is B."
@@ -111,6 +112,9 @@
     - "The answer is E."
     - "A or B"
     - "A, B"
+    - "A, B,"
+    - "A C"
+    - "Answer: (A, B) or so"
     - "A/B"
     - "Both A and B are correct."
     - "The answer is either B or C."
@@ -156,7 +160,8 @@
   B: ["1.5", "It is 1.5 m long."]
   D: ["-15", "It reads −15."]
   E: ["There are three apples.", "1. Count the apples.\n2. Add them up.\n\nThere are 3."]
-  unread: ["150", "0.15"]
+  C: ["C) 1"]
+  unread: ["150", "0.15", "E) 15"]
 - options: [AA, Aa, aa]
   B: ["Aa", "The genotype is Aa."]
   C: ["aa"]
