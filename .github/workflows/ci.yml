@@ -14,7 +14,7 @@ jobs:
     timeout-minutes: 45
     strategy:
       matrix:
-        python: ["3.10", "3.13"]
+        python: ["3.10", "3.14"]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
