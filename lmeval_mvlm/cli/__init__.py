@@ -10,7 +10,7 @@ from ..pack.errors import InputError
 from .check import check
 from .compare import compare
 from .export import export
-from .items import items
+from .list_items import items
 from .report import report
 from .run import run
 from .score import score
