@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -33,25 +32,16 @@ def evaluate_tasks(model: Any, loaded: Any, limit: int | None, decoding: dict[st
     """This uses the tasks up."""
     for task in loaded["tasks"].values():
         task.set_config("generation_kwargs", decoding, update=True)
+    no_bar = partial(lm_eval_task.tqdm, disable=True)  # there would be one for each task
     # Not `simple_evaluate`, which imports torch, runs pip and git, and warns of things that do not apply.
     # Each task would say why each metric is NaN. A run's notes say that once, of the figures that are shown.
-    with _no_bar_for_each_task(), patch.object(logger, "disabled", True):
+    with patch.object(lm_eval_task, "tqdm", no_bar), patch.object(logger, "disabled", True):
         results = evaluate(lm=model, task_dict=loaded, limit=limit, log_samples=False)
     if log:
         results["samples"] = {name: list(_samples(task)) for name, task in loaded["tasks"].items()}
     for task in loaded["tasks"].values():
         vars(task).clear()  # it refers to itself, so its requests would pile up until a full collection
     return results | {"lm_eval_version": version("lm_eval")}
-
-
-@contextmanager
-def _no_bar_for_each_task() -> Iterator[None]:
-    usual = lm_eval_task.tqdm
-    lm_eval_task.tqdm = partial(usual, disable=True)
-    try:
-        yield
-    finally:
-        lm_eval_task.tqdm = usual
 
 
 def _samples(task: Any) -> Iterator[dict[str, Any]]:
