@@ -86,8 +86,10 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         if self.config.num_fewshot:
             raise InputError(f"{self.task_name} is zero-shot. Remove `num_fewshot`.")
         decoding, template = self.config.generation_kwargs, options.get("chat_template")
+        # A real question, because a real chat template may fail on any other message.
+        message = {"role": "user", "content": self.doc_to_text(self.eval_docs[0])}
         # The template of lm-eval's API clients gives messages, not text.
-        if not template or isinstance(template([{"role": "user", "content": ""}]), str):
+        if not template or isinstance(template([message]), str):
             # Local back ends would keep a checkpoint's own penalty. Servers may refuse the key.
             decoding.setdefault("repetition_penalty", 1.0)
         else:
