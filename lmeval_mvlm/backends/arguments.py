@@ -6,15 +6,23 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
-from lm_eval._cli.utils import split_top_level
+import regex
 from lm_eval.utils import handle_arg_string
 
 from ..pack.errors import InputError
 
+_ARGUMENT = regex.compile(
+    r"""(?x) (?:
+        (?P<quoted> "[^"]*" | '[^']*' )
+      | (?P<bracketed> [\[({] (?: (?&quoted) | (?&bracketed) | [^\[\](){}] )*+ [\])}] )
+      | [^,]
+    )+"""
+)
+
 
 def read_model_arguments(text: str) -> dict[str, Any]:
     """As in lm-eval's command, a comma inside brackets or quotes belongs to the value."""
-    pairs = [part.partition("=") for part in split_top_level(text) if part.strip()]
+    pairs = [part[0].partition("=") for part in _ARGUMENT.finditer(text) if part[0].strip()]
     if not all(sign for _, sign, _ in pairs):
         raise InputError("Model arguments are key=value pairs, separated by commas.")
     return {name.strip(): handle_arg_string(value) for name, _, value in pairs}
