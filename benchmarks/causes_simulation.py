@@ -20,10 +20,10 @@ from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import CUT_OFF, FINISHED, LETTERS, NO, REFUSED, YES, Item
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES, languages
 from lmeval_mvlm.pack.metrics import Outcome, get_metric
-from lmeval_mvlm.runs.records import HEADLINE_READER, Log, Run, TaskRun
+from lmeval_mvlm.runs.run import HEADLINE_READER, Log, Run, TaskRun
 from lmeval_mvlm.stats.causes import NO_CAUSE, Cause, explain
-from lmeval_mvlm.stats.figures import difference
-from lmeval_mvlm.stats.paired import common_rows
+from lmeval_mvlm.stats.estimates import difference
+from lmeval_mvlm.stats.pairs import common_rows
 
 SHAPES = ("pope", "mme", "mmbench", "scienceqa")
 # No gap; then some right answers turn wrong, some answers are guesses, and whole images are misunderstood.

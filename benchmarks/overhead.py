@@ -104,10 +104,9 @@ def measure(data: Path, out: Path) -> str:
     start = time.perf_counter()
 
     from lmeval_mvlm.backends.scheduled_model import ScheduledModel
-    from lmeval_mvlm.data.loader import Loader
-    from lmeval_mvlm.runs.evaluating.choosing import Backend
-    from lmeval_mvlm.runs.evaluating.evaluation import run_evaluation
-    from lmeval_mvlm.runs.evaluating.exam import Exam
+    from lmeval_mvlm.data.load import Loader
+    from lmeval_mvlm.runs.choose import Backend
+    from lmeval_mvlm.runs.evaluate import Exam, run_evaluation
 
     model = ScheduledModel(IdleEngine, out / "replies")
     loader = Loader(str(data))

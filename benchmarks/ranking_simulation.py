@@ -15,7 +15,7 @@ import numpy as np
 
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 from lmeval_mvlm.pack.metrics import get_metric
-from lmeval_mvlm.stats.figures import Figure, tallying_once
+from lmeval_mvlm.stats.estimates import Figure, tallying_once
 from lmeval_mvlm.stats.ranking import Contest, Entries, Standing, standings
 
 if __package__:

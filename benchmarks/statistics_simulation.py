@@ -18,10 +18,10 @@ from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import NO, YES, Item
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 from lmeval_mvlm.pack.metrics import Outcome, get_metric
-from lmeval_mvlm.runs.records import HEADLINE_READER, Log, Run, TaskRun
-from lmeval_mvlm.stats.comparison import compare_runs
-from lmeval_mvlm.stats.figures import Figure, difference, estimate, keyed_rows, score
-from lmeval_mvlm.stats.paired import common_rows
+from lmeval_mvlm.runs.run import HEADLINE_READER, Log, Run, TaskRun
+from lmeval_mvlm.stats.compare import compare_runs
+from lmeval_mvlm.stats.estimates import Figure, difference, estimate, keyed_rows, score
+from lmeval_mvlm.stats.pairs import common_rows
 
 BENCHMARKS = shipped_benchmarks()
 MME_IMAGES = (30, 30, 30, 30, 147, 170, 200, 200, 200, 20, 70, 20, 20, 20)

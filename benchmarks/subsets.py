@@ -24,10 +24,10 @@ from lmeval_mvlm.data.subset import draw
 from lmeval_mvlm.pack.items import Item
 from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
 from lmeval_mvlm.pack.metrics import Metric, get_metric
-from lmeval_mvlm.runs.opening.finding import load_one
-from lmeval_mvlm.runs.records import Run
-from lmeval_mvlm.stats.figures import Rows, estimate, shared_rows
-from lmeval_mvlm.stats.paired import common_rows
+from lmeval_mvlm.runs.opening import load_one
+from lmeval_mvlm.runs.run import Run
+from lmeval_mvlm.stats.estimates import Rows, estimate, shared_rows
+from lmeval_mvlm.stats.pairs import common_rows
 
 SHARES = (0.1, 0.25)
 ENGLISH_RUNS = {

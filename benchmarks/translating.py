@@ -18,9 +18,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from lmeval_mvlm.data.declared import benchmarks
-from lmeval_mvlm.data.loader import Loader
-from lmeval_mvlm.pack.benchmarks import ROTATION_STRIDE
+from lmeval_mvlm.data.load import Loader
+from lmeval_mvlm.pack.benchmarks import ROTATION_STRIDE, benchmarks
 from lmeval_mvlm.pack.languages import ENGLISH, get_language
 from tests.backends.standin import standin
 from tests.data.tables import png

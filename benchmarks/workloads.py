@@ -12,7 +12,7 @@ from pathlib import Path
 
 import transformers
 
-from lmeval_mvlm.data.loader import Loader
+from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import LETTERS, Item
 from lmeval_mvlm.pack.languages import ENGLISH, get_language

@@ -3,9 +3,8 @@
 # Every Python program imports this file through the start-up hook, so it imports nothing, not even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .api.callback import MvlmCallback as MvlmCallback
-    from .api.calls import evaluate
-    from .api.results import Results, load_run
+    from .api import Results, evaluate, load_run
+    from .callback import MvlmCallback as MvlmCallback
     from .pack.errors import InputError
     from .pack.readers import read_choice, read_yes_no
 
@@ -13,10 +12,10 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "Results", "evaluate", "load_run", "read_choice", "read_yes_no"]
 _MODULES = {
     "InputError": "pack.errors",
-    "MvlmCallback": "api.callback",
-    "Results": "api.results",
-    "evaluate": "api.calls",
-    "load_run": "api.results",
+    "MvlmCallback": "callback",
+    "Results": "api",
+    "evaluate": "api",
+    "load_run": "api",
     "read_choice": "pack.readers",
     "read_yes_no": "pack.readers",
 }

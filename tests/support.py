@@ -8,9 +8,9 @@ from lm_eval import simple_evaluate
 from lm_eval.api.model import LM
 
 from lmeval_mvlm.cli import main
-from lmeval_mvlm.data.spool import Spool
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.benchmarks import PAPER, shipped_benchmarks
+from lmeval_mvlm.pack.images import Spool
 from lmeval_mvlm.runs.saving import save_run
 
 BENCHMARKS = {name: shipped_benchmarks()[name] for name in PAPER}

@@ -4,8 +4,8 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..data.spool import Spool
 from ..pack.errors import InputError
+from ..pack.images import Spool
 from ..pack.prompts import IMAGE_PLACEHOLDER
 from .arguments import whole_number
 from .contract import NO_PICTURE, Question, Request, encodable

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from lm_eval.api.model import LM
 
-from ..data.spool import Spool
 from ..pack.errors import InputError
+from ..pack.images import Spool
 from ..pack.items import IN_REASONING
 from .arguments import read_model_arguments
 from .contract import Engine, Reply, RunError, Server, UnansweredError

@@ -7,14 +7,11 @@ from typing import Annotated
 import typer
 
 from ..pack.errors import InputError
-from .check import check
-from .compare import compare
+from .data import check, tasks
 from .export import export
-from .list_items import items
-from .report import report
+from .report import compare, items, report
 from .run import run
 from .score import score
-from .tasks import tasks
 from .translate import translate
 
 app = typer.Typer(

@@ -12,6 +12,6 @@ def export(
     ],
 ) -> None:
     """Write the tasks into lm-eval's source, for a pull request."""
-    from ..harness.contribution import export_tasks
+    from ..harness.export import export_tasks
 
     print(f"Wrote {export_tasks(checkout)} and its row in the table of tasks.")

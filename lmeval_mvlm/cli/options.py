@@ -1,9 +1,16 @@
 """Options that several commands share. One that takes a list may be repeated, and none of it is dropped."""
 
-from collections.abc import Iterable
+import errno
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from ..backends.contract import RunError
+from ..pack.errors import InputError
 
 BaseUrl = Annotated[
     str | None,
@@ -25,7 +32,24 @@ Golds = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]
 
+_RESUME = "The replies so far are kept: the same command goes on from them."
+
 
 def names_in(given: Iterable[str] | None) -> list[str]:
     """Of an option's values, each of which may hold several between commas or spaces."""
     return " ".join(given or ()).lower().replace(",", " ").split()
+
+
+@contextmanager
+def resumable(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo(f"\nmvlm: Stopped. {_RESUME}", err=True)
+        raise typer.Exit(130) from None
+    except RunError as error:
+        typer.echo(f"mvlm: {error} {_RESUME}" if error.resumable else f"mvlm: {error}", err=True)
+        raise typer.Exit(1) from None
+    except OSError as error:
+        advice = f" Make room in {out} and {tempfile.gettempdir()}." if error.errno == errno.ENOSPC else ""
+        raise InputError(f"{error}.{advice} {_RESUME}") from error

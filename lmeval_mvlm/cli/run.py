@@ -89,15 +89,14 @@ def run(
     # Read when tqdm is imported. transformers would draw bars as it loads; ours is switched on by name.
     os.environ.setdefault("TQDM_DISABLE", "1")
     from ..backends.arguments import read_model_arguments
-    from ..data.added_settings import installed_settings
-    from ..data.declared import SUITE
-    from ..data.loader import Loader
+    from ..data.load import Loader
+    from ..pack.benchmarks import SUITE
+    from ..pack.settings import installed_settings
     from ..report import report_runs
-    from ..runs.evaluating.choosing import choose_backend
-    from ..runs.evaluating.exam import Exam
-    from ..runs.evaluating.sweeping import run_and_report
+    from ..runs.choose import choose_backend
+    from ..runs.evaluate import Exam, run_and_report
     from ..runs.folder import mark_unfinished
-    from .stopping import resumable
+    from .options import resumable
 
     out = out.expanduser()
     mark_unfinished(out, ", ".join(models))
@@ -121,8 +120,7 @@ def run(
 
 def _refuse_tasks_among(models: list[str]) -> None:
     """lm-eval takes `--tasks a b`. Here `b` would be a second model, and the first would not be asked it."""
-    from ..data.declared import tasks
-    from ..data.groups import groups
+    from ..pack.tasks import groups, tasks
 
     for name in models if len(models) > 1 else ():
         if (name in tasks() or name in groups()) and not Path(name).exists():

@@ -43,11 +43,11 @@ def score(
 
     Example: mvlm score outputs/llava --out runs/llava
     """
-    from ..data.added_settings import installed_settings
-    from ..runs.publishing import all_or_no_runs
-    from ..runs.rescoring.saved_files import saved_files
-    from ..runs.rescoring.scoring import score_files
-    from ..stats.notes import listed
+    from ..pack.settings import installed_settings
+    from ..pack.text import listed
+    from ..runs.saving import all_or_no_runs
+    from ..saved.files import saved_files
+    from ..saved.scoring import score_files
     from ..stats.saved_notes import saved_notes
 
     settings = installed_settings({"data": data, "golds": golds})

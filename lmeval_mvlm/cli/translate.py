@@ -11,7 +11,7 @@ from ..pack.errors import InputError
 from .options import BaseUrl, Data
 
 if TYPE_CHECKING:
-    from ..translating.job import Model, Translated
+    from ..data.translate import Model, Translated
 
 
 def translate(
@@ -38,11 +38,11 @@ def translate(
 
     Example: mvlm translate --to pl,nl --data sample --out mine
     """
-    from ..data.declared import language_code
-    from ..data.sources.entries import DATA_FILE
+    from ..data import translate as job
+    from ..data.sources import DATA_FILE
+    from ..pack.language_id import language_code
     from ..pack.languages import ENGLISH, get_language
-    from ..translating import job
-    from .stopping import resumable
+    from .options import resumable
 
     codes = list(dict.fromkeys(language_code(it.strip()) for it in ",".join(to).split(",") if it.strip()))
     if not codes or ENGLISH in codes:
@@ -67,7 +67,7 @@ def _model(name: str | None, base_url: str | None, model_args: str) -> "Model | 
         raise InputError("Give both --model and --base-url, or neither for a workbook to fill in by hand.")
     from ..backends.arguments import read_model_arguments, refuse_taken
     from ..backends.server_model import ServerModel
-    from ..translating.job import Model
+    from ..data.translate import Model
 
     further = read_model_arguments(model_args)
     refuse_taken(further)

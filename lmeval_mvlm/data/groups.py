@@ -1,91 +1,106 @@
-"""The groups of tasks, and what `--tasks` stands for."""
+"""What rows owe to each other: unique ids, circles of rotations and pairs."""
 
-from collections.abc import Collection, Iterable, Mapping
-from fnmatch import filter as matching
-from pathlib import Path
-from typing import TYPE_CHECKING
+import re
+from collections import Counter, defaultdict
+from itertools import chain, zip_longest
 
-from ..pack.benchmarks import PAPER, Benchmark
-from ..pack.errors import InputError
-from ..pack.languages import ENGLISH, languages
-from ..pack.settings import SAMPLE
-from .declared import MULTILINGUAL, SUITE, benchmarks, parse_task, require_known, tasks, translations
-
-if TYPE_CHECKING:
-    from .loader import Loader
+from ..pack.benchmarks import CIRCULAR, ROTATION_STRIDE, Benchmark
+from ..pack.items import Item, Items
+from ..pack.task_data import Refuse
 
 
-def groups_of(known: Mapping[str, Benchmark], codes: Collection[str]) -> dict[str, list[str]]:
-    """Every group by name, with its direct members."""
-    members = {SUITE: list(PAPER)}
-    for suffix in (*codes, MULTILINGUAL):
-        members[f"{SUITE}_{suffix}"] = [known[name].task(suffix) for name in PAPER]
-    for name, benchmark in known.items():
-        members[name] = [benchmark.task(ENGLISH)] if ENGLISH in benchmark.languages else []
-        if others := translations(benchmark):
-            members[name].append(benchmark.task(MULTILINGUAL))
-            members[benchmark.task(MULTILINGUAL)] = list(map(benchmark.task, others))
-    return members
+def assign_units(items: Items, pairs: list[str], of: Benchmark, refuse: Refuse) -> None:
+    """`pairs` has each row's cell of that role. Ids are the source's own until this has run."""
+    if of.kind == CIRCULAR:
+        _circles(items, refuse)
+    elif of.subtasks:
+        _pairs(items, pairs, refuse)
+    if len({item.id for item in items}) < len(items):
+        _unique_ids(items, of, refuse)
 
 
-def groups() -> dict[str, list[str]]:
-    return groups_of(benchmarks(), languages())
+def _unique_ids(items: Items, benchmark: Benchmark, refuse: Refuse) -> None:
+    """Splits that are numbered afresh give `random/7`. An id that rows share gives `7#1` and `7#2`."""
+    for item in items if benchmark.splits else ():
+        item.id = f"{item.category}/{item.id}" if item.category else item.id
+    totals, so_far = Counter(item.id for item in items), Counter[str]()
+    firsts: dict[object, Item] = {}
+    for item in (item for item in items if totals[item.id] > 1):
+        # The id says which rotation a row is, so no two of those can share one.
+        content = item.category, item.question, item.options
+        key = item.id if benchmark.kind == CIRCULAR else (item.id, content)
+        if firsts.setdefault(key, item) is not item:
+            refuse(item, "row_repeated", "it repeats a row, and would count twice")
+        so_far[item.id] += 1
+        item.id = f"{item.id}#{so_far[item.id]}"
 
 
-def expand(names: Iterable[str]) -> list[str]:
-    """The tasks that some task or group names stand for, each once."""
-    members = groups()
-    known = {*tasks(), *members}
-
-    def leaves(name: str) -> list[str]:
-        require_known("task or group", [name], known)
-        return [task for it in members[name] for task in leaves(it)] if name in members else [name]
-
-    return list(dict.fromkeys(task for name in names for task in leaves(name)))
-
-
-def select(typed: str, loader: "Loader") -> list[str]:
-    """The tasks that `--tasks` names. Beyond the paper's, a wildcard takes only those that the data has."""
-    names, suite = [], expand([SUITE])
-    for name in typed.lower().replace(",", " ").split():
-        if set(name).isdisjoint("*?["):
-            names.append(name)
-            continue
-        found = expand(matching([*tasks(), *groups()], name))
-        if not (found := [task for task in found if task in suite or loader.source(*parse_task(task))]):
-            raise InputError(f"{name!r} matches no task that the data has. `mvlm tasks` lists the tasks.")
-        names += found
-    if not names:
-        raise InputError("`tasks` names no task. `mvlm` is the whole suite.")
-    return expand(names)
+def _circles(items: Items, refuse: Refuse) -> None:
+    for item in items:
+        # A translation may mark its ids, as in `de_1000007`.
+        if numbered := item.has_id and re.fullmatch(r"\D*(\d{1,18})\D*", item.id):
+            rotation, question = divmod(int(numbered[1]), ROTATION_STRIDE)
+            item.unit, item.original = str(question), rotation == 0
+    rotated = not all(item.original for item in items)
+    orders = defaultdict(set)
+    for it in items:
+        it.unit = (rotated and it.unit) or it.id
+        orders[it.image, it.question, it.hint, tuple(sorted(it.options))].add(it.options)
+    # Renumbered rotations would each count as a question. A few may be chance; half the rows are not.
+    if not rotated and 2 * sum(len(it) - 1 for it in orders.values()) >= len(items):
+        for item in items:
+            refuse(item, "circle_ambiguous", "rotation n of q needs id q + n × 1000000")
+    sizes = Counter(item.unit for item in items)
+    for item in items:
+        item.unit_size = sizes[item.unit]
 
 
-def held_by(loader: "Loader") -> list[str]:
-    """The tasks that the data has. Of the hub's and the sample's, only the paper's."""
-    found, suite = [], expand([SUITE])
-    for task, (benchmark, language) in tasks().items():
-        source, declared = loader.source(benchmark, language), benchmark.source(language.code) or {}
-        own = source and SAMPLE not in source and not (declared and declared.items() <= source.items())
-        if own or (source and task in suite):
-            found.append(task)
-    if not found and loader.data:
-        for file in sorted(Path(loader.data).glob("*.yaml")):
-            raise InputError(f"{loader.data} has no task's file. Did you mean {file}?")
-    return found
+def _pairs(items: Items, pairs: list[str], refuse: Refuse) -> None:
+    """Pair by whichever of these makes the most pairs. A name that differs on every row says nothing."""
+    ids = [item.id if item.has_id else "" for item in items]
+    units, most_pairs = [""] * len(items), -1
+    for names in ([i.image_name for i in items], pairs, [i.image for i in items], ids):
+        keys = [f"{it.category}/{name}" for it, name in zip(items, names, strict=True)]
+        counts = list(Counter(keys).values())
+        if all(names) and max(counts) > 1 and counts.count(2) > most_pairs:
+            units, most_pairs = keys, counts.count(2)
+    sizes = Counter(units)
+    for item, unit in zip(items, units, strict=True):
+        item.unit, item.unit_size = unit, 2
+        if unit and sizes[unit] > 2:
+            refuse(item, "pair_ambiguous", f"{sizes[unit]} rows share its image, not 2")
 
 
-def without_overlap(wanted: list[str]) -> list[str]:
-    """The same tasks as groups and tasks that share none, which lm-eval insists on.
+def asking_order(items: Items, benchmark: Benchmark) -> list[Item]:
+    """Circles and pairs come whole and parts take turns, so that `--limit` rows can be scored."""
+    units: dict[str | int, list[Item]] = defaultdict(list)
+    for item in items:
+        units[item.unit or item.position].append(item)
+    queues: dict[str, list[list[Item]]] = defaultdict(list)
+    for unit in units.values():
+        unit.sort(key=lambda item: not item.original)
+        queues[unit[0].category if benchmark.parts else ""].append(unit)
+    turns = chain.from_iterable(zip_longest(*queues.values()))
+    return [item for unit in turns for item in unit or ()]
 
-    Groups of more languages go first, because only those have means.
-    """
-    members, known = {group: expand([group]) for group in groups()}, tasks()
 
-    def breadth(group: str) -> tuple[int, int]:
-        return len({known[task][1].code for task in members[group]}), len(members[group])
+def whole_sizes(items: Items) -> dict[str, int]:
+    """The rows that each circle should have: one for each option that moves. "None of these" stays."""
+    if all(item.original for item in items):
+        return {}
+    circles = defaultdict(list)
+    for item in items:
+        circles[item.unit].append(item.options)
+    sizes = {}
+    for unit, orders in circles.items():
+        moving = sum(len(set(place)) > 1 for place in zip_longest(*orders))
+        sizes[unit] = max(len(orders), moving if orders[1:] else len(orders[0]))
+    return sizes
 
-    group_of: dict[str, str] = {}
-    for group in sorted(members, key=breadth, reverse=True):
-        if all(task in wanted and task not in group_of for task in members[group]):
-            group_of |= dict.fromkeys(members[group], group)
-    return list(dict.fromkeys(group_of.get(task, task) for task in wanted))
+
+def note_on_short_circles(items: Items) -> str:
+    sizes = whole_sizes(items)
+    short = {item.unit for item in items if item.unit_size < sizes.get(item.unit, 0)}
+    if not short:
+        return ""
+    return f"{len(short):,} of {len(sizes):,} circles lack rotations, so circular_acc may be too high"

@@ -14,10 +14,9 @@ import numpy as np
 from ..pack.benchmarks import Benchmark
 from ..pack.images import Picture
 from ..pack.items import Item, Items
-from ..pack.load.pairing import OUT_OF_STEP, Pairing
-from ..pack.load.task_data import TaskData
+from ..pack.task_data import TaskData
+from .align import OUT_OF_STEP, Pairing, best_match
 from .clustering import clusters
-from .match_keys import best_match
 
 SEED = 0
 

@@ -12,15 +12,15 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..backends.contract import RunError
-from ..data.declared import SUITE, benchmarks, tasks
-from ..data.groups import groups
+from ..pack.benchmarks import SUITE, benchmarks
 from ..pack.errors import InputError
 from ..pack.languages import languages
-from .contribution import contribution
+from ..pack.tasks import groups, tasks
+from .export import contribution
 from .task_files import HEADER, task_files, write_files
 
 if TYPE_CHECKING:
-    from ..data.loader import Loader
+    from ..data.load import Loader
 
 # By `data` setting. Tasks that are loaded together share one, and so read English once.
 LOADERS = ContextVar[dict[str | None, "Loader"]]("loaders")

@@ -12,11 +12,11 @@ from lm_eval.api import task as lm_eval_task
 from lm_eval.evaluator import evaluate
 from lm_eval.utils import hash_string
 
-from ..data.groups import without_overlap
-from ..data.loader import Loader
+from ..data.load import Loader
 from ..pack.readers import READERS
-from ..pack.task import logger
+from ..pack.tasks import without_overlap
 from .discovery import LOADERS, task_manager
+from .task import logger
 
 
 def load_tasks(tasks: list[str], loader: Loader, settings: dict[str, Any]) -> Any:

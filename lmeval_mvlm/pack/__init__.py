@@ -1,1 +1,1 @@
-"""What a task needs. Imports are relative, so that the folder can be copied into lm-eval as it is."""
+"""What every other part builds on: items, benchmarks, languages, prompts, readers and metrics."""

@@ -2,14 +2,17 @@
 
 import hashlib
 import io
+import tempfile
+import threading
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
-
 
 # Below the size at which Pillow starts to warn of decompression bombs.
 MAX_PIXELS = 80_000_000
@@ -70,3 +73,22 @@ def picture_of(content: bytes, keep: Any = None) -> Picture:
     if not (picture := _living.get(digest)):
         picture = Picture(digest, keep(content) if keep else lambda: content)
     return _living.setdefault(digest, picture)
+
+
+class Spool:
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile(prefix="mvlm-images-")  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def keep(self, content: bytes) -> Picture:
+        return picture_of(content, self._write)
+
+    def _write(self, content: bytes) -> Callable[[], bytes]:
+        with self._lock:
+            return partial(self._read, self._file.seek(0, io.SEEK_END), self._file.write(content))
+
+    def _read(self, start: int, length: int) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(length)

@@ -6,7 +6,6 @@ from operator import attrgetter, itemgetter
 from string import ascii_uppercase
 from typing import Any
 
-
 YES, NO = "yes", "no"
 UNREAD = "unread"  # lm-eval logs a reading as text, so "no answer" needs a word
 NO_READER = "n/a"  # and so does "this reader does not know the language"

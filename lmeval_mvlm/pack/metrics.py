@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from .benchmarks import Benchmark
 from .items import NO_READER, UNREAD, YES, Item
 
-
 Floats = NDArray[np.float64]
 Tally = Callable[[Sequence["Outcome"]], Floats]  # a row of counts for each outcome
 

@@ -1,16 +1,25 @@
 """The text that follows the image. In English it is VLMEvalKit's or, if short, lmms-eval's."""
 
-from collections.abc import Iterable
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 import regex
 
+from . import yaml_files
+from .benchmarks import benchmarks
 from .errors import InputError
-from .items import LETTERS, Item
-from .languages import ENGLISH, Language, get_language, shipped_language
-from .settings import ENGLISH_PROMPT, SHORT_PROMPT
-
+from .items import LETTERS, NO, YES, Item
+from .languages import ENGLISH, Language, get_language, languages, shipped_language
+from .settings import ENGLISH_PROMPT, NATIVE_PROMPT, PROMPTS, SHORT_PROMPT
+from .tasks import parse_task, tasks
+from .text import words
 
 # lm-eval's back ends put the image where this stands.
 IMAGE_PLACEHOLDER = "<image>"
@@ -18,6 +27,16 @@ STRAY_PLACEHOLDER = regex.compile(f"{IMAGE_PLACEHOLDER}\n?")  # asks for a secon
 _END, _TEXT = r"[\p{STerm};\n]", r"[^\p{STerm};\n]"  # of a sentence, and within one
 _ASKS = r"[^\p{STerm};:,，：\n]{0,60}[?？؟]"
 _MARKS = r"[\p{Zs}\p{Quotation_Mark},:()¿¡]{0,6}"
+
+# Each text has exactly these fields: one that is left out would hide a part of every question.
+_FIELDS = {
+    "system": set(),
+    "choice": {"hint", "question", "options"},
+    "option": {"letter", "text"},
+    "yes_no": {"question"},
+}
+_FIELD = re.compile(r"\{(\w+)\}")
+_OPTION = "{letter}. {text}"
 
 
 def build_prompt(item: Item, language: Language, prompt_setting: str) -> str:
@@ -73,3 +92,81 @@ def _any_of(phrases: Iterable[str]) -> str:
     forms = {normalize(form, it) for it in phrases for form in ("NFC", "NFD")}
     parts = (map(regex.escape, regex.split("[ ']", it)) for it in sorted(forms)[::-1])
     return rf"(?<!\p{{LC}})(?:{'|'.join(map(_MARKS.join, parts))})(?!\p{{LC}})"
+
+
+@dataclass(frozen=True)
+class OwnPrompt:
+    """What a prompt file says for one task."""
+
+    file: str
+    digest: str  # of all that the file says, whatever its name and comments
+    language: Language
+    texts: Mapping[str, str]
+
+    def record(self) -> dict[str, Any]:
+        return {"prompt": f"file:{self.digest}", "prompt_file": self.file, "prompt_texts": self.texts}
+
+    @property
+    def asks_yes_or_no(self) -> bool:
+        """Whether the frame asks for the English words, which are all that the paper's reader knows."""
+        return {YES, NO} <= set(words(self.texts.get("yes_no", "")))
+
+    def build(self, item: Item) -> str:
+        frame = self.texts.get("choice" if item.options else "yes_no")
+        if not frame:
+            return build_prompt(item, self.language, NATIVE_PROMPT)
+        question = item.question if item.options else without_instruction(item.question, self.language)
+        option = self.texts.get("option", _OPTION)
+        lettered = zip(LETTERS, item.options, strict=False)
+        options = "\n".join(_fill(option, letter=a, text=b) for a, b in lettered if b)
+        lines = [line for line in frame.split("\n") if item.hint or _FIELD.findall(line) != ["hint"]]
+        text = _fill("\n".join(lines), hint=item.hint, question=question, options=options)
+        return STRAY_PLACEHOLDER.sub("", text)
+
+
+def _fill(frame: str, **values: str) -> str:
+    """In one pass, so that braces in a question stay text."""
+    return _FIELD.sub(lambda field: values[field[1]], frame)
+
+
+def own_prompt(setting: str, task: str) -> OwnPrompt | None:
+    if setting in PROMPTS:
+        return None
+    benchmark, language = parse_task(task)
+    with yaml_files.reading(Path(setting), "prompt file") as content:
+        given = yaml_files.mapping(
+            "the file", content, "key", [*_FIELDS, *languages(), *benchmarks(), *tasks()]
+        )
+        general = _texts("", {key: given.pop(key) for key in _FIELDS if key in given})
+        entries = {
+            key: _texts(f"{key}.", yaml_files.mapping(f"`{key}`", it, "key", _FIELDS))
+            for key, it in given.items()
+        }
+        spoken, asked, own = (entries.get(key, {}) for key in (language.code, benchmark.name, task))
+        for key in sorted(spoken.keys() & asked.keys() - own.keys()):
+            raise InputError(
+                f"`{language.code}` and `{benchmark.name}` both give `{key}`. Give it under `{task}`."
+            )
+        texts = general | spoken | asked | own
+        keys = set(general).union(*entries.values())
+        if "option" in keys and "choice" not in keys:
+            raise InputError("`option` needs a `choice` frame to go into.")
+    digest = hashlib.sha256(json.dumps([general, entries], sort_keys=True).encode()).hexdigest()[:8]
+    return OwnPrompt(setting, digest, language, texts)
+
+
+def _texts(where: str, given: Mapping[str, Any]) -> dict[str, str]:
+    texts = {
+        key: "" if (key, value) == ("system", "") else yaml_files.text(where + key, value)
+        for key, value in given.items()
+    }
+    for key, text in texts.items():
+        if IMAGE_PLACEHOLDER in text:
+            raise InputError(
+                f"`{where}{key}` has {IMAGE_PLACEHOLDER}. Leave it out: the image always comes first."
+            )
+        for field in sorted(_FIELDS[key].symmetric_difference(_FIELD.findall(text))):
+            raise InputError(
+                f"`{where}{key}` {'lacks' if field in _FIELDS[key] else 'cannot have'} {{{field}}}."
+            )
+    return texts

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..data.loader import Loader
+from ..data.load import Loader
 from ..pack.errors import InputError
 from ..runs.folder import date_of
-from ..runs.opening.finding import load_runs
+from ..runs.opening import load_runs
 from ..stats.summary import Summary, summarise
 from .formats.card import model_card
 from .formats.documents import markdown

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..data.declared import language_code
 from ..pack.errors import InputError, unknown
+from ..pack.language_id import language_code
 from ..pack.languages import ENGLISH
-from ..runs.records import Run
-from ..stats.notes import listed
+from ..pack.text import listed
+from ..runs.run import Run
 from .item_sheet import MARKS
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..pack.languages import ENGLISH
-from ..runs.records import Run, TaskRun, benchmarks_of
-from ..stats.row_marks import faulty_rows, lost_rows, partner_rows
+from ..runs.run import Run, TaskRun, benchmarks_of
+from ..stats.pairs import faulty_rows, lost_rows, partner_rows
 
 COLUMNS = (
     *("benchmark", "language", "id", "key", "category", "image", "question", "hint", "options", "gold"),

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..data.tabular.spreadsheets import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.errors import InputError
 from ..pack.items import FINISHED, LETTERS
+from ..pack.spreadsheets import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..runs.collector import collecting_seldom
-from ..runs.records import Run, language_rank
-from ..stats.row_marks import fault_in_words
+from ..runs.run import Run, language_rank
+from ..stats.pairs import fault_in_words
 from .formats.wording import clipped
 from .item_rows import item_rows
 

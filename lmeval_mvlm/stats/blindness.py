@@ -8,14 +8,13 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
 from ..pack.metrics import Metric, get_metric
-from ..runs.records import Run, TaskRun, benchmarks_of
-from ..runs.same_setup import differences, same_weights
+from ..pack.text import listed
+from ..runs.run import Run, TaskRun, benchmarks_of
+from ..runs.spec import differences, same_weights
+from .estimates import Figure, Rows, among, estimate, full_marks, headline, shared_rows
 from .fairness import redefinitions, same_questions
-from .figures import Figure, Rows, estimate, shared_rows
-from .headlines import full_marks, headline
-from .multiplicity import among
-from .notes import figure_notes, language_name, listed
-from .paired import common_rows
+from .notes import figure_notes, language_name
+from .pairs import common_rows
 
 _MANY_UNREAD = 0.1
 

@@ -9,10 +9,10 @@ from ..pack.items import NO, NO_READER, YES
 from ..pack.languages import ENGLISH
 from ..pack.metrics import METRICS, Metric, by_row, get_metric, ratio_or_zero, subtask_sum
 from ..pack.settings import ENGLISH_PROMPT
-from ..runs.records import PAPER_READER, TaskRun
-from .figures import Figure, Rows, estimate, shared_rows
-from .lines import Line
-from .paired import common_rows
+from ..runs.run import PAPER_READER, TaskRun
+from .estimates import Figure, Rows, estimate, shared_rows
+from .pairs import common_rows
+from .summary import Line
 
 MAX_CATEGORIES = 100
 

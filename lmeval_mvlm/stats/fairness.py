@@ -3,13 +3,13 @@
 from functools import partial
 from typing import Any
 
-from ..data.match_keys import exact_match
+from ..data.align import exact_match
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.items import REFUSED, Item
-from ..runs.records import Run, TaskRun
-from ..runs.same_setup import differences, logs_bare_prompts
-from .paired import Common, common_rows, of_questions
+from ..runs.run import Run, TaskRun
+from ..runs.spec import differences, logs_bare_prompts
+from .pairs import Common, common_rows, of_questions
 
 _PHRASES = {
     "version": "task versions: it",

@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from ..data.declared import translations
+from ..pack.benchmarks import translations
 from ..pack.errors import InputError
-from ..runs.records import Run, TaskRun
-from ..runs.same_setup import differences
+from ..runs.run import Run, TaskRun
+from ..runs.spec import differences
 from .fairness import redefinitions, reworded_row, same_questions
 from .notes import run_title
-from .paired import of_questions
+from .pairs import of_questions
 
 Facts = dict[str, tuple[Any, Any]]
 

@@ -2,20 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from ..data.added_settings import BLIND_MARK, setting_marks, subset_mark
-from ..data.declared import MULTILINGUAL
-from ..pack.benchmarks import CIRCULAR
+from ..pack.benchmarks import CIRCULAR, MULTILINGUAL
 from ..pack.items import REFUSED
 from ..pack.languages import ENGLISH, languages
-from ..pack.settings import SAMPLE
+from ..pack.settings import BLIND_MARK, SAMPLE, setting_marks, subset_mark
+from ..pack.text import joined, listed
 from ..runs.folder import unfinished_mark
-from ..runs.records import HEADLINE_READER, PAPER_READER, Run, TaskRun
-from .figures import Figure
-from .paired import changed_rows, english_beside, left_in_english
-from .row_marks import fault_in_words
+from ..runs.run import HEADLINE_READER, PAPER_READER, Run, TaskRun
+from .estimates import Figure
+from .pairs import changed_rows, english_beside, fault_in_words, left_in_english
 
 SAMPLE_MARK, PARTIAL_MARK = SAMPLE, "partial"
 ENGLISH_ONLY = f"The {PAPER_READER} reader knows only the English yes and no"
@@ -29,7 +27,6 @@ _MARK_NOTES = {
     _UNPROVEN_MARK: "Unproven model: the server's replies varied too much to show that it kept one model.",
 }
 _SUBSET_NOTE = "Subset: a share of the images was asked, so these are estimates of the benchmarks' scores."
-_NAMED_AT_MOST = 5
 _NEARLY_ALL = 0.95
 
 
@@ -135,14 +132,3 @@ def language_name(code: str) -> str:
 def upper(codes: Sequence[str]) -> str:
     """Such as "DE, ES and FR"."""
     return joined([code.upper() for code in codes])
-
-
-def joined(names: Sequence[str], joint: str = "and") -> str:
-    *others, last = names
-    return f"{', '.join(others)} {joint} {last}" if others else last
-
-
-def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    rest = len(names) - _NAMED_AT_MOST
-    return ", ".join(names[:_NAMED_AT_MOST]) + (f" and {rest} more" if rest > 0 else "")

@@ -15,11 +15,11 @@ import numpy as np
 from scipy import special
 
 from ..pack.metrics import Floats, Metric
-from ..runs.records import TaskRun
+from ..runs.run import TaskRun
 from .bootstrap import TAIL, Spread, Term
+from .estimates import Figure, Images, Rows, images_of, keyed_rows
 from .fairness import same_questions
-from .figures import Figure, Images, Rows, images_of, keyed_rows
-from .paired import common_rows
+from .pairs import common_rows
 
 MISSED_BEST = 0.05
 

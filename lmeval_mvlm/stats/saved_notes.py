@@ -6,8 +6,8 @@ from collections import Counter
 from ..pack.items import IN_REASONING, REFUSED
 from ..pack.languages import ENGLISH
 from ..pack.metrics import get_metric, why_nan
-from ..runs.opening.results_file import stored_benchmark
-from ..runs.rescoring.scoring import Results
+from ..runs.opening import stored_benchmark
+from ..saved.scoring import Results
 from .notes import ENGLISH_ONLY
 
 

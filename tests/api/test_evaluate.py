@@ -23,8 +23,8 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from lmeval_mvlm import InputError, evaluate, load_run
 from lmeval_mvlm.backends.hf.fingerprint import fingerprint
 from lmeval_mvlm.backends.scheduling import asking
-from lmeval_mvlm.data import loader
-from lmeval_mvlm.runs.opening import finding
+from lmeval_mvlm.data import load as loader
+from lmeval_mvlm.runs import opening as finding
 from tests.backends.hf.tiny import picture, save_tiny
 from tests.backends.standin import completion, standin
 from tests.support import mvlm

@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from lmeval_mvlm.backends.server_model import ServerModel
-from lmeval_mvlm.pack.task import MvlmTask
-from lmeval_mvlm.runs.opening.finding import load_runs
+from lmeval_mvlm.harness.task import MvlmTask
+from lmeval_mvlm.runs.opening import load_runs
 from tests.backends.numbered import number_of, right
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, text_of

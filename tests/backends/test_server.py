@@ -14,8 +14,8 @@ from PIL import Image
 
 from lmeval_mvlm.backends.contract import RunError
 from lmeval_mvlm.backends.server_model import ServerModel
+from lmeval_mvlm.harness.lazy_image import LazyImage
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.lazy_image import LazyImage
 from tests.backends.standin import HANG_UP, completion, image_of, standin, text_of
 from tests.support import evaluate, store_picture
 

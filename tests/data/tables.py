@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
-from lmeval_mvlm.data.declared import parse_task
-from lmeval_mvlm.data.loader import Loader
+from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.pack.errors import InputError
+from lmeval_mvlm.pack.tasks import parse_task
 from tests.support import store_picture
 
 

@@ -7,9 +7,9 @@ import json
 import pytest
 from PIL import Image
 
-from lmeval_mvlm.data.declared import parse_task
+from lmeval_mvlm.data.load import load_task
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.load import load_task
+from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import changed, data_file, listed_rows, load, png, write, yes_no_rows
 from tests.report.making import (
     CODES,

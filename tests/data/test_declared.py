@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from lmeval_mvlm.data.declared import parse_task
+from lmeval_mvlm.data.load import load_task
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.load import load_task
+from lmeval_mvlm.pack.tasks import parse_task
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, standin
 from tests.data.tables import changed, choice_rows, listed_rows, load, png, write, yes_no_rows

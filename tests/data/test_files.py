@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmeval_mvlm.data.declared import parse_task
-from lmeval_mvlm.data.loader import Loader
-from lmeval_mvlm.data.sources import image_files
+from lmeval_mvlm.data import image_files
+from lmeval_mvlm.data.load import Loader
+from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import (
     changed,
     choice_rows,
@@ -220,7 +220,7 @@ def test_a_named_image_folder_is_searched_and_not_left(tmp_path):
 
 
 def test_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr("lmeval_mvlm.data.layouts.untidy.MAX_ROWS", 3)
+    monkeypatch.setattr("lmeval_mvlm.data.rows.MAX_ROWS", 3)
     assert "limit of 3 rows" in rows_refusal(tmp_path, "pope_de", yes_no_rows(4))
     with (tmp_path / "big.png").open("wb") as file:
         file.truncate(image_files.MAX_IMAGE_BYTES + 1)

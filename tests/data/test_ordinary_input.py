@@ -13,10 +13,10 @@ import pytest
 from huggingface_hub import constants
 from PIL import Image
 
-from lmeval_mvlm.data.declared import parse_task
-from lmeval_mvlm.data.sources import repositories
+from lmeval_mvlm.data import hub as repositories
+from lmeval_mvlm.data.load import load_task
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.load import load_task
+from lmeval_mvlm.pack.tasks import parse_task
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, standin
 from tests.data.tables import changed, data_file, listed_rows, load, png, refusal, write, yes_no_rows

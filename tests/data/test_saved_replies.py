@@ -3,11 +3,11 @@ import json
 import openpyxl
 import pytest
 
-from lmeval_mvlm.data.tabular import spreadsheets
+from lmeval_mvlm.pack import spreadsheets
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.items import Item
-from lmeval_mvlm.runs.rescoring.saved_files import SavedFile
-from lmeval_mvlm.runs.rescoring.scoring import score_files
+from lmeval_mvlm.saved.files import SavedFile
+from lmeval_mvlm.saved.scoring import score_files
 from tests.data.tables import changed, choice_rows, digest, listed_rows, write, yes_no_rows
 
 REPLIES = ["=B, I think\nB", ""]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lmeval_mvlm.data.loader import Loader
+from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.harness.evaluator import evaluate_tasks, load_tasks
 from tests.support import ScriptedModel, evaluate
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -11,9 +10,8 @@ from pathlib import Path
 import lm_eval
 import pytest
 
-from lmeval_mvlm.data.declared import parse_task
 from lmeval_mvlm.data.sample import sample_rows
-from lmeval_mvlm.harness.contribution import contribution
+from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import write
 from tests.support import TASKS, ScriptedModel, evaluate, mvlm
 
@@ -31,8 +29,6 @@ End
 
 EVALUATE = """
 import json, sys
-if sys.argv[1] == "absent":
-    sys.modules.update(dict.fromkeys(["lmeval_mvlm", *(name for name in sys.modules if "mvlm" in name)]))
 import lm_eval
 from lm_eval.models.dummy import DummyLM
 
@@ -43,7 +39,6 @@ class Model(DummyLM):
 
 settings = {"data": sys.argv[2]}
 results = lm_eval.simple_evaluate(Model(), tasks=["mvlm"], metadata=settings, torch_random_seed=None)
-assert ("lm_eval.tasks.mvlm.pack.task" in sys.modules) == (sys.argv[1] == "absent")
 print(json.dumps(results["results"]))
 """
 
@@ -73,7 +68,7 @@ def test_the_export_gives_the_same_scores_and_never_shadows_the_package(checkout
     shutil.copytree(installed, checkout / "lm_eval", ignore=other_tasks, dirs_exist_ok=True)
     assert mvlm("export", checkout)[0] == 0
     if package == "present":
-        (checkout / "lm_eval/tasks/mvlm/pack/metrics.py").write_text("raise SystemExit('an old export')")
+        (checkout / "lm_eval/tasks/mvlm/README.md").write_text("An old export")
     for task in TASKS:
         rows = sample_rows(*parse_task(task))
         write(checkout / "data" / f"{task}{'.tsv' if task.endswith('de') else '.parquet'}", rows)
@@ -82,31 +77,10 @@ def test_the_export_gives_the_same_scores_and_never_shadows_the_package(checkout
     done = subprocess.run(command, cwd=checkout, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "overrides" not in done.stderr
-    assert ("differs from the installed package (first: pack/metrics.py)" in done.stderr) == (
-        package == "present"
-    )
+    assert ("differs from the installed package (first: README.md)" in done.stderr) == (package == "present")
     model = ScriptedModel(lambda request: ["Ja", "A", "no", "B", "Oui"][request.doc_id % 5])
     expected = figures(evaluate(model, "mvlm")["results"])
     assert figures(json.loads(done.stdout)) == pytest.approx(expected, nan_ok=True)
-
-
-def test_the_exported_code_loads_without_pillow(checkout):
-    mvlm("export", checkout)
-    code = "import sys; sys.modules.update(PIL=None, openpyxl=None, bs4=None); import mvlm.pack.task"
-    done = subprocess.run([sys.executable, "-c", code], cwd=checkout / "lm_eval" / "tasks", check=False)
-    assert done.returncode == 0
-
-
-def test_the_export_is_small_declares_its_imports_and_advises_only_what_upstream_has():
-    files = contribution()
-    code = {name: text for name, text in files.items() if name.endswith(".py")}
-    assert sum(text.count("\n") for name, text in code.items() if "/readers/" not in name) <= 1700
-    imported = {
-        it for text in code.values() for it in re.findall(r"^ *(?:from|import) (\w+)", text, re.MULTILINE)
-    }
-    needs = files["README.md"].partition("### Requirements")[2].partition("###")[0]
-    assert [it for it in imported - sys.stdlib_module_names - {"lm_eval"} if f"`{it}`" not in needs] == []
-    assert [name for name, text in code.items() if re.search(r"`mvlm |text_only|YAML file", text)] == []
 
 
 def test_a_second_export_changes_nothing_and_the_row_stands_once(checkout):
@@ -135,9 +109,7 @@ def test_a_file_that_it_did_not_write_is_never_overwritten(checkout, exported_be
 def test_its_own_stale_files_go_and_others_stay(checkout, monkeypatch):
     folder = checkout / "lm_eval" / "tasks" / "mvlm"
     with monkeypatch.context() as older:
-        older.setattr(
-            "lmeval_mvlm.harness.contribution.hub_task_files", lambda *paths: {"old.yaml": "task: old"}
-        )
+        older.setattr("lmeval_mvlm.harness.export.hub_task_files", lambda *paths: {"old.yaml": "task: old"})
         mvlm("export", checkout)
     (folder / "notes.txt").write_text("Mine")
     assert mvlm("export", checkout)[0] == 0

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from lmeval_mvlm.data.groups import expand
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.harness.task_files import hub_task_files
+from lmeval_mvlm.pack.tasks import expand
 
 TASKS = Path(__file__).parents[2] / "tasks"
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from lmeval_mvlm import read_choice, read_yes_no
-from lmeval_mvlm.data.declared import parse_task
+from lmeval_mvlm.data.load import load_task
 from lmeval_mvlm.pack import languages as shipped
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.languages import get_language, languages
-from lmeval_mvlm.pack.load import load_task
+from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import changed, load, load_rows, write, yes_no_rows
 from tests.support import ScriptedModel, evaluate, mvlm
 

@@ -10,12 +10,12 @@ import pytest
 from lm_eval import simple_evaluate
 from lm_eval.utils import make_table
 
-from lmeval_mvlm.data.groups import expand, groups, select
-from lmeval_mvlm.data.loader import Loader
-from lmeval_mvlm.data.sample import drawings
+from lmeval_mvlm.data import drawings
+from lmeval_mvlm.data.load import Loader, select
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.images import Picture
+from lmeval_mvlm.pack.tasks import expand, groups
 from tests.support import BENCHMARKS, TASKS, ScriptedModel, evaluate
 
 WORDS = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lmeval_mvlm.runs.opening.finding import load_runs
+from lmeval_mvlm.runs.opening import load_runs
 from lmeval_mvlm.stats import breakdowns
 from lmeval_mvlm.stats.summary import summarise
 from tests.report.making import CODES, answering, choice_rows, run_on

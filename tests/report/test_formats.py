@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from lmeval_mvlm.data.loader import Loader
+from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.report import report_runs
 from tests.report.making import HOSTILE, answering, as_a_terminal, edit_results, reported
 from tests.support import evaluate, mvlm

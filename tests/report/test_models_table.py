@@ -12,7 +12,7 @@ from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.runs.opening.finding import load_runs
+from lmeval_mvlm.runs.opening import load_runs
 from tests.report.making import (
     CODES,
     HOSTILE,

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from lmeval_mvlm.pack.languages import languages
 from lmeval_mvlm.report.formats import curve_panels, gap_panels
 from lmeval_mvlm.report.formats.plot import draw
-from lmeval_mvlm.runs.opening.finding import load_runs
+from lmeval_mvlm.runs.opening import load_runs
 from lmeval_mvlm.stats.summary import summarise
 from tests.report.browsing import embedded, listed, page_of
 from tests.report.making import CODES, answering, choice_rows, run_on, saved_run, without

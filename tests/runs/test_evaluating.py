@@ -18,9 +18,9 @@ from hypothesis import strategies as st
 
 from lmeval_mvlm.backends.hf import checkpoint_engine as engine
 from lmeval_mvlm.cli import main
-from lmeval_mvlm.data.groups import expand, groups, select, without_overlap
-from lmeval_mvlm.data.loader import Loader
-from lmeval_mvlm.runs.opening.finding import load_runs
+from lmeval_mvlm.data.load import Loader, select
+from lmeval_mvlm.pack.tasks import expand, groups, without_overlap
+from lmeval_mvlm.runs.opening import load_runs
 from tests import support
 from tests.backends.hf.tiny import picture, save_tiny
 from tests.backends.processes import SCRIPTS

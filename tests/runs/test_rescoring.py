@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from lmeval_mvlm.runs.opening.finding import load_one
+from lmeval_mvlm.runs.opening import load_one
 from tests.data.tables import choice_rows, write
 from tests.support import BENCHMARKS, ScriptedModel, evaluate, mvlm
 

@@ -7,10 +7,10 @@ import tarfile
 
 import pytest
 
-from lmeval_mvlm.data.declared import parse_task
-from lmeval_mvlm.data.loader import Loader
-from lmeval_mvlm.runs.opening.finding import load_one, load_runs
-from lmeval_mvlm.runs.rescoring.saved_files import task_in_name
+from lmeval_mvlm.data.load import Loader
+from lmeval_mvlm.pack.tasks import parse_task
+from lmeval_mvlm.runs.opening import load_one, load_runs
+from lmeval_mvlm.saved.files import task_in_name
 from tests.data.tables import write
 from tests.report.making import choice_rows, without, write_table
 from tests.runs.test_rescoring import scores

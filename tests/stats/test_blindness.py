@@ -2,7 +2,7 @@
 
 import pytest
 
-from lmeval_mvlm.runs.opening.finding import load_runs
+from lmeval_mvlm.runs.opening import load_runs
 from lmeval_mvlm.stats.blindness import blindness
 from tests.report.making import choice_rows, edit_results, run_on
 from tests.support import mvlm

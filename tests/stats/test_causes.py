@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.causes_simulation import NO_PARTICULAR_CAUSE, PLANTED, SHAPES, Trial
 from lmeval_mvlm.pack.languages import languages
-from lmeval_mvlm.runs.opening.finding import load_runs
+from lmeval_mvlm.runs.opening import load_runs
 from lmeval_mvlm.stats.causes import explain, prompt_advice
 from lmeval_mvlm.stats.summary import summarise
 from tests.report.making import choice_rows, run_on

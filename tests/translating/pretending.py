@@ -6,7 +6,7 @@ from functools import cache
 from zlib import crc32
 
 from lmeval_mvlm.pack.languages import get_language, languages
-from lmeval_mvlm.pack.load.names import words
+from lmeval_mvlm.pack.text import words
 from tests.backends.standin import completion
 
 

@@ -1,13 +1,20 @@
 """Benchmarks are data: one file each. No module but this one names any."""
 
+import os
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import chain
+from itertools import chain, permutations
 from pathlib import Path
 from typing import Any
 
-from ..declarations import read_yaml
-
+from .. import yaml_files
+from ..errors import InputError, unknown
+from ..language_id import language_code
+from ..languages import ENGLISH, languages
+from ..text import words
+from ..yaml_files import files_at, mapping, read_yaml, text, texts
 
 PAPER = ("mmbench", "scienceqa", "mme", "pope", "ai2d")
 CHOICE, CIRCULAR, YES_NO = "choice", "circular", "yes_no"
@@ -17,6 +24,35 @@ ROTATION_STRIDE = 1_000_000
 # Where one task's rows are: `dataset` with its `config` and `split`, or `file`. `answers` says how golds
 # are written. Unless `in_language`, a config, split or column has to name the task's language.
 Source = dict[str, Any]
+
+
+# For each role, the names that its column may have, best first.
+ROLES = {
+    "id": "index id question_id",
+    "question": "question text",
+    "hint": "hint",
+    "options": "options choices",
+    "answer": "answer label",
+    "category": "category",
+    "image": "image",
+    "image_name": "image_path image_source image_name file_name",
+    "pair": "question_id",
+    "language": "language lang locale language_code lang_code target_language",
+}
+
+
+STYLES = ("letter", "index0", "index1", "text")
+
+EXTRA_BENCHMARKS_VARIABLE = "MVLM_BENCHMARKS"
+SUITE, MULTILINGUAL = "mvlm", "multilingual"
+
+# The first is the headline, unless a file says otherwise.
+_METRICS = {CHOICE: ["acc"], CIRCULAR: ["circular_acc", "acc"], YES_NO: ["acc", "f1", "yes_ratio"]}
+_NEEDED = ("name", "kind", "languages")
+_KEYS = (*_NEEDED, "title", "version", "metrics", "sources", "columns", "splits", "subtasks", "about")
+_SOURCE_KEYS = ("dataset", "config", "split", "revision", "file", "answers")
+_FACTS = ("rows", "originals", "one_question_an_image", "formerly", "spellings", "sample", "saved_as")
+_NULLS = ("", "~", "null")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +94,124 @@ def shipped_benchmarks() -> dict[str, Benchmark]:
     """By name, the paper's first."""
     files = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yml"))}
     return {name: Benchmark(**read_yaml(files[name])) for name in (*PAPER, *files)}
+
+
+def benchmarks() -> Mapping[str, Benchmark]:
+    """By name, the paper's first."""
+    return _load_all(os.environ.get(EXTRA_BENCHMARKS_VARIABLE, ""), os.environ.get("MVLM_LANGUAGES", ""))
+
+
+def translations(benchmark: Benchmark) -> list[str]:
+    """The languages whose mean is the benchmark's multilingual figure."""
+    return [code for code in benchmark.languages if code != ENGLISH]
+
+
+@cache
+def _load_all(places: str, language_places: str) -> dict[str, Benchmark]:
+    for file in files_at(language_places):
+        with yaml_files.reading(file, "language file"):
+            pass  # it refuses a repeated key, where the pack's loader would drop the first one's words
+    codes, loaded = tuple(languages()), dict(shipped_benchmarks())
+    for file in files_at(places):
+        with yaml_files.reading(file, "benchmark file") as content:
+            benchmark = _declared(content)
+            suffixes = ["", *(f"_{it}" for it in (*codes, MULTILINGUAL))]
+            taken = {name + suffix for name in (SUITE, *loaded) for suffix in suffixes}
+            for name in taken.intersection(benchmark.name + suffix for suffix in suffixes):
+                raise InputError(f"the name {min(name, benchmark.name, key=len)} is taken. Choose another.")
+        loaded[benchmark.name] = benchmark
+    return loaded
+
+
+def _declared(content: Any) -> Benchmark:
+    given = yaml_files.mapping("the file", content, "key", _KEYS)
+    if missing := [key for key in _NEEDED if key not in given]:
+        raise InputError(f"it has no `{missing[0]}`.")
+    name = yaml_files.text("name", given["name"]).lower()
+    if not re.fullmatch("[a-z][a-z0-9_-]{0,63}", name):
+        raise InputError(f"`name` may have only letters, digits, _ and -, as in in_house, not {name!r}.")
+    kind = "_".join(words(yaml_files.text("kind", given["kind"])))
+    if kind not in _METRICS:
+        raise unknown("kind", given["kind"], _METRICS)
+    codes = list(dict.fromkeys(map(language_code, yaml_files.names("languages", given["languages"]))))
+    splits = yaml_files.names("splits", given["splits"]) if "splits" in given else []
+    sums = yaml_files.mapping("`subtasks`", given.get("subtasks", {}))
+    subtasks = {key: yaml_files.names(f"subtasks.{key}", it) for key, it in sums.items()}
+    if subtasks and (splits or kind != YES_NO):
+        raise InputError("`subtasks` are for pairs of yes/no questions, and do not go with `splits`.")
+    parts = [set(words(it)) for it in chain(splits, *subtasks.values())]
+    if any(a == b or (splits and a <= b) for a, b in permutations(parts, 2)):
+        raise InputError(
+            "two splits or subtasks have the same words in their names, and rows would count twice."
+        )
+    if splits and kind == CIRCULAR:
+        raise InputError("`splits` do not go with circles, whose ids must be unique.")
+    for key in sums:
+        if not key.isidentifier() or key in ("score", "unread", *_METRICS[YES_NO], *_METRICS[CIRCULAR]):
+            raise InputError(f"`subtasks.{key}` needs a name of one word that no metric has.")
+    return Benchmark(
+        name=name,
+        title=yaml_files.text("title", given.get("title", name)),
+        kind=kind,
+        languages=codes,
+        metrics=_metrics(given, ["score", *subtasks] if subtasks else _METRICS[kind]),
+        version=yaml_files.number("version", given.get("version", "1")),
+        sources=_sources(given.get("sources", {}), codes),
+        columns=column_names("columns", given.get("columns", {}), lists=True),
+        splits=splits,
+        subtasks=subtasks,
+        about=_facts(given.get("about", {})),
+    )
+
+
+def _metrics(given: Mapping[str, Any], possible: list[str]) -> list[str]:
+    names = [it.lower() for it in yaml_files.names("metrics", given.get("metrics", possible))]
+    names = [name for name in dict.fromkeys(names) if name != "unread"] or possible
+    for name in names:
+        if name not in possible:
+            raise unknown("metric for this kind of benchmark,", name, possible)
+    if names[0] == "yes_ratio":
+        raise InputError("the first of `metrics` is the headline, and more `yes_ratio` is not better.")
+    return [*names, "unread"]
+
+
+def _sources(content: Any, codes: list[str]) -> dict[str, dict[str, str]]:
+    if isinstance(content, dict) and "dataset" in content:
+        content = {"default": content}
+    sources = {}
+    for code, entry in yaml_files.mapping(
+        "`sources`", content, "language in sources", ["default", *codes]
+    ).items():
+        where = f"sources.{code}"
+        given = yaml_files.mapping(f"`{where}`", entry, f"key of {where}", _SOURCE_KEYS)
+        sources[code] = {key: yaml_files.text(f"{where}.{key}", it) for key, it in given.items()}
+        if "dataset" not in given:
+            raise InputError(f"`{where}` needs a `dataset` on the hub. Files of your own go in `data`.")
+        if given.get("answers", STYLES[0]) not in STYLES:
+            raise unknown(f"value of {where}.answers", given["answers"], STYLES)
+    return sources
+
+
+def _facts(content: Any) -> dict[str, Any]:
+    facts = yaml_files.mapping("`about`", content, "key of about", _FACTS)
+    for key in ("rows", "originals"):
+        yaml_files.number(f"about.{key}", facts.get(key, "1"))
+    yaml_files.mapping("`about.spellings`", facts.get("spellings", {}))
+    if "saved_as" in facts:
+        facts["saved_as"] = yaml_files.names("about.saved_as", facts["saved_as"])
+    if not yaml_files.switch("about.one_question_an_image", facts.get("one_question_an_image", "no")):
+        facts.pop("one_question_an_image", None)
+    return facts
+
+
+def column_names(where: str, value: Any, lists: bool = False) -> dict[str, Any]:
+    """Column names by role. Options may have a list and, with `lists`, any role."""
+
+    def column(role: str, given: Any) -> Any:
+        if isinstance(given, list) and (lists or role == "options"):
+            return texts(f"{where}.{role}", given)
+        return None if given in _NULLS and not lists else text(f"{where}.{role}", given)
+
+    return {
+        role: column(role, it) for role, it in mapping(f"`{where}`", value, f"role in {where}", ROLES).items()
+    }

@@ -9,9 +9,8 @@ from typing import Any
 
 import yaml
 
-from ..declarations import as_tuple, files_at, read_yaml
 from ..errors import InputError, unknown
-
+from ..yaml_files import as_tuple, files_at, read_yaml
 
 ENGLISH = "en"
 PAPER_LANGUAGES = (ENGLISH, "de", "es", "fr", "it")

@@ -10,7 +10,6 @@ from ..settings import ENGLISH_PROMPT
 from . import multilingual, vlmevalkit
 from .reading import Reading
 
-
 __all__ = ["READERS", "Reading", "explain", "read_choice", "read_yes_no"]
 
 MULTILINGUAL, VLMEVALKIT = READERS = ("multilingual", "vlmevalkit")

@@ -11,7 +11,6 @@ from ..prompts import instruction
 from .multilingual import read_yes_no
 from .word_lists import is_text
 
-
 _SHORT_KEYS = {"hint", "select", "yes_no"}
 
 

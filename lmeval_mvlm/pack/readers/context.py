@@ -5,7 +5,6 @@ from .symbols import Shape, pattern
 from .walks import listed_mentions
 from .words import Words
 
-
 # The patterns for what comes before are matched backwards from it.
 _DISOWNED = pattern("""
     (?<! [MENTION] ) wrong | right? [word comma]? unlike | right? [is choose know]{0,3} not
@@ -62,8 +61,7 @@ class Context(Passage):
     def is_doubted(self, position: int) -> bool:
         """As in "rather than B", "B does not bark", "let me check B" and "B is close, but it is C"."""
         return self._is_mention(position) and bool(
-            self._before(_DOUBTED_BEFORE, position)
-            or _DOUBTED_AFTER.match(self.symbols, position + 1)
+            self._before(_DOUBTED_BEFORE, position) or _DOUBTED_AFTER.match(self.symbols, position + 1)
         )
 
     def _is_mention(self, position: int) -> bool:

@@ -9,7 +9,6 @@ from .tokens import runs_together, without_accents
 from .vocabulary import Vocabulary
 from .words import REACH, Words
 
-
 # A reply may name a letter that the item lacks, but further on a letter is a pole or a variable.
 _LAST_USUAL_LETTER = "E"
 _LONGEST_GLOSS = 60  # tokens
@@ -40,9 +39,7 @@ def mark_letter(words: Words, at: int, letter: str, texts: Texts) -> None:
     opens = (before := words.before(at)) in (NEWLINE, _OPTION)
     is_marked = (")" in marks and spellings[at + 1] != "\\") or bool(marks and opens)
     text, in_order = texts.get(follower), words.vocabulary.alphabet.get(spellings[at])
-    is_last_number = (
-        follower == len(spellings) - 2 and spellings[follower][-1].isdigit()
-    )
+    is_last_number = follower == len(spellings) - 2 and spellings[follower][-1].isdigit()
     may_be_cut = is_last_number and spellings[follower] in words.options.get(letter, "")
     if _is_part_of_more(words, at) or (not is_marked and _is_a_word(words, at, text)):
         return

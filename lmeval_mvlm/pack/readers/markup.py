@@ -2,7 +2,6 @@
 
 import re
 
-
 _TAGS = r"(?:final_?)?(?:answer|conclusion)|\|begin_of_(?:box|solution)\|"
 ANSWER_TAG = re.compile(f"(?i)<(?:{_TAGS})>")
 _OPENER = re.compile(ANSWER_TAG.pattern + r"|\\(?P<box>boxed|fbox) ?\{")

@@ -17,7 +17,6 @@ from .vocabulary import vocabulary
 from .words import Words
 from .yes_no_mentions import mark_yes_no
 
-
 _DECLARED = (
     Rule("declared", declared, rules.declared),
     Rule("opening", declared, rules.opening),
@@ -42,9 +41,7 @@ _CHOICE = (
 _LETTER_FIRST = re.compile(r"[*(\[]{0,3}([A-Z])(?:[*)\].:]{1,4} ?|$)")
 
 
-def read_choice(
-    reply: str, options: Mapping[str, str], language: Language, question: str
-) -> Decision:
+def read_choice(reply: str, options: Mapping[str, str], language: Language, question: str) -> Decision:
     first = _LETTER_FIRST.match(said := reply.strip())
     if first and first[1] in options and said[first.end() :] in ("", options[first[1]]):
         return first[1], "bare", reply.strip

@@ -9,7 +9,6 @@ from .option_texts import find_texts
 from .symbols import NOUNS, PAUSES, SYMBOL, symbol_set
 from .words import Words
 
-
 _ANSWER_NOUNS = symbol_set("answer option")
 _BEFORE_ANSWER = symbol_set("newline is colon choose answer")
 _PLACES = {str(place): letter for place, letter in enumerate(LETTERS, 1)}

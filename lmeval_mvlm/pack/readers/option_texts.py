@@ -9,7 +9,6 @@ from .tokens import CACHED_WORDS, spelling, tokenise
 from .vocabulary import Vocabulary
 from .words import Words
 
-
 # "ethos (character)" and "neither; they are equal" are also named by a part.
 _PARTS = re.compile(r"([^;(]{3,200})(?:; ([^;]{12,200})| \([^()]{3,200}\)\.?)")
 Form = tuple[str, ...]  # a run of roots

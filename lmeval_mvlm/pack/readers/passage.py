@@ -9,7 +9,6 @@ from typing import NamedTuple
 from .symbols import NEWLINE, PAUSES, SYMBOL, Shape, pattern, symbol_set
 from .words import Words
 
-
 _LONGEST_QUOTE, _ALL = 200, 2**62
 _WITHIN_CLAUSE = "".join({*SYMBOL.values()} - PAUSES)
 _SENTENCE = pattern("[^END]{1,200} [END]?")

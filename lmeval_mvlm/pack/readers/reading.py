@@ -13,7 +13,6 @@ from .symbols import pattern
 from .tiers import Rule, declared, mentioned
 from .words import Words
 
-
 _NEXT_QUESTION = pattern("""
     [END] [PLAIN is if not colon and] [^END MENTION correction]{1,40}
     question [^word MENTION]{0,8}? answer colon

@@ -4,7 +4,6 @@ import re
 
 from .markup import ANSWER_TAG
 
-
 _NAMES = "think|thinking|thought|reason|reasoning|analysis|scratchpad|summary|caption"
 _MARK = re.compile(
     rf"""(?=[<◁\[]) (?: (?: [<◁] (?P<close>/)? (?:\w+:)? | \[ (?P<shut>/)? (?=think\]) ) (?:{_NAMES}) [>\]▷]

@@ -8,7 +8,6 @@ from .passage import Claim
 from .symbols import SYMBOL, pattern
 from .words import Words
 
-
 # Likeness is counted in runs of three characters, which needs no words and lets endings differ.
 _RUN, _FEWEST_RUNS, _MARGIN = 3, 6, 4
 _SHARE, _SHARE_OF_CLAIM = 0.4, 0.55

@@ -8,7 +8,6 @@ from .context import Context
 from .passage import Claim
 from .symbols import NEWLINE, SYMBOL, pattern, symbols
 
-
 _LEAD = "[colon dash newline option therefore]{0,6}"
 _ANSWER = "(?: answer | right word? option | option word? right )"
 _NEW_CLAUSE = "PAUSE therefore choose correction"

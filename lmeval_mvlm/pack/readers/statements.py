@@ -10,7 +10,6 @@ from .symbols import SYMBOL, WORD, pattern, symbol_set
 from .tokens import runs_together
 from .words import Words
 
-
 _LONGEST_THING = 4  # in words, as in "găng tay bóng chày"
 _EXISTS, _NOT = SYMBOL["exists"], SYMBOL["not"]
 _CONTENT = symbol_set("word right wrong")

@@ -7,7 +7,6 @@ A reply is reduced to one symbol for each word or phrase that matters, so that "
 import re
 from string import ascii_letters
 
-
 # Each of these is a key in a language file's `reader` section. Where a word is in two lists, the first wins.
 CUES = (
     *("not", "answer", "option", "is", "right", "wrong", "choose", "unlike"),

@@ -7,7 +7,6 @@ from .context import Context
 from .passage import Claim
 from .symbols import SYMBOL, pattern, symbol_set
 
-
 _LETTERS = symbol_set("letter label")
 _CASE = pattern("[letter label] | text (?! [^END if]{0,12} comma )")
 _GIVING_UP = pattern("none|[therefore answer] [is colon]{,2} (refusal|not is? know)")

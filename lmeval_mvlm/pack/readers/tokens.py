@@ -9,7 +9,6 @@ import regex
 
 from .symbols import NEWLINE, SKIPPED, SYMBOL, WORD
 
-
 CACHED_WORDS = 2**16
 
 # These scripts do not show where a word ends, so each character is a token and each word a phrase.

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from ..items import NO, YES
 
-
 _API_FAILURE = "Failed to obtain answer via API"
 _REFUSALS = (
     "Sorry, I can't help with images of people yet.",

@@ -10,7 +10,6 @@ from .symbols import WORD
 from .tokens import plain_symbol, remembered, without_accents
 from .word_lists import SYMBOL_OF_KEY, Entry, WordLists, word_lists
 
-
 _ANY = "*"
 _STRAYED_INTO = (*PAPER_LANGUAGES, "zh")  # whatever a model was asked in
 _SHORTEST_STEM = 3

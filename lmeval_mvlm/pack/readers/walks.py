@@ -3,7 +3,6 @@
 from .passage import Passage
 from .symbols import pattern
 
-
 _LINE_OPENER = pattern("""
     newline [dash right wrong]? [option answer]? ([letter label text]) (?= (stop? newline)? )
 """)

@@ -8,7 +8,6 @@ from ..languages import Language
 from .symbols import CUES, SKIPPED, SYMBOL, WORD
 from .tokens import spelling, tokenise
 
-
 SYMBOL_OF_KEY = {
     **{cue: SYMBOL[cue] for cue in CUES},
     "not_after": SYMBOL["not"],

@@ -9,7 +9,6 @@ from .symbols import NEWLINE, SKIPPED, SYMBOL, WORD
 from .tokens import runs_together, spelling, tokenise
 from .vocabulary import Index, Vocabulary, vocabulary_for
 
-
 # How many tokens of quotes, brackets and fillers may stand between two neighbours.
 REACH = 8
 Found = dict[int, tuple[int, str]]

@@ -7,7 +7,6 @@ from .symbols import SKIPPED, SYMBOL, WORD, pattern, symbol_set
 from .tokens import runs_together
 from .words import REACH, Words
 
-
 _OPENS_ANSWER = symbol_set("PAUSE MENTION therefore is choose answer correction or and")
 _ENDS_ANSWER = pattern("is? (?: [PAUSE or and] | $ )")
 _ENUMERATOR = re.compile(r"[\n(][a-z\d][.)]\Z")

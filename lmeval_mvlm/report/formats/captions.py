@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...data.added_settings import subset_mark
-from ...data.declared import MULTILINGUAL
-from ...runs.records import Run, TaskRun
+from ...pack.benchmarks import MULTILINGUAL
+from ...pack.settings import subset_mark
+from ...pack.text import joined, listed
+from ...runs.run import Run, TaskRun
 from ...stats.blindness import Blindness
-from ...stats.notes import joined, language_name, listed, mark_notes
+from ...stats.notes import language_name, mark_notes
 from ...stats.ranking import Standing
-from ...stats.summary import Summary
-from ...stats.sweeps import Choice, Sweep
+from ...stats.summary import Choice, Summary, Sweep
 from .local_paths import path_hider
 from .wording import means, units
 

@@ -5,13 +5,12 @@ import re
 
 from huggingface_hub import EvalResult, ModelCardData
 
-from ...data.declared import MULTILINGUAL, translations
+from ...pack.benchmarks import MULTILINGUAL, translations
 from ...pack.errors import InputError
-from ...runs.records import HEADLINE_READER
-from ...stats.headlines import scale
-from ...stats.lines import Line
+from ...runs.run import HEADLINE_READER
+from ...stats.estimates import scale
 from ...stats.notes import language_name, run_marks, upper
-from ...stats.summary import Block, Summary
+from ...stats.summary import Block, Line, Summary
 from .captions import data_name
 from .local_paths import path_hider
 from .wording import metric_title

@@ -13,15 +13,13 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from more_itertools import chunked_even
 
-from ...data.declared import MULTILINGUAL
+from ...pack.benchmarks import MULTILINGUAL
 from ...pack.languages import ENGLISH
-from ...stats.figures import Figure
-from ...stats.headlines import scale
-from ...stats.lines import Line
-from ...stats.notes import joined, language_name
+from ...pack.text import joined
+from ...stats.estimates import Figure, scale
+from ...stats.notes import language_name
 from ...stats.ranking import Standing
-from ...stats.summary import Summary
-from ...stats.sweeps import Sweep
+from ...stats.summary import Line, Summary, Sweep
 from .local_paths import path_hider
 from .panels import COLOURS, GREY, Panel, panel_title
 from .wording import language_title, one_line

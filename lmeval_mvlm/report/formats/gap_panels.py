@@ -10,11 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ...data.declared import MULTILINGUAL
-from ...stats.figures import DIFFERENT_ITEMS, Figure
-from ...stats.headlines import scale
-from ...stats.lines import Line
-from ...stats.summary import Summary
+from ...pack.benchmarks import MULTILINGUAL
+from ...stats.estimates import DIFFERENT_ITEMS, Figure, scale
+from ...stats.summary import Line, Summary
 from .local_paths import path_hider
 from .panels import COLOURS, GREY, Panel, panel_title
 from .wording import language_title, one_line, shares_text

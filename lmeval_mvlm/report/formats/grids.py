@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...data.declared import MULTILINGUAL
-from ...pack.benchmarks import Benchmark
+from ...pack.benchmarks import MULTILINGUAL, Benchmark
 from ...pack.languages import ENGLISH
 from ...stats.blindness import Blindness
-from ...stats.figures import Figure
-from ...stats.headlines import scale
-from ...stats.lines import Line
+from ...stats.estimates import Figure, scale
 from ...stats.notes import run_marks
-from ...stats.summary import Block, Summary
+from ...stats.summary import Block, Line, Summary
 from .captions import provenance
 from .wording import NOT_RUN, Cell, difference_cell, language_title, score_cell, short_metric_title
 

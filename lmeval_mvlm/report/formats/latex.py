@@ -7,8 +7,8 @@ from operator import attrgetter
 
 from more_itertools import chunked
 
-from ...data.declared import MULTILINGUAL
-from ...stats.figures import DIFFERENT_ITEMS
+from ...pack.benchmarks import MULTILINGUAL
+from ...stats.estimates import DIFFERENT_ITEMS
 from ...stats.notes import ENGLISH_ONLY
 from ...stats.ranking import Standing
 from ...stats.summary import Block, Summary

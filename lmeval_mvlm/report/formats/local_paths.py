@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
-from ...runs.records import Run
+from ...runs.run import Run
 
 _LOCAL = re.compile(r"(?:~|\.\.?|[A-Za-z]:)?[/\\][^/\\]")
 

@@ -7,20 +7,18 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...data.declared import MULTILINGUAL
-from ...data.tabular.spreadsheets import inert_in_csv
+from ...pack.benchmarks import MULTILINGUAL
 from ...pack.items import CUT_OFF, REFUSED, UNREAD
 from ...pack.languages import ENGLISH
-from ...runs.records import Run
+from ...pack.spreadsheets import inert_in_csv
+from ...runs.run import Run
 from ...stats.blindness import Blindness
 from ...stats.causes import Cause
-from ...stats.comparison import Comparison
-from ...stats.figures import Figure
-from ...stats.lines import Line
+from ...stats.compare import Comparison
+from ...stats.estimates import Figure
 from ...stats.notes import PARTIAL_MARK, SAMPLE_MARK, run_marks
 from ...stats.ranking import Standing
-from ...stats.summary import Summary
-from ...stats.sweeps import Sweep
+from ...stats.summary import Line, Summary, Sweep
 from .captions import provenance, sweep_sentences
 from .verdicts import change_lines, verdict_lines
 from .wording import one_line

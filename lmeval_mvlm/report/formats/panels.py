@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
-from ...stats.lines import Line
+from ...stats.summary import Line
 from .wording import one_line, short_metric_title
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.

@@ -12,7 +12,7 @@ from matplotlib.font_manager import fontManager, get_font
 from matplotlib.lines import Line2D
 
 from ...pack.errors import InputError
-from ...runs.records import HEADLINE_READER
+from ...runs.run import HEADLINE_READER
 from ...stats.summary import Summary
 from . import curve_panels, gap_panels
 from .captions import mean_legend

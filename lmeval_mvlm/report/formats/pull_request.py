@@ -1,6 +1,6 @@
 """A comparison as Markdown, for a comment on a pull request."""
 
-from ...stats.comparison import Comparison
+from ...stats.compare import Comparison
 from ...stats.notes import run_title
 from .documents import bullets, escaped, table
 from .local_paths import path_hider

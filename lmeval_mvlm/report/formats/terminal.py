@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ...stats.comparison import Comparison
+from ...stats.compare import Comparison
 from ...stats.notes import run_title
 from ...stats.ranking import Standing
 from ...stats.summary import Block, Summary

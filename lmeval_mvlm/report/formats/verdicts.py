@@ -3,15 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...data.declared import MULTILINGUAL
-from ...runs.records import benchmarks_of, language_rank
-from ...stats.changes import Change
-from ...stats.comparison import Comparison
-from ...stats.figures import Figure
-from ...stats.gate import Verdict
-from ...stats.headlines import scale
-from ...stats.multiplicity import among
-from ...stats.notes import joined, language_name, listed
+from ...pack.benchmarks import MULTILINGUAL
+from ...pack.text import joined, listed
+from ...runs.run import benchmarks_of, language_rank
+from ...stats.compare import Change, Comparison, Verdict
+from ...stats.estimates import Figure, among, scale
+from ...stats.notes import language_name
 from .wording import Cell, difference_cell, score_cell, short_metric_title, units
 
 TITLES = ("Task", "Metric", "BASE", "NEW", "Change", "95% interval", "Items")

@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...data.declared import MULTILINGUAL
-from ...pack.benchmarks import Benchmark
+from ...pack.benchmarks import MULTILINGUAL, Benchmark
 from ...pack.items import UNREAD
-from ...stats.figures import DIFFERENT_ITEMS, Figure
-from ...stats.headlines import full_marks
+from ...stats.estimates import DIFFERENT_ITEMS, Figure, full_marks
 from ...stats.notes import upper
 from ...stats.ranking import Standing
 

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 
 from matplotlib.ticker import MaxNLocator
 
-from ...data.declared import MULTILINGUAL, translations
-from ...pack.benchmarks import Benchmark
+from ...pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ...pack.languages import ENGLISH
 from ...stats.blindness import Blindness
-from ...stats.comparison import Comparison
-from ...stats.figures import Figure
-from ...stats.headlines import scale
+from ...stats.compare import Comparison
+from ...stats.estimates import Figure, scale
 from ...stats.notes import language_name
 from ...stats.summary import Block, Summary
 from ..formats.grids import GAP, SCORE, SIGHT_TITLES, ModelGrid, language_cells, line_title, sight_cells

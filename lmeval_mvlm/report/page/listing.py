@@ -13,7 +13,7 @@ from typing import Any
 from ...pack.items import IN_REASONING, NO_READER, REFUSED
 from ...pack.languages import languages
 from ...pack.readers import Reading, explain
-from ...runs.records import HEADLINE_READER, TaskRun
+from ...runs.run import HEADLINE_READER, TaskRun
 from ...stats.notes import language_name
 from ..formats.wording import clipped
 from .questions import Answer, Question

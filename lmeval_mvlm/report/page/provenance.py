@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...runs.records import Run, TaskRun
+from ...runs.run import Run, TaskRun
 from ..formats.captions import NOT_RECORDED, provenance
 from ..formats.local_paths import model_arguments
 

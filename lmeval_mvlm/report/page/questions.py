@@ -8,9 +8,8 @@ from typing import NamedTuple
 from ...pack.benchmarks import Benchmark
 from ...pack.items import UNREAD, Item
 from ...pack.metrics import Outcome
-from ...runs.records import Run, TaskRun, benchmarks_of, language_rank
-from ...stats.paired import common_rows, english_beside
-from ...stats.row_marks import fault_in_words, faulty_rows, lost_rows
+from ...runs.run import Run, TaskRun, benchmarks_of, language_rank
+from ...stats.pairs import common_rows, english_beside, fault_in_words, faulty_rows, lost_rows
 
 LOST, FAULTY, CHANGED = "lost", "faulty", "changed"
 

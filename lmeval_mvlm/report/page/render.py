@@ -9,12 +9,13 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ...data.loader import Loader
+from ...data.load import Loader
 from ...pack.errors import InputError
+from ...pack.text import listed
 from ...runs.collector import collecting_seldom
-from ...runs.records import Run
-from ...stats.comparison import Comparison, compare_runs
-from ...stats.notes import language_name, listed
+from ...runs.run import Run
+from ...stats.compare import Comparison, compare_runs
+from ...stats.notes import language_name
 from ...stats.ranking import Standing
 from ...stats.summary import Block, Summary
 from ..formats import captions, curve_panels, gap_panels

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from ...pack.readers import READERS
 from ...stats import breakdowns
 from ...stats.breakdowns import Figures, Tasks
-from ...stats.headlines import scale
-from ...stats.lines import Line
-from ...stats.paired import copies_english
-from ...stats.summary import Block
+from ...stats.estimates import scale
+from ...stats.pairs import copies_english
+from ...stats.summary import Block, Line
 from ..formats.wording import (
     Cell,
     language_title,

@@ -4,17 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...data.declared import MULTILINGUAL
+from ...pack.benchmarks import MULTILINGUAL
 from ...pack.languages import ENGLISH
+from ...pack.text import joined, listed
 from ...stats.causes import Cause
-from ...stats.comparison import Comparison
-from ...stats.figures import Figure
-from ...stats.headlines import full_marks, scale
-from ...stats.lines import Line
-from ...stats.multiplicity import among
-from ...stats.notes import joined, language_name, listed
+from ...stats.compare import Comparison
+from ...stats.estimates import Figure, among, full_marks, scale
+from ...stats.notes import language_name
 from ...stats.ranking import Standing
-from ...stats.summary import Block, Summary
+from ...stats.summary import Block, Line, Summary
 from ..formats.captions import sweep_sentences
 from ..formats.grids import ModelGrid, ModelRow
 from ..formats.verdicts import change_lines, verdict_lines

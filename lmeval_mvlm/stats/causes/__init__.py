@@ -7,10 +7,9 @@ from typing import Any
 
 from ...pack.languages import ENGLISH
 from ...pack.metrics import get_metric
-from ...runs.records import Run, TaskRun
-from ..figures import Figure, shared_rows
-from ..headlines import scale
-from ..paired import common_rows, english_beside
+from ...runs.run import Run, TaskRun
+from ..estimates import Figure, scale, shared_rows
+from ..pairs import common_rows, english_beside
 from .in_questions import categories, fault_of_all, faults_that_matter, faulty
 from .in_replies import reply_suspects, usual_foreign_language
 from .lean import lean, prompt_advice

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..notes import joined
-from ..row_marks import fault_in_words, faulty_among, faulty_rows
+from ...pack.text import joined
+from ..pairs import fault_in_words, faulty_among, faulty_rows
 from .evidence import Mask, p_larger
 from .pairs import Finding, Pairs, percent, sample_of
 

@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from ...data.judging.tongue import foreign_language
 from ...pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
+from ...pack.language_id import foreign_language
 from ...pack.languages import languages
 from ...pack.readers.reasoning import without_reasoning
 from .evidence import Mask, p_positive

@@ -9,7 +9,7 @@ from ...pack.items import LETTERS
 from ...pack.languages import ENGLISH
 from ...pack.metrics import Floats
 from ...pack.settings import SHORT_PROMPT
-from ...runs.records import Run, TaskRun
+from ...runs.run import Run, TaskRun
 from .evidence import Mask, p_larger, p_positive
 from .pairs import Finding, Pairs, percent
 

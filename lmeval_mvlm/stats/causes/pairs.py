@@ -10,9 +10,9 @@ import numpy as np
 from ...data.clustering import clusters
 from ...pack.items import LETTERS, NO, YES
 from ...pack.metrics import Floats, Metric, Outcome
-from ...runs.records import TaskRun
-from ..figures import Rows
-from ..paired import Common
+from ...runs.run import TaskRun
+from ..estimates import Rows
+from ..pairs import Common
 from .evidence import Images, Mask
 
 # So many rows that lose nothing are added to the others, lest a handful say what all would have lost.

@@ -10,8 +10,8 @@ from typing import Any
 from huggingface_hub.errors import HFValidationError
 from transformers.utils.hub import cached_file
 
-from ....data.stamps import Stamp, stamp_of
 from ....pack.errors import InputError
+from ....pack.files import Stamp, stamp_of
 
 CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
 PROCESSOR_CONFIGS = ("processor_config.json", "preprocessor_config.json")

@@ -1,0 +1,269 @@
+"""Runs as DataFrames, and as a table in a notebook."""
+
+import math
+import random
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+from inspect import signature
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from markdown_it import MarkdownIt
+
+from .backends.arguments import whole_number
+from .backends.scheduling.ranks import in_callers_program
+from .data.load import Loader, select
+from .data.sources import TRANSLATION
+from .pack.benchmarks import Benchmark
+from .pack.errors import InputError, unknown
+from .pack.files import stamp_of
+from .pack.items import CUT_OFF, UNREAD
+from .pack.languages import ENGLISH, Language, get_language
+from .pack.settings import installed_settings
+from .pack.tasks import parse_task
+from .pack.yaml_files import as_tuple
+from .report.formats.documents import markdown
+from .report.item_rows import COLUMNS, item_rows
+from .runs.choose import FLAGS, choose_backend
+from .runs.evaluate import Exam, Published, free_models, run_evaluation
+from .runs.opening import load_runs
+from .runs.run import Run
+from .stats.estimates import Figure
+from .stats.summary import Block, Summary, summarise
+
+_SHOWN = ["benchmark", "language", "metric", "value", "low", "high", UNREAD, "gap"]
+
+_ONE_LETTER_OFF = 0.88  # `max_image_tokens`, an image setting, is 0.8 like `max_new_tokens`
+
+_DATA_SETTINGS_KEPT = 2
+
+
+class Results:
+    """One run, or those of a folder, such as a training's. All is worked out when it is first read."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self._runs = runs
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self._runs)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row for each benchmark and language, the mean among them as `multilingual`."""
+        return pd.DataFrame([row for block in self.summary.blocks for row in _score_rows(block)])
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """A row for each question and language."""
+        frames = [
+            pd.DataFrame(item_rows(block.run), columns=list(COLUMNS)).assign(**_whose(block.run))
+            for block in self.summary.blocks
+        ]
+        return pd.concat(frames, ignore_index=True)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the scores must know."""
+        return list(dict.fromkeys(note for block in self.summary.blocks for note in block.notes))
+
+    def __repr__(self) -> str:
+        tables = (
+            (
+                block.title,
+                pd.DataFrame(_score_rows(block))[_SHOWN].round(3).to_string(index=False),
+                *block.notes,
+            )
+            for block in self.summary.blocks
+        )
+        return "\n\n".join(map("\n".join, tables))
+
+    def _repr_html_(self) -> str:
+        return str(MarkdownIt("js-default").render(markdown(self.summary)))  # a preset that escapes HTML
+
+
+def load_run(*places: str | Path) -> Results:
+    """Open what `mvlm report` opens: output folders, models' folders or results files."""
+    if not places:
+        raise TypeError("load_run() needs a run's folder or results file.")
+    return Results(load_runs(Path(place).expanduser() for place in places))
+
+
+def _score_rows(block: Block) -> Iterator[dict[str, Any]]:
+    for line in block.lines:
+        for language, score in line.scores.items():
+            gap = line.gaps.get(language, Figure(math.nan))
+            yield {
+                "benchmark": line.benchmark.name,
+                "language": language,
+                "metric": line.metric,
+                "value": score.value,
+                "low": score.low,
+                "high": score.high,
+                **{key: score.shares.get(key, math.nan) for key in (UNREAD, CUT_OFF)},
+                "gap": gap.value,
+                "gap_low": gap.low,
+                "gap_high": gap.high,
+                "rows": score.items,
+                **_whose(block.run),
+            }
+
+
+def _whose(run: Run) -> dict[str, Any]:
+    task = next(iter(run.tasks.values()))  # a run's tasks have the same settings
+    return {"model": run.label, "step": run.step, "subset": float(task.subset or 1), "blind": task.blind}
+
+
+def evaluate(
+    model: Any,
+    processor: Any = None,
+    *,
+    tasks: str | Sequence[str] = "mvlm",
+    data: str | Path | None = None,
+    prompt: str | Path | None = None,
+    golds: str | None = None,
+    subset: float | None = None,
+    blind: bool | None = None,
+    limit: int | None = None,
+    max_new_tokens: int | None = None,
+    out: str | Path | None = None,
+    name: str | None = None,
+    step: int | None = None,
+    engine: str | None = None,
+    distributed: bool = False,
+    **model_args: Any,
+) -> Results:
+    """Evaluate a model in memory with its `processor`, a hub id, a folder, or a model at `base_url`.
+
+    The arguments are those of `mvlm run`, and any further keyword is a model argument. Nothing is kept on
+    disk without `out`. `name` and `step` say what the run is known by. With `distributed`, every process of
+    a distributed program must make this call: each then asks its share, and gets all the results.
+    """
+    refuse_slips(model_args, evaluate)
+    settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
+    exam = set_exam(tasks, settings, limit, max_new_tokens)
+    model_args |= {} if processor is None else {"processor": processor}
+    return examine(model, exam, model_args, run_folder(out), name, step, engine, distributed)
+
+
+def refuse_slips(model_args: Mapping[str, Any], call: Callable[..., object]) -> None:
+    """A misspelt keyword would pass for a model argument, which is checked only once the data is loaded."""
+    if "model_args" in model_args:
+        raise InputError("Give each model argument as a keyword of its own, as in do_image_splitting=False.")
+    for keyword in model_args:
+        if near := get_close_matches(keyword, signature(call).parameters, cutoff=_ONE_LETTER_OFF):
+            raise unknown("argument", keyword, near)
+
+
+def set_exam(
+    tasks: str | Sequence[str], given: Mapping[str, Any], limit: int | None, max_new_tokens: int | None
+) -> Exam:
+    try:
+        names = tasks if isinstance(tasks, str) else ",".join(tasks)
+    except TypeError:
+        raise InputError(
+            f'`tasks` is a name or a list of names, such as ["pope", "mme_de"], not {tasks!r}.'
+        ) from None
+    settings = installed_settings(given)
+    return Exam(names, loader_for(settings["data"], names), settings, limit, max_new_tokens)
+
+
+def run_folder(out: str | Path | None) -> Path | None:
+    folder = Path(out).expanduser() if out else None
+    if folder and (file := next(filter(Path.is_file, (folder, *folder.parents)), None)):
+        raise InputError(f"`out` is the run's folder, and {file} is a file.")
+    return folder
+
+
+def examine(
+    model: Any,
+    exam: Exam,
+    model_args: Mapping[str, Any],
+    out: Path | None,
+    name: str | None,
+    step: int | None,
+    engine: str | None = None,
+    distributed: bool = False,
+) -> Results:
+    runs: list[Run] = []
+
+    def read(published: Published) -> None:
+        # Whole, because the folder may not last.
+        runs.extend(load_runs([published.results_file], room=math.inf))
+
+    with ExitStack() as stack:
+        stack.enter_context(_same_random_numbers_after())
+        ranks = stack.enter_context(in_callers_program(distributed))
+        folder = out or Path(stack.enter_context(TemporaryDirectory(prefix="mvlm-run-")))
+        flags = {key: it for key, it in model_args.items() if key in FLAGS}
+        further = {key: it for key, it in model_args.items() if key not in FLAGS}
+        backend = choose_backend(model, flags, further, folder, engine)
+        if name:
+            backend = replace(backend, model_name=str(name))
+        if step is not None:
+            backend = backend.at_step(whole_number("step", step, least=0, most=10**15))
+        run_evaluation(backend, exam, folder, read)
+        results = Results(ranks.from_first(lambda: runs))
+    if "pretrained" in backend.arguments:
+        del backend
+        free_models()
+    return results
+
+
+@contextmanager
+def _same_random_numbers_after() -> Iterator[None]:
+    """Loading a model draws some, as does waiting for a server. Training must go on as it would have."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        if torch := sys.modules.get("torch"):
+            in_use = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+            stack.enter_context(torch.random.fork_rng(in_use, device_type="cuda"))
+        yield
+
+
+@dataclass
+class _Kept:
+    loader: Loader
+    stamps: dict[str, object] = field(default_factory=dict)  # by task
+
+
+@lru_cache(_DATA_SETTINGS_KEPT)
+def _kept(data: str | None) -> _Kept:
+    return _Kept(Loader(data))
+
+
+def loader_for(data: str | None, tasks: str) -> Loader:
+    kept = _kept(data)
+    read = {it for task in select(tasks, kept.loader) for it in _read_for(kept.loader, *parse_task(task))}
+    stamps = {benchmark.task(it.code): _stamp(kept.loader, benchmark, it) for benchmark, it in read}
+    if kept.loader.images_changed() or any(kept.stamps.get(task, it) != it for task, it in stamps.items()):
+        kept.loader, kept.stamps = Loader(data), {}
+    kept.stamps |= stamps
+    kept.loader.try_hub_again()
+    return kept.loader
+
+
+def _read_for(loader: Loader, benchmark: Benchmark, language: Language) -> list[tuple[Benchmark, Language]]:
+    """A translation takes its golds, and perhaps its images, from English, and its subset from the leader."""
+    read = [language, get_language(ENGLISH)]
+    with suppress(InputError):
+        read.append(loader.leader(benchmark, language))
+    return [(benchmark, it) for it in read]
+
+
+def _stamp(loader: Loader, benchmark: Benchmark, language: Language) -> object:
+    try:
+        source = loader.source(benchmark, language) or {}
+    except InputError:
+        source = {}  # loading says what is wrong, if the task needs it
+    named = (Path(name) for key in ("file", "dataset", TRANSLATION) for name in as_tuple(source.get(key, ())))
+    files = {file: stamp_of(file) for place in named for file in (place, *place.rglob("*"))}
+    return benchmark, language, source, files

@@ -1,1 +1,0 @@
-"""The Python interface, which the package itself exports: `evaluate`, `load_run` and `MvlmCallback`."""

@@ -1,0 +1,93 @@
+"""`mvlm check`"""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from ..pack.errors import InputError
+from .options import Data, Json
+
+
+def check(
+    tasks: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES", help="Tasks or groups, such as pope,mme_de. [default: all that the data has]"
+        ),
+    ] = None,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Find faults in the data, with no model. Exit 1: a fault would change a score.
+
+    Example: mvlm check --data my_data
+    """
+    from ..data.check import check_task, describe, describe_errors
+    from ..data.load import Loader, held_by, select
+    from ..pack.benchmarks import SUITE
+    from ..pack.settings import installed_settings
+    from ..pack.tasks import expand, parse_task, without_overlap
+
+    loader = Loader(installed_settings({"data": data})["data"])
+    checks = {}
+    for task in select(",".join(tasks), loader) if tasks else held_by(loader):
+        found = checks[task] = check_task(*parse_task(task), loader)
+        if not as_json and not found.error:
+            typer.echo(describe(task, found))
+    for text in describe_errors({task: found.error for task, found in checks.items() if found.error}):
+        typer.echo(text, err=True)
+    if not checks:
+        raise InputError(
+            f"{loader.data} has no task to check. A task's file is named after it, as {{benchmark}}_de.tsv; "
+            "a YAML file given as `data` can name any other. A benchmark of your own needs MVLM_BENCHMARKS."
+        )
+    suite = expand([SUITE])
+    absent = [name for name in suite if name not in checks]
+    if not tasks and 0 < len(absent) < len(suite):
+        typer.echo(f"Not in the data: {', '.join(without_overlap(absent))}", err=True)
+    if as_json:
+        typer.echo(json.dumps({task: found.to_json() for task, found in checks.items()}))
+    raise typer.Exit(max(found.exit_code for found in checks.values()))
+
+
+def tasks(as_json: Json = False) -> None:
+    """List the benchmarks, their languages and their data."""
+    from ..pack.benchmarks import PAPER, SUITE, benchmarks, translations
+    from ..pack.languages import languages
+
+    listing: dict[str, Any] = {
+        name: {
+            "title": it.title,
+            "kind": it.kind,
+            "metrics": it.metrics,
+            "version": int(it.version),
+            "in_suite": name in PAPER,
+            "languages": it.languages,
+            "mean_of": translations(it),
+            "tasks": list(map(it.task, it.languages)),
+            "sources": {code: _described(it.source(code)) for code in it.languages},
+        }
+        for name, it in benchmarks().items()
+    }
+    if as_json:
+        typer.echo(json.dumps(listing))
+        return
+    for name, it in listing.items():
+        typer.echo(
+            f"{name}: {it['title']}, {it['kind']}, {it['metrics'][0]}" + f", in {SUITE}" * it["in_suite"]
+        )
+        places: dict[str, list[str]] = {}
+        for code, source in it["sources"].items():
+            places.setdefault(source["dataset"] if source else "your --data", []).append(code)
+        for place, codes in places.items():
+            typer.echo(f"  {' '.join(codes):<18} from {place}")
+    typer.echo(
+        "\nA task is {benchmark}_{language}. "
+        f"With your own data, each benchmark runs in: {' '.join(languages())}.\n"
+        "MVLM_BENCHMARKS and MVLM_LANGUAGES name files that add more."
+    )
+
+
+def _described(source: dict[str, Any] | None) -> dict[str, Any] | None:
+    return source and {key: it for key, it in source.items() if key != "in_language"}

@@ -1,1 +1,0 @@
-"""The rules that find faults in a translation, for `mvlm check`, `mvlm translate` and reports."""

@@ -1,0 +1,145 @@
+"""Translated text, laid over the English items."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..pack.benchmarks import Source
+from ..pack.errors import InputError
+from ..pack.items import Item
+from ..pack.languages import Language
+from ..pack.settings import SAMPLE
+from ..pack.task_data import Fault, TaskData
+from ..translate.checks import FIRST_OPTION, HINT, QUESTION, Judge
+from ..translate.workbook import UNTRANSLATED, Entry, Key, Texts
+from .align import GOLD_DIFFERS, MENDED, Match, best_match, disagreements
+from .faults import as_faults
+
+# These come from English, so the translation's own do not stop a run.
+TAKEN_FROM_ENGLISH = (
+    "gold_unreadable",
+    "gold_not_an_option",
+    "category_unknown",
+    "pair_ambiguous",
+    "circle_ambiguous",
+    "image_unusable",
+)
+
+
+def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
+    """Every English item, with its image and gold, in the translation's words."""
+    file = text.source["location"]
+    has_hints = "hint" in (*text.source["layout"]["columns"], *source.get("columns", ()))
+    if not has_hints and any(item.hint for item in english.items):
+        problem = f"English has hints, and {file} has no column for them (write null to ask with none)."
+        raise InputError(problem, columns={"hint": None})
+    key, pairing = _match(text, english, source)
+    partners = pairing.partners
+    unscorable = [it for it in text.unscorable if it.kind not in TAKEN_FROM_ENGLISH]
+    doubts = [
+        it._replace(kind="unused_gold_unreadable") for it in text.unscorable if it.kind.startswith("gold")
+    ]
+    for fault in disagreements(text.items, pairing, file):
+        (doubts if fault.kind in (GOLD_DIFFERS, "not_in_english") else unscorable).append(fault)
+    translations = {partners[row.position].position: row for row in text.items if row.position in partners}
+    translations |= _missing_rotations(english.items, translations)
+
+    items = []
+    for item in english.items:
+        if item.position not in translations:
+            detail = f"this English row has no translation (matched by {key})"
+            unscorable.append(Fault("untranslated", file, item.id, detail))
+        row = translations.get(item.position, item)
+        items.append(replace(item, question=row.question, hint=row.hint, options=row.options))
+    laid_over = over(english) | {
+        "match": key,
+        "gold_disagreements": sum(fault.kind == GOLD_DIFFERS for fault in doubts),
+        # Another letter may mean that the options were reordered, which a gap must not be blamed for.
+        "other_letters": [
+            partners[position].id
+            for position, kind in pairing.disagreements.items()
+            if kind == GOLD_DIFFERS and not english.benchmark.yes_no
+        ],
+        "rows_not_in_english": len(text.items) - len(partners),
+    }
+    unscorable += english.unscorable
+    data = TaskData(english.benchmark, text.source | laid_over, items, english.pictures, unscorable, doubts)
+    return data.noting(f"{count:,} {MENDED}") if (count := laid_over["gold_disagreements"]) else data
+
+
+def over(english: TaskData) -> dict[str, Any]:
+    """What a translation's source says of its English. One of the sample is marked as a sample too."""
+    return {"english": english.source} | ({"kind": SAMPLE} if english.source["kind"] == SAMPLE else {})
+
+
+def as_english_is_asked(laid_over: TaskData, english: TaskData) -> TaskData:
+    """A translation with the English task's notes, and without the rows that it has set aside."""
+    for note in english.source.get("notes", ()):
+        laid_over = laid_over.noting(note)
+    if not (ids := english.source.get("set_aside")):
+        return laid_over
+    items = [item for item in laid_over.items if item.id not in ids]
+    faults = [fault for fault in laid_over.unscorable if fault.id not in ids]
+    return replace(laid_over, items=items, unscorable=faults, source=laid_over.source | {"set_aside": ids})
+
+
+def _missing_rotations(english: list[Item], translations: dict[int, Item]) -> dict[int, Item]:
+    """A translation of the originals serves for their rotations, with the options in their order."""
+    originals = {it.unit: it for it in english if it.original and it.position in translations}
+    rotations = {}
+    for item in english:
+        original = None if item.original else originals.get(item.unit)
+        if original is None or item.position in translations:
+            continue
+        row = translations[original.position]
+        translated = dict(zip(original.options, row.options, strict=False))
+        if item.question == original.question and translated.keys() >= set(item.options):
+            options = tuple(translated[option] for option in item.options)
+            rotations[item.position] = replace(row, options=options)
+    return rotations
+
+
+def _match(text: TaskData, english: TaskData, source: Source) -> Match:
+    ours, theirs = text.items, english.items
+    if found := best_match(ours, theirs, english.benchmark, source.get("match")):
+        return found
+    problem = (
+        f"the {len(ours):,} rows of {text.source['location']} do not line up with the {len(theirs):,} "
+        f"English rows of {english.source['location']} by {source.get('match', 'id or image')}. "
+        "Give the translation the English ids or image names, and keep the order of the options."
+    )
+    if "match" not in source and len(ours) == len(theirs):
+        raise InputError(f"{problem} Or, if the rows are in the same order, say so.", match="position")
+    raise InputError(problem)
+
+
+def translated_task(
+    english: TaskData, entries: Mapping[Key, Entry], language: Language, file: str
+) -> TaskData:
+    """A flagged row is asked as the workbook has it, in English where a cell is empty."""
+    texts = Texts(english)
+    flaws = texts.flaws(entries, Judge(language))
+    used = {it: [entries[key] for key in keys.values() if key in entries] for it, keys in texts.keys.items()}
+    asked = {
+        wording: [it or kept for it, kept in zip(texts.translated(wording, entries), wording, strict=True)]
+        for wording in texts.keys
+    }
+    items, doubts, edited = [], list[Fault](), 0
+    for item, wording in zip(english.items, texts.of_items, strict=True):
+        new = asked[wording]
+        items.append(replace(item, question=new[QUESTION], hint=new[HINT], options=tuple(new[FIRST_OPTION:])))
+        doubts += as_faults(flaws.get(wording, ()), file, item)
+        edited += any(entry.edited for entry in used[wording])
+    filled = [entry for some in used.values() for entry in some if entry.translation]
+    models = sorted({entry.model for entry in filled if entry.model and entry.machine})
+    flagged = list(dict.fromkeys(fault.id for fault in doubts))
+    facts = {"models": models, "edited_rows": edited, "flagged": flagged}
+    source = {"kind": "file", "location": file, "revision": None, "match": "text"} | over(english)
+    data = TaskData(english.benchmark, source, items, english.pictures, list(english.unscorable), doubts)
+    if not filled:
+        detail = "the workbook translates nothing of this task. Fill it in, or give `mvlm translate` a model"
+        data.unscorable += [Fault(UNTRANSLATED, file, item.id, detail) for item in items]
+        return replace(data, doubts=[], source=source | {"translation": facts})
+    by = f"by {' and '.join(models)}" if models else "with no model on record"
+    note = f"the user's own translation, not the paper's, made {by}; {edited:,} of {len(items):,} rows edited"
+    return data.noting(note + (f", {len(flagged):,} flagged" if flagged else ""), translation=facts)

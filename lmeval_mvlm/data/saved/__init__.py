@@ -1,1 +1,0 @@
-"""Replies that another tool saved, as the items of a task."""

@@ -1,0 +1,288 @@
+"""From the `data` setting, a folder or a YAML file, to one task's source."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+import yaml
+
+from ..pack import yaml_files
+from ..pack.benchmarks import MULTILINGUAL, ROLES, STYLES, Benchmark, Source, benchmarks, column_names
+from ..pack.errors import InputError
+from ..pack.languages import ENGLISH, languages
+from ..pack.settings import SAMPLE
+from ..pack.tasks import require_known, tasks
+from ..pack.text import words
+from .align import KEYS
+from .tables import FORMATS, Table
+
+DEFAULT, HUB, PLACEHOLDER = "default", "hub", "{language}"
+TRANSLATION = "translation"  # the key that names a workbook of `mvlm translate`
+DATA_FILE = "data.yaml"  # what that command calls the file
+
+_PLACES = {"dataset", "file", TRANSLATION}
+_CHOICES = {"answers": STYLES, "match": KEYS}
+_KEYS = (
+    "dataset",
+    "config",
+    "revision",
+    "images",
+    "file",
+    "split",
+    *_CHOICES,
+    "text_only",
+    "columns",
+    TRANSLATION,
+)
+
+UNKNOWN_COLUMN = "COLUMN"
+
+_HINTING_WORDS = {
+    "question": {"question", "query", "prompt", "text"},
+    "hint": {"hint", "context"},
+    "options": {"options", "choices", "candidates"},
+    "answer": {"answer", "gold", "label", "correct", "gt", "truth", "target"},
+    "category": {"category", "subtask", "task", "type"},
+    "image": {"image", "images", "img", "picture", "photo"},
+    "id": {"id", "idx", "qid", "uid"},
+}
+_LONGEST_GUESSED_GOLD = 5
+_SHORTEST_IMAGE = 64  # in base64
+
+
+class NoDataError(InputError):
+    """The `data` setting has nothing for a task."""
+
+
+def resolve_source(benchmark: Benchmark, code: str, data: str | None, seen: Sequence[Path] = ()) -> Source:
+    """`seen` are the YAML files whose `default` has led here."""
+    if data == SAMPLE:
+        return {SAMPLE: True, "in_language": True}
+    if data is None or Path(data).is_dir():
+        # `default` is what a new YAML file needs to leave the other tasks as they are.
+        return _default_entry(benchmark, code, data) | {DEFAULT: data or HUB}
+    if not Path(data).exists():
+        raise InputError(
+            f"The `data` setting is {data}, which does not exist. Give `sample`, a folder of task files or "
+            "a YAML file, or leave it unset for the Hugging Face datasets."
+        )
+    if Path(data).suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(
+            f"The `data` setting is {data}, which is neither a folder nor a YAML file. Give a folder "
+            f"that holds task files such as {benchmark.task(code)}.tsv."
+        )
+    if Path(data).resolve() in seen:
+        raise InputError(f"The `{DEFAULT}` of {data} leads back to that file.")
+    return _with_known_layout(_yaml_entry(benchmark, code, Path(data), seen), benchmark)
+
+
+def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Source:
+    task = benchmark.task(code)
+    if folder is None:
+        if declared := benchmark.source(code):
+            return declared
+        raise NoDataError(
+            f"{task} has no dataset on the hub. Set `data` to a folder with {task}.tsv in it"
+            + (
+                "."
+                if code == ENGLISH
+                else f", or make it from the English with `mvlm translate --to {code}`."
+            )
+        )
+    if found := task_file(folder, task, FORMATS):
+        return found
+    if any(Path(folder, task, it).is_file() for it in ("state.json", "dataset_dict.json")):
+        return {"dataset": str(Path(folder, task)), "in_language": True}
+    beside = Path(folder, DATA_FILE)
+    raise NoDataError(
+        f"{folder} has no file for {task}. Add one whose name ends in {', '.join(FORMATS)}, "
+        "leave the task out, or try the set-up with `--data sample`."
+        + (f" {beside} is read only where `data` names that file." if beside.is_file() else "")
+    )
+
+
+def _with_known_layout(source: Source, benchmark: Benchmark) -> Source:
+    """Fill in what is declared about the English original, where the user has not said otherwise."""
+    known = benchmark.sources.get(ENGLISH)
+    if not known or source.get("dataset", "") not in (known["dataset"], benchmark.about.get("formerly")):
+        return source
+    if source.get("config", known.get("config")) != known.get("config"):
+        known = {key: it for key, it in known.items() if key != "split"}
+    shared = known["dataset"] == benchmark.sources.get(DEFAULT, {}).get("dataset")
+    return source if shared else known | source | {"in_language": False}
+
+
+def _yaml_entry(benchmark: Benchmark, code: str, path: Path, seen: Sequence[Path]) -> Source:
+    default, entries = read_data_file(path)
+    task = benchmark.task(code)
+    names = [benchmark.name, benchmark.task(MULTILINGUAL)]
+    if code == ENGLISH:
+        shared = entries.get(benchmark.name, {})
+        names = [] if shared.get("text_only") or TRANSLATION in shared else [benchmark.name]
+    names = [name for name in (*names, task) if name in entries]
+    if not names and default is None:
+        raise NoDataError(
+            f"{path} has no entry for {task}. Add one, or add the line `{DEFAULT}: {HUB}` to take tasks "
+            "with no entry from the Hugging Face datasets."
+        )
+    entry: Source = {}
+    for name in names:
+        # An entry that names a place starts afresh. Any other adds to the wider one.
+        if not _PLACES.isdisjoint(entries[name]):
+            entry = {"in_language": name == task}
+        entry |= entries[name]
+    entry = _located(entry, code, path.parent)
+    if _PLACES.isdisjoint(entry):
+        place = None if default in (None, HUB) else str(_beside(path.parent, str(default)))
+        if place and not Path(place).exists():
+            if default != SAMPLE:
+                raise InputError(f"The `{DEFAULT}` of {path} is {place}, which does not exist.")
+            place = SAMPLE
+        inherited = resolve_source(benchmark, code, place, [*seen, path.resolve()])
+        entry = {key: it for key, it in inherited.items() if key != DEFAULT} | entry
+    if TRANSLATION in entry and (code == ENGLISH or entry.keys() - {TRANSLATION, "in_language"}):
+        raise InputError(
+            f"{path}: `{TRANSLATION}` goes with no other key and not with English, as in {task}."
+        )
+    for key in entry.keys() & {"config", "split", "revision"}:
+        if "file" in entry and (key != "revision" or "dataset" not in entry):
+            raise InputError(f"{path}: {task} is read from a `file`, so `{key}` does not apply.")
+    if entry.get("text_only") and code == ENGLISH:
+        raise InputError(f"{path}: {task} cannot be `text_only`: translations take their images from it.")
+    if "match" in entry and not entry.get("text_only"):
+        raise InputError(f"{path}: {task} has `match`, which needs `text_only: true`.")
+    return entry
+
+
+def read_data_file(path: Path) -> tuple[str | None, dict[str, Source]]:
+    known = [DEFAULT, *benchmarks(), *tasks(), *(it.task(MULTILINGUAL) for it in benchmarks().values())]
+    with yaml_files.reading(path, "`data` file") as content:
+        entries = yaml_files.mapping("the file", content)
+        require_known("task or benchmark", entries, known)
+        default = yaml_files.text(DEFAULT, entries.pop(DEFAULT)) if DEFAULT in entries else None
+        return default, {name: _entry(name, entry) for name, entry in entries.items()}
+
+
+def _entry(name: str, content: Any) -> Source:
+    entry = yaml_files.mapping(f"`{name}`", content, f"setting of {name}", _KEYS)
+    for key, value in entry.items():
+        where = f"{name}.{key}"
+        if key in _CHOICES:
+            entry[key] = yaml_files.choice(where, value, _CHOICES[key])
+        elif key in ("file", "split"):
+            entry[key] = yaml_files.texts(where, value)
+        else:
+            read = {"columns": column_names, "text_only": yaml_files.switch}.get(key, yaml_files.text)
+            entry[key] = read(where, value)  # type: ignore[operator]
+    return entry
+
+
+def _located(given: Source, code: str, folder: Path) -> Source:
+    """The entry with its language filled in, and its paths taken from the YAML file's folder."""
+    entry = dict(given)
+    for key in given.keys() & {"dataset", "config", "images", TRANSLATION}:
+        entry[key] = given[key].replace(PLACEHOLDER, code)
+    for key in given.keys() & {"file", "split"}:
+        entry[key] = [it.replace(PLACEHOLDER, code) for it in given[key]]
+    own_column = PLACEHOLDER in (given.get("columns", {}).get("question") or "")
+    if own_column or any(entry[key] != given[key] for key in given.keys() - {"images"}):
+        entry["in_language"] = True
+    if "file" in entry and "dataset" not in entry:
+        entry["file"] = list(dict.fromkeys(str(it) for way in entry["file"] for it in _files(folder, way)))
+    for key in entry.keys() & {"images", TRANSLATION}:
+        entry[key] = str(_beside(folder, entry[key]))
+    if "dataset" in entry and _beside(folder, entry["dataset"]).is_dir():
+        entry["dataset"] = str(_beside(folder, entry["dataset"]))
+    return entry
+
+
+def _beside(folder: Path, path: str) -> Path:
+    return folder / Path(path).expanduser()
+
+
+def _files(folder: Path, pattern: str) -> list[Path]:
+    path = _beside(folder, pattern)
+    if path.is_file():
+        return [path]
+    root = Path(path.anchor) if Path(pattern).expanduser().is_absolute() else folder
+    try:
+        found = sorted(root.glob(str(path.relative_to(root))))
+    except (IndexError, ValueError):  # not a valid pattern
+        found = []
+    if not found:
+        raise InputError(f"The `data` file names {path}, but there is no such file.")
+    return found
+
+
+def task_file(folder: str, task: str, suffixes: Collection[str]) -> Source | None:
+    if not Path(folder).is_dir():
+        raise InputError(f"{folder} is not a folder. Give one with {task}.tsv in it.")
+    names = [task + suffix for suffix in suffixes]
+    files = sorted(str(it) for it in Path(folder).iterdir() if it.name.lower() in names)
+    if len(files) > 1:
+        raise InputError(f"Keep one file for {task}, not {' and '.join(files)}.")
+    return {"file": files[0], "in_language": True} if files else None
+
+
+def settle(task: str, source: Source, error: InputError) -> str:
+    """What to write so that the source can be read."""
+    columns = error.settings.get("columns")
+    if columns is None:
+        return draft(
+            task, source, f"Set {' and '.join(f'`{it}`' for it in error.settings)}", **error.settings
+        )
+    if not columns:
+        return draft(task, source, "If it is, give the task an entry of its own")
+    if error.table and not any(columns.values()):
+        columns = columns | _guess_columns(error.table)
+    proposed = {role: column or UNKNOWN_COLUMN for role, column in columns.items()}
+    return draft(task, source, "Name the right columns", columns=proposed)
+
+
+def draft(task: str, source: Source, action: str, **changes: Any) -> str:
+    """A sentence and the task's entry, as it stands but for the changes."""
+    entry = source | changes | {"columns": source.get("columns", {}) | changes.get("columns", {})}
+    written = {key: it for key, it in entry.items() if it and key not in (DEFAULT, "in_language")}
+    content: dict[str, Any] = {task: {key: _one_or_many(it) for key, it in written.items()}}
+    where = "the `data` file"
+    if DEFAULT in source:
+        content = {DEFAULT: source[DEFAULT]} | content
+        where = "a YAML file, and give that file as `data`"
+    lines = yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=1000)
+    return f"{action} in {where}:\n\n{indent(lines, '  ')}"
+
+
+def _one_or_many(value: Any) -> Any:
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def _guess_columns(table: Table) -> dict[str, str]:
+    """Likely columns of roles that have none, by name and then by the first row. Shown, never used."""
+    usual = {words(name): role for role, names in ROLES.items() for name in names.split()}
+    found = {usual.get(words(column)) for column in table.columns}
+    free = [column for column in table.columns if words(column) not in usual and len(column) > 1]
+    first = next(iter(table.rows(free)), {}) if free else {}
+    guesses: dict[str, str] = {}
+    for fits in (_is_named_like, lambda role, column: _role_of(first.get(column)) == role):
+        for role in (role for role in _HINTING_WORDS if role not in found):
+            for column in (it for it in free if it not in guesses.values() and fits(role, it)):
+                guesses.setdefault(role, column)
+    return guesses
+
+
+def _is_named_like(role: str, column: str) -> bool:
+    native = (words(getattr(it.frame, role, "")) for it in languages().values())
+    return not _HINTING_WORDS[role].union(*native).isdisjoint(words(column))
+
+
+def _role_of(cell: Any) -> str | None:
+    content = str(cell or "")
+    if content.startswith("["):
+        return "options"
+    if isinstance(cell, str) and "?" in cell and not cell.startswith("{"):
+        return "question"
+    encoded = len(content) > _SHORTEST_IMAGE and " " not in content
+    if encoded or isinstance(cell, bytes | dict) or content.lower().endswith((".jpg", ".jpeg", ".png")):
+        return "image"
+    return "answer" if cell is not None and 0 < len(str(cell)) <= _LONGEST_GUESSED_GOLD else None

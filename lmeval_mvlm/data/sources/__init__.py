@@ -1,1 +1,0 @@
-"""Where a task's rows and images are: the `data` file, datasets and image folders."""

@@ -1,1 +1,0 @@
-"""Tables in files as people, spreadsheets and libraries save them."""

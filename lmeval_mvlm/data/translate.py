@@ -1,0 +1,142 @@
+"""One call of `mvlm translate`, language by language."""
+
+import json
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..backends.contract import Engine
+from ..pack.benchmarks import Benchmark
+from ..pack.errors import InputError
+from ..pack.files import replacing
+from ..pack.languages import ENGLISH, Language, get_language
+from ..pack.settings import installed_settings
+from ..pack.tasks import parse_task
+from ..translate.checks import Judge
+from ..translate.translator import Translator
+from ..translate.workbook import Texts, read_sheet, update_workbook, uses_of
+from .load import Loader, held_by, select
+from .sources import DATA_FILE, DEFAULT, HUB, TRANSLATION, read_data_file
+
+_REPLIES, _LOCK = "unfinished", ".lock"
+
+_HEADING = "# Give this file as `data`. `default` is where the English and all other tasks come from.\n"
+_DEFAULT_LINE = re.compile(rf"^{DEFAULT}:.*$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    engine: Engine
+
+
+@dataclass(frozen=True)
+class Translated:
+    workbook: Path
+    tasks: list[str]
+    texts: int
+    edited: int
+    flagged: int
+    flags: Counter[str]  # the texts with each kind
+    requests: int
+    refusals: Counter[str]  # the requests with each cause
+
+
+def translate(
+    languages: Sequence[Language], tasks: str | None, data: str | None, model: Model | None, out: Path
+) -> Iterator[Translated]:
+    data_file, data = out / DATA_FILE, installed_settings({"data": data})["data"]
+    loader = Loader(data or (str(data_file.resolve()) if data_file.exists() else None))
+    benchmarks = _benchmarks(tasks, loader)
+    # Whatever can stop the command does so before a request is paid for.
+    data_file_with(out, data, benchmarks, languages)
+    english = [Texts(loader.inspect(it, get_language(ENGLISH))) for it in benchmarks]
+    uses = uses_of(english)
+    with alone_in(out):
+        for language in languages:
+            path, store, judge = workbook_of(out, language), store_of(out, language), Judge(language)
+            before = read_sheet(path).entries if path.exists() else {}
+            translator = Translator(model.engine, model.name, store, judge) if model else None
+            new = translator.translate(english, before) if translator else {}
+            entries, flaws = update_workbook(path, english, uses, new, judge)
+            with replacing(data_file) as draft:
+                draft.write_text(data_file_with(out, data, benchmarks, [language]), "utf-8")
+            if translator and store.exists():
+                shutil.rmtree(store)  # or the next call would get the same faulty replies from it
+            yield Translated(
+                workbook=path,
+                tasks=[it.task(language.code) for it in benchmarks],
+                texts=len(uses),
+                edited=sum(entries[key].edited for key in uses),
+                flagged=len(flaws),
+                flags=Counter(flaw.kind for some in flaws.values() for flaw in some),
+                requests=translator.requests if translator else 0,
+                refusals=translator.refusals if translator else Counter(),
+            )
+
+
+def _benchmarks(tasks: str | None, loader: Loader) -> list[Benchmark]:
+    if tasks:
+        return list(dict.fromkeys(parse_task(task)[0] for task in select(tasks, loader)))
+    held = [benchmark for benchmark, language in map(parse_task, held_by(loader)) if language.code == ENGLISH]
+    if not held:
+        raise InputError(
+            f"{loader.data} has no English task to translate, such as a file {{benchmark}}_en.tsv."
+        )
+    return held
+
+
+def workbook_of(folder: Path, language: Language) -> Path:
+    return folder / f"{language.code}.xlsx"
+
+
+def store_of(folder: Path, language: Language) -> Path:
+    """The replies that are not in the workbook yet."""
+    return folder / f"{_REPLIES}-{language.code}"
+
+
+@contextmanager
+def alone_in(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / _LOCK, timeout=0):
+            yield
+    except Timeout:
+        raise InputError(f"Another `mvlm translate` is using {folder}. Wait for it to end.") from None
+
+
+def data_file_with(
+    folder: Path, data: str | None, benchmarks: Sequence[Benchmark], languages: Sequence[Language]
+) -> str:
+    """The text of `data.yaml` with these tasks. Lines are only added, so that a user's own stay."""
+    path = folder / DATA_FILE
+    default, entries = read_data_file(path) if path.exists() else (None, {})
+    text = path.read_text("utf-8-sig") if path.exists() else f"{_HEADING}{DEFAULT}: {HUB}\n"
+    if path.exists() and not (
+        _DEFAULT_LINE.search(text) and any(TRANSLATION in it for it in entries.values())
+    ):
+        raise InputError(f"{path} was not written by `mvlm translate`. Choose another folder for --out.")
+    if data and Path(data) != path.resolve():
+        if default and data not in (default, str((folder / Path(default).expanduser()).resolve())):
+            raise InputError(
+                f"{path} takes its English from {default}, not from {data}. If that has moved, "
+                f"change its `{DEFAULT}` line. Otherwise choose another folder for --out."
+            )
+        text = _DEFAULT_LINE.sub(lambda _: f"{DEFAULT}: {json.dumps(data, ensure_ascii=False)}", text)
+    lines = [text.rstrip("\n")]
+    for language in languages:
+        entry = {TRANSLATION: workbook_of(folder, language).name}
+        for task in (benchmark.task(language.code) for benchmark in benchmarks):
+            if task not in entries:
+                lines.append(f"{task}: {{{TRANSLATION}: {entry[TRANSLATION]}}}")
+            elif entries[task] != entry:
+                raise InputError(
+                    f"{path} takes {task} from elsewhere. Remove that entry, or leave the task out."
+                )
+    return "\n".join(lines) + "\n"

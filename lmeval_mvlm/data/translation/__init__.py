@@ -1,1 +1,0 @@
-"""A translation that is only text, in a table or a workbook, laid over the English task."""

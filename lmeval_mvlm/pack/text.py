@@ -1,0 +1,59 @@
+"""Small things that are done to text everywhere."""
+
+import math
+from collections.abc import Iterable, Sequence
+from datetime import datetime, time, timedelta
+from functools import lru_cache
+from typing import Any
+from unicodedata import normalize
+
+import regex
+
+from .errors import InputError
+
+# For what follows from a text alone: rows repeat their texts, and every language has the same English.
+remembering = lru_cache(maxsize=2**15)
+_NAMED_AT_MOST = 5
+
+
+@lru_cache(2**15)
+def words(name: str) -> tuple[str, ...]:
+    """The words of a column's, config's or split's name, whatever their case and separators."""
+    return tuple(regex.findall(r"[\pL\pM\pN]+", normalize("NFC", name).casefold()))
+
+
+def count_words(text: str) -> int:
+    return sum(len(word) > 1 and word.isalpha() for word in words(text))
+
+
+def text(cell: Any) -> str:
+    """The cell's text, unaltered. An empty cell is ""."""
+    if cell is None or isinstance(cell, str):
+        return cell or ""
+    if isinstance(cell, float):
+        # One empty cell makes pandas store a column of whole numbers as floats.
+        return "" if math.isnan(cell) else str(int(cell) if cell.is_integer() else cell)
+    if isinstance(cell, bytes | dict | list | tuple | datetime | time | timedelta):
+        raise InputError(f"{shown(str(cell))} is not plain text")
+    return str(cell)
+
+
+def shown(value: str) -> str:
+    """A value for a message: short, quoted and on one line."""
+    return repr(value if len(value) <= 60 else value[:60] + "…")
+
+
+@remembering
+def plain(text: str) -> str:
+    return " ".join(text.split()).rstrip(".").casefold()
+
+
+def joined(names: Sequence[str], joint: str = "and") -> str:
+    *others, last = names
+    return f"{', '.join(others)} {joint} {last}" if others else last
+
+
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    rest = len(names) - _NAMED_AT_MOST
+    return ", ".join(names[:_NAMED_AT_MOST]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,1 +1,0 @@
-"""From a run's folder to its records."""

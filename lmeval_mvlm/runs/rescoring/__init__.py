@@ -1,1 +1,0 @@
-"""Make a run of replies that are saved in files."""

@@ -1,0 +1,1 @@
+"""`mvlm score`: make a run of replies that are saved in files."""

@@ -1,0 +1,148 @@
+"""Which files hold saved replies, to which task and of which model, as their names and folders say."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..pack.benchmarks import benchmarks
+from ..pack.errors import InputError
+from ..pack.languages import ENGLISH, languages
+from ..runs.folder import EARLIER, REPLIES, date_of
+from .logs import earlier_results, is_ours, log_lines
+
+_TABLES = (".xlsx", ".tsv", ".csv", ".txt", ".json", ".jsonl", ".parquet", ".arrow")
+_LANGUAGE = "{language}"
+# lm-eval's and lmms-eval's logs have the task's name alone. VLMEvalKit puts the model's before it.
+_LOG = re.compile(r"(?:\d{8}_\d{6}_)?samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?")
+# What those tools write beside the replies. Some of these files have the replies again.
+_BESIDE = re.compile(r"status|results_\d{4}-.*|[\d_]+_results|.*_(?:acc|score|auxmatch|result)")
+_DATED_FOLDER = re.compile(r"T\d{8}")  # VLMEvalKit's, inside the model's
+
+
+class SavedFile(NamedTuple):
+    path: Path
+    task: str
+    english_assumed: bool  # nothing said which language it is in
+
+
+class Named(NamedTuple):
+    task: str
+    prefix: str  # what stands before the task, such as the model's name
+    says_language: bool
+
+
+def saved_files(
+    places: Sequence[Path], task: str | None, model: str | None, out: Path | None
+) -> tuple[dict[str, list[SavedFile]], list[Path]]:
+    """The files to score, by model, and those of the folders whose names say no task."""
+    found: dict[Path, tuple[Path, Named]] = {}
+    unnamed = []
+    for place in places:
+        if not place.exists():
+            raise InputError(f"{place} is not a file or a folder. Give saved replies or a sample log.")
+        for path in _walk(place, out) if place.is_dir() else [place]:
+            # A shell's * brings along all that lies beside the replies.
+            if (place.is_dir() or places[1:]) and _holds_no_replies(path):
+                continue
+            named = _named(path)
+            if path == place:
+                named = _as_given(path, named, task)
+            if named is None:
+                unnamed.append(path)
+            elif task in (None, named.task):
+                found.setdefault(path.resolve(), (path, named))
+    if not found:
+        raise InputError(
+            f"No file of {' or '.join(map(str, places[:3]))} is named as replies to {task or 'a task'}, as "
+            "pope_de.tsv is. Rename them, or give one file with `--task`."
+        )
+    return _by_model(list(found.values()), model), unnamed
+
+
+def task_in_name(stem: str) -> Named | None:
+    """The longest name of a task that ends a file's name. Two benchmarks' names may differ only in case."""
+    log = _LOG.fullmatch(stem)
+    spelt = {way.lower(): code for code, it in languages().items() for way in (*it.aliases, it.name, code)}
+    language = f"(?P<code>(?i:{'|'.join(map(re.escape, spelt))}))"
+    matches = []
+    for benchmark in benchmarks().values():
+        for name in (f"{benchmark.name}_{_LANGUAGE}", *benchmark.about.get("saved_as", ())):
+            before, has_language, after = map(re.escape, name.partition(_LANGUAGE))
+            ending = before + language + after if has_language else f"{before}(?:_{language})?"
+            pattern = f"(?P<prefix>){ending}" if log else f"(?:(?P<prefix>.*?)_)??{ending}"
+            for flags in (0, re.IGNORECASE):
+                if it := re.fullmatch(pattern, log[1] if log else stem, flags):
+                    code = spelt[it["code"].lower()] if it["code"] else ENGLISH
+                    named = Named(benchmark.task(code), it["prefix"] or "", bool(it["code"]))
+                    matches.append(((len(named.prefix), flags), named))
+    return min(matches, key=lambda match: match[0])[1] if matches else None
+
+
+def _walk(folder: Path, out: Path | None) -> Iterator[Path]:
+    for path in sorted(folder.iterdir(), key=lambda it: (it.is_dir(), it.name)):
+        if not path.is_dir():
+            yield path
+        elif not (path.name in (EARLIER, REPLIES) and any(folder.glob("**/results_*.json"))):
+            written_now = out and out.resolve() == path.resolve()
+            leads_back = path.resolve() in (it.resolve() for it in path.absolute().parents)
+            yield from () if written_now or leads_back or path.name[0] == "." else _walk(path, out)
+
+
+def _holds_no_replies(path: Path) -> bool:
+    """No pickle is ever opened: loading one runs its code."""
+    left_by_a_program = path.name.startswith((".", "~$"))
+    return left_by_a_program or path.suffix.lower() not in _TABLES or bool(_BESIDE.fullmatch(path.stem))
+
+
+def _named(path: Path) -> Named | None:
+    # Our own logs say what they are, whatever they are called.
+    if path.suffix.lower() == ".jsonl" and (date_of(path) or not _LOG.fullmatch(path.stem)):
+        first = next(log_lines(path), None)
+        if first and is_ours(first):
+            return Named(f"{first['doc']['benchmark']}_{first['doc']['language']}", "", True)
+    return task_in_name(path.stem)
+
+
+def _as_given(path: Path, named: Named | None, task: str | None) -> Named:
+    if task:
+        return Named(task, named.prefix if named else "", True)
+    if named is None:
+        raise InputError(f"Say which task {path.name} holds, with `--task`. `mvlm tasks` lists them.")
+    return named
+
+
+def _by_model(found: list[tuple[Path, Named]], model: str | None) -> dict[str, list[SavedFile]]:
+    """Folders of one name are one model's, unless their files' names begin with several."""
+    prefixes = defaultdict(set)
+    for path, named in found:
+        prefixes[_home(path).name].add(named.prefix)
+    models: dict[str, dict[str, SavedFile]] = defaultdict(dict)
+    for path, named in sorted(found, key=lambda it: _is_dated(it[0])):
+        prefix = named.prefix if len(prefixes[_home(path).name]) > 1 else ""
+        name = model or (earlier_results(path) or {}).get("model_name") or prefix or _home(path).name
+        file = SavedFile(path, named.task, not named.says_language)
+        other = models[name].setdefault(file.task, file).path
+        # VLMEvalKit links a task's latest replies into the model's folder, and keeps the earlier ones.
+        superseded = (
+            _is_dated(path) and not _is_dated(other) and _home(other) / other.name == _home(path) / path.name
+        )
+        if other != path and not superseded:
+            raise InputError(
+                f"{other} and {path} are both {name}'s replies to {file.task}. Give one of them."
+            )
+    return {name: list(files.values()) for name, files in models.items()}
+
+
+def _is_dated(path: Path) -> bool:
+    return bool(_DATED_FOLDER.match(_folder(path).name))
+
+
+def _folder(path: Path) -> Path:
+    return Path(os.path.abspath(path)).parent  # noqa: PTH100 (`resolve` would follow a link)
+
+
+def _home(path: Path) -> Path:
+    return _folder(path).parent if _is_dated(path) else _folder(path)
