@@ -3,12 +3,10 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import regex
 
@@ -16,7 +14,7 @@ from . import yaml_files
 from .benchmarks import benchmarks
 from .errors import InputError
 from .items import LETTERS, NO, YES, Item
-from .languages import ENGLISH, Language, get_language, languages, shipped_language
+from .languages import ENGLISH, Language, get_language, instruction, languages, shipped_language
 from .settings import ENGLISH_PROMPT, NATIVE_PROMPT, PROMPTS, SHORT_PROMPT
 from .tasks import parse_task, tasks
 from .text import words
@@ -24,9 +22,6 @@ from .text import words
 # lm-eval's back ends put the image where this stands.
 IMAGE_PLACEHOLDER = "<image>"
 STRAY_PLACEHOLDER = regex.compile(f"{IMAGE_PLACEHOLDER}\n?")  # asks for a second image
-_END, _TEXT = r"[\p{STerm};\n]", r"[^\p{STerm};\n]"  # of a sentence, and within one
-_ASKS = r"[^\p{STerm};:,，：\n]{0,60}[?？؟]"
-_MARKS = r"[\p{Zs}\p{Quotation_Mark},:()¿¡]{0,6}"
 
 # Each text has exactly these fields: one that is left out would hide a part of every question.
 _FIELDS = {
@@ -67,31 +62,6 @@ def build_prompt(item: Item, language: Language, prompt_setting: str) -> str:
 def without_instruction(question: str, language: Language) -> str:
     question = instruction(shipped_language(ENGLISH)).sub("", question)
     return instruction(language).sub("", question).strip()
-
-
-@cache
-def instruction(language: Language) -> regex.Pattern[str]:
-    """Match "Please answer yes or no." in a language, however a translator put it."""
-    frame, english = language.frame, shipped_language(ENGLISH).frame
-    opener = _any_of(frame.instruction_openers)
-    # Translators often leave the two answers in English.
-    yes, no = _any_of(frame.yes + english.yes), _any_of(frame.no + english.no)
-    choice = rf"{yes}{_TEXT}{{1,14}}?{no}"
-    # The sentence may run on, as in "Geben Sie Ja oder Nein an.", but not into the question.
-    rest = rf"(?:[^\p{{STerm}};:,\n]{{1,25}}(?=[.!。।]|$))?(?:{_MARKS}{opener}){{0,2}}"
-    opened = rf"[(¡（]?{opener}{_TEXT}{{0,60}}?{choice}(?!{_ASKS}){rest}"
-    # Otherwise it opens a sentence after the question, or `the word "yes or no"` would match.
-    verb_last = rf"(?:{_TEXT}{{0,25}}?{opener}{rest}|(?={_MARKS}(?:{_END}|$)))"
-    bare = rf"(?<={_END}\s*){_MARKS}{choice}{verb_last}"
-    ending = rf"{_MARKS}[\p{{STerm}})]{{0,2}}"
-    return regex.compile(rf"(?i)\s{{0,3}}(?:{opened}|{bare}){ending}")
-
-
-def _any_of(phrases: Iterable[str]) -> str:
-    """Only in a script with capitals do spaces show where a word ends."""
-    forms = {normalize(form, it) for it in phrases for form in ("NFC", "NFD")}
-    parts = (map(regex.escape, regex.split("[ ']", it)) for it in sorted(forms)[::-1])
-    return rf"(?<!\p{{LC}})(?:{'|'.join(map(_MARKS.join, parts))})(?!\p{{LC}})"
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,9 @@ from pathlib import Path
 import pytest
 
 from lmeval_mvlm import read_choice, read_yes_no
-from lmeval_mvlm.data.load import load_task
 from lmeval_mvlm.pack import languages as shipped
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.languages import get_language, languages
-from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import changed, load, load_rows, write, yes_no_rows
 from tests.support import ScriptedModel, evaluate, mvlm
 
@@ -78,13 +76,16 @@ def test_a_perfect_model_that_answers_in_sentences_gets_full_marks(prompt, bench
     tasks = [f"{name}_{code}" for name in benchmarks.split() for code in languages()]
     results = evaluate(ScriptedModel(perfect), tasks, prompt=prompt, bootstrap_iters=0)["results"]
     marks = {
-        task: it.get("acc,multilingual") or it["score,multilingual"] / 2800 for task, it in results.items()
+        task: scores.get("acc,multilingual") or scores["score,multilingual"] / 2800
+        for task, scores in results.items()
     }
     assert marks == dict.fromkeys(tasks, 1)
     assert len(tasks) == 40
 
 
-@pytest.mark.parametrize("file", sorted(Path(shipped.__file__).parent.glob("*.yml")), ids=lambda it: it.stem)
+@pytest.mark.parametrize(
+    "file", sorted(Path(shipped.__file__).parent.glob("*.yml")), ids=lambda file: file.stem
+)
 def test_a_shipped_file_passes_the_checks_of_a_users_own(file, monkeypatch):
     own = get_language(file.stem)
     monkeypatch.setenv("MVLM_LANGUAGES", str(file))
@@ -146,14 +147,21 @@ def test_the_short_prompt_names_what_a_file_lacks(add, tmp_path):
         ("Pilih jawaban yang benar.", "[a, b]", "must hold text"),
         ("code: id", "code: Indo", "`code` must look like"),
         ("code: id", "code: id\ncode_page: cp0", "must be an encoding"),
-        ("  hint:", "  hnt:", "hnt"),
+        ("  hint:", "  hnt:", "Unknown key 'hnt'. Did you mean 'hint'"),
+        ("name:", "colour: red\nname:", "Unknown key 'colour'"),
+        ("reader:", "sample:\n  exist: Ada {}?\nreader:", "Unknown key 'exist'. Did you mean 'exists'"),
+        ("  no: tidak", "  no: tidak\n  short: {hnt: x}", "Unknown key 'hnt'"),
+        ('  hint: "Petunjuk:"\n', "", "`prompt` has no `hint`"),
+        ("name: Indonesian\n", "", "the file has no `name`"),
+        ("name:", "aliases: Bahasa\nname:", "`aliases` must be a list"),
         ("  no: [tidak]", "  no: [bukan]\n  no: [tidak]", "gives `no` a second time"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_cause(add, old, new, cause):
     add(INDONESIAN.replace(old, new))
-    code, _, said = mvlm("tasks")
-    assert (code, cause in " ".join(said.split())) == (2, True), said
+    code, _, message = mvlm("tasks")
+    assert cause in " ".join(message.split())
+    assert code == 2
 
 
 def test_two_files_for_one_language_are_an_error(tmp_path, monkeypatch):
@@ -176,5 +184,4 @@ def test_translated_golds_are_read_in_any_script(tmp_path, code, yes, no):
 def test_ordinary_names_are_not_taken_for_languages(hub):
     columns = {"image_hi_res": "a.png", "el_id": "7", "pt": "3", "th": "0.5", "question_id": "q"}
     hub.push("VillanovaAI/multi-pope", {("hi_res", "test"): yes_no_rows(2, "Ding {}?", lang="de", **columns)})
-    for data in (load("pope_de"), load_task(*parse_task("pope_de"), {"data": None, "golds": "english"})):
-        assert [item.question for item in data.items] == ["Ding 0?", "Ding 1?"]
+    assert [item.question for item in load("pope_de").items] == ["Ding 0?", "Ding 1?"]

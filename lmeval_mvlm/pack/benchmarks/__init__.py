@@ -108,9 +108,6 @@ def translations(benchmark: Benchmark) -> list[str]:
 
 @cache
 def _load_all(places: str, language_places: str) -> dict[str, Benchmark]:
-    for file in files_at(language_places):
-        with yaml_files.reading(file, "language file"):
-            pass  # it refuses a repeated key, where the pack's loader would drop the first one's words
     codes, loaded = tuple(languages()), dict(shipped_benchmarks())
     for file in files_at(places):
         with yaml_files.reading(file, "benchmark file") as content:

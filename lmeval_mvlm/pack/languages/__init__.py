@@ -1,20 +1,51 @@
 """Languages are data: one file each, here or in the places that `MVLM_LANGUAGES` names."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from encodings import search_function
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
-import yaml
+import regex
 
+from .. import yaml_files
 from ..errors import InputError, unknown
-from ..yaml_files import as_tuple, files_at, read_yaml
 
 ENGLISH = "en"
 PAPER_LANGUAGES = (ENGLISH, "de", "es", "fr", "it")
+
+# The keys of a file's `reader` section. Cues are what the reader's rules are written in, and a word that
+# is listed under two of them belongs to the first.
+CUES = (
+    *("not", "answer", "option", "is", "right", "wrong", "choose", "unlike", "therefore", "correction"),
+    *(
+        "if",
+        "maybe",
+        "know",
+        "refusal",
+        "none",
+        "or",
+        "and",
+        "but",
+        "because",
+        "exists",
+        "picture",
+        "question",
+    ),
+)
+READER_KEYS = (
+    *("yes", "no", "yes_alone", "no_alone", "ambiguous", *CUES, "not_after", "letter", "articles", "fillers"),
+    *("words", "letter_words", "alphabet", "numbers", "ordinals", "prefixes", "endings"),
+)
+
 _FOLDER = Path(__file__).parent
+_FILE_KEYS = ("code", "name", "aliases", "code_page", "prompt", "reader", "sample")
+_PROMPT_TEXTS = ("hint", "question", "options", "select", "yes_no")
+_PROMPT_LISTS = ("instruction_openers", "yes", "no")
+_SHORT_TEXTS = ("hint", "select", "yes_no")
 
 
 @dataclass(frozen=True)
@@ -38,7 +69,7 @@ class Language:
     code: str
     name: str
     frame: Frame
-    reader: Mapping[str, Any]
+    reader: Mapping[str, list[str]]
     aliases: Sequence[str] = ()  # as a dataset's config, split or column may spell it
     code_page: str = "utf-8"  # of the CSV files that Excel saves in this language
     sample: Mapping[str, Any] | None = None
@@ -58,30 +89,135 @@ def get_language(code: str) -> Language:
 @cache
 def shipped_language(code: str) -> Language:
     """As it is shipped: a file that replaces it must move no other language's score."""
-    return _load(_FOLDER / f"{code}.yml")
+    return _language(yaml_files.read_yaml(_FOLDER / f"{code}.yml"))
 
 
 @cache
 def _load_all(extra_places: str) -> dict[str, Language]:
     codes = [*PAPER_LANGUAGES, *sorted(file.stem for file in _FOLDER.glob("*.yml"))]
-    own: dict[str, Language] = {}
-    for file in files_at(extra_places):
-        from ..readers.checks import faults  # which needs this module
+    added: dict[str, Language] = {}
+    for file in yaml_files.files_at(extra_places):
+        with yaml_files.reading(file, "language file") as content:
+            _check_layout(content)
+            language = _language(content)
+            _check_words(language)
+            if language.code in added:
+                raise InputError(f"another file has the code {language.code!r}.")
+        added[language.code] = language
+    return {code: shipped_language(code) for code in codes} | added
 
-        for fault in faults(language := _load(file)):
-            raise InputError(f"Cannot use the language file {file}: {fault}")
-        if own.setdefault(language.code, language) is not language:
-            raise InputError(f"{file}: another file has the code {language.code!r}.")
-    return {code: shipped_language(code) for code in codes} | own
+
+def _language(content: Mapping[str, Any]) -> Language:
+    prompt = {"short": {}} | content["prompt"]
+    for key in _PROMPT_LISTS:
+        prompt[key] = list(yaml_files.as_tuple(prompt[key]))
+    others = {key: value for key, value in content.items() if key not in ("prompt", "reader")}
+    return Language(frame=Frame(**prompt), reader=content.get("reader") or {}, **others)
 
 
-def _load(file: Path) -> Language:
-    try:
-        content: Any = {"reader": {}} | (read_yaml(file) or {})
-        frame = {"short": {}} | content.pop("prompt")
-        for key in ("instruction_openers", "yes", "no"):
-            frame[key] = list(as_tuple(frame[key]))
-        return Language(frame=Frame(**frame), **content)
-    except (AttributeError, KeyError, OSError, TypeError, yaml.YAMLError) as error:
-        cause = f"it has no {error}." if isinstance(error, KeyError) else error
-        raise InputError(f"Cannot use the language file {file}: {cause}") from None
+# A user's file is checked before any score rests on it. The tests check the shipped ones.
+
+
+def _check_layout(content: Any) -> None:
+    _check_keys("the file", content, _FILE_KEYS, required=("code", "name", "prompt"))
+    if not regex.fullmatch("[a-z]{2,3}(-[a-z]+)?", str(content["code"])):
+        raise InputError("`code` must look like `pt` or `pt-br`.")
+    _check_text("name", content["name"])
+    _check_list("aliases", content.get("aliases", []))
+    code_page = content.get("code_page", "utf-8")
+    if not search_function(str(code_page).lower()):
+        raise InputError(f"`code_page` must be an encoding, not {code_page!r}.")
+
+    prompt = content["prompt"]
+    _check_keys("`prompt`", prompt, [key.name for key in fields(Frame)], (*_PROMPT_TEXTS, *_PROMPT_LISTS))
+    if short := prompt.get("short"):
+        if not isinstance(short, dict):
+            raise InputError("`prompt.short` must have `hint`, `select` and `yes_no`.")
+        _check_keys("`prompt.short`", short, _SHORT_TEXTS, required=_SHORT_TEXTS)
+        for key in _SHORT_TEXTS:
+            _check_text(f"prompt.short.{key}", short[key])
+    for key in _PROMPT_TEXTS:
+        _check_text(f"prompt.{key}", prompt[key])
+    for key in _PROMPT_LISTS:
+        words = prompt[key]
+        for word in words if words and isinstance(words, list) else [words]:
+            _check_text(f"prompt.{key}", word)
+
+    reader = content.get("reader") or {}
+    if not isinstance(reader, dict):
+        raise InputError("write `reader` as lists of words, such as `yes: [sim]`.")
+    _check_keys("`reader`", reader, READER_KEYS)
+    for key, words in reader.items():
+        _check_list(key, words)
+    if sample := content.get("sample"):
+        _check_keys("`sample`", sample, shipped_language(ENGLISH).sample or ())
+
+
+def _check_keys(where: str, content: Any, known: Collection[str], required: Collection[str] = ()) -> None:
+    yaml_files.mapping(where, content, "key", known)
+    if missing := [key for key in required if key not in content]:
+        raise InputError(f"{where} has no `{missing[0]}`.")
+
+
+def _check_text(key: str, value: Any) -> None:
+    if not _is_text(value):
+        raise InputError(f"`{key}` must hold text.")
+
+
+def _check_list(key: str, value: Any) -> None:
+    if not isinstance(value, list) or not all(map(_is_text, value)):
+        raise InputError(f"`{key}` must be a list: `[one, another]`.")
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+def _check_words(language: Language) -> None:
+    frame, english = language.frame, shipped_language(ENGLISH)
+    # The reader knows the English words too, and takes one that is listed as both for a yes.
+    yeses = {_folded(word) for word in (*frame.yes, *language.reader.get("yes", ()), *english.reader["yes"])}
+    for word in frame.no:
+        if _folded(word) in yeses:
+            raise InputError(f"{word!r} is not read as no, because it is also a word for yes.")
+    if instruction(language).sub("", f"Q? {frame.yes_no}") != "Q?":
+        raise InputError(
+            "`prompt.yes_no` is not recognised. "
+            "Write one sentence with a word from each of `prompt.instruction_openers`, `yes` and `no`."
+        )
+
+
+def _folded(word: str) -> str:
+    return normalize("NFKC", word).strip().casefold()
+
+
+# The yes/no instruction, which a benchmark's questions may already hold.
+
+_END, _TEXT = r"[\p{STerm};\n]", r"[^\p{STerm};\n]"  # of a sentence, and within one
+_ASKS = r"[^\p{STerm};:,，：\n]{0,60}[?？؟]"
+_MARKS = r"[\p{Zs}\p{Quotation_Mark},:()¿¡]{0,6}"
+
+
+@cache
+def instruction(language: Language) -> regex.Pattern[str]:
+    """Match "Please answer yes or no." in a language, however a translator put it."""
+    frame, english = language.frame, shipped_language(ENGLISH).frame
+    opener = _any_of(frame.instruction_openers)
+    # Translators often leave the two answers in English.
+    yes, no = _any_of(frame.yes + english.yes), _any_of(frame.no + english.no)
+    choice = rf"{yes}{_TEXT}{{1,14}}?{no}"
+    # The sentence may run on, as in "Geben Sie Ja oder Nein an.", but not into the question.
+    rest = rf"(?:[^\p{{STerm}};:,\n]{{1,25}}(?=[.!。।]|$))?(?:{_MARKS}{opener}){{0,2}}"
+    opened = rf"[(¡（]?{opener}{_TEXT}{{0,60}}?{choice}(?!{_ASKS}){rest}"
+    # Otherwise it opens a sentence after the question, or `the word "yes or no"` would match.
+    verb_last = rf"(?:{_TEXT}{{0,25}}?{opener}{rest}|(?={_MARKS}(?:{_END}|$)))"
+    bare = rf"(?<={_END}\s*){_MARKS}{choice}{verb_last}"
+    ending = rf"{_MARKS}[\p{{STerm}})]{{0,2}}"
+    return regex.compile(rf"(?i)\s{{0,3}}(?:{opened}|{bare}){ending}")
+
+
+def _any_of(phrases: Iterable[str]) -> str:
+    """Only in a script with capitals do spaces show where a word ends."""
+    forms = {normalize(form, phrase) for phrase in phrases for form in ("NFC", "NFD")}
+    parts = (map(regex.escape, regex.split("[ ']", form)) for form in sorted(forms, reverse=True))
+    return rf"(?<!\p{{LC}})(?:{'|'.join(map(_MARKS.join, parts))})(?!\p{{LC}})"

@@ -1,18 +1,25 @@
-"""What a reply commits to, read by rules: no model, no guess, and no sight of the gold."""
+"""What a reply commits to, read by rules: no model, no guess, and no sight of the gold.
+
+`multilingual` is our reader, and the place to start reading. `vlmevalkit` is the paper's.
+"""
 
 from collections.abc import Sequence
-from itertools import compress, repeat
+from typing import NamedTuple
 
 from ..errors import InputError, unknown
 from ..items import IN_REASONING, LETTERS, NO_READER, REFUSED, UNREAD, Doc
 from ..languages import ENGLISH, Language, get_language
 from ..settings import ENGLISH_PROMPT
 from . import multilingual, vlmevalkit
-from .reading import Reading
 
-__all__ = ["READERS", "Reading", "explain", "read_choice", "read_yes_no"]
+MULTILINGUAL, VLMEVALKIT = "multilingual", "vlmevalkit"
+READERS = (MULTILINGUAL, VLMEVALKIT)
 
-MULTILINGUAL, VLMEVALKIT = READERS = ("multilingual", "vlmevalkit")
+
+class Reading(NamedTuple):
+    answer: str | None  # a letter, "yes" or "no"; None where the reply is unread
+    rule: str  # the name of the rule that decided, or the reason why none did
+    words: str  # the words of the reply that it decided on
 
 
 def read_choice(
@@ -23,20 +30,21 @@ def read_choice(
     question: str = "",
 ) -> str | None:
     """The letter of the option that the reply chooses, or None. An option "" is a skipped letter."""
-    known, by_letter = _checked(reply, language, reader), _by_letter(options)
+    question_language = _checked(reply, language, reader)
+    by_letter = _by_letter(options)
     if reader == VLMEVALKIT:
         return vlmevalkit.read_choice(reply, by_letter)
-    return multilingual.read_choice(reply, by_letter, known, question)[0]
+    return multilingual.read_choice(reply, by_letter, question_language, question)[0]
 
 
 def read_yes_no(
     reply: str, language: str = ENGLISH, question: str = "", reader: str = MULTILINGUAL
 ) -> str | None:
     """`yes`, `no` or None. Given the question, a plain statement can answer it too."""
-    known = _checked(reply, language, reader)
+    question_language = _checked(reply, language, reader)
     if reader == VLMEVALKIT:
         return vlmevalkit.read_yes_no(reply)
-    return multilingual.read_yes_no(reply, question, known)[0]
+    return multilingual.read_yes_no(reply, question, question_language)[0]
 
 
 def read_doc(reply: str, doc: Doc, reader: str) -> str:
@@ -53,19 +61,17 @@ def read_doc(reply: str, doc: Doc, reader: str) -> str:
 
 
 def explain(
-    reply: str,
-    *,
-    options: Sequence[str] = (),
-    question: str = "",
-    language: str = ENGLISH,
+    reply: str, *, options: Sequence[str] = (), question: str = "", language: str = ENGLISH
 ) -> Reading:
     """The multilingual reading with the rule and the words that decided it. No options means yes/no."""
-    known = _checked(reply, language)
+    question_language = _checked(reply, language)
     if options:
-        found = multilingual.read_choice(reply, _by_letter(options), known, question)
+        answer, rule, quote = multilingual.read_choice(
+            reply, _by_letter(options), question_language, question
+        )
     else:
-        found = multilingual.read_yes_no(reply, question, known)
-    return Reading(*found[:2], words=found[2]())
+        answer, rule, quote = multilingual.read_yes_no(reply, question, question_language)
+    return Reading(answer, rule, quote())
 
 
 def _checked(reply: object, code: str, reader: str = MULTILINGUAL) -> Language:
@@ -79,7 +85,6 @@ def _checked(reply: object, code: str, reader: str = MULTILINGUAL) -> Language:
 
 def _by_letter(options: Sequence[str]) -> dict[str, str]:
     is_list = not isinstance(options, (str, dict)) and len(options) <= len(LETTERS)
-    if not is_list or not all(map(isinstance, options, repeat(str))):
-        wanted = f"a list of at most {len(LETTERS)} texts"
-        raise InputError(f"`options` must be {wanted}, not {options!r:.80}.")
-    return dict(compress(zip(LETTERS, options, strict=False), options))
+    if not is_list or not all(isinstance(option, str) for option in options):
+        raise InputError(f"`options` must be a list of at most {len(LETTERS)} texts, not {options!r:.80}.")
+    return {letter: option for letter, option in zip(LETTERS, options, strict=False) if option}

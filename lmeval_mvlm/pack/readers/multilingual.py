@@ -1,30 +1,36 @@
-"""The multilingual reader: named rules in order of strength. The first that applies decides."""
+"""The multilingual reader: named rules in order of strength. The first that applies decides.
+
+A reply goes through these steps, each in the module of that name:
+
+1. `reasoning` sets aside what the model only thought, and finds an answer that it tagged.
+2. `tokens` cuts the rest into words, and `vocabulary` gives each a symbol, such as `answer` or `not`.
+3. `mentions` marks the words that name an option, a yes or a no.
+4. `passage` joins the symbols into a string, in which `rules` and `statements` look for their patterns.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from ..items import NO, YES
 from ..languages import Language
-from . import rules
-from .option_mentions import mark_options
-from .reading import Decision, Reader
-from .rewording import begun, reworded
-from .statements import Question, assent, statement
-from .tiers import Rule, declared, mentioned, singled_out
-from .tokens import CACHED_WORDS
-from .vocabulary import vocabulary
-from .words import Words
-from .yes_no_mentions import mark_yes_no
+from . import rules, statements
+from .mentions import mark_options, mark_yes_no
+from .passage import Claim, Passage
+from .reasoning import tagged_answer, without_reasoning
+from .rules import Rule, last_declared, mentioned, singled_out
+from .tokens import CACHED_WORDS, pattern
+from .vocabulary import Words, vocabulary
 
-_DECLARED = (
-    Rule("declared", declared, rules.declared),
-    Rule("opening", declared, rules.opening),
-    Rule("closing", declared, rules.closing),
-    Rule("chosen", declared, rules.chosen),
+_DECLARING_RULES = (
+    Rule("declared", last_declared, rules.declared),
+    Rule("opening", last_declared, rules.opening),
+    Rule("closing", last_declared, rules.closing),
+    Rule("chosen", last_declared, rules.chosen),
 )
-_CHOICE = (
-    *_DECLARED,
+_CHOICE_RULES = (
+    *_DECLARING_RULES,
     Rule("weighed", singled_out, rules.weighed),
     Rule("set off", singled_out, rules.set_off),
     Rule("called right", singled_out, rules.called_right),
@@ -33,44 +39,154 @@ _CHOICE = (
     Rule("only letter", mentioned, rules.only_letter),
     Rule("only text", mentioned, rules.only_text),
     Rule("stated", mentioned, rules.stated),
-    Rule("reworded", mentioned, reworded),
-    Rule("begun", singled_out, begun),
+    Rule("reworded", mentioned, rules.reworded),
+    Rule("begun", singled_out, rules.begun),
 )
+
+
+def _yes_no_rules(question: statements.Question) -> Sequence[Rule]:
+    return (
+        *_DECLARING_RULES,
+        Rule("set off", singled_out, rules.own_clause),
+        Rule("assent", singled_out, statements.assent),
+        Rule("statement", mentioned, partial(statements.statement, question)),
+    )
+
 
 # Most replies are a letter, with or without its own text, or one word: these need none of the work.
 _LETTER_FIRST = re.compile(r"[*(\[]{0,3}([A-Z])(?:[*)\].:]{1,4} ?|$)")
+_NEXT_QUESTION = pattern("""
+    [END] [PLAIN is if not colon and] [^END MENTION correction]{1,40}
+    question [^word MENTION]{0,8}? answer colon
+""")
+_CORRECTION = pattern("""
+    (?<= [PAUSE label] ) [not letter]? correction
+  | (?<= [MENTION] [stop comma dash] ) [not wrong] comma (?= is? option? [MENTION] [END] )
+""")
+_PAUSE_MARKS = " ,:.!-—，。、！"
+_SHORT_AFTERTHOUGHT = 20  # symbols; a longer one may only discuss what it mentions
+
+# The answer, the name of its rule, and a function that quotes its words. Scoring needs no quote.
+Decision = tuple[str | None, str, Callable[[], str]]
 
 
 def read_choice(reply: str, options: Mapping[str, str], language: Language, question: str) -> Decision:
-    first = _LETTER_FIRST.match(said := reply.strip())
-    if first and first[1] in options and said[first.end() :] in ("", options[first[1]]):
+    text = reply.strip()
+    first = _LETTER_FIRST.match(text)
+    if first and first[1] in options and text[first.end() :] in ("", options[first[1]]):
         return first[1], "bare", reply.strip
-    reading = Reader(language, partial(mark_options, options), _CHOICE).read(reply)
+    decision = _Reader(language, partial(mark_options, options), _CHOICE_RULES).read(reply)
+    if decision[0]:
+        return decision
     # Where the options are yes and no, the reply may answer the question itself.
-    bare = {_bare(options[it], language): it for it in options if not reading[0]}
-    if bare.keys() != {YES, NO}:
-        return reading
-    answer, rule, quote = read_yes_no(reply, question, language)
-    return (bare[answer], rule, quote) if answer else reading
+    letter_of = {_bare_yes_no(option, language): letter for letter, option in options.items()}
+    if letter_of.keys() == {YES, NO}:
+        answer, rule, quote = read_yes_no(reply, question, language)
+        if answer:
+            return letter_of[answer], rule, quote
+    return decision
 
 
 def read_yes_no(reply: str, question: str, language: Language) -> Decision:
-    if answer := _bare(reply, language):
+    if answer := _bare_yes_no(reply, language):
         return answer, "bare", reply.strip
     return _yes_no_reader(question, language).read(reply)
 
 
-def _bare(text: str, language: Language) -> str | None:
-    return vocabulary(language, language).bare.get(text.strip().rstrip(".。।").lower())
+def _bare_yes_no(text: str, language: Language) -> str | None:
+    return vocabulary(language, language).bare_answers.get(text.strip().rstrip(".。।").lower())
 
 
 @lru_cache(CACHED_WORDS)
-def _yes_no_reader(question: str, language: Language) -> Reader:
-    asked = Question(Words(question, vocabulary(language, language)))
-    yes_no_rules = (
-        *_DECLARED,
-        Rule("set off", singled_out, rules.own_clause),
-        Rule("assent", singled_out, assent),
-        Rule("statement", mentioned, partial(statement, question=asked)),
-    )
-    return Reader(language, partial(mark_yes_no, titles=asked.pairs), yes_no_rules)
+def _yes_no_reader(question: str, language: Language) -> "_Reader":
+    asked = statements.Question(Words(question, vocabulary(language, language)))
+    return _Reader(language, partial(mark_yes_no, asked.pairs), _yes_no_rules(asked))
+
+
+class _Finding(NamedTuple):
+    rule: Rule
+    claim: Claim
+
+
+class _Reader(NamedTuple):
+    """Applies rules to the part of a reply that counts, and lets the reply take its answer back."""
+
+    language: Language
+    mark_mentions: Callable[[Words], None]
+    rules: Sequence[Rule]
+
+    def read(self, reply: str) -> Decision:
+        text = without_reasoning(reply)
+        if not text:
+            return _unread("cut off" if reply.strip() else "empty")
+        if tagged := tagged_answer(text):
+            answer, rule, quote = self._read_text(tagged)
+            if answer:
+                return answer, "tagged", quote
+            if rule in ("no single option", "refusal"):
+                return None, rule, quote
+        return self._read_text(text)
+
+    def _read_text(self, text: str) -> Decision:
+        reply, finding = self._apply_rules(text)
+        # A small model may answer, and then go on to make up the next question.
+        if before := self._before_next_question(text, reply):
+            first_part, first_finding = self._apply_rules(before)
+            if first_finding and first_finding.rule.tier is last_declared:
+                reply, finding = first_part, first_finding
+        if correction := self._corrected(reply, finding):
+            return correction
+        if finding:
+            rule, claim = finding
+            return (
+                claim.answer,
+                rule.name if claim.answer else "no single option",
+                partial(reply.quote, claim),
+            )
+        if reply.is_cut_off:
+            return _unread("cut off")
+        return _unread("refusal" if reply.refuses() else "no answer")
+
+    def _apply_rules(self, text: str) -> tuple[Passage, _Finding | None]:
+        words = Words(text, self.language)
+        self.mark_mentions(words)
+        reply = Passage(words)
+        finding, last_position = None, -1
+        for rule in self.rules:
+            # Only a declaration follows up "the answer is not listed", as in "but the closest is B".
+            if finding and rule.tier is not last_declared:
+                break
+            claims = [claim for claim in rule.find(reply) if claim.at > last_position and reply.stands(claim)]
+            if claims and (claim := rule.tier(reply, claims)):
+                finding, last_position = _Finding(rule, claim), claim.at
+                if claim.answer:
+                    break
+        return reply, finding
+
+    def _before_next_question(self, text: str, reply: Passage) -> str:
+        for label in (f"\n{self.language.frame.question}", "\nQuestion:"):
+            if label in text:
+                return text.partition(label)[0]
+        question = _NEXT_QUESTION.search(reply.symbols, 1)
+        return reply.text(0, question.start() + 1).strip() if question else ""
+
+    def _corrected(self, reply: Passage, finding: _Finding | None) -> Decision | None:
+        """What follows the last "wait", where that gives another answer."""
+        start = finding.claim.at + 1 if finding else 2
+        if not reply.words.mentions or not _CORRECTION.search(reply.symbols, start):
+            return None
+        *_, last = _CORRECTION.finditer(reply.symbols, start)
+        cue = reply.token_at[last.end() - 1]
+        after_cue = reply.words.phrase_at[cue].stop if cue in reply.words.phrase_at else cue + 1
+        afterthought = "".join(reply.words.tokens[after_cue:]).strip().lstrip(_PAUSE_MARKS)
+        rest, second = self._apply_rules(afterthought)
+        is_aside = second and second.rule.tier is mentioned and len(rest.symbols) > _SHORT_AFTERTHOUGHT
+        if not second or not second.claim.answer or is_aside:
+            return _unread("cut off") if reply.is_cut_off else None
+        if finding and finding.claim.answer == second.claim.answer:
+            return None
+        return second.claim.answer, "corrected", partial(rest.quote, second.claim)
+
+
+def _unread(reason: str) -> Decision:
+    return None, reason, lambda: ""

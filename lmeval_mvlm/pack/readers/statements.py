@@ -1,17 +1,15 @@
-"""Rules for a reply that answers a yes/no question without a yes or a no."""
+"""The rules for a reply that answers a yes/no question without a yes or a no."""
 
 from collections.abc import Iterator
-from itertools import compress, pairwise
+from itertools import pairwise
 
 from ..items import NO, YES
-from .context import Context
-from .passage import Claim
-from .symbols import SYMBOL, WORD, pattern, symbol_set
-from .tokens import runs_together
-from .words import Words
+from .passage import Claim, Passage
+from .tokens import SYMBOL, WORD, pattern, runs_together, symbol_set
+from .vocabulary import Words
 
 _LONGEST_THING = 4  # in words, as in "găng tay bóng chày"
-_EXISTS, _NOT = SYMBOL["exists"], SYMBOL["not"]
+_NOT = SYMBOL["not"]
 _CONTENT = symbol_set("word right wrong")
 _PRESENCE = symbol_set("exists picture")
 _CLAUSE = pattern("[^PAUSE]{1,200}")
@@ -33,91 +31,112 @@ _VERDICT = pattern("""
 
 
 class Question:
+    """What a reply is compared with."""
+
     def __init__(self, words: Words) -> None:
         self.pairs = {pair for pair in pairwise(words.spellings) if pair[1].isalpha()}
         words.join_characters()
         # What follows the question mark is the instruction.
-        marks = [at for at, it in enumerate(words.symbols) if it == SYMBOL["question"]]
+        marks = [at for at, symbol in enumerate(words.symbols) if symbol == SYMBOL["question"]]
         symbols = words.symbols[: max(marks, default=-1)]
         # The roots of the words that carry its meaning, in order.
-        self.subject = list(compress(words.roots, map(_CONTENT.__contains__, symbols)))
+        self.subject = [
+            root for root, symbol in zip(words.roots, symbols, strict=False) if symbol in _CONTENT
+        ]
         is_thing = 0 < len(self.subject) <= _LONGEST_THING
         self.asks_if_there_is = is_thing and not _PRESENCE.isdisjoint(symbols)
         self.negations = {_NOT} | ({SYMBOL["unlike"]} - set(symbols))
         self.ends_in_not = "".join(symbols).endswith(_NOT)  # as in Vietnamese
 
 
-def assent(reply: Context) -> Iterator[Claim]:
+def assent(reply: Passage) -> Iterator[Claim]:
     """As in "Absolutely.", "Correct, it is" and "so the statement is false"."""
-    said = tuple(it for it in reply.words.spellings if it[:1].isalnum() or it == "?")
-    if answer := reply.words.vocabulary.alone.get(said):
+    whole = tuple(word for word in reply.words.spellings if word[:1].isalnum() or word == "?")
+    if answer := reply.words.vocabulary.whole_replies.get(whole):
         yield Claim(answer, 0, len(reply.symbols) - 1)
     elif verdict := _VERDICT.search(reply.symbols):
         at = verdict.start(2)
+        is_denied = bool(verdict[1])
         is_right = verdict[2] == SYMBOL["right"] or reply.answer_at(at) == YES
-        yield Claim(YES if is_right != bool(verdict[1]) else NO, at, at)
+        yield Claim(YES if is_right != is_denied else NO, at, at)
 
 
-def statement(reply: Context, question: Question) -> list[Claim]:
+def statement(question: Question, reply: Passage) -> list[Claim]:
     """The reply affirms or denies what was asked, in the question's own words."""
     claims = []
-    for sentence in (it for it in reply.sentences if not _TENTATIVE.search(it[0])):
+    for sentence in reply.sentences:
+        if _TENTATIVE.search(sentence[0]):
+            continue
         for clause in _CLAUSE.finditer(reply.symbols, *sentence.span()):
-            is_echo = question.ends_in_not and _NOT not in clause[0][:-1]
-            if (is_echo and _NOT in clause[0]) or SYMBOL["maybe"] in clause[0]:
+            is_echo = question.ends_in_not and clause[0].find(_NOT) == len(clause[0]) - 1
+            if is_echo or SYMBOL["maybe"] in clause[0]:
                 continue
             answer = _restated(reply, *clause.span(), question)
             if not answer and sentence is reply.sentences[0]:
                 answer = _without_the_subject(reply, clause[0], question)
-            claims += [Claim(answer, clause.start(), clause.start())] if answer else []
+            if answer:
+                claims.append(Claim(answer, clause.start(), clause.start()))
     # In "a dog bowl, but no dog" the denial is about the thing, and the rest only has its name.
     denials = [claim for claim in claims if claim.answer == NO]
     return denials if denials and question.asks_if_there_is else claims
 
 
-def _restated(reply: Context, start: int, end: int, question: Question) -> str | None:
-    clause, subject, words = reply.symbols[start:end], question.subject, reply.words
-    own = (words.roots[it] for it in reply.token_at[start:end])
-    changing = words.vocabulary.changing if _NOT in clause else {}
-    roots = [_as_asked(it, subject, changing) for it in own]
+def _restated(reply: Passage, start: int, end: int, question: Question) -> str | None:
+    """What a clause says of the question's subject, if it has its words."""
+    words, subject = reply.words, question.subject
+    clause = reply.symbols[start:end]
+    fleeting_letters = words.vocabulary.fleeting_letters if _NOT in clause else {}
+    roots = [_as_asked(words.roots[token], subject, fleeting_letters) for token in reply.token_at[start:end]]
     shared = [at for at, root in enumerate(roots) if root in subject]
     if not shared:
         return None
     first, last = shared[0], shared[-1]
-    others, remaining = clause.count(WORD) - len(shared), iter(roots)
+    other_words = clause.count(WORD) - len(shared)
+    remaining = iter(roots)  # each search goes on where the last one stopped, so the order must agree
     is_whole = all(root in remaining for root in subject)
-    negations = [at for at, it in enumerate(clause) if it in question.negations]
+
+    negations = [at for at, symbol in enumerate(clause) if symbol in question.negations]
     # In "a dog that is not on a lead", the negation is about something else.
     # Where it follows what it denies, as in "köpek değil kedi", later words do not count.
-    rest = {it: it if words.vocabulary.negates_after else None for it in negations}
-    relevant = [x for x in rest if WORD not in clause[last + 1 : rest[x]] or x < last]
-    reaches = (it > first or _REACH.match(clause, it + 1, first) for it in relevant)
-    if relevant:
+    denials = [
+        at
+        for at in negations
+        if at < last or WORD not in clause[last + 1 : at if words.vocabulary.negates_after else None]
+    ]
+    if denials:
+        reaches_subject = any(at > first or _REACH.match(clause, at + 1, first) for at in denials)
         # A denial may shorten what was asked: "It is not by Monet", "No hay mesa" of a "mesa de comedor".
-        keeps_end = roots[last] == subject[-1] and others <= 1
+        keeps_end = roots[last] == subject[-1] and other_words <= 1
         keeps_noun = question.asks_if_there_is and clause.count(WORD) <= len(subject)
-        return NO if any(reaches) and (is_whole or keeps_end or keeps_noun) else None
+        return NO if reaches_subject and (is_whole or keeps_end or keeps_noun) else None
+
+    if not is_whole or not _VERB.search(clause):
+        return None
     if question.asks_if_there_is and not _PRESENCE.isdisjoint(clause):
-        return YES if is_whole and _VERB.search(clause) else None
+        return YES
     # "A table is a piece of furniture" puts none in the picture.
-    following = words.spellings[(at := reply.token_at[start + last]) + 1 : at + 3]
-    is_defined = first or words.vocabulary.articles.intersection(following)
-    is_aside = negations or (question.asks_if_there_is and others and is_defined)
-    return YES if is_whole and _VERB.search(clause) and not is_aside else None
+    after_subject = reply.token_at[start + last] + 1
+    has_article = not words.vocabulary.articles.isdisjoint(words.spellings[after_subject : after_subject + 2])
+    is_aside = question.asks_if_there_is and other_words and (first > 0 or has_article)
+    return None if negations or is_aside else YES
 
 
-def _as_asked(root: str, subject: list[str], changing: dict[int, None]) -> str:
+def _as_asked(root: str, subject: list[str], fleeting_letters: dict[int, None]) -> str:
     """An asked word may lie inside a run of characters, or be denied with another stem: `pies`, `psa`."""
-    inside = [it for it in subject if it in root and runs_together(it)]
-    same = (it for it in subject if it.translate(changing) == root.translate(changing))
-    return [*inside, *(it for it in same if it[:1] == root[:1]), root][0]
+    for asked in subject:
+        if asked in root and runs_together(asked):
+            return asked
+    for asked in subject:
+        if asked[:1] == root[:1] and asked.translate(fleeting_letters) == root.translate(fleeting_letters):
+            return asked
+    return root
 
 
-def _without_the_subject(reply: Context, clause: str, question: Question) -> str | None:
+def _without_the_subject(reply: Passage, clause: str, question: Question) -> str | None:
     """As in "there is none", and "there is no dog" to a question in another language."""
-    is_foreign, is_thing = reply.words.vocabulary.is_foreign, question.asks_if_there_is
+    is_foreign = reply.words.vocabulary.is_foreign
     if _NOT in clause:
-        has_none = is_thing and is_foreign and _THERE_IS.match(clause)
+        has_none = question.asks_if_there_is and is_foreign and _THERE_IS.match(clause)
         return NO if has_none or _BARE_DENIAL.match(clause) else None
     shape = _ALL_THERE_IS if is_foreign else _BARE_ASSENT
-    return YES if is_thing and shape.match(reply.symbols) else None
+    return YES if question.asks_if_there_is and shape.match(reply.symbols) else None

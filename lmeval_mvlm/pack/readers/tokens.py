@@ -1,15 +1,59 @@
-"""Cut text into words, numbers and marks, in a way that needs no knowledge of its language."""
+"""Cut text into tokens, and the alphabet of symbols that rules are written in.
+
+A reply is reduced to one symbol for each word or phrase that matters, so that "The answer is B" and
+"La réponse est bien la B" are both `answer is letter`. A rule is then one pattern for every language.
+Nothing here knows a language's words: those are in `vocabulary`.
+"""
 
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from string import ascii_letters
 from unicodedata import normalize
 
 import regex
 
-from .symbols import NEWLINE, SKIPPED, SYMBOL, WORD
+from ..languages import CUES
 
 CACHED_WORDS = 2**16
+
+_PUNCTUATION = ("stop", "comma", "colon", "dash", "newline")
+_MENTIONS = (
+    "letter",  # B
+    "label",  # B) or B. cat: certainly an option's letter
+    "loose",  # vitamin B: an option's letter only where the words after it say so
+    "text",  # cat
+    "several",  # B or C
+)
+_NAMES = (*CUES, *_PUNCTUATION, *_MENTIONS, "word")
+SYMBOL = dict(zip(_NAMES, ascii_letters, strict=False))
+SKIPPED, NEWLINE, WORD = "", SYMBOL["newline"], SYMBOL["word"]
+
+_CLASSES = {
+    "MENTION": " ".join(_MENTIONS),
+    "END": "stop question newline",
+    "PAUSE": "stop question newline comma colon dash but because",
+    "PLAIN": "word picture exists",
+}
+
+
+def symbols(names: str) -> str:
+    """Replace each name by its symbol, and each class in capitals by its members. Spaces only separate."""
+    spelled = re.sub("[A-Z]{2,}", lambda name: _CLASSES[name[0]], names)
+    return "".join(re.sub("[a-z]+", lambda name: SYMBOL[name[0]], spelled).split())
+
+
+def symbol_set(names: str) -> frozenset[str]:
+    return frozenset(symbols(names))
+
+
+def pattern(names: str) -> re.Pattern[str]:
+    """A regular expression over symbols. Every repeat in one is bounded, which keeps reading linear."""
+    return re.compile(symbols(names))
+
+
+PAUSES = symbol_set("PAUSE")
+NOUNS = symbol_set("word picture")
 
 # These scripts do not show where a word ends, so each character is a token and each word a phrase.
 # Korean has spaces, but none before its particles and endings.
@@ -57,7 +101,7 @@ def tokenise(text: str) -> list[str]:
     return _ANY_TOKEN.findall(text.replace("\u00a0", " ").replace("\u202f", " "))
 
 
-class _Memo(dict[str, str]):
+class _WordCache(dict[str, str]):
     def __init__(self, function: Callable[[str], str]) -> None:
         self._function = function
 
@@ -67,17 +111,19 @@ class _Memo(dict[str, str]):
         return self.setdefault(word, self._function(word))
 
 
-def remembered(function: Callable[[str], str]) -> Callable[[str], str]:
+def cached_by_word(function: Callable[[str], str]) -> Callable[[str], str]:
     """A cache for what is asked of every word. A plain dict answers twice as fast as `lru_cache`."""
-    return _Memo(function).__getitem__
+    return _WordCache(function).__getitem__
 
 
-@remembered
+@cached_by_word
 def spelling(token: str) -> str:
     """The token in lower case and one Unicode form, with its accents and with ASCII digits."""
+    if "\n" in token:
+        return "\n"
     word = token.strip(" _").lower()
-    if "\n" in token or word.isascii():
-        return "\n" if "\n" in token else word
+    if word.isascii():
+        return word
     word = _OPTIONAL_MARK.sub("", normalize("NFKC", word).strip().casefold())
     return re.sub(r"\d", lambda digit: str(int(digit[0])), word).translate(_SAME_MARK)
 
@@ -93,6 +139,7 @@ def without_accents(word: str) -> str:
 
 def plain_symbol(word: str) -> str:
     """The symbol of a spelling that no language lists. Quotes, brackets and markdown have none."""
+    if word in _MARKS:
+        return _MARKS[word]
     is_word = word in _OPERATORS or any(map(str.isalnum, word))
-    otherwise = WORD if is_word and not _TYPESETTING.match(word) else SKIPPED
-    return _MARKS.get(word, otherwise)
+    return WORD if is_word and not _TYPESETTING.match(word) else SKIPPED

@@ -1,61 +1,90 @@
-"""The words of the language files, as the tables that the reader looks them up in."""
+"""The word lists of the language files as look-up tables, and a text whose words were looked up in them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import compress, count, pairwise
+from typing import NamedTuple
 
 from ..items import LETTERS, NO, YES
-from ..languages import ENGLISH, PAPER_LANGUAGES, Language, shipped_language
-from .symbols import WORD
-from .tokens import plain_symbol, remembered, without_accents
-from .word_lists import SYMBOL_OF_KEY, Entry, WordLists, word_lists
+from ..languages import CUES, ENGLISH, PAPER_LANGUAGES, READER_KEYS, Language, shipped_language
+from .tokens import (
+    NEWLINE,
+    SKIPPED,
+    SYMBOL,
+    WORD,
+    cached_by_word,
+    plain_symbol,
+    runs_together,
+    spelling,
+    tokenise,
+    without_accents,
+)
 
-_ANY = "*"
+# How many tokens of quotes, brackets and fillers may stand between two neighbours.
+REACH = 8
+_SYMBOL_OF_KEY = {
+    **{cue: SYMBOL[cue] for cue in CUES},
+    "not_after": SYMBOL["not"],
+    "letter": SYMBOL["option"],
+    "articles": SKIPPED,
+    "fillers": SKIPPED,
+    "words": WORD,
+}
+_WILDCARD = "*"
 _STRAYED_INTO = (*PAPER_LANGUAGES, "zh")  # whatever a model was asked in
 _SHORTEST_STEM = 3
 _GROUPS = r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?!\1)(?:[.,]\d+)?"
 _THOUSANDS = re.compile(rf"-?(?!\d+\.\d+$){_GROUPS}")  # 1.570 is a fraction
 
-Index = dict[Entry, list[tuple[list[str], str]]]  # phrases with their meanings
+Entry = tuple[str, ...]  # a word or phrase, cut up and spelled as a reply is
+WordLists = dict[str, list[Entry]]  # by their key in the language file
+PhraseIndex = dict[Entry, list[tuple[list[str], str]]]  # phrases with their meanings, by their first words
 
 
 class Vocabulary:
     """The words of a reply's own language, then of the question's, then of English."""
 
-    def __init__(self, spoken: Language, asked: Language) -> None:
-        order = dict.fromkeys((spoken, asked, shipped_language(ENGLISH)))
-        every, own = list(map(word_lists, order)), word_lists(asked)
+    def __init__(self, reply_language: Language, question_language: Language) -> None:
+        languages = dict.fromkeys((reply_language, question_language, shipped_language(ENGLISH)))
+        all_lists = [_word_lists(language) for language in languages]
+        reply_lists, question_lists = all_lists[0], _word_lists(question_language)
 
         def entries(key: str) -> list[Entry]:
-            return [entry for lists in every for entry in lists[key]]
+            return [entry for lists in all_lists for entry in lists[key]]
 
-        self.is_foreign = spoken is not asked
-        self.is_minimal = not own["is"]  # too few words to tell "is B" from "vitamin B"
-        self.negates_after = bool(every[0]["not_after"])
-        answers = {it: key for key in (NO, YES) for it in entries(key)}
-        self.bare = {"".join(entry): answer for entry, answer in answers.items()}
-        self.yes_no = _by_opening(answers, 1)
-        self.alone = {it: key for key in (NO, YES) for it in entries(f"{key}_alone")}
+        self.is_foreign = reply_language is not question_language
+        self.is_minimal = not question_lists["is"]  # too few words to tell "is B" from "vitamin B"
+        self.negates_after = bool(reply_lists["not_after"])
+        answers = {entry: answer for answer in (NO, YES) for entry in entries(answer)}
+        self.bare_answers = {"".join(entry): answer for entry, answer in answers.items()}
+        self.yes_no = _by_first_words(answers, 1)
+        self.whole_replies = {entry: answer for answer in (NO, YES) for entry in entries(f"{answer}_alone")}
         self.ambiguous = frozenset(entries("ambiguous"))
-        self.articles = _joined(every[0]["articles"] + own["articles"])
+        self.articles = _joined(reply_lists["articles"] + question_lists["articles"])
         self.letter_nouns = _joined(entries("letter"))
         self.letter_words = _joined(entries("letter_words"))
-        self.alphabet = _lettered(own["alphabet"])
-        self.ordinals = _lettered(*(lists["ordinals"] for lists in every))
+        self.alphabet = _lettered([question_lists["alphabet"]])
+        self.ordinals = _lettered([lists["ordinals"] for lists in all_lists])
 
-        cues = _cues(every, own)
-        self.phrases = _by_opening(cues, 2)
-        words = (it for it in cues if len(it) == 1 + (_ANY in it))
-        self._symbols = {"".join(it): cues[it] for it in words}  # `stem*` among them
-        self._stems = tuple(it[:-1] for it in self._symbols if it.endswith(_ANY))
-        self._tails = tuple(it[1:] for it in self._symbols if it.startswith(_ANY))
+        cues = _cues(all_lists, question_lists)
+        self.phrases = _by_first_words(cues, 2)
+        self._symbols = {
+            "".join(entry): symbol
+            for entry, symbol in cues.items()
+            if len(entry) == (2 if _WILDCARD in entry else 1)
+        }
+        self._stems = tuple(word[:-1] for word in self._symbols if word.endswith(_WILDCARD))
+        self._tails = tuple(word[1:] for word in self._symbols if word.startswith(_WILDCARD))
 
-        # Options and questions are in the asked language, whatever the reply's is.
-        self._prefixes = _affixes(own["prefixes"])
-        self.endings = _affixes(own["endings"])
-        self.changing = dict.fromkeys(ord(it) for it in self.endings if len(it) == 1)
-        self._synonyms = _synonyms(every[-1]) | _synonyms(own)
-        self.symbol, self.root = remembered(self._symbol), remembered(self._root)
+        # Options and questions are in the question's language, whatever the reply's is.
+        self._prefixes = _affixes(question_lists["prefixes"])
+        self.endings = _affixes(question_lists["endings"])
+        # For `str.translate`, to delete the letters that may come and go inside a word.
+        self.fleeting_letters = dict.fromkeys(ord(ending) for ending in self.endings if len(ending) == 1)
+        self._synonyms = _synonyms(all_lists[-1]) | _synonyms(question_lists)
+        self.symbol = cached_by_word(self._symbol)
+        self.root = cached_by_word(self._root)
 
     def _symbol(self, word: str) -> str:
         for form in (word, self._without_prefix(word)):
@@ -63,9 +92,10 @@ class Vocabulary:
                 return self._symbols[form]
             if form.startswith(self._stems):
                 stem = max(filter(form.startswith, self._stems), key=len)
-                return self._symbols[stem + _ANY]
+                return self._symbols[stem + _WILDCARD]
             if form.endswith(self._tails):
-                return self._symbols[_ANY + next(filter(form.endswith, self._tails))]
+                tail = next(filter(form.endswith, self._tails))
+                return self._symbols[_WILDCARD + tail]
         return plain_symbol(word)
 
     def _without_prefix(self, word: str) -> str:
@@ -83,11 +113,153 @@ class Vocabulary:
         return bare.removesuffix(ending)
 
 
-def _by_opening(meanings: dict[Entry, str], size: int) -> Index:
+vocabulary = cache(Vocabulary)
+
+
+class Mention(NamedTuple):
+    answer: str | None  # None for two answers at once, or a letter that the item lacks
+    end: int  # the token after its last
+
+
+class Words:
+    """A text's tokens, with the spelling, root and symbol of each, as four lists of one length.
+
+    Each begins and ends with a line break, so every word has neighbours. Given the question's language
+    in place of a vocabulary, it finds out which language the text is in.
+    """
+
+    def __init__(self, text: str, language: Language | Vocabulary) -> None:
+        self.tokens = tokenise(f"\n{text}\n")
+        self.spellings = list(map(spelling, self.tokens))
+        if isinstance(language, Language):
+            self.vocabulary = _vocabulary_for(self.spellings, language)
+        else:
+            self.vocabulary = language
+        self.roots = list(map(self.vocabulary.root, self.spellings))
+        self.symbols = list(map(self.vocabulary.symbol, self.spellings))
+        self.options: Mapping[str, str] = {}  # by letter, for multiple choice
+        self.mentions: dict[int, Mention] = {}  # by first token
+        self.phrase_at: dict[int, range] = {}  # the tokens of the phrase that one is in
+        self.is_ascii = text.isascii()
+        for start, (end, symbol) in self.find(self.vocabulary.phrases, pairwise(self.spellings)).items():
+            if start not in self.phrase_at:
+                self.mark_phrase(start, end, symbol)
+
+    def find(self, index: PhraseIndex, first_words: Iterable[Entry]) -> dict[int, tuple[int, str]]:
+        """Where each longest entry begins, with its end and its meaning."""
+        candidates = list(map(index.get, first_words))
+        found = {}
+        for start in compress(count(), candidates):  # the places that have any, without a loop in Python
+            for phrase, meaning in candidates[start] or ():
+                end = start + len(phrase)
+                if self.spellings[start:end] == phrase:
+                    found[start] = end, meaning
+                    break
+        return found
+
+    def mark_phrase(self, start: int, end: int, symbol: str) -> None:
+        self.symbols[start:end] = [symbol] + [SKIPPED] * (end - start - 1)
+        span = range(start, end)
+        self.phrase_at.update(dict.fromkeys(span, span))
+
+    def mark_mention(self, start: int, end: int, name: str, answer: str | None) -> None:
+        self.symbols[start:end] = [SYMBOL[name]] + [SKIPPED] * (end - start - 1)
+        self.mentions[start] = Mention(answer, end)
+
+    def join_characters(self) -> None:
+        """Where words run together, make one word of all that stands between two cues."""
+        first = after_last = 0
+        for at in compress(count(), map(runs_together, self.spellings)):
+            if self.symbols[at] != WORD:
+                continue
+            if at == after_last and not self.tokens[at].startswith(" "):
+                self.roots[first] += self.roots[at]
+                self.roots[at] = self.symbols[at] = SKIPPED
+            else:
+                first = at
+            after_last = at + 1
+
+    def before(self, index: int) -> str:
+        """The nearest symbol before a token."""
+        return "".join(self.symbols[max(0, index - REACH) : index])[-1:] or NEWLINE
+
+    def after(self, index: int) -> str:
+        """The nearest symbol after a token."""
+        return "".join(self.symbols[index + 1 : index + 1 + REACH])[:1] or NEWLINE
+
+
+def _vocabulary_for(spellings: Sequence[str], question_language: Language) -> Vocabulary:
+    """The vocabulary of the language that lists most of the words. The question's wins a tie."""
+    candidates, foreign_words = _reply_languages(question_language)
+    if foreign_words.isdisjoint(spellings):
+        return vocabulary(question_language, question_language)
+    distinct = set(spellings)
+    reply_language = max(candidates, key=lambda language: len(distinct & _telltale_words(language)))
+    return vocabulary(reply_language, question_language)
+
+
+@cache
+def _reply_languages(question_language: Language) -> tuple[list[Language], set[str]]:
+    """The languages that a reply may be in, and the words that hint at another than the question's."""
+    # Any other language is a candidate for its own tasks only, so adding one moves no other score.
+    others = [shipped_language(code) for code in _STRAYED_INTO if code != question_language.code]
+    foreign_words = set().union(*map(_telltale_words, others)) - _telltale_words(question_language)
+    return [question_language, *others], foreign_words
+
+
+@cache
+def _telltale_words(language: Language) -> set[str]:
+    lists = _word_lists(language)
+    words = {word for key in (YES, NO, *_SYMBOL_OF_KEY) for entry in lists[key] for word in entry}
+    return {word for word in words if len(word) > 1 or not without_accents(word).isascii()}
+
+
+@cache
+def _word_lists(language: Language) -> WordLists:
+    """Every key's entries. Those that a file leaves out are empty, but for what its prompt tells."""
+    texts: dict[str, list[str]] = {key: [] for key in READER_KEYS}
+    texts["not"] = language.frame.no
+    texts.update(language.reader)
+    texts[YES] = texts[YES] + language.frame.yes
+    texts[NO] = texts[NO] + language.frame.no
+    return {key: [entry for text in texts[key] for entry in _entries(text)] for key in READER_KEYS}
+
+
+def _entries(text: str) -> list[Entry]:
+    cuts = [tokenise(text.strip())]
+    if text.endswith(("'", "’")):
+        # An apostrophe is part of its word only before another word, as in `l'eau`.
+        cuts.append(tokenise(f"{text}x")[:-1])
+    return [tuple(map(spelling, tokens)) for tokens in cuts]
+
+
+def _cues(all_lists: list[WordLists], question_lists: WordLists) -> dict[Entry, str]:
+    """Each entry's symbol. An entry also stands without its accents, unless that is another entry."""
+    cues: dict[Entry, str] = {}
+    for lists in all_lists:
+        if lists is all_lists[0]:
+            ignored = None
+        elif lists is question_lists:
+            ignored = "question"  # `;` asks only in a reply in Greek
+        else:
+            ignored = "fillers"  # `at` is a horse in a reply in Turkish
+        listed = [
+            (entry, symbol)
+            for key, symbol in _SYMBOL_OF_KEY.items()
+            if key != ignored
+            for entry in lists[key]
+        ]
+        unaccented = [(tuple(map(without_accents, entry)), symbol) for entry, symbol in listed]
+        for entry, symbol in listed + unaccented:
+            cues.setdefault(entry, symbol)
+    return cues
+
+
+def _by_first_words(meanings: dict[Entry, str], size: int) -> PhraseIndex:
     """The entries that begin with each run of `size` words, the longest first."""
-    index: Index = {}
+    index: PhraseIndex = {}
     for entry in sorted(meanings, key=len, reverse=True):
-        if len(entry) >= size and _ANY not in entry:
+        if len(entry) >= size and _WILDCARD not in entry:
             index.setdefault(entry[:size], []).append((list(entry), meanings[entry]))
     return index
 
@@ -108,53 +280,14 @@ def _joined(entries: list[Entry]) -> frozenset[str]:
     return frozenset(map("".join, entries))
 
 
-def _lettered(*lists: list[Entry]) -> dict[str, str]:
-    pairs = (pair for it in lists for pair in zip(it, LETTERS, strict=False))
-    return {"".join(entry): letter for entry, letter in pairs}
-
-
-def _cues(every: list[WordLists], asked: WordLists) -> dict[Entry, str]:
-    """Each entry's symbol. An entry also stands without its accents, unless that is another entry."""
-    cues: dict[Entry, str] = {}
-    for lists in every:
-        # `;` asks only in a reply in Greek, and `at` is a horse in one in Turkish.
-        alien = "" if lists is every[0] else "question" if lists is asked else "fillers"
-        keys = (key for key in SYMBOL_OF_KEY if key != alien)
-        own = [(entry, SYMBOL_OF_KEY[key]) for key in keys for entry in lists[key]]
-        bare = [(tuple(map(without_accents, entry)), symbol) for entry, symbol in own]
-        for entry, symbol in own + bare:
-            cues.setdefault(entry, symbol)
-    return cues
+def _lettered(lists: list[list[Entry]]) -> dict[str, str]:
+    """A for the first entry of each list, B for the second, and so on."""
+    return {
+        "".join(entry): letter for entries in lists for entry, letter in zip(entries, LETTERS, strict=False)
+    }
 
 
 def _synonyms(lists: WordLists) -> dict[str, str]:
     pairs = [(entry, str(number)) for number, entry in enumerate(lists["numbers"])]
     pairs += [(lists[answer][0], answer) for answer in (YES, NO)]
     return {without_accents("".join(entry)): meaning for entry, meaning in pairs}
-
-
-vocabulary = cache(Vocabulary)
-
-
-def vocabulary_for(spellings: Sequence[str], asked: Language) -> Vocabulary:
-    """The vocabulary of the language that lists most of the words. The asked one wins a tie."""
-    known, foreign = _candidates(asked)
-    if foreign.isdisjoint(spellings):
-        return vocabulary(asked, asked)
-    said = set(spellings)
-    return vocabulary(max(known, key=lambda x: len(said & _telltale_words(x))), asked)
-
-
-@cache
-def _candidates(asked: Language) -> tuple[list[Language], set[str]]:
-    # Any other language is a candidate for its own tasks only, so adding one moves no other score.
-    others = [shipped_language(code) for code in _STRAYED_INTO if code != asked.code]
-    foreign = set().union(*map(_telltale_words, others)) - _telltale_words(asked)
-    return [asked, *others], foreign
-
-
-@cache
-def _telltale_words(language: Language) -> set[str]:
-    lists = map(word_lists(language).__getitem__, (YES, NO, *SYMBOL_OF_KEY))
-    words = {word for entries in lists for entry in entries for word in entry}
-    return {it for it in words if len(it) > 1 or not without_accents(it).isascii()}

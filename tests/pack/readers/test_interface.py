@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.languages import get_language, languages
+from lmeval_mvlm.pack.languages import READER_KEYS, get_language, languages
 from lmeval_mvlm.pack.readers import READERS, Reading, explain, read_choice, read_yes_no
-from lmeval_mvlm.pack.readers.word_lists import KEYS
 
 ANIMALS = ["a cat", "a bird", "a small dog", "a fish"]
 ROOT = Path(__file__).parents[3]
@@ -111,4 +110,4 @@ def test_the_manual_has_every_key_and_every_rule():
     source = (ROOT / "lmeval_mvlm/pack/readers/multilingual.py").read_text(encoding="utf-8")
     rules = re.findall(r'Rule\("([a-z ]+)", ', source)
     assert len(rules) > 10
-    assert [name for name in (*KEYS, *rules) if f"`{name}`" not in manual] == []
+    assert [name for name in (*READER_KEYS, *rules) if f"`{name}`" not in manual] == []
