@@ -39,7 +39,7 @@ def questions(shape: str, images: int) -> list[Item]:
     random, benchmark, items = np.random.default_rng(0), BENCHMARKS[shape], []
     categories = benchmark.parts or [f"topic {number}" for number in range(5)]
     for image in range(images * (3 if shape == "scienceqa" else 1)):
-        options = () if benchmark.yes_no else tuple("1234"[: random.choice([2, 3, 4, 4])])
+        options = () if benchmark.kind.answers_are_words else tuple("1234"[: random.choice([2, 3, 4, 4])])
         rows = {"pope": 6, "mme": 2, "mmbench": len(options), "scienceqa": 1}[shape]
         first = min(random.integers(len(options) or 1, size=2))
         in_unit = shape in ("mme", "mmbench")
@@ -48,7 +48,7 @@ def questions(shape: str, images: int) -> list[Item]:
             item.gold = LETTERS[(first + turn) % len(options)] if options else (YES, NO)[turn % 2]
             item.category = categories[(turn // 2 if benchmark.splits else image) % len(categories)]
             item.image, item.original = f"image {image}", shape != "mmbench" or turn == 0
-            item.unit, item.unit_size = (str(image), rows) if in_unit else ("", 1)
+            item.group, item.group_size = (str(image), rows) if in_unit else ("", 1)
             items.append(item)
     return items
 
@@ -68,7 +68,7 @@ class Trial:
     def __init__(self, shape: str, images: int, seed: int) -> None:
         self.key, self.benchmark, self.items = (shape, images), BENCHMARKS[shape], questions(shape, images)
         self.random = random = np.random.default_rng(seed)
-        self.names = (YES, NO) if self.benchmark.yes_no else LETTERS
+        self.names = (YES, NO) if self.benchmark.kind.answers_are_words else LETTERS
         self.golds = np.array([self.names.index(it.gold) for it in self.items])
         self.choices = np.array([len(it.options) or 2 for it in self.items])
         self.image, self.category = (

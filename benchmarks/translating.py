@@ -38,7 +38,7 @@ def write_copies(loader: Loader, times: int, folder: Path) -> int:
             for copy in range(times):
                 mark, seen = f"({copy}) " if copy else "", dict.fromkeys(units, 0)
                 for item in sorted(items, key=lambda it: not it.original):
-                    unit = item.unit or item.id
+                    unit = item.group or item.id
                     number = copy * len(units) + units[unit]
                     row = {"index": number + seen[unit] * ROTATION_STRIDE, "question_id": number}
                     row |= {"question": mark + item.question, "answer": item.gold, "image": "image.png"}

@@ -16,6 +16,7 @@ from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import LETTERS, Item
 from lmeval_mvlm.pack.languages import ENGLISH, get_language
+from lmeval_mvlm.pack.settings import Settings
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PICTURES = {}  # of the rows that were chosen, by digest
@@ -71,7 +72,7 @@ class Chooser:
         return chosen
 
     def _load(self, name: str, code: str) -> list[Item]:
-        loaded = self._loader.load(shipped_benchmarks()[name], get_language(code), {"golds": "given"})
+        loaded = self._loader.load(shipped_benchmarks()[name], get_language(code), Settings(golds="given"))
         PICTURES.update(loaded.pictures)
         return loaded.items
 

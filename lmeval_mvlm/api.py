@@ -26,7 +26,7 @@ from .pack.errors import InputError, unknown
 from .pack.files import stamp_of
 from .pack.items import CUT_OFF, UNREAD
 from .pack.languages import ENGLISH, Language, get_language
-from .pack.settings import installed_settings
+from .pack.settings import read_settings
 from .pack.tasks import parse_task
 from .pack.yaml_files import as_tuple
 from .report.formats.documents import markdown
@@ -171,8 +171,8 @@ def set_exam(
         raise InputError(
             f'`tasks` is a name or a list of names, such as ["pope", "mme_de"], not {tasks!r}.'
         ) from None
-    settings = installed_settings(given)
-    return Exam(names, loader_for(settings["data"], names), settings, limit, max_new_tokens)
+    settings = read_settings(given)
+    return Exam(names, loader_for(settings.data, names), settings, limit, max_new_tokens)
 
 
 def run_folder(out: str | Path | None) -> Path | None:

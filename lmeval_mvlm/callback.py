@@ -55,7 +55,7 @@ class MvlmCallback(TrainerCallback):
         self._set_exam = partial(set_exam, tasks, settings, limit, max_new_tokens)
         self._exam = self._set_exam()
         self._every = None if every is None else whole_number("every", every, most=10**15)
-        self._prefix = _EVAL + (prefix or ("mvlm_blind" if self._exam.settings["blind"] else "mvlm"))
+        self._prefix = _EVAL + (prefix or ("mvlm_blind" if self._exam.settings.blind else "mvlm"))
         self._processor, self._model_args = processor, model_args
         self._at_start, self._out = at_start, run_folder(out)
         self._step: int | None = None  # of this training, whose figures these are
@@ -120,7 +120,7 @@ class MvlmCallback(TrainerCallback):
         arguments, together = self._arguments(trainer), trainer.args.world_size > 1
         self.latest = examine(trainer.model, self._exam, arguments, out, name, step, distributed=together)
         self._step, self._figures = step, flat_figures(self.latest.summary.blocks[0], self._prefix)
-        if (share := self._exam.settings["subset"]) < 1:
+        if share := self._exam.settings.subset:
             self._figures[f"{self._prefix}_subset"] = share
         if self._decides_best(trainer) and _best_metric(trainer.args) not in self._figures:
             raise unknown("`metric_for_best_model`", _best_metric(trainer.args), self._figures)

@@ -26,10 +26,10 @@ def check(
     from ..data.check import check_task, describe, describe_errors
     from ..data.load import Loader, held_by, select
     from ..pack.benchmarks import SUITE
-    from ..pack.settings import installed_settings
+    from ..pack.settings import read_settings
     from ..pack.tasks import expand, parse_task, without_overlap
 
-    loader = Loader(installed_settings({"data": data})["data"])
+    loader = Loader(read_settings({"data": data}).data)
     checks = {}
     for task in select(",".join(tasks), loader) if tasks else held_by(loader):
         found = checks[task] = check_task(*parse_task(task), loader)
@@ -59,7 +59,7 @@ def tasks(as_json: Json = False) -> None:
     listing: dict[str, Any] = {
         name: {
             "title": it.title,
-            "kind": it.kind,
+            "kind": it.kind.name,
             "metrics": it.metrics,
             "version": int(it.version),
             "in_suite": name in PAPER,

@@ -51,7 +51,7 @@ def report(
     Example: mvlm report runs/base runs/new --out report.html --out table.tex
     """
     from ..data.load import Loader
-    from ..pack.settings import installed_settings
+    from ..pack.settings import read_settings
     from ..report import check_destination, write_report
     from ..report.formats import machine_readable, terminal
     from ..runs.opening import load_runs
@@ -59,7 +59,7 @@ def report(
 
     for file in out or ():
         check_destination(file, runs)
-    moved = Loader(installed_settings({"data": data})["data"], download) if data else None
+    moved = Loader(read_settings({"data": data}).data, download) if data else None
     summary = summarise(load_runs(runs, reader=reader), reader, names_in(mean))
     if as_json:
         typer.echo(machine_readable.as_json(summary), nl=False)

@@ -91,7 +91,7 @@ def run(
     from ..backends.arguments import read_model_arguments
     from ..data.load import Loader
     from ..pack.benchmarks import SUITE
-    from ..pack.settings import installed_settings
+    from ..pack.settings import read_settings
     from ..report import report_runs
     from ..runs.choose import choose_backend
     from ..runs.evaluate import Exam, run_and_report
@@ -101,10 +101,10 @@ def run(
     out = out.expanduser()
     mark_unfinished(out, ", ".join(models))
     _refuse_tasks_among(models)
-    settings = installed_settings(
+    settings = read_settings(
         {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
     )
-    exam = Exam(",".join(tasks or [SUITE]), Loader(settings["data"]), settings, limit, max_new_tokens)
+    exam = Exam(",".join(tasks or [SUITE]), Loader(settings.data), settings, limit, max_new_tokens)
     options = {
         "base_url": base_url,
         "concurrency": concurrency,

@@ -43,14 +43,14 @@ def score(
 
     Example: mvlm score outputs/llava --out runs/llava
     """
-    from ..pack.settings import installed_settings
+    from ..pack.settings import read_settings
     from ..pack.text import listed
     from ..runs.saving import all_or_no_runs
     from ..saved.files import saved_files
     from ..saved.scoring import score_files
     from ..stats.saved_notes import saved_notes
 
-    settings = installed_settings({"data": data, "golds": golds})
+    settings = read_settings({"data": data, "golds": golds, "subset": 1, "blind": False})
     models, unnamed = saved_files(places, task and task.strip().lower(), name, out)
     scores: dict[str, Scores] = {}
     replies: dict[str, int] = {}

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..pack.benchmarks import STYLES, Benchmark
 from ..pack.errors import InputError
-from ..pack.items import LETTERS, NO, YES, Items
+from ..pack.items import LETTERS, NO, YES, Items, tuple_of
 from ..pack.languages import PAPER_LANGUAGES, Language, shipped_language
 from ..pack.task_data import Refuse
 from ..pack.text import shown, text, words
@@ -98,13 +98,13 @@ def read_golds(items: Items, columns: Columns, style: str | None, ours: Language
             kind = "gold_not_an_option" if choice and item.gold else "gold_unreadable"
             one = f"one option of {item.options} as {style}" if choice else "yes or no"
             refuse(item, kind, f"its gold {shown(item.gold)} is not clearly {one}")
-        item.gold = gold
+        item.golds = tuple_of(gold)
     return style
 
 
 def refuse_rivals(items: Items, cells: list[str], of: Columns, ours: Language) -> None:
     """Translation may have flipped a gold, or reordered the options. Only the user knows which."""
-    rivals = [replace(item, gold=cell) for item, cell in zip(items, cells, strict=True)]
+    rivals = [replace(item, golds=tuple_of(cell)) for item, cell in zip(items, cells, strict=True)]
     read_golds(rivals, of, None, ours, lambda *_: None)
     if ids := [it.id for it in rivals if it.gold not in ("", items[it.position].gold)]:
         either = f"{of['english_answer']} or {of['answer']}"

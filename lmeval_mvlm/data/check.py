@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..pack.benchmarks import CIRCULAR, Benchmark
+from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
+from ..pack.kinds import CIRCULAR
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.metrics import Outcome
 from ..pack.task_data import Fault, TaskData
 from ..pack.tasks import parse_task
-from .align import OUT_OF_STEP, best_match, by_id, by_position, pair, with_english_golds
 from .faults import changed_questions, changes_score, differences, missing_parts
 from .groups import note_on_short_circles
 from .load import Loader
+from .matching import OUT_OF_STEP, best_match, by_id, by_position, pair, with_english_golds
 from .sources import TRANSLATION
 
 _ROWS_EXPLAINED = 3
@@ -51,7 +51,7 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
     result = TaskCheck(
         source=loaded.source,
         rows=len(items),
-        counted_rows=sum(Outcome.of(benchmark, item, None).weight for item in items),
+        counted_rows=sum(item.weight for item in items),
         published_rows=int(benchmark.about.get("rows", 0)) or None,
         images=len({item.image for item in items} - {""}),
         faults=[*loaded.unscorable, *loaded.doubts, *missing_parts(items, benchmark, file)],
@@ -83,7 +83,7 @@ def _against(english: TaskData, loaded: TaskData, language: Language) -> list[Fa
         untranslated = {fault.id for fault in loaded.unscorable if fault.kind == "untranslated"}
         found = differences(*both, pair(*both, loaded.benchmark, by_position), language, file)
         return [it for it in found if it.kind != "options_differ" and it.id not in untranslated]
-    held = with_english_golds(loaded, english) if loaded.benchmark.yes_no else loaded
+    held = with_english_golds(loaded, english) if loaded.benchmark.kind.answers_are_words else loaded
     if match := best_match(*both, loaded.benchmark, by_ids=held.source.get("ids_pair", True)):
         return list(differences(*both, match.pairing, language, file))
     detail = (

@@ -23,8 +23,8 @@ def image_groups(benchmark: Benchmark, items: Sequence[Item], task: str) -> list
         names = [item.id for item in items]
     elif benchmark.subtasks or not all(names):
         # Names repeat across subtasks. A pair or a circle is one picture whatever it is called.
-        names = [item.unit for item in items]
-    elif not items[0].unit and len(set(names)) > _MAX_NAMES_PER_ROW * len(names):
+        names = [item.group for item in items]
+    elif not items[0].group and len(set(names)) > _MAX_NAMES_PER_ROW * len(names):
         return [""] * len(items)
     return [f"{task}/{name}" for name in names] if all(names) else [""] * len(items)
 

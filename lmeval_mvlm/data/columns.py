@@ -24,7 +24,7 @@ def column_error(table: Table, problem: str, columns: Columns) -> InputError:
 
 
 def roles_of(benchmark: Benchmark) -> list[str]:
-    unused = ["hint", "options"] if benchmark.yes_no else []
+    unused = ["hint", "options"] if benchmark.kind.answers_are_words else []
     unused += [] if benchmark.subtasks else ["pair"]
     return [role for role in ROLES if role not in unused]
 

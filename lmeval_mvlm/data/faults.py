@@ -2,20 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from operator import attrgetter
 
 from more_itertools import unique_everseen
 
 from ..pack.benchmarks import Benchmark
-from ..pack.items import Item
+from ..pack.items import Item, Items
+from ..pack.kinds import YES_NO
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.prompts import build_prompt
 from ..pack.settings import ENGLISH_PROMPT
 from ..pack.task_data import Fault
 from ..pack.text import count_words, plain, shown, words
 from ..translate.checks import OPTIONS_IDENTICAL, Flaw, Judge, is_prose, option_flaws, part_name, stays_whole
-from .align import Pairing, disagreements
+from .matching import Pairing, disagreements
 
 # Shorter options are often names or numbers, which no translation changes.
 _FEWEST_WORDS_TO_TRANSLATE = 4
@@ -29,7 +29,7 @@ def changes_score(kind: str) -> bool:
 
 def question_words(item: Item, language: Language) -> tuple[str, ...]:
     """The words of the question, the same whether it has a yes/no instruction, and in whichever language."""
-    return words(build_prompt(replace(item, options=()), language, ENGLISH_PROMPT))
+    return words(build_prompt(YES_NO, item, language, ENGLISH_PROMPT))
 
 
 def missing_parts(items: Sequence[Item], benchmark: Benchmark, file: str) -> Iterator[Fault]:
@@ -39,12 +39,12 @@ def missing_parts(items: Sequence[Item], benchmark: Benchmark, file: str) -> Ite
         if part not in present:
             yield Fault("subtask_missing", file, part, "no row belongs to it")
     if benchmark.subtasks:
-        sizes = Counter(item.unit for item in items)
+        sizes = Counter(item.group for item in items)
         for item in items:
-            if not item.unit or sizes[item.unit] < item.unit_size:
+            if not item.group or sizes[item.group] < item.group_size:
                 yield Fault("pair_short", file, item.id, "no second question shares its subtask and image")
-    with_original = {item.unit for item in items if item.original}
-    for unit in dict.fromkeys(item.unit for item in items if item.unit not in with_original):
+    with_original = {item.group for item in items if item.original}
+    for unit in dict.fromkeys(item.group for item in items if item.group not in with_original):
         yield Fault("circle_short", file, unit, "it has rotations, but no row in the original order")
 
 
@@ -113,14 +113,22 @@ def _english_parts(item: Item, original: Item, file: str) -> Iterator[Fault]:
 
 def _missing_rows(english: Sequence[Item], partners: Mapping[int, Item], file: str) -> Iterator[Fault]:
     translated = {item.position for item in partners.values()}
-    sizes = Counter(item.unit for item in partners.values())
+    sizes = Counter(item.group for item in partners.values())
     short = {}
     for item in english:
         if item.position in translated:
             continue
-        if not item.unit or not sizes[item.unit]:
+        if not item.group or not sizes[item.group]:
             yield Fault("row_missing", file, item.id, "English has this row, and the translation does not")
         elif item.options:  # half a pair is found without English
-            short[item.unit] = f"it has {sizes[item.unit]} rows, and {item.unit_size} in English"
+            short[item.group] = f"it has {sizes[item.group]} rows, and {item.group_size} in English"
     for unit, detail in short.items():
         yield Fault("circle_short", file, unit, detail)
+
+
+def faults_of_wording(items: Items, english: Items, language: Language) -> dict[str, str]:
+    """By id, the first kind of fault that the checks of a translation find in each aligned row."""
+    by_key = {item.key: item for item in english}
+    partners = {item.position: by_key[item.key] for item in items if item.key and item.key in by_key}
+    faults = list(wording_faults(items, Pairing(partners, {}), language, ""))
+    return {fault.id: fault.kind for fault in reversed(faults) if changes_score(fault.kind)}

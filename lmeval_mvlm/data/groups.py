@@ -4,8 +4,9 @@ import re
 from collections import Counter, defaultdict
 from itertools import chain, zip_longest
 
-from ..pack.benchmarks import CIRCULAR, ROTATION_STRIDE, Benchmark
+from ..pack.benchmarks import ROTATION_STRIDE, Benchmark
 from ..pack.items import Item, Items
+from ..pack.kinds import CIRCULAR
 from ..pack.task_data import Refuse
 
 
@@ -40,19 +41,19 @@ def _circles(items: Items, refuse: Refuse) -> None:
         # A translation may mark its ids, as in `de_1000007`.
         if numbered := item.has_id and re.fullmatch(r"\D*(\d{1,18})\D*", item.id):
             rotation, question = divmod(int(numbered[1]), ROTATION_STRIDE)
-            item.unit, item.original = str(question), rotation == 0
+            item.group, item.original = str(question), rotation == 0
     rotated = not all(item.original for item in items)
     orders = defaultdict(set)
     for it in items:
-        it.unit = (rotated and it.unit) or it.id
+        it.group = (rotated and it.group) or it.id
         orders[it.image, it.question, it.hint, tuple(sorted(it.options))].add(it.options)
     # Renumbered rotations would each count as a question. A few may be chance; half the rows are not.
     if not rotated and 2 * sum(len(it) - 1 for it in orders.values()) >= len(items):
         for item in items:
             refuse(item, "circle_ambiguous", "rotation n of q needs id q + n × 1000000")
-    sizes = Counter(item.unit for item in items)
+    sizes = Counter(item.group for item in items)
     for item in items:
-        item.unit_size = sizes[item.unit]
+        item.group_size = sizes[item.group]
 
 
 def _pairs(items: Items, pairs: list[str], refuse: Refuse) -> None:
@@ -66,7 +67,7 @@ def _pairs(items: Items, pairs: list[str], refuse: Refuse) -> None:
             units, most_pairs = keys, counts.count(2)
     sizes = Counter(units)
     for item, unit in zip(items, units, strict=True):
-        item.unit, item.unit_size = unit, 2
+        item.group, item.group_size = unit, 2
         if unit and sizes[unit] > 2:
             refuse(item, "pair_ambiguous", f"{sizes[unit]} rows share its image, not 2")
 
@@ -75,7 +76,7 @@ def asking_order(items: Items, benchmark: Benchmark) -> list[Item]:
     """Circles and pairs come whole and parts take turns, so that `--limit` rows can be scored."""
     units: dict[str | int, list[Item]] = defaultdict(list)
     for item in items:
-        units[item.unit or item.position].append(item)
+        units[item.group or item.position].append(item)
     queues: dict[str, list[list[Item]]] = defaultdict(list)
     for unit in units.values():
         unit.sort(key=lambda item: not item.original)
@@ -90,7 +91,7 @@ def whole_sizes(items: Items) -> dict[str, int]:
         return {}
     circles = defaultdict(list)
     for item in items:
-        circles[item.unit].append(item.options)
+        circles[item.group].append(item.options)
     sizes = {}
     for unit, orders in circles.items():
         moving = sum(len(set(place)) > 1 for place in zip_longest(*orders))
@@ -100,7 +101,7 @@ def whole_sizes(items: Items) -> dict[str, int]:
 
 def note_on_short_circles(items: Items) -> str:
     sizes = whole_sizes(items)
-    short = {item.unit for item in items if item.unit_size < sizes.get(item.unit, 0)}
+    short = {item.group for item in items if item.group_size < sizes.get(item.group, 0)}
     if not short:
         return ""
     return f"{len(short):,} of {len(sizes):,} circles lack rotations, so circular_acc may be too high"

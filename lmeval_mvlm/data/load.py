@@ -19,9 +19,10 @@ from ..pack.task_data import TaskData
 from ..pack.tasks import expand, groups, parse_task, tasks
 from ..pack.yaml_files import as_tuple
 from ..translate.workbook import read_sheet
-from .align import UNCHECKED, is_copy, with_english_golds
+from .align import aligned
 from .groups import note_on_short_circles
 from .image_files import ImageFinder, in_dataset, in_folders
+from .matching import UNCHECKED, is_copy, with_english_golds
 from .overlay import TAKEN_FROM_ENGLISH, as_english_is_asked, lay_over, translated_task
 from .rows import GuardedBuilder, UntidyBuilder
 from .sources import TRANSLATION, NoDataError, resolve_source, settle
@@ -69,16 +70,18 @@ class Loader:
 
     def load(self, benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:
         """The rows that are asked, or an InputError that says what is wrong."""
-        key = benchmark.task(language.code), settings["golds"]
+        key = benchmark.task(language.code), settings.golds
         if key not in self._checked:
-            self._checked[key] = self._check(benchmark, language, settings)
+            loaded = self._check(benchmark, language, settings)
+            english = None if language.code == ENGLISH else self._english_at_hand(benchmark)
+            self._checked[key] = aligned(loaded, language, english)
         return self._checked[key]
 
     def subset(self, benchmark: Benchmark, language: Language, settings: Settings) -> set[int]:
         """The positions of the subset's rows."""
         from .subset import draw, follow  # scipy is slow to import
 
-        task, share = benchmark.task(language.code), settings["subset"]
+        task, share = benchmark.task(language.code), settings.subset or 1
         if (task, share) not in self._subsets:
             first = self.leader(benchmark, language)
             try:
@@ -109,8 +112,8 @@ class Loader:
                 loaded = checked(partial(self.inspect, benchmark), language, settings)
                 if note := note_on_short_circles(loaded.items):
                     loaded = loaded.noting(note)
-            held = language.code != ENGLISH and settings["golds"] != GIVEN
-            seen_to = benchmark.yes_no and not laid_over  # by `checked`
+            held = language.code != ENGLISH and settings.golds != GIVEN
+            seen_to = benchmark.kind.answers_are_words and not laid_over  # by `checked`
             if held and not seen_to and (originals := self._english_at_hand(benchmark)):
                 refuse_copy(loaded, originals, language)
         except InputError as error:
@@ -235,7 +238,8 @@ class Loader:
 def checked(read: Any, ours: Language, settings: Settings) -> TaskData:
     """The rows that are asked, with their golds. `read` gives a language's data as it is."""
     data: TaskData = read(ours)
-    if data.benchmark.yes_no and ours.code != ENGLISH and settings["golds"] != GIVEN:
+    translated = ours.code != ENGLISH and data.benchmark.parallel is not False
+    if translated and data.benchmark.kind.answers_are_words and settings.golds != GIVEN:
         try:
             english = read(get_language(ENGLISH))
         except InputError:

@@ -12,8 +12,8 @@ from ..pack.settings import SAMPLE
 from ..pack.task_data import Fault, TaskData
 from ..translate.checks import FIRST_OPTION, HINT, QUESTION, Judge
 from ..translate.workbook import UNTRANSLATED, Entry, Key, Texts
-from .align import GOLD_DIFFERS, MENDED, Match, best_match, disagreements
 from .faults import as_faults
+from .matching import GOLD_DIFFERS, MENDED, Match, best_match, disagreements
 
 # These come from English, so the translation's own do not stop a run.
 TAKEN_FROM_ENGLISH = (
@@ -58,7 +58,7 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
         "other_letters": [
             partners[position].id
             for position, kind in pairing.disagreements.items()
-            if kind == GOLD_DIFFERS and not english.benchmark.yes_no
+            if kind == GOLD_DIFFERS and not english.benchmark.kind.answers_are_words
         ],
         "rows_not_in_english": len(text.items) - len(partners),
     }
@@ -85,10 +85,10 @@ def as_english_is_asked(laid_over: TaskData, english: TaskData) -> TaskData:
 
 def _missing_rotations(english: list[Item], translations: dict[int, Item]) -> dict[int, Item]:
     """A translation of the originals serves for their rotations, with the options in their order."""
-    originals = {it.unit: it for it in english if it.original and it.position in translations}
+    originals = {it.group: it for it in english if it.original and it.position in translations}
     rotations = {}
     for item in english:
-        original = None if item.original else originals.get(item.unit)
+        original = None if item.original else originals.get(item.group)
         if original is None or item.position in translations:
             continue
         row = translations[original.position]

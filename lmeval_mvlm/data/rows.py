@@ -11,7 +11,7 @@ from typing import Any
 from ..pack.benchmarks import Benchmark, Source, shipped_benchmarks
 from ..pack.errors import InputError
 from ..pack.images import Spool, picture_of
-from ..pack.items import Item
+from ..pack.items import Item, tuple_of
 from ..pack.language_id import language_of, split_language
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.task_data import Fault, TaskData
@@ -26,7 +26,7 @@ from .sources import PLACEHOLDER
 from .tables import Row, Table
 
 _TEXTS = {"question": cells.question, "hint": cells.optional, "options": cells.options}
-_FAULTS = {"question": "missing", "category": "unknown", "image": "unusable"}
+_FAULTS = {"question": "missing", "category": "unknown"}
 
 MAX_ROWS = 2_000_000
 
@@ -116,7 +116,7 @@ class ItemBuilder:
     def _item(self, row: Row, table: Table) -> Item:
         own_id, position = cells.token(row.get("id")), len(self._places)
         item = Item(own_id or str(position), bool(own_id), position)
-        item.gold = cells.token(row.get("answer"))
+        item.golds = tuple_of(cells.token(row.get("answer")))
         content, link = cells.image(row.get("image"))
         name, pair = cells.token(row.get("image_name")), cells.token(row.get("pair"))
         item.image_name = name or next((it for it in (link, pair) if "." in it), "")
@@ -127,8 +127,9 @@ class ItemBuilder:
         if "category" in row or self.benchmark.splits:
             part = cells.token(row.get("category"))
             self._fill(item, "category", cells.part, part, table.label, self.benchmark)
+            item.weight = self.benchmark.weight(item.category)
         if content and "image" in self.needed:
-            self._fill(item, "image", self.keep, content)
+            self._add_image(item, self.keep, content)
         return item
 
     def _fill(self, item: Item, field: str, read: Any, *given: Any) -> None:
@@ -136,6 +137,12 @@ class ItemBuilder:
             setattr(item, field, read(*given))
         except ValueError as error:
             self.refuse(item, f"{field}_{_FAULTS.get(field, 'unreadable')}", str(error))
+
+    def _add_image(self, item: Item, find: Any, *given: Any) -> None:
+        try:
+            item.images += (find(*given),)
+        except ValueError as error:
+            self.refuse(item, "image_unusable", str(error))
 
     def _follow_links(self) -> None:
         """A row may refer to one that comes later. Files may each number their rows: its own comes first."""
@@ -145,9 +152,9 @@ class ItemBuilder:
                 holders[table.name, item.id] = holders["", item.id] = item
         for item, (table, link) in rows:
             holder = holders.get((table.name, link)) or holders.get(("", link), item)
-            item.image = item.image or holder.image
+            item.images = item.images or holder.images
             if not item.image:
-                self._fill(item, "image", self.image_at, *self._places[holder.position])
+                self._add_image(item, self.image_at, *self._places[holder.position])
 
 
 class UntidyBuilder(ItemBuilder):

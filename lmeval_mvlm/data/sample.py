@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, islice, permutations
 from typing import Any
 
-from ..pack.benchmarks import CHOICE, CIRCULAR, ROTATION_STRIDE, Benchmark
+from ..pack.benchmarks import ROTATION_STRIDE, Benchmark
 from ..pack.errors import InputError
 from ..pack.items import LETTERS, NO, YES
+from ..pack.kinds import CHOICE, CIRCULAR
 from ..pack.languages import Language
 from . import drawings
 

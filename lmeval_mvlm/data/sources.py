@@ -14,7 +14,7 @@ from ..pack.languages import ENGLISH, languages
 from ..pack.settings import SAMPLE
 from ..pack.tasks import require_known, tasks
 from ..pack.text import words
-from .align import KEYS
+from .matching import KEYS
 from .tables import FORMATS, Table
 
 DEFAULT, HUB, PLACEHOLDER = "default", "hub", "{language}"

@@ -15,8 +15,8 @@ from ..pack.benchmarks import Benchmark
 from ..pack.images import Picture
 from ..pack.items import Item, Items
 from ..pack.task_data import TaskData
-from .align import OUT_OF_STEP, Pairing, best_match
 from .clustering import clusters
+from .matching import OUT_OF_STEP, Pairing, best_match
 
 SEED = 0
 
@@ -69,7 +69,9 @@ def follow(ours: TaskData, reference: TaskData, drawn: set[int], share: float) -
         paired = [partners.get(row.position) for row in group if faults.get(row.position) != OUT_OF_STEP]
         if found := [it for it in same if it] or [it for it in paired if it]:
             return found
-        like = twins.get(_image(replace(group[0], image=lookalike(ours.pictures[group[0].image])), benchmark))
+        like = twins.get(
+            _image(replace(group[0], images=(lookalike(ours.pictures[group[0].image]),)), benchmark)
+        )
         return [like] if like else []
 
     taken, own = set(), []
@@ -108,7 +110,7 @@ def _image(item: Item, benchmark: Benchmark) -> str:
 
 def _groups(items: Items, benchmark: Benchmark) -> list[_Group]:
     """The rows that an image, a circle or a pair ties together."""
-    images, units = [_image(item, benchmark) for item in items], [item.unit for item in items]
+    images, units = [_image(item, benchmark) for item in items], [item.group for item in items]
     groups = defaultdict(list)
     for item, cluster in zip(items, clusters(len(items), (images, units)), strict=True):
         groups[cluster].append(item)

@@ -16,7 +16,7 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.files import replacing
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.settings import installed_settings
+from ..pack.settings import read_settings
 from ..pack.tasks import parse_task
 from ..translate.checks import Judge
 from ..translate.translator import Translator
@@ -51,7 +51,7 @@ class Translated:
 def translate(
     languages: Sequence[Language], tasks: str | None, data: str | None, model: Model | None, out: Path
 ) -> Iterator[Translated]:
-    data_file, data = out / DATA_FILE, installed_settings({"data": data})["data"]
+    data_file, data = out / DATA_FILE, read_settings({"data": data}).data
     loader = Loader(data or (str(data_file.resolve()) if data_file.exists() else None))
     benchmarks = _benchmarks(tasks, loader)
     # Whatever can stop the command does so before a request is paid for.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -14,16 +15,17 @@ from lm_eval.utils import hash_string
 
 from ..data.load import Loader
 from ..pack.readers import READERS
+from ..pack.settings import Settings
 from ..pack.tasks import without_overlap
 from .discovery import LOADERS, task_manager
 from .task import logger
 
 
-def load_tasks(tasks: list[str], loader: Loader, settings: dict[str, Any]) -> Any:
+def load_tasks(tasks: list[str], loader: Loader, settings: Settings) -> Any:
     sharing = LOADERS.set({loader.data: loader})
     try:
         names = without_overlap(tasks)
-        return task_manager(settings, names).load(names)
+        return task_manager(asdict(settings) | {"subset": settings.subset or 1}, names).load(names)
     finally:
         LOADERS.reset(sharing)
 

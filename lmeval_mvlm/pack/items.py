@@ -1,48 +1,99 @@
-"""One question of a benchmark, whatever source it came from."""
+"""One question of a benchmark in one language, whatever source it came from."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from operator import attrgetter, itemgetter
 from string import ascii_uppercase
 from typing import Any
 
 YES, NO = "yes", "no"
+LETTERS = ascii_uppercase
 UNREAD = "unread"  # lm-eval logs a reading as text, so "no answer" needs a word
 NO_READER = "n/a"  # and so does "this reader does not know the language"
 # What became of a reply. A doc has it as `ending`, where the back end says.
 FINISHED, CUT_OFF = "finished", "cut_off"
 IN_REASONING, REFUSED = "in_reasoning", "refused"
-LETTERS = ascii_uppercase
+# The one fault that leaves a row in its gap. Any other makes it another question than the English one.
+LEFT_IN_ENGLISH = "left_in_english"
+
 Doc = Mapping[str, Any]
 Items = Sequence["Item"]
 
 
 @dataclass(slots=True)
 class Item:
-    """A row. Its fields go into lm-eval's `doc`, so sample logs store them by these names."""
-
     id: str  # unique within the task: the source's own id, or the row's position where it has none
     has_id: bool  # whether `id` is the source's own
     position: int  # the row's place in its source, from 0
     question: str = ""
     hint: str = ""
     options: tuple[str, ...] = ()  # by letter, with "" for one that is skipped
-    gold: str = ""  # a letter, YES or NO
+    golds: tuple[str, ...] = ()  # the accepted answers: a letter, YES or NO
     category: str = ""  # a subtask, splits joined by commas, or free text
-    image: str = ""  # the digest of the image's bytes, where the image is at hand
-    image_name: str = ""  # the source's name for the image
-    unit: str = ""  # shared by the rows of a circle or a pair
-    unit_size: int = 1  # the rows that make the unit whole
+    weight: int = 1  # how often it counts in a score: once for each of its splits
+    images: tuple[str, ...] = ()  # the digests of their bytes, where they are at hand
+    image_name: str = ""  # the source's name for the first
+    group: str = ""  # shared by the rows of a circle or a pair
+    group_size: int = 1  # the rows that make the group whole
     original: bool = True  # False for a rotation
+    # data/align.py sets the rest, once, when the data is loaded.
+    key: str | None = None  # the same in every language that has this question
+    cluster: str = ""  # what the bootstrap draws: usually the image. "" where that is unknown
+    faults: tuple[str, ...] = ()  # how it differs from the English row with its key
+
+    @property
+    def gold(self) -> str:
+        return self.golds[0] if self.golds else ""
+
+    @property
+    def image(self) -> str:
+        return self.images[0] if self.images else ""
 
     def to_doc(self) -> dict[str, Any]:
-        return dict(zip(self.__slots__, _FIELDS(self), strict=True))
+        """lm-eval's `doc`, which sample logs store. Its keys are part of the stored format."""
+        return {
+            "id": self.id,
+            "has_id": self.has_id,
+            "position": self.position,
+            "question": self.question,
+            "hint": self.hint,
+            "options": self.options,
+            "gold": self.gold,
+            "category": self.category,
+            "image": self.image,
+            "image_name": self.image_name,
+            "unit": self.group,
+            "unit_size": self.group_size,
+            "original": self.original,
+            "weight": self.weight,
+            "key": self.key,
+            "cluster": self.cluster,
+            "faults": self.faults,
+        }
 
     @classmethod
     def from_doc(cls, doc: Doc) -> "Item":
-        item = cls(*_CELLS(doc))
-        item.options = tuple(item.options)
-        return item
+        """Logs of 0.1 and 0.2 lack the last four keys. Their items are aligned when they are opened."""
+        return cls(
+            id=doc["id"],
+            has_id=doc["has_id"],
+            position=doc["position"],
+            question=doc["question"],
+            hint=doc["hint"],
+            options=tuple(doc["options"]),
+            golds=tuple_of(doc["gold"]),
+            category=doc["category"],
+            images=tuple_of(doc["image"]),
+            image_name=doc["image_name"],
+            group=doc["unit"],
+            group_size=doc["unit_size"],
+            original=doc["original"],
+            weight=doc.get("weight", 1),
+            key=doc.get("key"),
+            cluster=doc.get("cluster", ""),
+            faults=tuple(doc.get("faults", ())),
+        )
 
 
-_FIELDS, _CELLS = attrgetter(*Item.__slots__), itemgetter(*Item.__slots__)
+def tuple_of(value: str) -> tuple[str, ...]:
+    """The `golds` or `images` of a row that has one or, for "", none."""
+    return (value,) if value else ()

@@ -27,9 +27,8 @@ class Outcome(NamedTuple):
 
     @classmethod
     def of(cls, benchmark: Benchmark, item: Item, reading: str | None) -> "Outcome":
-        weight = item.category.count(",") + 1 if benchmark.splits else 1
-        place = item.category, item.unit, item.unit_size, item.original
-        return cls(None if reading == UNREAD else reading, item.gold, weight, *place)
+        place = item.category, item.group, item.group_size, item.original
+        return cls(None if reading == UNREAD else reading, item.gold, item.weight, *place)
 
     @property
     def right(self) -> bool:

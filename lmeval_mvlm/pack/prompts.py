@@ -13,8 +13,9 @@ import regex
 from . import yaml_files
 from .benchmarks import benchmarks
 from .errors import InputError
-from .items import LETTERS, NO, YES, Item
-from .languages import ENGLISH, Language, get_language, instruction, languages, shipped_language
+from .items import NO, YES, Item
+from .kinds import Kind, lettered
+from .languages import ENGLISH, Language, get_language, languages
 from .settings import ENGLISH_PROMPT, NATIVE_PROMPT, PROMPTS, SHORT_PROMPT
 from .tasks import parse_task, tasks
 from .text import words
@@ -34,34 +35,16 @@ _FIELD = re.compile(r"\{(\w+)\}")
 _OPTION = "{letter}. {text}"
 
 
-def build_prompt(item: Item, language: Language, prompt_setting: str) -> str:
-    english, is_short = get_language(ENGLISH), prompt_setting == SHORT_PROMPT
-    framing = english if prompt_setting == ENGLISH_PROMPT else language
-    frame, question = framing.frame, item.question
-    if is_short and not frame.short:
-        raise InputError(f"The {language.name} language file has no `prompt.short`.")
-    if item.options:
-        hint = frame.short["hint"] if is_short else frame.hint
-        lines = [f"{hint} {item.hint}"] if item.hint else []
-        framed = [f"{frame.question} {question}", frame.options]
-        lines += [question] if is_short else framed
-        lines += [f"{a}. {b}" for a, b in zip(LETTERS, item.options, strict=False) if b]
-        lines += [frame.short["select"] if is_short else f"{frame.select} \n"]
-    elif is_short:
-        lines = [without_instruction(question, language), frame.short["yes_no"]]
+def build_prompt(kind: Kind, item: Item, language: Language, setting: str) -> str:
+    """`setting` is one of PROMPTS."""
+    if setting != SHORT_PROMPT:
+        framing = get_language(ENGLISH) if setting == ENGLISH_PROMPT else language
+        text = kind.prompt(item, language, framing)
+    elif language.frame.short:
+        text = kind.short_prompt(item, language)
     else:
-        # There is exactly one instruction, and it is the frame's.
-        if language.code != ENGLISH:
-            other = language if framing is english else shipped_language(ENGLISH)
-            question = instruction(other).sub("", question)
-        has_one = instruction(framing).search(question)
-        lines = [question if has_one else f"{question.rstrip()} {frame.yes_no}"]
-    return STRAY_PLACEHOLDER.sub("", "\n".join(lines))
-
-
-def without_instruction(question: str, language: Language) -> str:
-    question = instruction(shipped_language(ENGLISH)).sub("", question)
-    return instruction(language).sub("", question).strip()
+        raise InputError(f"The {language.name} language file has no `prompt.short`.")
+    return STRAY_PLACEHOLDER.sub("", text)
 
 
 @dataclass(frozen=True)
@@ -81,14 +64,15 @@ class OwnPrompt:
         """Whether the frame asks for the English words, which are all that the paper's reader knows."""
         return {YES, NO} <= set(words(self.texts.get("yes_no", "")))
 
-    def build(self, item: Item) -> str:
-        frame = self.texts.get("choice" if item.options else "yes_no")
+    def build(self, kind: Kind, item: Item) -> str:
+        frame = self.texts.get(kind.frame_key)
         if not frame:
-            return build_prompt(item, self.language, NATIVE_PROMPT)
-        question = item.question if item.options else without_instruction(item.question, self.language)
+            return build_prompt(kind, item, self.language, NATIVE_PROMPT)
+        question = kind.bare_question(item.question, self.language)
         option = self.texts.get("option", _OPTION)
-        lettered = zip(LETTERS, item.options, strict=False)
-        options = "\n".join(_fill(option, letter=a, text=b) for a, b in lettered if b)
+        options = "\n".join(
+            _fill(option, letter=letter, text=text) for letter, text in lettered(item.options).items()
+        )
         lines = [line for line in frame.split("\n") if item.hint or _FIELD.findall(line) != ["hint"]]
         text = _fill("\n".join(lines), hint=item.hint, question=question, options=options)
         return STRAY_PLACEHOLDER.sub("", text)

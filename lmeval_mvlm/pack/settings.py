@@ -1,8 +1,9 @@
 """The tasks' settings, from a caller or the environment."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -11,67 +12,88 @@ from .errors import InputError, unknown
 
 SAMPLE = "sample"  # the one value of `data` that is no path
 NATIVE_PROMPT, ENGLISH_PROMPT, SHORT_PROMPT = PROMPTS = ("native", "english", "short")
-GIVEN = "given"
-Settings = dict[str, Any]
-_CHOICES = {"prompt": PROMPTS, "golds": ("english", GIVEN)}  # the default first
-_NAMES = ("data", *_CHOICES)
-_PREFIX, _INSTALLED = "MVLM_", ("subset", "blind")  # the package reads these two
-
+FROM_ENGLISH, GIVEN = GOLDS = ("english", "given")
 SUBSET, BLIND = "subset", "blind"
-BLIND_MARK = "blind"
+
+_PREFIX = "MVLM_"
+_SLIPS_FOR_DATA = ("dataset", "data_dir", "data_path", "data_file")
 
 
-def read_settings(given: Mapping[str, Any], installed: bool = False) -> Settings:
-    """Other keys are let through, because lm-eval mixes the model's arguments into its metadata."""
-    for key in [*given, *(it for it in os.environ if it.startswith(_PREFIX))]:
-        name = key.upper().removeprefix(_PREFIX).lower()
-        if name in ("dataset", "data_dir", "data_path", "data_file"):
-            name = "data"
-        if name in _INSTALLED and not installed:
-            raise InputError(f"{key!r} needs the lmeval-mvlm package.")
-        for near in get_close_matches(name, _NAMES + _INSTALLED, n=1, cutoff=0.75):
-            if key != (meant := near if key in given else _PREFIX + near.upper()):
-                raise InputError(f"Unknown setting {key!r}. Did you mean {meant!r}?")
-    found = {name: os.environ.get(_PREFIX + name.upper()) or None for name in _NAMES}
-    for name in (it for it in _NAMES if given.get(it) is not None):
-        if not isinstance(value := given[name], str | os.PathLike) or not value:
-            raise InputError(f"The `{name}` setting must be some text, not {value!r}.")
-        found[name] = str(value)
-    for name, choices in _CHOICES.items():
-        found[name] = found[name] or choices[0]
-        if found[name] not in choices:
-            raise unknown(f"`{name}` setting", found[name], choices)
-    if found["data"] and found["data"] != SAMPLE:
-        found["data"] = str(Path(found["data"]).expanduser().resolve())
-    return found
+@dataclass(frozen=True)
+class Settings:
+    data: str | None = None  # SAMPLE, a folder or a YAML file. None for the hub
+    prompt: str = NATIVE_PROMPT  # one of PROMPTS, or a YAML file
+    golds: str = FROM_ENGLISH
+    subset: float | None = None  # the share of the images that is asked. None for all of them
+    blind: bool = False  # ask without the images
 
 
-def installed_settings(given: Mapping[str, Any]) -> Settings:
-    """The pack's settings, of which `prompt` may also be a file.
+_NAMES = [field.name for field in fields(Settings)]
 
-    `subset` and `blind` are read only for a caller that names them, with None for the environment's. So
-    they never mark what asks no model, such as saved replies.
+
+def read_settings(given: Mapping[str, Any]) -> Settings:
+    """What is absent or None comes from the environment.
+
+    Other keys are let through, because lm-eval mixes the model's arguments into its metadata.
     """
-    prompt = given.get("prompt") or os.environ.get("MVLM_PROMPT")
-    is_file = isinstance(prompt, str | os.PathLike) and Path(prompt).suffix
-    found = read_settings({**given, "prompt": NATIVE_PROMPT} if is_file else given, installed=True)
-    if prompt and is_file:
-        found["prompt"] = str(Path(prompt).expanduser().resolve())
-    for name, read in ((SUBSET, _share), (BLIND, _switch)):
-        value = os.environ.get(f"MVLM_{name.upper()}") or None if given.get(name) is None else given[name]
-        found |= {name: read(value)} if name in given else {}
-    return found
+    _refuse_near_misses(given)
+
+    def value(name: str) -> Any:
+        if given.get(name) is None:
+            return os.environ.get(_PREFIX + name.upper()) or None
+        return given[name]
+
+    data, prompt, golds = (_text(name, value(name)) for name in ("data", "prompt", "golds"))
+    return Settings(
+        data=data if data in (None, SAMPLE) else _path(str(data)),
+        prompt=_path(prompt) if prompt and Path(prompt).suffix else _one_of("prompt", prompt, PROMPTS),
+        golds=_one_of("golds", golds, GOLDS),
+        subset=_share(value(SUBSET)),
+        blind=_switch(value(BLIND)),
+    )
 
 
-def _share(value: object) -> float:
+def _refuse_near_misses(given: Mapping[str, Any]) -> None:
+    variables = [name for name in os.environ if name.startswith(_PREFIX)]
+    for key in [*given, *variables]:
+        name = key.upper().removeprefix(_PREFIX).lower()
+        near = ["data"] if name in _SLIPS_FOR_DATA else get_close_matches(name, _NAMES, n=1, cutoff=0.75)
+        if near:
+            meant = near[0] if key in given else _PREFIX + near[0].upper()
+            if key != meant:
+                raise InputError(f"Unknown setting {key!r}. Did you mean {meant!r}?")
+
+
+def _text(name: str, value: object) -> str | None:
+    if value is None:
+        return None
+    if not isinstance(value, str | os.PathLike) or not value:
+        raise InputError(f"The `{name}` setting must be some text, not {value!r}.")
+    return str(value)
+
+
+def _path(text: str) -> str:
+    return str(Path(text).expanduser().resolve())
+
+
+def _one_of(name: str, value: str | None, choices: Sequence[str]) -> str:
+    """The first choice is the default."""
+    if value is not None and value not in choices:
+        raise unknown(f"`{name}` setting", value, choices)
+    return value or choices[0]
+
+
+def _share(value: object) -> float | None:
     with suppress(ValueError):
-        if 0 < (share := 1 if value is None else float(str(value))) <= 1:
-            return share
+        share = 1 if value is None else float(str(value))
+        if 0 < share <= 1:
+            return share if share < 1 else None
     raise InputError(f"`{SUBSET}` is a share of the images above 0 and up to 1, such as 0.1, not {value!r}.")
 
 
 def _switch(value: object) -> bool:
-    if (word := str(value or 0).lower()) not in ("true", "false", "1", "0"):
+    word = str(value or 0).lower()
+    if word not in ("true", "false", "1", "0"):
         raise InputError(f"`{BLIND}` is true or false, not {value!r}.")
     return word in ("true", "1")
 
@@ -81,4 +103,12 @@ def subset_mark(share: float) -> str:
 
 
 def setting_marks(sample: bool, subset: float | None, blind: bool) -> list[str]:
-    return [SAMPLE] * sample + ([subset_mark(subset)] if subset else []) + [BLIND_MARK] * blind
+    """What sets a score apart from the benchmark's own."""
+    marks = []
+    if sample:
+        marks.append(SAMPLE)
+    if subset:
+        marks.append(subset_mark(subset))
+    if blind:
+        marks.append(BLIND)
+    return marks

@@ -8,13 +8,13 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from .benchmarks import Benchmark
 from .errors import InputError
 from .images import Picture
 from .items import Item
-from .settings import SAMPLE
+from .settings import SAMPLE, Settings
 
 Refuse = Callable[[Item, str, str], None]  # takes a row, a kind of fault, and why
 _ASKED = attrgetter("id", "question", "hint", "options", "gold", "category", "image")
@@ -25,6 +25,13 @@ class Fault(NamedTuple):
     file: str
     id: str
     detail: str
+
+
+class Alignment(TypedDict):
+    """How a translation's rows got their keys. Results keep it, with the fingerprint of their `english`."""
+
+    by: str | None  # "id", "image" or "position". None where the rows do not pair
+    copy: bool  # whether every question is the English one
 
 
 @dataclass
@@ -68,8 +75,13 @@ class TaskData:
         asked = json.dumps(list(map(_ASKED, self.items)))
         return hashlib.sha256(asked.encode()).hexdigest()[:16]
 
-    def metadata(self, settings: dict[str, Any]) -> dict[str, Any]:
-        rows = {"rows": len(self.items), "fingerprint": self.fingerprint}
-        drawn = {"sample": SAMPLE in (settings["data"], self.source["kind"])}
-        about = {"benchmark": asdict(self.benchmark), "source": self.source | rows}
-        return {"version": int(self.benchmark.version)} | settings | drawn | about
+    def metadata(self, settings: Settings) -> dict[str, Any]:
+        """What a task's results record of it. `subset` and `blind` stand there only where they are set."""
+        chosen = {name: value for name, value in asdict(settings).items() if value or name == "data"}
+        return {
+            "version": int(self.benchmark.version),
+            **chosen,
+            "sample": SAMPLE in (settings.data, self.source["kind"]),
+            "benchmark": self.benchmark.to_json(),
+            "source": self.source | {"rows": len(self.items), "fingerprint": self.fingerprint},
+        }

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +23,7 @@ from ..data.load import Loader, held_by, select
 from ..harness.evaluator import evaluate_tasks, load_tasks
 from ..pack.benchmarks import SUITE
 from ..pack.errors import InputError
+from ..pack.settings import Settings
 from ..pack.tasks import parse_task, without_overlap
 from .choose import Backend
 from .collector import collecting_seldom_around
@@ -51,7 +52,7 @@ class Exam:
         self,
         tasks: str,
         loader: Loader,
-        settings: dict[str, Any],
+        settings: Settings,
         limit: int | None = None,
         max_new_tokens: int | None = None,
     ) -> None:
@@ -237,9 +238,9 @@ def _require_own_homes(backends: list[Backend], out: Path) -> None:
 def _report_one(backend: Backend, exam: Exam, out: Path, report: Report, published: Published) -> None:
     _describe(backend, published)
     files = [published.results_file]
-    if exam.settings["blind"]:  # what the picture adds shows beside the sighted run
+    if exam.settings.blind:  # what the picture adds shows beside the sighted run
         files[:0] = own_results(
-            home_of(out, backend.model_name, variant_of(exam.settings | {"blind": False}))
+            home_of(out, backend.model_name, variant_of(replace(exam.settings, blind=False)))
         )
     report(files, published.results_file.with_name(PAGE))
 

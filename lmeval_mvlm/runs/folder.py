@@ -2,12 +2,11 @@
 
 import glob
 import re
-from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from ..pack.errors import InputError
+from ..pack.settings import Settings
 
 REPLIES, EARLIER, PAGE = "replies", "earlier", "report.html"
 _UNFINISHED = "unfinished.txt"
@@ -51,10 +50,10 @@ def home_of(folder: Path, model_name: str, variant: str = "") -> Path:
     return folder / ((safe_name if safe_name.strip(".") else "model") + variant)
 
 
-def variant_of(settings: Mapping[str, Any]) -> str:
+def variant_of(settings: Settings) -> str:
     """A blind run and a subset have folders of their own, so they stand beside the model's full run."""
-    share = settings.get("subset") or 1
-    return f"+subset-{share:g}" * (share < 1) + "+blind" * bool(settings.get("blind"))
+    subset = f"+subset-{settings.subset:g}" if settings.subset else ""
+    return f"{subset}+blind" if settings.blind else subset
 
 
 def mark_unfinished(place: Path, model: str) -> None:

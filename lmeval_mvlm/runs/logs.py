@@ -7,7 +7,7 @@ follows from the questions alone be worked out once, and replies that there is n
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
@@ -99,6 +99,8 @@ class LogReader:
         docs, replies, prompts = map(list, zip(*map(rows.__getitem__, order), strict=True))
         known = self._docs.get(task, {})
         parsed = [known.get(doc) or _item_and_ending(doc) for doc in docs]
+        for item, _ in parsed:
+            item.weight = benchmark.weight(item.category)
         ending_of = cache(lambda reply: IN_REASONING if ends_in_reasoning(reply) else "")
         endings = [ending or ending_of(reply) for (_, ending), reply in zip(parsed, replies, strict=True)]
         asked = self._shared(task, _Questions(benchmark, [item for item, _ in parsed], prompts))
@@ -119,7 +121,7 @@ class LogReader:
     def _shared(self, task: str, new: _Questions) -> _Questions:
         known = self._questions.setdefault(task, [])
         for old in known:
-            if old.items == new.items and astuple(old.benchmark) == astuple(new.benchmark):
+            if old.items == new.items and old.benchmark.to_json() == new.benchmark.to_json():
                 return old
         known.append(new)
         return new

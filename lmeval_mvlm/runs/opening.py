@@ -135,7 +135,9 @@ def read_run(file: Path, logs: LogReader | None = None) -> Run:
 def stored_benchmark(name: str, config: Mapping[str, Any]) -> Benchmark:
     """A task's benchmark. Results hold its declaration, so they open without the user's file."""
     stem = name.rpartition("_")[0]
-    return shipped_benchmarks()[stem] if stem in PAPER else Benchmark(**config["metadata"]["benchmark"])
+    return (
+        shipped_benchmarks()[stem] if stem in PAPER else Benchmark.from_json(config["metadata"]["benchmark"])
+    )
 
 
 def read_results(file: Path) -> Run:

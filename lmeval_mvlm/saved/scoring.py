@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..data.align import UNCHECKED
-from ..pack.benchmarks import CIRCULAR, Benchmark
+from ..data.matching import UNCHECKED
+from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
+from ..pack.hooks import read_doc
 from ..pack.items import IN_REASONING, REFUSED, Item
+from ..pack.kinds import CIRCULAR
 from ..pack.languages import ENGLISH, get_language
 from ..pack.metrics import Outcome, get_metric
-from ..pack.readers import READERS, read_doc
+from ..pack.readers import READERS
 from ..pack.settings import BLIND, GIVEN, SAMPLE, SUBSET, Settings
 from ..pack.spreadsheets import LONGEST_CELL
 from ..pack.task_data import TaskData
@@ -68,7 +70,7 @@ def _from_table(file: SavedFile, logged: list[dict[str, Any]], settings: Setting
         "benchmark": benchmark.name,
         "language": language.code,
         "prompt": None,
-        "sample": settings["data"] == SAMPLE,
+        "sample": settings.data == SAMPLE,
     }
     rows = [
         {
@@ -80,7 +82,7 @@ def _from_table(file: SavedFile, logged: list[dict[str, Any]], settings: Setting
         }
         for row, (item, reply) in enumerate(zip(loaded.items, replies, strict=True))
     ]
-    return Saved(task, rows, {"metadata": loaded.metadata(settings | {"prompt": None})})
+    return Saved(task, rows, {"metadata": loaded.metadata(settings) | {"prompt": None}})
 
 
 def _ending(reply: str) -> dict[str, str]:
@@ -100,9 +102,9 @@ def _from_log(path: Path, logged: list[Sample], task: str) -> Saved:
     if earlier is None:
         source = {"kind": "saved", "location": str(path.resolve()), "revision": None}
         data = SAMPLE if doc["sample"] else None
-        metadata = TaskData(parse_task(task)[0], source, items).metadata(
-            {"data": data, "prompt": doc["prompt"]} | {key: doc[key] for key in (SUBSET, BLIND) if key in doc}
-        )
+        asked = Settings(data, doc["prompt"], subset=doc.get(SUBSET), blind=doc.get(BLIND, False))
+        metadata = TaskData(parse_task(task)[0], source, items).metadata(asked)
+        del metadata["golds"]  # a log does not say
         return Saved(task, rows, {"metadata": metadata})
     expected = min(earlier["n-samples"][task].values())
     if len(rows) != expected:
@@ -117,22 +119,22 @@ def _from_log(path: Path, logged: list[Sample], task: str) -> Saved:
 def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
     """A log has the golds of its own day. Those of `--data`, or of its run's data, may have been mended."""
     metadata, doc = saved.task_config["metadata"], saved.rows[0]["doc"]
-    mendable = saved.benchmark.yes_no and doc["language"] != ENGLISH
-    stale = mendable and (metadata.get("golds") is None) != (settings["golds"] == GIVEN)
-    if not (settings["data"] or stale):
+    mendable = saved.benchmark.kind.answers_are_words and doc["language"] != ENGLISH
+    stale = mendable and (metadata.get("golds") is None) != (settings.golds == GIVEN)
+    if not (settings.data or stale):
         return saved
     from ..data.load import Loader
     from .tables import golds_in_data
 
     logged = TaskData(saved.benchmark, metadata["source"], [Item.from_doc(row["doc"]) for row in saved.rows])
-    data, language = settings["data"] or metadata["data"], get_language(doc["language"])
+    data, language = settings.data or metadata["data"], get_language(doc["language"])
     try:
         if not data and logged.source["kind"] == "saved":
             raise InputError("The log does not say where its data is. Give `--data`.")
         full = Loader(data, download=False).load(saved.benchmark, language, settings)
         golds = golds_in_data(logged, full)
     except InputError:
-        if settings["data"] or settings["golds"] == GIVEN:
+        if settings.data or settings.golds == GIVEN:
             raise
         source = logged.noting(f"{UNCHECKED}: this log needs `--data` for that").source
         return replace(saved, task_config=saved.task_config | {"metadata": metadata | {"source": source}})
@@ -140,7 +142,7 @@ def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
         row | {"doc": row["doc"] | {"gold": it}, "target": it}
         for row, it in zip(saved.rows, golds, strict=True)
     ]
-    facts = {"data": data, "golds": settings["golds"], "source": full.metadata(settings)["source"]}
+    facts = {"data": data, "golds": settings.golds, "source": full.metadata(settings)["source"]}
     return replace(saved, rows=rows, task_config=saved.task_config | {"metadata": metadata | facts})
 
 
@@ -175,12 +177,14 @@ def _score(saved: Saved) -> dict[str, Any]:
     """The task's entry in each part of the results."""
     task, benchmark = saved.task, saved.benchmark
     docs = [row["doc"] for row in saved.rows]
+    for doc in docs:
+        doc.setdefault("weight", benchmark.weight(doc["category"]))
     scores: dict[str, float] = {}
     samples = []
     for reader in READERS:
         outcomes = []
         for row, doc in zip(saved.rows, docs, strict=True):
-            reading = read_doc(row["resps"][0][0], doc, reader)
+            reading = read_doc(row["resps"][0][0], doc, reader, benchmark.kind)
             outcomes.append(Outcome.of(benchmark, Item.from_doc(doc), reading))
             filtered = {"filter": reader, "filtered_resps": [reading], "metrics": benchmark.metrics}
             samples.append(row | filtered | dict.fromkeys(benchmark.metrics, outcomes[-1]))

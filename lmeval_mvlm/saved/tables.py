@@ -6,17 +6,18 @@ from itertools import islice, pairwise
 from operator import attrgetter
 from pathlib import Path
 
-from ..data.align import KEYS, UNCHECKED, exact_match
 from ..data.cells import optional
 from ..data.columns import Columns
 from ..data.faults import question_words
 from ..data.groups import whole_sizes
 from ..data.load import Loader
+from ..data.matching import KEYS, UNCHECKED, exact_match
 from ..data.rows import UntidyBuilder
 from ..data.tables import Row, Table, open_table, table_of
-from ..pack.benchmarks import CIRCULAR, ROTATION_STRIDE, Benchmark, shipped_benchmarks
+from ..pack.benchmarks import ROTATION_STRIDE, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
 from ..pack.items import LETTERS, Item
+from ..pack.kinds import CIRCULAR
 from ..pack.language_id import foreign_language, language_of
 from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.settings import GIVEN, Settings
@@ -71,7 +72,7 @@ def load_saved(
 
     With `data`, the items are that task's own, which adds images, pairs and the full size of each circle.
     """
-    name, data = str(path.resolve()), settings["data"]
+    name, data = str(path.resolve()), settings.data
     table = table_of(name, rows) if rows else open_table(path, name, path.stem, language)
     if language.code != ENGLISH:
         table = table._replace(columns=[it for it in table.columns if not _is_original(it)])
@@ -84,8 +85,8 @@ def load_saved(
     if not data:
         sizes = whole_sizes(saved.items)
         for item in saved.items:
-            item.unit_size = sizes.get(item.unit, item.unit_size)
-        if benchmark.yes_no and language.code != ENGLISH and settings["golds"] != GIVEN:
+            item.group_size = sizes.get(item.group, item.group_size)
+        if benchmark.kind.answers_are_words and language.code != ENGLISH and settings.golds != GIVEN:
             saved = saved.noting(f"{UNCHECKED}: saved replies need `--data` for that")
         return saved.scorable(), builder.replies
     # The data supplies whatever else the file lacks.

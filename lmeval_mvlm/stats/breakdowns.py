@@ -102,7 +102,7 @@ def scores_by(reader: str, line: Line, tasks: Tasks) -> Figures:
             code: Rows.of(task, reader)
             for code, task in tasks.items()
             if reader != PAPER_READER
-            or not task.benchmark.yes_no
+            or not task.benchmark.kind.answers_are_words
             or code == ENGLISH
             or task.prompt == ENGLISH_PROMPT
         },

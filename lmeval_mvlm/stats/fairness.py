@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from ..data.align import exact_match
+from ..data.matching import exact_match
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.items import REFUSED, Item
@@ -30,7 +30,8 @@ def settings_known(*tasks: TaskRun) -> bool:
 def redefinitions(one: TaskRun, other: TaskRun) -> dict[str, tuple[Any, Any]]:
     """What differs in how a task was defined and scored, with its two values."""
     both: dict[str, tuple[Any, Any]] = {"version": (one.version, other.version)}
-    for key in ("kind", "metrics", "splits", "subtasks"):
+    both["kind"] = one.benchmark.kind.name, other.benchmark.kind.name
+    for key in ("metrics", "splits", "subtasks"):
         both[key] = getattr(one.benchmark, key), getattr(other.benchmark, key)
     return {key: values for key, values in both.items() if values[0] != values[1]}
 

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from ..pack.benchmarks import CIRCULAR, MULTILINGUAL
+from ..pack.benchmarks import MULTILINGUAL
 from ..pack.items import REFUSED
+from ..pack.kinds import CIRCULAR
 from ..pack.languages import ENGLISH, languages
-from ..pack.settings import BLIND_MARK, SAMPLE, setting_marks, subset_mark
+from ..pack.settings import BLIND, SAMPLE, setting_marks, subset_mark
 from ..pack.text import joined, listed
 from ..runs.folder import unfinished_mark
 from ..runs.run import HEADLINE_READER, PAPER_READER, Run, TaskRun
@@ -21,7 +22,7 @@ _SAMPLED_MARK, _UNPROVEN_MARK = "not greedy", "unproven model"
 
 _MARK_NOTES = {
     SAMPLE_MARK: "Sample: these are scores on the small built-in sample, not on the benchmarks.",
-    BLIND_MARK: "Blind: the questions were asked without their images.",
+    BLIND: "Blind: the questions were asked without their images.",
     PARTIAL_MARK: "Partial: only some rows were scored, so these are not the benchmarks' scores.",
     _SAMPLED_MARK: "Not greedy: the replies were sampled, so another run would give other scores.",
     _UNPROVEN_MARK: "Unproven model: the server's replies varied too much to show that it kept one model.",
@@ -96,7 +97,7 @@ def translation_notes(run: Run) -> list[str]:
 
 def _may_answer_in_its_language(task: TaskRun) -> bool:
     """Only saved replies, which record no prompt, get such a score at all."""
-    translated = task.benchmark.yes_no and task.language != ENGLISH
+    translated = task.benchmark.kind.answers_are_words and task.language != ENGLISH
     return translated and task.reader == PAPER_READER and task.prompt is None
 
 

@@ -6,8 +6,8 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from ..data.align import GOLD_DIFFERS, OUT_OF_STEP, Match, best_match, is_copy
 from ..data.faults import changed_questions, changes_score, is_untranslated, wording_faults
+from ..data.matching import GOLD_DIFFERS, OUT_OF_STEP, Match, best_match, is_copy
 from ..data.sources import TRANSLATION
 from ..pack.items import NO_READER, Items
 from ..pack.languages import ENGLISH, Language, get_language, languages

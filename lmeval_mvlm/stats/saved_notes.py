@@ -27,7 +27,7 @@ def saved_notes(task: str, results: Results) -> list[str]:
         notes.append(
             f"{endings[IN_REASONING]:,} replies are cut off before their answer, and count as unread."
         )
-    if benchmark.yes_no and code != ENGLISH and metadata["prompt"] is None:
+    if benchmark.kind.answers_are_words and code != ENGLISH and metadata["prompt"] is None:
         notes.append(f"{ENGLISH_ONLY}.")
     readings = {sample["filter"]: sample["filtered_resps"][0] for sample in samples}
     for key in (key for key, value in results["results"][task].items() if math.isnan(value)):

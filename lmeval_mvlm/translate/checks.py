@@ -9,9 +9,9 @@ from unicodedata import decimal, normalize
 import regex
 
 from ..pack.items import LETTERS, Item
+from ..pack.kinds import without_instruction
 from ..pack.language_id import foreign_language, foreign_script, marks_questions
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.prompts import without_instruction
 from ..pack.text import count_words, plain, remembering, shown, words
 
 QUESTION, HINT, FIRST_OPTION = range(3)

@@ -186,7 +186,12 @@ class Texts:
         for wording in self.keys:
             question, *rest = self.translated(wording, entries)
             # A translator may add the yes/no instruction, and the prompt then has it once.
-            versions.append((wording, (judge.bare(question) if self.benchmark.yes_no else question, *rest)))
+            versions.append(
+                (
+                    wording,
+                    (judge.bare(question) if self.benchmark.kind.answers_are_words else question, *rest),
+                )
+            )
         judged, found = judge.flaws(versions), defaultdict(list)
         for wording, translated in versions:
             keys = self.keys[wording]

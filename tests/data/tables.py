@@ -13,6 +13,7 @@ from PIL import Image
 
 from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.pack.errors import InputError
+from lmeval_mvlm.pack.settings import Settings
 from lmeval_mvlm.pack.tasks import parse_task
 from tests.support import store_picture
 
@@ -91,7 +92,7 @@ def data_file(folder, text):
 
 
 def load(task, data=None, golds="english"):
-    return Loader(data and str(data)).load(*parse_task(task), {"golds": golds})
+    return Loader(data and str(data)).load(*parse_task(task), Settings(golds=golds))
 
 
 def load_rows(folder, task, rows, suffix=".jsonl"):

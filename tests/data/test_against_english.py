@@ -7,9 +7,7 @@ import json
 import pytest
 from PIL import Image
 
-from lmeval_mvlm.data.load import load_task
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import changed, data_file, listed_rows, load, png, write, yes_no_rows
 from tests.report.making import (
     CODES,
@@ -60,7 +58,7 @@ def test_flipped_and_unreadable_golds_give_way_whatever_else_is_run(tmp_path, ta
     assert line["scores"]["de"]["value"] == 1
     assert [gap["value"] for gap in line["gaps"].values()] == [0] * (len(tasks) - 1)
     assert "pope_de: 9 golds gave way to the English ones" in notes
-    alone = load_task(*parse_task("pope_de"), {"data": str(tmp_path), "golds": "english"})
+    alone = load("pope_de", tmp_path, "english")
     assert [item.gold for item in alone.items] == ["yes", "no"] * 50
 
 
@@ -92,7 +90,7 @@ def test_an_unrelated_set_of_the_same_size_runs_and_is_not_paired(tmp_path, ids)
 
 
 def test_subtasks_in_another_order_are_paired_by_their_images(real_data, tmp_path):
-    items = load_task(*parse_task("mme_en"), {"data": str(real_data / "items"), "golds": "given"})
+    items = load("mme_en", real_data / "items", "given")
     rows = [
         {"question": it.question, "answer": it.gold, "category": it.category}
         | {"image": base64.b64encode(items.pictures[it.image].read()).decode()}

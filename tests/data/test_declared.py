@@ -5,9 +5,7 @@ import subprocess
 
 import pytest
 
-from lmeval_mvlm.data.load import load_task
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.tasks import parse_task
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, standin
 from tests.data.tables import changed, choice_rows, listed_rows, load, png, write, yes_no_rows
@@ -16,7 +14,6 @@ from tests.report.making import choice_rows as many_rows
 from tests.support import evaluate, mvlm
 
 THREE_LINES = "name: in_house\nkind: choice\nlanguages: [en, de]\n"
-HUB = {"data": None, "golds": "english"}
 
 
 @pytest.fixture
@@ -152,13 +149,6 @@ def test_a_wrong_file_is_named_with_the_cause(declare, text, cause):
     assert (code, "mine.yml" in said, cause in said) == (2, True, True), said
 
 
-def both_loaders(task):
-    """The items, which the exported pack and the package must agree on."""
-    items = load_task(*parse_task(task), HUB).items
-    assert items == load(task).items
-    return items
-
-
 def test_parrots_files_as_vlmevalkit_reads_them(hub, tmp_path):
     circle = changed(choice_rows(), index=[7, 1_000_007], image=[png(1), 7])
     tables = {"mmmb/mmmb_en.tsv": choice_rows(), "mmmb/mmmb_pt.tsv": choice_rows()[:1]}
@@ -167,11 +157,9 @@ def test_parrots_files_as_vlmevalkit_reads_them(hub, tmp_path):
     hub.publish(
         "AIDC-AI/Parrot-dataset", {it: write(tmp_path / it, tables[it]).read_bytes() for it in tables}
     )
-    assert [len(both_loaders(f"mmmb_{code}")) for code in ("pt", "en", "zh", "ar", "ru", "tr")] == [1] + [
-        2
-    ] * 5
-    first, turned = both_loaders("mtl_mmbench_pt")
-    assert (first.unit, first.image, turned.original) == (turned.unit, turned.image, False)
+    assert [len(load(f"mmmb_{code}").items) for code in ("pt", "en", "zh", "ar", "ru", "tr")] == [1] + [2] * 5
+    first, turned = load("mtl_mmbench_pt").items
+    assert (first.group, first.image, turned.original) == (turned.group, turned.image, False)
 
 
 @pytest.mark.parametrize("choices", [list, str])
@@ -182,10 +170,10 @@ def test_pisa_as_lm_evals_own_task_reads_it(hub, choices):
         "PisaBench/pisa-bench",
         {("default", it): changed(rows, question=[f"{it} 1?", f"{it} 2?"]) for it in codes},
     )
-    assert [(it.question, it.options[1], it.gold) for it in both_loaders("pisabench_fr")] == [
+    assert [(it.question, it.options[1], it.gold) for it in load("pisabench_fr").items] == [
         ("fr 1?", "it's", "B"), ("fr 2?", "it's", "C"),
     ]  # fmt: skip
-    assert both_loaders("pisabench_zh")[0].question == "ch 1?"
+    assert load("pisabench_zh").items[0].question == "ch 1?"
     model = answering(lambda doc: doc["language"] in ("en", "de"))
     results = evaluate(model, [f"pisabench_{it}" for it in codes[:5]], data=None)["results"]
     assert [results[f"pisabench_{it}"]["acc,multilingual"] for it in ("de", "it")] == [1, 0]
@@ -204,14 +192,14 @@ GERMAN, ENGLISH = yes_no_rows(2, "Ding {}?"), yes_no_rows(2)
     ],
     ids=["config", "split", "column", "suffix"],
 )
-def test_the_pack_alone_copes_with_each_layout_online_and_offline(hub, parts, monkeypatch):
+def test_the_loader_copes_with_each_layout_online_and_offline(hub, parts, monkeypatch):
     hub.push("VillanovaAI/multi-pope", parts)
-    items = load_task(*parse_task("pope_de"), HUB).items
+    items = load("pope_de").items
     assert [item.question for item in items] == ["Ding 0?", "Ding 1?"]
     with pytest.raises(InputError, match=r"French|question_de"):
-        load_task(*parse_task("pope_fr"), HUB)
+        load("pope_fr")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert load_task(*parse_task("pope_de"), HUB).items == items
+    assert load("pope_de").items == items
 
 
 def test_the_version_is_printed():

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from lmeval_mvlm.data import image_files
 from lmeval_mvlm.data.load import Loader
+from lmeval_mvlm.pack.settings import Settings
 from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import (
     changed,
@@ -244,8 +245,8 @@ def test_a_folder_needs_exactly_one_file_for_the_task(tmp_path):
 def test_a_loader_reads_a_task_once_and_its_images_go_with_it(tmp_path):
     write(tmp_path / "pope_en.tsv", changed(yes_no_rows(1), image=[png(4321)]))
     loader = Loader(str(tmp_path))
-    assert loader.load(*parse_task("pope_en"), {"golds": "given"}) is loader.load(
-        *parse_task("pope_en"), {"golds": "given"}
+    assert loader.load(*parse_task("pope_en"), Settings(golds="given")) is loader.load(
+        *parse_task("pope_en"), Settings(golds="given")
     )
     [picture] = map(weakref.ref, loader.pictures.values())
     assert picture().read() == png(4321)
@@ -267,4 +268,4 @@ def test_a_loader_reads_a_task_once_and_its_images_go_with_it(tmp_path):
 def test_real_task_files(real_data, task, rows, units):
     items = load(task, real_data / "items").items
     assert len({item.id for item in items if item.image}) == rows
-    assert len({item.unit for item in items} - {""}) == units
+    assert len({item.group for item in items} - {""}) == units

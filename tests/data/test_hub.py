@@ -31,7 +31,7 @@ def test_english_mmbench(hub):
     parts = {("en", "dev"): dev, ("en", "test"): dev[:1], ("cn", "dev"): dev[:1], ("cc", "test"): dev[:1]}
     commit = hub.push("lmms-lab-encoder/MMBench", parts)
     loaded = load("mmbench_en")
-    assert [(it.id, it.gold, it.unit, it.unit_size, it.original) for it in loaded.items] == [
+    assert [(it.id, it.gold, it.group, it.group_size, it.original) for it in loaded.items] == [
         ("7", "A", "7", 2, True), ("8", "A", "8", 1, True), ("1000007", "B", "7", 2, False),
     ]  # fmt: skip
     assert {(it.hint, it.options, it.category, it.image) for it in loaded.items} == {
@@ -60,7 +60,7 @@ def test_english_mme(hub):
     hub.push("lmms-lab-encoder/MME", {("default", "test"): changed(rows, answer=["Yes", "No"] * 2)})
     items = load("mme_en").items
     assert [item.id for item in items] == ["color/1.png#1", "color/1.png#2", "color/2.png#1", "color/2.png#2"]
-    assert items[0].unit == items[1].unit != items[2].unit == items[3].unit
+    assert items[0].group == items[1].group != items[2].group == items[3].group
 
 
 def test_english_pope_through_the_evaluator(hub):

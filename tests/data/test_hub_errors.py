@@ -5,6 +5,7 @@ from huggingface_hub import constants, snapshot_download
 from lmeval_mvlm.data import hub as repositories
 from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.pack.errors import InputError
+from lmeval_mvlm.pack.settings import Settings
 from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import data_file, drafted, listed_rows, load, refusal, write
 from tests.support import mvlm
@@ -63,10 +64,13 @@ def test_with_downloads_off_the_hub_is_not_contacted(hub):
     hub.push(AI2D, PARTS)
     online = load("ai2d_de")
     hub.requests.clear()
-    assert Loader(None, download=False).load(*parse_task("ai2d_de"), {"golds": "given"}).items == online.items
+    assert (
+        Loader(None, download=False).load(*parse_task("ai2d_de"), Settings(golds="given")).items
+        == online.items
+    )
     for task in ("ai2d_fr", "pope_de"):
         with pytest.raises(InputError, match="not in the cache"):
-            Loader(None, download=False).load(*parse_task(task), {"golds": "given"})
+            Loader(None, download=False).load(*parse_task(task), Settings(golds="given"))
     assert not hub.requests
 
 

@@ -14,9 +14,7 @@ from huggingface_hub import constants
 from PIL import Image
 
 from lmeval_mvlm.data import hub as repositories
-from lmeval_mvlm.data.load import load_task
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.tasks import parse_task
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, standin
 from tests.data.tables import changed, data_file, listed_rows, load, png, refusal, write, yes_no_rows
@@ -64,13 +62,6 @@ def test_stray_quotes_in_a_file_that_quotes_nothing_swallow_no_row(tmp_path, sep
     questions = ['"Was', "b?", '"Halt" heißt?', "d?", 'Ist es 12"', "f?", '"g?', "h?"]
     (tmp_path / "ai2d_de.tsv").write_text(unquoted(changed(ROWS, question=questions), separator))
     assert [text.partition("Frage: ")[2].partition("\n")[0] for text in texts(tmp_path)] == questions
-
-
-def test_the_export_names_the_line_of_such_quotes(tmp_path):
-    questions = ['"Was', "b?", "c?", "d?", 'Ist es 12"', "f?", "g?", "h?"]
-    (tmp_path / "ai2d_de.tsv").write_text(unquoted(changed(ROWS, question=questions)))
-    with pytest.raises(InputError, match="stray quote ends at line 6"):
-        load_task(*parse_task("ai2d_de"), {"data": str(tmp_path), "golds": "english"})
 
 
 def encoded(image, kind, **options):
@@ -205,10 +196,10 @@ def test_a_translation_with_other_image_names_is_not_laid_over_by_its_ids(tmp_pa
         ),
     ],
 )
-def test_the_export_too_stops_at_a_layout_that_would_give_a_wrong_score(tmp_path, task, rows, cause):
+def test_loading_stops_at_a_layout_that_would_give_a_wrong_score(tmp_path, task, rows, cause):
     write(tmp_path / f"{task}.parquet", rows)
     with pytest.raises(InputError, match=cause):
-        load_task(*parse_task(task), {"data": str(tmp_path), "golds": "english"})
+        load(task, tmp_path, "english")
 
 
 @pytest.mark.parametrize(("separator", "end"), [(",", "\n"), ("\t", "\n\n"), ("\t", "\r\r\n"), (";", "\n\n")])

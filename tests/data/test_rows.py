@@ -109,8 +109,8 @@ def test_an_unknown_subtask_cannot_vanish_from_the_score(tmp_path, name, cause):
 )
 def test_mme_pairs(tmp_path, columns):
     items = load_rows(tmp_path, "mme_de", changed(yes_no_rows(category="count"), **columns))
-    assert items[0].unit == items[1].unit != items[2].unit == items[3].unit != ""
-    assert {item.unit_size for item in items} == {2}
+    assert items[0].group == items[1].group != items[2].group == items[3].group != ""
+    assert {item.group_size for item in items} == {2}
 
 
 def test_more_than_two_rows_on_an_mme_image_are_ambiguous(tmp_path):
@@ -206,7 +206,7 @@ CIRCLE = [
 @pytest.mark.parametrize("ids", [["de_7", "de_1000007"], ["7-de", "1000007-de"]])
 def test_a_marked_id_still_names_its_rotation(tmp_path, ids):
     items = load_rows(tmp_path, "mmbench_de", changed(CIRCLE, index=ids))
-    assert [(it.unit, it.unit_size, it.original) for it in items] == [("7", 2, True), ("7", 2, False)]
+    assert [(it.group, it.group_size, it.original) for it in items] == [("7", 2, True), ("7", 2, False)]
 
 
 @pytest.mark.parametrize("ids", [None, [0, 1], ["7_0", "7_1"]])

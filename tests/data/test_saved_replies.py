@@ -6,6 +6,7 @@ import pytest
 from lmeval_mvlm.pack import spreadsheets
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.items import Item
+from lmeval_mvlm.pack.settings import Settings
 from lmeval_mvlm.saved.files import SavedFile
 from lmeval_mvlm.saved.scoring import score_files
 from tests.data.tables import changed, choice_rows, digest, listed_rows, write, yes_no_rows
@@ -15,7 +16,7 @@ SAVED = changed(choice_rows(), image=None, prediction=REPLIES)
 
 
 def read(path, task, data=None):
-    [results] = score_files([SavedFile(path, task, False)], {"data": data and str(data), "golds": "english"})
+    [results] = score_files([SavedFile(path, task, False)], Settings(data and str(data)))
     samples = [it for it in results["samples"][task] if it["filter"] == "multilingual"]
     return [Item.from_doc(it["doc"]) for it in samples], [it["resps"][0][0] for it in samples]
 
@@ -131,12 +132,12 @@ def test_pairs_are_unknown_until_the_data_supplies_them(tmp_path):
     asked = [row["question"] + " Please answer yes or no." for row in rows]
     saved = changed(rows, image=None, question=asked, image_path="0123", prediction="abcd")[::-1]
     path = write(tmp_path / "saved.csv", saved)
-    assert {item.unit for item in read(path, "mme_en")[0]} == {""}
+    assert {item.group for item in read(path, "mme_en")[0]} == {""}
     items, replies = read(path, "mme_en", tmp_path)
     assert [(it.id, it.position, it.image, it.image_name) for it in items[1:3]] == [
         ("2", 1, digest(1), "2"), ("1", 2, digest(0), "1"),
     ]  # fmt: skip
-    assert items[0].unit == items[1].unit != items[2].unit
+    assert items[0].group == items[1].group != items[2].group
     assert replies == list("dcba")
 
 
@@ -144,7 +145,7 @@ def test_with_data_ids_and_replies_are_enough_and_a_circle_keeps_its_size(tmp_pa
     write(tmp_path / "mmbench_en.tsv", changed(choice_rows(), index=[1, 1_000_001]))
     path = write(tmp_path / "saved.csv", [{"index": 1, "prediction": "A"}])
     (item,), _ = read(path, "mmbench_en", tmp_path)
-    assert (item.options, item.unit_size) == (("None", "NA", "null"), 2)
+    assert (item.options, item.group_size) == (("None", "NA", "null"), 2)
 
 
 def test_data_with_no_ids_is_matched_by_its_questions(tmp_path):
@@ -172,4 +173,4 @@ def test_replies_to_other_data_are_refused(tmp_path, change):
 )
 def test_real_saved_replies(real_data, file, task, rows, units):
     items, replies = read(real_data / "saved" / file, task)
-    assert (len(items), len(replies), len({item.unit for item in items})) == (rows, rows, units)
+    assert (len(items), len(replies), len({item.group for item in items})) == (rows, rows, units)

@@ -23,7 +23,7 @@ def asked(tasks, data="sample", **options):
 def items_of(images):
     """From the category and number of questions of each image."""
     rows = [(str(image), category) for image, (category, count) in enumerate(images) for _ in range(count)]
-    return [Item(str(n), True, n, image=image, category=it) for n, (image, it) in enumerate(rows)]
+    return [Item(str(n), True, n, images=(image,), category=it) for n, (image, it) in enumerate(rows)]
 
 
 def test_every_language_gets_the_same_whole_units_and_is_marked(tmp_path):

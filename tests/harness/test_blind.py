@@ -6,7 +6,6 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.errors import InputError
-from lmeval_mvlm.pack.settings import read_settings
 from tests.backends.hf.tiny import save_tiny
 from tests.backends.standin import completion, standin
 from tests.report.making import answering, reported
@@ -62,9 +61,7 @@ def test_the_environment_makes_a_run_blind_and_its_log_names_no_image(tmp_path, 
 
 
 @pytest.mark.parametrize("name", ["subset", "blind"])
-def test_the_exported_tasks_refuse_what_only_the_package_does(name, monkeypatch):
-    with pytest.raises(InputError, match="needs the lmeval-mvlm package"):
-        read_settings({name: 1})
+def test_a_misspelt_variable_is_refused(name, monkeypatch):
     monkeypatch.setenv(f"MVLM_{name.upper()}S", "1")
     with pytest.raises(InputError, match=f"Did you mean 'MVLM_{name.upper()}'"):
         evaluate(answering(), "ai2d_en")

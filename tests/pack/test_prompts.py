@@ -3,14 +3,20 @@ from dataclasses import replace
 import pytest
 
 from lmeval_mvlm.pack.items import Item
+from lmeval_mvlm.pack.kinds import CHOICE, YES_NO
 from lmeval_mvlm.pack.languages import get_language, languages
 from lmeval_mvlm.pack.prompts import build_prompt
 
-BLANK = Item("0", True, 0, "", "", (), "yes", "", "", "", "", 1, True)
+BLANK = Item("0", True, 0)
 
 
 def prompt(question, language="en", setting="native", **fields):
-    return build_prompt(replace(BLANK, question=question, **fields), get_language(language), setting)
+    return build_prompt(
+        CHOICE if fields.get("options") else YES_NO,
+        replace(BLANK, question=question, **fields),
+        get_language(language),
+        setting,
+    )
 
 
 def test_english_multiple_choice_is_vlmevalkits():

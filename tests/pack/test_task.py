@@ -82,7 +82,7 @@ def test_only_the_multilingual_groups_have_means_and_nothing_has_an_error_bar(al
         for metric in benchmark.metrics:
             for reader in READERS:
                 mean = always_right["groups"][f"{name}_multilingual"][f"{metric},{reader}"]
-                assert math.isnan(mean) == (benchmark.yes_no and reader == "vlmevalkit")
+                assert math.isnan(mean) == (benchmark.kind.answers_are_words and reader == "vlmevalkit")
     bars = {
         value for row in always_right["results"].values() for key, value in row.items() if "_stderr" in key
     }

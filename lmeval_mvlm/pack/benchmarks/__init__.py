@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
 from itertools import chain, permutations
 from pathlib import Path
@@ -11,13 +11,13 @@ from typing import Any
 
 from .. import yaml_files
 from ..errors import InputError, unknown
+from ..kinds import CIRCULAR, KINDS, YES_NO, Kind
 from ..language_id import language_code
 from ..languages import ENGLISH, languages
 from ..text import words
 from ..yaml_files import files_at, mapping, read_yaml, text, texts
 
 PAPER = ("mmbench", "scienceqa", "mme", "pope", "ai2d")
-CHOICE, CIRCULAR, YES_NO = "choice", "circular", "yes_no"
 # Rotation n of question q has the id q + n * ROTATION_STRIDE.
 ROTATION_STRIDE = 1_000_000
 
@@ -46,10 +46,19 @@ STYLES = ("letter", "index0", "index1", "text")
 EXTRA_BENCHMARKS_VARIABLE = "MVLM_BENCHMARKS"
 SUITE, MULTILINGUAL = "mvlm", "multilingual"
 
-# The first is the headline, unless a file says otherwise.
-_METRICS = {CHOICE: ["acc"], CIRCULAR: ["circular_acc", "acc"], YES_NO: ["acc", "f1", "yes_ratio"]}
 _NEEDED = ("name", "kind", "languages")
-_KEYS = (*_NEEDED, "title", "version", "metrics", "sources", "columns", "splits", "subtasks", "about")
+_KEYS = (
+    *_NEEDED,
+    "title",
+    "version",
+    "parallel",
+    "metrics",
+    "sources",
+    "columns",
+    "splits",
+    "subtasks",
+    "about",
+)
 _SOURCE_KEYS = ("dataset", "config", "split", "revision", "file", "answers")
 _FACTS = ("rows", "originals", "one_question_an_image", "formerly", "spellings", "sample", "saved_as")
 _NULLS = ("", "~", "null")
@@ -59,7 +68,7 @@ _NULLS = ("", "~", "null")
 class Benchmark:
     name: str
     title: str
-    kind: str
+    kind: Kind
     languages: list[str]
     metrics: list[str]  # the headline first
     version: int = 1  # raised by any change that can move a score
@@ -68,10 +77,21 @@ class Benchmark:
     splits: list[str] = field(default_factory=list)  # a row counts once for each of its
     subtasks: dict[str, list[str]] = field(default_factory=dict)  # by their sum
     about: dict[str, Any] = field(default_factory=dict)  # facts that move no score
+    # True: its languages are translations of the English. False: each has its own questions.
+    # None: it does not say, and rows are paired where they bear that out.
+    parallel: bool | None = None
 
-    @property
-    def yes_no(self) -> bool:
-        return self.kind == YES_NO
+    @classmethod
+    def from_json(cls, declaration: Mapping[str, Any]) -> "Benchmark":
+        return cls(**{**declaration, "kind": KINDS[declaration["kind"]]})
+
+    def to_json(self) -> dict[str, Any]:
+        """What results store, so that they open without the benchmark's file."""
+        return {it.name: getattr(self, it.name) for it in fields(self)} | {"kind": self.kind.name}
+
+    def weight(self, category: str) -> int:
+        """A row counts once for each split that its category names."""
+        return len(category.split(",")) if self.splits else 1
 
     @cached_property
     def parts(self) -> list[str]:
@@ -93,7 +113,11 @@ class Benchmark:
 def shipped_benchmarks() -> dict[str, Benchmark]:
     """By name, the paper's first."""
     files = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yml"))}
-    return {name: Benchmark(**read_yaml(files[name])) for name in (*PAPER, *files)}
+    declarations = {name: read_yaml(files[name]) for name in (*PAPER, *files)}
+    return {
+        name: Benchmark.from_json(declared | {"parallel": yaml_files.switch(name, declared["parallel"])})
+        for name, declared in declarations.items()
+    }
 
 
 def benchmarks() -> Mapping[str, Benchmark]:
@@ -127,9 +151,9 @@ def _declared(content: Any) -> Benchmark:
     name = yaml_files.text("name", given["name"]).lower()
     if not re.fullmatch("[a-z][a-z0-9_-]{0,63}", name):
         raise InputError(f"`name` may have only letters, digits, _ and -, as in in_house, not {name!r}.")
-    kind = "_".join(words(yaml_files.text("kind", given["kind"])))
-    if kind not in _METRICS:
-        raise unknown("kind", given["kind"], _METRICS)
+    kind = KINDS.get("_".join(words(yaml_files.text("kind", given["kind"]))))
+    if kind is None:
+        raise unknown("kind", given["kind"], KINDS)
     codes = list(dict.fromkeys(map(language_code, yaml_files.names("languages", given["languages"]))))
     splits = yaml_files.names("splits", given["splits"]) if "splits" in given else []
     sums = yaml_files.mapping("`subtasks`", given.get("subtasks", {}))
@@ -144,20 +168,21 @@ def _declared(content: Any) -> Benchmark:
     if splits and kind == CIRCULAR:
         raise InputError("`splits` do not go with circles, whose ids must be unique.")
     for key in sums:
-        if not key.isidentifier() or key in ("score", "unread", *_METRICS[YES_NO], *_METRICS[CIRCULAR]):
+        if not key.isidentifier() or key in ("score", "unread", *YES_NO.metrics, *CIRCULAR.metrics):
             raise InputError(f"`subtasks.{key}` needs a name of one word that no metric has.")
     return Benchmark(
         name=name,
         title=yaml_files.text("title", given.get("title", name)),
         kind=kind,
         languages=codes,
-        metrics=_metrics(given, ["score", *subtasks] if subtasks else _METRICS[kind]),
+        metrics=_metrics(given, ["score", *subtasks] if subtasks else list(kind.metrics)),
         version=yaml_files.number("version", given.get("version", "1")),
         sources=_sources(given.get("sources", {}), codes),
         columns=column_names("columns", given.get("columns", {}), lists=True),
         splits=splits,
         subtasks=subtasks,
         about=_facts(given.get("about", {})),
+        parallel=yaml_files.switch("parallel", given["parallel"]) if "parallel" in given else None,
     )
 
 

@@ -3,6 +3,7 @@ title: AI2D
 version: 2
 kind: choice
 languages: [en, de, es, fr, it]
+parallel: true
 metrics: [acc, unread]
 sources:
   en: {dataset: lmms-lab-encoder/ai2d, split: test, answers: index0}

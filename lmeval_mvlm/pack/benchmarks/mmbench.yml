@@ -3,6 +3,7 @@ title: MMBench
 version: 2
 kind: circular
 languages: [en, de, es, fr, it]
+parallel: true
 metrics: [circular_acc, acc, unread]
 sources:
   # The test split has no answers.

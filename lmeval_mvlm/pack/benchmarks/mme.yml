@@ -3,6 +3,7 @@ title: MME
 version: 2
 kind: yes_no
 languages: [en, de, es, fr, it]
+parallel: true
 metrics: [score, perception, cognition, unread]
 subtasks:
   perception: [existence, count, position, color, posters, celebrity, scene, landmark, artwork, OCR]

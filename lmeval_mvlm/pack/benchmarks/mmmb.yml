@@ -2,6 +2,7 @@ name: mmmb
 title: MMMB
 kind: choice
 languages: [en, ar, pt, ru, tr, zh]
+parallel: true
 metrics: [acc, unread]
 sources:
   zh: {dataset: AIDC-AI/Parrot-dataset, file: mmmb/mmmb_cn.tsv}

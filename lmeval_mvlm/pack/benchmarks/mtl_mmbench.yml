@@ -2,6 +2,7 @@ name: mtl_mmbench
 title: Multilingual MMBench
 kind: circular
 languages: [en, ar, pt, ru, tr, zh]
+parallel: true
 metrics: [circular_acc, acc, unread]
 sources:
   zh: {dataset: AIDC-AI/Parrot-dataset, file: mmbench/mmbench_dev_cn.tsv}

@@ -2,6 +2,7 @@ name: pisabench
 title: PISA-Bench
 kind: choice
 languages: [en, de, es, fr, it, zh]
+parallel: true
 metrics: [acc, unread]
 sources:
   zh: {dataset: PisaBench/pisa-bench, split: ch, answers: index0}

@@ -3,6 +3,7 @@ title: POPE
 version: 2
 kind: yes_no
 languages: [en, de, es, fr, it]
+parallel: true
 metrics: [f1, acc, yes_ratio, unread]
 splits: [random, popular, adversarial]
 columns: {category: [category, pope_split, split]}

@@ -3,6 +3,7 @@ title: ScienceQA
 version: 2
 kind: choice
 languages: [en, de, es, fr, it]
+parallel: true
 metrics: [acc, unread]
 columns: {category: subject}
 sources:

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import InputError, unknown
-from ..items import IN_REASONING, LETTERS, NO_READER, REFUSED, UNREAD, Doc
+from ..items import LETTERS
 from ..languages import ENGLISH, Language, get_language
-from ..settings import ENGLISH_PROMPT
 from . import multilingual, vlmevalkit
 
 MULTILINGUAL, VLMEVALKIT = "multilingual", "vlmevalkit"
@@ -45,19 +44,6 @@ def read_yes_no(
     if reader == VLMEVALKIT:
         return vlmevalkit.read_yes_no(reply)
     return multilingual.read_yes_no(reply, question, question_language)[0]
-
-
-def read_doc(reply: str, doc: Doc, reader: str) -> str:
-    """The reading of a reply to one of lm-eval's docs, as its sample log has it."""
-    question, options, language = doc["question"], doc["options"], doc["language"]
-    if reader == MULTILINGUAL and doc.get("ending") in (IN_REASONING, REFUSED):
-        return UNREAD
-    if options:
-        return read_choice(reply, options, language, reader, question) or UNREAD
-    is_translated = doc.get("frame", doc["prompt"]) not in (None, ENGLISH_PROMPT)
-    if reader == VLMEVALKIT and language != ENGLISH and is_translated:
-        return NO_READER
-    return read_yes_no(reply, language, question, reader) or UNREAD
 
 
 def explain(

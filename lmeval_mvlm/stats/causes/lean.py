@@ -85,7 +85,7 @@ def prompt_advice(run: Run) -> list[str]:
     signs = [
         sign
         for task in tasks
-        if not (task.benchmark.yes_no or task.blind) and (sign := _stuck_on_a_letter(task))
+        if not (task.benchmark.kind.answers_are_words or task.blind) and (sign := _stuck_on_a_letter(task))
     ]
     stuck = f"It is not clearly above chance in English and leans to one letter ({'; '.join(signs)})."
     return [f"{stuck} Try --prompt short."] if signs else []

@@ -61,7 +61,11 @@ class Pairs:
 
     @property
     def answers(self) -> list[str]:
-        return [YES, NO] if self.here.task.benchmark.yes_no else list(LETTERS[: self.choices.max()])
+        return (
+            [YES, NO]
+            if self.here.task.benchmark.kind.answers_are_words
+            else list(LETTERS[: self.choices.max()])
+        )
 
     @cached_property
     def losses(self) -> Floats:

@@ -1,0 +1,66 @@
+"""One benchmark in one language, as it is asked. `mvlm run` and lm-eval's task class both ask this."""
+
+from typing import Any
+
+from ..pack.errors import InputError
+from ..pack.images import Picture
+from ..pack.items import Item
+from ..pack.prompts import build_prompt, own_prompt
+from ..pack.settings import BLIND, ENGLISH_PROMPT, SUBSET, Settings, setting_marks
+from ..pack.tasks import parse_task
+from .groups import asking_order
+from .load import Loader
+
+MAX_NEW_TOKENS = 1024
+
+
+class Task:
+    def __init__(self, name: str, loader: Loader, settings: Settings) -> None:
+        self.name, self.settings = name, settings
+        self.benchmark, self.language = parse_task(name)
+        self._own_prompt = own_prompt(settings.prompt, name)
+        self._data = loader.load(self.benchmark, self.language, settings)
+        # Results describe the whole data, even those of a subset.
+        self.metadata = self._data.metadata(settings)
+        if self._own_prompt:
+            self.metadata |= self._own_prompt.record()
+        items = self._data.items
+        if settings.subset:
+            drawn = loader.subset(self.benchmark, self.language, settings)
+            items = [item for item in items if item.position in drawn]
+            if not items:
+                raise InputError(f"{name} has no row in this subset. Ask for a larger one.")
+        self.items = asking_order(items, self.benchmark)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of its score must know of its data."""
+        return list(self._data.source.get("notes", ()))
+
+    @property
+    def marks(self) -> list[str]:
+        return setting_marks(self.metadata["sample"], self.settings.subset, self.settings.blind)
+
+    @property
+    def system(self) -> str | None:
+        """The system text of the user's prompt file."""
+        return (self._own_prompt and self._own_prompt.texts.get("system")) or None
+
+    def prompt(self, item: Item) -> str:
+        """The text that follows the images."""
+        if self._own_prompt:
+            return self._own_prompt.build(self.benchmark.kind, item)
+        return build_prompt(self.benchmark.kind, item, self.language, self.settings.prompt)
+
+    def pictures(self, item: Item) -> tuple[Picture, ...]:
+        return () if self.settings.blind else tuple(self._data.pictures[digest] for digest in item.images)
+
+    def docs(self) -> list[dict[str, Any]]:
+        """lm-eval's docs. Each has all that is needed to score its line of a sample log on its own."""
+        about: dict[str, Any] = {"benchmark": self.benchmark.name, "language": self.language.code}
+        about |= {
+            key: self.metadata[key] for key in (SUBSET, BLIND, "prompt", "sample") if key in self.metadata
+        }
+        if self._own_prompt and self._own_prompt.asks_yes_or_no:
+            about["frame"] = ENGLISH_PROMPT
+        return [item.to_doc() | about for item in self.items]
