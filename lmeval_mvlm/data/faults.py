@@ -14,7 +14,15 @@ from ..pack.prompts import build_prompt
 from ..pack.settings import ENGLISH_PROMPT
 from ..pack.task_data import Fault
 from ..pack.text import count_words, plain, shown, words
-from ..translate.checks import OPTIONS_IDENTICAL, Flaw, Judge, is_prose, option_flaws, part_name, stays_whole
+from ..translate.checks import (
+    OPTIONS_IDENTICAL,
+    Flaw,
+    TranslationChecker,
+    is_prose,
+    option_flaws,
+    part_name,
+    stays_whole,
+)
 from .matching import Pairing, disagreements
 
 # Shorter options are often names or numbers, which no translation changes.
@@ -58,10 +66,10 @@ def differences(
 
 
 def wording_faults(items: Sequence[Item], pairing: Pairing, language: Language, file: str) -> Iterator[Fault]:
-    judge = Judge(language)
+    checker = TranslationChecker(language)
     paired = [item for item in items if item.position in pairing.partners]
-    versions = [(judge.wording(pairing.partners[item.position]), judge.wording(item)) for item in paired]
-    flaws = judge.flaws(versions)
+    versions = [(checker.wording(pairing.partners[item.position]), checker.wording(item)) for item in paired]
+    flaws = checker.flaws(versions)
     for item, version in zip(paired, versions, strict=True):
         if found := flaws.get(version):
             yield from as_faults(found, file, item)

@@ -10,8 +10,8 @@ from ..pack.items import Item
 from ..pack.languages import Language
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Fault, TaskData
-from ..translate.checks import FIRST_OPTION, HINT, QUESTION, Judge
-from ..translate.workbook import UNTRANSLATED, Entry, Key, Texts
+from ..translate.checks import FIRST_OPTION, HINT, QUESTION, TranslationChecker
+from ..translate.workbook import UNTRANSLATED, Entry, TaskTexts, TextKey
 from .faults import as_faults
 from .matching import GOLD_DIFFERS, MENDED, Match, best_match, disagreements
 
@@ -114,18 +114,18 @@ def _match(text: TaskData, english: TaskData, source: Source) -> Match:
 
 
 def translated_task(
-    english: TaskData, entries: Mapping[Key, Entry], language: Language, file: str
+    english: TaskData, entries: Mapping[TextKey, Entry], language: Language, file: str
 ) -> TaskData:
     """A flagged row is asked as the workbook has it, in English where a cell is empty."""
-    texts = Texts(english)
-    flaws = texts.flaws(entries, Judge(language))
+    texts = TaskTexts(english)
+    flaws = texts.flaws(entries, TranslationChecker(language))
     used = {it: [entries[key] for key in keys.values() if key in entries] for it, keys in texts.keys.items()}
     asked = {
         wording: [it or kept for it, kept in zip(texts.translated(wording, entries), wording, strict=True)]
         for wording in texts.keys
     }
     items, doubts, edited = [], list[Fault](), 0
-    for item, wording in zip(english.items, texts.of_items, strict=True):
+    for item, wording in zip(english.items, texts.wordings, strict=True):
         new = asked[wording]
         items.append(replace(item, question=new[QUESTION], hint=new[HINT], options=tuple(new[FIRST_OPTION:])))
         doubts += as_faults(flaws.get(wording, ()), file, item)

@@ -18,9 +18,9 @@ from ..pack.files import replacing
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.settings import read_settings
 from ..pack.tasks import parse_task
-from ..translate.checks import Judge
+from ..translate.checks import TranslationChecker
 from ..translate.translator import Translator
-from ..translate.workbook import Texts, read_sheet, update_workbook, uses_of
+from ..translate.workbook import TaskTexts, read_sheet, update_workbook, uses_of
 from .load import Loader, held_by, select
 from .sources import DATA_FILE, DEFAULT, HUB, TRANSLATION, read_data_file
 
@@ -56,15 +56,19 @@ def translate(
     benchmarks = _benchmarks(tasks, loader)
     # Whatever can stop the command does so before a request is paid for.
     data_file_with(out, data, benchmarks, languages)
-    english = [Texts(loader.inspect(it, get_language(ENGLISH))) for it in benchmarks]
+    english = [TaskTexts(loader.inspect(it, get_language(ENGLISH))) for it in benchmarks]
     uses = uses_of(english)
     with alone_in(out):
         for language in languages:
-            path, store, judge = workbook_of(out, language), store_of(out, language), Judge(language)
+            path, store, checker = (
+                workbook_of(out, language),
+                store_of(out, language),
+                TranslationChecker(language),
+            )
             before = read_sheet(path).entries if path.exists() else {}
-            translator = Translator(model.engine, model.name, store, judge) if model else None
+            translator = Translator(model.engine, model.name, store, checker) if model else None
             new = translator.translate(english, before) if translator else {}
-            entries, flaws = update_workbook(path, english, uses, new, judge)
+            entries, flaws = update_workbook(path, english, uses, new, checker)
             with replacing(data_file) as draft:
                 draft.write_text(data_file_with(out, data, benchmarks, [language]), "utf-8")
             if translator and store.exists():

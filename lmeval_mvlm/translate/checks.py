@@ -97,7 +97,7 @@ def is_prose(english: str) -> bool:
     return len(_LOWER_CASE_WORD.findall(english)) >= _FEWEST_IN_PROSE and not stays_whole(english)
 
 
-class Judge:
+class TranslationChecker:
     """It remembers each text, since a benchmark repeats most of them."""
 
     def __init__(self, language: Language) -> None:

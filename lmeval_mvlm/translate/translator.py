@@ -16,12 +16,12 @@ from ..pack.images import Picture
 from ..pack.languages import Language
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.text import words
-from .checks import FIRST_OPTION, QUESTION, Flaw, Judge, Wording, kept_texts, part_name
-from .workbook import UNTRANSLATED, Entry, Key, Texts, flaws_by_key, tidy
+from .checks import FIRST_OPTION, QUESTION, Flaw, TranslationChecker, Wording, kept_texts, part_name
+from .workbook import UNTRANSLATED, Entry, TaskTexts, TextKey, flaws_by_key, tidy
 
 ATTEMPTS = 3
 
-_Batch = tuple[Texts, Wording, list[int]]  # the places of a row's texts that go in one request
+_Batch = tuple[TaskTexts, Wording, list[int]]  # the places of a row's texts that go in one request
 
 _TASK = """\
 You translate a test about an image from English into {language}. The user sends a JSON object of texts. \
@@ -34,26 +34,26 @@ _LEAST_CAP = 256
 
 
 class Translator:
-    def __init__(self, engine: Engine, model: str, store: Path, judge: Judge) -> None:
-        self._engine, self._model, self._judge = engine, model, judge
+    def __init__(self, engine: Engine, model: str, store: Path, checker: TranslationChecker) -> None:
+        self._engine, self._model, self._checker = engine, model, checker
         # The folder goes to reviewers, so it must not hold the server's address.
         kept = ReplyStore(store, {"digest": digest(engine.identity() | {"base_url": None})})
         series = Series()
         for part in kept.read():
             series.extend(part)
         self._asker = Asker(engine, series, kept, Ranks())
-        self._failures: dict[Key, str] = {}  # why the last reply had no translation of a text
+        self._failures: dict[TextKey, str] = {}  # why the last reply had no translation of a text
         self.refusals = Counter[str]()
 
     @property
     def requests(self) -> int:
         return len(self._asker.asked)
 
-    def translate(self, tasks: Sequence[Texts], before: Mapping[Key, Entry]) -> dict[Key, Entry]:
+    def translate(self, tasks: Sequence[TaskTexts], before: Mapping[TextKey, Entry]) -> dict[TextKey, Entry]:
         """The model's new entries, for the texts that are empty or flagged and are not a reviewer's."""
-        entries, new = dict(before), dict[Key, Entry]()
+        entries, new = dict(before), dict[TextKey, Entry]()
         for attempt in range(1, ATTEMPTS + 1):
-            flawed = flaws_by_key(tasks, entries, self._judge)
+            flawed = flaws_by_key(tasks, entries, self._checker)
             wanted = {key: it for key, it in flawed.items() if not entries.get(key, Entry()).is_reviewers}
             reasons = {key: self._reasons(key, flaws) for key, flaws in wanted.items()}
             batches = list(_batches(tasks, set(wanted)))
@@ -64,14 +64,18 @@ class Translator:
                 entries |= new
         return new
 
-    def _reasons(self, key: Key, flaws: list[Flaw]) -> list[str]:
+    def _reasons(self, key: TextKey, flaws: list[Flaw]) -> list[str]:
         failure = [self._failures[key]] if key in self._failures else []
         return [flaw.detail for flaw in flaws if flaw.kind != UNTRANSLATED] + failure
 
     def _ask(
-        self, batches: list[_Batch], entries: Mapping[Key, Entry], reasons: dict[Key, list[str]], attempt: int
-    ) -> dict[Key, Entry]:
-        language, questions = self._judge.language, []
+        self,
+        batches: list[_Batch],
+        entries: Mapping[TextKey, Entry],
+        reasons: dict[TextKey, list[str]],
+        attempt: int,
+    ) -> dict[TextKey, Entry]:
+        language, questions = self._checker.language, []
         for texts, wording, places in batches:
             why = {place: reasons[texts.keys[wording][place]] for place in places}
             known = texts.translated(wording, entries)
@@ -98,7 +102,7 @@ class Translator:
         return list(replies.values())
 
 
-def _batches(tasks: Sequence[Texts], wanted: set[Key]) -> Iterator[_Batch]:
+def _batches(tasks: Sequence[TaskTexts], wanted: set[TextKey]) -> Iterator[_Batch]:
     """Each text goes with the first row that has it."""
     for texts in tasks:
         for wording, keys in texts.keys.items():

@@ -23,7 +23,7 @@ from ..pack.languages import ENGLISH, get_language
 from ..pack.spreadsheets import LONGEST_CELL, MAX_TITLE_LINES, escaped_for_workbook, open_workbook, shown_text
 from ..pack.task_data import TaskData
 from ..pack.text import shown, words
-from .checks import FIRST_OPTION, QUESTION, Flaw, Judge, Wording, part_name, stays_whole
+from .checks import FIRST_OPTION, QUESTION, Flaw, TranslationChecker, Wording, part_name, stays_whole
 
 COLUMNS = ("english", "translation", "flags", "approved", "option_of", "used_in", "model", "machine", "seal")
 _APPROVING, _NOT_APPROVING = ("yes", "y", "x", "ok", "true", "1"), ("", "no", "n", "false", "0")
@@ -38,7 +38,7 @@ _FLAG = re.compile(f"{UNTRANSLATED}(?!.)|[a-z_]+: it ")
 _STYLE = "mvlm text"
 
 
-class Key(NamedTuple):
+class TextKey(NamedTuple):
     """An option has a row for each question that it serves, because its sense and its grammar follow that."""
 
     english: str
@@ -55,12 +55,12 @@ def tidy(text: str) -> str:
     return " ".join(normalize("NFC", text).split())
 
 
-def key_of(wording: Wording, place: int) -> Key:
+def key_of(wording: Wording, place: int) -> TextKey:
     return _key(wording[place], wording[QUESTION] if place >= FIRST_OPTION else "")
 
 
-def _key(*texts: str) -> Key:
-    return Key(*(tidy(text).translate(_STRAIGHT) for text in texts))
+def _key(*texts: str) -> TextKey:
+    return TextKey(*(tidy(text).translate(_STRAIGHT) for text in texts))
 
 
 @dataclass(slots=True)
@@ -85,7 +85,7 @@ class Entry:
 class Sheet:
     header_row: int
     columns: dict[str, int]  # from 0
-    entries: dict[Key, Entry]
+    entries: dict[TextKey, Entry]
 
 
 @contextmanager
@@ -161,26 +161,28 @@ def _refuse_moved_column(entries: Iterable[Entry]) -> None:
         )
 
 
-class Texts:
+class TaskTexts:
     def __init__(self, english: TaskData) -> None:
         self.benchmark = english.benchmark
-        wording, stays = Judge(get_language(ENGLISH)).wording, cache(stays_whole)
+        wording, stays = TranslationChecker(get_language(ENGLISH)).wording, cache(stays_whole)
         self.ids = [item.id for item in english.items]
-        self.of_items = list(map(wording, english.items))
+        self.wordings = list(map(wording, english.items))
         # For each distinct wording, its texts that need translating, by their place in it.
-        self.keys: dict[Wording, dict[int, Key]] = {
+        self.keys: dict[Wording, dict[int, TextKey]] = {
             it: {place: key_of(it, place) for place, text in enumerate(it) if not stays(text)}
-            for it in dict.fromkeys(self.of_items)
+            for it in dict.fromkeys(self.wordings)
         }
 
-    def translated(self, wording: Wording, entries: Mapping[Key, Entry]) -> Wording:
+    def translated(self, wording: Wording, entries: Mapping[TextKey, Entry]) -> Wording:
         """With "" for a text that lacks its translation."""
         texts = list(wording)
         for place, key in self.keys[wording].items():
             texts[place] = entries[key].translation if key in entries else ""
         return tuple(texts)
 
-    def flaws(self, entries: Mapping[Key, Entry], judge: Judge) -> dict[Wording, list[Flaw]]:
+    def flaws(
+        self, entries: Mapping[TextKey, Entry], checker: TranslationChecker
+    ) -> dict[Wording, list[Flaw]]:
         """Those that no reviewer has overruled. They are found anew each time, so an edit clears its flag."""
         versions = []
         for wording in self.keys:
@@ -189,10 +191,10 @@ class Texts:
             versions.append(
                 (
                     wording,
-                    (judge.bare(question) if self.benchmark.kind.answers_are_words else question, *rest),
+                    (checker.bare(question) if self.benchmark.kind.answers_are_words else question, *rest),
                 )
             )
-        judged, found = judge.flaws(versions), defaultdict(list)
+        judged, found = checker.flaws(versions), defaultdict(list)
         for wording, translated in versions:
             keys = self.keys[wording]
             for place in (place for place in keys if not translated[place]):
@@ -218,10 +220,10 @@ class Use:
         return "\n".join(lines.values())
 
 
-def uses_of(tasks: Sequence[Texts]) -> dict[Key, Use]:
-    uses: dict[Key, Use] = {}
+def uses_of(tasks: Sequence[TaskTexts]) -> dict[TextKey, Use]:
+    uses: dict[TextKey, Use] = {}
     for texts in tasks:
-        for row, wording in zip(texts.ids, texts.of_items, strict=True):
+        for row, wording in zip(texts.ids, texts.wordings, strict=True):
             for place, key in texts.keys[wording].items():
                 if len(text := wording[place].strip()) > LONGEST_CELL:
                     raise InputError(
@@ -233,8 +235,12 @@ def uses_of(tasks: Sequence[Texts]) -> dict[Key, Use]:
 
 
 def update_workbook(
-    path: Path, tasks: Sequence[Texts], uses: Mapping[Key, Use], new: Mapping[Key, Entry], judge: Judge
-) -> tuple[dict[Key, Entry], dict[Key, list[Flaw]]]:
+    path: Path,
+    tasks: Sequence[TaskTexts],
+    uses: Mapping[TextKey, Use],
+    new: Mapping[TextKey, Entry],
+    checker: TranslationChecker,
+) -> tuple[dict[TextKey, Entry], dict[TextKey, list[Flaw]]]:
     """Give its entries and flaws. It is read again, since it may have been edited while a model worked."""
     saved_at = _saved_at(path)
     with about_workbook(path):
@@ -250,7 +256,7 @@ def update_workbook(
             editor.write(entry, translation=entry.translation, model=entry.model, machine=entry.machine)
             editor.write(entry, approved="")
         editor.write(entry, used_in=use.described(editor.read(entry, "used_in")))
-    flaws = flaws_by_key(tasks, entries, judge)
+    flaws = flaws_by_key(tasks, entries, checker)
     for key in uses:
         remarks = [it for it in editor.read(entries[key], "flags").splitlines() if not _FLAG.match(it)]
         editor.write(entries[key], flags="\n".join([*map(_flag, flaws.get(key, ())), *remarks]))
@@ -311,7 +317,7 @@ class _Editor:
             self.sheet.columns[name], self._width = self._width, self._width + 1
             self._cells.cell(self.sheet.header_row, self._width, name)
 
-    def add(self, key: Key, english: str) -> Entry:
+    def add(self, key: TextKey, english: str) -> Entry:
         self._last_row += 1
         entry = self.sheet.entries[key] = Entry(rows=[self._last_row])
         for cell in self._cells_of(entry, "translation"):
@@ -352,10 +358,12 @@ class _Editor:
         self._cells.move_range(f"A{row}:{get_column_letter(self._width)}{row}", to - row, translate=True)
 
 
-def flaws_by_key(tasks: Sequence[Texts], entries: Mapping[Key, Entry], judge: Judge) -> dict[Key, list[Flaw]]:
-    found: dict[Key, dict[str, Flaw]] = defaultdict(dict)
+def flaws_by_key(
+    tasks: Sequence[TaskTexts], entries: Mapping[TextKey, Entry], checker: TranslationChecker
+) -> dict[TextKey, list[Flaw]]:
+    found: dict[TextKey, dict[str, Flaw]] = defaultdict(dict)
     for texts in tasks:
-        for wording, flaws in texts.flaws(entries, judge).items():
+        for wording, flaws in texts.flaws(entries, checker).items():
             for flaw in flaws:
                 # A text that many rows share may have a merged partner in each.
                 found[texts.keys[wording][flaw.place]].setdefault(flaw.kind, flaw)
