@@ -18,7 +18,7 @@ from lm_eval import simple_evaluate
 from workloads import PICTURES, Chooser, Rows, parser, quieten, write_tasks
 
 from lmeval_mvlm import read_choice, read_yes_no
-from lmeval_mvlm.backends.local_model import HuggingFaceModel
+from lmeval_mvlm.backends.lm import HuggingFaceLM
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
 from lmeval_mvlm.pack.prompts import IMAGE_PLACEHOLDER
@@ -71,7 +71,7 @@ def _content(digest: str, prompt: str) -> list[dict[str, Any]]:
     return [{"type": "image", "image": PICTURES[digest].decode()}, {"type": "text", "text": prompt}]
 
 
-def ask_ours(model: HuggingFaceModel, rows: Rows) -> dict[Key, Any]:
+def ask_ours(model: HuggingFaceLM, rows: Rows) -> dict[Key, Any]:
     """A sample log's line for each distinct request."""
     with tempfile.TemporaryDirectory() as folder:
         tasks, manager = write_tasks(rows, Path(folder)), task_manager({"data": folder})
@@ -114,7 +114,7 @@ def main() -> None:
     exact: dict[Key, str] = {}
     for dtype in sorted(arguments.dtypes, key=DTYPES.index):
         settings: dict[str, Any] = {"size.longest_edge": arguments.edge}
-        lines = ask_ours(HuggingFaceModel(arguments.model, dtype=dtype, device="cpu", **settings), rows)
+        lines = ask_ours(HuggingFaceLM(arguments.model, dtype=dtype, device="cpu", **settings), rows)
         ours = {key: line["resps"][0][0] for key, line in lines.items()}
         reference = Reference(arguments.model, dtype, arguments.edge)
         plain = reference.replies(list(lines), 1)

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from lmeval_mvlm.backends.hf.kernels.linear import onednn_linear
+from lmeval_mvlm.backends.hf.kernels import onednn_linear
 
 
 class Arithmetic:

@@ -23,7 +23,7 @@ import workloads
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from lmeval_mvlm import evaluate
-from lmeval_mvlm.backends.hf.network_engine import NetworkEngine
+from lmeval_mvlm.backends.hf.engine import TransformersEngine
 
 CALLS = 20
 
@@ -62,7 +62,7 @@ def subset(ask: Callable[..., Any]) -> None:
 
 def suite(ask: Callable[..., Any]) -> None:
     """A later call reads no image outside the model's time, so their size does not matter."""
-    with TemporaryDirectory() as data, patch.object(NetworkEngine, "answer", overhead.IdleEngine.answer):
+    with TemporaryDirectory() as data, patch.object(TransformersEngine, "answer", overhead.IdleEngine.answer):
         overhead.write_data(Path(data), 1, width=16)
         repeat(partial(ask, data=data, subset=0.1), 10)
 

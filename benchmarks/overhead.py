@@ -12,7 +12,7 @@ import io
 import resource
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from multiprocessing import get_context
@@ -20,7 +20,7 @@ from os import environ
 from pathlib import Path
 from typing import Any
 
-from lmeval_mvlm.backends.contract import Job, Question, Reply
+from lmeval_mvlm.backends.request import Job, Reply, Request
 from lmeval_mvlm.pack.benchmarks import PAPER, ROTATION_STRIDE, shipped_benchmarks
 from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
 
@@ -33,10 +33,13 @@ class IdleEngine:
     def identity(self) -> dict[str, Any]:
         return {"backend": "idle"}
 
-    def answer(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Question, Reply]]:
+    def report(self) -> dict[str, Any]:
+        return {}
+
+    def answer(self, jobs: Iterable[Job]) -> Generator[tuple[Request, Reply], None, None]:
         for job in jobs:
-            for question in job.questions:
-                yield job, question, Reply("B." if "\nB. " in question.text else "Yes.", capped=False)
+            for request in job:
+                yield request, Reply("B." if "\nB. " in request.text else "Yes.", capped=False)
 
 
 def photos(width: int) -> Iterator[bytes]:
@@ -103,15 +106,15 @@ def write_data(folder: Path, scale: float, width: int = 640) -> tuple[int, int]:
 def measure(data: Path, out: Path) -> str:
     start = time.perf_counter()
 
-    from lmeval_mvlm.backends.scheduled_model import ScheduledModel
+    from lmeval_mvlm.backends.model import Model
     from lmeval_mvlm.data.load import Loader
     from lmeval_mvlm.runs.choose import Backend
     from lmeval_mvlm.runs.evaluate import Exam, run_evaluation
 
-    model = ScheduledModel(IdleEngine, out / "replies")
+    model = Model(IdleEngine, out / "replies")
     loader = Loader(str(data))
     run_evaluation(Backend("idle", "idle", {}, model), Exam("mvlm", loader, {"data": data}), out)
-    rows = model.get_model_info()["mvlm"]["replies"]
+    rows = model.info()["replies"]
     wall, cpu, peak = time.perf_counter() - start, time.process_time(), peak_gigabytes()
     from lmeval_mvlm.report import report_runs
 

@@ -30,9 +30,8 @@ from arithmetic import Arithmetic
 from lm_eval import simple_evaluate
 from workloads import Chooser, Rows, parser, quieten, write_tasks
 
-from lmeval_mvlm.backends.contract import Server
-from lmeval_mvlm.backends.local_model import HuggingFaceModel
-from lmeval_mvlm.backends.server_model import ServerModel
+from lmeval_mvlm.backends.lm import HuggingFaceLM, ServerLM
+from lmeval_mvlm.backends.request import Server
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 
@@ -66,10 +65,10 @@ def time_work(model: Any, rows: Rows, cap: int) -> Timing:
     return Timing(seconds, list(replies.values()), results["config"]["mvlm"]["engine"])
 
 
-def client(model: str, url: str) -> ServerModel:
+def client(model: str, url: str) -> ServerLM:
     """Without the requests that prove the server's model, which would weigh on so short a run."""
-    made = ServerModel(model, url)
-    cast("Server", made.engine).weights_known = True
+    made = ServerLM(model, url)
+    cast("Server", made.model.engine).weights_known = True
     return made
 
 
@@ -139,8 +138,8 @@ def main() -> None:
     for name in arguments.works:
         images = len({item.image for items in works[name].values() for item in items})
         for dtype in arguments.dtypes:
-            model = HuggingFaceModel(arguments.model, dtype=dtype)
-            network = cast("Any", model.engine).model.network  # loads the weights
+            model = HuggingFaceLM(arguments.model, dtype=dtype)
+            network = cast("Any", model.model.engine).model.network  # loads the weights
             arithmetic = Arithmetic(network)
             ours = time_work(model, works[name], cap)
             ratio = f": {served[name].seconds / ours.seconds:.2f}x" if served else ""

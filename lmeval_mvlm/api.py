@@ -18,7 +18,8 @@ import pandas as pd
 from markdown_it import MarkdownIt
 
 from .backends.arguments import whole_number
-from .backends.scheduling.ranks import in_callers_program
+from .backends.choose import FLAGS
+from .backends.distributed import in_callers_program
 from .data.load import Loader, select
 from .data.sources import TRANSLATION
 from .pack.benchmarks import Benchmark
@@ -31,7 +32,7 @@ from .pack.tasks import parse_task
 from .pack.yaml_files import as_tuple
 from .report.formats.documents import markdown
 from .report.item_rows import COLUMNS, item_rows
-from .runs.choose import FLAGS, choose_backend
+from .runs.choose import choose_backend
 from .runs.evaluate import Exam, Published, free_models, run_evaluation
 from .runs.opening import load_runs
 from .runs.run import Run

@@ -13,9 +13,9 @@ from transformers import Trainer, TrainerCallback
 
 from .api import Results, examine, refuse_slips, run_folder, set_exam
 from .backends.arguments import whole_number
-from .backends.hf.borrowed_engine import SHARDED
-from .backends.memory_model import MemoryModel
-from .backends.scheduling.ranks import in_callers_program
+from .backends.choose import memory_model
+from .backends.distributed import in_callers_program
+from .backends.hf.in_memory import SHARDED
 from .pack.errors import InputError, unknown
 from .pack.items import UNREAD
 from .stats.estimates import full_marks
@@ -79,7 +79,7 @@ class MvlmCallback(TrainerCallback):
         else:
             # What is wrong with the model, the processor or the data must not wait for hours of training.
             with in_callers_program(together=False):
-                MemoryModel(trainer.model, **self._arguments(trainer)).get_model_info()
+                memory_model(trainer.model, **self._arguments(trainer)).info()
                 self._exam.load()
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:

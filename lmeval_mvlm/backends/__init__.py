@@ -1,1 +1,1 @@
-"""The `mvlm-hf` and `mvlm-api` back ends, over one image-ordered scheduler and one reply store."""
+"""What answers requests: one `Model`, over a local network or a server, with its scheduler and store."""

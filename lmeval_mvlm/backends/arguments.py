@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 import regex
-from lm_eval.utils import handle_arg_string
 
 from ..pack.errors import InputError
 
+AUTO = "auto"
+_CONSTANTS = {"true": True, "false": False, "none": None}
 _ARGUMENT = regex.compile(
     r"""(?x) (?:
         (?P<quoted> "[^"]*" | '[^']*' )
@@ -25,12 +26,24 @@ def read_model_arguments(text: str) -> dict[str, Any]:
     pairs = [part[0].partition("=") for part in _ARGUMENT.finditer(text) if part[0].strip()]
     if not all(sign for _, sign, _ in pairs):
         raise InputError("Model arguments are key=value pairs, separated by commas.")
-    return {name.strip(): handle_arg_string(value) for name, _, value in pairs}
+    return {name.strip(): _read_value(value.strip()) for name, _, value in pairs}
+
+
+def _read_value(text: str) -> object:
+    """As lm-eval reads one. Its own function would cost a run the import of lm-eval."""
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        return text[1:-1]
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return _CONSTANTS.get(text.lower(), text)
 
 
 def refuse_taken(further: Mapping[str, Any], taken: Collection[str] = ()) -> None:
-    for name in further.keys() & {"model", "base_url", "store", *taken}:
-        raise InputError(f"`{name}` is set by the command's own arguments. Remove it from --model-args.")
+    if twice := further.keys() & {"model", "base_url", "store", *taken}:
+        raise InputError(
+            f"`{min(twice)}` is set by the command's own arguments. Remove it from --model-args."
+        )
 
 
 def template_arguments(enable_thinking: object, chat_template_args: object) -> dict[str, Any]:
@@ -57,6 +70,10 @@ def true_or_false(name: str, value: object) -> bool:
 def optional_text(value: object) -> str | None:
     """lm-eval reads a revision or a folder that looks like a number as one."""
     return None if value is None else str(value)
+
+
+def batch_limit(batch_size: object) -> int | None:
+    return None if batch_size == AUTO else whole_number("batch_size", batch_size)
 
 
 def whole_number(name: str, value: object, least: int = 1, most: int = 1_000_000) -> int:

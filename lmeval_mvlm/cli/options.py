@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from ..backends.contract import RunError
+from ..backends.request import RunError
 from ..pack.errors import InputError
 
 BaseUrl = Annotated[

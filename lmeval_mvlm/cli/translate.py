@@ -66,12 +66,12 @@ def _model(name: str | None, base_url: str | None, model_args: str) -> "Model | 
     if not (name and base_url):
         raise InputError("Give both --model and --base-url, or neither for a workbook to fill in by hand.")
     from ..backends.arguments import read_model_arguments, refuse_taken
-    from ..backends.server_model import ServerModel
+    from ..backends.choose import server_model
     from ..data.translate import Model
 
     further = read_model_arguments(model_args)
     refuse_taken(further)
-    return Model(name, ServerModel(name, base_url, **further).engine)
+    return Model(name, server_model(name, base_url, **further).engine)
 
 
 def _describe(done: "Translated") -> Iterator[str]:

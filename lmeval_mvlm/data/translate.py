@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..backends.contract import Engine
+from ..backends.request import Engine
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.files import replacing

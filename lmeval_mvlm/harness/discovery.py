@@ -6,12 +6,11 @@ import sys
 from collections.abc import Callable, Collection, Mapping
 from contextvars import ContextVar
 from functools import cache, partial, wraps
-from importlib.metadata import distribution
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ..backends.contract import RunError
+from ..backends.request import RunError
 from ..pack.benchmarks import SUITE, benchmarks
 from ..pack.errors import InputError
 from ..pack.languages import languages
@@ -22,6 +21,8 @@ from .task_files import HEADER, task_files, write_files
 if TYPE_CHECKING:
     from ..data.load import Loader
 
+# As in the `lm_eval.models` entry points of pyproject.toml.
+_MODELS = {"mvlm-hf": "lmeval_mvlm.backends.lm:HuggingFaceLM", "mvlm-api": "lmeval_mvlm.backends.lm:ServerLM"}
 # By `data` setting. Tasks that are loaded together share one, and so read English once.
 LOADERS = ContextVar[dict[str | None, "Loader"]]("loaders")
 
@@ -76,12 +77,12 @@ def add_tasks() -> None:
 
 
 def add_models() -> None:
-    """Register our `lm_eval.models` entry points with an lm-eval that does not read them itself."""
+    """Register our back ends with an lm-eval that does not read their entry points itself."""
     from lm_eval.api.registry import model_registry
 
-    for entry in distribution("lmeval-mvlm").entry_points.select(group="lm_eval.models"):
-        if entry.name not in model_registry:
-            model_registry.register(entry.name, target=entry.value)
+    for name, target in _MODELS.items():
+        if name not in model_registry:
+            model_registry.register(name, target=target)
 
 
 def _say_once(usual: Callable[..., None], kind: type, error: BaseException, trace: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from lm_eval.api.task import ConfigurableTask
 
-from ..backends.requests import BlindContext, DefaultCap
+from ..backends.lm import BlindContext, DefaultCap
 from ..data.load import Loader
 from ..data.task import MAX_NEW_TOKENS, Task
 from ..pack.benchmarks import Benchmark, benchmarks

@@ -16,9 +16,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..backends.arguments import whole_number
-from ..backends.scheduled_model import describe_replies
-from ..backends.scheduling.ranks import Ranks
-from ..backends.scheduling.store import digest
+from ..backends.distributed import Ranks
+from ..backends.lm import ModelLM
+from ..backends.model import describe_replies
+from ..backends.store import digest
 from ..data.load import Loader, held_by, select
 from ..harness.evaluator import evaluate_tasks, load_tasks
 from ..pack.benchmarks import SUITE
@@ -134,8 +135,9 @@ def run_evaluation(
         # Any run that finishes lifts the folder's mark, but not that of another model.
         for place in (out, home) if first else ():
             mark_unfinished(place, backend.model_name)
-        held.enter_context(collecting_seldom_around(model))
-        results = evaluate_tasks(model, loaded, exam.limit, exam.decoding, log=first)
+        lm = ModelLM(model)
+        held.enter_context(collecting_seldom_around(lm))
+        results = evaluate_tasks(lm, loaded, exam.limit, exam.decoding, log=first)
         if not first:
             return None
         config = {
@@ -147,7 +149,7 @@ def run_evaluation(
             "exam": asked,
         }
         results |= {
-            "config": config | model.get_model_info(),
+            "config": config | {"mvlm": model.info()},
             "date": started,
             "model_source": backend.name,
             "total_evaluation_time_seconds": str(time.time() - started),
@@ -249,7 +251,7 @@ def _describe(backend: Backend, published: Published) -> None:
     if published.skipped:
         _say("Skipped: it has been run in the same way.")
         return
-    _say(describe_replies(backend.model.get_model_info()["mvlm"]))
+    _say(describe_replies(backend.model.info()))
 
 
 def _say(line: str) -> None:

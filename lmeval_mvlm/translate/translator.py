@@ -7,12 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..backends.contract import Engine, Question, Reply, encodable
-from ..backends.scheduling.asking import Asker
-from ..backends.scheduling.ranks import Ranks
-from ..backends.scheduling.store import ReplyStore, Series, digest
-from ..backends.scheduling.thinking import let_thoughts_finish
-from ..pack.images import Picture
+from ..backends.distributed import Ranks
+from ..backends.request import Engine, Request, encodable
+from ..backends.scheduler import Scheduler
+from ..backends.store import ReplyStore, Series, digest
 from ..pack.languages import Language
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.text import words
@@ -35,19 +33,19 @@ _LEAST_CAP = 256
 
 class Translator:
     def __init__(self, engine: Engine, model: str, store: Path, checker: TranslationChecker) -> None:
-        self._engine, self._model, self._checker = engine, model, checker
+        self._model, self._checker = model, checker
         # The folder goes to reviewers, so it must not hold the server's address.
         kept = ReplyStore(store, {"digest": digest(engine.identity() | {"base_url": None})})
         series = Series()
         for part in kept.read():
             series.extend(part)
-        self._asker = Asker(engine, series, kept, Ranks())
+        self._scheduler = Scheduler(engine, series, kept, Ranks())
         self._failures: dict[TextKey, str] = {}  # why the last reply had no translation of a text
         self.refusals = Counter[str]()
 
     @property
     def requests(self) -> int:
-        return len(self._asker.asked)
+        return len(self._scheduler.asked)
 
     def translate(self, tasks: Sequence[TaskTexts], before: Mapping[TextKey, Entry]) -> dict[TextKey, Entry]:
         """The model's new entries, for the texts that are empty or flagged and are not a reviewer's."""
@@ -75,14 +73,15 @@ class Translator:
         reasons: dict[TextKey, list[str]],
         attempt: int,
     ) -> dict[TextKey, Entry]:
-        language, questions = self._checker.language, []
+        language, requests = self._checker.language, []
         for texts, wording, places in batches:
             why = {place: reasons[texts.keys[wording][place]] for place in places}
             known = texts.translated(wording, entries)
-            questions.append(build_request(wording, known, places, why, attempt, language))
+            requests.append(build_request(wording, known, places, why, attempt, language))
         title = f"{language.name}, attempt {attempt}" if attempt > 1 else language.name
+        replies = self._scheduler.answer(requests, title)
         new = {}
-        for (texts, wording, places), reply in zip(batches, self._replies(questions, title), strict=True):
+        for (texts, wording, places), reply in zip(batches, replies, strict=True):
             if reply.refusal is not None:
                 self.refusals[reply.refusal] += 1
             found = {} if reply.capped else read_translations(without_reasoning(reply.text), wording, places)
@@ -93,13 +92,6 @@ class Translator:
                 else:
                     self._failures[key] = "ran on too long" if reply.capped else "was not in the JSON object"
         return new
-
-    def _replies(self, questions: list[Question], title: str) -> list[Reply]:
-        # A picture without bytes is not sent. With one each, no request waits for another.
-        requests = [(Picture("", bytes), question) for question in questions]
-        replies = self._asker.replies(dict(enumerate(requests)), title)
-        let_thoughts_finish(requests, replies, self._asker, self._engine)
-        return list(replies.values())
 
 
 def _batches(tasks: Sequence[TaskTexts], wanted: set[TextKey]) -> Iterator[_Batch]:
@@ -118,7 +110,7 @@ def build_request(
     reasons: Mapping[int, Sequence[str]],
     attempt: int,
     language: Language,
-) -> Question:
+) -> Request:
     """Ask for the texts at `places`. The row's others are shown, with what is `known` of them."""
     lines = [_TASK.format(language=language.name)]
     if kept := [it for place in places for it in kept_texts(english[place], place == QUESTION)]:
@@ -133,7 +125,7 @@ def build_request(
     text = _json({part_name(place): english[place] for place in places})
     # Some scripts take more than a token for each English letter. Few distinct caps keep the store quick.
     cap = max(_LEAST_CAP, 2 ** (2 * len(text)).bit_length())
-    return Question(text, cap, "\n".join(lines), cap_is_final=False)
+    return Request(text, (), cap, "\n".join(lines), cap_is_final=False)
 
 
 def _json(value: object) -> str:

@@ -21,8 +21,8 @@ from torch.distributed.fsdp import fully_shard
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from lmeval_mvlm import InputError, evaluate, load_run
-from lmeval_mvlm.backends.hf.fingerprint import fingerprint
-from lmeval_mvlm.backends.scheduling import asking
+from lmeval_mvlm.backends import scheduler
+from lmeval_mvlm.backends.hf.in_memory import fingerprint
 from lmeval_mvlm.data import load as loader
 from lmeval_mvlm.runs import opening as finding
 from tests.backends.hf.tiny import picture, save_tiny
@@ -89,7 +89,7 @@ def test_ctrl_c_leaves_the_model_as_it_was_while_its_traceback_lives(loaded, mon
     if where == "in the network":
         model.lm_head.register_forward_hook(interrupt)
     else:
-        monkeypatch.setattr(asking.tqdm, "update", interrupt)
+        monkeypatch.setattr(scheduler.tqdm, "update", interrupt)
     before = state_of(model.train(), processor)
     with pytest.raises(KeyboardInterrupt) as caught:
         quick(model, processor)

@@ -5,8 +5,7 @@ import pytest
 from lm_eval.api.instance import Instance
 from PIL import Image
 
-from lmeval_mvlm.backends.local_model import HuggingFaceModel
-from lmeval_mvlm.backends.server_model import ServerModel
+from lmeval_mvlm.backends.lm import HuggingFaceLM, ServerLM
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.hf.tiny import save_tiny
 from tests.backends.standin import image_of, standin, text_of
@@ -26,14 +25,14 @@ def replies(model, **options):
 
 
 def test_the_template_flag_changes_nothing_and_the_system_instruction_does(tiny):
-    model = HuggingFaceModel(tiny)
+    model = HuggingFaceLM(tiny)
     plain, instructed = replies(model), replies(model, system_instruction="Be brief.")
     assert replies(model, apply_chat_template=True) == plain
     assert replies(model, apply_chat_template=True, system_instruction="Be brief.") == instructed != plain
 
 
 def test_until_cuts_replies(tiny):
-    model = HuggingFaceModel(tiny)
+    model = HuggingFaceLM(tiny)
     whole = replies(model)
     stop = max(whole, key=len).replace("\ufffd", "")[-1]
     cut = replies(model, gen_kwargs=FEW_TOKENS | {"until": stop})
@@ -42,8 +41,8 @@ def test_until_cuts_replies(tiny):
 
 def test_the_lm_eval_commands_defaults_work_without_a_gpu(tiny):
     flags = {"batch_size": 1, "max_batch_size": None, "device": "cuda:0"}
-    model = HuggingFaceModel.create_from_arg_obj({"pretrained": tiny}, flags)
-    assert replies(model) == replies(HuggingFaceModel(tiny))
+    model = HuggingFaceLM.create_from_arg_obj({"pretrained": tiny}, flags)
+    assert replies(model) == replies(HuggingFaceLM(tiny))
 
 
 @pytest.mark.parametrize(
@@ -56,7 +55,7 @@ def test_the_lm_eval_commands_defaults_work_without_a_gpu(tiny):
     ],
 )
 def test_only_typed_flags_bind(flags, batch_size, device):
-    assert HuggingFaceModel.arguments_from_flags(flags) == {"batch_size": batch_size, "device": device}
+    assert HuggingFaceLM.arguments_from_flags(flags) == {"batch_size": batch_size, "device": device}
 
 
 @pytest.mark.parametrize(
@@ -65,7 +64,7 @@ def test_only_typed_flags_bind(flags, batch_size, device):
 )
 def test_bad_arguments_are_refused(tiny, arguments, cause):
     with pytest.raises(InputError, match=cause):
-        replies(HuggingFaceModel(tiny, **arguments))
+        replies(HuggingFaceLM(tiny, **arguments))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +83,7 @@ def test_bad_arguments_are_refused(tiny, arguments, cause):
 def test_what_cannot_be_honoured_is_refused_before_the_model_loads(options, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=cause):
-        evaluate(HuggingFaceModel(tmp_path), "pope_en", **options)
+        evaluate(HuggingFaceLM(tmp_path), "pope_en", **options)
 
 
 def test_other_tasks_are_answered_if_they_have_one_image():
@@ -93,7 +92,7 @@ def test_other_tasks_are_answered_if_they_have_one_image():
 
     red, blue = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
     with standin() as server:
-        model = ServerModel("m", server.url)
+        model = ServerLM("m", server.url)
         assert len(model.generate_until([request(red), request(red.convert("CMYK")), request(blue)])) == 3
         for refused in (request(), request(red, blue), Instance("generate_until", {}, ("Text", {}), 0)):
             with pytest.raises(InputError, match="exactly one image"):

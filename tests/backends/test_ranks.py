@@ -2,7 +2,7 @@ import json
 import os
 import subprocess
 
-from lmeval_mvlm.backends.local_model import HuggingFaceModel
+from lmeval_mvlm.backends.lm import HuggingFaceLM
 from tests.backends.hf.tiny import save_tiny
 from tests.backends.processes import SCRIPTS, free_port
 from tests.backends.standin import by_length, image_of, standin
@@ -34,7 +34,7 @@ def test_two_processes_give_one_processs_scores_and_encode_each_image_once(tmp_p
     run = [SCRIPTS / "mvlm", "run", tiny, "--tasks=pope,mmbench_de", "--data=sample", "--max-new-tokens=4"]
     subprocess.run([*launch, *run, "--out", out], env=os.environ | ENVIRONMENT, check=True, timeout=300)
 
-    alone = evaluate(HuggingFaceModel(tiny), ["pope", "mmbench_de"], gen_kwargs={"max_gen_toks": 4})
+    alone = evaluate(HuggingFaceLM(tiny), ["pope", "mmbench_de"], gen_kwargs={"max_gen_toks": 4})
     (file,) = out.glob("*/results_*.json")
     results = json.loads(file.read_text())
     assert json.dumps(results["results"]) == json.dumps(alone["results"])
@@ -47,7 +47,7 @@ def test_two_processes_give_one_processs_scores_and_encode_each_image_once(tmp_p
         len(images) / 2
     ] * 2
 
-    resumed = evaluate(HuggingFaceModel(tiny, store=out / "replies"), "pope", gen_kwargs={"max_gen_toks": 4})
+    resumed = evaluate(HuggingFaceLM(tiny, store=out / "replies"), "pope", gen_kwargs={"max_gen_toks": 4})
     assert resumed["config"]["mvlm"]["asked"] == 0
 
 

@@ -9,8 +9,7 @@ import pytest
 from huggingface_hub import snapshot_download
 from lm_eval.models.openai_completions import LocalChatCompletion
 
-from lmeval_mvlm.backends.local_model import HuggingFaceModel
-from lmeval_mvlm.backends.server_model import ServerModel
+from lmeval_mvlm.backends.lm import HuggingFaceLM, ServerLM
 from tests.backends.processes import SCRIPTS, free_port
 from tests.support import evaluate
 
@@ -64,8 +63,8 @@ def run(model, limit, decoding, **options):
 
 
 def test_a_real_server_gives_the_local_models_replies(checkpoint, url):
-    results, served = run(ServerModel(checkpoint, url), 2, "until=.")
-    assert served == run(HuggingFaceModel(checkpoint, dtype="float32"), 2, "until=.")[1]
+    results, served = run(ServerLM(checkpoint, url), 2, "until=.")
+    assert served == run(HuggingFaceLM(checkpoint, dtype="float32"), 2, "until=.")[1]
     assert results["results"]["pope_en"]["unread,multilingual"] == 0
     decoding = {"temperature": 0, "frequency_penalty": 0, "presence_penalty": 0}
     assert results["config"]["mvlm"]["processes"] == [{"decoding": decoding}]

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from lmeval_mvlm.backends.server_model import ServerModel
+from lmeval_mvlm.backends.lm import ServerLM
 from lmeval_mvlm.harness.task import MvlmTask
 from lmeval_mvlm.runs.opening import load_runs
 from tests.backends.numbered import number_of, right
@@ -150,7 +150,7 @@ def test_a_stop_while_the_page_is_written_loses_no_reply(rows, monkeypatch):
 
 def test_a_stop_while_lm_eval_scores_loses_no_reply(rows, monkeypatch):
     def run():
-        return evaluate(ServerModel("m", rows.server.url, store=rows.out), "ai2d_en", rows.data)
+        return evaluate(ServerLM("m", rows.server.url, store=rows.out), "ai2d_en", rows.data)
 
     with monkeypatch.context() as stopping:
         stopping.setattr(MvlmTask, "apply_filters", interrupt)

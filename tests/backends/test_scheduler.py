@@ -1,30 +1,34 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmeval_mvlm.backends.contract import NO_PICTURE, Question, Reply
-from lmeval_mvlm.backends.scheduling.ranks import Ranks
-from lmeval_mvlm.backends.scheduling.scheduler import answer_all
+from lmeval_mvlm.backends.distributed import Ranks
+from lmeval_mvlm.backends.request import Reply, Request
+from lmeval_mvlm.backends.scheduler import answer_all
 from tests.support import store_picture
 
 PICTURES = [store_picture(bytes([number])) for number in range(4)]
-QUESTIONS = st.builds(
-    Question,
+REQUEST = st.builds(
+    Request,
     st.sampled_from(["Sí?", "a\nb", ""]),
+    st.tuples(st.sampled_from(PICTURES)),
     st.sampled_from([1, 2]),
     st.sampled_from([None, "Be brief."]),
     st.sampled_from([(), ("\n",)]),
 )
-REQUESTS = st.lists(st.tuples(st.sampled_from(PICTURES), QUESTIONS), max_size=30)
-SOME = [(picture, Question(text, 8)) for text in "ab" for picture in PICTURES[:2]]
+REQUESTS = st.lists(REQUEST, max_size=30)
+SOME = [Request(text, (picture,), 8) for text in "ab" for picture in PICTURES[:2]]
 
 
-def right_reply(picture, question):
-    return Reply(f"{picture.digest}\n\u2028é {question}", capped=question.max_new_tokens == 1)
+def right_reply(request):
+    digests = [image.digest for image in request.images]
+    asked = digests, request.text, request.max_new_tokens, request.system, request.stop
+    return Reply(f"\n\u2028é {asked}", capped=request.max_new_tokens == 1)
 
 
 class Echo:
@@ -37,11 +41,11 @@ class Echo:
     def answer(self, jobs):
         for job in jobs:
             self.jobs.append(job)
-            for question in reversed(job.questions):
-                yield job, question, right_reply(job.picture, question)
+            for request in reversed(job):
+                yield request, right_reply(request)
 
     def asked(self):
-        return [(job.picture, question) for job in self.jobs for question in job.questions]
+        return [request for job in self.jobs for request in job]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -51,10 +55,10 @@ def test_each_distinct_request_is_asked_once_with_its_image(tmp_path_factory, be
     answer_all(before, Echo(), store, Ranks())
     answers = answer_all(requests, engine, store, Ranks())
     new = set(requests) - set(before)
-    assert answers.replies == [right_reply(*request) for request in requests]
+    assert answers.replies == [right_reply(request) for request in requests]
     assert set(engine.asked()) == new
     assert len(engine.asked()) == answers.asked == len(new)
-    assert len(engine.jobs) == len({picture for picture, _ in new})
+    assert len(engine.jobs) == len({request.images for request in new})
     assert answers.reused == sum(request in before for request in requests)
 
 
@@ -85,14 +89,14 @@ def test_a_store_of_format_1_opens(tmp_path):
         {"key": "e2fad39be1b469dda8dc0b1af4cce0c0", "text": "Ja", "capped": True},
     ]
     (tmp_path / "d4fd19eb34ff3ecf419bd704ae789e54-0.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    request = PICTURES[0], Question("Sí?", 8, "Be brief.", ("\n",))
+    request = Request("Sí?", (PICTURES[0],), 8, "Be brief.", ("\n",))
     assert answer_all([request], Echo(), tmp_path, Ranks()).replies == [Reply("Ja", capped=True)]
 
 
 def test_requests_without_an_image_are_shared_out_and_get_no_sighted_reply(tmp_path):
-    questions = [Question(f"Is there a thing {number}?", 8) for number in range(100)]
-    answer_all([(PICTURES[0], question) for question in questions], Echo(), tmp_path, Ranks())
-    blind, engines, meeting = [(NO_PICTURE, question) for question in questions], [Echo(), Echo()], {}
+    blind = [Request(f"Is there a thing {number}?", (), 8) for number in range(100)]
+    answer_all([replace(request, images=(PICTURES[0],)) for request in blind], Echo(), tmp_path, Ranks())
+    engines, meeting = [Echo(), Echo()], {}
     barrier = threading.Barrier(2, timeout=60)
 
     class Threads(Ranks):
@@ -105,6 +109,6 @@ def test_requests_without_an_image_are_shared_out_and_get_no_sighted_reply(tmp_p
 
     with ThreadPoolExecutor(2) as pool:
         both = pool.map(lambda rank: answer_all(blind, engines[rank], tmp_path, Threads(rank, 2)), (0, 1))
-    assert [answers.replies for answers in both] == [[right_reply(*request) for request in blind]] * 2
+    assert [answers.replies for answers in both] == [[right_reply(request) for request in blind]] * 2
     assert sorted(len(engine.asked()) for engine in engines) == [48, 52]
     assert answer_all(blind, Echo(), tmp_path, Ranks()).reused == 100

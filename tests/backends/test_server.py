@@ -12,8 +12,8 @@ import pytest
 from lm_eval.api.instance import Instance
 from PIL import Image
 
-from lmeval_mvlm.backends.contract import RunError
-from lmeval_mvlm.backends.server_model import ServerModel
+from lmeval_mvlm.backends.lm import ServerLM
+from lmeval_mvlm.backends.request import RunError
 from lmeval_mvlm.harness.lazy_image import LazyImage
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.standin import HANG_UP, completion, image_of, standin, text_of
@@ -46,7 +46,7 @@ def request(text="Is it?", content=None, **decoding):
 
 
 def ask(server, *requests, **arguments):
-    return ServerModel("m", server.url, **arguments).generate_until(requests or [request()])
+    return ServerLM("m", server.url, **arguments).generate_until(requests or [request()])
 
 
 def turned():
@@ -59,7 +59,7 @@ def test_requests_are_greedy_and_alike_with_or_without_the_template_flag():
     sent = []
     for template in (False, True):
         with standin() as server:
-            model = ServerModel("m", server.url)
+            model = ServerLM("m", server.url)
             results = evaluate(model, "pope_de", apply_chat_template=template, system_instruction="Be brief.")
         sent.append({json.dumps(body["messages"]) for body in server.bodies})
     assert sent[0] == sent[1]
@@ -148,7 +148,7 @@ def test_replies_are_not_resumed_from_another_checkpoint_under_the_same_name(tmp
             ask(server, request("a"), request("b"), store=tmp_path, max_retries=0)
         server.models = 200, {"data": [{"id": "m", "root": "/step-2"}]}
         server.respond = lambda body: completion("same")
-        model = ServerModel("m", server.url, store=tmp_path)
+        model = ServerLM("m", server.url, store=tmp_path)
         model.generate_until([request("a"), request("b")])
     assert model.get_model_info()["mvlm"]["reused"] == 0
 
@@ -170,7 +170,7 @@ def test_fields_that_a_server_rejects_are_dropped_once_and_the_rest_recorded(com
         return completion(str(body.get("max_tokens") or body["max_completion_tokens"]))
 
     with standin(respond) as server:
-        model = ServerModel("m", server.url)
+        model = ServerLM("m", server.url)
         assert model.generate_until([request(text, max_gen_toks=5) for text in "abc"]) == ["5"] * 3
     assert not any(complaints.keys() & body.keys() for body in server.bodies[2:])
     (process,) = model.get_model_info()["mvlm"]["processes"]
@@ -207,7 +207,7 @@ def test_fields_that_a_server_rejects_are_dropped_once_and_the_rest_recorded(com
 )
 def test_what_counts_as_a_reply(answer, text, capped):
     with standin(lambda body: answer) as server:
-        model = ServerModel("m", server.url + "/chat/completions")
+        model = ServerLM("m", server.url + "/chat/completions")
         assert model.generate_until([request(until=".")]) == [text]
     assert model.get_model_info()["mvlm"]["capped"] == capped
 
@@ -242,7 +242,7 @@ def test_a_key_that_the_server_echoes_reaches_no_error_or_log(status, monkeypatc
 )
 def test_bad_arguments_are_refused(arguments, cause):
     with pytest.raises(InputError, match=cause) as caught:
-        ServerModel.create_from_arg_string(arguments, {"batch_size": 1, "device": "cuda:0"})
+        ServerLM.create_from_arg_string(arguments, {"batch_size": 1, "device": "cuda:0"})
     assert KEY not in str(caught.value)
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lmeval_mvlm.backends.server_model import ServerModel
+from lmeval_mvlm.backends.lm import ServerLM
 from tests.backends.numbered import number_of, right
 from tests.backends.standin import completion
 from tests.support import evaluate, mvlm
@@ -62,7 +62,7 @@ def test_a_long_answer_gets_no_larger_budget_even_beside_a_stray_closing_tag(row
 @pytest.mark.parametrize(("gen_kwargs", "score"), [(None, 1), ("until=#", 1), ("max_gen_toks=1024", 0.75)])
 def test_under_lm_eval_too_a_given_cap_is_final(rows, gen_kwargs, score):
     rows.server.respond = thinker()
-    results = evaluate(ServerModel("m", rows.server.url), "ai2d_en", rows.data, gen_kwargs=gen_kwargs)
+    results = evaluate(ServerLM("m", rows.server.url), "ai2d_en", rows.data, gen_kwargs=gen_kwargs)
     assert results["results"]["ai2d_en"]["acc,multilingual"] == score
 
 

@@ -48,7 +48,7 @@ def test_other_programs_import_only_the_hook(tmp_path):
 def test_the_back_ends_are_registered_beside_lm_evals_own(tmp_path):
     code = "from lm_eval.api.registry import get_model\n"
     code += "print(get_model('mvlm-api').__name__, get_model('dummy').__name__)"
-    assert python(code, cwd=tmp_path).stdout.split() == ["ServerModel", "DummyLM"]
+    assert python(code, cwd=tmp_path).stdout.split() == ["ServerLM", "DummyLM"]
 
 
 @pytest.mark.parametrize(

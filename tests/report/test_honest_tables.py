@@ -9,8 +9,8 @@ import openpyxl
 import pytest
 from lm_eval import simple_evaluate
 
-from lmeval_mvlm.backends.contract import Reply
-from lmeval_mvlm.backends.scheduled_model import EndedText
+from lmeval_mvlm.backends.lm import EndedText
+from lmeval_mvlm.backends.request import Reply
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.standin import completion, standin

@@ -16,7 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmeval_mvlm.backends.hf import checkpoint_engine as engine
+from lmeval_mvlm.backends.hf import loading as engine
 from lmeval_mvlm.cli import main
 from lmeval_mvlm.data.load import Loader, select
 from lmeval_mvlm.pack.tasks import expand, groups, without_overlap

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from lmeval_mvlm import load_run
-from lmeval_mvlm.backends.contract import Question
-from lmeval_mvlm.backends.scheduling.store import ReplyStore, request_key
+from lmeval_mvlm.backends.request import Request
+from lmeval_mvlm.backends.store import ReplyStore, request_key
+from lmeval_mvlm.pack.images import Picture
 from tests.support import ScriptedModel, evaluate, mvlm
 
 STORED = Path(__file__).parent
@@ -67,7 +68,9 @@ def test_a_report_keeps_every_key_that_a_release_wrote(run):
 def test_stored_replies_are_found_by_their_requests(run):
     (series,) = ReplyStore(run / "replies", results_of(run)["config"]["mvlm"]["engine"]).read()
     logged = {
-        request_key(it["doc"]["image"], Question(prompt_of(it).removeprefix("<image>"), 8)): it["resps"][0][0]
+        request_key(
+            Request(prompt_of(it).removeprefix("<image>"), (Picture(it["doc"]["image"], bytes),), 8)
+        ): it["resps"][0][0]
         for it in samples_of(run)
     }
     assert {key: reply.text for key, reply in series.replies.items()} == logged

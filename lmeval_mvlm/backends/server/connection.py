@@ -1,10 +1,12 @@
 """The way to a server: its address, the key, retries, and what each kind of failure means."""
 
+import math
 import os
 import re
+import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -12,8 +14,7 @@ from urllib.parse import urlsplit
 import openai
 
 from ...pack.errors import InputError
-from ..contract import RefusedError, RunError
-from .pace import Pace
+from ..request import RefusedError, RunError
 from .protocol import NoReplyError
 
 T = TypeVar("T")
@@ -29,6 +30,8 @@ _REFUSING_IF_IT_SAYS = {
     429: re.compile("request too large", re.IGNORECASE),
     500: re.compile("context.(?:length|size|window)", re.IGNORECASE),
 }
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30
 
 
 class Connection:
@@ -144,3 +147,52 @@ def _checked_url(base_url: str) -> str:
     if not usable:
         raise InputError("The base URL must look like http://127.0.0.1:8000/v1.")
     return parts.geturl().rstrip("/").removesuffix("/chat/completions")
+
+
+class Pace:
+    """A rate limit pauses every request and halves the number at the server. Replies raise it again."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._places = math.inf
+        self._running = 0
+        self._pause = _FIRST_PAUSE
+        self._slowed_at = self._resumes_at = -math.inf
+        self._limited_since: float | None = None
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with self._changed:
+            while (left := self._resumes_at - time.monotonic()) > 0 or self._running + 1 > self._places:
+                self._changed.wait(left if left > 0 else None)
+            self._running += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._running -= 1
+                self._changed.notify_all()
+
+    def speed_up(self) -> None:
+        with self._changed:
+            self._places += 1 / self._places
+            self._pause, self._limited_since = _FIRST_PAUSE, None
+
+    def slow_down(self, sent_at: float, asked_pause: float | None) -> float:
+        """Give the seconds that will have gone by without a reply when the pause is over."""
+        with self._changed:
+            now = time.monotonic()
+            # Requests that were under way together tell of one excess.
+            if sent_at >= self._slowed_at:
+                self._slowed_at, self._places = now, max(1, min(self._places, self._running) / 2)
+                self._resumes_at = max(self._resumes_at, now + (asked_pause or self._pause))
+                self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+            self._resumes_at = max(self._resumes_at, now + (asked_pause or 0))
+            self._limited_since = self._limited_since or now
+            return self._resumes_at - self._limited_since
+
+    def give_up(self) -> None:
+        """Let the waiting requests go, so that each learns of the failure."""
+        with self._changed:
+            self._resumes_at, self._places = -math.inf, math.inf
+            self._changed.notify_all()

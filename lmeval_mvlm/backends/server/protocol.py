@@ -5,6 +5,7 @@ import io
 import json
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from PIL import ExifTags, Image
@@ -12,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from ...pack.images import Picture
 from ...pack.readers.reasoning import ends_in_reasoning, without_reasoning
-from ..contract import CLOSE_THOUGHT, OPEN_THOUGHT, Question, RefusedError, Reply, encodable
+from ..request import CLOSE_THOUGHT, OPEN_THOUGHT, RefusedError, Reply, Request, encodable
 
 _CAPPED = ("length", "max_tokens", "model_length")
 _ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn", "")
@@ -21,6 +22,18 @@ _FILTERED = re.compile(
 )
 _BLOCKED = re.compile(r'"block_?reason": ?"', re.IGNORECASE)  # Gemini's, beside no choices
 _TOKENS_KEPT = 4
+
+CAP, _NEWER_CAP = "max_tokens", "max_completion_tokens"
+LOGPROBS = "logprobs"
+TEMPERATURE = "temperature"
+# vLLM and SGLang apply the checkpoint's own penalty unless told not to. `transformers serve` and OpenAI
+# reject the first of these, and the former derives its repetition penalty from the second.
+_GREEDY = {"repetition_penalty": 1.0, "frequency_penalty": 0, "presence_penalty": 0, TEMPERATURE: 0}
+_ALTERNATIVES = 5  # the most that some servers give for a token
+
+Fields = tuple[str, ...]
+# In the order in which they are given up.
+ALL_FIELDS: Fields = (CAP, LOGPROBS, *_GREEDY)
 
 
 class NoReplyError(Exception):
@@ -90,11 +103,11 @@ class Completion(BaseModel):
                 return tokens > 0
         return False
 
-    def reply(self, question: Question) -> Reply:
+    def reply(self, request: Request) -> Reply:
         choice = self.choices[0]
         thought, whole = map(encodable, choice.message.thought_and_said())
         # Stop strings are applied here: servers limit their number, leave them in the text, or fail on them.
-        text = question.cut(whole)
+        text = request.cut(whole)
         capped = choice.finish_reason in _CAPPED and text == whole
         if thought.strip() or (capped and self.hides_reasoning):
             text = _block(thought) + (CLOSE_THOUGHT + text if text.strip() else "")
@@ -125,8 +138,7 @@ def _logprobs(given: Any) -> tuple[dict[str, float], ...]:
 
 def image_url(picture: Picture) -> str:
     """A data URL whose pixels are those of `picture.decode()`, however the server opens it."""
-    if not (content := picture.read()):
-        return ""  # a picture with no bytes stands for a request of text alone
+    content = picture.read()
     image = Image.open(io.BytesIO(content))
     if not _is_plain(image):
         file = io.BytesIO()
@@ -150,11 +162,12 @@ def _data_url(kind: str, content: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def messages(url: str, question: Question) -> list[dict[str, Any]]:
+def messages(urls: Sequence[str], request: Request) -> list[dict[str, Any]]:
     # The image goes first, so that all its questions share a prefix in the server's cache.
-    parts = [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": question.text}]
-    system = [{"role": "system", "content": question.system}] if question.system else []
-    return [*system, {"role": "user", "content": parts if url else question.text}]
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    content = [*images, {"type": "text", "text": request.text}] if images else request.text
+    system = [{"role": "system", "content": request.system}] if request.system else []
+    return [*system, {"role": "user", "content": content}]
 
 
 def read_completion(body: bytes) -> Completion:
@@ -177,3 +190,24 @@ def read_completion(body: bytes) -> Completion:
     if message.content is None and not silent:
         raise (FilteredError if reason == "stop" else NoReplyError)("its answer has no content")
     return completion
+
+
+def decoding(fields: Fields) -> dict[str, Any]:
+    return {name: value for name, value in _GREEDY.items() if name in fields}
+
+
+def options(fields: Fields, cap: int, with_logprobs: bool) -> dict[str, Any]:
+    logprobs = {LOGPROBS: True, "top_logprobs": _ALTERNATIVES} if with_logprobs and LOGPROBS in fields else {}
+    return {fields[0]: cap, **decoding(fields), **logprobs}
+
+
+def without_rejected(fields: Fields, complaint: str) -> Fields:
+    """Drop the field that a server names. If it names none, the likeliest, but never `temperature`."""
+    cap, *optional = fields
+    complaint = complaint.lower()
+    if cap == CAP and CAP in complaint and _NEWER_CAP in complaint:
+        return _NEWER_CAP, *optional
+    named = [name for name in optional if name in complaint]
+    penalties = [name for name in optional if "penalty" in name and "penalt" in complaint]
+    suspects = named or penalties or [name for name in optional if name != TEMPERATURE]
+    return tuple(name for name in fields if name not in suspects[:1])

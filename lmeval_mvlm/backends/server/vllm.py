@@ -16,10 +16,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...pack.errors import InputError
-from ..contract import RunError
+from ..request import RunError
 from . import watchdog
-from .client import Settings
-from .engine import ServerEngine
+from .engine import ServerEngine, Settings
 
 _HOST = "127.0.0.1"
 _BARRED = {

@@ -1,10 +1,11 @@
 """Replies from transformers alone, which the engine's are held against."""
 
+from dataclasses import replace
 from functools import cache
 
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from lmeval_mvlm.backends.contract import NO_PICTURE, Job, Question, Reply
+from lmeval_mvlm.backends.request import Reply, Request
 from tests.backends.hf.tiny import picture
 
 TEXTS = [
@@ -16,28 +17,29 @@ TEXTS = [
 ]
 
 
+def about(image, requests):
+    """A job of these requests, each with the image."""
+    return tuple(replace(request, images=(image,) if image else ()) for request in requests)
+
+
 def varied_jobs(cap=12):
     """Prompts of unequal length, some alike at first, about images of unequal size."""
-    questions = tuple(Question(text, cap) for text in TEXTS)
+    requests = tuple(Request(text, (), cap) for text in TEXTS)
     return [
-        Job(picture(0), questions),
-        Job(picture(1, 100, 20), questions[:1]),
-        Job(picture(2, 50, 120), questions[1:4]),
+        about(picture(0), requests),
+        about(picture(1, 100, 20), requests[:1]),
+        about(picture(2, 50, 120), requests[1:4]),
     ]
 
 
 def answers(engine, jobs):
-    given = [((job.picture, question), reply) for job, question, reply in engine.answer(jobs)]
+    given = list(engine.answer(jobs))
     assert len(given) == len(dict(given)), "a question was answered twice"
     return dict(given)
 
 
 def expected(checkpoint, jobs):
-    return {
-        (job.picture, question): generate(checkpoint, job.picture, question)
-        for job in jobs
-        for question in job.questions
-    }
+    return {request: generate(checkpoint, request) for job in jobs for request in job}
 
 
 @cache
@@ -46,17 +48,17 @@ def _load(checkpoint):
 
 
 @cache
-def generate(checkpoint, image, question):
+def generate(checkpoint, request):
     processor, model = _load(checkpoint)
-    content = [] if image is NO_PICTURE else [{"type": "image", "image": image.decode()}]
-    content.append({"type": "text", "text": question.text})
+    content = [{"type": "image", "image": image.decode()} for image in request.images]
+    content.append({"type": "text", "text": request.text})
     messages = [{"role": "user", "content": content}]
-    if question.system:
-        messages.insert(0, {"role": "system", "content": [{"type": "text", "text": question.system}]})
+    if request.system:
+        messages.insert(0, {"role": "system", "content": [{"type": "text", "text": request.system}]})
     inputs = processor.apply_chat_template(
         messages, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
     )
-    tokens = model.generate(**inputs, max_new_tokens=question.max_new_tokens)[
+    tokens = model.generate(**inputs, max_new_tokens=request.max_new_tokens)[
         0, inputs["input_ids"].shape[1] :
     ]
     capped = tokens[-1].item() not in model.generation_config.eos_token_id

@@ -7,18 +7,18 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from lmeval_mvlm.backends.contract import Job, Question
-from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
-from lmeval_mvlm.backends.hf.limits import Limits, Throttle
+from lmeval_mvlm.backends.hf.device import Limits, Throttle
+from lmeval_mvlm.backends.hf.loading import load_engine
+from lmeval_mvlm.backends.request import Request
 from lmeval_mvlm.pack.images import Picture
-from tests.backends.hf.reference import answers, expected, varied_jobs
+from tests.backends.hf.reference import about, answers, expected, varied_jobs
 from tests.backends.hf.tiny import EOS, picture, save_tiny
 
 
 def watched(checkpoint, **options):
     """An engine that is past its start-of-run check, and the number of tokens in each of its passes."""
-    engine, passes = TransformersEngine(checkpoint, **options), []
-    answers(engine, [Job(picture(99), (Question("?", 1),))])
+    engine, passes = load_engine(checkpoint, **options), []
+    answers(engine, [about(picture(99), (Request("?", (), 1),))])
     embeddings = engine.model.network.get_input_embeddings()
     embeddings.register_forward_pre_hook(lambda _, arguments: passes.append(arguments[0].numel()))
     return engine, passes
@@ -27,22 +27,22 @@ def watched(checkpoint, **options):
 def test_questions_that_begin_alike_share_those_tokens(tiny):
     engine, passes = watched(tiny("idefics3"))
     stem = "A long hint that every rotation of the question has. " * 2
-    answers(engine, [Job(picture(0), tuple(Question(stem + letter, 1) for letter in "ABCD"))])
+    answers(engine, [about(picture(0), tuple(Request(stem + letter, (), 1) for letter in "ABCD"))])
     _prefix, tails = passes
     assert tails == len(stem) + 4 * len("A") + 4 * (1 + len("model:"))
 
 
 def test_finished_replies_leave_the_batch_at_once(tiny):
     engine, passes = watched(tiny("idefics3"))
-    asked = (Question("long", 8), *(Question(f"short {number}", 2) for number in range(5)))
-    order = [question.text for _, question, _ in engine.answer([Job(picture(0), asked)])]
+    asked = (Request("long", (), 8), *(Request(f"short {number}", (), 2) for number in range(5)))
+    order = [question.text for question, _ in engine.answer([about(picture(0), asked)])]
     assert order[-1] == "long"
     assert passes[2:] == [6, 1, 1, 1, 1, 1, 1]
 
 
 def test_images_with_one_question_are_decoded_together(tiny):
     engine, passes = watched(tiny("idefics3"))
-    jobs = [Job(picture(seed), (Question("Why?", 10),)) for seed in range(6)]
+    jobs = [about(picture(seed), (Request("Why?", (), 10),)) for seed in range(6)]
     assert answers(engine, jobs) == expected(tiny("idefics3"), jobs)
     assert len(passes) <= 6 + 6 + 10
 
@@ -53,16 +53,18 @@ def test_jobs_are_taken_only_as_there_is_room(tiny):
     def jobs():
         for seed in range(1000):
             taken.append(seed)
-            yield Job(picture(seed), (Question("Why?", 20),))
+            yield about(picture(seed), (Request("Why?", (), 20),))
 
-    next(TransformersEngine(tiny("idefics3")).answer(jobs()))
+    next(load_engine(tiny("idefics3")).answer(jobs()))
     assert len(taken) <= 8
 
 
 def test_long_and_looping_replies_agree_with_generate_in_fewer_passes(tmp_path):
     checkpoint = save_tiny("gemma3", tmp_path, spread=0.08, generation={"eos_token_id": [EOS]})
     engine, passes = watched(checkpoint)
-    jobs = [Job(picture(0), (Question("Why?", 300), Question("Why not?", 170), Question("How?", 40)))]
+    jobs = [
+        about(picture(0), (Request("Why?", (), 300), Request("Why not?", (), 170), Request("How?", (), 40)))
+    ]
     replies = answers(engine, jobs)
     assert replies == expected(checkpoint, jobs)
     assert all(reply.capped for reply in replies.values())
@@ -85,7 +87,7 @@ class Operations(TorchDispatchMode):
 def test_the_operations_in_a_pass_do_not_depend_on_the_number_of_images(tiny, architecture, dtype):
     def last_pass(images):
         counts, lines = [], []
-        jobs = [Job(picture(seed, 64 + 9 * seed), (Question("Why?", 3),)) for seed in range(images)]
+        jobs = [about(picture(seed, 64 + 9 * seed), (Request("Why?", (), 3),)) for seed in range(images)]
         head = engine.model.network.get_output_embeddings()
         with (
             Operations() as operations,
@@ -107,8 +109,8 @@ def test_the_operations_in_a_pass_do_not_depend_on_the_number_of_images(tiny, ar
 @pytest.mark.parametrize("architecture", ["qwen3_5", "lfm2_vl", "mllama", "gemma4"])
 def test_copies_of_a_prefix_take_few_passes_whatever_the_lengths_of_the_questions(tiny, architecture):
     engine, passes = watched(tiny(architecture))
-    questions = tuple(Question("Why" + "?" * length, 2) for length in range(30))
-    answers(engine, [Job(picture(0), questions)])
+    questions = tuple(Request("Why" + "?" * length, (), 2) for length in range(30))
+    answers(engine, [about(picture(0), questions)])
     prefix, *others = passes
     assert len(others) <= 6 + 2
     assert sum(others) < 30 * (len("Why<turn>model:") + 16), f"the prefix of {prefix} tokens was not shared"
@@ -120,7 +122,7 @@ def test_with_a_gpus_limits_images_are_prepared_by_threads_and_encoded_together(
 ):
     engine, _ = watched(tiny(architecture))
     engine.throttle = Throttle(Limits.default(torch.device("cuda"), None))
-    jobs = [*varied_jobs(cap=4), *(Job(picture(seed), (Question("Why?", 4),)) for seed in range(3, 7))]
+    jobs = [*varied_jobs(cap=4), *(about(picture(seed), (Request("Why?", (), 4),)) for seed in range(3, 7))]
     wanted, threads, calls, decode = expected(tiny(architecture), jobs), set(), [], Picture.decode
     monkeypatch.setattr(Picture, "decode", lambda image: threads.add(current_thread()) or decode(image))
     engine.model.network.get_encoder("image").register_forward_pre_hook(lambda *_: calls.append(None))
@@ -135,6 +137,5 @@ def test_a_lane_with_many_new_tokens_does_not_pad_the_others(tiny):
     jobs = varied_jobs()
     assert answers(engine, jobs) == expected(tiny("idefics3"), jobs)
     assert (
-        passes[len(jobs)]
-        < sum(len(question.text) + len("model:") for job in jobs for question in job.questions) - 50
+        passes[len(jobs)] < sum(len(question.text) + len("model:") for job in jobs for question in job) - 50
     )

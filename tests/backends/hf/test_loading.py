@@ -9,15 +9,15 @@ import pytest
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForImageTextToText, AutoTokenizer
 
-from lmeval_mvlm.backends.contract import Job, Question
-from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
-from lmeval_mvlm.backends.hf.loading.checkpoint import Checkpoint
-from lmeval_mvlm.backends.local_model import HuggingFaceModel
+from lmeval_mvlm.backends.choose import hf_model
+from lmeval_mvlm.backends.hf.checkpoint import Checkpoint
+from lmeval_mvlm.backends.hf.loading import load_engine
+from lmeval_mvlm.backends.request import Request
 from lmeval_mvlm.pack.errors import InputError
-from tests.backends.hf.reference import answers, expected
+from tests.backends.hf.reference import about, answers, expected
 from tests.backends.hf.tiny import IMAGE, picture, save_tiny
 
-JOBS = [Job(picture(0), (Question("Why?", 6), Question("Why not?", 6)))]
+JOBS = [about(picture(0), (Request("Why?", (), 6), Request("Why not?", (), 6)))]
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def identify(name):
 
 
 def identity(checkpoint, **options):
-    return json.dumps(TransformersEngine(str(checkpoint), **options).identity())
+    return json.dumps(load_engine(str(checkpoint), **options).identity())
 
 
 def test_identity_ignores_the_path_the_batch_and_a_trainers_files(tiny, copy):
@@ -71,7 +71,7 @@ def test_an_adapter_beside_base_weights_is_never_passed_over(copy, monkeypatch):
     (copy / "adapter_config.json").write_text("{}")
     monkeypatch.setitem(sys.modules, "peft", None)
     with pytest.raises(InputError, match="needs peft"):
-        TransformersEngine(str(copy))
+        load_engine(str(copy))
 
 
 def test_a_hub_model_is_known_by_its_commit():
@@ -91,8 +91,8 @@ def test_a_hub_model_is_known_by_its_commit():
 @pytest.mark.filterwarnings("ignore:Passing `min_pixels`")
 def test_image_settings_reach_the_processor(tiny, architecture, settings, before, after):
     def image_tokens(image_settings):
-        prompter = TransformersEngine(tiny(architecture), image_settings=image_settings).model.prompter
-        inputs = prompter.inputs(picture(0, 140, 140).decode(), prompter.prompt(Question("?", 1)))
+        prompter = load_engine(tiny(architecture), image_settings=image_settings).model.prompter
+        inputs = prompter.inputs(picture(0, 140, 140).decode(), prompter.prompt(Request("?", (), 1)))
         return int((inputs["input_ids"] == IMAGE).sum())
 
     assert (image_tokens({}), image_tokens(settings)) == (before, after)
@@ -116,7 +116,7 @@ def test_image_settings_reach_the_processor(tiny, architecture, settings, before
 )
 def test_a_wrong_argument_is_refused(tiny, options, message):
     with pytest.raises(InputError, match=message):
-        TransformersEngine(tiny("idefics3"), **options)
+        load_engine(tiny("idefics3"), **options)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_a_wrong_argument_is_refused(tiny, options, message):
 def test_a_checkpoint_with_a_file_missing_is_refused(copy, name, message):
     (copy / name).unlink()
     with pytest.raises(InputError, match=message):
-        TransformersEngine(str(copy))
+        load_engine(str(copy))
 
 
 @pytest.mark.parametrize(
@@ -145,14 +145,14 @@ def test_a_checkpoint_with_a_file_missing_is_refused(copy, name, message):
 )
 def test_a_path_that_is_no_checkpoint_is_refused(copy, path, message):
     with pytest.raises(InputError, match=message):
-        TransformersEngine(str(copy / path))
+        load_engine(str(copy / path))
 
 
 def test_weights_cut_short_are_refused(copy):
     weights = copy / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-100])
     with pytest.raises(InputError, match="Cannot load"):
-        TransformersEngine(str(copy))
+        load_engine(str(copy))
 
 
 def test_missing_weights_are_not_left_random(copy):
@@ -162,7 +162,7 @@ def test_missing_weights_are_not_left_random(copy):
         copy / "model.safetensors",
     )
     with pytest.raises(InputError, match="would be random"):
-        TransformersEngine(str(copy))
+        load_engine(str(copy))
 
 
 def test_a_checkpoint_that_is_written_to_while_it_loads_is_refused(copy, monkeypatch):
@@ -174,11 +174,11 @@ def test_a_checkpoint_that_is_written_to_while_it_loads_is_refused(copy, monkeyp
 
     monkeypatch.setattr(AutoModelForImageTextToText, "from_pretrained", load_late)
     with pytest.raises(InputError, match="changed while it was loaded"):
-        TransformersEngine(str(copy))
+        load_engine(str(copy))
 
 
 def replies(checkpoint, **options):
-    return answers(HuggingFaceModel(checkpoint, **options).engine, JOBS)
+    return answers(hf_model(checkpoint, **options).engine, JOBS)
 
 
 def keep_only(folder, *starts):
@@ -197,7 +197,7 @@ def test_the_processor_of_another_kind_of_model_is_refused(tiny, copy):
     config = copy / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | {"image_token_id": IMAGE + 1}))
     with pytest.raises(InputError, match="their image tokens differ"):
-        TransformersEngine(str(copy), processor=tiny("idefics3"))
+        load_engine(str(copy), processor=tiny("idefics3"))
 
 
 def test_a_template_that_is_only_in_the_tokenizer_is_used(tiny, copy):
@@ -215,18 +215,18 @@ def test_a_template_for_text_alone_is_named_and_can_be_replaced(tiny, copy, tmp_
     sound = (copy / "chat_template.jinja").rename(tmp_path / "sound.jinja")
     (copy / "chat_template.jinja").write_text(text_only)
     with pytest.raises(InputError, match=r"chat template .* cannot ask a question about an image"):
-        TransformersEngine(str(copy))
+        load_engine(str(copy))
     assert replies(copy, chat_template=sound) == expected(tiny("idefics3"), JOBS)
     assert '"chat_template"' in identity(copy, chat_template=str(sound))
 
 
 def test_device_map_and_attn_implementation_reach_the_model(tiny):
-    engine = HuggingFaceModel(tiny("idefics3"), device_map="auto", attn_implementation="eager").engine
+    engine = hf_model(tiny("idefics3"), device_map="auto", attn_implementation="eager").engine
     assert answers(engine, JOBS) == expected(tiny("idefics3"), JOBS)
     assert engine.model.network.config.text_config._attn_implementation == "eager"
     assert engine.path == "shared prefix"
     with pytest.raises(InputError, match="give no `device`"):
-        HuggingFaceModel(tiny("idefics3"), device_map="auto", device="cpu")
+        hf_model(tiny("idefics3"), device_map="auto", device="cpu")
 
 
 @pytest.fixture(scope="module")
@@ -254,8 +254,8 @@ def test_an_adapters_own_tokenizer_and_template_come_first(tiny, adapter, tmp_pa
     tokenizer.chat_template = tokenizer.chat_template.replace("model:", "tuned:")
     tokenizer.add_tokens(["tuned"])
     tokenizer.save_pretrained(folder)
-    prompter = TransformersEngine(str(folder)).model.prompter
-    assert prompter.prompt(Question("?", 1)).endswith("tuned:")
+    prompter = load_engine(str(folder)).model.prompter
+    assert prompter.prompt(Request("?", (), 1)).endswith("tuned:")
     assert len(prompter.tokenizer) == len(tokenizer)
 
 
@@ -282,7 +282,7 @@ def test_an_adapter_that_does_not_fit_is_refused(adapter, tmp_path, change, mess
     config = shutil.copytree(adapter[0], tmp_path / "changed") / "adapter_config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(InputError, match=message):
-        TransformersEngine(str(config.parent))
+        load_engine(str(config.parent))
 
 
 @pytest.mark.parametrize(
@@ -291,7 +291,7 @@ def test_an_adapter_that_does_not_fit_is_refused(adapter, tmp_path, change, mess
 def test_the_default_precision_is_the_checkpoints_where_the_cpu_has_it(copy, monkeypatch, features, dtype):
     AutoModelForImageTextToText.from_pretrained(copy, dtype="bfloat16").save_pretrained(copy)
     monkeypatch.setattr("torch.cpu.get_capabilities", lambda: features, raising=False)
-    assert TransformersEngine(str(copy), device="cpu").identity()["dtype"] == dtype
+    assert load_engine(str(copy), device="cpu").identity()["dtype"] == dtype
 
 
 def test_a_run_leaves_the_network_as_it_was(tiny):
@@ -299,7 +299,7 @@ def test_a_run_leaves_the_network_as_it_was(tiny):
         owners = [*engine.model.network.modules(), engine.model.network.config.vision_config]
         return [{name: id(value) for name, value in vars(owner).items()} for owner in owners]
 
-    engine = TransformersEngine(tiny("idefics3"), dtype="bfloat16")
+    engine = load_engine(tiny("idefics3"), dtype="bfloat16")
     before = attributes()
     answers(engine, JOBS)
     assert attributes() == before

@@ -5,11 +5,11 @@ import sys
 import pytest
 import torch
 
-from lmeval_mvlm.backends.contract import Job, Question
-from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
-from lmeval_mvlm.backends.hf.limits import Limits, Throttle
+from lmeval_mvlm.backends.hf.device import Limits, Throttle
+from lmeval_mvlm.backends.hf.loading import load_engine
+from lmeval_mvlm.backends.request import Request
 from lmeval_mvlm.pack.errors import InputError
-from tests.backends.hf.reference import answers, expected, varied_jobs
+from tests.backends.hf.reference import about, answers, expected, varied_jobs
 from tests.backends.hf.tiny import picture, save_tiny
 
 
@@ -29,13 +29,13 @@ def before_head(engine, hook):
 
 @pytest.mark.parametrize("exhaust", [exhaust_cuda, exhaust_cpu])
 def test_out_of_memory_half_way_halves_the_batch_and_loses_nothing(tiny, caplog, exhaust):
-    engine, given = TransformersEngine(tiny("llava_onevision")), {}
-    jobs = [Job(picture(7), (Question("First?", 1), Question("Second?", 12))), *varied_jobs()]
+    engine, given = load_engine(tiny("llava_onevision")), {}
+    jobs = [about(picture(7), (Request("First?", (), 1), Request("Second?", (), 12))), *varied_jobs()]
     before_head(engine, lambda lines: exhaust() if given and lines > 2 else None)
-    for job, question, reply in engine.answer(jobs):
-        assert (job.picture, question) not in given
-        assert any(job is asked for asked in jobs)
-        given[job.picture, question] = reply
+    for question, reply in engine.answer(jobs):
+        assert question not in given
+        assert any(question is asked for job in jobs for asked in job)
+        given[question] = reply
     assert given == expected(tiny("llava_onevision"), jobs)
     assert engine.fast
     assert "Out of memory: going on with a batch of" in caplog.text
@@ -45,7 +45,7 @@ def test_another_fault_in_mid_run_is_not_hidden(tiny):
     def fail(_):
         raise RuntimeError("device-side assert")
 
-    engine = TransformersEngine(tiny("idefics3"))
+    engine = load_engine(tiny("idefics3"))
     answers(engine, varied_jobs(cap=1))
     before_head(engine, fail)
     with pytest.raises(RuntimeError, match="device-side assert"):
@@ -64,7 +64,7 @@ def test_a_batch_size_that_keeps_failing_is_tried_ever_more_rarely():
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_the_check_catches_a_layer_that_mixes_neighbouring_tokens(tiny, caplog, dtype):
     def engine(fast):
-        made = TransformersEngine(tiny("idefics3"), dtype=dtype, fast=fast)
+        made = load_engine(tiny("idefics3"), dtype=dtype, fast=fast)
         layer = made.model.network.get_decoder().layers[0].mlp
         layer.register_forward_hook(lambda _, __, output: output + output.roll(1, 1))
         return made
@@ -79,14 +79,14 @@ def test_a_template_with_the_question_before_the_image_still_encodes_an_image_on
     checkpoint, jobs = save_tiny("qwen2_5_vl", tmp_path), varied_jobs(cap=4)
     template = tmp_path / "chat_template.jinja"
     template.write_text(template.read_text().replace("message.content", "message.content|reverse"))
-    engine = TransformersEngine(checkpoint)
+    engine = load_engine(checkpoint)
     assert answers(engine, jobs) == expected(checkpoint, jobs)
     assert (engine.path, engine.images_encoded) == ("whole prompts", len(jobs))
     assert "puts the question before the image" in caplog.text
 
 
 def test_a_release_without_a_private_name_costs_speed_and_not_the_run(tiny, monkeypatch):
-    engine, jobs = TransformersEngine(tiny("idefics3")), varied_jobs(cap=3)
+    engine, jobs = load_engine(tiny("idefics3")), varied_jobs(cap=3)
     monkeypatch.setitem(sys.modules, "transformers.cache_utils", None)
     found = answers(engine, jobs)
     monkeypatch.undo()
@@ -96,7 +96,7 @@ def test_a_release_without_a_private_name_costs_speed_and_not_the_run(tiny, monk
 
 @pytest.mark.parametrize("fast", [True, False])
 def test_logits_that_turn_nan_stop_the_run(tiny, fast):
-    engine = TransformersEngine(tiny("idefics3"), fast=fast)
+    engine = load_engine(tiny("idefics3"), fast=fast)
     answers(engine, varied_jobs(cap=1))
     engine.model.network.get_output_embeddings().weight.data[5] = torch.nan
     with pytest.raises(InputError, match="NaN"):

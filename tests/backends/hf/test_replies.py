@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from lmeval_mvlm.backends.contract import Job, Question, Reply
-from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
-from lmeval_mvlm.backends.local_model import HuggingFaceModel
-from tests.backends.hf.reference import answers, expected, generate, varied_jobs
+from lmeval_mvlm.backends.hf.loading import load_engine
+from lmeval_mvlm.backends.lm import HuggingFaceLM
+from lmeval_mvlm.backends.request import Reply, Request
+from tests.backends.hf.reference import about, answers, expected, generate, varied_jobs
 from tests.backends.hf.tiny import BOS, COPIED, FAST, TURN, VOCABULARY, picture, save_tiny, stored
 from tests.support import evaluate
 
@@ -16,7 +16,7 @@ from tests.support import evaluate
 @pytest.mark.parametrize("architecture", FAST | COPIED)
 def test_each_architecture_takes_the_fast_path_and_agrees_with_generate(tiny, architecture):
     """The 100x20 image among these is one that Qwen2.5-VL's processor has refused."""
-    engine, jobs = TransformersEngine(tiny(architecture)), varied_jobs()
+    engine, jobs = load_engine(tiny(architecture)), varied_jobs()
     replies = answers(engine, jobs)
     assert replies == expected(tiny(architecture), jobs)
     assert engine.path == ("shared prefix" if architecture in FAST else "copied prefix")
@@ -27,7 +27,7 @@ def test_each_architecture_takes_the_fast_path_and_agrees_with_generate(tiny, ar
 @pytest.mark.parametrize("architecture", FAST | COPIED)
 def test_half_precision_passes_the_check(tiny, architecture):
     dtype = "float16" if architecture in ("qwen2_5_vl", "internvl") else "bfloat16"
-    engine = TransformersEngine(tiny(architecture), dtype=dtype)
+    engine = load_engine(tiny(architecture), dtype=dtype)
     assert len(answers(engine, varied_jobs(cap=2))) == 9
     assert engine.path == ("shared prefix" if architecture in FAST else "copied prefix")
 
@@ -35,16 +35,20 @@ def test_half_precision_passes_the_check(tiny, architecture):
 @pytest.mark.parametrize("options", [{"batch_size": 1}, {"batch_size": 4}, {"fast": False}])
 def test_batch_size_and_path_change_no_reply(tiny, options):
     checkpoint, jobs = tiny("qwen2_5_vl"), varied_jobs()
-    assert answers(TransformersEngine(checkpoint, **options), jobs) == expected(checkpoint, jobs)
+    assert answers(load_engine(checkpoint, **options), jobs) == expected(checkpoint, jobs)
 
 
 @pytest.fixture(scope="module", params=["gemma3", "gemma4", "qwen3_5"])
 def mixer(tiny, request):
-    return tiny(request.param), TransformersEngine(tiny(request.param), batch_size=3)
+    return tiny(request.param), load_engine(tiny(request.param), batch_size=3)
 
 
 questions = st.builds(
-    Question, st.text("ab\n", max_size=30), st.integers(1, 8), st.sampled_from([None, "Be brief."])
+    Request,
+    st.text("ab\n", max_size=30),
+    st.just(()),
+    st.integers(1, 8),
+    st.sampled_from([None, "Be brief."]),
 )
 
 
@@ -52,7 +56,7 @@ questions = st.builds(
 @given(st.lists(st.lists(questions, min_size=1, max_size=5, unique=True), max_size=3))
 def test_any_mix_of_prompts_caps_and_system_prompts_agrees(mixer, asked):
     checkpoint, engine = mixer
-    jobs = [Job(picture(seed), tuple(group)) for seed, group in enumerate(asked)]
+    jobs = [about(picture(seed), tuple(group)) for seed, group in enumerate(asked)]
     assert answers(engine, jobs) == expected(checkpoint, jobs)
     assert engine.path in ("shared prefix", "copied prefix")
 
@@ -68,41 +72,41 @@ def test_a_checkpoints_own_decoding_defaults_are_not_applied(tiny, tmp_path, fas
         "suppress_tokens": list(range(100, 200)),
         "max_new_tokens": 2,
     }
-    engine = TransformersEngine(save_tiny("idefics3", tmp_path, generation=defaults), fast=fast)
+    engine = load_engine(save_tiny("idefics3", tmp_path, generation=defaults), fast=fast)
     assert answers(engine, varied_jobs()) == expected(tiny("idefics3"), varied_jobs())
 
 
 @pytest.mark.parametrize("fast", [True, False])
 def test_any_of_the_models_end_tokens_ends_a_reply_and_is_left_out_of_it(tiny, tmp_path, fast):
-    question = Question("Why?", 20)
-    whole = generate(tiny("idefics3"), picture(0), question).text
+    question = Request("Why?", (picture(0),), 20)
+    whole = generate(tiny("idefics3"), question).text
     end = next(letter for letter in whole[3:] if letter.isascii() and letter.isalnum())
     checkpoint = save_tiny("idefics3", tmp_path, generation={"eos_token_id": [TURN, VOCABULARY.index(end)]})
-    replies = answers(TransformersEngine(checkpoint, fast=fast), [Job(picture(0), (question,))])
+    replies = answers(load_engine(checkpoint, fast=fast), [about(picture(0), (question,))])
     assert list(replies.values()) == [Reply(whole.split(end)[0], capped=False)]
 
 
 @pytest.mark.parametrize("fast", [True, False])
 def test_a_stop_string_cuts_the_reply(tiny, fast):
-    whole = generate(tiny("idefics3"), picture(0), Question("Why?", 20)).text
+    whole = generate(tiny("idefics3"), Request("Why?", (picture(0),), 20)).text
     stop = next(letter for letter in whole[3:] if letter.isascii())
-    job = Job(picture(0), (Question("Why?", 20, stop=("never said", stop)),))
-    replies = answers(TransformersEngine(tiny("idefics3"), fast=fast), [job])
+    job = about(picture(0), (Request("Why?", (), 20, stop=("never said", stop)),))
+    replies = answers(load_engine(tiny("idefics3"), fast=fast), [job])
     assert list(replies.values()) == [Reply(whole.split(stop)[0], capped=False)]
 
 
 @pytest.mark.parametrize("fast", [True, False])
 def test_the_model_sees_one_start_token(tiny, fast):
-    engine, seen = TransformersEngine(tiny("gemma3"), fast=fast), []
+    engine, seen = load_engine(tiny("gemma3"), fast=fast), []
     embeddings = engine.model.network.get_input_embeddings()
     embeddings.register_forward_pre_hook(lambda _, arguments: seen.append(arguments[0].flatten().tolist()))
-    answers(engine, [Job(picture(0), (Question("Why?", 1),))])
+    answers(engine, [about(picture(0), (Request("Why?", (), 1),))])
     assert seen[0].count(BOS) == 1
 
 
 def test_lm_eval_gets_the_same_replies_on_both_paths(tiny):
     def replies(fast):
-        model = HuggingFaceModel(tiny("qwen3_vl"), fast=fast)
+        model = HuggingFaceLM(tiny("qwen3_vl"), fast=fast)
         results = evaluate(model, ["pope_de", "mmbench_en"], limit=4, gen_kwargs={"max_gen_toks": 6})
         assert results["config"]["mvlm"]["processes"][0]["fast"] == fast
         return {task: [line["resps"] for line in lines] for task, lines in results["samples"].items()}
@@ -111,13 +115,11 @@ def test_lm_eval_gets_the_same_replies_on_both_paths(tiny):
 
 
 def test_smolvlm_tells_colours_apart():
-    engine = TransformersEngine(
-        "HuggingFaceTB/SmolVLM-256M-Instruct", image_settings={"size.longest_edge": 512}
-    )
+    engine = load_engine("HuggingFaceTB/SmolVLM-256M-Instruct", image_settings={"size.longest_edge": 512})
     asked = tuple(
-        Question(f"Is this image {colour}? Please answer yes or no.", 8) for colour in ("red", "blue")
+        Request(f"Is this image {colour}? Please answer yes or no.", (), 8) for colour in ("red", "blue")
     )
     red = stored(Image.new("RGB", (64, 64), "red"))
-    replies = answers(engine, [Job(red, asked)])
+    replies = answers(engine, [about(red, asked)])
     assert [replies[red, question].text.strip(" .") for question in asked] == ["Yes", "No"]
     assert engine.fast

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from lmeval_mvlm.backends.contract import Job, Question, Reply
-from lmeval_mvlm.backends.hf.checkpoint_engine import TransformersEngine
-from tests.backends.hf.reference import answers
+from lmeval_mvlm.backends.hf.engine import TransformersEngine
+from lmeval_mvlm.backends.hf.loading import load_engine
+from lmeval_mvlm.backends.request import Reply, Request
+from tests.backends.hf.reference import about, answers
 from tests.backends.hf.tiny import picture, save_parrot, save_tiny
 from tests.support import mvlm
 
@@ -29,9 +30,9 @@ class Run:
 
         def watched(engine, jobs):
             self.engine = engine
-            for job, question, reply in answer(engine, jobs):
-                given[job.picture, question] = reply  # a refused request is tried again
-                yield job, question, reply
+            for question, reply in answer(engine, jobs):
+                given[question] = reply  # a refused request is tried again
+                yield question, reply
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(TransformersEngine, "answer", watched)
@@ -87,15 +88,15 @@ def test_thinking_can_be_switched_off(tmp_path, thinker, switch):
 
 
 def test_a_prompt_that_mentions_a_mark_opens_no_thought(tiny):
-    job = Job(picture(0), (Question("What is <think>?", 1, system="Reason inside <think>"),))
-    (reply,) = answers(TransformersEngine(tiny("idefics3")), [job]).values()
+    job = about(picture(0), (Request("What is <think>?", (), 1, system="Reason inside <think>"),))
+    (reply,) = answers(load_engine(tiny("idefics3")), [job]).values()
     assert "<think>" not in reply.text
 
 
 def test_an_argument_that_the_template_lacks_is_named_and_none_is_in_an_ordinary_identity(tiny, caplog):
     usual = {"checkpoint", "dtype", "device", "image_settings", "decoding", "transformers"}
-    assert TransformersEngine(tiny("idefics3")).identity().keys() == usual
-    TransformersEngine(tiny("idefics3"), template_arguments={"enable_thinking": False})
+    assert load_engine(tiny("idefics3")).identity().keys() == usual
+    load_engine(tiny("idefics3"), template_arguments={"enable_thinking": False})
     assert "does not use `enable_thinking`" in caplog.text
 
 
@@ -143,11 +144,11 @@ def test_a_media_mark_or_a_lone_surrogate_in_a_question_is_asked_as_text(tiny, a
         "Half \ud83d?",
         "Half \ufffd?",
     ]
-    job = Job(picture(0), tuple(Question(text, 4, system="<image>") for text in texts))
-    fast, plain = (answers(TransformersEngine(tiny(architecture), fast=way), [job]) for way in (True, False))
+    job = about(picture(0), tuple(Request(text, (), 4, system="<image>") for text in texts))
+    fast, plain = (answers(load_engine(tiny(architecture), fast=way), [job]) for way in (True, False))
     assert fast == plain
     assert not any(reply.refusal for reply in fast.values())
-    assert fast[job.picture, job.questions[2]] == fast[job.picture, job.questions[3]]
+    assert fast[job[2]] == fast[job[3]]
 
 
 def test_a_question_with_a_media_mark_is_scored(tiny, tmp_path):

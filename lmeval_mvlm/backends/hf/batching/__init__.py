@@ -1,1 +1,0 @@
-"""The fast path: many replies at once, with each image encoded once."""

@@ -1,0 +1,173 @@
+"""A network that is the caller's, such as one in training. It is asked in place and left as it was found."""
+
+import hashlib
+import math
+import sys
+import uuid
+from collections import OrderedDict
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from typing import Any
+
+import torch
+from accelerate.utils import extract_model_from_parallel
+from transformers import GenerationMixin
+
+from ...pack.errors import InputError
+from ..request import Job
+from .checkpoint import read_template, template_digest
+from .engine import TransformersEngine
+from .loading import copy_prompter
+from .runner import Model
+from .sequence import Answer
+
+SHARDED = (
+    "The model's weights are sharded between processes (FSDP, DeepSpeed ZeRO-3 or tensor parallelism), and "
+    "answering needs all of them in each. Save checkpoints, and give those to `mvlm run`."
+)
+_SHARDED_CLASSES = {"DTensor", "FlatParameter", "FSDPModule", "FullyShardedDataParallel"}
+
+_WORDS: dict[int, torch.dtype] = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
+
+class InMemoryEngine(TransformersEngine):
+    def __init__(
+        self,
+        network: Any,
+        processor: Any,
+        *,
+        checksum: str,
+        chat_template: str | None,
+        template_arguments: Mapping[str, Any],
+        image_settings: Mapping[str, Any],
+        batch_size: int | None,
+        fast: bool,
+    ) -> None:
+        """`checksum` stands for the weights as they are now."""
+        template = read_template(chat_template)
+        prompter = copy_prompter(processor, template, template_arguments, image_settings)
+        model = Model(network, prompter)
+        if not model.fits_processor():
+            raise InputError("The processor is not this model's: their image tokens differ.")
+        origin = {"checkpoint": {"in_memory": checksum}, "chat_template": template_digest(template)}
+        super().__init__(model, origin, template_arguments, batch_size, fast)
+
+    def answer(self, jobs: Iterable[Job]) -> Generator[Answer, None, None]:
+        with _for_answering(self.model.network):
+            yield from super().answer(jobs)
+
+
+def bare_network(model: Any) -> Any:
+    """The transformers model inside the wrappers of training. peft's adapters are layers of it."""
+    if not isinstance(model, torch.nn.Module):
+        # A pipeline and a trainer have one.
+        advice = " Give its `.model`, with the processor." if hasattr(model, "model") else ""
+        raise InputError(
+            f"A model is a transformers model, a hub id or a folder, not a {_kind(model)}.{advice}"
+        )
+    for part in chain(model.modules(), model.parameters()):
+        if hasattr(part, "ds_id") or _SHARDED_CLASSES & {kind.__name__ for kind in type(part).__mro__}:
+            raise InputError(SHARDED)
+    # Twice, because either of compiling and DDP may be the outer one.
+    for _ in range(2):
+        model = extract_model_from_parallel(model, keep_torch_compile=False)
+    if hasattr(type(model), "get_base_model"):
+        _require_layers_alone(model.active_peft_config)
+        model = model.get_base_model()
+    if not isinstance(model, GenerationMixin):
+        raise InputError(
+            f"A {_kind(model)} cannot generate. Give what `AutoModelForImageTextToText` loads, bare or "
+            "inside peft, DDP or `torch.compile`."
+        )
+    network: Any = model
+    if any(tensor.is_meta for tensor in network.parameters()):
+        raise InputError("Some of the model's weights are offloaded or were never loaded. Load all of them.")
+    return network
+
+
+def _require_layers_alone(adapter: Any) -> None:
+    """These act in peft's own `forward`, without which the base model would be scored in their place."""
+    kind = adapter.peft_type.value
+    if (
+        adapter.is_prompt_learning
+        or kind in ("POLY", "XLORA")
+        or vars(adapter).get("alora_invocation_tokens")
+    ):
+        raise InputError(
+            f"This {kind} adapter changes the model's inputs. Only those that are layers of the model, as "
+            "plain LoRA is, can be evaluated."
+        )
+
+
+def _kind(value: object) -> str:
+    return type(value).__name__
+
+
+@contextmanager
+def _for_answering(network: Any) -> Iterator[None]:
+    """In evaluation mode and in its weights' own precision, as it would be loaded from a checkpoint."""
+    with ExitStack() as stack:
+        stack.enter_context(_restored(network))
+        stack.enter_context(torch.autocast(network.device.type, enabled=False))
+        if "torch._dynamo" in sys.modules:
+            # Every pass has new shapes, which would use up the recompilations that training is allowed.
+            stack.enter_context(torch.compiler.set_stance("force_eager"))
+        for module in network.modules():
+            module.training = False  # not `eval()`, in which some adapters add themselves to the weights
+            if plain := vars(module).get("_original_forward"):  # accelerate's mixed precision
+                module.forward = plain
+        yield
+
+
+@contextmanager
+def _restored(network: Any) -> Iterator[None]:
+    """Undo whatever is set on a module. A pass leaves hooks, position offsets and buffers of its own."""
+    tables = [vars(module) for module in network.modules()]
+    tables += [value for table in tables for value in table.values() if type(value) in (dict, OrderedDict)]
+    copies = [dict(table) for table in tables]
+    try:
+        yield
+    finally:
+        for table, copy in zip(tables, copies, strict=True):
+            for name in table.keys() - copy.keys():
+                del table[name]
+            table.update(copy)
+
+
+def fingerprint(network: Any, processor: Any) -> str:
+    """The same for as long as the weights, the modules' settings, their hooks and the processor are.
+
+    It cannot see what a hook does, so no reply is ever stored under it.
+    """
+    tensors = [it.detach() for it in chain(network.parameters(), network.buffers())]
+    if not all(
+        type(it) is torch.Tensor and it.layout == torch.strided and not it.is_quantized for it in tensors
+    ):
+        return uuid.uuid4().hex  # the bits of such a tensor are out of reach
+    modules = [(name, type(it).__name__, _settings(it)) for name, it in network.named_modules()]
+    templates = [getattr(it, "chat_template", None) for it in (processor, processor.tokenizer)]
+    around = [network.config.to_dict(), processor.image_processor.to_dict(), len(processor.tokenizer)]
+    digest = hashlib.sha256(ascii([modules, templates, around]).encode())
+    for tensor in filter(torch.numel, tensors):
+        digest.update(_row_sums(tensor))
+    return digest.hexdigest()[:32]
+
+
+def _row_sums(tensor: torch.Tensor) -> bytes:
+    """Of its bits as whole numbers, which is exact. They are summed where they lie, so a GPU sends little."""
+    raw, rows = tensor.contiguous().view(-1).view(torch.uint8), len(tensor) if tensor.ndim else 1
+    word = _WORDS[math.gcd(len(raw) // rows, int(raw.storage_offset()), max(_WORDS))]
+    return raw.view(word).view(rows, -1).sum(1, dtype=word).cpu().numpy().tobytes()
+
+
+def _settings(module: torch.nn.Module) -> list[Any]:
+    """Such as which adapters are active, and how strongly."""
+    plain = {name: it for name, it in vars(module).items() if name != "training" and _is_plain(it)}
+    return [plain, *module._forward_pre_hooks, *module._forward_hooks]
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, int | float | str)

@@ -1,0 +1,256 @@
+"""The engine for a network that is loaded from a checkpoint."""
+
+from collections.abc import Collection, Mapping
+from copy import deepcopy
+from importlib.util import find_spec
+from itertools import chain
+from typing import Any
+
+import torch
+from huggingface_hub.errors import StrictDataclassError
+from jinja2 import TemplateError
+from PIL import Image
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor, AutoTokenizer
+
+from ...pack.errors import InputError, unknown
+from ..request import RefusedError
+from .checkpoint import ADAPTER_CONFIG, PROCESSOR_CONFIGS, Checkpoint, ModelFiles
+from .device import find_device, is_native, is_out_of_memory
+from .engine import TransformersEngine
+from .runner import Model, Prompter
+
+_VOCABULARIES = (
+    "tokenizer.json",
+    "tokenizer.model",
+    "vocab.json",
+    "vocab.txt",
+    "tekken.json",
+    "spiece.model",
+)
+_ADVICE = "Name the model that it was trained from with the model argument `processor=NAME_OR_FOLDER`."
+
+# These choose how the pixels are handed over, which is the engine's business.
+_NOT_SETTINGS = {"return_tensors", "return_row_col_info", "device", "data_format", "input_data_format"}
+
+_DTYPES = ("auto", "float32", "bfloat16", "float16")
+_FAULTS = (ImportError, OSError, RuntimeError, SafetensorError, ValueError)
+
+
+def load_engine(
+    pretrained: str,
+    *,
+    revision: str | None = None,
+    processor: str | None = None,
+    chat_template: str | None = None,
+    template_arguments: Mapping[str, Any] | None = None,
+    dtype: str = "auto",
+    device: str | None = None,
+    device_map: str | dict[str, Any] | None = None,
+    attn_implementation: str | None = None,
+    batch_size: int | None = None,
+    trust_remote_code: bool = False,
+    image_settings: Mapping[str, Any] | None = None,
+    fast: bool = True,
+) -> TransformersEngine:
+    files = ModelFiles(pretrained, revision, processor, chat_template)
+    prompter = load_prompter(
+        files.processor or files.checkpoint,
+        template=files.template,
+        template_arguments=template_arguments or {},
+        image_settings=image_settings or {},
+        trust_remote_code=trust_remote_code,
+    )
+    network = load_network(
+        files.checkpoint,
+        dtype=dtype,
+        device=device,
+        device_map=device_map,
+        attn_implementation=attn_implementation,
+        trust_remote_code=trust_remote_code,
+    )
+    origin = files.identity() | {"attn_implementation": attn_implementation}
+    model = Model(network, prompter)
+    if processor and not model.fits_processor():
+        raise InputError(f"The processor of {processor} is not for {pretrained}: their image tokens differ.")
+    return TransformersEngine(model, origin, template_arguments or {}, batch_size, fast)
+
+
+def load_prompter(
+    checkpoint: Checkpoint,
+    *,
+    template: str | None,
+    template_arguments: Mapping[str, Any],
+    image_settings: Mapping[str, Any],
+    trust_remote_code: bool,
+) -> Prompter:
+    processor, templates = _load(checkpoint, trust_remote_code)
+    candidates = [template] if template else templates
+    return _first_usable(checkpoint.name, processor, candidates, template_arguments, image_settings)
+
+
+def copy_prompter(
+    processor: Any,
+    template: str | None,
+    template_arguments: Mapping[str, Any],
+    image_settings: Mapping[str, Any],
+) -> Prompter:
+    """From a copy of the caller's processor, because a call changes a tokenizer's padding and truncation."""
+    candidates = [template] if template else _templates_of(processor)
+    # What a tokenizer was built from is only read, and would take most of the time.
+    shared = (getattr(processor.tokenizer, name, None) for name in ("_vocab", "_merges"))
+    copy = deepcopy(processor, {id(it): it for it in shared})
+    return _first_usable("`processor`", copy, candidates, template_arguments, image_settings)
+
+
+def _templates_of(processor: Any) -> list[Any]:
+    return [getattr(part, "chat_template", None) for part in (processor, processor.tokenizer)]
+
+
+def _first_usable(
+    name: str,
+    processor: Any,
+    templates: list[Any],
+    template_arguments: Mapping[str, Any],
+    image_settings: Mapping[str, Any],
+) -> Prompter:
+    defaults = (found.get("default") if isinstance(found, dict) else found for found in templates)
+    image_arguments = processor_arguments(processor.image_processor, image_settings)
+    faults = []
+    for candidate in dict.fromkeys(filter(None, defaults)):
+        prompter = Prompter(processor, image_arguments, candidate, template_arguments)
+        try:
+            prompter.rehearse()
+        except (RefusedError, TemplateError, LookupError, TypeError, ValueError) as error:
+            faults.append(error)
+        else:
+            return prompter
+    fault = (
+        f"The chat template for {name} cannot ask a question about an image: {faults[0]}."
+        if faults
+        else f"{name} has no chat template: no chat_template.jinja, and none in its tokenizer."
+    )
+    raise InputError(f"{fault} Give one with the model argument `chat_template=FILE`.")
+
+
+def _load(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[Any]]:
+    """The processor and its templates, the nearest first. An adapter's base has what the adapter lacks."""
+    sources = [checkpoint, *([checkpoint.base] if checkpoint.base else [])]
+    images = next((source for source in sources if source.find(*PROCESSOR_CONFIGS)), None)
+    words = next((source for source in sources if source.find(*_VOCABULARIES)), None)
+    if not images:
+        raise InputError(
+            f"{checkpoint.name} has no image processor: no {' or '.join(PROCESSOR_CONFIGS)}. {_ADVICE}"
+        )
+    # Remote code may name its vocabulary as it likes. Otherwise transformers would make up an empty one.
+    if not words and not trust_remote_code:
+        raise InputError(
+            f"{checkpoint.name} has no tokenizer: no tokenizer.json or other vocabulary. {_ADVICE}"
+        )
+    try:
+        options: dict[str, Any] = {"trust_remote_code": trust_remote_code}
+        processor = AutoProcessor.from_pretrained(images.name, revision=images.commit, **options)
+        if not hasattr(processor, "image_processor"):
+            raise ValueError("it has no part for images")
+        templates = _templates_of(processor)
+        if words and words is not images:
+            processor.tokenizer = AutoTokenizer.from_pretrained(words.name, revision=words.commit, **options)
+            templates.insert(0 if words is checkpoint else 2, processor.tokenizer.chat_template)
+    except (ImportError, OSError, ValueError) as error:
+        raise InputError(f"Cannot load the processor of {images.name}: {error}") from error
+    if images is not checkpoint and (own := checkpoint.find("chat_template.jinja")):
+        templates.insert(0, own.read_text(encoding="utf-8"))
+    return processor, templates
+
+
+def processor_arguments(image_processor: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The image processor's arguments. `size.longest_edge=1024` changes one entry of its `size`."""
+    names = sorted(set(image_processor.valid_kwargs.__annotations__) - _NOT_SETTINGS)
+    current: dict[str, Any] = {name: getattr(image_processor, name, None) for name in names}
+    # A table is a dict or a SizeDict, which is no Mapping.
+    tables = {name: dict(value) for name, value in current.items() if hasattr(value, "get")}
+    known = names + [f"{name}.{entry}" for name, table in tables.items() for entry in table]
+    arguments: dict[str, Any] = {}
+    for key, value in settings.items():
+        if key not in known:
+            raise unknown("model argument or image setting", key, known)
+        name, _, entry = key.partition(".")
+        arguments[name] = {**arguments.get(name, tables[name]), entry: value} if entry else value
+    if arguments:
+        try:
+            image_processor(Image.new("RGB", (64, 48)), **arguments)
+        except (StrictDataclassError, ArithmeticError, RuntimeError, TypeError, ValueError) as error:
+            raise InputError(f"The image processor refuses {dict(settings)}: {error}") from error
+    return arguments
+
+
+def load_network(
+    checkpoint: Checkpoint,
+    *,
+    dtype: str,
+    device: str | None,
+    device_map: str | dict[str, Any] | None,
+    attn_implementation: str | None,
+    trust_remote_code: bool,
+) -> Any:
+    place = find_device(device)
+    if dtype not in _DTYPES:
+        raise unknown("dtype", dtype, _DTYPES)
+    # Without peft, transformers would load any base weights beside the adapter and pass over it.
+    if checkpoint.find(ADAPTER_CONFIG) and not find_spec("peft"):
+        raise InputError(f"{checkpoint.name} is an adapter, and loading one needs peft: pip install peft")
+    source = checkpoint.base or checkpoint
+    options: dict[str, Any] = {"revision": source.commit, "trust_remote_code": trust_remote_code}
+    try:
+        own = AutoConfig.from_pretrained(source.name, **options).dtype
+        loaded: Any = AutoModelForImageTextToText.from_pretrained(
+            source.name,
+            dtype="float32" if dtype == "auto" and own and not is_native(own, place) else dtype,
+            device_map=device_map or {"": place},
+            output_loading_info=True,
+            **({"attn_implementation": attn_implementation} if attn_implementation else {}),
+            **options,
+        )
+        network, loading = loaded
+        if dtype == "auto" and not is_native(network.dtype, network.device):
+            network.float()  # its config did not say which precision the weights have
+        _require_all(source, loading["missing_keys"])
+        if checkpoint.base:
+            _add_adapter(network, checkpoint)
+    except InputError:
+        raise
+    except _FAULTS as error:
+        cause = "it does not fit in memory" if is_out_of_memory(error) else error
+        raise InputError(f"Cannot load {checkpoint.name} as an image-text-to-text model: {cause}") from error
+    _leave_files(network)
+    return network
+
+
+def _add_adapter(network: Any, adapter: Checkpoint) -> None:
+    """It is not merged: in half precision, a small change would be rounded out of the weights."""
+    loading = network.load_adapter(adapter.name, adapter_kwargs={"revision": adapter.commit})
+    _require_all(adapter, loading.missing_keys)
+    if unused := sorted(loading.unexpected_keys):
+        raise InputError(
+            f"{len(unused)} weights of {adapter.name} have no place in its base model, such as {unused[0]}."
+        )
+
+
+def _require_all(checkpoint: Checkpoint, missing: Collection[str]) -> None:
+    if missing:
+        raise InputError(
+            f"{checkpoint.name} lacks {len(missing)} weights, such as {min(missing)}: they would be random."
+        )
+
+
+@torch.no_grad()
+def _leave_files(network: Any) -> None:
+    """A CPU's tensors are views of the mapped files, so they would follow a `cp` over the checkpoint."""
+    for tensor in chain(network.parameters(), network.buffers()):
+        if tensor.is_meta:  # offloaded, and so read from the files again for each pass
+            raise InputError(
+                "`device_map` offloads a part of the model, which would be read again for every token. "
+                "Use devices that hold all of it, or serve the model and give --base-url."
+            )
+        if tensor.is_cpu:
+            tensor.data = tensor.clone()

@@ -1,0 +1,290 @@
+"""The key-value caches of all the images in flight, in one tensor a layer.
+
+An image has a lane of columns: first its prefix, then each token that any of its questions has added.
+A row's path lists the columns that are its own past, and a mask hides the rest from it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from transformers import AttentionInterface, DynamicCache
+
+from .batch import run_prefixes
+from .device import Limits
+from .kernels import masked_attention, replaced
+from .runner import Model
+from .sequence import Prefix, Row, UnsupportedError
+
+Path = NDArray[np.int64]
+
+_SPARE_COLUMNS = 256
+
+_ATTENTION = "mvlm_lanes"
+# All but cuDNN's, which builds a plan for each new shape: here every pass has new shapes.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+@dataclass(eq=False)
+class Lane:
+    slot: int
+    prefix_length: int
+    used: int
+    first_position: Path  # of the token after the prefix, on each axis of the position encoding
+    paths: dict[Row, Path]  # the columns after the prefix
+
+
+class Pool:
+    def __init__(self) -> None:
+        self.lanes: list[Lane] = []
+        # Each layer's keys, then its values, shaped (slots, heads, columns, head size).
+        self.states: list[torch.Tensor] = []
+
+    def open(self, states: Sequence[torch.Tensor], first_position: Path, rows: Sequence[Row]) -> Lane:
+        """`states` are the prefix's, each shaped (heads, tokens, head size)."""
+        length = states[0].shape[1]
+        slot = min(set(range(len(self.lanes) + 1)) - {lane.slot for lane in self.lanes})
+        if not self.lanes:
+            self.states = [state.new_empty(0, len(state), 0, state.shape[2]) for state in states]
+        self._fit(slot + 1, length)
+        for held, state in zip(self.states, states, strict=True):
+            held[slot, :, :length] = state
+        self.lanes.append(
+            Lane(slot, length, length, first_position, {row: np.empty(0, np.int64) for row in rows})
+        )
+        return self.lanes[-1]
+
+    def close_gaps(self) -> None:
+        """Move the last lanes into free slots, and list the lanes in the order of their slots."""
+        self.lanes.sort(key=lambda lane: lane.slot)
+        for slot in range(len(self.lanes)):
+            if self.lanes[slot].slot != slot:
+                self.lanes.insert(slot, lane := self.lanes.pop())
+                for held in self.states:
+                    held[slot, :, : lane.used] = held[lane.slot, :, : lane.used]
+                lane.slot = slot
+
+    def reserve(self, lane: Lane, columns: int) -> None:
+        """Make room for new columns, and drop those that no row needs once they are a fifth of the lane."""
+        start = lane.prefix_length
+        if lane.used > 1.25 * (start + sum(map(len, lane.paths.values()))) + 32:
+            live = np.unique(np.concatenate(list(lane.paths.values())))
+            lane.paths = {row: start + np.searchsorted(live, path) for row, path in lane.paths.items()}
+            lane.used = start + len(live)
+            index = torch.from_numpy(live)
+            for held in self.states:
+                held[lane.slot, :, start : lane.used] = held[lane.slot].index_select(1, index.to(held.device))
+        self._fit(0, lane.used + columns)
+
+    def _fit(self, slots: int, columns: int) -> None:
+        slots = max([slots, *(lane.slot + 1 for lane in self.lanes)])
+        used = max((lane.used for lane in self.lanes), default=0)
+        columns = max(columns, used)
+        # With room to grow by a share, a long reply is moved a logarithmic number of times.
+        room = columns + max(_SPARE_COLUMNS, columns // 4)
+        had_slots, _, had_columns, _ = self.states[0].shape
+        if slots <= had_slots and columns <= had_columns <= 3 * room:
+            return
+        kept = min(slots, had_slots)
+        for number, held in enumerate(self.states):
+            # Zeros, since even a masked column must not be NaN.
+            self.states[number] = held.new_zeros(slots + slots // 2, held.shape[1], room, held.shape[3])
+            self.states[number][:kept, :, :used] = held[:kept, :, :used]
+
+
+class Layout:
+    def __init__(self, pool: Pool, members: Mapping[Lane, Sequence[Row]]) -> None:
+        """`members` has lanes with consecutive slots, in order, and gives their new tokens columns."""
+        self._pool, self._lanes = pool, list(members)
+        self.tokens: list[int] = []
+        self.outputs: list[int] = []  # the places in the pass whose logits the rows need
+        self._pasts: list[Path] = []  # for each token, the columns after the prefix that it sees
+        counts = np.array([self._add(lane, rows) for lane, rows in members.items()])
+        starts = counts.cumsum() - counts
+        self._width, self._columns = int(counts.max()), max(lane.used for lane in members)
+        self._lines = np.repeat(np.arange(len(counts)), counts)
+        self._places = np.arange(len(self.tokens)) - starts[self._lines]
+        self._slots = slice(self._lanes[0].slot, self._lanes[-1].slot + 1)
+        self._indices: dict[torch.device, list[torch.Tensor]] = {}
+        self._masks: dict[tuple[int | None, int, torch.device], torch.Tensor] = {}
+
+    def positions(self) -> torch.Tensor:
+        first = np.concatenate([lane.first_position for lane in self._lanes], -1)
+        return torch.from_numpy(first[..., self._lines] + [len(past) - 1 for past in self._pasts])
+
+    def attend(
+        self, layer: int, window: int | None, states: Sequence[torch.Tensor], scale: float | None
+    ) -> torch.Tensor:
+        """Store a layer's new keys and values, and attend. `states` are shaped (tokens, heads, head size)."""
+        query, *new = states
+        lines, columns, padded, packed = self._index(query.device)
+        keys, values = (
+            held[self._slots, :, : self._columns] for held in self._pool.states[2 * layer : 2 * layer + 2]
+        )
+        for held, state in zip((keys, values), new, strict=True):
+            held[lines, :, columns] = state
+        # The query heads that share a key head become further queries of it. Expanding the keys would give
+        # them a stride of 0, with which CUDA's kernel reads wrong lines of a mask before torch 2.14.
+        lanes, heads = keys.shape[:2]
+        sharing = query.shape[1] // heads
+        query = query.index_select(0, padded).view(lanes, self._width, heads, sharing, -1)
+        mask = self._mask(window, sharing, query)
+        output = masked_attention(query.transpose(1, 2).flatten(2, 3), keys, values, mask, scale)
+        output = output.view(lanes, heads, self._width, sharing, -1).transpose(1, 2)
+        return output.reshape(lanes * self._width, heads * sharing, -1).index_select(0, packed)
+
+    def _add(self, lane: Lane, rows: Sequence[Row]) -> int:
+        """Rows that begin alike share their first columns. Gives the number of new ones."""
+        fed = {row: row.pending + row.guesses for row in rows}
+        for row in rows:
+            lane.paths[row] = lane.paths[row][: row.seen]  # without the guesses that were wrong
+        self._pool.reserve(lane, sum(map(len, fed.values())))
+        offset, before = len(self.tokens) - lane.used, lane.used
+        children: dict[tuple[int, int], int] = {}
+        for row, tokens in fed.items():
+            path = lane.paths[row] = np.concatenate([lane.paths[row], np.empty(len(tokens), np.int64)])
+            for depth, token in enumerate(tokens, row.seen):
+                branch = (int(path[depth - 1]) if depth else -1, token)
+                if branch not in children:
+                    children[branch] = lane.used
+                    lane.used += 1
+                    self.tokens.append(token)
+                    self._pasts.append(path[: depth + 1])
+                path[depth] = children[branch]
+            self.outputs += (path[-1 - len(row.guesses) :] + offset).tolist()
+        return lane.used - before
+
+    def _index(self, device: torch.device) -> list[torch.Tensor]:
+        if device not in self._indices:
+            packed = self._lines * self._width + self._places
+            padded = np.zeros(len(self._lanes) * self._width, np.int64)
+            padded[packed] = np.arange(len(packed))
+            columns = np.array([past[-1] for past in self._pasts])
+            arrays = (self._lines, columns, padded, packed)
+            self._indices[device] = [torch.from_numpy(array).to(device) for array in arrays]
+        return self._indices[device]
+
+    def _mask(self, window: int | None, sharing: int, like: torch.Tensor) -> torch.Tensor:
+        key = (window, sharing, like.device)
+        if key not in self._masks:
+            hidden = np.ones((len(self._lanes), 1, self._width, self._columns), bool)
+            hidden[..., 0] = False  # padding must see something, or it would be NaN
+            for line, place, past in zip(self._lines, self._places, self._pasts, strict=True):
+                prefix, columns = self._lanes[line].prefix_length, hidden[line, 0, place]
+                first = max(0, prefix + len(past) - window) if window else 0
+                columns[0] = True
+                columns[first:prefix] = False
+                columns[past[max(0, first - prefix) :]] = False
+            mask = like.new_zeros(hidden.shape).masked_fill_(
+                torch.from_numpy(hidden).to(like.device), -torch.inf
+            )
+            self._masks[key] = mask.repeat_interleave(sharing, 2)
+        return self._masks[key]
+
+
+class Lanes:
+    """Runs the model's own layers, with only the attention's view of the past replaced."""
+
+    checks_guesses = True
+    joins_slowly = False
+
+    def __init__(self, model: Model, limits: Limits) -> None:
+        # Not public, so a release that moves it must cost this path alone.
+        from transformers.cache_utils import get_layer_types_and_kwargs
+
+        self._model, self._limits = model, limits
+        self._config = model.network.config.get_text_config(decoder=True)
+        kinds, settings = get_layer_types_and_kwargs(self._config)
+        if others := set(kinds) - {"full_attention", "sliding_attention"}:
+            raise UnsupportedError(f"it has {min(others)} layers")
+        if getattr(self._config, "cross_attention_layers", None):
+            raise UnsupportedError("it has cross-attention layers")
+        if getattr(self._config, "num_kv_shared_layers", None):
+            raise UnsupportedError("its layers share their keys")
+        self._windows = [setting.get("sliding_window") for setting in settings]
+        self._pool = Pool()
+        self._lanes: dict[Row, Lane] = {}
+
+    def has_room(self, prefix: Prefix) -> bool:
+        """Every lane is as long as the longest, so one far longer than the rest gets few neighbours."""
+        lengths = [prefix.inputs["input_ids"].shape[1], *(lane.used for lane in self._pool.lanes)]
+        return bool(len(lengths) * max(lengths) <= 3 * sum(lengths) + 1024 * self._limits.images)
+
+    @torch.inference_mode()
+    def prefill(self, prefixes: Sequence[Prefix]) -> None:
+        past: Any = DynamicCache()  # without a config it keeps every token, also in a sliding window's layers
+        _, positions = run_prefixes(self._model, prefixes, past)
+        for number, prefix in enumerate(prefixes):
+            states = [state[number] for layer in past.layers for state in (layer.keys, layer.values)]
+            lane = self._pool.open(states, positions[..., number : number + 1, :].numpy(), prefix.rows)
+            self._lanes |= dict.fromkeys(prefix.rows, lane)
+
+    @torch.inference_mode()
+    def step(self, rows: Sequence[Row]) -> tuple[Sequence[Row], torch.Tensor]:
+        members = self._choose(rows)
+        layout, network = Layout(self._pool, members), self._model.network
+        with replaced(self._config, "_attn_implementation", _ATTENTION), sdpa_kernel(_KERNELS):
+            output = network(
+                input_ids=torch.tensor([layout.tokens], device=network.device),
+                position_ids=layout.positions().to(network.device),
+                logits_to_keep=torch.tensor(layout.outputs),
+                use_cache=False,
+                lanes=layout,
+                windows=self._windows,
+            )
+        return [row for chosen in members.values() for row in chosen], output.logits[0]
+
+    def remove(self, row: Row) -> None:
+        lane = self._lanes.pop(row)
+        del lane.paths[row]
+        if not lane.paths:
+            self._pool.lanes.remove(lane)
+
+    def _choose(self, rows: Sequence[Row]) -> dict[Lane, list[Row]]:
+        """The lane with most new tokens, and as many neighbours as are cheaper to pad than to leave."""
+        self._pool.close_gaps()
+        lanes = self._pool.lanes
+        members: dict[Lane, list[Row]] = {lane: [] for lane in lanes}
+        for row in rows:
+            members[self._lanes[row]].append(row)
+        widths = [sum(len(row.pending) + len(row.guesses) for row in members[lane]) for lane in lanes]
+        areas = [width * (lane.used + width) for width, lane in zip(widths, lanes, strict=True)]
+        widest = max(widths)
+
+        def padding(span: slice) -> int:
+            longest = max(lane.used + width for width, lane in zip(widths[span], lanes[span], strict=True))
+            return len(lanes[span]) * widest * longest - sum(areas[span])
+
+        start = widths.index(widest)
+        stop = start + 1
+        while stop < len(lanes) and padding(slice(start, stop + 1)) <= self._limits.padding:
+            stop += 1
+        while start and padding(slice(start - 1, stop)) <= self._limits.padding:
+            start -= 1
+        return {lane: members[lane] for lane in lanes[start:stop]}
+
+
+def _attend(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: None,
+    *,
+    lanes: Layout,
+    windows: Sequence[int | None],
+    scaling: float | None = None,
+    **options: Any,
+) -> tuple[torch.Tensor, None]:
+    """An attention function as transformers calls it, with states of (1, heads, tokens, head size)."""
+    if any(options.get(name) is not None for name in ("softcap", "s_aux")):
+        raise UnsupportedError("its attention caps its scores or has sinks")
+    states = [state[0].transpose(0, 1) for state in (query, key, value)]
+    return lanes.attend(module.layer_idx, windows[module.layer_idx], states, scaling)[None], None
+
+
+AttentionInterface.register(_ATTENTION, _attend)

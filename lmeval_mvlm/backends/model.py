@@ -1,0 +1,159 @@
+"""A model, however it is run: it answers requests, and says how that went."""
+
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..pack.items import IN_REASONING
+from .distributed import current_ranks
+from .request import Engine, Reply, Request, RunError, Server, UnansweredError
+from .scheduler import THINKING_BUDGETS, answer_all
+
+if TYPE_CHECKING:
+    from .hf.checkpoint import ModelFiles
+
+# Under lm-eval's, so that its verbosity applies. Where nobody has set logging up, Python prints warnings.
+logger = logging.getLogger("lm_eval.models.mvlm")
+
+_TOLERATED_SHARE = 0.005  # of a task's rows that may be refused
+_ROWS_SHOWN, _CAUSES_SHOWN = 20, 3
+
+RowName = tuple[str, str]  # a task, and the id of one of its rows
+
+
+class Model:
+    def __init__(
+        self,
+        load: Callable[[], Engine],
+        store: str | Path | None = None,
+        *,
+        find_files: "Callable[[], ModelFiles | None]" = lambda: None,
+        resources: ExitStack | None = None,
+    ) -> None:
+        """`load` is put off until the data has proved usable. `resources` are closed after answering."""
+        self.ranks = current_ranks()
+        self._load = load
+        self._store = None if store is None else Path(str(store)).expanduser()
+        self._find_files = find_files
+        self._resources = resources or ExitStack()
+        self._tally: dict[str, Any] = {}
+
+    @cached_property
+    def engine(self) -> Engine:
+        return self._load()
+
+    @property
+    def weights_known(self) -> bool:
+        return not isinstance(self.engine, Server) or self.engine.weights_known
+
+    def answer(self, requests: Sequence[Request], rows: Sequence[RowName]) -> list[Reply]:
+        """Every rank passes all the requests, with the row that each is for, and gets all the replies."""
+        with self._resources:
+            engine = self.engine
+            started = time.perf_counter()
+            try:
+                answers = answer_all(requests, engine, self._store, self.ranks)
+            except UnansweredError as error:
+                raise RunError(f"{error} Rows: {_name_rows(_rows_of(error, requests, rows))}.") from None
+            seconds = time.perf_counter() - started
+        replies = answers.replies
+        self._tally = {
+            "replies": len(replies),
+            "seconds": round(seconds, 3),
+            "asked": answers.asked,
+            "reused": answers.reused,
+            "capped": sum(reply.capped for reply in replies),
+            "in_reasoning": sum(reply.ending == IN_REASONING for reply in replies),
+            "thinking_budget": None
+            if all(request.cap_is_final for request in requests)
+            else THINKING_BUDGETS[0],
+            "extended": answers.extended,
+            "refused": _refused_rows(rows, replies),
+            "greedy": all(self.ranks.exchange(not isinstance(engine, Server) or engine.is_greedy())),
+            "same_model": answers.same_model,
+            "processes": self.ranks.exchange(engine.report()),
+        }
+        if self.ranks.index == 0:
+            for caveat in _caveats(self._tally):
+                logger.warning("%s", caveat)
+        return replies
+
+    def info(self) -> dict[str, Any]:
+        """What results keep under `config.mvlm`. It loads the engine."""
+        return {"engine": self.engine.identity(), **self._tally}
+
+    def require_files(self) -> None:
+        """Raise if the model's files are known not to be there. Nothing is loaded."""
+        self._find_files()
+
+    def has_files_of(self, identity: Mapping[str, Any]) -> bool:
+        """Whether an earlier run's engine surely had the files that this one would load."""
+        files = self._find_files()
+        if files is None:
+            return False
+        return all(identity.get(name) == value for name, value in files.identity().items())
+
+
+def describe_replies(info: Mapping[str, Any]) -> str:
+    replies = "1 reply" if info["replies"] == 1 else f"{info['replies']:,} replies"
+    extended = f" {info['extended']:,} got a larger budget for reasoning." if info["extended"] else ""
+    return f"{replies}: {info['reused']:,} reused, {info['capped']:,} hit the length cap.{extended}"
+
+
+def _caveats(tally: Mapping[str, Any]) -> Iterator[str]:
+    if tally["in_reasoning"]:
+        yield f"Left inside their reasoning, and so unread: {tally['in_reasoning']:,} of the replies."
+    if refused := tally["refused"]:
+        yield f"Refused, and so unread: {len(refused):,} of the requests. {_describe_refused(refused)}"
+    if not tally["greedy"]:
+        yield "The server refuses `temperature` 0, so this run is not greedy, and its scores may vary."
+    if not tally["same_model"]:
+        yield "The server's replies vary too much to show that it kept one model throughout the run."
+
+
+def _rows_of(error: UnansweredError, requests: Sequence[Request], rows: Sequence[RowName]) -> list[RowName]:
+    # Not whole requests: a cap may have been raised.
+    failed = {(request.images, request.text) for request in error.requests}
+    return [
+        row for row, request in zip(rows, requests, strict=True) if (request.images, request.text) in failed
+    ]
+
+
+def _refused_rows(rows: Sequence[RowName], replies: Sequence[Reply]) -> list[dict[str, str]]:
+    """Each with its cause. Too many in one task stop the run."""
+    refused = [
+        {"task": task, "id": row_id, "cause": reply.refusal}
+        for (task, row_id), reply in zip(rows, replies, strict=True)
+        if reply.refusal is not None
+    ]
+    sizes = Counter(task for task, _ in rows)
+    counts = Counter(row["task"] for row in refused)
+    if excess := [row for row in refused if counts[row["task"]] > _TOLERATED_SHARE * sizes[row["task"]]]:
+        raise RunError(
+            f"More than {_TOLERATED_SHARE:.1%} of a task's rows were refused, so nothing is scored. "
+            f"{_describe_refused(excess)} Mend the cause, or take those rows out of the data."
+        )
+    return refused
+
+
+def _describe_refused(refused: Sequence[Mapping[str, str]]) -> str:
+    rows = _name_rows((row["task"], row["id"]) for row in refused)
+    causes = [cause.rstrip(".") for cause, _ in Counter(row["cause"] for row in refused).most_common()]
+    return f"Rows: {rows}. Cause: {_first(causes, _CAUSES_SHOWN, '; ')}."
+
+
+def _name_rows(rows: Iterable[RowName]) -> str:
+    by_task = defaultdict(list)
+    for task, row_id in rows:
+        by_task[task].append(row_id)
+    return "; ".join(f"{task} {_first(ids, _ROWS_SHOWN, ', ')}" for task, ids in by_task.items())
+
+
+def _first(names: Sequence[str], most: int, separator: str) -> str:
+    shown = separator.join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

@@ -1,0 +1,196 @@
+"""Whether a server still has the model that gave some replies, found by asking a few of them again.
+
+They come from the start, the middle and the end, since the model may have changed at any time. Where they
+differ, some are asked once more, which shows how much the server differs from itself.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from itertools import cycle, islice
+from statistics import fmean
+
+from ..pack.readers.reasoning import without_reasoning
+from .request import Reply, Request, RunError, Server
+from .store import Series
+
+History = Sequence[tuple[Request, Reply]]  # oldest first
+
+_MOST_ASKED, _STRETCH, _WINDOW = 12, 3, 24
+# Mean distances. bfloat16 alone gave vLLM up to 0.07 over all three stretches and 0.09 over one.
+_NOISE_OVERALL, _NOISE_IN_A_STRETCH = 0.08, 0.15
+# A server noisier than this proves nothing. Calling a change loses a whole run, so that takes at least this.
+_MOST_NOISE = 0.2
+
+DIFFERENT = 1.0
+_DRIFTED = 0.2
+_OPENING, _ENDING = 60, 20  # characters
+
+
+class Verdict(Enum):
+    SAME = auto()
+    CHANGED = auto()
+    UNKNOWN = auto()
+
+
+def recognise(server: Server, histories: Mapping[str, History], stored: Mapping[str, Series]) -> set[str]:
+    """Which of some series, given newest first, are the server's model's.
+
+    Series that share a request are of different models, so only the likeliest of them is tried. That holds
+    for all that they have stored, though `histories` has only what this run asks.
+    """
+    found = set()
+    while histories:
+        trial = _Trial(server)
+        name, *older = histories
+        if older:
+            # A short run against the wrong model must not cost the long one before it.
+            longest = max(older, key=lambda other: len(histories[other]))
+            distances = {it: trial.distance_now(_stretches(histories[it])[0][0]) for it in (name, longest)}
+            name = min(distances, key=distances.__getitem__)
+        tried = dict(histories[name]).keys()
+        if trial.verdict(histories[name]) is Verdict.SAME:
+            found.add(name)
+            own = stored[name].replies.keys()
+            histories = {it: held for it, held in histories.items() if own.isdisjoint(stored[it].replies)}
+        histories = {other: held for other, held in histories.items() if tried.isdisjoint(dict(held))}
+    return found
+
+
+def check(server: Server, history: History) -> Verdict:
+    """Whether one model gave all these replies."""
+    if len(history) < 2:
+        return Verdict.SAME
+    return Verdict.CHANGED if server.lists_another_checkpoint() else _Trial(server).verdict(history)
+
+
+def _stretches(history: History) -> list[History]:
+    if len(telling := [entry for entry in history if entry[1].logprobs]) >= _STRETCH:
+        history = telling
+    first, second = (len(history) + 2) // 3, (2 * len(history) + 2) // 3
+    middle = max(first, (len(history) - _WINDOW) // 2)
+    thirds = history[:first], history[middle:second], history[second:][::-1]
+    return [_varied(third[:_WINDOW]) for third in thirds if third]
+
+
+def _varied(entries: History) -> History:
+    """The first few, unlike ones before repeats: three times "Yes" would fit many a model."""
+    seen: Counter[str] = Counter()
+
+    def repeats(entry: tuple[Request, Reply]) -> int:
+        seen[entry[1].text] += 1
+        return seen[entry[1].text]
+
+    return sorted(entries, key=repeats)[:_STRETCH]
+
+
+class _Trial:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._now: dict[Request, Reply] = {}
+
+    def distance_now(self, entry: tuple[Request, Reply]) -> float:
+        self._ask([entry])
+        return logprob_distance(entry[1], self._now[entry[0]])
+
+    def verdict(self, history: History) -> Verdict:
+        stretches = _stretches(history)
+        self._ask([entry for stretch in stretches for entry in stretch])
+        now = self._now
+        # A refusal says nothing of the model.
+        answered = ([it for it in stretch if now[it[0]].refusal is None] for stretch in stretches)
+        if not (kept := [stretch for stretch in answered if stretch]):
+            cause = now[stretches[0][0][0]].refusal
+            raise RunError(f"The server now refuses requests that it has answered before: {cause}.")
+        has_logprobs = all(then.logprobs and now[request].logprobs for it in kept for request, then in it)
+        # Log-probabilities cover only the first tokens, so they cannot vouch for texts that all differ.
+        texts_differ = any(
+            len(it) > 1 and all(text_distance(then, now[request]) == DIFFERENT for request, then in it)
+            for it in kept
+        )
+        other_answers = sum(answers_otherwise(then, now[request]) for it in kept for request, then in it)
+        if not has_logprobs or texts_differ or other_answers >= _STRETCH:
+            return self._by_texts(kept)
+        verdict = self._by_logprobs(kept)
+        return Verdict.UNKNOWN if verdict is Verdict.SAME and other_answers > 1 else verdict
+
+    def _by_logprobs(self, stretches: Sequence[History]) -> Verdict:
+        means = [
+            fmean(logprob_distance(then, self._now[request]) for request, then in it) for it in stretches
+        ]
+        overall, worst = fmean(means), max(means)
+        if overall <= _NOISE_OVERALL and worst <= _NOISE_IN_A_STRETCH:
+            return Verdict.SAME
+        repeats = self._repeat(stretches[means.index(worst)])
+        noise = fmean([logprob_distance(self._now[request], again) for request, again in repeats] or [0])
+        if noise <= _MOST_NOISE and overall <= 2 * noise and worst <= 3 * noise:
+            return Verdict.SAME
+        # Noise is in every stretch alike, whereas a change spares the replies that came after it.
+        explained = max(_MOST_NOISE, 3 * noise, 3 * min(*means, _MOST_NOISE))
+        return Verdict.CHANGED if worst > explained else Verdict.UNKNOWN
+
+    def _by_texts(self, stretches: Sequence[History]) -> Verdict:
+        before = {request: then for stretch in stretches for request, then in stretch}
+        distances = {request: text_distance(then, self._now[request]) for request, then in before.items()}
+        different = [(request, then) for request, then in before.items() if distances[request] == DIFFERENT]
+        repeats = self._repeat(different)
+        for request, again in repeats:
+            distances[request] = min(distances[request], text_distance(before[request], again))
+        if fmean(distances.values()) <= _NOISE_OVERALL:
+            return Verdict.SAME
+        steady = self._server.is_greedy() and all(self._now[request] == again for request, again in repeats)
+        # One reply alone may be a near tie that has fallen the other way.
+        several = len(different) >= min(2, max(1, len(before) // 2))
+        return Verdict.CHANGED if steady and several else Verdict.UNKNOWN
+
+    def _ask(self, entries: History) -> None:
+        if new := [request for request, _ in entries if request not in self._now]:
+            self._now.update(zip(new, self._server.ask_again(new), strict=True))
+
+    def _repeat(self, entries: History) -> list[tuple[Request, Reply]]:
+        """One at a time, because a server's rounding depends on what shares a batch."""
+        spare = islice(cycle(entries), min(_STRETCH, _MOST_ASKED - len(self._now)))
+        repeats = [(request, self._server.ask_again([request])[0]) for request, _ in spare]
+        return [(request, again) for request, again in repeats if again.refusal is None]
+
+
+def text_distance(one: Reply, other: Reply) -> float:
+    """Rounding sends a long reply another way sooner or later, which says less than another opening."""
+    if one.text == other.text:
+        return 0
+    said = {without_reasoning(one.text), without_reasoning(other.text)}
+    other_answer = len(said) > 1 and max(map(len, said)) <= _OPENING
+    other_opening = one.text[:_OPENING] != other.text[:_OPENING]
+    return DIFFERENT if other_answer or other_opening or _ends_otherwise(one, other) else _DRIFTED
+
+
+def answers_otherwise(one: Reply, other: Reply) -> bool:
+    """Whether the answers differ past the tokens whose log-probabilities could show a near tie."""
+    before, after = ([list(step)[:1] for step in reply.logprobs] for reply in (one, other))
+    return before == after and _ends_otherwise(one, other)
+
+
+def _ends_otherwise(one: Reply, other: Reply) -> bool:
+    """Whether two finished replies part only in their last words, where the answer stands."""
+    start = max(len(one.text), len(other.text), _ENDING) - _ENDING
+    return (
+        one.text != other.text and one.text[:start] == other.text[:start] and not (one.capped or other.capped)
+    )
+
+
+def logprob_distance(one: Reply, other: Reply) -> float:
+    """The mean change in log-probability, up to the token at which the two part."""
+    changes = []
+    for before, after in zip(one.logprobs, other.logprobs, strict=False):
+        chosen = {*list(before)[:1], *list(after)[:1]}
+        if not chosen or not chosen <= before.keys() & after.keys():
+            return DIFFERENT  # no near tie
+        # Of a token that has left a list, it is only known that it is below the last one there.
+        changes += [
+            max(0, value - min(theirs.values())) if token not in theirs else abs(value - theirs[token])
+            for ours, theirs in ((before, after), (after, before))
+            for token, value in ours.items()
+        ]
+        if len(chosen) > 1:
+            break
+    return fmean(changes) if changes else text_distance(one, other)

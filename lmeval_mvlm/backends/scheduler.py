@@ -1,0 +1,270 @@
+"""From a run's requests to their replies: which stored ones to trust, and the asking of the others.
+
+Each distinct request is asked once, image by image, in however many processes there are.
+"""
+
+import logging
+import sys
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from more_itertools import chunked
+from tqdm import tqdm
+
+from ..pack.errors import InputError
+from ..pack.images import Picture
+from ..pack.readers.reasoning import ends_in_reasoning, without_reasoning
+from .distributed import Ranks
+from .request import (
+    OPEN_THOUGHT,
+    Engine,
+    Job,
+    Reply,
+    Request,
+    RunError,
+    Server,
+    UnansweredError,
+)
+from .same_model import Verdict, check, recognise
+from .store import ReplyStore, Series, digest, images_key, request_key
+
+logger = logging.getLogger("lm_eval.models.mvlm")
+
+# With refusals about this many images and not one reply, the fault is not with the rows.
+_HOPELESS_IMAGES = 50
+_IMAGELESS_A_JOB = 16
+
+# The first is VLMEvalKit's. Each of the others is for a server that has refused the one before.
+THINKING_BUDGETS = (40_960, 16_384, 8_192, 4_096, 2_048)
+# Added to a reply, to see whether text at that place would count as said or as thought.
+_PROBE = "\0"
+
+
+@dataclass(frozen=True)
+class Answers:
+    replies: list[Reply]  # one for each request, in order
+    asked: int  # the distinct requests that an engine answered
+    reused: int  # the requests that the store answered
+    extended: int  # the requests that got a larger budget
+    same_model: bool  # False if a server's replies vary too much to show that it kept its model
+
+
+def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, ranks: Ranks) -> Answers:
+    """Every rank passes all the requests and gets all the replies."""
+    identity = engine.identity()
+    if ranks.count > 1:
+        keys = [request_key(request) for request in requests]
+        if len(set(ranks.exchange(digest([identity, keys])))) > 1:
+            raise InputError(
+                "The processes of this run differ in their model, data or settings. Make them alike."
+            )
+    kept = ReplyStore(store, identity) if store else None
+    stored = _stored(kept, ranks)
+    server = engine if isinstance(engine, Server) and not engine.weights_known else None
+    names = ranks.from_first(lambda: _of_this_model(stored, requests, server)) if server else [""]
+    series = Series(names[-1])
+    for name in names:
+        series.extend(stored.get(name, Series()))
+    scheduler = Scheduler(engine, series, kept, ranks)
+    replies = scheduler.answer(requests, "Asking")
+    verdict = Verdict.SAME
+    if server and scheduler.asked:
+        verdict = ranks.from_first(lambda: check(server, series.history(requests)))
+    if verdict is Verdict.CHANGED:
+        if kept:
+            for name in names:
+                kept.mark_mixed(name)
+        raise RunError(
+            "The server no longer answers as it did earlier in this run, so its model has changed. "
+            "Nothing is scored, and the next run asks everything again.",
+            resumable=False,
+        )
+    reused = len(requests) - len(scheduler.asked_places)
+    return Answers(replies, len(scheduler.asked), reused, scheduler.extended, verdict is Verdict.SAME)
+
+
+def _stored(kept: ReplyStore | None, ranks: Ranks) -> dict[str, Series]:
+    """Every rank's series by name, with the one that was last added to at the end."""
+    stored: dict[str, Series] = {}
+    for parts in ranks.exchange(kept.read() if kept else []):
+        for part in parts:
+            stored[part.name] = stored.pop(part.name, Series(part.name))
+            stored[part.name].extend(part)
+    return stored
+
+
+def _of_this_model(stored: dict[str, Series], requests: Sequence[Request], server: Server) -> list[str]:
+    """The names of its series, oldest first, or else a new one. Runs of other tasks each began their own."""
+    histories = {name: held for name in reversed(stored) if (held := stored[name].history(requests))}
+    found = recognise(server, histories, stored)
+    if histories and not found:
+        logger.warning("The server does not repeat its stored replies, so none of them is used.")
+    return [name for name in stored if name in found] or [uuid.uuid4().hex]
+
+
+class Scheduler:
+    """Answers from `series` where it can and from the engine otherwise, and adds the new replies to it."""
+
+    def __init__(self, engine: Engine, series: Series, store: ReplyStore | None, ranks: Ranks) -> None:
+        self._engine, self._series, self._store, self._ranks = engine, series, store, ranks
+        self.asked: set[str] = set()  # the keys of the requests that went to an engine
+        self.asked_places: set[int] = set()
+        self.extended = 0  # the replies that a larger budget replaced
+
+    def answer(self, requests: Sequence[Request], title: str) -> list[Reply]:
+        """Every rank passes all the requests and gets all the replies. `title` is the progress bar's."""
+        replies = self._stored_or_new(dict(enumerate(requests)), title)
+        self._let_thoughts_finish(requests, replies)
+        return list(replies.values())
+
+    def _stored_or_new(self, requests: Mapping[int, Request], title: str) -> dict[int, Reply]:
+        """Both requests and replies are by their place in the run."""
+        keys = {place: request_key(request) for place, request in requests.items()}
+        distinct = dict(zip(keys.values(), requests.values(), strict=True))
+        stored = {
+            key: reply
+            for key, request in distinct.items()
+            if (reply := self._series.replies.get(key) or self._series.finished_sooner(request))
+        }
+        fresh = self._ask([request for key, request in distinct.items() if key not in stored], title)
+        # A refusal may be a passing fault, so it counts only if it comes again after all the rest.
+        refused = [distinct[key] for key, reply in fresh.items() if reply.refusal is not None]
+        fresh |= self._ask(refused, "Asking again what was refused")
+        self.asked.update(fresh)
+        self.asked_places.update(place for place, key in keys.items() if key in fresh)
+        replies = stored | fresh
+        return {place: replies[key] for place, key in keys.items()}
+
+    def _ask(self, requests: Sequence[Request], title: str) -> dict[str, Reply]:
+        jobs = _share(_jobs(requests), self._ranks)
+        shares = self._ranks.exchange(dict(self._run(jobs, title)) if jobs else {})
+        replies = {key: reply for share in shares for key, reply in share.items()}
+        self._series.replies |= {key: reply for key, reply in replies.items() if reply.refusal is None}
+        self._series.caps |= {request.max_new_tokens for request in requests}
+        return replies
+
+    def _run(self, jobs: list[Job], title: str) -> Iterator[tuple[str, Reply]]:
+        ranks = self._ranks
+        progress = tqdm(
+            total=sum(map(len, jobs)),
+            desc=title if ranks.count == 1 else f"{title} (process 1 of {ranks.count})",
+            unit="reply",
+            smoothing=0,  # an image's replies come in a burst, so only the overall pace means anything
+            miniters=1,
+            mininterval=0.2 if sys.stderr.isatty() else 30,
+            disable=ranks.index > 0,
+        )
+        writer = self._store.writer(self._series.name) if self._store else nullcontext()
+        # Closed at once: a notebook keeps an error's frames, and so would keep the engine's changes too.
+        with progress, writer as keep, closing(self._engine.answer(jobs)) as answers:
+            for request, reply in self._unless_hopeless(answers):
+                key = request_key(request)
+                # The cause of a refusal may be mended by the next run.
+                if keep and reply.refusal is None:
+                    keep(key, request.max_new_tokens, reply)
+                progress.update()
+                yield key, reply
+
+    def _unless_hopeless(self, answers: Iterator[tuple[Request, Reply]]) -> Iterator[tuple[Request, Reply]]:
+        refused: dict[object, Request] = {}
+        for request, reply in answers:
+            yield request, reply
+            if reply.refusal is None or self._series.replies:
+                break
+            refused[request.images or request] = request
+            if len(refused) == _HOPELESS_IMAGES:
+                cause = reply.refusal.rstrip(".")
+                raise UnansweredError(f"Every request so far was refused: {cause}.", list(refused.values()))
+        yield from answers
+
+    def _let_thoughts_finish(self, requests: Sequence[Request], replies: dict[int, Reply]) -> None:
+        """Ask again with a larger budget where reasoning used up the default one, and mend `replies`."""
+        capped = [place for place, reply in replies.items() if reply.capped]
+        unmarked = any(not _has_reasoning(replies[place].text) for place in capped)
+        opened = unmarked and _template_opens_reasoning(replies.values(), self._engine)
+
+        def marked(reply: Reply) -> Reply:
+            lacks_mark = opened and reply.capped and not _has_reasoning(reply.text)
+            return replace(reply, text=OPEN_THOUGHT + reply.text) if lacks_mark else reply
+
+        replies |= {place: marked(replies[place]) for place in capped}
+        waiting = {
+            place: requests[place] for place in capped if _lacked_room(requests[place], replies[place])
+        }
+        if not waiting:
+            return
+        for budget in _budgets(self._engine):
+            for place, reply in self._with_budget(waiting, budget).items():
+                if reply.refusal is None:
+                    replies[place] = marked(reply)
+                    del waiting[place]
+                    self.extended += 1
+
+    def _with_budget(self, requests: Mapping[int, Request], budget: int) -> dict[int, Reply]:
+        larger = {
+            place: replace(request, max_new_tokens=budget)
+            for place, request in requests.items()
+            if budget > request.max_new_tokens
+        }
+        try:
+            return self._stored_or_new(larger, f"Asking cut thoughts again, up to {budget:,} tokens")
+        except RunError as error:
+            # A gateway may never let so long a reply through, but an outage looks the same.
+            advice = (
+                f"It was asked for up to {budget:,} tokens of reasoning; `--max-new-tokens` sets a lower cap."
+            )
+            error.args = (f"{error} {advice}",)
+            raise
+
+
+def _jobs(requests: Iterable[Request]) -> list[Job]:
+    by_images: defaultdict[tuple[Picture, ...], list[Request]] = defaultdict(list)
+    for request in requests:
+        by_images[request.images].append(request)
+    # Those without an image go with the ones that begin like them, in lots that processes can share out.
+    imageless = sorted(by_images.pop((), []), key=lambda request: request.text)
+    return [tuple(job) for job in (*by_images.values(), *chunked(imageless, _IMAGELESS_A_JOB))]
+
+
+def _share(jobs: list[Job], ranks: Ranks) -> list[Job]:
+    """This rank's images. Dealing them by size evens out both the images and the questions."""
+    dealt = sorted(jobs, key=len)[ranks.index :: ranks.count]
+    # The order of digests mixes the benchmarks, so the pace so far predicts the time left.
+    return sorted(dealt, key=lambda job: images_key(job[0]))
+
+
+def _budgets(engine: Engine) -> list[int]:
+    context = (engine.context() if isinstance(engine, Server) else None) or THINKING_BUDGETS[0]
+    return sorted({min(budget, context) for budget in THINKING_BUDGETS}, reverse=True)
+
+
+def _lacked_room(request: Request, cut: Reply) -> bool:
+    if request.cap_is_final:
+        return False
+    if not cut.text:
+        return True  # the whole budget went to reasoning that the server keeps to itself
+    # Reasoning that ends just short of the cap leaves only the first words of an answer.
+    little_said = len(without_reasoning(cut.text + _PROBE)) < request.max_new_tokens
+    return ends_in_reasoning(cut.text) or (_has_reasoning(cut.text) and little_said)
+
+
+def _has_reasoning(text: str) -> bool:
+    return ends_in_reasoning(text) or _starts_in_reasoning(text) or not ends_in_reasoning(OPEN_THOUGHT + text)
+
+
+def _starts_in_reasoning(text: str) -> bool:
+    """Whether it closes a block that it has not opened."""
+    return not without_reasoning(f"{_PROBE}{text}.").startswith(_PROBE)
+
+
+def _template_opens_reasoning(replies: Iterable[Reply], engine: Engine) -> bool:
+    """A server with no reasoning parser then gives a cut thought no mark at all."""
+    if not isinstance(engine, Server):
+        return False
+    finished = [reply.text for reply in replies if not reply.capped and reply.refusal is None]
+    # A majority, because any model may write a stray closing tag.
+    return 2 * sum(map(_starts_in_reasoning, finished)) > len(finished) or engine.opens_reasoning()
