@@ -30,8 +30,9 @@ from .pack.languages import ENGLISH, Language, get_language
 from .pack.settings import read_settings
 from .pack.tasks import parse_task
 from .pack.yaml_files import as_tuple
-from .report.formats.documents import markdown
-from .report.item_rows import COLUMNS, item_rows
+from .report.items import COLUMNS, item_rows
+from .report.sections import summary_document
+from .report.text import markdown
 from .runs.choose import choose_backend
 from .runs.evaluate import Exam, Published, free_models, run_evaluation
 from .runs.opening import load_runs
@@ -87,7 +88,8 @@ class Results:
         return "\n\n".join(map("\n".join, tables))
 
     def _repr_html_(self) -> str:
-        return str(MarkdownIt("js-default").render(markdown(self.summary)))  # a preset that escapes HTML
+        text = markdown(summary_document(self.summary))
+        return str(MarkdownIt("js-default").render(text))  # a preset that escapes HTML
 
 
 def load_run(*places: str | Path) -> Results:

@@ -52,8 +52,8 @@ def report(
     """
     from ..data.load import Loader
     from ..pack.settings import read_settings
-    from ..report import check_destination, write_report
-    from ..report.formats import machine_readable, terminal
+    from ..report import check_destination, print_summary, write_report
+    from ..report.records import summary_json
     from ..runs.opening import load_runs
     from ..stats.summary import summarise
 
@@ -62,9 +62,9 @@ def report(
     moved = Loader(read_settings({"data": data}).data, download) if data else None
     summary = summarise(load_runs(runs, reader=reader), reader, names_in(mean))
     if as_json:
-        typer.echo(machine_readable.as_json(summary), nl=False)
+        typer.echo(summary_json(summary), nl=False)
     else:
-        terminal.print_summary(summary)
+        print_summary(summary)
     for file in out or ():
         write_report(summary, file, moved, download)
         typer.echo(f"Wrote {file}", err=True)
@@ -97,9 +97,9 @@ def compare(
         raise InputError(f"--out writes Markdown, so end {out} in .md. --json prints JSON.")
     try:
         from ..pack.languages import ENGLISH
-        from ..report.formats.machine_readable import comparison_json
-        from ..report.formats.pull_request import comparison_markdown, refusal_markdown
-        from ..report.formats.terminal import comparison_text
+        from ..report.records import comparison_json
+        from ..report.text import gate_markdown, gate_text, refusal_markdown
+        from ..report.verdicts import gate_document
         from ..runs.opening import load_one
         from ..stats.compare import compare_runs
 
@@ -111,8 +111,8 @@ def compare(
         except InputError as refusal:
             _write(out, refusal_markdown(str(refusal)))
             raise
-        _write(out, comparison_markdown(comparison))
-        typer.echo((comparison_json if as_json else comparison_text)(comparison), nl=False)
+        _write(out, gate_markdown(gate_document(comparison, hide_paths=True)))
+        typer.echo(comparison_json(comparison) if as_json else gate_text(gate_document(comparison)), nl=False)
     except InputError:
         raise
     except OSError as error:  # typer would turn a closed pipe into exit 1
@@ -155,8 +155,7 @@ def items(
 
     Example: mvlm items runs/base --only lost --out lost.xlsx
     """
-    from ..report.item_choice import choose_items
-    from ..report.item_sheet import check_sheet_name, write_items
+    from ..report.items import check_sheet_name, choose_items, write_items
     from ..runs.opening import load_one
 
     check_sheet_name(out)

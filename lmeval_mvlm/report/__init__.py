@@ -1,7 +1,9 @@
-"""A report, in the terminal or in a file."""
+"""A report, in the terminal or in a file.
 
-from collections.abc import Sequence
-from dataclasses import replace
+`sections` and `verdicts` make a `document` from the figures. `text`, `latex`, `plot` and `page` render it.
+"""
+
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..data.load import Loader
@@ -9,19 +11,22 @@ from ..pack.errors import InputError
 from ..runs.folder import date_of
 from ..runs.opening import load_runs
 from ..stats.summary import Summary, summarise
-from .formats.card import model_card
-from .formats.documents import markdown
-from .formats.latex import latex
-from .formats.local_paths import path_hider
-from .formats.machine_readable import as_csv, as_json
-from .formats.terminal import print_summary
+from .latex import latex
+from .local_paths import without_local_models
+from .records import model_card, summary_csv, summary_json
+from .sections import summary_document
+from .text import markdown, print_document
 
-_TABLES = {".md": markdown, ".tex": latex, ".csv": as_csv, ".json": as_json} | dict.fromkeys(
-    (".yaml", ".yml"), model_card
-)
-_PUBLISHED = (".md", ".tex")
-_PLOTS = (".pdf", ".svg")
-_SUFFIXES = (".html", *_TABLES, *_PLOTS)
+_TEXT_FORMATS: dict[str, Callable[[Summary], str]] = {
+    ".md": lambda summary: markdown(summary_document(without_local_models(summary))),
+    ".tex": lambda summary: latex(summary_document(without_local_models(summary), explained=False)),
+    ".csv": summary_csv,
+    ".json": summary_json,
+    ".yaml": model_card,
+    ".yml": model_card,
+}
+_PLOT_FORMATS = (".pdf", ".svg")
+_SUFFIXES = (".html", *_TEXT_FORMATS, *_PLOT_FORMATS)
 
 
 def report_runs(results_files: Sequence[Path], page: Path, loader: Loader) -> None:
@@ -30,6 +35,10 @@ def report_runs(results_files: Sequence[Path], page: Path, loader: Loader) -> No
     print_summary(summary)
     write_report(summary, page, loader)
     print(f"Plots, breakdowns and the items are in {page}")
+
+
+def print_summary(summary: Summary) -> None:
+    print_document(summary_document(summary))
 
 
 def check_destination(file: Path, places: Sequence[Path]) -> None:
@@ -43,28 +52,20 @@ def write_report(summary: Summary, file: Path, loader: Loader | None = None, dow
     """Write the format that the suffix names. A page has the loader's pictures, else the run's own."""
     suffix = file.suffix.lower()
     # matplotlib takes longer to import than a table takes to make.
-    if suffix in _TABLES:
-        content = _TABLES[suffix](_for_others(summary) if suffix in _PUBLISHED else summary).encode()
-    elif suffix in _PLOTS:
-        from .formats.plot import plot
+    if suffix in _TEXT_FORMATS:
+        content = _TEXT_FORMATS[suffix](summary).encode()
+    elif suffix in _PLOT_FORMATS:
+        from .plot import draw, summary_plot
 
-        content = plot(summary, suffix[1:])
+        plot = summary_plot(summary)
+        if not plot.panels:
+            raise InputError(
+                "There is no gap to plot. That needs a benchmark's scores in English and another language."
+            )
+        [content] = draw(plot, suffix[1:]).values()
     else:
         from .page import render_page
 
         content = render_page(summary, loader, download).encode(errors="replace")
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(content)
-
-
-def _for_others(summary: Summary) -> Summary:
-    """With models that are local folders named only by their ends."""
-    hide = path_hider([block.run for block in summary.blocks])
-    if all(hide(block.run.label) == block.run.label for block in summary.blocks):
-        return summary
-    blocks = [
-        replace(it, run=replace(it.run, label=hide(it.run.label), model=hide(it.run.model)))
-        for it in summary.blocks
-    ]
-    sweeps = [replace(it, name=blocks[min(it.places.values())].run.series) for it in summary.sweeps]
-    return replace(summary, blocks=blocks, sweeps=sweeps)

@@ -6,7 +6,7 @@ import shutil
 import openpyxl
 import pytest
 
-from lmeval_mvlm.report.item_rows import COLUMNS, item_rows
+from lmeval_mvlm.report.items import COLUMNS, item_rows
 from lmeval_mvlm.runs.opening import load_one
 from tests.report.making import HOSTILE, choice_rows, run_on
 from tests.support import mvlm

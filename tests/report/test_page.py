@@ -13,8 +13,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from lmeval_mvlm.report.page import listing, thumbnails
-from lmeval_mvlm.report.page.rule_meanings import RULE_MEANINGS
+from lmeval_mvlm.report import thumbnails
+from lmeval_mvlm.report.browser import RULE_MEANINGS
 from tests.report.browsing import embedded, listed, page_of, side_by_side
 from tests.report.making import (
     HOSTILE,
@@ -229,7 +229,7 @@ def test_local_paths_keep_only_the_end_that_tells_them_apart(tmp_path):
 
 
 def test_every_item_is_listed_and_the_telling_ones_get_the_pictures(first, visit, tmp_path, monkeypatch):
-    monkeypatch.setattr(listing, "MAX_PICTURES", 3)
+    monkeypatch.setattr("lmeval_mvlm.report.browser.MAX_PICTURES", 3)
     page = visit(page_of(tmp_path / "page.html", first))
     assert page.inner_text("#count") == "1–10 of 30 items"
     assert page.locator(".card").nth(8).locator("figure").inner_text() == "Its picture is not on this page."
@@ -246,7 +246,7 @@ def test_long_replies_and_noisy_pictures_keep_to_their_budgets(tmp_path, monkeyp
     def rambling(doc):
         return random.Random(doc["id"]).randbytes(3000).hex() + " Answer: A"
 
-    monkeypatch.setattr(listing, "MAX_TEXT_BYTES", 6000)
+    monkeypatch.setattr("lmeval_mvlm.report.browser.MAX_TEXT_BYTES", 6000)
     monkeypatch.setattr(thumbnails, "MAX_PICTURE_BYTES", 30_000)
     file = page_of(
         tmp_path / "page.html", run_on(tmp_path, {"ai2d_en": choice_rows(12, image=noise)}, rambling)

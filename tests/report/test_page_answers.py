@@ -8,8 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lmeval_mvlm.pack.languages import languages
-from lmeval_mvlm.report.formats import curve_panels, gap_panels
-from lmeval_mvlm.report.formats.plot import draw
+from lmeval_mvlm.report.plot import Plot, draw, summary_plot
 from lmeval_mvlm.runs.opening import load_runs
 from lmeval_mvlm.stats.summary import summarise
 from tests.report.browsing import embedded, listed, page_of
@@ -154,8 +153,8 @@ def test_checkpoints_are_drawn_against_their_steps_with_the_best_and_its_ties(an
         page.get_by_role("link", name="PDF").click()
     assert Path(download.value.path()).read_bytes() == (tmp_path / "curves.pdf").read_bytes()
 
-    [panel], drawn = curve_panels.panels(summarise(load_runs(runs))), []
-    draw([panel._replace(draw=lambda axes: (panel.draw(axes), drawn.append(axes)))], "svg")
+    [panel], drawn = summary_plot(summarise(load_runs(runs))).panels, []
+    draw(Plot([panel._replace(draw=lambda axes: (panel.draw(axes), drawn.append(axes)))]), "svg")
     [axes] = drawn
     german, marks = axes.lines[1], {it.get_marker(): list(it.get_xdata()) for it in axes.lines[6:8]}
     assert list(german.get_xdata()) == [1000, 2000, 10000]
@@ -196,7 +195,7 @@ def test_a_gap_without_an_interval_is_not_drawn_as_if_it_had_one(visit, tmp_path
     page = visit(page_of(tmp_path / "page.html", run))
     assert "no intervals" in page.inner_text("#verdict")
     assert (page.locator("#gaps .dot").count(), page.inner_text("#gaps em")) == (0, "no interval")
-    assert [label for _, label in gap_panels.key(summarise(load_runs([run])))][1:] == ["no interval"]
+    assert [label for _, label in summary_plot(summarise(load_runs([run]))).key][1:] == ["no interval"]
 
 
 def test_a_language_that_the_reader_lacks_neither_disagrees_nor_loses(pope, visit, tmp_path):

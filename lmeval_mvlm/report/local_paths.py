@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
 
-from ...runs.run import Run
+from ..runs.run import Run
+from ..stats.summary import Summary
 
 _LOCAL = re.compile(r"(?:~|\.\.?|[A-Za-z]:)?[/\\][^/\\]")
 
@@ -20,13 +22,26 @@ def model_arguments(run: Run) -> dict[str, Any]:
 
 def path_hider(runs: Sequence[Run]) -> Callable[[str], str]:
     """A function that shortens the runs' paths wherever a text has them."""
-    paths = {it.rstrip("/\\") for run in runs for it in _places(run) if _LOCAL.match(it)}
+    paths = {place.rstrip("/\\") for run in runs for place in _places(run) if _LOCAL.match(place)}
     models = paths & {run.model.rstrip("/\\") for run in runs}
-    series = {it.series for it in runs if _LOCAL.match(it.model) and PureWindowsPath(it.series).parts[1:]}
+    series = {run.series for run in runs if _LOCAL.match(run.model) and PureWindowsPath(run.series).parts[1:]}
     ends = {path: _end(path, set()) for path in paths}
     ends |= {path: _end(path, rivals - {path}) for rivals in (models, series) for path in rivals}
     pattern = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, sorted(ends, key=len, reverse=True)))})")
-    return lambda text: pattern.sub(lambda found: ends.get(found[0], found[0]), text)
+    return lambda text: pattern.sub(lambda match: ends.get(match[0], match[0]), text)
+
+
+def without_local_models(summary: Summary) -> Summary:
+    """With models that are local folders named only by their ends."""
+    hide = path_hider([block.run for block in summary.blocks])
+    if all(hide(block.run.label) == block.run.label for block in summary.blocks):
+        return summary
+    blocks = [
+        replace(block, run=replace(block.run, label=hide(block.run.label), model=hide(block.run.model)))
+        for block in summary.blocks
+    ]
+    sweeps = [replace(sweep, name=blocks[min(sweep.places.values())].run.series) for sweep in summary.sweeps]
+    return replace(summary, blocks=blocks, sweeps=sweeps)
 
 
 def _places(run: Run) -> Iterator[str]:
@@ -40,8 +55,9 @@ def _places(run: Run) -> Iterator[str]:
 
 def _end(path: str, others: set[str]) -> str:
     """As few of its last parts as tell it from the others."""
-    parts, *rest = (PureWindowsPath(it).parts for it in (path, *others))  # which knows both separators
+    parts = PureWindowsPath(path).parts  # which knows both separators
+    rivals = [PureWindowsPath(other).parts for other in others]
     kept = 1
-    while kept < len(parts) - 1 and any(it[-kept:] == parts[-kept:] for it in rest):
+    while kept < len(parts) - 1 and any(rival[-kept:] == parts[-kept:] for rival in rivals):
         kept += 1
     return "/".join(parts[-kept:])

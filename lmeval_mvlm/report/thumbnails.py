@@ -9,12 +9,12 @@ from functools import cache, partial
 
 from PIL.Image import Resampling
 
-from ...data.load import Loader
-from ...pack.errors import InputError
-from ...pack.images import Picture
-from ...pack.languages import get_language
-from ...pack.text import listed
-from ...runs.run import TaskRun
+from ..data.load import Loader
+from ..pack.errors import InputError
+from ..pack.images import Picture
+from ..pack.languages import get_language
+from ..pack.text import listed
+from ..runs.run import TaskRun
 
 MAX_PICTURE_BYTES = 9_000_000  # before base64
 _FEWEST_BYTES = 1500  # of one picture

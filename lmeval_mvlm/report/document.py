@@ -1,0 +1,285 @@
+"""What a report is made of, whatever its format: sections, tables and typed cells."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from ..pack.benchmarks import MULTILINGUAL, Benchmark
+from ..pack.items import UNREAD
+from ..runs.run import language_rank
+from ..stats.estimates import DIFFERENT_ITEMS, Figure, full_marks
+from ..stats.notes import language_name
+from ..stats.ranking import Standing
+
+NOT_RUN, NOT_A_NUMBER = "–", "n/a"
+
+_SMALLEST_SHOWN_SHARE = 0.01
+_METRIC_TITLES = {
+    "acc": "accuracy",
+    "circular_acc": "circular accuracy",
+    "f1": "F1",
+    "yes_ratio": "yes ratio",
+}
+_STANDING_MEANINGS = {
+    Standing.BEST: "the best",
+    Standing.TIED: "tied with it, by a paired test that allows for the number of runs",
+    Standing.UNTESTED: "lower, but the data allows no test",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A score or a difference, with all that a table says of it."""
+
+    figure: Figure = Figure(math.nan)  # noqa: RUF009
+    scale: int = 100  # from lm-eval's scale to the printed one
+    is_difference: bool = False
+    standing: Standing | None = None  # of a score among runs that were asked alike
+    missing: str = NOT_A_NUMBER  # the text in place of a value
+
+    @property
+    def has_value(self) -> bool:
+        return not math.isnan(self.figure.value)
+
+    @property
+    def points(self) -> tuple[float, float, float]:
+        """The value and the ends of its interval, on the printed scale."""
+        return self.figure.value * self.scale, self.figure.low * self.scale, self.figure.high * self.scale
+
+    @property
+    def sign(self) -> int:
+        """Of a difference whose interval excludes zero. Otherwise 0."""
+        if not (self.is_difference and self.figure.excludes_zero):
+            return 0
+        return 1 if self.figure.value > 0 else -1
+
+    @property
+    def number(self) -> str:
+        if not self.has_value:
+            return self.missing
+        return self._written(round(self.points[0], 1) + 0.0, 1)  # adding zero turns -0.0 into 0.0
+
+    @property
+    def text(self) -> str:
+        return f"{self.number}*" if self.sign else self.number
+
+    @property
+    def interval(self) -> str:
+        if not self.figure.has_interval:
+            return ""
+        _, low, high = self.points
+        digits = 1 if self.scale > 1 else 0  # a sum's intervals are tens of points wide
+        return f"[{self._written(low, digits)}, {self._written(high, digits)}]"
+
+    @property
+    def items(self) -> str:
+        return f"{self.figure.items:,}" if self.has_value and self.figure.items else ""
+
+    @property
+    def shares(self) -> dict[str, str]:
+        """Of unread, cut-off and refused replies, where they are large enough to matter."""
+        return {
+            name.replace("_", " "): f"{share:.0%}"
+            for name, share in self.figure.shares.items()
+            if self.has_value and share >= _SMALLEST_SHOWN_SHARE
+        }
+
+    @property
+    def unpaired(self) -> bool:
+        return self.has_value and self.figure.paired_by == DIFFERENT_ITEMS
+
+    @property
+    def caution(self) -> str:
+        """What must be read with the figure."""
+        if self.unpaired:
+            return DIFFERENT_ITEMS
+        return ", ".join(f"{share} {name}" for name, share in self.shares.items())
+
+    def _written(self, value: float, digits: int) -> str:
+        return f"{value:+.{digits}f}" if self.is_difference else f"{value:.{digits}f}"
+
+
+ABSENT, BLANK = Cell(missing=NOT_RUN), Cell(missing="")
+
+
+class Measure(NamedTuple):
+    """What a figure is of."""
+
+    benchmark: Benchmark
+    metric: str
+
+    @property
+    def metric_title(self) -> str:
+        if self.metric == "score":
+            return f"of {full_marks(self.benchmark, self.metric)}"
+        return _METRIC_TITLES.get(self.metric, self.metric)
+
+    @property
+    def short_metric_title(self) -> str:
+        return {"acc": "acc", "circular_acc": "circular"}.get(self.metric, self.metric_title)
+
+    @property
+    def title(self) -> str:
+        return f"{self.benchmark.title} {self.short_metric_title}"
+
+
+class Row(NamedTuple):
+    label: str
+    cells: Sequence[Cell]
+    detail: str = ""
+    language: str = ""  # a code or MULTILINGUAL, where the row is one language's
+    run: int = 0  # its place among the runs that the table shows
+
+    @property
+    def long_label(self) -> str:
+        return self.label if self.language in ("", MULTILINGUAL) else language_name(self.language)
+
+
+class Table(NamedTuple):
+    title: str  # of the rows' labels
+    columns: Sequence[str]
+    rows: Sequence[Row]
+
+
+class BenchmarkTable(NamedTuple):
+    """Its last column is a difference, which the page and the plot draw as a dot on its interval."""
+
+    measure: Measure
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    mean_of: Sequence[str] = ()
+
+    @property
+    def has_differences(self) -> bool:
+        return any(row.cells[-1].is_difference for row in self.rows)
+
+    @property
+    def has_intervals(self) -> bool:
+        return any(row.cells[-1].figure.has_interval for row in self.rows)
+
+    @property
+    def items(self) -> str:
+        """The rows behind its first score. Notes name the gaps that have others."""
+        count = self.rows[0].cells[0].figure.items
+        return f"{count:,} items" if count else ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.measure.title}, {self.items}" if self.items else self.measure.title
+
+
+class ByBenchmark(NamedTuple):
+    """Tables with the same columns, which a format stacks or sets side by side."""
+
+    tables: Sequence[BenchmarkTable]
+
+
+class Column(NamedTuple):
+    measure: Measure
+    title: str
+    language: str = ""  # of a column of scores
+
+
+class Group(NamedTuple):
+    """Runs that are ranked against each other."""
+
+    heading: str  # the marks that all have, and their reader, prompt and data
+    rows: Sequence[Row]
+
+
+class Ranking(NamedTuple):
+    """A row for each run."""
+
+    columns: Sequence[Column]
+    groups: Sequence[Group]
+
+    def band(self, start: int, stop: int) -> "Ranking":
+        """Only these columns, for a format that has no room for all side by side."""
+        groups = [
+            Group(heading, [row._replace(cells=row.cells[start:stop]) for row in rows])
+            for heading, rows in self.groups
+        ]
+        return Ranking(self.columns[start:stop], groups)
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Bullets(NamedTuple):
+    sentences: Sequence[str]
+
+
+class Legend(NamedTuple):
+    """How to read a table. Each format has marks of its own for the standings."""
+
+    parts: Sequence[str | Standing]
+
+    def text(self, marks: Mapping[Standing, str]) -> str:
+        return " ".join(
+            f"{marks[part]}: {_STANDING_MEANINGS[part]}." if isinstance(part, Standing) else part
+            for part in self.parts
+            if part
+        )
+
+
+class Notes(NamedTuple):
+    sentences: Sequence[str]
+    caveats: Sequence[str] = ()  # those of them without which even a paper's table would mislead
+
+
+class Section(NamedTuple):
+    name: str
+    label: str  # in a table of contents
+    elements: Sequence[object]  # Heading, Bullets, ByBenchmark, Ranking, Legend, Notes, and the page's own
+
+
+class Document(NamedTuple):
+    title: str  # with the run's marks. Among several runs, rows and groups carry them
+    provenance: str
+    sections: Sequence[Section]
+    notes: Notes
+
+
+class GateDocument(NamedTuple):
+    """A comparison. A terminal ends with its verdict, and a comment on a pull request opens with it."""
+
+    outcome: str  # Passed, Failed or Undecided
+    verdict: Sequence[str]
+    changes: Sequence[str]
+    base: str
+    new: str
+    table: Table  # a row for each task, whose last cell is the change
+    legend: str
+    notes: Sequence[str]
+
+
+def spans(columns: Iterable[Column]) -> list[tuple[Measure, int]]:
+    """Each benchmark, and the number of its columns."""
+    return [(measure, len(list(same))) for measure, same in groupby(column.measure for column in columns)]
+
+
+def share_names(cells: Iterable[Cell]) -> list[str]:
+    """Those that any of the cells shows, unread first."""
+    return sorted({name for cell in cells for name in cell.shares}, key=lambda name: (name != UNREAD, name))
+
+
+def language_row(code: str, cells: Sequence[Cell], run: int = 0) -> Row:
+    return Row(language_title(code), cells, language=code, run=run)
+
+
+def language_title(code: str) -> str:
+    return "Mean" if code == MULTILINGUAL else code.upper()
+
+
+def in_table_order(codes: Iterable[str]) -> list[str]:
+    """Each language once, and the mean last."""
+    return sorted(set(codes), key=lambda code: (code == MULTILINGUAL, language_rank(code)))
+
+
+def one_line(text: str) -> str:
+    """Without the control characters that would start a new line or steer a terminal."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", " ", text)

@@ -1,0 +1,373 @@
+"""The report as one HTML file that needs no network. templates/macros.html has a macro for each element."""
+
+import base64
+import math
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+from markupsafe import Markup
+from matplotlib.ticker import MaxNLocator
+
+from ..data.load import Loader
+from ..pack.benchmarks import MULTILINGUAL, translations
+from ..pack.errors import InputError
+from ..pack.languages import ENGLISH
+from ..pack.readers import READERS
+from ..pack.text import listed
+from ..runs.run import TaskRun
+from ..stats import breakdowns
+from ..stats.causes import Cause
+from ..stats.compare import Comparison, compare_runs
+from ..stats.estimates import scale
+from ..stats.ranking import Standing
+from ..stats.summary import Block, Line, Summary
+from . import sections, verdicts
+from .browser import ItemBrowser, item_browser
+from .document import (
+    ABSENT,
+    BenchmarkTable,
+    Cell,
+    Document,
+    Heading,
+    Legend,
+    Measure,
+    Notes,
+    Ranking,
+    Row,
+    Section,
+    Table,
+    language_row,
+    language_title,
+    spans,
+)
+from .items import tasks_with_own_items, tasks_without_items
+from .local_paths import model_arguments, path_hider
+from .plot import Plot, checkpoint_key, curve_plot, draw, summary_plot
+
+_MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
+_MARKS = {Standing.BEST: "★", Standing.TIED: "○", Standing.UNTESTED: "?"}
+_AXIS_MARGIN = 0.06  # of its length, on each side
+# Only these are shown: a page is sent to others, and arguments may hold keys or private addresses.
+_PUBLIC_ARGUMENTS = (
+    *("pretrained", "model", "peft", "delta", "revision", "checkpoint", "dtype", "device", "transformers"),
+    *("image_settings", "image_width", "image_height", "image_max_side", "min_pixels", "max_pixels"),
+    *("quantization", "load_in_4bit", "load_in_8bit"),
+)
+
+
+class Curves(NamedTuple):
+    sentences: Sequence[str]
+    key: Mapping[Standing, str]
+    images: Sequence[tuple[str, str]]  # each panel's title and URL
+
+
+class Gaps(NamedTuple):
+    tables: Sequence[BenchmarkTable]
+    runs: Sequence[str]  # the titles of BASE and NEW, where each language has a row for both
+    legend: Legend
+
+
+class Changes(NamedTuple):
+    tables: Sequence[BenchmarkTable]
+    notes: Notes
+
+
+class Losses(NamedTuple):
+    runs: Sequence[tuple[str, Sequence[tuple[Measure, Row, Sequence[Cause]]]]]  # each with its title
+
+
+class Breakdowns(NamedTuple):
+    run: str
+    place: int
+    parts: Sequence[Table]
+    agreement: Table
+    reading: Table
+
+
+class EachRun(NamedTuple):
+    run: str
+    tables: Sequence[BenchmarkTable]
+
+
+class Source(NamedTuple):
+    run: str
+    facts: Mapping[str, str]
+    tasks: Sequence[Mapping[str, str]]
+
+
+def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
+    hide = path_hider([block.run for block in summary.blocks])
+    ranking, featured, comparison = sections.ranking(summary), summary.tabled, None
+    if len(summary.tabled) > 2:
+        headline, leader = verdicts.ranking_headline(summary, ranking)
+        featured = [leader]  # one run's items fill a page, and its causes take longer than all the scores
+    elif len(summary.tabled) == 2:
+        headline, comparison = _compared(summary)
+    else:
+        headline = verdicts.run_headline(summary.tabled[0])
+    browser = item_browser([block.run for block in featured], hide, loader, download)
+    document = _document(summary, ranking, headline, comparison, featured, browser)
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: (
+            hide(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+        ),
+    )
+    environment.filters |= {"kind": lambda element: type(element).__name__, "in_page_order": _in_page_order}
+    environment.globals |= {
+        "Axis": Axis,
+        "spans": spans,
+        "marks": _MARKS,
+        "two": len(summary.tabled) == 2,
+        "leader": featured[0].title if len(summary.tabled) > 2 else "",
+        "plotted": "curves" if summary.tabled_sweeps else "gaps",
+        "downloads": _urls(summary_plot(summary), "pdf", "svg"),
+    }
+    template = environment.get_template("page.html")
+    return template.render(document=document, browser=browser, version=version("lmeval-mvlm"))
+
+
+def _document(
+    summary: Summary,
+    ranking: Ranking,
+    headline: verdicts.Headline,
+    comparison: Comparison | None,
+    featured: Sequence[Block],
+    browser: ItemBrowser | None,
+) -> Document:
+    """The page's sections in their order. One without elements is left out."""
+    blocks, notes, curves = summary.tabled, _notes(summary), _curves(summary, headline)
+    title = " → ".join(block.title for block in blocks)
+    provenance = sections.provenance([block.run for block in blocks])
+    ranked = [ranking, sections.ranking_legend(summary, ranking)]
+    if len(blocks) > 2:
+        title = f"{len(blocks)} {'checkpoints' if curves and not curves.sentences else 'runs'}"
+        if len(ranking.groups) == 1:
+            provenance = ranking.groups[0].heading
+        scores = [
+            Section("ranking", "Scores", [Heading("Scores"), *ranked, notes]),
+            _mean_gaps(summary, ranking),
+        ]
+    else:
+        scores = [_language_gaps(summary, notes)]
+        if comparison:
+            scores.append(Section("change", "Change", [_changes(summary, comparison)]))
+        if len(blocks) == 2:
+            scores.append(Section("ranking", "", [Heading("Side by side"), *ranked]))
+    outline = [
+        Section("verdict", "Verdict", [headline]),
+        Section("curves", "Curves", [curves] if curves else []),
+        *scores,
+        _losses(featured),
+        sections.blind_section(summary),
+        Section("models", "Each run", _each_run(summary) if len(blocks) > 2 else []),
+        Section("parts", "Breakdowns", _breakdowns(summary, featured) if browser else []),
+        Section("items", "Items", [browser] if browser else []),
+        Section("source", "Source", [Heading("Model, data and settings"), *map(_source, blocks)]),
+    ]
+    return Document(title, provenance, [section for section in outline if section.elements], notes)
+
+
+def _compared(summary: Summary) -> tuple[verdicts.Headline, Comparison | None]:
+    base, new = summary.tabled
+    try:
+        comparison = compare_runs(base.run, new.run, mean=summary.mean)
+    except InputError as refusal:
+        return verdicts.Headline(
+            "These runs cannot be compared item by item.", [str(refusal)], "undecided"
+        ), None
+    return verdicts.change_headline(comparison), comparison
+
+
+def _notes(summary: Summary) -> Notes:
+    sentences = list(sections.table_notes(summary).sentences)
+    if names := dict.fromkeys(
+        task.name for block in summary.tabled for task in tasks_without_items(block.run)
+    ):
+        sentences.append(
+            f"Intervals, breakdowns and items need whole sample logs, which {listed(names)} lack. "
+            "Run lm_eval with --log_samples."
+        )
+    return Notes(sentences)
+
+
+def _curves(summary: Summary, headline: verdicts.Headline) -> Curves | None:
+    images = [(panel.title, _urls(Plot([panel]), "svg")["svg"]) for panel in curve_plot(summary).panels]
+    sentences = [
+        sentence for sentence in sections.best_checkpoints(summary) if sentence not in headline.lines
+    ]
+    return Curves(sentences, checkpoint_key(summary), images) if images else None
+
+
+def _urls(plot: Plot, *file_formats: str) -> dict[str, str]:
+    """By format. None for a plot without panels."""
+    files = draw(plot, *file_formats) if plot.panels else {}
+    return {
+        file_format: f"data:{_MEDIA_TYPES[file_format]};base64,{base64.b64encode(content).decode()}"
+        for file_format, content in files.items()
+    }
+
+
+def _language_gaps(summary: Summary, notes: Notes) -> Section:
+    runs = [block.title for block in summary.tabled] if len(summary.tabled) == 2 else []
+    gaps = Gaps(sections.language_tables(summary, summary.tabled), runs, sections.language_legend(summary))
+    if any(line.gaps for block in summary.tabled for line in block.lines):
+        return Section("gaps", "Gaps", [Heading("Scores and gaps to English"), gaps, notes])
+    return Section("gaps", "Scores", [Heading("Scores"), gaps, notes])
+
+
+def _mean_gaps(summary: Summary, ranking: Ranking) -> Section:
+    """The gap of each run's mean."""
+    tables = []
+    for measure, _ in spans(ranking.columns):
+        rows = []
+        for row in (row for group in ranking.groups for row in group.rows):
+            block = summary.tabled[row.run]
+            if (line := block.line(measure.benchmark)) and MULTILINGUAL in line.gaps:
+                label = block.title if len(ranking.groups) > 1 else row.label
+                rows.append(Row(label, [sections.gap_cell(line, MULTILINGUAL)]))
+        if rows:
+            tables.append(BenchmarkTable(measure, [sections.GAP], rows))
+    elements = [Heading("Gap of the mean to English"), Gaps(tables, [], sections.language_legend(summary))]
+    return Section("gaps", "Gaps", elements if tables else [])
+
+
+def _changes(summary: Summary, comparison: Comparison) -> Changes:
+    # A translation without rotations gives a benchmark two metrics, and so two tables.
+    rows: dict[Measure, list[Row]] = {}
+    for change in comparison.changes:
+        row = language_row(change.language, [verdicts.change_cell(change)])
+        rows.setdefault(Measure(change.benchmark, change.metric), []).append(row)
+    tables = [
+        BenchmarkTable(measure, ["Change"], rows[measure], summary.mean or translations(measure.benchmark))
+        for measure in rows
+    ]
+    return Changes(tables, Notes(comparison.notes))
+
+
+def _losses(featured: Sequence[Block]) -> Section:
+    runs = []
+    for block in featured:
+        losses = []
+        for gap in verdicts.tested_gaps(block):
+            if causes := gap.causes(block):
+                row = language_row(gap.code, [sections.gap_cell(gap.line, gap.code)])
+                losses.append((Measure(gap.line.benchmark, gap.line.metric), row, causes))
+        runs.append((block.title, losses))
+    return Section("why", "Why", [Losses(runs)] if any(losses for _, losses in runs) else [])
+
+
+def _each_run(summary: Summary) -> list[object]:
+    runs = [EachRun(block.title, sections.language_tables(summary, [block])) for block in summary.tabled]
+    return [Heading("Each run by language"), *runs]
+
+
+def _breakdowns(summary: Summary, featured: Sequence[Block]) -> list[object]:
+    elements: list[object] = [Heading("Breakdowns")]
+    codes, others = summary.languages, summary.languages[1:]
+    for place, block in enumerate(featured):
+        parts, agreement, reading = [], [], []
+        for line in block.lines:
+            if not (tasks := tasks_with_own_items(block.run, line.benchmark)):
+                continue
+            title, factor = line.benchmark.title, scale(line.benchmark)
+            if rows := _part_rows(line, tasks):
+                parts.append(Table(title, [language_title(code) for code in tasks], rows))
+            if figures := breakdowns.agreement(tasks):
+                agreement.append(Row(title, _cells(figures, ["all", *others])))
+            [reader] = set(READERS) - {summary.reader}
+            scores = _cells(breakdowns.scores_by(reader, line, tasks), codes, factor)
+            reading.append(Row(title, _cells(breakdowns.unread(tasks), codes), "unread, %"))
+            reading.append(Row("", scores, f"score with the {reader} reader"))
+        agreeing = Table(
+            "Same answer", ["All", *(f"EN and {language_title(code)}" for code in others)], agreement
+        )
+        read = Table("Benchmark", [language_title(code) for code in codes], reading)
+        elements.append(Breakdowns(block.title, place, parts, agreeing, read))
+    return elements
+
+
+def _part_rows(line: Line, tasks: breakdowns.Tasks) -> list[Row]:
+    """Only the first row of a group has its label."""
+    rows, previous = [], None
+    for part in breakdowns.parts(line, tasks):
+        label = "" if part.group == previous else part.group or "All"
+        cells = _cells(part.figures, list(tasks), scale(line.benchmark))
+        rows.append(Row(label, cells, Measure(line.benchmark, part.metric).metric_title))
+        previous = part.group
+    return rows
+
+
+def _cells(figures: breakdowns.Figures, codes: Sequence[str], factor: int = 100) -> list[Cell]:
+    return [Cell(figures[code], factor) if code in figures else ABSENT for code in codes]
+
+
+def _source(block: Block) -> Source:
+    run, arguments = block.run, model_arguments(block.run)
+    decoding = dict.fromkeys(_settings(task.decoding) or sections.NOT_RECORDED for task in run.tasks.values())
+    facts = {
+        "Model": run.model,
+        "Set-up": sections.provenance([run]),
+        "Back end": run.backend,
+        "Model settings": _settings(
+            {name: arguments[name] for name in _PUBLIC_ARGUMENTS if arguments.get(name)}
+        ),
+        "Decoding": "; ".join(decoding),
+        "System instruction": run.system_instruction,
+        "Saved": run.date,
+        "lm-eval": run.lm_eval_version,
+        "Results": ", ".join(file.name for file in run.files),
+    }
+    known = {name: value for name, value in facts.items() if value}
+    return Source(block.title, known, [_task_facts(task) for task in run.tasks.values()])
+
+
+def _task_facts(task: TaskRun) -> dict[str, str]:
+    return {
+        "Task": task.name,
+        "Version": task.version,
+        "Rows": f"{task.rows:,} of {task.all_rows:,}" if task.partial else f"{task.rows:,}",
+        "Prompt": task.prompt or sections.NOT_RECORDED,
+        "Data": str(task.source["location"]),
+        "Revision": str(task.source.get("revision") or ""),
+        "Fingerprint": str(task.source.get("fingerprint") or ""),
+    }
+
+
+def _settings(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
+
+
+def _in_page_order(table: BenchmarkTable) -> list[Row]:
+    """The mean stands under the languages that it covers."""
+    first = [ENGLISH, *table.mean_of, MULTILINGUAL]
+    return sorted(table.rows, key=lambda row: [*first, row.language].index(row.language))
+
+
+class Axis:
+    """Where a table's differences lie on the track beside them."""
+
+    def __init__(self, table: BenchmarkTable) -> None:
+        ends = [0, *(end for row in table.rows for end in row.cells[-1].points if not math.isnan(end))]
+        margin = _AXIS_MARGIN * (max(ends) - min(ends)) or 1
+        self.low, self.high = min(ends) - margin, max(ends) + margin
+
+    def percent(self, points: float) -> float:
+        return round(100 * (points - self.low) / (self.high - self.low), 1)
+
+    def ticks(self) -> dict[str, float]:
+        """Those near an end would stick out."""
+        values = MaxNLocator(4, steps=(1, 2, 5, 10)).tick_values(self.low, self.high)
+        return {
+            f"{value + 0.0:g}": self.percent(value)
+            for value in values
+            if value == 0 or 7 < self.percent(value) < 93
+        }

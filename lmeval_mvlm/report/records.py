@@ -1,0 +1,287 @@
+"""Figures for programs: JSON and CSV, on lm-eval's scale and unrounded, and a model card's results."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCardData
+
+from ..pack.benchmarks import MULTILINGUAL, translations
+from ..pack.errors import InputError
+from ..pack.items import CUT_OFF, REFUSED, UNREAD
+from ..pack.languages import ENGLISH
+from ..pack.spreadsheets import inert_in_csv
+from ..runs.run import HEADLINE_READER, Run
+from ..stats.blindness import Blindness
+from ..stats.causes import Cause
+from ..stats.compare import Comparison
+from ..stats.estimates import Figure, scale
+from ..stats.notes import PARTIAL_MARK, SAMPLE_MARK, language_name, run_marks, upper
+from ..stats.ranking import Standing
+from ..stats.summary import Block, Line, Summary, Sweep
+from .document import Measure, one_line
+from .local_paths import path_hider
+from .sections import checkpoint_sentence, data_name, provenance
+from .verdicts import change_lines, verdict_lines
+
+FORMAT_VERSION = 1
+
+_MOST_RUNS_EXPLAINED = 5
+_NO_FIGURE = Figure(math.nan)
+
+
+def summary_json(summary: Summary) -> str:
+    runs = []
+    for block in summary.blocks:
+        causes = block.causes if len(summary.blocks) <= _MOST_RUNS_EXPLAINED else {}
+        lines = {
+            line.benchmark.name: _line_record(line, causes.get(line.benchmark.name)) for line in block.lines
+        }
+        own = {
+            "group": block.group,
+            "provenance": provenance([block.run]),
+            "benchmarks": lines,
+            "notes": block.notes,
+        }
+        runs.append(_run_record(block.run) | own)
+    places = {block.run: place for place, block in enumerate(summary.blocks)}
+    sweeps = [_sweep_record(sweep) for sweep in summary.sweeps]
+    blind = [_blind_record(blindness, places) for blindness in summary.blindness]
+    return _dump({"reader": summary.reader, "runs": runs, "sweeps": sweeps, "blindness": blind})
+
+
+def _line_record(line: Line, causes: Mapping[str, Sequence[Cause]] | None) -> dict[str, Any]:
+    return {
+        "metric": line.metric,
+        "mean_of": line.mean_of,
+        "scores": {
+            code: _figure_record(score) | _shares_record(score.shares) | {"standing": _standing(line, code)}
+            for code, score in line.scores.items()
+        },
+        "gaps": {code: _figure_record(gap) for code, gap in line.gaps.items()},
+        "causes": causes and {code: list(map(_cause_record, causes[code])) for code in causes},
+    }
+
+
+def _standing(line: Line, code: str) -> str | None:
+    return line.standings[code].value if code in line.standings else None
+
+
+def _cause_record(cause: Cause) -> dict[str, Any]:
+    return {
+        "kind": cause.kind,
+        "size": _number(cause.size),
+        "figures": cause.figures,
+        "sentence": cause.sentence,
+    }
+
+
+def _sweep_record(sweep: Sweep) -> dict[str, Any]:
+    choices = {
+        choice.language: {
+            "benchmarks": [benchmark.name for benchmark in choice.benchmarks],
+            "points": list(choice.points.values()),
+            **{standing.value: choice.steps(standing) for standing in Standing},
+            "sentence": checkpoint_sentence(sweep, choice),
+        }
+        for choice in sweep.choices
+    }
+    return {
+        "name": sweep.name,
+        "steps": list(sweep.places),
+        "runs": list(sweep.places.values()),
+        "choices": choices,
+    }
+
+
+def _blind_record(blindness: Blindness, places: Mapping[Run, int]) -> dict[str, Any]:
+    tasks = {
+        sight.benchmark.task(sight.language): {
+            "metric": sight.metric,
+            "sighted": _number(sight.sighted),
+            "blind": _number(sight.blind),
+            "gain": _figure_record(sight.gain),
+            "against_english": sight.against_english and _figure_record(sight.against_english),
+            "uses_picture_less": bool(sight.uses_picture_less),
+        }
+        for sight in blindness.sights
+    }
+    runs = {
+        "blind_run": places[blindness.blind],
+        "sighted_run": blindness.sighted and places[blindness.sighted],
+    }
+    return runs | {"tasks": tasks, "sentences": blindness.sentences}
+
+
+def summary_csv(summary: Summary) -> str:
+    rows = [_csv_row(summary, block, line) for block in summary.blocks for line in block.lines]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def _csv_row(summary: Summary, block: Block, line: Line) -> dict[str, Any]:
+    """New columns go at the end, so that the others keep their places."""
+    scores = {code: line.scores.get(code, _NO_FIGURE) for code in (*summary.languages, MULTILINGUAL)}
+    gap = line.gaps.get(MULTILINGUAL, _NO_FIGURE)
+    row: dict[str, Any] = {
+        "model": _inert(block.run.label),
+        "benchmark": line.benchmark.name,
+        "metric": line.metric,
+    }
+    for name, figure in (scores | {"gap": gap}).items():
+        row |= {
+            name: _number(figure.value),
+            f"{name}_low": _number(figure.low),
+            f"{name}_high": _number(figure.high),
+        }
+    row |= {"gap_items": gap.items, "gap_paired_by": gap.paired_by}
+    row |= _marks(block.run) | {"notes": _inert(" ".join(block.notes))}
+    for code, score in scores.items():
+        row |= {f"{code}_{name}": share for name, share in _shares_record(score.shares).items()}
+    row |= _settings(block.run)
+    row |= {"reader": summary.reader, "mean_of": _inert(" ".join(line.mean_of)), "group": block.group}
+    return row | {f"{code}_standing": _standing(line, code) for code in scores}
+
+
+def comparison_json(comparison: Comparison) -> str:
+    tasks = {
+        change.task: {
+            "metric": change.metric,
+            "base": _number(change.base),
+            "new": _number(change.new),
+            "change": _figure_record(change.figure),
+            **dict(zip(("base_shares", "new_shares"), map(_shares_record, change.shares), strict=False)),
+        }
+        for change in comparison.changes
+    }
+    guarded: dict[str, dict[str, Any]] = {}
+    for verdict in comparison.verdicts:
+        own = [other for other in comparison.verdicts if other.task == verdict.task]
+        guarded[verdict.task] = {
+            "worse": any(test in comparison.worse for test in own),
+            "undecided": any(test in comparison.undecided for test in own),
+            "largest_loss_not_ruled_out": _number(max(test.largest_loss * test.marks / 100 for test in own)),
+        }
+    english = {test.task: guarded[test.task] for test in comparison.verdicts if test.language == ENGLISH}
+    return _dump(
+        {
+            "worse": bool(comparison.worse),
+            "english_worse": any(task["worse"] for task in english.values()) if english else None,
+            "undecided": bool(comparison.undecided and not comparison.worse),
+            "max_loss": comparison.max_loss,
+            "tolerance": comparison.tolerance,
+            "base": _run_record(comparison.base),
+            "new": _run_record(comparison.new),
+            "languages": comparison.languages,
+            "guarded": guarded,
+            "english": english,
+            "verdict": verdict_lines(comparison),
+            "changes": change_lines(comparison),
+            "tasks": tasks,
+            "notes": comparison.notes,
+        }
+    )
+
+
+def _dump(content: dict[str, Any]) -> str:
+    return json.dumps({"format_version": FORMAT_VERSION} | content, indent=2, allow_nan=False) + "\n"
+
+
+def _run_record(run: Run) -> dict[str, Any]:
+    return {
+        "label": run.label,
+        "model": run.model,
+        "files": list(map(str, run.files)),
+        "greedy": run.greedy,
+        "same_model": run.same_model,
+        **_marks(run),
+        **_settings(run),
+    }
+
+
+def _figure_record(figure: Figure) -> dict[str, Any]:
+    record: dict[str, Any] = {end: _number(getattr(figure, end)) for end in ("value", "low", "high")}
+    if figure.left_out is not None:
+        record["left_out"] = figure.left_out
+    record["items"] = figure.items
+    if figure.paired_by:
+        record["paired_by"] = figure.paired_by
+    return record
+
+
+def _shares_record(shares: Mapping[str, float]) -> dict[str, float | None]:
+    return {key: _number(shares.get(key, math.nan)) for key in (UNREAD, CUT_OFF, REFUSED)}
+
+
+def _marks(run: Run) -> dict[str, bool]:
+    return {mark: mark in run_marks(run) for mark in (SAMPLE_MARK, PARTIAL_MARK)}
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    tasks = run.tasks.values()
+    subset = min((task.subset for task in tasks if task.subset), default=None)
+    return {"subset": subset, "blind": run.blind, "step": run.step}
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def _inert(text: str) -> str:
+    return inert_in_csv(one_line(text))
+
+
+def model_card(summary: Summary) -> str:
+    if len(summary.tabled) > 1:
+        raise InputError(f"A model card is of one model, and here are {len(summary.tabled)} runs. Name one.")
+    [block] = summary.tabled
+    results = [
+        _card_result(block, line, code)
+        for line in block.lines
+        for code, figure in line.scores.items()
+        if not math.isnan(figure.value)
+    ]
+    if not results:
+        raise InputError("This run has no score to put on a model card.")
+    name = path_hider([block.run])(block.run.model)
+    return ModelCardData(model_name=name, eval_results=results).to_yaml() + "\n"
+
+
+def _card_result(block: Block, line: Line, code: str) -> EvalResult:
+    benchmark, figure, marks = line.benchmark, line.scores[code], run_marks(block.run)
+    tasks = [block.run.of(benchmark)[part] for part in (line.mean_of if code == MULTILINGUAL else [code])]
+    language = f"mean of {upper(line.mean_of)}" if code == MULTILINGUAL else language_name(code)
+    sources = {(task.source["kind"], task.source["location"], task.source.get("revision")) for task in tasks}
+    kind, location, revision = sources.pop()
+    # Leaderboards gather scores by the dataset's id, so only a score on that very dataset may have it.
+    published = kind == "hub" and not sources and not marks
+    chosen_mean = code == MULTILINGUAL and set(line.mean_of) != set(translations(benchmark))
+    factor, hide = scale(benchmark), path_hider([block.run])
+    metric_name = Measure(benchmark, line.metric).metric_title
+    if factor == 1:
+        metric_name = f"score {metric_name}"
+    if tasks[0].reader != HEADLINE_READER:  # the hub shows a metric's name, and not its arguments
+        metric_name += f", {tasks[0].reader} reader"
+    details = {"reader": tasks[0].reader, "prompt": tasks[0].prompt and hide(tasks[0].prompt)}
+    ends = {"low": figure.low, "high": figure.high} if figure.has_interval else {}
+    return EvalResult(
+        task_type="image-text-to-text",
+        dataset_type=location if published else re.sub(r"\W+", "-", " ".join([benchmark.name, *marks])),
+        dataset_name=f"{benchmark.title} ({', '.join([language, *marks])})",
+        dataset_config="-".join(["mean", *line.mean_of]) if chosen_mean else code,
+        dataset_revision=revision if published else None,
+        dataset_args={"data": hide(data_name(tasks[0])), "version": tasks[0].version, "rows": tasks[0].rows},
+        metric_type=line.metric,
+        metric_name=metric_name,
+        metric_value=round(figure.value * factor, 2),
+        metric_args=details
+        | {name: round(end * factor, 2) for name, end in ends.items()}
+        | {name: round(100 * share, 2) for name, share in figure.shares.items() if share > 0},
+    )
