@@ -17,6 +17,7 @@ from .document import (
     Cell,
     Column,
     Document,
+    Heading,
     Legend,
     Ranking,
     in_table_order,
@@ -67,6 +68,10 @@ def latex(document: Document) -> str:
                     caption.append(element.text(_MARKS))
                 case Bullets(sentences):
                     caption += sentences
+                case Heading():
+                    pass  # a caption has none
+                case _:
+                    raise TypeError(f"LaTeX cannot show a {type(element).__name__}.")
     # The other notes are for the authors to weigh.
     caption += document.notes.caveats
     return "\n".join(

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from ..data.load import Loader
-from ..pack.benchmarks import MULTILINGUAL, translations
+from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
 from ..pack.readers import READERS
@@ -22,6 +22,7 @@ from ..stats import breakdowns
 from ..stats.causes import Cause
 from ..stats.compare import Comparison, compare_runs
 from ..stats.estimates import scale
+from ..stats.notes import language_name
 from ..stats.ranking import Standing
 from ..stats.summary import Block, Line, Summary
 from . import sections, verdicts
@@ -29,6 +30,7 @@ from .browser import ItemBrowser, item_browser
 from .document import (
     ABSENT,
     BenchmarkTable,
+    ByBenchmark,
     Cell,
     Document,
     Heading,
@@ -66,22 +68,22 @@ class Curves(NamedTuple):
 
 class Gaps(NamedTuple):
     tables: Sequence[BenchmarkTable]
-    runs: Sequence[str]  # the titles of BASE and NEW, where each language has a row for both
     legend: Legend
 
 
-class Changes(NamedTuple):
-    tables: Sequence[BenchmarkTable]
-    notes: Notes
+class Loss(NamedTuple):
+    benchmark: Benchmark
+    language: str
+    gap: Cell
+    causes: Sequence[Cause]
 
 
 class Losses(NamedTuple):
-    runs: Sequence[tuple[str, Sequence[tuple[Measure, Row, Sequence[Cause]]]]]  # each with its title
+    by_run: Sequence[Sequence[Loss]]
 
 
 class Breakdowns(NamedTuple):
-    run: str
-    place: int
+    run: int  # its place among the featured runs
     parts: Sequence[Table]
     agreement: Table
     reading: Table
@@ -111,23 +113,26 @@ def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
     browser = item_browser([block.run for block in featured], hide, loader, download)
     document = _document(summary, ranking, headline, comparison, featured, browser)
 
+    def without_paths(value: object) -> object:
+        return hide(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: (
-            hide(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-        ),
+        finalize=without_paths,
     )
     environment.filters |= {"kind": lambda element: type(element).__name__, "in_page_order": _in_page_order}
     environment.globals |= {
         "Axis": Axis,
         "spans": spans,
         "marks": _MARKS,
+        "language_name": language_name,
+        "featured": [block.title for block in featured],
         "two": len(summary.tabled) == 2,
-        "leader": featured[0].title if len(summary.tabled) > 2 else "",
+        "many": len(summary.tabled) > 2,
         "plotted": "curves" if summary.tabled_sweeps else "gaps",
         "downloads": _urls(summary_plot(summary), "pdf", "svg"),
     }
@@ -159,7 +164,7 @@ def _document(
     else:
         scores = [_language_gaps(summary, notes)]
         if comparison:
-            scores.append(Section("change", "Change", [_changes(summary, comparison)]))
+            scores.append(_changes(summary, comparison))
         if len(blocks) == 2:
             scores.append(Section("ranking", "", [Heading("Side by side"), *ranked]))
     outline = [
@@ -217,8 +222,7 @@ def _urls(plot: Plot, *file_formats: str) -> dict[str, str]:
 
 
 def _language_gaps(summary: Summary, notes: Notes) -> Section:
-    runs = [block.title for block in summary.tabled] if len(summary.tabled) == 2 else []
-    gaps = Gaps(sections.language_tables(summary, summary.tabled), runs, sections.language_legend(summary))
+    gaps = Gaps(sections.language_tables(summary, summary.tabled), sections.language_legend(summary))
     if any(line.gaps for block in summary.tabled for line in block.lines):
         return Section("gaps", "Gaps", [Heading("Scores and gaps to English"), gaps, notes])
     return Section("gaps", "Scores", [Heading("Scores"), gaps, notes])
@@ -236,11 +240,11 @@ def _mean_gaps(summary: Summary, ranking: Ranking) -> Section:
                 rows.append(Row(label, [sections.gap_cell(line, MULTILINGUAL)]))
         if rows:
             tables.append(BenchmarkTable(measure, [sections.GAP], rows))
-    elements = [Heading("Gap of the mean to English"), Gaps(tables, [], sections.language_legend(summary))]
+    elements = [Heading("Gap of the mean to English"), Gaps(tables, sections.language_legend(summary))]
     return Section("gaps", "Gaps", elements if tables else [])
 
 
-def _changes(summary: Summary, comparison: Comparison) -> Changes:
+def _changes(summary: Summary, comparison: Comparison) -> Section:
     # A translation without rotations gives a benchmark two metrics, and so two tables.
     rows: dict[Measure, list[Row]] = {}
     for change in comparison.changes:
@@ -250,19 +254,20 @@ def _changes(summary: Summary, comparison: Comparison) -> Changes:
         BenchmarkTable(measure, ["Change"], rows[measure], summary.mean or translations(measure.benchmark))
         for measure in rows
     ]
-    return Changes(tables, Notes(comparison.notes))
+    legend = Legend(["NEW less BASE in each language, paired on the items that both have."])
+    elements = [Heading("Change from BASE to NEW"), legend, ByBenchmark(tables), Notes(comparison.notes)]
+    return Section("change", "Change", elements)
 
 
 def _losses(featured: Sequence[Block]) -> Section:
-    runs = []
-    for block in featured:
-        losses = []
+    by_run: list[list[Loss]] = [[] for _ in featured]
+    for block, losses in zip(featured, by_run, strict=True):
         for gap in verdicts.tested_gaps(block):
             if causes := gap.causes(block):
-                row = language_row(gap.code, [sections.gap_cell(gap.line, gap.code)])
-                losses.append((Measure(gap.line.benchmark, gap.line.metric), row, causes))
-        runs.append((block.title, losses))
-    return Section("why", "Why", [Losses(runs)] if any(losses for _, losses in runs) else [])
+                losses.append(
+                    Loss(gap.line.benchmark, gap.code, sections.gap_cell(gap.line, gap.code), causes)
+                )
+    return Section("why", "Why", [Losses(by_run)] if any(by_run) else [])
 
 
 def _each_run(summary: Summary) -> list[object]:
@@ -291,7 +296,7 @@ def _breakdowns(summary: Summary, featured: Sequence[Block]) -> list[object]:
             "Same answer", ["All", *(f"EN and {language_title(code)}" for code in others)], agreement
         )
         read = Table("Benchmark", [language_title(code) for code in codes], reading)
-        elements.append(Breakdowns(block.title, place, parts, agreeing, read))
+        elements.append(Breakdowns(place, parts, agreeing, read))
     return elements
 
 

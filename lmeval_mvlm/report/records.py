@@ -127,7 +127,6 @@ def summary_csv(summary: Summary) -> str:
 
 
 def _csv_row(summary: Summary, block: Block, line: Line) -> dict[str, Any]:
-    """New columns go at the end, so that the others keep their places."""
     scores = {code: line.scores.get(code, _NO_FIGURE) for code in (*summary.languages, MULTILINGUAL)}
     gap = line.gaps.get(MULTILINGUAL, _NO_FIGURE)
     row: dict[str, Any] = {

@@ -43,7 +43,7 @@ _WITHOUT_DATA = {"hub": "Hugging Face datasets", "saved": "saved replies"}
 
 
 def summary_document(summary: Summary, explained: bool = True) -> Document:
-    """What the terminal, Markdown and LaTeX show. The causes take longer than the table."""
+    """For the terminal and Markdown. A paper's table is not `explained` by blind runs and causes."""
     title = source = ""
     if len(summary.tabled) > 1:
         table = ranking(summary)

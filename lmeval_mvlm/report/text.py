@@ -74,8 +74,7 @@ def gate_text(gate: GateDocument) -> str:
         rows.append([*names, *figures, Text(change.interval), Text(change.items)])
         for name in share_names(scores):
             rows.append([Text(), Text(name), *(Text(cell.shares.get(name, ""), "yellow") for cell in scores)])
-    widths = [2 + max(text.cell_len for text in column) for column in zip_longest(*rows, fillvalue=Text())]
-    widths[0] -= 2
+    widths = _column_widths(rows)
     console = Console()
     with console.capture() as captured:
         _print_lines(console, [f"BASE {gate.base}", f"NEW  {gate.new}"], "bold")
@@ -98,11 +97,11 @@ def _print_stacked(console: Console, tables: Sequence[BenchmarkTable]) -> None:
         titles += [title, "95%"]
     head = [Text(title) for title in (*titles, *map(str.capitalize, shares))]
     bodies = [[_language_texts(row, shares) for row in table.rows] for table in tables]
-    widths = []
-    for place, heading in enumerate(head):
-        column = [texts[place] for body in bodies for texts in body]
-        width = max(text.cell_len for text in (heading, *column)) + (2 if place else 0)
-        widths.append(width if any(text.plain.strip() for text in column) else 0)
+    rows = [texts for body in bodies for texts in body]
+    widths = _column_widths([head, *rows])
+    for place in range(len(head)):
+        if not any(texts[place].plain.strip() for texts in rows):
+            widths[place] = 0
     console.print()
     _print_row(console, head, widths)
     _print_rule(console, sum(widths))
@@ -185,6 +184,14 @@ def _marked(cell: Cell) -> Text:
     standing = cell.standing or Standing.WORSE
     text = Text(cell.text, _STANDING_STYLES.get(standing, _SIGN_STYLES[cell.sign]))
     return text if cell.sign else Text.assemble(text, _TERMINAL_MARKS.get(standing, " "))
+
+
+def _column_widths(rows: Sequence[Sequence[Text]]) -> list[int]:
+    """With two spaces between the columns."""
+    first, *others = (
+        max(text.cell_len for text in column) for column in zip_longest(*rows, fillvalue=Text())
+    )
+    return [first, *(width + 2 for width in others)]
 
 
 def _print_row(console: Console, texts: Sequence[Text], widths: Sequence[int]) -> None:

@@ -1,15 +1,21 @@
 """The table and the plot in each format."""
 
 import csv
+import html
 import json
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
 
 from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.report import report_runs
+from lmeval_mvlm.report.plot import summary_plot
+from lmeval_mvlm.runs.opening import load_runs
+from lmeval_mvlm.stats.summary import summarise
 from tests.report.making import HOSTILE, answering, as_a_terminal, edit_results, reported
 from tests.support import evaluate, mvlm
 
@@ -85,8 +91,8 @@ def test_a_name_stays_text_in_the_terminal(hostile):
 
 
 def test_a_name_stays_text_in_markdown(hostile, tmp_path):
-    html = MarkdownIt().enable("table").render(written(hostile, tmp_path / "table.md"))
-    title = ElementTree.fromstring(f"<body>{html}</body>").find("p/strong")
+    body = MarkdownIt().enable("table").render(written(hostile, tmp_path / "table.md"))
+    title = ElementTree.fromstring(f"<body>{body}</body>").find("p/strong")
     assert title.text == HOSTILE.replace("\x1b", " ") + " (sample)"
 
 
@@ -129,3 +135,28 @@ def test_a_run_ends_with_its_table_and_page(pope, capsys):
     assert "POPE F1" in out
     assert str(results.with_name("report.html")) in out
     assert "data:image/webp" in results.with_name("report.html").read_text()
+
+
+@pytest.mark.parametrize("others", [0, 1, 2])
+def test_every_note_reaches_every_format(pope, tmp_path, others):
+    runs = [pope, *(shutil.copytree(pope, tmp_path / f"other{number}") for number in range(others))]
+    edit_results(pope, lambda content: content["configs"]["pope_de"]["metadata"].update(subset=0.5))
+    files = [tmp_path / f"report.{suffix}" for suffix in ("md", "tex", "html")]
+    code, terminal, err = mvlm("report", *runs, *(f"--out={file}" for file in files))
+    assert code == 0, err
+    notes = {note for run in reported(*runs) for note in run["notes"]}
+    assert len(notes) > 1
+    for text in (terminal, *(html.unescape(file.read_text()) for file in files)):
+        assert {note for note in notes if note not in text.replace("\\", "")} == set()
+
+
+def test_the_plot_draws_the_figures_of_the_table(pope):
+    summary = summarise(load_runs([pope]))
+    [panel] = summary_plot(summary).panels
+    panel.draw(axes := Figure().add_subplot())
+    gaps = reported(pope)[0]["benchmarks"]["pope"]["gaps"].values()
+    intervals, dots = axes.lines[0:10:2], axes.lines[1:10:2]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["DE", "ES", "FR", "IT", "Mean"]
+    for place, (gap, interval, dot) in enumerate(zip(gaps, intervals, dots, strict=True)):
+        assert list(interval.get_xdata()) == pytest.approx([100 * gap["low"], 100 * gap["high"]])
+        assert list(dot.get_xydata()[0]) == pytest.approx([100 * gap["value"], place])
