@@ -14,4 +14,5 @@ def export(
     """Write the tasks into lm-eval's source, for a pull request."""
     from ..harness.export import export_tasks
 
-    print(f"Wrote {export_tasks(checkout)} and its row in the table of tasks.")
+    folder, *files = export_tasks(checkout)
+    print(f"Wrote {checkout / folder} and its line in {', '.join(files)}.")

@@ -1,1 +1,1 @@
-"""All that reaches into lm-eval: the start-up hook, the task files, its evaluator and the export."""
+"""All that reaches into lm-eval: the start-up hook, the task class, the task files and the export."""

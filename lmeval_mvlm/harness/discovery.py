@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import re
 import sys
 from collections.abc import Callable, Collection, Mapping
 from contextvars import ContextVar
@@ -11,11 +12,10 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..backends.request import RunError
-from ..pack.benchmarks import SUITE, benchmarks
+from ..pack.benchmarks import benchmarks
 from ..pack.errors import InputError
 from ..pack.languages import languages
 from ..pack.tasks import groups, tasks
-from .export import contribution
 from .task_files import HEADER, task_files, write_files
 
 if TYPE_CHECKING:
@@ -35,32 +35,31 @@ def task_manager(metadata: Mapping[str, Any], names: Collection[str] = ()) -> An
     from lm_eval.tasks import TaskManager
 
     add_tasks()
-    return TaskManager(include_path=_current_tasks(names), include_defaults=False, metadata=dict(metadata))
+    return TaskManager(include_path=_task_folder(names), include_defaults=False, metadata=dict(metadata))
 
 
 def add_tasks() -> None:
     """Have every task manager that indexes lm-eval's own tasks index ours too."""
     from lm_eval.tasks import TaskManager
 
-    if hasattr(TaskManager, "_has_mvlm"):
+    if hasattr(TaskManager, "has_mvlm"):
         return
     initialise, load = TaskManager.__init__, TaskManager.load
     signature = inspect.signature(initialise)
     # Fails now, before anything is changed, if these two parameters have gone.
     signature.bind_partial(include_path=None, include_defaults=True)
-    logging.getLogger("lm_eval.tasks._index").addFilter(_is_news)
-    if {"lm_eval", "lm-eval"} & {Path(it).name for it in sys.orig_argv[:3]}:
-        sys.excepthook = partial(_say_once, sys.excepthook)
+    logging.getLogger("lm_eval.tasks._index").addFilter(_is_worth_logging)
+    if any(Path(word).name in ("lm_eval", "lm-eval") for word in sys.orig_argv[:3]):
+        sys.excepthook = partial(_without_traceback, sys.excepthook)
 
     @wraps(initialise)
-    def initialise_with_ours(*args: Any, **kwargs: Any) -> None:
+    def initialise_with_mvlm(*args: Any, **kwargs: Any) -> None:
         call = signature.bind(*args, **kwargs)
         if call.arguments.get("include_defaults", True):
             given = call.arguments.get("include_path") or []
             folders = list(given) if isinstance(given, list | tuple) else [given]
             # lm-eval lets a later folder override an earlier one, and its own tasks come first.
-            call.arguments["include_path"] = [_current_tasks(), *folders]
-            _mention_another_export(Path(inspect.getfile(TaskManager)).parent / SUITE)
+            call.arguments["include_path"] = [_task_folder(), *folders]
         initialise(*call.args, **call.kwargs)
 
     @wraps(load)
@@ -70,10 +69,12 @@ def add_tasks() -> None:
             loaded = load(*args, **kwargs)
         finally:
             LOADERS.reset(sharing)
-        _mark_sample_groups(loaded)
+        _mark_groups(loaded)
         return loaded
 
-    TaskManager.__init__, TaskManager.load, TaskManager._has_mvlm = initialise_with_ours, load_together, True
+    TaskManager.__init__ = initialise_with_mvlm
+    TaskManager.load = load_together
+    TaskManager.has_mvlm = True
 
 
 def add_models() -> None:
@@ -85,52 +86,57 @@ def add_models() -> None:
             model_registry.register(name, target=target)
 
 
-def _say_once(usual: Callable[..., None], kind: type, error: BaseException, trace: object) -> None:
+def _without_traceback(
+    excepthook: Callable[..., None], kind: type, error: BaseException, trace: object
+) -> None:
     """Under lm-eval's own command, an error that is meant for the user needs no traceback."""
     if isinstance(error, InputError | RunError):
         print(f"mvlm: {error}", file=sys.stderr)
     else:
-        usual(kind, error, trace)
+        excepthook(kind, error, trace)
 
 
-def _current_tasks(names: Collection[str] = ()) -> str:
+def _task_folder(names: Collection[str] = ()) -> str:
     """A folder with the files of these tasks or of all, the user's own benchmarks and languages too."""
-    files, members, needed = task_files(benchmarks(), languages()), groups(), list(names)
-    for name in needed:
-        needed += members.get(name, ())
-    unused = {*tasks(), *members}.difference(needed) if names else ()
-    return _written(tuple(it for it in files.items() if Path(it[0]).stem not in unused)).name
+    files = task_files(benchmarks(), languages())
+    if names:
+        members, needed = groups(), list(names)
+        for name in needed:
+            needed += members.get(name, ())
+        unused = {*tasks(), *members}.difference(needed)
+        files = {path: text for path, text in files.items() if Path(path).stem not in unused}
+    return _temporary_folder(tuple(files.items())).name
 
 
 @cache
-def _written(files: tuple[tuple[str, str], ...]) -> TemporaryDirectory[str]:
+def _temporary_folder(files: tuple[tuple[str, str], ...]) -> TemporaryDirectory[str]:
     folder = TemporaryDirectory(prefix="mvlm-tasks-")
     write_files(dict(files), Path(folder.name))
     return folder
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """lm-eval warns of each task that two folders have. Between two generations of ours, that is noise."""
-    files = [it for it in record.args or () if isinstance(it, Path) and it.is_file()]
-    return len(files) != 2 or not all(it.read_bytes().startswith(HEADER.encode()) for it in files)
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """lm-eval warns of each task that two folders have. That is noise where both define it alike."""
+    files = [value for value in record.args or () if isinstance(value, Path) and value.is_file()]
+    if len(files) != 2:
+        return True
+    first, second = files
+    text = first.read_bytes()
+    if not text.startswith(HEADER.encode()) or text != second.read_bytes():
+        return True
+    include = re.search(r"^include: (.+)$", text.decode(), re.MULTILINE)
+    if not include:
+        return False
+    return (first.parent / include[1]).read_bytes() != (second.parent / include[1]).read_bytes()
 
 
-@cache
-def _mention_another_export(folder: Path) -> None:
-    for name, text in contribution().items() if (folder / f"{SUITE}.yaml").is_file() else ():
-        if not (folder / name).is_file() or (folder / name).read_bytes() != text.encode():
-            print(
-                f"lmeval-mvlm: the export in {folder} differs from the installed package (first: {name}). "
-                "The package's tasks are used. Export again, or set MVLM_HOOK=0 to use the export's.",
-                file=sys.stderr,
-            )
-            return
-
-
-def _mark_sample_groups(loaded: Any) -> None:
-    """A task can mark its own row of the table as a sample's, but cannot reach its group's."""
+def _mark_groups(loaded: Any) -> None:
+    """A task can mark its own row of the table, as in `(sample)`, but cannot reach its group's."""
     # Every load comes through here, whoever's tasks it has, so no shape of it may raise.
-    for group in loaded.get("groups", {}).values() if isinstance(loaded, Mapping) else ():
-        members: list[Any] = getattr(group, "get_all_tasks", list)()
-        if marks := {task.sample_mark for task in members if hasattr(task, "sample_mark")}:
-            group.alias = f"{group.name} {marks.pop()}"
+    if not isinstance(loaded, Mapping):
+        return
+    for group in loaded.get("groups", {}).values():
+        members = group.get_all_tasks() if hasattr(group, "get_all_tasks") else []
+        marks = [task.table_mark for task in members if hasattr(task, "table_mark")]
+        if marks:
+            group.alias = f"{group.name} {marks[0]}"

@@ -1,93 +1,111 @@
-"""The lm-eval task class and its hooks: what a task file cannot say on its own."""
+"""The lm-eval task class. It loads the data under the user's settings, and runs its task file's hooks."""
 
 import logging
 import math
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial, wraps
 from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from lm_eval.api.task import ConfigurableTask
+from PIL import Image
 
 from ..backends.lm import BlindContext, DefaultCap
 from ..data.load import Loader
 from ..data.task import MAX_NEW_TOKENS, Task
-from ..pack.benchmarks import Benchmark, benchmarks
+from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
-from ..pack.hooks import read_doc
+from ..pack.hooks import image_placeholders
+from ..pack.images import Picture
 from ..pack.items import Doc, Item
-from ..pack.languages import get_language
 from ..pack.metrics import Outcome, get_metric, why_nan
-from ..pack.prompts import IMAGE_PLACEHOLDER, build_prompt
-from ..pack.readers import READERS
-from ..pack.settings import (
-    read_settings,
-)
+from ..pack.prompts import IMAGE_PLACEHOLDER
+from ..pack.settings import PROMPTS, read_settings
+from ..pack.tasks import parse_task
 from .discovery import LOADERS
+from .task_files import dataset_config
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
 
-
-def doc_to_text(doc: Doc) -> str:
-    kind, language = benchmarks()[doc["benchmark"]].kind, get_language(doc["language"])
-    return IMAGE_PLACEHOLDER + build_prompt(kind, Item.from_doc(doc), language, doc["prompt"])
-
-
-def _filter(reader: str, replies: Sequence[list[str]], docs: list[Doc]) -> list[str]:
-    kind = benchmarks()[docs[0]["benchmark"]].kind
-    return [read_doc(reply[0], doc, reader, kind) for reply, doc in zip(replies, docs, strict=True)]
+# About 1 GB. Stock back ends come back to an image at scattered times, so recent ones stay decoded.
+_KEPT_PIXELS = 250_000_000
+_decoded = WeakKeyDictionary[Picture, Image.Image]()
+# The pictures of the loaded tasks, by digest. lm-eval hashes and logs each doc, so a doc has only digests.
+_pictures = WeakValueDictionary[str, Picture]()
 
 
-multilingual_filter, vlmevalkit_filter = (partial(_filter, it) for it in READERS)
+class LazyImage(Image.Image):
+    """An RGB image that holds no pixels, because lm-eval builds every request before it sends the first.
+
+    A back end that reads `picture` need never touch the pixels.
+    """
+
+    def __init__(self, picture: Picture) -> None:
+        super().__init__()
+        self.picture, self._mode = picture, "RGB"
+        self.readonly = 1  # Pillow then copies the shared pixels before it writes
+        del self._im, self._size
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("_im", "_size"):
+            raise AttributeError(name)
+        if self.picture not in _decoded:
+            while sum(image.width * image.height for image in _decoded.values()) > _KEPT_PIXELS:
+                del _decoded[next(iter(_decoded))]
+            _decoded[self.picture] = self.picture.decode()
+        return getattr(_decoded[self.picture], name)
+
+
+def doc_to_image(doc: Doc) -> list[Image.Image]:
+    """The doc's images as upright RGB, each decoded when a back end first needs its pixels."""
+    return [LazyImage(_pictures[digest]) for digest in Item.from_doc(doc).images]
 
 
 class _Docs(list[Doc]):
     """A plain list is much quicker to walk than a `datasets.Dataset`, of which lm-eval needs only this."""
 
-    features = property(lambda docs: docs[0])
+    @property
+    def features(self) -> Doc:
+        return self[0]
 
 
 class MvlmTask(ConfigurableTask):  # type: ignore[misc]
     def __init__(self, config: dict[str, Any]) -> None:
+        config = {key: value for key, value in config.items() if key != "class"}
+        name = "{benchmark}_{language}".format_map(config["dataset_kwargs"])
+        _require_declared_dataset(name, config)
         settings = read_settings(config["metadata"])
         loader = LOADERS.get({}).setdefault(settings.data, Loader(settings.data))
-        self.asked = Task("{benchmark}_{language}".format_map(config["dataset_kwargs"]), loader, settings)
-        benchmark = self.asked.benchmark
+        self.task = task = Task(name, loader, settings)
+        for item in task.items:
+            for picture in task.pictures(item):
+                _pictures[picture.digest] = picture
         warn = cache(partial(logger.warning, "%s: %s", config["task"]))  # each once
-        for note in self.asked.notes:
+        for note in task.notes:
             warn(f"{note}.")
 
-        def process_results(doc: Doc, readings: list[str]) -> dict[str, Outcome]:
-            # Every metric gets every row: lm-eval drops one that it lacks from its denominator.
-            outcome = Outcome.of(benchmark, Item.from_doc(doc), readings[0])
-            return dict.fromkeys(benchmark.metrics, outcome)
-
-        config = {key: value for key, value in config.items() if key != "class"}
         # Replaced, not updated: lm-eval merges the model's arguments, any key among them, into it.
-        config["metadata"] = self.asked.metadata
-        config["metric_list"] = [_metric(benchmark, m, warn) for m in benchmark.metrics]
-        config["process_results"] = process_results
+        config["metadata"] = task.metadata
+        config["metric_list"] = [_bound(entry, task.benchmark, warn) for entry in config["metric_list"]]
+        if settings.data:
+            # The results must not name a dataset that was not read. `metadata.source` has the one that was.
+            keywords = {"benchmark": task.benchmark.name, "language": task.language.code}
+            config |= {"dataset_path": None, "dataset_name": None, "dataset_kwargs": keywords}
+        if settings.prompt not in PROMPTS:
+            config["doc_to_text"] = _prompt_file_hook(task)
+        if settings.blind:
+            # lm-eval then builds text requests, which each of its back ends takes.
+            config["doc_to_image"] = None
+        if task.marks:
+            self.table_mark = f"({', '.join(task.marks)})"
+            config["task_alias"] = f"{config['task']} {self.table_mark}"
         super().__init__(config=config)
         # `--gen_kwargs` comes later, and puts a plain number in its place.
         if self.config.generation_kwargs.get("max_gen_toks") == MAX_NEW_TOKENS:
             self.config.generation_kwargs["max_gen_toks"] = DefaultCap(MAX_NEW_TOKENS)
-        if settings.blind:
-            # lm-eval then builds text requests, which each of its back ends takes.
-            self.config.doc_to_image, self.MULTIMODAL = None, False
-        if marks := self.asked.marks:
-            self.sample_mark = f"({', '.join(marks)})"
-            self.config.task_alias = f"{self.config.task} {self.sample_mark}"
 
     def download(self, dataset_kwargs: dict[str, Any], **kwargs: Any) -> None:
-        self.dataset = {self.config.test_split: _Docs(self.asked.docs())}
-
-    def doc_to_text(self, doc: Doc, doc_to_text: Any = None) -> str:
-        item = Item.from_doc(doc)
-        return IMAGE_PLACEHOLDER * len(self.asked.pictures(item)) + self.asked.prompt(item)
-
-    def doc_to_image(self, doc: Doc, doc_to_image: Any = None) -> list[Any]:
-        from .lazy_image import LazyImage  # Pillow is slow to import
-
-        return list(map(LazyImage, self.asked.pictures(Item.from_doc(doc))))
+        self.dataset = {self.config.test_split: _Docs(self.task.docs())}
 
     def fewshot_docs(self) -> None:
         return None
@@ -96,52 +114,89 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         if self.config.num_fewshot:
             raise InputError(f"{self.task_name} is zero-shot. Remove `num_fewshot`.")
         # Not lm-eval's `description`, which would be read as a template.
-        if self.asked.system:
+        if self.task.system:
             if options.get("system_instruction"):
                 raise InputError("The prompt file has a `system` text. Leave out --system_instruction.")
-            options["system_instruction"] = self.asked.system
-        decoding, template = self.config.generation_kwargs, options.get("chat_template")
+            options["system_instruction"] = self.task.system
+        self._keep_greedy(options.get("chat_template"))
+        # lm-eval's request cache ignores our settings, and would pair old prompts with new data.
+        options["cache_requests"] = False
+        super().build_all_requests(**options)
+
+    def _keep_greedy(self, chat_template: Any) -> None:
+        """A task never sees the model, so its chat template has to tell which kind of back end it is."""
+        decoding = self.config.generation_kwargs
         # A real question, because a real chat template may fail on any other message.
         message = {"role": "user", "content": self.doc_to_text(self.eval_docs[0])}
         # The template of lm-eval's API clients gives messages, not text.
-        if not template or isinstance(template([message]), str):
+        if not chat_template or isinstance(chat_template([message]), str):
             # Local back ends would keep a checkpoint's own penalty. Servers may refuse the key.
             decoding.setdefault("repetition_penalty", 1.0)
-        else:
-            # openai-chat-completions sends 1 to any model that has a "5" in its name.
-            sent = template.__self__._create_payload([], gen_kwargs=dict(decoding))
-            if sent.get("temperature") and not decoding["temperature"]:
-                raise InputError("Not greedy. Use --model local-chat-completions.")
-            if not decoding["until"]:
-                # lm-eval would send an empty list, on which `transformers serve` fails.
-                decoding.setdefault("stop", None)
-        # lm-eval's request cache ignores our settings, and would pair old prompts with new data.
-        super().build_all_requests(**options | {"cache_requests": False})
+            return
+        # openai-chat-completions sends 1 to any model that has a "5" in its name.
+        payload = chat_template.__self__._create_payload([], gen_kwargs=dict(decoding))
+        if payload.get("temperature") and not decoding["temperature"]:
+            raise InputError("Not greedy. Use --model local-chat-completions.")
+        if not decoding["until"]:
+            # lm-eval would send an empty list, on which `transformers serve` fails.
+            decoding.setdefault("stop", None)
 
     def fewshot_context(self, doc: Doc, *args: Any, **options: Any) -> Any:
         context = super().fewshot_context(doc, *args, **options)
-        if isinstance(context, str):
-            return BlindContext.of(context, self.doc_to_text(doc)) if self.asked.settings.blind else context
-        # The API back ends attach the image themselves, and would send the placeholder as text.
-        return context._replace(prompt=context.prompt.replace(IMAGE_PLACEHOLDER, ""))
+        if not isinstance(context, str):
+            # The API back ends attach the image themselves, and would send the placeholder as text.
+            return context._replace(prompt=context.prompt.replace(IMAGE_PLACEHOLDER, ""))
+        if self.task.settings.blind:
+            return BlindContext.of(context, self.doc_to_text(doc))
+        return context
 
     def apply_filters(self) -> None:
         # The replies are in. With an image left in a request, lm-eval would PNG-encode it for each log line.
-        for it in self.instances:
-            it.arguments = it.arguments[:2]
-            if not self.asked.settings.blind:
-                it.arguments += ({"visual": [it.doc["image"]]},)
-            if ending := getattr(it.resps[0], "ending", None):
-                it.doc["ending"] = ending
+        for request in self.instances:
+            request.arguments = request.arguments[:2]
+            if not self.task.settings.blind:
+                request.arguments += ({"visual": [request.doc["image"]]},)
+            if ending := getattr(request.resps[0], "ending", None):
+                request.doc["ending"] = ending
         super().apply_filters()
 
+    def process_results(self, doc: Doc, results: list[str]) -> dict[str, Any]:
+        # lm-eval would take the mean of a metric that the task file leaves out, and an outcome has none.
+        outcomes, listed = super().process_results(doc, results), self.aggregation()
+        return {name: outcome for name, outcome in outcomes.items() if name in listed}
 
-def _metric(benchmark: Benchmark, name: str, warn: Any) -> dict[str, Any]:
-    metric = get_metric(benchmark, name)
 
-    def aggregate(outcomes: Sequence[Outcome]) -> float:
-        if math.isnan(value := metric(outcomes)):
-            warn(why_nan(name, metric, outcomes[0].reading))
+def _require_declared_dataset(name: str, config: dict[str, Any]) -> None:
+    """The loader reads what the benchmark declares, so a task file must not say anything else."""
+    benchmark, language = parse_task(name)
+    for key, declared in dataset_config(benchmark, language.code).items():
+        if config.get(key) != declared:
+            raise InputError(
+                f"The task file of {config['task']} has `{key}: {config.get(key)}`, but lmeval-mvlm has "
+                f"`{declared}`. Give other data with the `data` setting. If the file is old, export again."
+            )
+
+
+def _prompt_file_hook(task: Task) -> Callable[[Doc], str]:
+    def doc_to_text(doc: Doc) -> str:
+        """The question in the frame of the user's prompt file."""
+        return image_placeholders(doc) + task.prompt(Item.from_doc(doc))
+
+    return doc_to_text
+
+
+def _bound(entry: dict[str, Any], benchmark: Benchmark, warn: Callable[[str], None]) -> dict[str, Any]:
+    """An entry of `metric_list` whose aggregation gets the entry's `subtasks`, and says why it is NaN."""
+    name, hook = entry["metric"], entry.get("aggregation")
+    if not callable(hook):
+        return entry
+    keywords = {"subtasks": entry["subtasks"]} if "subtasks" in entry else {}
+
+    @wraps(hook)
+    def aggregate(outcomes: Sequence[Outcome]) -> Any:
+        value = hook(outcomes, **keywords)
+        if name in benchmark.metrics and math.isnan(value):
+            warn(why_nan(name, get_metric(benchmark, name), outcomes[0].reading))
         return value
 
-    return {"metric": name, "aggregation": aggregate, "higher_is_better": metric.rises}
+    return entry | {"aggregation": aggregate}

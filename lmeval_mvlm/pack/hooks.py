@@ -1,9 +1,47 @@
-"""What is done with a doc, by lm-eval's task files and by `mvlm run` and `mvlm score` alike."""
+"""What lm-eval's task files name with `!function`: a doc's prompt, the readers, and the metrics.
 
+Each needs only its arguments, so a task file of your own can use any of them.
+"""
+
+from collections.abc import Sequence
+
+from .benchmarks import benchmarks
 from .items import IN_REASONING, REFUSED, UNREAD, Doc, Item
 from .kinds import Kind
-from .readers import MULTILINGUAL
-from .settings import ENGLISH_PROMPT
+from .languages import get_language
+from .metrics import METRICS, Outcome, subtask_sum
+from .prompts import IMAGE_PLACEHOLDER, build_prompt
+from .readers import MULTILINGUAL, VLMEVALKIT
+from .settings import BLIND, ENGLISH_PROMPT
+
+
+def doc_to_text(doc: Doc) -> str:
+    """The question in the frame that the `prompt` setting names."""
+    kind = benchmarks()[doc["benchmark"]].kind
+    text = build_prompt(kind, Item.from_doc(doc), get_language(doc["language"]), doc["prompt"])
+    return image_placeholders(doc) + text
+
+
+def image_placeholders(doc: Doc) -> str:
+    """Where lm-eval's back ends put the doc's images."""
+    if doc.get(BLIND):
+        return ""
+    return "".join(IMAGE_PLACEHOLDER for _ in Item.from_doc(doc).images)
+
+
+def multilingual_filter(replies: Sequence[list[str]], docs: Sequence[Doc]) -> list[str]:
+    """The answer in each reply, in the doc's language or in English."""
+    return _read_all(replies, docs, MULTILINGUAL)
+
+
+def vlmevalkit_filter(replies: Sequence[list[str]], docs: Sequence[Doc]) -> list[str]:
+    """The answer in each reply, as VLMEvalKit finds it without its judge."""
+    return _read_all(replies, docs, VLMEVALKIT)
+
+
+def _read_all(replies: Sequence[list[str]], docs: Sequence[Doc], reader: str) -> list[str]:
+    kind = benchmarks()[docs[0]["benchmark"]].kind
+    return [read_doc(reply[0], doc, reader, kind) for reply, doc in zip(replies, docs, strict=True)]
 
 
 def read_doc(reply: str, doc: Doc, reader: str, kind: Kind) -> str:
@@ -13,3 +51,43 @@ def read_doc(reply: str, doc: Doc, reader: str, kind: Kind) -> str:
     # Saved replies record no prompt, and may well have had the English one.
     english_frame = doc.get("frame", doc["prompt"]) in (None, ENGLISH_PROMPT)
     return kind.read(reply, Item.from_doc(doc), doc["language"], reader, english_frame)
+
+
+def process_results(doc: Doc, readings: Sequence[str]) -> dict[str, Outcome]:
+    """Every metric gets every row, because lm-eval drops one that it lacks from its denominator."""
+    benchmark = benchmarks()[doc["benchmark"]]
+    outcome = Outcome.of(benchmark, Item.from_doc(doc), readings[0])
+    return dict.fromkeys(benchmark.metrics, outcome)
+
+
+# The aggregations. Each metric of `METRICS` has one under its own name.
+
+
+def acc(outcomes: Sequence[Outcome]) -> float:
+    """The share of right answers, with the options in their original order."""
+    return METRICS["acc"](outcomes)
+
+
+def circular_acc(outcomes: Sequence[Outcome]) -> float:
+    """The share of questions that are right in every rotation of their options."""
+    return METRICS["circular_acc"](outcomes)
+
+
+def f1(outcomes: Sequence[Outcome]) -> float:
+    """F1 over all the rows, with yes as the positive class."""
+    return METRICS["f1"](outcomes)
+
+
+def yes_ratio(outcomes: Sequence[Outcome]) -> float:
+    """The share of replies that are read as yes."""
+    return METRICS["yes_ratio"](outcomes)
+
+
+def unread(outcomes: Sequence[Outcome]) -> float:
+    """The share of replies in which no answer is found."""
+    return METRICS["unread"](outcomes)
+
+
+def sum_of_subtasks(outcomes: Sequence[Outcome], subtasks: Sequence[str]) -> float:
+    """The sum of 100 × accuracy + 100 × the share of pairs with both questions right."""
+    return subtask_sum(subtasks)(outcomes)

@@ -14,7 +14,7 @@ from PIL import Image
 
 from lmeval_mvlm.backends.lm import ServerLM
 from lmeval_mvlm.backends.request import RunError
-from lmeval_mvlm.harness.lazy_image import LazyImage
+from lmeval_mvlm.harness.task import LazyImage
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.standin import HANG_UP, completion, image_of, standin, text_of
 from tests.support import evaluate, store_picture

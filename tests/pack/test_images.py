@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lmeval_mvlm.harness.lazy_image import LazyImage
+from lmeval_mvlm.harness.task import LazyImage
 from tests.support import store_picture
 
 
