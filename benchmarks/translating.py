@@ -31,21 +31,25 @@ MVLM = [sys.executable, "-c", "from lmeval_mvlm.cli import main; main()"]
 def write_copies(loader: Loader, times: int, folder: Path) -> int:
     english, total = get_language(ENGLISH), 0
     (folder / "image.png").write_bytes(png())
-    for benchmark in (it for it in benchmarks().values() if loader.source(it, english)):
+    for benchmark in benchmarks().values():
+        if not loader.source(benchmark, english):
+            continue
         items = loader.inspect(benchmark, english).items
-        units = {unit: number for number, unit in enumerate(dict.fromkeys(it.unit or it.id for it in items))}
+        names = dict.fromkeys(item.group or item.id for item in items)
+        groups = {group: number for number, group in enumerate(names)}
         with (folder / f"{benchmark.task(ENGLISH)}.jsonl").open("w") as file:
             for copy in range(times):
-                mark, seen = f"({copy}) " if copy else "", dict.fromkeys(units, 0)
-                for item in sorted(items, key=lambda it: not it.original):
-                    unit = item.group or item.id
-                    number = copy * len(units) + units[unit]
-                    row = {"index": number + seen[unit] * ROTATION_STRIDE, "question_id": number}
+                mark = f"({copy}) " if copy else ""
+                seen = dict.fromkeys(groups, 0)
+                for item in sorted(items, key=lambda item: not item.original):
+                    group = item.group or item.id
+                    number = copy * len(groups) + groups[group]
+                    row = {"index": number + seen[group] * ROTATION_STRIDE, "question_id": number}
                     row |= {"question": mark + item.question, "answer": item.gold, "image": "image.png"}
                     row |= {"category": item.category}
                     if item.options:
                         row |= {"hint": item.hint and mark + item.hint, "options": item.options}
-                    seen[unit] += 1
+                    seen[group] += 1
                     print(json.dumps(row), file=file)
         total += times * len(items)
     return total
@@ -59,8 +63,8 @@ def measure(name: str, *arguments: object) -> None:
     _, status, usage = os.wait4(process.pid, 0)
     cpu, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - started
     figures = f"{cpu:.1f} s CPU, {wall:.1f} s in all, {usage.ru_maxrss / 1024:.0f} MB"
-    said = first.partition(": ")[2] if arguments[0] == "translate" else ""
-    print(f"  {name}: {figures}, exit {os.waitstatus_to_exitcode(status)}. {said}", flush=True)
+    counts = first.partition(": ")[2] if arguments[0] == "translate" else ""
+    print(f"  {name}: {figures}, exit {os.waitstatus_to_exitcode(status)}. {counts}", flush=True)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""`mvlm translate`"""
+"""`mvlm translate`: its options, and what it prints."""
 
 import shlex
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from ..pack.errors import InputError
 from .options import BaseUrl, Data
 
 if TYPE_CHECKING:
-    from ..data.translate import Model, Translated
+    from ..data.translate import Model, Outcome
 
 
 def translate(
@@ -44,17 +44,18 @@ def translate(
     from ..pack.languages import ENGLISH, get_language
     from .options import resumable
 
-    codes = list(dict.fromkeys(language_code(it.strip()) for it in ",".join(to).split(",") if it.strip()))
+    spellings = [spelling.strip() for spelling in ",".join(to).split(",")]
+    codes = list(dict.fromkeys(language_code(spelling) for spelling in spellings if spelling))
     if not codes or ENGLISH in codes:
         raise InputError("--to takes languages other than English, such as pl,nl.")
-    out, names = out.expanduser(), []
+    languages = [get_language(code) for code in codes]
+    out = out.expanduser()
     translator = _model(model, base_url, ",".join(model_args or ()))
+    names = []
     with resumable(out):
-        for done in job.translate(
-            list(map(get_language, codes)), ",".join(tasks or ()), data, translator, out
-        ):
-            typer.echo("\n".join(_describe(done)))
-            names += done.tasks
+        for outcome in job.translate(languages, ",".join(tasks or ()), data, translator, out):
+            typer.echo("\n".join(_describe(outcome)))
+            names += outcome.tasks
     where = shlex.quote(str(out / DATA_FILE))
     step = "Review the workbooks" if translator else "Fill in or review each workbook's `translation` column"
     typer.echo(f"{step}, then: mvlm check --data {where} --tasks {','.join(names)}")
@@ -74,10 +75,11 @@ def _model(name: str | None, base_url: str | None, model_args: str) -> "Model | 
     return Model(name, server_model(name, base_url, **further).engine)
 
 
-def _describe(done: "Translated") -> Iterator[str]:
-    counts = f"{done.texts:,} texts, {done.edited:,} edited, {done.flagged:,} flagged"
-    yield f"{done.workbook}: {counts}, after {done.requests:,} requests"
-    for kind, count in done.flags.most_common():
+def _describe(outcome: "Outcome") -> Iterator[str]:
+    counts = f"{outcome.texts:,} texts, {outcome.edited:,} edited, {outcome.flagged:,} flagged"
+    yield f"{outcome.workbook}: {counts}, after {outcome.requests:,} requests"
+    for kind, count in outcome.flags.most_common():
         yield f"  {kind}: {count:,}"
-    for cause, _ in done.refusals.most_common(1):
-        yield f"  The server refused {done.refusals.total():,} requests: {cause}."
+    if outcome.refusals:
+        cause, _ = outcome.refusals.most_common(1)[0]
+        yield f"  The server refused {outcome.refusals.total():,} requests: {cause}."

@@ -1,4 +1,4 @@
-"""Notice that a file has changed, without reading it."""
+"""Notice that a file has changed without reading it, and replace one without leaving half of it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

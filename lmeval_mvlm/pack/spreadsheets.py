@@ -1,4 +1,4 @@
-"""A workbook as a table, and cells that keep their text both ways."""
+"""Open a workbook, read a cell as a spreadsheet shows it, and write text that stays text."""
 
 import re
 from collections.abc import Iterator
@@ -42,12 +42,13 @@ def shown_text(cell: Any) -> str:
         return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
     if type(value) in (int, float) and (style := _FIXED_POINT.fullmatch(cell.number_format)):
         thousands, decimals, percent = style.groups("")
-        return format(value, f"{',' if thousands else ''}.{len(decimals)}{percent or 'f'}")
+        grouping = "," if thousands else ""
+        return format(value, f"{grouping}.{len(decimals)}{percent or 'f'}")
     return str(value) if cell.data_type == "d" else text(value)
 
 
 def escaped_for_workbook(text: str) -> str:
-    return _NOT_IN_XML.sub(lambda it: f"_x{ord(it[0]):04X}_", text)
+    return _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def inert_in_csv(text: str) -> str:

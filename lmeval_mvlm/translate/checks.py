@@ -1,15 +1,16 @@
-"""The rules for a translation's words. They judge a model's replies, a reviewer's edits and any dataset."""
+"""Checks of a translation's words, for a model's replies, a reviewer's edits and any translated dataset."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
+from itertools import product
 from typing import NamedTuple
 from unicodedata import decimal, normalize
 
 import regex
 
-from ..pack.items import LETTERS, Item
-from ..pack.kinds import without_instruction
+from ..pack.items import LEFT_IN_ENGLISH, LETTERS, Item
+from ..pack.kinds import CHOICE, YES_NO, Kind
 from ..pack.language_id import foreign_language, foreign_script, marks_questions
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.text import count_words, plain, remembering, shown, words
@@ -19,13 +20,14 @@ OPTIONS_IDENTICAL = "options_identical"
 
 # A row's question, hint and options, in that order.
 Wording = tuple[str, ...]
-Version = tuple[Wording, Wording]  # in English, and translated
+WordingPair = tuple[Wording, Wording]  # in English, and translated
 
 # Fewer words may be a name, a title or a label, which no translation changes.
 _FEWEST_WORDS = {QUESTION: 2, HINT: 4}
 _FEWEST_IN_PROSE = 3
 # Shrinking is measured in UTF-8 bytes, in which a Chinese word is about as long as an English one.
-_MOST_GROWTH, _MOST_SHRINKING, _SLACK = 2.5, 3, 40
+_MOST_GROWTH, _MOST_SHRINKING = 2.5, 3
+_SLACK = 40  # characters, since short texts vary more
 _QUESTION_MARK = r"[?？؟;\u037e፧]"
 _ENDS_IN_QUESTION = regex.compile(rf"{_QUESTION_MARK}\P{{L}}*$")
 _PREFACE = regex.compile(r"(?i)translation\b.*:")
@@ -76,6 +78,11 @@ _WORD = regex.compile(r"\p{L}{2}")
 _NOT_SPELLING = regex.compile(r"[\s\p{Quotation_Mark}]")
 
 
+class _Number(NamedTuple):
+    whole: str  # its digits, after any minus
+    decimals: str
+
+
 class Flaw(NamedTuple):
     place: int  # of the text in its wording
     kind: str
@@ -83,13 +90,69 @@ class Flaw(NamedTuple):
 
 
 def part_name(place: int) -> str:
-    return ("question", "hint")[place] if place < FIRST_OPTION else f"option {LETTERS[place - FIRST_OPTION]}"
+    if place >= FIRST_OPTION:
+        return f"option {LETTERS[place - FIRST_OPTION]}"
+    return "question" if place == QUESTION else "hint"
 
 
-def is_unchanged(english: str, translation: str, place: int) -> bool:
-    if words(english) != words(translation) or stays_whole(english):
-        return False
-    return count_words(english) >= _FEWEST_WORDS[place] if place in _FEWEST_WORDS else is_prose(english)
+class TranslationChecker:
+    """Finds the flaws of translations into one language. It checks a text once, however many rows have it."""
+
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self._text_flaws = cache(self._find_text_flaws)
+        self.bare_question = cache(self._bare_question)
+
+    def _bare_question(self, question: str, kind: Kind) -> str:
+        return kind.bare_question(question, self.language)
+
+    def wording(self, item: Item, kind: Kind | None = None) -> Wording:
+        """The data's own instruction is no part of it: a prompt takes that from the language file."""
+        kind = kind or (CHOICE if item.options else YES_NO)
+        return self.bare_question(item.question, kind), item.hint, *item.options
+
+    def flaws(self, pairs: Iterable[WordingPair]) -> dict[WordingPair, list[Flaw]]:
+        """For those of a task's rows that have any. A text whose translation is empty is not checked."""
+        found: dict[WordingPair, list[Flaw]] = defaultdict(list)
+        reading_alike: dict[Wording, list[WordingPair]] = defaultdict(list)
+        for pair in dict.fromkeys(pairs):
+            english, translated = pair
+            if flaws := list(self._row_flaws(english, translated)):
+                found[pair] = flaws
+            if translated[QUESTION]:
+                in_any_order = *translated[:FIRST_OPTION], *sorted(translated[FIRST_OPTION:])
+                reading_alike[tuple(map(plain, in_any_order))].append(pair)
+        for alike in reading_alike.values():
+            for pair, flaw in _merged_questions(alike):
+                found[pair].append(flaw)
+        return dict(found)
+
+    def _row_flaws(self, english: Wording, translated: Wording) -> Iterator[Flaw]:
+        # With an option lost, the others may have moved up.
+        places = len(english) if len(english) == len(translated) else FIRST_OPTION
+        for place in range(places):
+            if english[place] and translated[place]:
+                part = min(place, FIRST_OPTION)  # so that a rotated option is not checked again
+                for kind, detail in self._text_flaws(english[place], translated[place], part):
+                    yield Flaw(place, kind, detail)
+        yield from option_flaws(english[FIRST_OPTION:], translated[FIRST_OPTION:])
+
+    def _find_text_flaws(self, english: str, translation: str, part: int) -> list[tuple[str, str]]:
+        """Each as its kind and its detail."""
+        if _is_left_in_english(english, translation, part):
+            return [(LEFT_IN_ENGLISH, f"is still {shown(translation)}")]
+        if english == translation:
+            return []
+        kept, prose = kept_texts(english, part == QUESTION), is_prose(english)
+        found = [("number_changed", f"lacks {number}") for number in _lost_numbers(english, translation)]
+        found += [("kept_text_changed", f"lacks {shown(text)}") for text in _lost_texts(kept, translation)]
+        if reason := _why_not_a_translation(english.strip(), translation.strip(), self.language):
+            found.append(("not_a_translation", reason))
+        if script := foreign_script(english, translation, self.language, prose):
+            found.append(("wrong_script", f"is written in the {script} script"))
+        elif prose and (other := foreign_language(_own_words(english, translation, kept), self.language)):
+            found.append(("wrong_language", f"is in {other}"))
+        return [(kind, f"{detail}: {shown(translation)}") for kind, detail in found]
 
 
 @remembering
@@ -97,134 +160,83 @@ def is_prose(english: str) -> bool:
     return len(_LOWER_CASE_WORD.findall(english)) >= _FEWEST_IN_PROSE and not stays_whole(english)
 
 
-class TranslationChecker:
-    """It remembers each text, since a benchmark repeats most of them."""
+def _is_left_in_english(english: str, translation: str, part: int) -> bool:
+    if words(english) != words(translation) or stays_whole(english):
+        return False
+    if part == FIRST_OPTION:
+        return is_prose(english)
+    return count_words(english) >= _FEWEST_WORDS[part]
 
-    def __init__(self, language: Language) -> None:
-        self.language = language
-        self._text_flaws = cache(self._flaws_of_text)
-        self.bare = cache(partial(without_instruction, language=language))
 
-    def wording(self, item: Item) -> Wording:
-        """A yes/no instruction is no part of it: a prompt takes that from the language file."""
-        return item.question if item.options else self.bare(item.question), item.hint, *item.options
-
-    def flaws(self, versions: Iterable[Version]) -> dict[Version, list[Flaw]]:
-        """Those of a task's rows that have any. A text that is empty in the translation is not judged."""
-        found: dict[Version, list[Flaw]] = defaultdict(list)
-        reading_alike: dict[tuple[str, ...], list[Version]] = defaultdict(list)
-        for version in dict.fromkeys(versions):
-            if flaws := list(self._flaws_of_row(*version)):
-                found[version] = flaws
-            if version[1][QUESTION]:
-                reading_alike[tuple(map(plain, _in_any_order(version[1])))].append(version)
-        for alike in reading_alike.values():
-            for version, flaw in _merged_questions(alike):
-                found[version].append(flaw)
-        return dict(found)
-
-    def _flaws_of_row(self, english: Wording, translated: Wording) -> Iterator[Flaw]:
-        # With an option lost, the others may have moved up.
-        places = len(english) if len(english) == len(translated) else FIRST_OPTION
-        for place in range(places):
-            if english[place] and translated[place]:
-                found = self._text_flaws(english[place], translated[place], min(place, FIRST_OPTION))
-                yield from (Flaw(place, *it) for it in found)
-        yield from option_flaws(english[FIRST_OPTION:], translated[FIRST_OPTION:])
-
-    def _flaws_of_text(self, english: str, translation: str, place: int) -> list[tuple[str, str]]:
-        if is_unchanged(english, translation, place):
-            return [("left_in_english", f"is still {shown(translation)}")]
-        if english == translation:
-            return []
-        kept, said = kept_texts(english, place == QUESTION), shown(translation)
-        found = [("number_changed", f"lacks {it}: {said}") for it in lost_numbers(english, translation)]
-        found += [("kept_text_changed", f"lacks {shown(it)}: {said}") for it in lost_texts(kept, translation)]
-        if why := self._not_a_translation(english, translation):
-            found.append(("not_a_translation", f"{why}: {said}"))
-        prose = is_prose(english)
-        if script := foreign_script(english, translation, self.language, prose):
-            found.append(("wrong_script", f"is written in the {script} script: {said}"))
-        elif prose and (other := foreign_language(_own_words(english, translation, kept), self.language)):
-            found.append(("wrong_language", f"is in {other}: {said}"))
-        return found
-
-    def _not_a_translation(self, english: str, translation: str) -> str | None:
-        english, translation = english.strip(), translation.strip()
-        if translation.startswith(("=", "{")) and translation[0] != english[:1]:
-            return "is a formula or code"
-        if len(translation) > _MOST_GROWTH * len(english) + _SLACK:
-            return "is far longer than the English"
-        if len(english) > _MOST_SHRINKING * len(translation.encode(errors="replace")) + _SLACK / 2:
-            return "is far shorter than the English"
-        if translation.count("\n") > english.count("\n"):
-            return "has lines that the English has not"
-        if is_prose(english) and plain(english) in plain(translation):
-            return "repeats the English"
-        if _PREFACE.search(translation) and "translat" not in english.casefold():
-            return "speaks of the translation"
-        if not english.endswith("?"):
-            return None
-        answer = _answer(self.language)
-        if answer.match(translation) and not answer.match(english):
-            return "answers the question"
-        if marks_questions(self.language) and not _ENDS_IN_QUESTION.search(translation):
-            return "does not end as a question"
+def _why_not_a_translation(english: str, translation: str, language: Language) -> str | None:
+    if translation.startswith(("=", "{")) and translation[0] != english[:1]:
+        return "is a formula or code"
+    if len(translation) > _MOST_GROWTH * len(english) + _SLACK:
+        return "is far longer than the English"
+    if len(english) > _MOST_SHRINKING * len(translation.encode(errors="replace")) + _SLACK / 2:
+        return "is far shorter than the English"
+    if translation.count("\n") > english.count("\n"):
+        return "has lines that the English has not"
+    if is_prose(english) and plain(english) in plain(translation):
+        return "repeats the English"
+    if _PREFACE.search(translation) and "translat" not in english.casefold():
+        return "speaks of the translation"
+    if not english.endswith("?"):
         return None
+    answer = _yes_or_no(language)
+    if answer.match(translation) and not answer.match(english):
+        return "answers the question"
+    if marks_questions(language) and not _ENDS_IN_QUESTION.search(translation):
+        return "does not end as a question"
+    return None
 
 
 @cache
-def _answer(language: Language) -> regex.Pattern[str]:
+def _yes_or_no(language: Language) -> regex.Pattern[str]:
     frames = (language.frame, get_language(ENGLISH).frame)
-    said = [word for frame in frames for word in (*frame.yes, *frame.no)]
-    return regex.compile(r"(?i)\W*\L<said>(?:[,.!，。、]|$)", said=said)
+    answers = [word for frame in frames for word in (*frame.yes, *frame.no)]
+    return regex.compile(r"(?i)\W*\L<answers>(?:[,.!，。、]|$)", answers=answers)
 
 
 def _own_words(english: str, translation: str, kept: Sequence[str]) -> str:
-    """Without the quotes and names, which are English in any language."""
+    """The translation without its quotes and names, which are English in any language."""
     for text in (*kept, *_CAPITALISED_WORD.findall(english)):
-        translation = translation.replace(text, "") if len(text) > 1 else translation
+        if len(text) > 1:
+            translation = translation.replace(text, "")
     return translation
 
 
-def option_flaws(english: Wording, options: Wording) -> Iterator[Flaw]:
-    for places in merged_options(english, options):
-        both = " and ".join(shown(english[place]) for place in places)
-        detail = f"reads {shown(options[places[0]])} for both {both}"
-        yield from (Flaw(FIRST_OPTION + place, OPTIONS_IDENTICAL, detail) for place in places)
+def option_flaws(english: Sequence[str], options: Sequence[str]) -> Iterator[Flaw]:
+    """A flaw for each of two options that read alike, and do not in English."""
+    first_places: dict[str, int] = {}
+    for place, (original, option) in enumerate(zip(english, options, strict=False)):
+        first = first_places.setdefault(plain(option), place)
+        if option and first != place and plain(original) != plain(english[first]):
+            detail = f"reads {shown(options[first])} for both {shown(english[first])} and {shown(original)}"
+            yield Flaw(FIRST_OPTION + first, OPTIONS_IDENTICAL, detail)
+            yield Flaw(FIRST_OPTION + place, OPTIONS_IDENTICAL, detail)
 
 
-def _in_any_order(wording: Wording) -> Wording:
-    return *wording[:FIRST_OPTION], *sorted(wording[FIRST_OPTION:])
-
-
-def _merged_questions(alike: list[Version]) -> Iterator[tuple[Version, Flaw]]:
+def _merged_questions(alike: list[WordingPair]) -> Iterator[tuple[WordingPair, Flaw]]:
     """Of rows that read alike, those that ask different things in English."""
     questions = dict.fromkeys(english[QUESTION] for english, _ in alike)
-    for english, translated in alike if len(questions) > 1 else ():
-        if other := next((it for it in questions if not ask_the_same(english[QUESTION], it)), None):
-            detail = (
-                f"reads {shown(translated[QUESTION])} for both {shown(english[QUESTION])} and {shown(other)}"
-            )
+    if len(questions) == 1:
+        return
+    for english, translated in alike:
+        others = (other for other in questions if not _ask_the_same(english[QUESTION], other))
+        if other := next(others, None):
+            both = f"{shown(english[QUESTION])} and {shown(other)}"
+            detail = f"reads {shown(translated[QUESTION])} for both {both}"
             yield (english, translated), Flaw(QUESTION, "meanings_merged", detail)
 
 
-def merged_options(english: Sequence[str], options: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """The places of two options that read alike, and do not in English."""
-    first: dict[str, int] = {}
-    for place, (original, option) in enumerate(zip(english, options, strict=False)):
-        earlier = first.setdefault(plain(option), place)
-        if option and earlier != place and plain(original) != plain(english[earlier]):
-            yield earlier, place
-
-
-def ask_the_same(one: str, other: str) -> bool:
+def _ask_the_same(one: str, other: str) -> bool:
     """Whether two English texts differ only by typos, plurals and words that carry nothing."""
-    ours, theirs = _gist(one), _gist(other)
-    return len(ours) == len(theirs) and all(map(_same_word, ours, theirs))
+    first, second = _content_words(one), _content_words(other)
+    return len(first) == len(second) and all(map(_same_word, first, second))
 
 
-def _gist(text: str) -> list[str]:
+def _content_words(text: str) -> list[str]:
     return [_SYNONYMS.get(word, word) for word in words(text) if word not in _FILLERS]
 
 
@@ -245,21 +257,25 @@ def stays_whole(english: str) -> bool:
 
 @remembering
 def kept_texts(english: str, is_question: bool) -> Sequence[str]:
-    """Quotes count only in a question, where they cite the image. In a passage they are someone's speech."""
+    """The parts that a translation must copy."""
     if _CODE.search(english):
         return [english]
-    cited = [it for way in (_QUOTED, _NAMED, _LABEL) if is_question for it in way.finditer(english)]
-    found = [*(it[it.lastindex or 0] for it in cited), *_FORMULA.findall(english), *_LETTER.findall(english)]
+    found = []
+    # A question's quotes cite the image. In a passage they are someone's speech.
+    if is_question:
+        for pattern in (_QUOTED, _NAMED, _LABEL):
+            found += [match[match.lastindex or 0] for match in pattern.finditer(english)]
+    found += _FORMULA.findall(english) + _LETTER.findall(english)
     return list(dict.fromkeys(found))
 
 
-def lost_texts(kept: Sequence[str], translation: str) -> Iterator[str]:
+def _lost_texts(kept: Sequence[str], translation: str) -> Iterator[str]:
     for text in kept:
         if len(text) == 1 and text.isalpha():
-            there = text in _LATIN.findall(normalize("NFKC", translation))
+            is_there = text in _LATIN.findall(normalize("NFKC", translation))
         else:
-            there = _spelling(text) in _spelling(translation)
-        if not there:
+            is_there = _spelling(text) in _spelling(translation)
+        if not is_there:
             yield text
 
 
@@ -267,32 +283,37 @@ def _spelling(text: str) -> str:
     return _NOT_SPELLING.sub("", normalize("NFKC", text).casefold())
 
 
-def lost_numbers(english: str, translation: str) -> Iterator[str]:
+def _lost_numbers(english: str, translation: str) -> list[str]:
     """Any digits and separators will do, so 1,250.5 may become 1.250,5 or ١٢٥٠٫٥."""
-    if not (numbers := _numbers(english)):
-        return
-    translation = _OTHER_DIGIT.sub(lambda it: str(decimal(it[0], 0)), normalize("NFKC", translation))
-    found = set(_readings(translation))
-    for number in numbers:
-        sign = "-" if number["minus"] else ""
-        if (sign + number["whole"].replace(",", ""), number["part"] or "") not in found:
-            yield number[0]
+    numbers = _english_numbers(english)
+    if not numbers:
+        return []
+    found = _possible_numbers(translation)
+    return [written for written, number in numbers if number not in found]
 
 
 @remembering
-def _numbers(english: str) -> Sequence[regex.Match[str]]:
-    return list(_NUMBER.finditer(english))
+def _english_numbers(english: str) -> Sequence[tuple[str, _Number]]:
+    """Each as it is written, and as its value."""
+    numbers = []
+    for match in _NUMBER.finditer(english):
+        sign = "-" if match["minus"] else ""
+        numbers.append((match[0], _Number(sign + match["whole"].replace(",", ""), match["part"] or "")))
+    return numbers
 
 
-def _readings(text: str) -> Iterator[tuple[str, str]]:
-    """Each number as its whole and its decimal part, in every way that its separators allow."""
-    for run in _DIGITS.finditer(text):
-        ways = [run[2], *run[2].split(" ")]
-        if run[2].count(",") > 1:  # a list without spaces
-            ways += regex.split("[, ]", run[2])
-        for way in set(ways):
-            for shape in (_UNGROUPED, _GROUPED):
-                if number := shape.fullmatch(way):
-                    whole = "".join(filter(str.isdigit, number[1]))
-                    # A dash may be a minus or mark a range.
-                    yield from ((sign + whole, number[2] or "") for sign in ("", "-" if run[1] else ""))
+def _possible_numbers(text: str) -> set[_Number]:
+    """Its numbers, read in every way that their separators allow."""
+    text = _OTHER_DIGIT.sub(lambda digit: str(decimal(digit[0], 0)), normalize("NFKC", text))
+    found = set()
+    for dash, digits in _DIGITS.findall(text):
+        candidates = {digits, *digits.split(" ")}
+        if digits.count(",") > 1:  # a list without spaces
+            candidates.update(regex.split("[, ]", digits))
+        for candidate, pattern in product(candidates, (_UNGROUPED, _GROUPED)):
+            if match := pattern.fullmatch(candidate):
+                whole, decimals = "".join(filter(str.isdigit, match[1])), match[2] or ""
+                found.add(_Number(whole, decimals))
+                if dash:  # which may be a minus, or mark a range
+                    found.add(_Number(f"-{whole}", decimals))
+    return found

@@ -1,12 +1,11 @@
-"""The workbook's first sheet, read as a reviewer may have saved it."""
+"""A task's texts and the workbook of their translations: read as a reviewer saved it, and updated."""
 
 import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,8 +58,8 @@ def key_of(wording: Wording, place: int) -> TextKey:
     return _key(wording[place], wording[QUESTION] if place >= FIRST_OPTION else "")
 
 
-def _key(*texts: str) -> TextKey:
-    return TextKey(*(tidy(text).translate(_STRAIGHT) for text in texts))
+def _key(english: str, option_of: str) -> TextKey:
+    return TextKey(tidy(english).translate(_STRAIGHT), tidy(option_of).translate(_STRAIGHT))
 
 
 @dataclass(slots=True)
@@ -107,7 +106,7 @@ def parse_sheet(cells: Iterable[Any]) -> Sheet:
     sheet = _header(rows)
     for number, row in rows:
         found = {name: row[place] for name, place in sheet.columns.items() if place < len(row)}
-        text = dict.fromkeys(COLUMNS, "") | {name: shown_text(it).strip() for name, it in found.items()}
+        text = dict.fromkeys(COLUMNS, "") | {name: shown_text(cell).strip() for name, cell in found.items()}
         if not text["english"]:
             continue
         if text["translation"] and found["translation"].data_type in ("d", "e"):
@@ -139,8 +138,8 @@ def _header(rows: Iterator[tuple[int, Any]]) -> Sheet:
     for number, row in islice(rows, MAX_TITLE_LINES):
         names = ["_".join(words(shown_text(cell))) for cell in row]
         if "english" in names and "translation" in names:
-            for name in (name for name in COLUMNS if names.count(name) > 1):
-                raise InputError(f"it has two columns `{name}`. Rename one.")
+            if repeated := [name for name in COLUMNS if names.count(name) > 1]:
+                raise InputError(f"it has two columns `{repeated[0]}`. Rename one.")
             if ("model" in names) != ("machine" in names):
                 raise InputError("it needs both `model` and `machine`, to know who wrote what. Restore them.")
             return Sheet(number, {name: names.index(name) for name in COLUMNS if name in names}, {})
@@ -162,16 +161,18 @@ def _refuse_moved_column(entries: Iterable[Entry]) -> None:
 
 
 class TaskTexts:
+    """The texts of an English task that need translating."""
+
     def __init__(self, english: TaskData) -> None:
         self.benchmark = english.benchmark
-        wording, stays = TranslationChecker(get_language(ENGLISH)).wording, cache(stays_whole)
+        checker = TranslationChecker(get_language(ENGLISH))
         self.ids = [item.id for item in english.items]
-        self.wordings = list(map(wording, english.items))
-        # For each distinct wording, its texts that need translating, by their place in it.
-        self.keys: dict[Wording, dict[int, TextKey]] = {
-            it: {place: key_of(it, place) for place, text in enumerate(it) if not stays(text)}
-            for it in dict.fromkeys(self.wordings)
-        }
+        self.wordings = [checker.wording(item, self.benchmark.kind) for item in english.items]
+        # For each distinct wording, the keys of those texts by their place in it.
+        self.keys: dict[Wording, dict[int, TextKey]] = {}
+        for wording in dict.fromkeys(self.wordings):
+            places = [place for place, text in enumerate(wording) if not stays_whole(text)]
+            self.keys[wording] = {place: key_of(wording, place) for place in places}
 
     def translated(self, wording: Wording, entries: Mapping[TextKey, Entry]) -> Wording:
         """With "" for a text that lacks its translation."""
@@ -184,22 +185,21 @@ class TaskTexts:
         self, entries: Mapping[TextKey, Entry], checker: TranslationChecker
     ) -> dict[Wording, list[Flaw]]:
         """Those that no reviewer has overruled. They are found anew each time, so an edit clears its flag."""
-        versions = []
+        pairs = []
         for wording in self.keys:
             question, *rest = self.translated(wording, entries)
             # A translator may add the yes/no instruction, and the prompt then has it once.
-            versions.append(
-                (
-                    wording,
-                    (checker.bare(question) if self.benchmark.kind.answers_are_words else question, *rest),
-                )
-            )
-        judged, found = checker.flaws(versions), defaultdict(list)
-        for wording, translated in versions:
+            pairs.append((wording, (checker.bare_question(question, self.benchmark.kind), *rest)))
+        checked = checker.flaws(pairs)
+        found = defaultdict(list)
+        for wording, translated in pairs:
             keys = self.keys[wording]
-            for place in (place for place in keys if not translated[place]):
-                found[wording].append(Flaw(place, UNTRANSLATED, f"is missing for {shown(wording[place])}"))
-            for flaw in judged.get((wording, translated), ()):
+            for place in keys:
+                if not translated[place]:
+                    found[wording].append(
+                        Flaw(place, UNTRANSLATED, f"is missing for {shown(wording[place])}")
+                    )
+            for flaw in checked.get((wording, translated), ()):
                 if flaw.place in keys and not entries[keys[flaw.place]].approved:
                     found[wording].append(flaw)
         return dict(found)
@@ -207,6 +207,8 @@ class TaskTexts:
 
 @dataclass
 class Use:
+    """Where the English data has a text."""
+
     english: str  # with its line breaks
     part: str
     ids: dict[str, list[str]] = field(default_factory=dict)  # by benchmark
@@ -215,7 +217,7 @@ class Use:
         """A line for each benchmark. Those of benchmarks that are not being translated now stay."""
         lines = {line.partition(":")[0]: line for line in earlier.splitlines()}
         for name, ids in self.ids.items():
-            more = f" and {len(ids) - _IDS_SHOWN:,} more" if ids[_IDS_SHOWN:] else ""
+            more = f" and {len(ids) - _IDS_SHOWN:,} more" if len(ids) > _IDS_SHOWN else ""
             lines[name] = f"{name}: {self.part} of {', '.join(ids[:_IDS_SHOWN])}{more}"
         return "\n".join(lines.values())
 
@@ -229,8 +231,9 @@ def uses_of(tasks: Sequence[TaskTexts]) -> dict[TextKey, Use]:
                     raise InputError(
                         f"{texts.benchmark.name}, row {row}: {shown(text)} is too long for a cell."
                     )
-                use = uses.get(key) or uses.setdefault(key, Use(text, part_name(place).split()[0]))
-                use.ids.setdefault(texts.benchmark.name, []).append(row)
+                if key not in uses:
+                    uses[key] = Use(text, part_name(place).split()[0])
+                uses[key].ids.setdefault(texts.benchmark.name, []).append(row)
     return uses
 
 
@@ -250,15 +253,13 @@ def update_workbook(
     for key, use in uses.items():
         entry = entries.get(key) or editor.add(key, use.english)
         if key in new and not entry.is_reviewers:
-            entry = entries[key] = Entry(
-                new[key].translation, new[key].model, new[key].machine, rows=entry.rows
-            )
+            entry = entries[key] = replace(new[key], rows=entry.rows)
             editor.write(entry, translation=entry.translation, model=entry.model, machine=entry.machine)
             editor.write(entry, approved="")
         editor.write(entry, used_in=use.described(editor.read(entry, "used_in")))
     flaws = flaws_by_key(tasks, entries, checker)
     for key in uses:
-        remarks = [it for it in editor.read(entries[key], "flags").splitlines() if not _FLAG.match(it)]
+        remarks = [line for line in editor.read(entries[key], "flags").splitlines() if not _FLAG.match(line)]
         editor.write(entries[key], flags="\n".join([*map(_flag, flaws.get(key, ())), *remarks]))
     editor.put_flagged_first()
     if editor.changed:
@@ -305,17 +306,20 @@ class _Editor:
     def __init__(self, workbook: Any) -> None:
         self._cells = workbook.worksheets[0]
         self.sheet: Sheet = parse_sheet(self._cells.iter_rows())
-        for merged in (it for it in self._cells.merged_cells if it.max_row > self.sheet.header_row):
-            raise InputError(f"the cells {merged} are merged, so their rows cannot move. Split them.")
+        for merged in self._cells.merged_cells:
+            if merged.max_row > self.sheet.header_row:
+                raise InputError(f"the cells {merged} are merged, so their rows cannot move. Split them.")
         self.changed = False
         self._last_row, self._width = self._cells.max_row, self._cells.max_column
         if _STYLE not in workbook.named_styles:
             # In the format "@", a spreadsheet makes no date, number or formula of what is typed.
             wrapped = Alignment(wrap_text=True, vertical="top")
             workbook.add_named_style(NamedStyle(_STYLE, number_format="@", alignment=wrapped))
-        for name in (name for name in COLUMNS if name not in self.sheet.columns):
-            self.sheet.columns[name], self._width = self._width, self._width + 1
-            self._cells.cell(self.sheet.header_row, self._width, name)
+        for name in COLUMNS:
+            if name not in self.sheet.columns:
+                self.sheet.columns[name] = self._width
+                self._width += 1
+                self._cells.cell(self.sheet.header_row, self._width, name)
 
     def add(self, key: TextKey, english: str) -> Entry:
         self._last_row += 1
@@ -330,7 +334,9 @@ class _Editor:
 
     def write(self, entry: Entry, **texts: str) -> None:
         for column, text in texts.items():
-            for cell in (it for it in self._cells_of(entry, column) if shown_text(it) != text):
+            for cell in self._cells_of(entry, column):
+                if shown_text(cell) == text:
+                    continue
                 self.changed = True
                 cell.value = escaped_for_workbook(text) or None
                 if text:
