@@ -68,7 +68,7 @@ def time_work(model: Any, rows: Rows, cap: int) -> Timing:
 def client(model: str, url: str) -> ServerLM:
     """Without the requests that prove the server's model, which would weigh on so short a run."""
     made = ServerLM(model, url)
-    cast("Server", made.model.engine).weights_known = True
+    cast("Server", made.runner.engine).weights_known = True
     return made
 
 
@@ -139,7 +139,7 @@ def main() -> None:
         images = len({item.image for items in works[name].values() for item in items})
         for dtype in arguments.dtypes:
             model = HuggingFaceLM(arguments.model, dtype=dtype)
-            network = cast("Any", model.model.engine).model.network  # loads the weights
+            network = cast("Any", model.model.engine).runner.network  # loads the weights
             arithmetic = Arithmetic(network)
             ours = time_work(model, works[name], cap)
             ratio = f": {served[name].seconds / ours.seconds:.2f}x" if served else ""

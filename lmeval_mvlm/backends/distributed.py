@@ -41,7 +41,9 @@ class Ranks:
 
     def from_first(self, work: Callable[[], T]) -> T:
         """What `work` gives in the first rank, which alone does it."""
-        return self.exchange([work()] if self.index == 0 else [])[0][0]
+        own = [work()] if self.index == 0 else []
+        (result,) = self.exchange(own)[0]
+        return result
 
 
 _chosen = ContextVar[Ranks | None]("ranks", default=None)

@@ -46,13 +46,15 @@ def recognise(server: Server, histories: Mapping[str, History], stored: Mapping[
         if older:
             # A short run against the wrong model must not cost the long one before it.
             longest = max(older, key=lambda other: len(histories[other]))
-            distances = {it: trial.distance_now(_stretches(histories[it])[0][0]) for it in (name, longest)}
+            distances = {other: trial.distance_now(histories[other]) for other in (name, longest)}
             name = min(distances, key=distances.__getitem__)
         tried = dict(histories[name]).keys()
         if trial.verdict(histories[name]) is Verdict.SAME:
             found.add(name)
             own = stored[name].replies.keys()
-            histories = {it: held for it, held in histories.items() if own.isdisjoint(stored[it].replies)}
+            histories = {
+                other: held for other, held in histories.items() if own.isdisjoint(stored[other].replies)
+            }
         histories = {other: held for other, held in histories.items() if tried.isdisjoint(dict(held))}
     return found
 
@@ -89,26 +91,33 @@ class _Trial:
         self._server = server
         self._now: dict[Request, Reply] = {}
 
-    def distance_now(self, entry: tuple[Request, Reply]) -> float:
-        self._ask([entry])
-        return logprob_distance(entry[1], self._now[entry[0]])
+    def distance_now(self, history: History) -> float:
+        """By one request alone."""
+        request, earlier = _stretches(history)[0][0]
+        self._ask([(request, earlier)])
+        return logprob_distance(earlier, self._now[request])
 
     def verdict(self, history: History) -> Verdict:
         stretches = _stretches(history)
         self._ask([entry for stretch in stretches for entry in stretch])
         now = self._now
         # A refusal says nothing of the model.
-        answered = ([it for it in stretch if now[it[0]].refusal is None] for stretch in stretches)
-        if not (kept := [stretch for stretch in answered if stretch]):
-            cause = now[stretches[0][0][0]].refusal
-            raise RunError(f"The server now refuses requests that it has answered before: {cause}.")
-        has_logprobs = all(then.logprobs and now[request].logprobs for it in kept for request, then in it)
+        answered = ([entry for entry in stretch if now[entry[0]].refusal is None] for stretch in stretches)
+        kept = [stretch for stretch in answered if stretch]
+        if not kept:
+            first_request, _ = stretches[0][0]
+            raise RunError(
+                f"The server now refuses requests that it has answered before: {now[first_request].refusal}."
+            )
+        pairs = [(earlier, now[request]) for stretch in kept for request, earlier in stretch]
+        has_logprobs = all(earlier.logprobs and again.logprobs for earlier, again in pairs)
         # Log-probabilities cover only the first tokens, so they cannot vouch for texts that all differ.
         texts_differ = any(
-            len(it) > 1 and all(text_distance(then, now[request]) == DIFFERENT for request, then in it)
-            for it in kept
+            len(stretch) > 1
+            and all(text_distance(earlier, now[request]) == DIFFERENT for request, earlier in stretch)
+            for stretch in kept
         )
-        other_answers = sum(answers_otherwise(then, now[request]) for it in kept for request, then in it)
+        other_answers = sum(answers_otherwise(earlier, again) for earlier, again in pairs)
         if not has_logprobs or texts_differ or other_answers >= _STRETCH:
             return self._by_texts(kept)
         verdict = self._by_logprobs(kept)
@@ -116,7 +125,8 @@ class _Trial:
 
     def _by_logprobs(self, stretches: Sequence[History]) -> Verdict:
         means = [
-            fmean(logprob_distance(then, self._now[request]) for request, then in it) for it in stretches
+            fmean(logprob_distance(earlier, self._now[request]) for request, earlier in stretch)
+            for stretch in stretches
         ]
         overall, worst = fmean(means), max(means)
         if overall <= _NOISE_OVERALL and worst <= _NOISE_IN_A_STRETCH:
@@ -130,9 +140,13 @@ class _Trial:
         return Verdict.CHANGED if worst > explained else Verdict.UNKNOWN
 
     def _by_texts(self, stretches: Sequence[History]) -> Verdict:
-        before = {request: then for stretch in stretches for request, then in stretch}
-        distances = {request: text_distance(then, self._now[request]) for request, then in before.items()}
-        different = [(request, then) for request, then in before.items() if distances[request] == DIFFERENT]
+        before = {request: earlier for stretch in stretches for request, earlier in stretch}
+        distances = {
+            request: text_distance(earlier, self._now[request]) for request, earlier in before.items()
+        }
+        different = [
+            (request, earlier) for request, earlier in before.items() if distances[request] == DIFFERENT
+        ]
         repeats = self._repeat(different)
         for request, again in repeats:
             distances[request] = min(distances[request], text_distance(before[request], again))
@@ -158,8 +172,8 @@ def text_distance(one: Reply, other: Reply) -> float:
     """Rounding sends a long reply another way sooner or later, which says less than another opening."""
     if one.text == other.text:
         return 0
-    said = {without_reasoning(one.text), without_reasoning(other.text)}
-    other_answer = len(said) > 1 and max(map(len, said)) <= _OPENING
+    answers = {without_reasoning(one.text), without_reasoning(other.text)}
+    other_answer = len(answers) > 1 and max(map(len, answers)) <= _OPENING
     other_opening = one.text[:_OPENING] != other.text[:_OPENING]
     return DIFFERENT if other_answer or other_opening or _ends_otherwise(one, other) else _DRIFTED
 
@@ -187,9 +201,9 @@ def logprob_distance(one: Reply, other: Reply) -> float:
             return DIFFERENT  # no near tie
         # Of a token that has left a list, it is only known that it is below the last one there.
         changes += [
-            max(0, value - min(theirs.values())) if token not in theirs else abs(value - theirs[token])
-            for ours, theirs in ((before, after), (after, before))
-            for token, value in ours.items()
+            max(0, value - min(those.values())) if token not in those else abs(value - those[token])
+            for these, those in ((before, after), (after, before))
+            for token, value in these.items()
         ]
         if len(chosen) > 1:
             break

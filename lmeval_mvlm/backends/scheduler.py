@@ -40,7 +40,7 @@ _IMAGELESS_A_JOB = 16
 
 # The first is VLMEvalKit's. Each of the others is for a server that has refused the one before.
 THINKING_BUDGETS = (40_960, 16_384, 8_192, 4_096, 2_048)
-# Added to a reply, to see whether text at that place would count as said or as thought.
+# Added to a reply, to see whether text at that place would count as answer or as thought.
 _PROBE = "\0"
 
 
@@ -248,8 +248,8 @@ def _lacked_room(request: Request, cut: Reply) -> bool:
     if not cut.text:
         return True  # the whole budget went to reasoning that the server keeps to itself
     # Reasoning that ends just short of the cap leaves only the first words of an answer.
-    little_said = len(without_reasoning(cut.text + _PROBE)) < request.max_new_tokens
-    return ends_in_reasoning(cut.text) or (_has_reasoning(cut.text) and little_said)
+    short_answer = len(without_reasoning(cut.text + _PROBE)) < request.max_new_tokens
+    return ends_in_reasoning(cut.text) or (_has_reasoning(cut.text) and short_answer)
 
 
 def _has_reasoning(text: str) -> bool:

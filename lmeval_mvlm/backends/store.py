@@ -74,9 +74,8 @@ class ReplyStore:
 
     def read(self) -> list[Series]:
         """What each of this engine's files holds, oldest first."""
-        files = sorted(
-            map(_read_file, self._folder.glob(f"{self._prefix}-*.jsonl")), key=lambda file: file[0]
-        )
+        files = [_read_file(file) for file in self._folder.glob(f"{self._prefix}-*.jsonl")]
+        files.sort(key=lambda file: file[0])
         return [part for _, part in files if not self._mixed_mark(part.name).exists()]
 
     @contextmanager

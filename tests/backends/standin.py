@@ -19,7 +19,8 @@ def image_of(body):
 
 
 def text_of(body):
-    return body["messages"][-1]["content"][1]["text"]
+    content = body["messages"][-1]["content"]
+    return content if isinstance(content, str) else content[1]["text"]
 
 
 def by_length(body):

@@ -1,18 +1,19 @@
-"""A reply in the making, and the contract of whatever runs many of them through the network."""
+"""Continuous batching: a reply leaves the batch when it ends, and the next question takes its place."""
 
+import functools
 import inspect
 from collections import deque
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
 from itertools import cycle, islice
 from typing import Any, Protocol
 
 import torch
 from torch.nn.functional import pad
+from transformers import BatchFeature
 
 from .device import Limits, Throttle
-from .runner import Model
-from .sequence import Answer, Prefix, Refusal, Row
+from .runner import ModelRunner
+from .sequence import Answer, Prefix, Refusal, Sequence
 
 _MATCH_LENGTHS = (256, 128, 64, 32, 16, 8, 4)
 _LOOK_BACK = 2048  # a search of all of a long thought would take longer than the pass
@@ -21,105 +22,111 @@ _LOOK_BACK = 2048  # a search of all of a long thought would take longer than th
 _TEXT_TOKEN = {"input_ids": 0, "attention_mask": 1, "mm_token_type_ids": 0}
 
 
-class Stepper(Protocol):
-    checks_guesses: bool
-    joins_slowly: bool  # new rows take passes of their own, however few they are
+class KVCache(Protocol):
+    """Holds the past of many sequences, and runs their next tokens through the network."""
+
+    verifies_drafts: bool
+    joins_slowly: bool  # new sequences take passes of their own, however few they are
 
     def has_room(self, prefix: Prefix) -> bool:
         """Whether the prefix may join those that it holds."""
         ...
 
-    def prefill(self, prefixes: Sequence[Prefix]) -> None:
+    def prefill(self, prefixes: list[Prefix]) -> None:
         """Encode and hold prefixes whose inputs have the same shapes."""
         ...
 
-    def step(self, rows: Sequence[Row]) -> tuple[Sequence[Row], torch.Tensor]:
-        """The rows that it advanced and, row by row, the logits after the pending tokens and each guess."""
+    def step(self, seqs: list[Sequence]) -> tuple[list[Sequence], torch.Tensor]:
+        """Those that it advanced and, for each, the logits after its pending tokens and each draft token."""
         ...
 
-    def remove(self, row: Row) -> None: ...
+    def remove(self, seq: Sequence) -> None: ...
 
 
 class Batch:
-    def __init__(self, model: Model, stepper: Stepper, throttle: Throttle) -> None:
-        self._model, self._stepper, self._throttle = model, stepper, throttle
+    def __init__(self, runner: ModelRunner, cache: KVCache, throttle: Throttle) -> None:
+        self._runner, self._cache, self._throttle = runner, cache, throttle
         self._next: list[Prefix] = []  # prepared, and not yet encoded
-        self._waiting: deque[Row] = deque()
-        self._running: list[Row] = []
+        self._waiting: deque[Sequence] = deque()
+        self._running: list[Sequence] = []
 
     @property
     def _limits(self) -> Limits:
         return self._throttle.limits
 
-    def answer(self, feed: Iterator[Prefix | Refusal]) -> Iterator[Answer]:
+    def answer(self, prefixes: Iterator[Prefix | Refusal]) -> Iterator[Answer]:
         while True:
-            yield from self._fill(feed)
+            yield from self._fill(prefixes)
             self._admit()
             if not self._running:
                 return
-            if self._stepper.checks_guesses:
-                self._guess()
-            rows, logits = self._stepper.step(self._running)
-            yield from self._advance(rows, iter(self._model.choose(logits)))
+            if self._cache.verifies_drafts:
+                self._propose_drafts()
+            seqs, logits = self._cache.step(self._running)
+            yield from self._advance(seqs, iter(self._runner.choose(logits)))
 
-    def _fill(self, feed: Iterator[Prefix | Refusal]) -> Iterator[Answer]:
-        while len(rows := [*self._running, *self._waiting]) < self._limits.rows:
+    def _fill(self, prefixes: Iterator[Prefix | Refusal]) -> Iterator[Answer]:
+        while len(seqs := [*self._running, *self._waiting]) < self._limits.seqs:
             # Room for several images is waited for, so that they can be encoded in one call.
-            if len({row.group for row in rows}) + self._limits.encoded > self._limits.images:
+            if len({seq.group for seq in seqs}) + self._limits.encoded > self._limits.images:
                 return
-            while len(self._next) < self._limits.encoded and (prepared := next(feed, None)):
+            while len(self._next) < self._limits.encoded and (prepared := next(prefixes, None)):
                 if isinstance(prepared, Refusal):
                     yield prepared.group.refuse(prepared.request, prepared.cause)
                 else:
                     self._next.append(prepared)
-            if not self._next or not self._stepper.has_room(self._next[0]):
+            if not self._next or not self._cache.has_room(self._next[0]):
                 return
             first, *others = self._next
             # Prompts about the same image go one by one, since its encoding is then used again.
-            alike = [first, *(p for p in others if p.rows[0].tail and shapes(p) == shapes(first))]
-            self._stepper.prefill(alike)
+            alike = [first]
+            alike += (other for other in others if other.seqs[0].tail and _shapes(other) == _shapes(first))
+            self._cache.prefill(alike)
             self._next = [prefix for prefix in others if prefix not in alike]
-            self._waiting += (row for prefix in alike for row in prefix.rows)
+            self._waiting += (seq for prefix in alike for seq in prefix.seqs)
 
     def _admit(self) -> None:
         most = self._limits.tokens
-        if self._stepper.joins_slowly:
-            if 4 * len(self._running) > 3 * self._limits.rows:
+        if self._cache.joins_slowly:
+            if 4 * len(self._running) > 3 * self._limits.seqs:
                 return
             most *= 8
-        tokens = sum(len(row.tail) for row in self._running if not row.generated)
-        while self._waiting and len(self._running) < self._limits.rows:
+        tokens = sum(len(seq.tail) for seq in self._running if not seq.generated)
+        while self._waiting and len(self._running) < self._limits.seqs:
             if tokens and tokens + len(self._waiting[0].tail) > most:
                 break
             self._running.append(self._waiting.popleft())
             tokens += len(self._running[-1].tail)
 
-    def _guess(self) -> None:
-        # The oldest rows come first: a long row that ends soon leaves fewer columns for the others to mask.
-        budget = self._limits.guesses
-        for row in self._running:
-            most = min(budget, row.cap - len(row.generated) - 1)
-            row.guesses = guess(row.tail + row.generated, most) if row.generated and most else []
-            budget -= len(row.guesses)
+    def _propose_drafts(self) -> None:
+        # The oldest come first: a long sequence that ends soon leaves fewer columns for the others to mask.
+        budget = self._limits.draft_tokens
+        for seq in self._running:
+            most = min(budget, seq.cap - len(seq.generated) - 1)
+            seq.draft = propose_draft(seq.tail + seq.generated, most) if seq.generated and most else []
+            budget -= len(seq.draft)
 
-    def _advance(self, rows: Sequence[Row], choices: Iterator[int]) -> Iterator[Answer]:
-        for row in list(rows):
-            for token, guessed in zip(
-                list(islice(choices, len(row.guesses) + 1)), [*row.guesses, None], strict=True
-            ):
-                row.accept(token)
-                if reply := self._model.finish(row.request, row.cap, row.generated):
-                    self._running.remove(row)
-                    self._stepper.remove(row)
-                    yield row.group.settle(row.request, reply)
-                    if not row.group.requests:
+    def _advance(self, seqs: list[Sequence], choices: Iterator[int]) -> Iterator[Answer]:
+        for seq in list(seqs):
+            chosen = list(islice(choices, len(seq.draft) + 1))
+            for token, drafted in zip(chosen, [*seq.draft, None], strict=True):
+                seq.accept(token)
+                if reply := self._runner.finish(seq.request, seq.cap, seq.generated):
+                    self._running.remove(seq)
+                    self._cache.remove(seq)
+                    yield seq.group.settle(seq.request, reply)
+                    if not seq.group.requests:
                         self._throttle.count_image()
-                if reply or token != guessed:
+                if reply or token != drafted:
                     break
 
 
-def guess(history: Sequence[int], most: int) -> list[int]:
-    """What followed when the last tokens were last seen: the longer the match, the longer the guess."""
+def propose_draft(history: list[int], most: int) -> list[int]:
+    """What followed when the last tokens were last seen: the longer the match, the longer the draft.
+
+    A model that is weak in a language often repeats itself up to the cap, and one pass can confirm many
+    tokens. One is kept only where greedy decoding picks it, so a draft never changes a reply.
+    """
     history = history[-_LOOK_BACK:]
     text = "".join(map(chr, history))  # `str` has the fast search
     for length in _MATCH_LENGTHS:
@@ -128,20 +135,23 @@ def guess(history: Sequence[int], most: int) -> list[int]:
     return []
 
 
-def shapes(prefix: Prefix) -> object:
+def _shapes(prefix: Prefix) -> object:
     """Prefixes for which this is equal make a batch with no padding."""
     # Lists, as Pixtral's image sizes are, cannot be joined without knowing the model.
     return [value.shape if torch.is_tensor(value) else prefix for value in prefix.inputs.values()]
 
 
-def run_prefixes(model: Model, prefixes: Sequence[Prefix], past: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    """Fill the cache `past`. Gives each prefix's last logits, and the position that follows it.
+def run_prefixes(runner: ModelRunner, prefixes: list[Prefix], past: Any) -> tuple[torch.Tensor, torch.Tensor]:
+    """Fill `past` as `generate` would. Gives each prefix's last logits, and the position that follows it.
 
     Positions are shaped (..., prefixes, 1): under M-RoPE they have several axes, and are not token counts.
     """
-    first, *others = (prefix.inputs for prefix in prefixes)
-    joined = {name: torch.cat([first[name], *(other[name] for other in others)]) for name in first if others}
-    inputs, network = model.to_encode(joined or first), model.network
+    joined = prefixes[0].inputs
+    if len(prefixes) > 1:
+        joined = BatchFeature(
+            {name: torch.cat([prefix.inputs[name] for prefix in prefixes]) for name in joined}
+        )
+    inputs, network = runner.to_encode(joined), runner.network
     longer = {
         name: pad(inputs[name], (0, 1), value=text) for name, text in _TEXT_TOKEN.items() if name in inputs
     }
@@ -157,7 +167,7 @@ def run_cached(network: Any, past: Any, **inputs: Any) -> torch.Tensor:
     return logits
 
 
-@cache
+@functools.cache
 def _cache_name(forward: Any) -> str:
     # transformers 5.20, the last for Python 3.10, has the older name.
     return "cache" if "cache" in inspect.signature(forward).parameters else "past_key_values"

@@ -1,4 +1,4 @@
-"""What a checkpoint is known by: a commit on the hub, or the content of its files."""
+"""What a checkpoint is known by: a commit on the hub, or the content of its files. It needs no torch."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ class Checkpoint:
             if revision not in (None, "main"):
                 raise InputError(f"{name} is a folder, so it has no revision {revision!r}.")
             if not config:
-                inside = sorted(it.parent for wanted in configs for it in folder.glob(f"*/{wanted}"))
+                inside = sorted(path.parent for wanted in configs for path in folder.glob(f"*/{wanted}"))
                 advice = f" Give a folder inside it, such as {inside[0]}." if inside else ""
                 raise InputError(f"{name} is not a transformers checkpoint: it has no {configs[0]}.{advice}")
             self.commit = None
@@ -124,6 +124,8 @@ def _hash_file(path: Path) -> str:
 
 
 class ModelFiles:
+    """The files that the model arguments name."""
+
     def __init__(
         self,
         pretrained: str,

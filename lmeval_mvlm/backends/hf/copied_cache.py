@@ -1,6 +1,6 @@
-"""A model's own cache for a batch of sequences, which can be taken apart and put together by sequence."""
+"""For any kind of layer: each sequence continues a copy of its prefix's cache, in the model's own code."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from copy import copy
 from dataclasses import dataclass
 from itertools import groupby
@@ -12,8 +12,8 @@ from transformers import DynamicCache
 
 from .batch import run_cached, run_prefixes
 from .device import Limits
-from .runner import Model
-from .sequence import Prefix, Row
+from .runner import ModelRunner
+from .sequence import Prefix, Sequence
 
 _BY_TOKEN = ("keys", "values")
 _BY_SEQUENCE = ("conv_states", "recurrent_states")
@@ -23,21 +23,23 @@ _TILE_MASK = "cross_attention_mask"
 
 
 @dataclass(eq=False)
-class Cohort:
+class BatchCache:
+    """A model's own cache for a batch, which can be taken apart and put together by sequence."""
+
     past: Any
     lengths: list[int]  # of each sequence. The shorter ones are padded on the left
 
 
-Seat = tuple[Cohort, int]
-_Parts = Sequence[tuple[Any, torch.Tensor]]
+Slot = tuple[BatchCache, int]  # one sequence of such a cache
+_Parts = list[tuple[Any, torch.Tensor]]
 
 
-def gather(seats: Sequence[Seat], cross_attention_layers: Collection[int]) -> Cohort:
-    """A new cohort with a copy of each of these sequences."""
-    lengths = [cohort.lengths[number] for cohort, number in seats]
+def gather(slots: list[Slot], cross_attention_layers: Collection[int]) -> BatchCache:
+    """A new cache with a copy of each of these sequences."""
+    lengths = [cache.lengths[number] for cache, number in slots]
     runs = [
-        (cohort.past, torch.tensor([number for _, number in run]))
-        for cohort, run in groupby(seats, key=lambda seat: seat[0])
+        (cache.past, torch.tensor([number for _, number in run]))
+        for cache, run in groupby(slots, key=lambda slot: slot[0])
     ]
     past = copy(runs[0][0])
     past.layers = [
@@ -47,7 +49,7 @@ def gather(seats: Sequence[Seat], cross_attention_layers: Collection[int]) -> Co
         )
         for number in range(len(past.layers))
     ]
-    return Cohort(past, lengths)
+    return BatchCache(past, lengths)
 
 
 def _gather_layer(parts: _Parts, length: int | None) -> Any:
@@ -73,78 +75,83 @@ def _join(parts: _Parts, length: int | None) -> Any:
     if length is not None:
         # A sliding window holds fewer tokens. Padding by less than nothing cuts old padding off.
         width = min(length, max(states.shape[-2] for states in chosen))
-        chosen = [s if s.shape[-2] == width else pad(s, (0, 0, width - s.shape[-2], 0)) for s in chosen]
+        chosen = [
+            states if states.shape[-2] == width else pad(states, (0, 0, width - states.shape[-2], 0))
+            for states in chosen
+        ]
     return torch.cat(chosen) if len(chosen) > 1 else chosen[0]
 
 
 @dataclass
 class _State:
-    seat: Seat
+    slot: Slot
     first_position: torch.Tensor
     tile_mask: torch.Tensor | None
 
 
-class Copies:
-    checks_guesses = False  # a recurrent state cannot forget a wrong one
+class CopiedCache:
+    verifies_drafts = False  # a recurrent state cannot forget a wrong one
     joins_slowly = True
 
-    def __init__(self, model: Model, limits: Limits) -> None:
-        self._model = model
-        config = model.network.config.get_text_config(decoder=True)
+    def __init__(self, runner: ModelRunner, limits: Limits) -> None:
+        self._runner = runner
+        config = runner.network.config.get_text_config(decoder=True)
         self._cross_attention_layers = getattr(config, "cross_attention_layers", None) or ()
-        self._states: dict[Row, _State] = {}
-        self._first_logits: dict[Row, torch.Tensor] = {}  # of rows whose prefix was their whole prompt
-        self._last_fed: list[Row] = []
+        self._states: dict[Sequence, _State] = {}
+        self._first_logits: dict[Sequence, torch.Tensor] = {}  # where the prefix was the whole prompt
+        self._last_fed: list[Sequence] = []
 
     def has_room(self, prefix: Prefix) -> bool:
         return True
 
     @torch.inference_mode()
-    def prefill(self, prefixes: Sequence[Prefix]) -> None:
+    def prefill(self, prefixes: list[Prefix]) -> None:
         length = prefixes[0].inputs["input_ids"].shape[1]
-        cohort = Cohort(DynamicCache(config=self._model.network.config), [length] * len(prefixes))
-        logits, positions = run_prefixes(self._model, prefixes, cohort.past)
+        cache = BatchCache(DynamicCache(config=self._runner.network.config), [length] * len(prefixes))
+        logits, positions = run_prefixes(self._runner, prefixes, cache.past)
         for number, prefix in enumerate(prefixes):
             tile_mask = prefix.inputs[_TILE_MASK][:, -1:] if _TILE_MASK in prefix.inputs else None
-            for row in prefix.rows:
-                self._states[row] = _State(
-                    (cohort, number), positions[..., number : number + 1, :], tile_mask
-                )
-                if not row.tail:
-                    self._first_logits[row] = logits[number]
+            for seq in prefix.seqs:
+                self._states[seq] = _State((cache, number), positions[..., number : number + 1, :], tile_mask)
+                if not seq.tail:
+                    self._first_logits[seq] = logits[number]
 
     @torch.inference_mode()
-    def step(self, rows: Sequence[Row]) -> tuple[Sequence[Row], torch.Tensor]:
-        if fresh := [row for row in rows if row in self._first_logits]:
-            return fresh, torch.stack([self._first_logits.pop(row) for row in fresh])
-        # Padding among new tokens would enter a recurrent state. So the rows with most tokens left take
+    def step(self, seqs: list[Sequence]) -> tuple[list[Sequence], torch.Tensor]:
+        if fresh := [seq for seq in seqs if seq in self._first_logits]:
+            return fresh, torch.stack([self._first_logits.pop(seq) for seq in fresh])
+        # Padding among new tokens would enter a recurrent state. So those with most tokens left take
         # as many as they all have, which at least halves the most, until each has just its last one left.
-        while most := max((spare := {row: len(row.pending) - 1 for row in rows}).values()):
-            longest = [row for row in rows if 2 * spare[row] > most]
-            self._feed(longest, min(spare[row] for row in longest))
-        return rows, self._feed(list(rows), 1)
+        while True:
+            spare = {seq: len(seq.pending) - 1 for seq in seqs}
+            most = max(spare.values())
+            if not most:
+                break
+            longest = [seq for seq in seqs if 2 * spare[seq] > most]
+            self._feed(longest, min(spare[seq] for seq in longest))
+        return seqs, self._feed(list(seqs), 1)
 
-    def remove(self, row: Row) -> None:
-        del self._states[row]
+    def remove(self, seq: Sequence) -> None:
+        del self._states[seq]
 
-    def _feed(self, rows: list[Row], count: int) -> torch.Tensor:
-        states = [self._states[row] for row in rows]
-        if rows != self._last_fed:
-            gathered = gather([state.seat for state in states], self._cross_attention_layers)
+    def _feed(self, seqs: list[Sequence], count: int) -> torch.Tensor:
+        states = [self._states[seq] for seq in seqs]
+        if seqs != self._last_fed:
+            gathered = gather([state.slot for state in states], self._cross_attention_layers)
             for number, state in enumerate(states):
-                state.seat = (gathered, number)
-            self._last_fed = rows
-        cohort = states[0].seat[0]
-        cohort.lengths = [length + count for length in cohort.lengths]
-        width = max(cohort.lengths)
-        offsets = torch.tensor([row.seen for row in rows])[:, None] + torch.arange(count)
+                state.slot = (gathered, number)
+            self._last_fed = seqs
+        cache = states[0].slot[0]
+        cache.lengths = [length + count for length in cache.lengths]
+        width = max(cache.lengths)
+        offsets = torch.tensor([seq.seen for seq in seqs])[:, None] + torch.arange(count)
         inputs: dict[str, Any] = {
-            "input_ids": torch.tensor([row.pending[:count] for row in rows]),
-            "attention_mask": (torch.arange(width, 0, -1) <= torch.tensor(cohort.lengths)[:, None]).long(),
+            "input_ids": torch.tensor([seq.pending[:count] for seq in seqs]),
+            "attention_mask": (torch.arange(width, 0, -1) <= torch.tensor(cache.lengths)[:, None]).long(),
             "position_ids": torch.cat([state.first_position for state in states], -2) + offsets,
         }
         if tile_masks := [state.tile_mask for state in states if state.tile_mask is not None]:
             inputs[_TILE_MASK] = torch.cat(tile_masks).expand(-1, width, -1, -1)
-        for row in rows:
-            row.seen += count
-        return run_cached(self._model.network, cohort.past, **self._model.on_device(inputs))
+        for seq in seqs:
+            seq.seen += count
+        return run_cached(self._runner.network, cache.past, **self._runner.on_device(inputs))

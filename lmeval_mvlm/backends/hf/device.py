@@ -1,4 +1,4 @@
-"""Which device to use, and which precisions it has arithmetic for."""
+"""Which device to use, which precisions it has arithmetic for, and how much it can take at once."""
 
 import gc
 from dataclasses import dataclass, replace
@@ -54,10 +54,10 @@ def cpu_has(*features: str) -> bool:
 
 @dataclass(frozen=True)
 class Limits:
-    rows: int  # replies being generated
+    seqs: int  # replies being generated
     images: int  # images whose caches are held
     tokens: int  # question tokens that join one pass, which always has room for one question
-    guesses: int  # guessed tokens in one pass
+    draft_tokens: int  # draft tokens in one pass
     encoded: int  # images that are encoded in one call
     padding: int  # wasted pairs of a query and a key that take about as long as a further pass
     threads: int  # that prepare images. A CPU's cores are all the network's
@@ -69,24 +69,24 @@ class Limits:
             return usual
         # Each reply may be about another image.
         encoded = min(usual.encoded, max(1, batch_size // 4))
-        return replace(usual, rows=batch_size, images=batch_size, encoded=encoded)
+        return replace(usual, seqs=batch_size, images=batch_size, encoded=encoded)
 
     def halved(self) -> "Limits":
-        if self.rows <= 3:
-            return replace(self, rows=1, images=1, tokens=0, guesses=0, encoded=1)
+        if self.seqs <= 3:
+            return replace(self, seqs=1, images=1, tokens=0, draft_tokens=0, encoded=1)
         return replace(
             self,
-            rows=self.rows // 2,
+            seqs=self.seqs // 2,
             images=max(1, self.images // 2),
             tokens=self.tokens // 2,
-            guesses=self.guesses // 2,
+            draft_tokens=self.draft_tokens // 2,
             encoded=max(1, self.encoded // 2),
         )
 
 
-_ON_CPU = Limits(rows=64, images=8, tokens=1024, guesses=256, encoded=1, padding=1 << 16, threads=0)
+_ON_CPU = Limits(seqs=64, images=8, tokens=1024, draft_tokens=256, encoded=1, padding=1 << 16, threads=0)
 _ON_ACCELERATOR = Limits(
-    rows=256, images=64, tokens=2048, guesses=1024, encoded=8, padding=1 << 23, threads=4
+    seqs=256, images=64, tokens=2048, draft_tokens=1024, encoded=8, padding=1 << 23, threads=4
 )
 
 

@@ -1,4 +1,8 @@
-"""The ways to answer in batches, the fastest first. A run takes the first that agrees with `generate`."""
+"""Answer on the fastest path that suits a network, and fall back where one fails.
+
+A run takes the first of `PATHS` that agrees with `generate`. The plain path is `generate` itself, one request
+at a time.
+"""
 
 import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
@@ -12,24 +16,24 @@ from transformers import LogitsProcessorList, StoppingCriteriaList
 
 from ...pack.errors import InputError
 from ..request import Job, RefusedError, Reply
-from .batch import Batch, Stepper
-from .copied_cache import Copies
+from .batch import Batch, KVCache
+from .copied_cache import CopiedCache
 from .device import Limits, Throttle, free_memory, is_out_of_memory
 from .kernels import tuned
-from .runner import Model
+from .runner import ModelRunner
 from .sequence import (
     Answer,
     Backlog,
-    Group,
     Prefix,
     Prepare,
     Refusal,
+    RequestGroup,
     UnsupportedError,
-    _shared,
-    feed,
-    whole,
+    prefetch,
+    shared_prefix,
+    whole_prompts,
 )
-from .shared_cache import Lanes
+from .shared_cache import SharedCache
 
 logger = logging.getLogger(__name__)
 
@@ -44,16 +48,16 @@ _TOO_LARGE = "it does not fit in memory even alone. Use a smaller image setting 
 
 
 @dataclass(frozen=True)
-class Path:
+class FastPath:
     name: str
     prepare: Prepare
-    stepper: Callable[[Model, Limits], Stepper]
+    make_cache: Callable[[ModelRunner, Limits], KVCache]
 
 
 PATHS = (
-    Path("shared prefix", _shared, Lanes),
-    Path("copied prefix", _shared, Copies),
-    Path("whole prompts", whole, Copies),
+    FastPath("shared prefix", shared_prefix, SharedCache),
+    FastPath("copied prefix", shared_prefix, CopiedCache),
+    FastPath("whole prompts", whole_prompts, CopiedCache),
 )
 
 
@@ -62,30 +66,30 @@ class TransformersEngine:
 
     def __init__(
         self,
-        model: Model,
+        runner: ModelRunner,
         origin: Mapping[str, Any],
         template_arguments: Mapping[str, Any],
         batch_size: int | None,
         fast: bool,
     ) -> None:
         """`origin` says what the network, its processor and a given template are known by."""
-        self.model, prompter = model, model.prompter
+        self.runner = runner
+        prompter = runner.prompter
         for name in sorted(template_arguments.keys() - prompter.arguments.keys()):
             logger.warning("The chat template does not use `%s`, so it changes nothing.", name)
+        marks = {*prompter.reasoning_marks.values(), prompter.opening(None)} - {""}
         self._origin = {
             **origin,
             "chat_template_args": dict(template_arguments),
-            "reasoning_marks": sorted(
-                filter(None, {*prompter.reasoning_marks.values(), prompter.opening(None)})
-            ),
+            "reasoning_marks": sorted(marks),
         }
         self._checked = False  # whether the first of `_paths` has agreed with `generate`
-        self.throttle = Throttle(Limits.default(model.network.device, batch_size))
+        self.throttle = Throttle(Limits.default(runner.network.device, batch_size))
         self._paths = list(PATHS) if fast else []
 
     @property
     def images_encoded(self) -> int:
-        return self.model.images_encoded
+        return self.runner.images_encoded
 
     @property
     def fast(self) -> bool:
@@ -96,14 +100,14 @@ class TransformersEngine:
         return self._paths[0].name if self._paths else "plain"
 
     def identity(self) -> dict[str, Any]:
-        network = self.model.network
+        network = self.runner.network
         return {
             # What does not apply is left out, so that replies stored without it are still found.
             **{name: value for name, value in self._origin.items() if value},
             "dtype": str(network.dtype).removeprefix("torch."),
             "device": network.device.type,
-            "image_settings": self.model.prompter.image_arguments,
-            "decoding": {"strategy": "greedy", "eos_token_ids": sorted(self.model.end_tokens)},
+            "image_settings": self.runner.prompter.image_arguments,
+            "decoding": {"strategy": "greedy", "eos_token_ids": sorted(self.runner.end_tokens)},
             "transformers": transformers.__version__,
         }
 
@@ -112,18 +116,23 @@ class TransformersEngine:
 
     def answer(self, jobs: Iterable[Job]) -> Generator[Answer, None, None]:
         backlog = Backlog(jobs)
-        with tuned(self.model, own_kernels=self.fast):
+        with tuned(self.runner, own_kernels=self.fast):
             while group := backlog.peek():
-                if not self.fast or (yield from self._answer_in_batches(backlog, group)):
-                    yield from answer_plainly(self.model, backlog.take() or group)
+                needs_plain_path = True
+                if self.fast:
+                    needs_plain_path = yield from self._answer_in_batches(backlog, group)
+                if needs_plain_path:
+                    yield from answer_plainly(self.runner, backlog.take() or group)
 
-    def _answer_in_batches(self, backlog: Backlog, first: Group) -> Generator[Answer, None, bool]:
+    def _answer_in_batches(self, backlog: Backlog, first: RequestGroup) -> Generator[Answer, None, bool]:
         """Go on to the end or to a setback. True if the next image needs the plain path."""
         path, limits = self._paths[0], self.throttle.limits
         try:
             self._check(first)
-            with closing(feed(self.model, backlog, path.prepare, limits.threads)) as prefixes:
-                yield from Batch(self.model, path.stepper(self.model, limits), self.throttle).answer(prefixes)
+            with closing(prefetch(self.runner, backlog, path.prepare, limits.threads)) as prefixes:
+                yield from Batch(self.runner, path.make_cache(self.runner, limits), self.throttle).answer(
+                    prefixes
+                )
             return False
         except RefusedError:
             return True  # the check needs another image
@@ -137,16 +146,16 @@ class TransformersEngine:
             backlog.put_back()
         free_memory()
         if self.throttle.shrink():
-            logger.warning("Out of memory: going on with a batch of %d.", self.throttle.limits.rows)
+            logger.warning("Out of memory: going on with a batch of %d.", self.throttle.limits.seqs)
             return False
         self.throttle.reset()  # the image is at fault, and not the batch
         return True
 
-    def _check(self, group: Group) -> None:
+    def _check(self, group: RequestGroup) -> None:
         if self._checked:
             return
         try:
-            compare_with_generate(self.model, self._paths[0], self.throttle.limits, group)
+            compare_with_generate(self.runner, self._paths[0], self.throttle.limits, group)
         except _MISFITS as error:
             if isinstance(error, InputError) or is_out_of_memory(error):
                 raise
@@ -154,30 +163,31 @@ class TransformersEngine:
         self._checked = True
 
     def _leave_path(self, reason: UnsupportedError) -> None:
-        left, self._checked = self._paths.pop(0), False
+        left = self._paths.pop(0)
+        self._checked = False
         # The second path is the usual one for many architectures, and nearly as fast.
         level = logging.INFO if left is PATHS[0] else logging.WARNING
         logger.log(level, "Using the slower path %r, and not %r: %s.", self.path, left.name, reason)
 
 
 @torch.inference_mode()
-def compare_with_generate(model: Model, path: Path, limits: Limits, group: Group) -> None:
+def compare_with_generate(runner: ModelRunner, path: FastPath, limits: Limits, group: RequestGroup) -> None:
     """Raise unless rounding explains the largest relative error in logits on the group's image."""
-    rope = getattr(model.network.config.get_text_config(decoder=True), "rope_parameters", None) or {}
+    rope = getattr(runner.network.config.get_text_config(decoder=True), "rope_parameters", None) or {}
     if rope.get("rope_type") == "longrope":  # which prompts of one length could not show
         raise UnsupportedError("its position encoding changes with the length of the longest prompt")
-    stepper, rows = path.stepper(model, limits), []
+    cache, seqs = path.make_cache(runner, limits), []
     probes = [replace(group.requests[0], text=text) for text in _PROBES]
-    for prepared in path.prepare(model, Group(group.images, probes)):
+    for prepared in path.prepare(runner, RequestGroup(group.images, probes)):
         if isinstance(prepared, Refusal):
             raise RefusedError(prepared.cause)
-        stepper.prefill([prepared])
-        rows += prepared.rows
-    (alone,) = whole(model, Group(group.images, probes[:1]))
+        cache.prefill([prepared])
+        seqs += prepared.seqs
+    (alone,) = whole_prompts(runner, RequestGroup(group.images, probes[:1]))
     if isinstance(alone, Refusal):
         raise RefusedError(alone.cause)
-    output = model.network.generate(
-        **model.to_encode(alone.inputs),
+    output = runner.network.generate(
+        **runner.to_encode(alone.inputs),
         min_new_tokens=_STEPS,
         max_new_tokens=_STEPS,
         output_logits=True,
@@ -185,48 +195,49 @@ def compare_with_generate(model: Model, path: Path, limits: Limits, group: Group
     )
     tokens, expected = output.sequences[0, -_STEPS:].tolist(), torch.cat(output.logits)
     found = []
-    while unfinished := [row for row in rows if len(row.generated) < _STEPS]:
-        for row, logits in zip(*stepper.step(unfinished), strict=True):
-            row.accept(tokens[len(row.generated)])
-            if row.request is probes[0]:
+    while unfinished := [seq for seq in seqs if len(seq.generated) < _STEPS]:
+        for seq, logits in zip(*cache.step(unfinished), strict=True):
+            seq.accept(tokens[len(seq.generated)])
+            if seq.request is probes[0]:
                 found.append(logits.to(expected))
-    error = float(((torch.stack(found) - expected).square().mean(-1).sqrt() / expected.std(-1)).max())
+    deviations = (torch.stack(found) - expected).square().mean(-1).sqrt()
+    error = float((deviations / expected.std(-1)).max())
     # Rounding adds up over the layers, but stays well within half of the precision's digits.
-    allowed = torch.finfo(model.network.dtype).eps ** 0.5
+    allowed = torch.finfo(runner.network.dtype).eps ** 0.5
     if not error <= allowed:
         raise UnsupportedError(f"its logits differ from generate's by {error:.2g}, over {allowed:.2g}")
 
 
-def answer_plainly(model: Model, group: Group) -> Iterator[Answer]:
-    for prepared in whole(model, group):
+def answer_plainly(runner: ModelRunner, group: RequestGroup) -> Iterator[Answer]:
+    for prepared in whole_prompts(runner, group):
         if isinstance(prepared, Refusal):
             yield group.refuse(prepared.request, prepared.cause)
-        elif reply := _generate(model, prepared):
-            yield group.settle(prepared.rows[0].request, reply)
+        elif reply := _generate(runner, prepared):
+            yield group.settle(prepared.seqs[0].request, reply)
         else:
             free_memory()
-            yield group.refuse(prepared.rows[0].request, _TOO_LARGE)
+            yield group.refuse(prepared.seqs[0].request, _TOO_LARGE)
 
 
 @torch.inference_mode()
-def _generate(model: Model, prompt: Prefix) -> Reply | None:
+def _generate(runner: ModelRunner, prompt: Prefix) -> Reply | None:
     """None if memory runs out."""
-    (row,) = prompt.rows
+    (seq,) = prompt.seqs
     replies: list[Reply] = []
 
-    def watch(sequences: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-        row.accept(*model.choose(logits))
-        if reply := model.finish(row.request, row.cap, row.generated):
+    def watch(input_ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        seq.accept(*runner.choose(logits))
+        if reply := runner.finish(seq.request, seq.cap, seq.generated):
             replies.append(reply)
         return logits
 
-    def finished(sequences: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
-        return torch.tensor([bool(replies)], device=sequences.device)
+    def finished(input_ids: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
+        return torch.tensor([bool(replies)], device=input_ids.device)
 
     try:
-        model.network.generate(
-            **model.to_encode(prompt.inputs),
-            max_new_tokens=row.cap,
+        runner.network.generate(
+            **runner.to_encode(prompt.inputs),
+            max_new_tokens=seq.cap,
             logits_processor=LogitsProcessorList([watch]),
             stopping_criteria=StoppingCriteriaList([finished]),
         )

@@ -7,6 +7,7 @@ import uuid
 from collections import OrderedDict
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from itertools import chain
 from typing import Any
 
@@ -18,8 +19,8 @@ from ...pack.errors import InputError
 from ..request import Job
 from .checkpoint import read_template, template_digest
 from .engine import TransformersEngine
-from .loading import copy_prompter
-from .runner import Model
+from .loading import make_prompter, templates_of
+from .runner import ModelRunner
 from .sequence import Answer
 
 SHARDED = (
@@ -46,16 +47,26 @@ class InMemoryEngine(TransformersEngine):
     ) -> None:
         """`checksum` stands for the weights as they are now."""
         template = read_template(chat_template)
-        prompter = copy_prompter(processor, template, template_arguments, image_settings)
-        model = Model(network, prompter)
-        if not model.fits_processor():
+        candidates = [template] if template else templates_of(processor)
+        prompter = make_prompter(
+            "`processor`", _copy(processor), candidates, template_arguments, image_settings
+        )
+        runner = ModelRunner(network, prompter)
+        if not runner.fits_processor():
             raise InputError("The processor is not this model's: their image tokens differ.")
         origin = {"checkpoint": {"in_memory": checksum}, "chat_template": template_digest(template)}
-        super().__init__(model, origin, template_arguments, batch_size, fast)
+        super().__init__(runner, origin, template_arguments, batch_size, fast)
 
     def answer(self, jobs: Iterable[Job]) -> Generator[Answer, None, None]:
-        with _for_answering(self.model.network):
+        with _for_answering(self.runner.network):
             yield from super().answer(jobs)
+
+
+def _copy(processor: Any) -> Any:
+    """A call changes a tokenizer's padding and truncation."""
+    # What a tokenizer was built from is only read, and would take most of the time.
+    shared = (getattr(processor.tokenizer, name, None) for name in ("_vocab", "_merges"))
+    return deepcopy(processor, {id(table): table for table in shared})
 
 
 def bare_network(model: Any) -> Any:
@@ -64,7 +75,7 @@ def bare_network(model: Any) -> Any:
         # A pipeline and a trainer have one.
         advice = " Give its `.model`, with the processor." if hasattr(model, "model") else ""
         raise InputError(
-            f"A model is a transformers model, a hub id or a folder, not a {_kind(model)}.{advice}"
+            f"A model is a transformers model, a hub id or a folder, not a {type(model).__name__}.{advice}"
         )
     for part in chain(model.modules(), model.parameters()):
         if hasattr(part, "ds_id") or _SHARDED_CLASSES & {kind.__name__ for kind in type(part).__mro__}:
@@ -77,8 +88,8 @@ def bare_network(model: Any) -> Any:
         model = model.get_base_model()
     if not isinstance(model, GenerationMixin):
         raise InputError(
-            f"A {_kind(model)} cannot generate. Give what `AutoModelForImageTextToText` loads, bare or "
-            "inside peft, DDP or `torch.compile`."
+            f"A {type(model).__name__} cannot generate. Give what `AutoModelForImageTextToText` loads, "
+            "bare or inside peft, DDP or `torch.compile`."
         )
     network: Any = model
     if any(tensor.is_meta for tensor in network.parameters()):
@@ -98,10 +109,6 @@ def _require_layers_alone(adapter: Any) -> None:
             f"This {kind} adapter changes the model's inputs. Only those that are layers of the model, as "
             "plain LoRA is, can be evaluated."
         )
-
-
-def _kind(value: object) -> str:
-    return type(value).__name__
 
 
 @contextmanager
@@ -140,15 +147,15 @@ def fingerprint(network: Any, processor: Any) -> str:
 
     It cannot see what a hook does, so no reply is ever stored under it.
     """
-    tensors = [it.detach() for it in chain(network.parameters(), network.buffers())]
-    if not all(
-        type(it) is torch.Tensor and it.layout == torch.strided and not it.is_quantized for it in tensors
+    tensors = [tensor.detach() for tensor in chain(network.parameters(), network.buffers())]
+    if any(
+        type(tensor) is not torch.Tensor or tensor.layout != torch.strided or tensor.is_quantized
+        for tensor in tensors
     ):
         return uuid.uuid4().hex  # the bits of such a tensor are out of reach
-    modules = [(name, type(it).__name__, _settings(it)) for name, it in network.named_modules()]
-    templates = [getattr(it, "chat_template", None) for it in (processor, processor.tokenizer)]
+    modules = [(name, type(module).__name__, _settings(module)) for name, module in network.named_modules()]
     around = [network.config.to_dict(), processor.image_processor.to_dict(), len(processor.tokenizer)]
-    digest = hashlib.sha256(ascii([modules, templates, around]).encode())
+    digest = hashlib.sha256(ascii([modules, templates_of(processor), around]).encode())
     for tensor in filter(torch.numel, tensors):
         digest.update(_row_sums(tensor))
     return digest.hexdigest()[:32]
@@ -156,14 +163,15 @@ def fingerprint(network: Any, processor: Any) -> str:
 
 def _row_sums(tensor: torch.Tensor) -> bytes:
     """Of its bits as whole numbers, which is exact. They are summed where they lie, so a GPU sends little."""
-    raw, rows = tensor.contiguous().view(-1).view(torch.uint8), len(tensor) if tensor.ndim else 1
+    raw = tensor.contiguous().view(-1).view(torch.uint8)
+    rows = len(tensor) if tensor.ndim else 1
     word = _WORDS[math.gcd(len(raw) // rows, int(raw.storage_offset()), max(_WORDS))]
     return raw.view(word).view(rows, -1).sum(1, dtype=word).cpu().numpy().tobytes()
 
 
 def _settings(module: torch.nn.Module) -> list[Any]:
     """Such as which adapters are active, and how strongly."""
-    plain = {name: it for name, it in vars(module).items() if name != "training" and _is_plain(it)}
+    plain = {name: value for name, value in vars(module).items() if name != "training" and _is_plain(value)}
     return [plain, *module._forward_pre_hooks, *module._forward_hooks]
 
 

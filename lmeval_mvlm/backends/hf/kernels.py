@@ -1,4 +1,9 @@
-"""Changes to a network that last only as long as a `with` block."""
+"""Faster arithmetic for a network's layers, put in place for the length of a run.
+
+`tuned` wraps the vision tower, which is most of a request's cost, and on a CPU replaces the linear layers and
+attention. Without AMX, torch's fused attention leaves a CPU's bfloat16 instructions unused. Plain products
+use them, and are over twice as fast as long as their scores stay in cache.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -14,7 +19,7 @@ from torch.nn.functional import linear, scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
 
 from .device import cpu_has, is_native
-from .runner import Model
+from .runner import ModelRunner
 
 Change = tuple[Any, str, Any]  # an object, the name of an attribute, and its value for the time being
 
@@ -42,6 +47,7 @@ _CAUSAL_QUERIES = 256  # in a block, which skips the keys after its last query
 
 @contextmanager
 def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+    """Set an attribute for the length of a `with` block."""
     usual, was_own = getattr(owner, name), name in vars(owner)
     setattr(owner, name, value)
     try:
@@ -54,24 +60,24 @@ def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
 
 
 @contextmanager
-def tuned(model: Model, *, own_kernels: bool) -> Iterator[None]:
+def tuned(runner: ModelRunner, *, own_kernels: bool) -> Iterator[None]:
     with ExitStack() as stack:
-        for change in _changes(model, own_kernels):
+        for change in _changes(runner, own_kernels):
             stack.enter_context(replaced(*change))
         yield
 
 
-def _changes(model: Model, own_kernels: bool) -> Iterator[Change]:
-    network = model.network
+def _changes(runner: ModelRunner, own_kernels: bool) -> Iterator[Change]:
+    network = runner.network
     on_cpu = network.device.type == "cpu"
-    yield network, "generation_config", model.greedy
+    yield network, "generation_config", runner.greedy
     tower = network.get_encoder("image")
     if tower is not network:  # which is what transformers gives where it finds none
         if on_cpu and network.config.model_type in TILED:
             # accelerate's hooks load and drop offloaded weights, which two tiles must not do at once.
             hooked = any(hasattr(module, "_hf_hook") for module in tower.modules())
             yield tower, "forward", tile_by_tile(tower.forward, side_by_side=own_kernels and not hooked)
-        yield tower, "forward", remembering(tower.forward, model.count_reuse)
+        yield tower, "forward", remembering(tower.forward, runner.count_reuse)
     if on_cpu:
         yield from widened_layers(network)
     if on_cpu and own_kernels:
@@ -114,13 +120,17 @@ def tile_by_tile(forward: Forward, side_by_side: bool) -> Forward:
             for number, tile in enumerate(pixel_values.split(1))
         ]
         # A diagram often has several blank tiles.
-        twins = [next(n for n, other in enumerate(tiles) if other is it or same(other, it)) for it in tiles]
+        twins = [_first_equal(tile, tiles) for tile in tiles]
         calls = {number: partial(forward, tiles[number][0], **tiles[number][1]) for number in twins}
         results = _side_by_side([*calls.values()]) if side_by_side else [call() for call in calls.values()]
         done = dict(zip(calls, results, strict=True))
         return type(done[0])(**{name: _join([done[twin][name] for twin in twins]) for name in done[0]})
 
     return in_turn
+
+
+def _first_equal(tile: Any, tiles: list[Any]) -> int:
+    return next(number for number, other in enumerate(tiles) if other is tile or same(other, tile))
 
 
 def _side_by_side(calls: list[Callable[[], Any]]) -> list[Any]:
@@ -243,11 +253,11 @@ def _in_blocks(
     batch, heads, length, _ = query.shape
     lines = _lines(keys)
     output = query.new_empty(batch, heads, length, values.shape[3])
-    for part, some, span in product(
+    for part, head_span, span in product(
         _spans(batch, lines // (heads * length)), _spans(heads, lines // length), _spans(length, lines)
     ):
-        output[part, some, span] = _block(
-            query[part, some, span], keys[part, some], values[part, some], mask[part, :, span]
+        output[part, head_span, span] = _block(
+            query[part, head_span, span], keys[part, head_span], values[part, head_span], mask[part, :, span]
         )
     return output
 
@@ -308,7 +318,7 @@ def _attend(
         return AttentionInterface()["sdpa"](module, query, key, value, attention_mask, **options)
     causal = options.get("is_causal")
     causal = getattr(module, "is_causal", True) if causal is None else causal
-    query, key, value = (it.contiguous() for it in (_scaled(query, options.get("scaling")), key, value))
+    query, key, value = (state.contiguous() for state in (_scaled(query, options.get("scaling")), key, value))
     batch, heads = query.shape[:2]
     output = query.new_empty(batch, length, heads, value.shape[3])
     spans = _spans(length, _CAUSAL_QUERIES if causal else _lines(key))

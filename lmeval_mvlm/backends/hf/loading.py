@@ -1,7 +1,6 @@
-"""The engine for a network that is loaded from a checkpoint."""
+"""From a checkpoint to an engine: its weights, and its processor and template wherever they were left."""
 
 from collections.abc import Collection, Mapping
-from copy import deepcopy
 from importlib.util import find_spec
 from itertools import chain
 from typing import Any
@@ -18,7 +17,7 @@ from ..request import RefusedError
 from .checkpoint import ADAPTER_CONFIG, PROCESSOR_CONFIGS, Checkpoint, ModelFiles
 from .device import find_device, is_native, is_out_of_memory
 from .engine import TransformersEngine
-from .runner import Model, Prompter
+from .runner import ModelRunner, Prompter
 
 _VOCABULARIES = (
     "tokenizer.json",
@@ -54,13 +53,10 @@ def load_engine(
     fast: bool = True,
 ) -> TransformersEngine:
     files = ModelFiles(pretrained, revision, processor, chat_template)
-    prompter = load_prompter(
-        files.processor or files.checkpoint,
-        template=files.template,
-        template_arguments=template_arguments or {},
-        image_settings=image_settings or {},
-        trust_remote_code=trust_remote_code,
-    )
+    source = files.processor or files.checkpoint
+    loaded, templates = _load_processor(source, trust_remote_code)
+    candidates = [files.template] if files.template else templates
+    prompter = make_prompter(source.name, loaded, candidates, template_arguments or {}, image_settings or {})
     network = load_network(
         files.checkpoint,
         dtype=dtype,
@@ -70,52 +66,26 @@ def load_engine(
         trust_remote_code=trust_remote_code,
     )
     origin = files.identity() | {"attn_implementation": attn_implementation}
-    model = Model(network, prompter)
-    if processor and not model.fits_processor():
+    runner = ModelRunner(network, prompter)
+    if processor and not runner.fits_processor():
         raise InputError(f"The processor of {processor} is not for {pretrained}: their image tokens differ.")
-    return TransformersEngine(model, origin, template_arguments or {}, batch_size, fast)
+    return TransformersEngine(runner, origin, template_arguments or {}, batch_size, fast)
 
 
-def load_prompter(
-    checkpoint: Checkpoint,
-    *,
-    template: str | None,
-    template_arguments: Mapping[str, Any],
-    image_settings: Mapping[str, Any],
-    trust_remote_code: bool,
-) -> Prompter:
-    processor, templates = _load(checkpoint, trust_remote_code)
-    candidates = [template] if template else templates
-    return _first_usable(checkpoint.name, processor, candidates, template_arguments, image_settings)
-
-
-def copy_prompter(
-    processor: Any,
-    template: str | None,
-    template_arguments: Mapping[str, Any],
-    image_settings: Mapping[str, Any],
-) -> Prompter:
-    """From a copy of the caller's processor, because a call changes a tokenizer's padding and truncation."""
-    candidates = [template] if template else _templates_of(processor)
-    # What a tokenizer was built from is only read, and would take most of the time.
-    shared = (getattr(processor.tokenizer, name, None) for name in ("_vocab", "_merges"))
-    copy = deepcopy(processor, {id(it): it for it in shared})
-    return _first_usable("`processor`", copy, candidates, template_arguments, image_settings)
-
-
-def _templates_of(processor: Any) -> list[Any]:
+def templates_of(processor: Any) -> list[Any]:
     return [getattr(part, "chat_template", None) for part in (processor, processor.tokenizer)]
 
 
-def _first_usable(
+def make_prompter(
     name: str,
     processor: Any,
     templates: list[Any],
     template_arguments: Mapping[str, Any],
     image_settings: Mapping[str, Any],
 ) -> Prompter:
+    """With the first of the templates that can ask about an image."""
     defaults = (found.get("default") if isinstance(found, dict) else found for found in templates)
-    image_arguments = processor_arguments(processor.image_processor, image_settings)
+    image_arguments = _image_arguments(processor.image_processor, image_settings)
     faults = []
     for candidate in dict.fromkeys(filter(None, defaults)):
         prompter = Prompter(processor, image_arguments, candidate, template_arguments)
@@ -133,7 +103,7 @@ def _first_usable(
     raise InputError(f"{fault} Give one with the model argument `chat_template=FILE`.")
 
 
-def _load(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[Any]]:
+def _load_processor(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[Any]]:
     """The processor and its templates, the nearest first. An adapter's base has what the adapter lacks."""
     sources = [checkpoint, *([checkpoint.base] if checkpoint.base else [])]
     images = next((source for source in sources if source.find(*PROCESSOR_CONFIGS)), None)
@@ -152,7 +122,7 @@ def _load(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[An
         processor = AutoProcessor.from_pretrained(images.name, revision=images.commit, **options)
         if not hasattr(processor, "image_processor"):
             raise ValueError("it has no part for images")
-        templates = _templates_of(processor)
+        templates = templates_of(processor)
         if words and words is not images:
             processor.tokenizer = AutoTokenizer.from_pretrained(words.name, revision=words.commit, **options)
             templates.insert(0 if words is checkpoint else 2, processor.tokenizer.chat_template)
@@ -163,7 +133,7 @@ def _load(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[An
     return processor, templates
 
 
-def processor_arguments(image_processor: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _image_arguments(image_processor: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The image processor's arguments. `size.longest_edge=1024` changes one entry of its `size`."""
     names = sorted(set(image_processor.valid_kwargs.__annotations__) - _NOT_SETTINGS)
     current: dict[str, Any] = {name: getattr(image_processor, name, None) for name in names}
@@ -193,6 +163,7 @@ def load_network(
     attn_implementation: str | None,
     trust_remote_code: bool,
 ) -> Any:
+    """With all of its weights, and none that can change afterwards."""
     place = find_device(device)
     if dtype not in _DTYPES:
         raise unknown("dtype", dtype, _DTYPES)

@@ -1,4 +1,4 @@
-"""How a question and its image become a model's inputs, and its tokens text."""
+"""A network with its processor: how a request becomes its inputs, and its logits a reply."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -20,6 +20,8 @@ _ZERO_WIDTH_SPACE = "\u200b"
 
 
 class Prompter:
+    """The processor, with the chat template and the image settings of a run."""
+
     def __init__(
         self, processor: Any, image_arguments: dict[str, Any], template: str, arguments: Mapping[str, Any]
     ) -> None:
@@ -69,6 +71,10 @@ class Prompter:
         start = self.tokenizer.bos_token
         return not (start and prompt.startswith(start))
 
+    def tokenize(self, prompt: str) -> list[int]:
+        """For a prompt that has no image."""
+        return list(self.tokenizer(prompt, add_special_tokens=self.adds_special_tokens(prompt))["input_ids"])
+
     def inputs(self, image: Image.Image, prompt: str, **options: Any) -> BatchFeature:
         """What the processor makes of one request."""
         try:
@@ -95,10 +101,13 @@ class Prompter:
 
     def decode(self, tokens: Sequence[int]) -> str:
         """The text without special tokens, except those that mark reasoning."""
-        return "".join(
-            "".join(self.reasoning_marks[token] for token in run) if marked else self._words(list(run))
-            for marked, run in groupby(tokens, self.reasoning_marks.__contains__)
-        )
+        parts: list[str] = []
+        for are_marks, run in groupby(tokens, self.reasoning_marks.__contains__):
+            if are_marks:
+                parts += (self.reasoning_marks[token] for token in run)
+            else:
+                parts.append(self._words(list(run)))
+        return "".join(parts)
 
     def _words(self, tokens: list[int]) -> str:
         return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
@@ -110,7 +119,9 @@ class Prompter:
         return {"type": "text", "text": text}
 
 
-class Model:
+class ModelRunner:
+    """Greedy decoding: how long a reply may be, which token comes next, and when it ends."""
+
     def __init__(self, network: Any, prompter: Prompter) -> None:
         self.network, self.prompter = network, prompter
         self.greedy = _greedy(network.generation_config, prompter.tokenizer)

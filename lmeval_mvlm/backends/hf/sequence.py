@@ -1,8 +1,12 @@
-"""The unanswered questions. They outlive a batch, so that none is lost when a batch is given up."""
+"""From jobs to sequences: the work before the network's.
+
+An image is decoded and processed, and its questions are tokenized. The tokens that they share make a prefix,
+which the network sees once, and each question is a sequence that continues it.
+"""
 
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy, deepcopy
 from dataclasses import dataclass, field
@@ -15,14 +19,14 @@ from transformers import BatchFeature
 from ...pack.images import Picture
 from ..request import Job, RefusedError, Reply, Request
 from .kernels import same
-from .runner import Model, Prompter
+from .runner import ModelRunner, Prompter
 
 Answer = tuple[Request, Reply]
 
 
 @dataclass(eq=False)
-class Group:
-    """A job's unanswered questions that have the same system prompt."""
+class RequestGroup:
+    """A job's unanswered requests that have the same system prompt."""
 
     images: tuple[Picture, ...]
     requests: list[Request]
@@ -36,22 +40,23 @@ class Group:
 
 
 class Backlog:
+    """The unanswered requests. They outlive a batch, so that none is lost when a batch is given up."""
+
     def __init__(self, jobs: Iterable[Job]) -> None:
         self._jobs = iter(jobs)
-        self._taken: list[Group] = []
-        self._ready: deque[Group] = deque()
+        self._taken: list[RequestGroup] = []
+        self._ready: deque[RequestGroup] = deque()
 
-    def peek(self) -> Group | None:
+    def peek(self) -> RequestGroup | None:
         while not self._ready:
             if (job := next(self._jobs, None)) is None:
                 return None
             for system in dict.fromkeys(request.system for request in job):
-                self._ready.append(
-                    Group(job[0].images, [request for request in job if request.system == system])
-                )
+                requests = [request for request in job if request.system == system]
+                self._ready.append(RequestGroup(job[0].images, requests))
         return self._ready[0]
 
-    def take(self) -> Group | None:
+    def take(self) -> RequestGroup | None:
         if not self.peek():
             return None
         self._taken = [*(group for group in self._taken if group.requests), self._ready.popleft()]
@@ -64,14 +69,16 @@ class Backlog:
 
 
 @dataclass(eq=False)
-class Row:
-    group: Group
+class Sequence:
+    """A reply in the making."""
+
+    group: RequestGroup
     request: Request
     cap: int
     tail: list[int]  # the prompt's tokens after its prefix
     generated: list[int] = field(default_factory=list)
     seen: int = 0  # how many of the tail and the generated tokens the cache holds
-    guesses: list[int] = field(default_factory=list)  # what may follow them all
+    draft: list[int] = field(default_factory=list)  # guesses at what follows them all
 
     @property
     def pending(self) -> list[int]:
@@ -85,10 +92,10 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class Prefix:
-    """The start of a prompt with its image, and the rows that continue it."""
+    """The start of a prompt with its image, and the sequences that continue it."""
 
     inputs: BatchFeature
-    rows: list[Row]
+    seqs: list[Sequence]
 
 
 class UnsupportedError(Exception):
@@ -97,60 +104,76 @@ class UnsupportedError(Exception):
 
 @dataclass(frozen=True)
 class Refusal:
-    group: Group
+    group: RequestGroup
     request: Request
     cause: str
 
 
-Prepare = Callable[[Model, Group], Iterator[Prefix | Refusal]]
+Prepare = Callable[[ModelRunner, RequestGroup], Iterator[Prefix | Refusal]]
 
 
-def one_prefix(model: Model, group: Group) -> Iterator[Prefix | Refusal]:
-    """The prompt up to the image's end, which all the questions share."""
-    requests = list(group.requests)
-    prompts = [model.prompter.prompt(request) for request in requests]
-    try:
-        inputs = model.prompter.inputs(
-            group.images[0].decode(), prompts[0], return_text_replacement_offsets=True
-        )
-    except RefusedError as error:
-        yield from (Refusal(group, request, str(error)) for request in requests)
-        return
-    offsets = inputs.pop("text_replacement_offsets", None)
-    length, sequences = _tokenize(model.prompter, prompts, offsets[0] if offsets else [])
-    ids = inputs["input_ids"]
-    if ids[0].tolist() != sequences[0]:
-        raise UnsupportedError("its processor changes the text as well as the image's placeholder")
-    rows = []
-    for request, sequence in zip(requests, sequences, strict=True):
+def shared_prefix(runner: ModelRunner, group: RequestGroup) -> Iterator[Prefix | Refusal]:
+    """One prefix for all the requests: the prompt up to the image's end, or the text that they begin with."""
+    prompter, requests = runner.prompter, list(group.requests)
+    prompts = [prompter.prompt(request) for request in requests]
+    if group.images:
         try:
-            rows.append(Row(group, request, model.cap(request, len(sequence)), sequence[length:]))
+            inputs, prompt_tokens = _image_prefix(prompter, group.images[0], prompts)
+        except RefusedError as error:
+            yield from (Refusal(group, request, str(error)) for request in requests)
+            return
+    else:
+        prompt_tokens = [prompter.tokenize(prompt) for prompt in prompts]
+    seqs = []
+    for request, tokens in zip(requests, prompt_tokens, strict=True):
+        try:
+            seqs.append(Sequence(group, request, runner.cap(request, len(tokens)), tokens))
         except RefusedError as error:
             yield Refusal(group, request, str(error))
-    if rows:
-        cut = {name: value[:, :length] for name, value in inputs.items() if _per_token(name, value, ids)}
-        # In the order of their tokens, questions that begin alike join the same pass.
-        yield Prefix(BatchFeature({**inputs, **cut}), sorted(rows, key=lambda row: row.tail))
+    if not seqs:
+        return
+    if not group.images:
+        inputs = _text_prefix([seq.tail for seq in seqs])
+    for seq in seqs:
+        del seq.tail[: inputs["input_ids"].shape[1]]
+    # In the order of their tokens, questions that begin alike join the same pass.
+    yield Prefix(inputs, sorted(seqs, key=lambda seq: seq.tail))
 
 
-def whole_prompts(model: Model, group: Group) -> Iterator[Prefix | Refusal]:
-    """Each question's prompt as a prefix of its own, with nothing left for a tail."""
-    image, first = group.images[0].decode(), None
+def whole_prompts(runner: ModelRunner, group: RequestGroup) -> Iterator[Prefix | Refusal]:
+    """Each request's prompt as a prefix of its own, with nothing left for a tail."""
+    prompter, first = runner.prompter, None
+    images = [picture.decode() for picture in group.images]
     for request in list(group.requests):
         try:
-            inputs = model.prompter.inputs(image, model.prompter.prompt(request))
-            cap = model.cap(request, inputs["input_ids"].shape[1])
+            prompt = prompter.prompt(request)
+            inputs = prompter.inputs(images[0], prompt) if images else _text_inputs(prompter.tokenize(prompt))
+            cap = runner.cap(request, inputs["input_ids"].shape[1])
         except RefusedError as error:
             yield Refusal(group, request, str(error))
         else:
             first = first or inputs
             # These may all wait at once, and the pixels are large.
             inputs.update({name: value for name, value in first.items() if same(value, inputs.get(name))})
-            yield Prefix(inputs, [Row(group, request, cap, [])])
+            yield Prefix(inputs, [Sequence(group, request, cap, [])])
+
+
+def _image_prefix(
+    prompter: Prompter, image: Picture, prompts: list[str]
+) -> tuple[BatchFeature, list[list[int]]]:
+    """The prefix's inputs, and each whole prompt's tokens."""
+    inputs = prompter.inputs(image.decode(), prompts[0], return_text_replacement_offsets=True)
+    offsets = inputs.pop("text_replacement_offsets", None)
+    length, prompt_tokens = _tokenize(prompter, prompts, offsets[0] if offsets else [])
+    ids = inputs["input_ids"]
+    if ids[0].tolist() != prompt_tokens[0]:
+        raise UnsupportedError("its processor changes the text as well as the image's placeholder")
+    cut = {name: value[:, :length] for name, value in inputs.items() if _per_token(name, value, ids)}
+    return BatchFeature({**inputs, **cut}), prompt_tokens
 
 
 def _tokenize(
-    prompter: Prompter, prompts: Sequence[str], replacements: Sequence[dict[str, Any]]
+    prompter: Prompter, prompts: list[str], replacements: list[dict[str, Any]]
 ) -> tuple[int, list[list[int]]]:
     """The prefix's length and each prompt's tokens, with the placeholder expanded as in the first."""
     placeholder = str(getattr(prompter.processor, "image_token", ""))
@@ -166,14 +189,14 @@ def _tokenize(
     if not all(prompt.startswith(prompts[0][:end]) for prompt in prompts):
         raise UnsupportedError("its chat template puts the question before the image")
     # Whole prompts are tokenized, since a token may span the image's end and the question's start.
-    sequences = prompter.tokenizer(
+    head_tokens, *prompt_tokens = prompter.tokenizer(
         [head, *(head + prompt[end:] for prompt in prompts)],
         add_special_tokens=prompter.adds_special_tokens(prompts[0]),
     )["input_ids"]
-    length = min(len(sequences[0]), *(len(sequence) - 1 for sequence in sequences[1:]))
-    while any(sequence[:length] != sequences[0][:length] for sequence in sequences):
+    length = min(len(head_tokens), *(len(tokens) - 1 for tokens in prompt_tokens))
+    while any(tokens[:length] != head_tokens[:length] for tokens in prompt_tokens):
         length -= 1
-    return length, sequences[1:]
+    return length, prompt_tokens
 
 
 def _per_token(name: str, value: Any, ids: torch.Tensor) -> bool:
@@ -181,73 +204,39 @@ def _per_token(name: str, value: Any, ids: torch.Tensor) -> bool:
     return isinstance(value, torch.Tensor) and value.shape[:2] == ids.shape and not name.startswith("pixel")
 
 
-def one_beginning(model: Model, group: Group) -> Iterator[Prefix | Refusal]:
-    rows = []
-    for request in list(group.requests):
-        tokens = _tokens(model, request)
-        try:
-            rows.append(Row(group, request, model.cap(request, len(tokens)), tokens))
-        except RefusedError as error:
-            yield Refusal(group, request, str(error))
-    if not rows:
-        return
-    columns = zip(*(row.tail[:-1] for row in rows), strict=False)
+def _text_prefix(prompt_tokens: list[list[int]]) -> BatchFeature:
+    columns = zip(*(tokens[:-1] for tokens in prompt_tokens), strict=False)
     shared = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
     if not shared:
         raise UnsupportedError("its chat template puts nothing before the question")
-    for row in rows:
-        del row.tail[: len(shared)]
-    yield Prefix(_inputs(shared), sorted(rows, key=lambda row: row.tail))
+    return _text_inputs(shared)
 
 
-def whole_texts(model: Model, group: Group) -> Iterator[Prefix | Refusal]:
-    for request in list(group.requests):
-        tokens = _tokens(model, request)
-        try:
-            yield Prefix(_inputs(tokens), [Row(group, request, model.cap(request, len(tokens)), [])])
-        except RefusedError as error:
-            yield Refusal(group, request, str(error))
-
-
-def _tokens(model: Model, request: Request) -> list[int]:
-    prompter = model.prompter
-    prompt = prompter.prompt(request)
-    return list(
-        prompter.tokenizer(prompt, add_special_tokens=prompter.adds_special_tokens(prompt))["input_ids"]
-    )
-
-
-def _inputs(tokens: Sequence[int]) -> BatchFeature:
+def _text_inputs(tokens: list[int]) -> BatchFeature:
     ids = torch.tensor([tokens])
     return BatchFeature({"input_ids": ids, "attention_mask": torch.ones_like(ids)})
 
 
-def _either(with_image: Prepare, without: Prepare) -> Prepare:
-    return lambda model, group: (with_image if group.images else without)(model, group)
-
-
-_shared, whole = _either(one_prefix, one_beginning), _either(whole_prompts, whole_texts)
-
-
-def feed(
-    model: Model, backlog: Backlog, prepare: Prepare, threads: int
+def prefetch(
+    runner: ModelRunner, backlog: Backlog, prepare: Prepare, threads: int
 ) -> Generator[Prefix | Refusal, None, None]:
+    """The prefixes that come next, prepared by other threads while the device is busy."""
     groups = iter(backlog.take, None)
     if not threads:
         for group in groups:
-            yield from prepare(model, group)
+            yield from prepare(runner, group)
         return
     own = threading.local()
+    prompter, copying = deepcopy(runner.prompter), threading.Lock()
 
-    def work(group: Group) -> list[Prefix | Refusal]:
-        if not hasattr(own, "model"):
+    def work(group: RequestGroup) -> list[Prefix | Refusal]:
+        if not hasattr(own, "runner"):
             # A call may change a tokenizer's settings, which fails while another thread uses it.
-            own.model = copy(model)
+            own.runner = copy(runner)
             with copying:
-                own.model.prompter = deepcopy(prompter)
-        return list(prepare(own.model, group))
+                own.runner.prompter = deepcopy(prompter)
+        return list(prepare(own.runner, group))
 
-    prompter, copying = deepcopy(model.prompter), threading.Lock()
     ahead: deque[Future[list[Prefix | Refusal]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for group in groups:

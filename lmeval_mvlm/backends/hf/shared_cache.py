@@ -1,10 +1,11 @@
-"""The key-value caches of all the images in flight, in one tensor a layer.
+"""The fastest path: an image's questions share its cache with no copy, and their tokens need no padding.
 
-An image has a lane of columns: first its prefix, then each token that any of its questions has added.
-A row's path lists the columns that are its own past, and a mask hides the rest from it.
+The keys and values of all the images in flight are in one tensor a layer. An image has a lane of columns in
+it: first its prefix, then each token that any of its questions has added. Each sequence lists the columns
+that are its own past, and a mask hides the rest from it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,10 +18,10 @@ from transformers import AttentionInterface, DynamicCache
 from .batch import run_prefixes
 from .device import Limits
 from .kernels import masked_attention, replaced
-from .runner import Model
-from .sequence import Prefix, Row, UnsupportedError
+from .runner import ModelRunner
+from .sequence import Prefix, Sequence, UnsupportedError
 
-Path = NDArray[np.int64]
+Indices = NDArray[np.int64]
 
 _SPARE_COLUMNS = 256
 
@@ -34,17 +35,17 @@ class Lane:
     slot: int
     prefix_length: int
     used: int
-    first_position: Path  # of the token after the prefix, on each axis of the position encoding
-    paths: dict[Row, Path]  # the columns after the prefix
+    first_position: Indices  # of the token after the prefix, on each axis of the position encoding
+    columns: dict[Sequence, Indices]  # of each sequence, after the prefix
 
 
-class Pool:
+class LanePool:
     def __init__(self) -> None:
         self.lanes: list[Lane] = []
         # Each layer's keys, then its values, shaped (slots, heads, columns, head size).
         self.states: list[torch.Tensor] = []
 
-    def open(self, states: Sequence[torch.Tensor], first_position: Path, rows: Sequence[Row]) -> Lane:
+    def open(self, states: list[torch.Tensor], first_position: Indices, seqs: list[Sequence]) -> Lane:
         """`states` are the prefix's, each shaped (heads, tokens, head size)."""
         length = states[0].shape[1]
         slot = min(set(range(len(self.lanes) + 1)) - {lane.slot for lane in self.lanes})
@@ -54,7 +55,7 @@ class Pool:
         for held, state in zip(self.states, states, strict=True):
             held[slot, :, :length] = state
         self.lanes.append(
-            Lane(slot, length, length, first_position, {row: np.empty(0, np.int64) for row in rows})
+            Lane(slot, length, length, first_position, {seq: np.empty(0, np.int64) for seq in seqs})
         )
         return self.lanes[-1]
 
@@ -63,17 +64,18 @@ class Pool:
         self.lanes.sort(key=lambda lane: lane.slot)
         for slot in range(len(self.lanes)):
             if self.lanes[slot].slot != slot:
-                self.lanes.insert(slot, lane := self.lanes.pop())
+                lane = self.lanes.pop()
+                self.lanes.insert(slot, lane)
                 for held in self.states:
                     held[slot, :, : lane.used] = held[lane.slot, :, : lane.used]
                 lane.slot = slot
 
     def reserve(self, lane: Lane, columns: int) -> None:
-        """Make room for new columns, and drop those that no row needs once they are a fifth of the lane."""
+        """Make room for new columns, and drop the unused ones once they are a fifth of the lane."""
         start = lane.prefix_length
-        if lane.used > 1.25 * (start + sum(map(len, lane.paths.values()))) + 32:
-            live = np.unique(np.concatenate(list(lane.paths.values())))
-            lane.paths = {row: start + np.searchsorted(live, path) for row, path in lane.paths.items()}
+        if lane.used > 1.25 * (start + sum(map(len, lane.columns.values()))) + 32:
+            live = np.unique(np.concatenate(list(lane.columns.values())))
+            lane.columns = {seq: start + np.searchsorted(live, past) for seq, past in lane.columns.items()}
             lane.used = start + len(live)
             index = torch.from_numpy(live)
             for held in self.states:
@@ -96,14 +98,19 @@ class Pool:
             self.states[number][:kept, :, :used] = held[:kept, :, :used]
 
 
-class Layout:
-    def __init__(self, pool: Pool, members: Mapping[Lane, Sequence[Row]]) -> None:
+class PassLayout:
+    """One pass over the pending tokens of neighbouring lanes, in a fixed number of tensor operations.
+
+    The network gets the tokens packed end to end. Only attention sees them padded, with a line for each lane.
+    """
+
+    def __init__(self, pool: LanePool, members: Mapping[Lane, list[Sequence]]) -> None:
         """`members` has lanes with consecutive slots, in order, and gives their new tokens columns."""
         self._pool, self._lanes = pool, list(members)
         self.tokens: list[int] = []
-        self.outputs: list[int] = []  # the places in the pass whose logits the rows need
-        self._pasts: list[Path] = []  # for each token, the columns after the prefix that it sees
-        counts = np.array([self._add(lane, rows) for lane, rows in members.items()])
+        self.outputs: list[int] = []  # the places in the pass whose logits the sequences need
+        self._pasts: list[Indices] = []  # for each token, the columns after the prefix that it sees
+        counts = np.array([self._add(lane, seqs) for lane, seqs in members.items()])
         starts = counts.cumsum() - counts
         self._width, self._columns = int(counts.max()), max(lane.used for lane in members)
         self._lines = np.repeat(np.arange(len(counts)), counts)
@@ -117,7 +124,7 @@ class Layout:
         return torch.from_numpy(first[..., self._lines] + [len(past) - 1 for past in self._pasts])
 
     def attend(
-        self, layer: int, window: int | None, states: Sequence[torch.Tensor], scale: float | None
+        self, layer: int, window: int | None, states: list[torch.Tensor], scale: float | None
     ) -> torch.Tensor:
         """Store a layer's new keys and values, and attend. `states` are shaped (tokens, heads, head size)."""
         query, *new = states
@@ -137,25 +144,25 @@ class Layout:
         output = output.view(lanes, heads, self._width, sharing, -1).transpose(1, 2)
         return output.reshape(lanes * self._width, heads * sharing, -1).index_select(0, packed)
 
-    def _add(self, lane: Lane, rows: Sequence[Row]) -> int:
-        """Rows that begin alike share their first columns. Gives the number of new ones."""
-        fed = {row: row.pending + row.guesses for row in rows}
-        for row in rows:
-            lane.paths[row] = lane.paths[row][: row.seen]  # without the guesses that were wrong
+    def _add(self, lane: Lane, seqs: list[Sequence]) -> int:
+        """Sequences that begin alike share their first columns. Gives the number of new ones."""
+        fed = {seq: seq.pending + seq.draft for seq in seqs}
+        for seq in seqs:
+            lane.columns[seq] = lane.columns[seq][: seq.seen]  # without the draft tokens that were wrong
         self._pool.reserve(lane, sum(map(len, fed.values())))
         offset, before = len(self.tokens) - lane.used, lane.used
         children: dict[tuple[int, int], int] = {}
-        for row, tokens in fed.items():
-            path = lane.paths[row] = np.concatenate([lane.paths[row], np.empty(len(tokens), np.int64)])
-            for depth, token in enumerate(tokens, row.seen):
-                branch = (int(path[depth - 1]) if depth else -1, token)
+        for seq, tokens in fed.items():
+            past = lane.columns[seq] = np.concatenate([lane.columns[seq], np.empty(len(tokens), np.int64)])
+            for depth, token in enumerate(tokens, seq.seen):
+                branch = (int(past[depth - 1]) if depth else -1, token)
                 if branch not in children:
                     children[branch] = lane.used
                     lane.used += 1
                     self.tokens.append(token)
-                    self._pasts.append(path[: depth + 1])
-                path[depth] = children[branch]
-            self.outputs += (path[-1 - len(row.guesses) :] + offset).tolist()
+                    self._pasts.append(past[: depth + 1])
+                past[depth] = children[branch]
+            self.outputs += (past[-1 - len(seq.draft) :] + offset).tolist()
         return lane.used - before
 
     def _index(self, device: torch.device) -> list[torch.Tensor]:
@@ -186,18 +193,18 @@ class Layout:
         return self._masks[key]
 
 
-class Lanes:
+class SharedCache:
     """Runs the model's own layers, with only the attention's view of the past replaced."""
 
-    checks_guesses = True
+    verifies_drafts = True
     joins_slowly = False
 
-    def __init__(self, model: Model, limits: Limits) -> None:
+    def __init__(self, runner: ModelRunner, limits: Limits) -> None:
         # Not public, so a release that moves it must cost this path alone.
         from transformers.cache_utils import get_layer_types_and_kwargs
 
-        self._model, self._limits = model, limits
-        self._config = model.network.config.get_text_config(decoder=True)
+        self._runner, self._limits = runner, limits
+        self._config = runner.network.config.get_text_config(decoder=True)
         kinds, settings = get_layer_types_and_kwargs(self._config)
         if others := set(kinds) - {"full_attention", "sliding_attention"}:
             raise UnsupportedError(f"it has {min(others)} layers")
@@ -206,8 +213,8 @@ class Lanes:
         if getattr(self._config, "num_kv_shared_layers", None):
             raise UnsupportedError("its layers share their keys")
         self._windows = [setting.get("sliding_window") for setting in settings]
-        self._pool = Pool()
-        self._lanes: dict[Row, Lane] = {}
+        self._pool = LanePool()
+        self._lanes: dict[Sequence, Lane] = {}
 
     def has_room(self, prefix: Prefix) -> bool:
         """Every lane is as long as the longest, so one far longer than the rest gets few neighbours."""
@@ -215,18 +222,18 @@ class Lanes:
         return bool(len(lengths) * max(lengths) <= 3 * sum(lengths) + 1024 * self._limits.images)
 
     @torch.inference_mode()
-    def prefill(self, prefixes: Sequence[Prefix]) -> None:
+    def prefill(self, prefixes: list[Prefix]) -> None:
         past: Any = DynamicCache()  # without a config it keeps every token, also in a sliding window's layers
-        _, positions = run_prefixes(self._model, prefixes, past)
+        _, positions = run_prefixes(self._runner, prefixes, past)
         for number, prefix in enumerate(prefixes):
             states = [state[number] for layer in past.layers for state in (layer.keys, layer.values)]
-            lane = self._pool.open(states, positions[..., number : number + 1, :].numpy(), prefix.rows)
-            self._lanes |= dict.fromkeys(prefix.rows, lane)
+            lane = self._pool.open(states, positions[..., number : number + 1, :].numpy(), prefix.seqs)
+            self._lanes |= dict.fromkeys(prefix.seqs, lane)
 
     @torch.inference_mode()
-    def step(self, rows: Sequence[Row]) -> tuple[Sequence[Row], torch.Tensor]:
-        members = self._choose(rows)
-        layout, network = Layout(self._pool, members), self._model.network
+    def step(self, seqs: list[Sequence]) -> tuple[list[Sequence], torch.Tensor]:
+        members = self._choose(seqs)
+        layout, network = PassLayout(self._pool, members), self._runner.network
         with replaced(self._config, "_attn_implementation", _ATTENTION), sdpa_kernel(_KERNELS):
             output = network(
                 input_ids=torch.tensor([layout.tokens], device=network.device),
@@ -236,22 +243,22 @@ class Lanes:
                 lanes=layout,
                 windows=self._windows,
             )
-        return [row for chosen in members.values() for row in chosen], output.logits[0]
+        return [seq for chosen in members.values() for seq in chosen], output.logits[0]
 
-    def remove(self, row: Row) -> None:
-        lane = self._lanes.pop(row)
-        del lane.paths[row]
-        if not lane.paths:
+    def remove(self, seq: Sequence) -> None:
+        lane = self._lanes.pop(seq)
+        del lane.columns[seq]
+        if not lane.columns:
             self._pool.lanes.remove(lane)
 
-    def _choose(self, rows: Sequence[Row]) -> dict[Lane, list[Row]]:
+    def _choose(self, seqs: list[Sequence]) -> dict[Lane, list[Sequence]]:
         """The lane with most new tokens, and as many neighbours as are cheaper to pad than to leave."""
         self._pool.close_gaps()
         lanes = self._pool.lanes
-        members: dict[Lane, list[Row]] = {lane: [] for lane in lanes}
-        for row in rows:
-            members[self._lanes[row]].append(row)
-        widths = [sum(len(row.pending) + len(row.guesses) for row in members[lane]) for lane in lanes]
+        members: dict[Lane, list[Sequence]] = {lane: [] for lane in lanes}
+        for seq in seqs:
+            members[self._lanes[seq]].append(seq)
+        widths = [sum(len(seq.pending) + len(seq.draft) for seq in members[lane]) for lane in lanes]
         areas = [width * (lane.used + width) for width, lane in zip(widths, lanes, strict=True)]
         widest = max(widths)
 
@@ -275,8 +282,8 @@ def _attend(
     value: torch.Tensor,
     attention_mask: None,
     *,
-    lanes: Layout,
-    windows: Sequence[int | None],
+    lanes: PassLayout,
+    windows: list[int | None],
     scaling: float | None = None,
     **options: Any,
 ) -> tuple[torch.Tensor, None]:

@@ -35,20 +35,20 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30
 
 
 class Connection:
-    def __init__(self, model: str, base_url: str, retries: int, ours: bool) -> None:
-        """A server that is `ours` is reached past any proxy, and needs no key."""
+    def __init__(self, model: str, base_url: str, retries: int, private: bool) -> None:
+        """A server that is `private` to this run is reached past any proxy, and needs no key."""
         self.model = model
         self.base_url = _checked_url(base_url)
         self._retries = retries
-        self._pace = Pace()
-        self._key = "" if ours else os.environ.get(KEY_VARIABLE, "").strip()
+        self._limiter = RateLimiter()
+        self._key = "" if private else os.environ.get(KEY_VARIABLE, "").strip()
         if not re.fullmatch("[!-~]*", self._key):
             raise InputError(f"{KEY_VARIABLE} holds a space or another character that no key has.")
         self._openai = openai.OpenAI(
             base_url=self.base_url,
             api_key=self._key or "none",
             max_retries=0,  # with the client's own retries, each request would keep a pace of its own
-            http_client=openai.DefaultHttpxClient(trust_env=False) if ours else None,
+            http_client=openai.DefaultHttpxClient(trust_env=False) if private else None,
         )
 
     def send(self, path: str, body: Mapping[str, Any] | None, timeout: float) -> bytes:
@@ -58,7 +58,7 @@ class Connection:
         # Not `chat.completions.create`, which spends milliseconds walking the body's types.
         return self._openai.post(path, body=body, cast_to=bytes, options=options)
 
-    def persist(self, attempt: Callable[[], T]) -> T:
+    def with_retries(self, attempt: Callable[[], T]) -> T:
         """Try until it works. Raise `RefusedError` where the server turns down the request itself."""
         failures = 0
         while True:
@@ -73,47 +73,47 @@ class Connection:
 
     def _in_turn(self, attempt: Callable[[], T]) -> T:
         while True:
-            with self._pace.turn():
+            with self._limiter.turn():
                 sent_at = time.monotonic()
                 try:
                     result = attempt()
                 except openai.RateLimitError as error:
                     if _is_refusal(error):
                         raise
-                    waited = self._pace.slow_down(sent_at, _asked_pause(error))
+                    waited = self._limiter.slow_down(sent_at, _asked_pause(error))
                     no_credit = error.code == "insufficient_quota"
                     if no_credit or waited > self._retries * _RATE_LIMIT_SECONDS_A_RETRY:
-                        self._pace.give_up()
+                        self._limiter.give_up()
                         raise
                 else:
-                    self._pace.speed_up()
+                    self._limiter.speed_up()
                     return result
 
     def _explain(self, error: NoReplyError | openai.APIError) -> tuple[Exception, bool]:
         """The error to raise, and whether another try may help."""
         if not isinstance(error, openai.APIStatusError):
             return RunError(self.failure(f"{error} {error.__cause__ or ''}")), True
-        status, said = error.status_code, error.response.text
+        status, text = error.status_code, error.response.text
         if _is_refusal(error):
-            return RefusedError(f"status {status}: {self._without_key(said)}"), False
+            return RefusedError(f"status {status}: {self._without_key(text)}"), False
         if status in (401, 403):
             # The answer is left out: servers quote parts of the key in it.
             advice = f"Set {KEY_VARIABLE} to a key that it accepts"
             return InputError(self.failure(f"it refused access (status {status}). {advice}")), False
         if status == 404:
             advice = "Check the model's name, and the base URL, which usually ends in /v1"
-            return InputError(self.failure(f"{advice} (status 404: {said})")), False
-        return RunError(self.failure(f"status {status}: {said}")), status in _PASSING or status >= 500
+            return InputError(self.failure(f"{advice} (status 404: {text})")), False
+        return RunError(self.failure(f"status {status}: {text}")), status in _PASSING or status >= 500
 
     def failure(self, cause: str) -> str:
         return f"No reply from {self.model} at {self.base_url}: {self.quote(cause)}."
 
-    def quote(self, said: str) -> str:
-        line = " ".join(self._without_key(said).split())[:_LONGEST_QUOTE]
+    def quote(self, text: str) -> str:
+        line = " ".join(self._without_key(text).split())[:_LONGEST_QUOTE]
         return "".join(filter(str.isprintable, line)).rstrip(".")
 
-    def _without_key(self, said: str) -> str:
-        return said.replace(self._key, f"${KEY_VARIABLE}") if self._key else said
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key, f"${KEY_VARIABLE}") if self._key else text
 
 
 def _is_refusal(error: openai.APIStatusError) -> bool:
@@ -149,12 +149,12 @@ def _checked_url(base_url: str) -> str:
     return parts.geturl().rstrip("/").removesuffix("/chat/completions")
 
 
-class Pace:
-    """A rate limit pauses every request and halves the number at the server. Replies raise it again."""
+class RateLimiter:
+    """One for all requests. A rate limit pauses them and halves their number, and replies raise it again."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._places = math.inf
+        self._concurrency = math.inf
         self._running = 0
         self._pause = _FIRST_PAUSE
         self._slowed_at = self._resumes_at = -math.inf
@@ -163,7 +163,7 @@ class Pace:
     @contextmanager
     def turn(self) -> Iterator[None]:
         with self._changed:
-            while (left := self._resumes_at - time.monotonic()) > 0 or self._running + 1 > self._places:
+            while (left := self._resumes_at - time.monotonic()) > 0 or self._running + 1 > self._concurrency:
                 self._changed.wait(left if left > 0 else None)
             self._running += 1
         try:
@@ -175,7 +175,7 @@ class Pace:
 
     def speed_up(self) -> None:
         with self._changed:
-            self._places += 1 / self._places
+            self._concurrency += 1 / self._concurrency
             self._pause, self._limited_since = _FIRST_PAUSE, None
 
     def slow_down(self, sent_at: float, asked_pause: float | None) -> float:
@@ -184,7 +184,7 @@ class Pace:
             now = time.monotonic()
             # Requests that were under way together tell of one excess.
             if sent_at >= self._slowed_at:
-                self._slowed_at, self._places = now, max(1, min(self._places, self._running) / 2)
+                self._slowed_at, self._concurrency = now, max(1, min(self._concurrency, self._running) / 2)
                 self._resumes_at = max(self._resumes_at, now + (asked_pause or self._pause))
                 self._pause = min(2 * self._pause, _LONGEST_PAUSE)
             self._resumes_at = max(self._resumes_at, now + (asked_pause or 0))
@@ -194,5 +194,5 @@ class Pace:
     def give_up(self) -> None:
         """Let the waiting requests go, so that each learns of the failure."""
         with self._changed:
-            self._resumes_at, self._places = -math.inf, math.inf
+            self._resumes_at, self._concurrency = -math.inf, math.inf
             self._changed.notify_all()

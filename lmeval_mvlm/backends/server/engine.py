@@ -1,4 +1,4 @@
-"""What is asked of a server: one reply, with the fields that it takes, and what it says of its model."""
+"""Keep a server busy, in the order that suits its prefix cache, with the fields that it takes."""
 
 import inspect
 import json
@@ -68,6 +68,8 @@ SETTING_NAMES = tuple(inspect.signature(Settings).parameters)
 
 
 class Client:
+    """One request at a time: a reply, or what the server says of its model."""
+
     def __init__(self, connection: Connection, settings: Settings) -> None:
         self.connection = connection
         self.accepted: Fields | None = None  # known from the first reply on
@@ -76,7 +78,7 @@ class Client:
         template = {_TEMPLATE_FIELD: settings.template} if settings.template else {}
         self._common = {"model": connection.model, **template}
 
-    def card(self) -> Mapping[str, Any]:
+    def model_card(self) -> Mapping[str, Any]:
         """What the server lists under the model's name. vLLM gives `root`, a path, and `max_model_len`."""
 
         def listing() -> Any:
@@ -87,11 +89,11 @@ class Client:
                     raise
                 return None  # a server need not have a list
 
-        match self.connection.persist(listing):
+        match self.connection.with_retries(listing):
             case {"data": [*cards]}:
-                for card in cards:
-                    if isinstance(card, dict) and card.get("id") == self.connection.model:
-                        return card
+                for model_card in cards:
+                    if isinstance(model_card, dict) and model_card.get("id") == self.connection.model:
+                        return model_card
         return {}
 
     def rendered_prompt(self, question: str) -> str:
@@ -159,7 +161,7 @@ class Client:
                 with_logprobs = with_logprobs and error.status_code != 500
                 raise
 
-        return self.connection.persist(attempt)
+        return self.connection.with_retries(attempt)
 
 
 @dataclass(frozen=True)
@@ -174,14 +176,14 @@ class _Answered:
 class ServerEngine:
     weights_known = False
 
-    def __init__(self, model: str, base_url: str, settings: Settings, *, ours: bool = False) -> None:
-        self._client = Client(Connection(model, base_url, settings.retries, ours), settings)
+    def __init__(self, model: str, base_url: str, settings: Settings, *, private: bool = False) -> None:
+        self._client = Client(Connection(model, base_url, settings.retries, private), settings)
         self._concurrency, self._template = settings.concurrency, settings.template
         self._sent = count()
 
     @cached_property
-    def _card(self) -> Mapping[str, Any]:
-        return self._client.card()
+    def _model_card(self) -> Mapping[str, Any]:
+        return self._client.model_card()
 
     def identity(self) -> dict[str, Any]:
         return self._served() | ({"chat_template_args": self._template} if self._template else {})
@@ -192,7 +194,7 @@ class ServerEngine:
             "backend": "server",
             "model": connection.model,
             "base_url": connection.base_url,
-            "checkpoint": self._card.get("root"),
+            "checkpoint": self._model_card.get("root"),
         }
 
     def report(self) -> dict[str, Any]:
@@ -204,7 +206,7 @@ class ServerEngine:
         return self._client.accepted is None or TEMPERATURE in self._client.accepted
 
     def context(self) -> int | None:
-        length = self._card.get("max_model_len")
+        length = self._model_card.get("max_model_len")
         return length if isinstance(length, int) else None
 
     def opens_reasoning(self) -> bool:
@@ -213,8 +215,8 @@ class ServerEngine:
         return bool(opened_reasoning(prompt, _ANY_QUESTION))
 
     def lists_another_checkpoint(self) -> bool:
-        before = self._card.get("root")
-        return before is not None and self._client.card().get("root", before) != before
+        before = self._model_card.get("root")
+        return before is not None and self._client.model_card().get("root", before) != before
 
     def ask_again(self, requests: Sequence[Request]) -> list[Reply]:
         ask = partial(self._client.ask, with_logprobs=True, context=self.context())

@@ -32,7 +32,7 @@ _GREEDY = {"repetition_penalty": 1.0, "frequency_penalty": 0, "presence_penalty"
 _ALTERNATIVES = 5  # the most that some servers give for a token
 
 Fields = tuple[str, ...]
-# In the order in which they are given up.
+# Those that not every server takes, in the order in which they are given up.
 ALL_FIELDS: Fields = (CAP, LOGPROBS, *_GREEDY)
 
 
@@ -67,10 +67,12 @@ class _Message(BaseModel):
     reasoning: str | None = None
     reasoning_content: str | None = None
 
-    def thought_and_said(self) -> tuple[str, str]:
+    def thought_and_answer(self) -> tuple[str, str]:
         parts = self.content if isinstance(self.content, list) else [_Part(text=self.content)]
-        thought = self.reasoning or self.reasoning_content or _joined([it for it in parts if it.is_thought])
-        return thought, _joined([it for it in parts if not it.is_thought]) or self.refusal or ""
+        thought = (
+            self.reasoning or self.reasoning_content or _joined([part for part in parts if part.is_thought])
+        )
+        return thought, _joined([part for part in parts if not part.is_thought]) or self.refusal or ""
 
 
 class _Choice(BaseModel):
@@ -105,7 +107,7 @@ class Completion(BaseModel):
 
     def reply(self, request: Request) -> Reply:
         choice = self.choices[0]
-        thought, whole = map(encodable, choice.message.thought_and_said())
+        thought, whole = map(encodable, choice.message.thought_and_answer())
         # Stop strings are applied here: servers limit their number, leave them in the text, or fail on them.
         text = request.cut(whole)
         capped = choice.finish_reason in _CAPPED and text == whole
@@ -122,18 +124,16 @@ def _block(thought: str) -> str:
 
 
 def _logprobs(given: Any) -> tuple[dict[str, float], ...]:
+    steps = []
     try:
-        return tuple(
-            {
-                str(it["token"]): round(it["logprob"], 4)
-                # The chosen token has the first place. The likelier of two that are spelt alike comes last.
-                for it in (step, *reversed(step.get("top_logprobs") or ()))
-                if math.isfinite(it["logprob"])
-            }
-            for step in given["content"][:_TOKENS_KEPT]
-        )
+        for step in given["content"][:_TOKENS_KEPT]:
+            # The chosen token has the first place. The likelier of two that are spelt alike comes last.
+            entries = [step, *reversed(step.get("top_logprobs") or ())]
+            finite = [entry for entry in entries if math.isfinite(entry["logprob"])]
+            steps.append({str(entry["token"]): round(entry["logprob"], 4) for entry in finite})
     except (AttributeError, LookupError, TypeError):
         return ()
+    return tuple(steps)
 
 
 def image_url(picture: Picture) -> str:
@@ -182,13 +182,13 @@ def read_completion(body: bytes) -> Completion:
     choice = completion.choices[0]
     reason, message = choice.finish_reason, choice.message
     if reason not in (*_CAPPED, *_ENDED):
-        raise (FilteredError if _FILTERED.search(reason) else NoReplyError)(
-            f"its answer ended with finish_reason {reason!r}"
-        )
+        error = FilteredError if _FILTERED.search(reason) else NoReplyError
+        raise error(f"its answer ended with finish_reason {reason!r}")
     # A model that only reasoned has no content, nor, on SGLang, has one that stopped at once.
-    silent = reason in _CAPPED or any(message.thought_and_said()) or choice.matched_stop is not None
+    silent = reason in _CAPPED or any(message.thought_and_answer()) or choice.matched_stop is not None
     if message.content is None and not silent:
-        raise (FilteredError if reason == "stop" else NoReplyError)("its answer has no content")
+        error = FilteredError if reason == "stop" else NoReplyError
+        raise error("its answer has no content")
     return completion
 
 

@@ -44,7 +44,7 @@ class VllmEngine(ServerEngine):
     def __init__(
         self, served: Served, settings: Settings, started: dict[str, Any], weights_known: bool
     ) -> None:
-        super().__init__(served.model, served.base_url, settings, ours=True)
+        super().__init__(served.model, served.base_url, settings, private=True)
         self._started, self.weights_known = started | {"vllm": served.version}, weights_known
 
     def _served(self) -> dict[str, Any]:
@@ -84,11 +84,11 @@ def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path)
     # Another run's vLLM may take the port before ours does, and must not then answer in its place.
     name = f"mvlm-{uuid.uuid4().hex[:8]}"
     # These come last, and so prevail over a configuration file.
-    ours = ["--host", _HOST, "--port", str(port), "--served-model-name", name]
+    address = ["--host", _HOST, "--port", str(port), "--served-model-name", name]
     print(f"Starting vLLM. Its log is {log}.", file=sys.stderr, flush=True)
     with log.open("wb") as output:
         process = subprocess.Popen(
-            [sys.executable, "-I", "-S", watchdog.__file__, *command, "serve", model, *flags, *ours],
+            [sys.executable, "-I", "-S", watchdog.__file__, *command, "serve", model, *flags, *address],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,

@@ -19,7 +19,7 @@ def watched(checkpoint, **options):
     """An engine that is past its start-of-run check, and the number of tokens in each of its passes."""
     engine, passes = load_engine(checkpoint, **options), []
     answers(engine, [about(picture(99), (Request("?", (), 1),))])
-    embeddings = engine.model.network.get_input_embeddings()
+    embeddings = engine.runner.network.get_input_embeddings()
     embeddings.register_forward_pre_hook(lambda _, arguments: passes.append(arguments[0].numel()))
     return engine, passes
 
@@ -84,11 +84,16 @@ class Operations(TorchDispatchMode):
 @pytest.mark.parametrize(
     ("architecture", "dtype"), [("qwen2_5_vl", "float32"), ("gemma3", "bfloat16"), ("qwen3_5", "float32")]
 )
-def test_the_operations_in_a_pass_do_not_depend_on_the_number_of_images(tiny, architecture, dtype):
+def test_the_operations_in_a_pass_do_not_depend_on_the_number_of_images(
+    tiny, architecture, dtype, monkeypatch
+):
+    # A CPU with no bfloat16 would otherwise widen the weights for the larger pass alone.
+    monkeypatch.setattr("lmeval_mvlm.backends.hf.kernels._FEWEST_TOKENS", 0)
+
     def last_pass(images):
         counts, lines = [], []
         jobs = [about(picture(seed, 64 + 9 * seed), (Request("Why?", (), 3),)) for seed in range(images)]
-        head = engine.model.network.get_output_embeddings()
+        head = engine.runner.network.get_output_embeddings()
         with (
             Operations() as operations,
             head.register_forward_hook(
@@ -125,7 +130,7 @@ def test_with_a_gpus_limits_images_are_prepared_by_threads_and_encoded_together(
     jobs = [*varied_jobs(cap=4), *(about(picture(seed), (Request("Why?", (), 4),)) for seed in range(3, 7))]
     wanted, threads, calls, decode = expected(tiny(architecture), jobs), set(), [], Picture.decode
     monkeypatch.setattr(Picture, "decode", lambda image: threads.add(current_thread()) or decode(image))
-    engine.model.network.get_encoder("image").register_forward_pre_hook(lambda *_: calls.append(None))
+    engine.runner.network.get_encoder("image").register_forward_pre_hook(lambda *_: calls.append(None))
     assert answers(engine, jobs) == wanted
     assert main_thread() not in threads
     assert len(calls) <= 3

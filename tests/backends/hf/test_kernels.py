@@ -88,7 +88,7 @@ def test_a_long_sequence_is_right_at_any_size_of_scores(offset, causal):
 def test_tiles_are_encoded_side_by_side_and_the_threads_are_left_as_found(tiny, cores):
     jobs, before, threads = [about(picture(0), (Request("Why?", (), 8),))], torch.get_num_threads(), []
     wanted, engine = expected(tiny("idefics3"), jobs), load_engine(tiny("idefics3"))
-    embeddings = engine.model.network.get_encoder("image").embeddings
+    embeddings = engine.runner.network.get_encoder("image").embeddings
     embeddings.register_forward_hook(lambda *_: threads.append(torch.get_num_threads()))
     torch.set_num_threads(cores)
     try:
@@ -104,7 +104,7 @@ def test_equal_tiles_are_encoded_once(tiny):
     image = Image.new("RGB", (64, 64), "white")
     image.paste("red", (0, 0, 8, 8))
     engine, tiles = load_engine(tiny("idefics3")), []
-    engine.model.network.get_encoder("image").embeddings.register_forward_hook(lambda *_: tiles.append(None))
+    engine.runner.network.get_encoder("image").embeddings.register_forward_hook(lambda *_: tiles.append(None))
     jobs = [about(stored(image), (Request("Why?", (), 8),))]
     assert answers(engine, jobs) == expected(tiny("idefics3"), jobs)
     assert len(tiles) == 3  # the red corner, a white one, and the whole image

@@ -91,8 +91,9 @@ def test_a_hub_model_is_known_by_its_commit():
 @pytest.mark.filterwarnings("ignore:Passing `min_pixels`")
 def test_image_settings_reach_the_processor(tiny, architecture, settings, before, after):
     def image_tokens(image_settings):
-        prompter = load_engine(tiny(architecture), image_settings=image_settings).model.prompter
-        inputs = prompter.inputs(picture(0, 140, 140).decode(), prompter.prompt(Request("?", (), 1)))
+        prompter = load_engine(tiny(architecture), image_settings=image_settings).runner.prompter
+        image = picture(0, 140, 140)
+        inputs = prompter.inputs(image.decode(), prompter.prompt(Request("?", (image,), 1)))
         return int((inputs["input_ids"] == IMAGE).sum())
 
     assert (image_tokens({}), image_tokens(settings)) == (before, after)
@@ -223,7 +224,7 @@ def test_a_template_for_text_alone_is_named_and_can_be_replaced(tiny, copy, tmp_
 def test_device_map_and_attn_implementation_reach_the_model(tiny):
     engine = hf_model(tiny("idefics3"), device_map="auto", attn_implementation="eager").engine
     assert answers(engine, JOBS) == expected(tiny("idefics3"), JOBS)
-    assert engine.model.network.config.text_config._attn_implementation == "eager"
+    assert engine.runner.network.config.text_config._attn_implementation == "eager"
     assert engine.path == "shared prefix"
     with pytest.raises(InputError, match="give no `device`"):
         hf_model(tiny("idefics3"), device_map="auto", device="cpu")
@@ -254,7 +255,7 @@ def test_an_adapters_own_tokenizer_and_template_come_first(tiny, adapter, tmp_pa
     tokenizer.chat_template = tokenizer.chat_template.replace("model:", "tuned:")
     tokenizer.add_tokens(["tuned"])
     tokenizer.save_pretrained(folder)
-    prompter = load_engine(str(folder)).model.prompter
+    prompter = load_engine(str(folder)).runner.prompter
     assert prompter.prompt(Request("?", (), 1)).endswith("tuned:")
     assert len(prompter.tokenizer) == len(tokenizer)
 
@@ -296,7 +297,7 @@ def test_the_default_precision_is_the_checkpoints_where_the_cpu_has_it(copy, mon
 
 def test_a_run_leaves_the_network_as_it_was(tiny):
     def attributes():
-        owners = [*engine.model.network.modules(), engine.model.network.config.vision_config]
+        owners = [*engine.runner.network.modules(), engine.runner.network.config.vision_config]
         return [{name: id(value) for name, value in vars(owner).items()} for owner in owners]
 
     engine = load_engine(tiny("idefics3"), dtype="bfloat16")

@@ -23,7 +23,7 @@ def exhaust_cpu():
 
 def before_head(engine, hook):
     """Call `hook` with the number of logits lines that each pass asks for."""
-    head = engine.model.network.get_output_embeddings()
+    head = engine.runner.network.get_output_embeddings()
     head.register_forward_pre_hook(lambda _, arguments: hook(arguments[0].shape[1]))
 
 
@@ -55,7 +55,7 @@ def test_another_fault_in_mid_run_is_not_hidden(tiny):
 def test_a_batch_size_that_keeps_failing_is_tried_ever_more_rarely():
     throttle, failures = Throttle(Limits.default(torch.device("cpu"), None)), 0
     for _ in range(1000):
-        while throttle.limits.rows > 16:
+        while throttle.limits.seqs > 16:
             failures += throttle.shrink()
         throttle.count_image()
     assert failures < 50
@@ -65,7 +65,7 @@ def test_a_batch_size_that_keeps_failing_is_tried_ever_more_rarely():
 def test_the_check_catches_a_layer_that_mixes_neighbouring_tokens(tiny, caplog, dtype):
     def engine(fast):
         made = load_engine(tiny("idefics3"), dtype=dtype, fast=fast)
-        layer = made.model.network.get_decoder().layers[0].mlp
+        layer = made.runner.network.get_decoder().layers[0].mlp
         layer.register_forward_hook(lambda _, __, output: output + output.roll(1, 1))
         return made
 
@@ -98,6 +98,6 @@ def test_a_release_without_a_private_name_costs_speed_and_not_the_run(tiny, monk
 def test_logits_that_turn_nan_stop_the_run(tiny, fast):
     engine = load_engine(tiny("idefics3"), fast=fast)
     answers(engine, varied_jobs(cap=1))
-    engine.model.network.get_output_embeddings().weight.data[5] = torch.nan
+    engine.runner.network.get_output_embeddings().weight.data[5] = torch.nan
     with pytest.raises(InputError, match="NaN"):
         answers(engine, varied_jobs())

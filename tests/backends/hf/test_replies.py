@@ -98,7 +98,7 @@ def test_a_stop_string_cuts_the_reply(tiny, fast):
 @pytest.mark.parametrize("fast", [True, False])
 def test_the_model_sees_one_start_token(tiny, fast):
     engine, seen = load_engine(tiny("gemma3"), fast=fast), []
-    embeddings = engine.model.network.get_input_embeddings()
+    embeddings = engine.runner.network.get_input_embeddings()
     embeddings.register_forward_pre_hook(lambda _, arguments: seen.append(arguments[0].flatten().tolist()))
     answers(engine, [about(picture(0), (Request("Why?", (), 1),))])
     assert seen[0].count(BOS) == 1
@@ -120,6 +120,7 @@ def test_smolvlm_tells_colours_apart():
         Request(f"Is this image {colour}? Please answer yes or no.", (), 8) for colour in ("red", "blue")
     )
     red = stored(Image.new("RGB", (64, 64), "red"))
-    replies = answers(engine, [about(red, asked)])
-    assert [replies[red, question].text.strip(" .") for question in asked] == ["Yes", "No"]
+    job = about(red, asked)
+    replies = answers(engine, [job])
+    assert [replies[request].text.strip(" .") for request in job] == ["Yes", "No"]
     assert engine.fast

@@ -142,13 +142,12 @@ def test_a_media_mark_or_a_lone_surrogate_in_a_question_is_asked_as_text(tiny, a
         "What do <video> and <image> do?",
         "What do <open> and <image> do?",
         "Half \ud83d?",
-        "Half \ufffd?",
     ]
     job = about(picture(0), tuple(Request(text, (), 4, system="<image>") for text in texts))
     fast, plain = (answers(load_engine(tiny(architecture), fast=way), [job]) for way in (True, False))
     assert fast == plain
     assert not any(reply.refusal for reply in fast.values())
-    assert fast[job[2]] == fast[job[3]]
+    assert job[2].text == "Half \ufffd?"
 
 
 def test_a_question_with_a_media_mark_is_scored(tiny, tmp_path):
@@ -167,7 +166,7 @@ def test_an_image_that_never_fits_is_refused_and_the_batch_grows_back(tiny, tmp_
     run = Run(tmp_path, tiny("qwen2_5_vl"), "--max-new-tokens", 2, rows=6, changes=changes)
     assert len(run.replies) == 6
     assert ["does not fit in memory" in refusal for refusal in run.refusals] == [True]
-    assert (run.engine.path, run.engine.throttle.limits.rows) == ("shared prefix", 64)
+    assert (run.engine.path, run.engine.throttle.limits.seqs) == ("shared prefix", 64)
 
 
 def test_the_batch_grows_back_after_a_passing_shortage(tiny, tmp_path, monkeypatch, caplog):
@@ -180,7 +179,7 @@ def test_the_batch_grows_back_after_a_passing_shortage(tiny, tmp_path, monkeypat
     before_each(monkeypatch, torch.nn.Conv3d, exhaust)
     run = Run(tmp_path, tiny("qwen2_5_vl"), "--max-new-tokens", 2, rows=6)
     assert "going on with a batch of 16" in caplog.text
-    assert (run.code, run.refusals, run.engine.throttle.limits.rows) == (0, [], 64)
+    assert (run.code, run.refusals, run.engine.throttle.limits.seqs) == (0, [], 64)
 
 
 @pytest.mark.parametrize("architecture", ["qwen2_5_vl", "gemma3"])
