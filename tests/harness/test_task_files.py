@@ -86,6 +86,15 @@ def test_the_hooks_that_a_task_file_names_are_those_that_run(folder):
     assert (scores["f1,multilingual"], scores["f1,vlmevalkit"]) == (18, 0)
 
 
+def test_the_manuals_variant_asks_its_own_prompt(folder):
+    manual = (ROOT / "docs" / "tasks.md").read_text(encoding="utf-8")
+    variant = re.search(r"```yaml\n(include: .*?)```", manual, re.DOTALL)[1]
+    (folder / "variant.yaml").write_text(variant.replace("/path/to/tasks", str(folder)))
+    model = ScriptedModel(lambda request: request.doc["gold"])
+    assert run(folder, "pope_de_terse", model)["results"]["pope_de_terse"]["f1,multilingual"] == 1
+    assert model.asked[0][0] == "<image>Ist ein Kreis auf dem Bild zu sehen? Ein Wort."
+
+
 def test_the_metrics_and_subtasks_that_a_task_file_lists_are_those_that_are_scored(folder):
     edit(folder / "_mme_yaml", r'subtasks: \["commonsense.*', "subtasks: [count]")
     edit(folder / "_mme_yaml", r'(?s)  - metric: "unread".*', "")
