@@ -71,7 +71,7 @@ def _content(digest: str, prompt: str) -> list[dict[str, Any]]:
     return [{"type": "image", "image": PICTURES[digest].decode()}, {"type": "text", "text": prompt}]
 
 
-def ask_ours(model: HuggingFaceLM, rows: Rows) -> dict[Key, Any]:
+def ask_mvlm_hf(model: HuggingFaceLM, rows: Rows) -> dict[Key, Any]:
     """A sample log's line for each distinct request."""
     with tempfile.TemporaryDirectory() as folder:
         tasks, manager = write_tasks(rows, Path(folder)), task_manager({"data": folder})
@@ -114,18 +114,19 @@ def main() -> None:
     exact: dict[Key, str] = {}
     for dtype in sorted(arguments.dtypes, key=DTYPES.index):
         settings: dict[str, Any] = {"size.longest_edge": arguments.edge}
-        lines = ask_ours(HuggingFaceLM(arguments.model, dtype=dtype, device="cpu", **settings), rows)
-        ours = {key: line["resps"][0][0] for key, line in lines.items()}
+        lines = ask_mvlm_hf(HuggingFaceLM(arguments.model, dtype=dtype, device="cpu", **settings), rows)
+        local = {key: line["resps"][0][0] for key, line in lines.items()}
         reference = Reference(arguments.model, dtype, arguments.edge)
         plain = reference.replies(list(lines), 1)
-        compare(f"{dtype}, mvlm-hf against generate", lines, ours, plain)
+        compare(f"{dtype}, mvlm-hf against generate", lines, local, plain)
         if dtype == "float32":
             exact = plain
             continue
         batched = reference.replies(list(lines), BATCH_SIZE)
         compare(f"{dtype}, generate in batches of {BATCH_SIZE} against generate", lines, batched, plain)
-        for name, replies in {"mvlm-hf": ours, "generate": plain}.items() if exact else ():
-            compare(f"{name} in {dtype} against generate in float32", lines, replies, exact)
+        if exact:
+            compare(f"mvlm-hf in {dtype} against generate in float32", lines, local, exact)
+            compare(f"generate in {dtype} against generate in float32", lines, plain, exact)
 
 
 if __name__ == "__main__":

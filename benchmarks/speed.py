@@ -141,11 +141,11 @@ def main() -> None:
             model = HuggingFaceLM(arguments.model, dtype=dtype)
             network = cast("Any", model.model.engine).runner.network  # loads the weights
             arithmetic = Arithmetic(network)
-            ours = time_work(model, works[name], cap)
-            ratio = f": {served[name].seconds / ours.seconds:.2f}x" if served else ""
-            ratio += f", {arithmetic.describe(ours.seconds)}" if network.device.type == "cpu" else ""
+            local = time_work(model, works[name], cap)
+            ratio = f": {served[name].seconds / local.seconds:.2f}x" if served else ""
+            ratio += f", {arithmetic.describe(local.seconds)}" if network.device.type == "cpu" else ""
             print(
-                f"{name}, {images} images: mvlm-hf in {ours.engine['dtype']} {describe(ours)}{ratio}",
+                f"{name}, {images} images: mvlm-hf in {local.engine['dtype']} {describe(local)}{ratio}",
                 flush=True,
             )
 
