@@ -1,4 +1,4 @@
-"""`mvlm check`"""
+"""`mvlm check` and `mvlm tasks`"""
 
 import json
 from typing import Annotated, Any
@@ -58,27 +58,26 @@ def tasks(as_json: Json = False) -> None:
 
     listing: dict[str, Any] = {
         name: {
-            "title": it.title,
-            "kind": it.kind.name,
-            "metrics": it.metrics,
-            "version": int(it.version),
+            "title": benchmark.title,
+            "kind": benchmark.kind.name,
+            "metrics": benchmark.metrics,
+            "version": benchmark.version,
             "in_suite": name in PAPER,
-            "languages": it.languages,
-            "mean_of": translations(it),
-            "tasks": list(map(it.task, it.languages)),
-            "sources": {code: _described(it.source(code)) for code in it.languages},
+            "languages": benchmark.languages,
+            "mean_of": translations(benchmark),
+            "tasks": list(map(benchmark.task, benchmark.languages)),
+            "sources": {code: _described(benchmark.source(code)) for code in benchmark.languages},
         }
-        for name, it in benchmarks().items()
+        for name, benchmark in benchmarks().items()
     }
     if as_json:
         typer.echo(json.dumps(listing))
         return
-    for name, it in listing.items():
-        typer.echo(
-            f"{name}: {it['title']}, {it['kind']}, {it['metrics'][0]}" + f", in {SUITE}" * it["in_suite"]
-        )
+    for name, entry in listing.items():
+        heading = f"{name}: {entry['title']}, {entry['kind']}, {entry['metrics'][0]}"
+        typer.echo(f"{heading}, in {SUITE}" if entry["in_suite"] else heading)
         places: dict[str, list[str]] = {}
-        for code, source in it["sources"].items():
+        for code, source in entry["sources"].items():
             places.setdefault(source["dataset"] if source else "your --data", []).append(code)
         for place, codes in places.items():
             typer.echo(f"  {' '.join(codes):<18} from {place}")
@@ -90,4 +89,4 @@ def tasks(as_json: Json = False) -> None:
 
 
 def _described(source: dict[str, Any] | None) -> dict[str, Any] | None:
-    return source and {key: it for key, it in source.items() if key != "in_language"}
+    return source and {key: value for key, value in source.items() if key != "in_language"}

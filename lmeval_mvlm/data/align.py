@@ -4,18 +4,114 @@ The loader does this. A run whose logs lack the keys, such as an older one, is a
 """
 
 from dataclasses import replace
+from functools import cache, cached_property
 
 from ..pack.benchmarks import Benchmark
 from ..pack.items import LEFT_IN_ENGLISH, Items
+from ..pack.kinds import Golds
 from ..pack.languages import ENGLISH, Language
 from ..pack.task_data import Alignment, TaskData
 from .faults import changed_questions, is_untranslated
-from .matching import GOLD_DIFFERS, OUT_OF_STEP, Pairing, best_match, is_copy
+from .groups import cluster_labels
+from .matching import (
+    GOLD_DIFFERS,
+    MENDED,
+    NOT_IN_ENGLISH,
+    OUT_OF_STEP,
+    UNCHECKED,
+    Match,
+    Pairing,
+    best_match,
+    is_copy,
+    pair,
+    same_image,
+)
 
 FLAGGED = "flagged"
 
+_MOST_GOLDS_MENDED = 0.2
 # Where pictures have several questions each, names that hardly repeat name rows and not pictures.
 _MAX_NAMES_PER_ROW = 0.75
+
+
+class BesideEnglish:
+    """A translation's rows, paired with English's. Its golds, its keys and `mvlm check` all rest on this."""
+
+    def __init__(self, given: TaskData, english: TaskData, language: Language) -> None:
+        self._given, self._english, self._language = given, english, language
+
+    @cached_property
+    def id_pairing(self) -> Pairing:
+        return pair(self._given.items, self._english.items, self._given.benchmark, "id")
+
+    @cached_property
+    def _sure_golds(self) -> dict[str, Golds]:
+        """By id, the English golds of the rows whose id and picture are both English's."""
+        benchmark, (partners, disagreements) = self._given.benchmark, self.id_pairing
+        pictures = self._given.pictures | self._english.pictures
+        look_alike = cache(lambda one, other: one and other and pictures[one].is_like(pictures[other]))
+        pairs = [(item, partners[item.position]) for item in self._given.items if item.position in partners]
+        doubtful = set()  # images, because after a lost row the ids shift within one too
+        for item, partner in pairs:
+            same = same_image(item, partner, benchmark) or look_alike(item.image, partner.image)
+            if not same or disagreements.get(item.position) == OUT_OF_STEP:
+                doubtful |= {item.image, partner.image}
+        return {
+            item.id: partner.golds or item.golds
+            for item, partner in pairs
+            if doubtful.isdisjoint((item.image, partner.image))
+        }
+
+    @property
+    def ids_pair(self) -> bool:
+        """Whether most rows with English's ids show its pictures."""
+        return 2 * len(self._sure_golds) >= min(len(self._given.items), len(self._english.items))
+
+    def with_english_golds(self) -> TaskData:
+        """A gold that differs or is unread gives way, where rows pair by id and image."""
+        data, golds = self._given, self._sure_golds
+        differing = sum(golds.get(item.id, item.golds) != item.golds for item in data.items)
+        if not self.ids_pair:
+            data, golds = data.noting(f"{UNCHECKED}: ids and images do not pair", ids_pair=False), {}
+        elif differing > _MOST_GOLDS_MENDED * len(golds):
+            data, golds = data.noting(f"{UNCHECKED}: {differing:,} of {len(golds):,} differ"), {}
+        elif len(golds) < len(self.id_pairing.partners):
+            data = data.noting(
+                f"{UNCHECKED} in {len(data.items) - len(golds):,} rows: ids and images do not pair"
+            )
+        if golds and differing:
+            data = data.noting(f"{differing:,} {MENDED}", gold_disagreements=differing)
+        items = [replace(item, golds=golds.get(item.id, item.golds)) for item in data.items]
+        mended = {("gold_unreadable", item.id) for item in items if item.golds}
+        unscorable = [fault for fault in data.unscorable if (fault.kind, fault.id) not in mended]
+        return replace(data, items=items, unscorable=unscorable)
+
+    def match(self, items: Items, by_ids: bool) -> Match | None:
+        """For the given rows, or for those that are asked: some may be set aside, or have English's gold."""
+        english = self._english.items
+        if "english" in self._given.source:  # these are the English rows, in other words
+            partners = {item.position: english[item.position] for item in items}
+            return Match("id" if all(item.has_id for item in items) else "image", Pairing(partners, {}))
+        id_pairing = _narrowed(self.id_pairing, items)
+        return best_match(items, english, self._given.benchmark, by_ids=by_ids, id_pairing=id_pairing)
+
+    def with_keys(self, asked: TaskData) -> TaskData:
+        set_own_keys(self._english.items)
+        match = self.match(asked.items, by_ids=asked.source.get("ids_pair", True))
+        alignment = _set_keys(asked, self._language, self._english.items, match, to_english=True)
+        return asked.recording({"alignment": {**alignment, "english": self._english.fingerprint}})
+
+
+def _narrowed(pairing: Pairing, items: Items) -> Pairing:
+    """To these rows, with the golds that they have now."""
+    narrowed = Pairing({}, {})
+    for item in items:
+        if partner := pairing.partners.get(item.position):
+            narrowed.partners[item.position] = partner
+            kind = pairing.disagreements.get(item.position)
+            if kind and (kind != GOLD_DIFFERS or item.golds != partner.golds):
+                narrowed.disagreements[item.position] = kind
+    return narrowed
 
 
 def set_own_keys(items: Items) -> None:
@@ -26,18 +122,28 @@ def set_own_keys(items: Items) -> None:
 
 def align(data: TaskData, language: Language, reference: Items, to_english: bool) -> Alignment:
     """Give each item the key of the reference's row with its question, if there is one, and its faults."""
-    items, benchmark = data.items, data.benchmark
-    for item in items:
-        item.key, item.faults = None, ()
-    if benchmark.parallel is False:
+    if data.benchmark.parallel is False:
+        _clear_keys(data.items)
         return Alignment(by=None, copy=False)
     # Loading may have seen that rows with equal ids show other pictures.
     by_ids = not to_english or data.source.get("ids_pair", True)
-    match = best_match(items, reference, benchmark, by_ids=by_ids)
+    match = best_match(data.items, reference, data.benchmark, by_ids=by_ids)
+    return _set_keys(data, language, reference, match, to_english)
+
+
+def _clear_keys(items: Items) -> None:
+    for item in items:
+        item.key, item.faults = None, ()
+
+
+def _set_keys(
+    data: TaskData, language: Language, reference: Items, match: Match | None, to_english: bool
+) -> Alignment:
+    _clear_keys(data.items)
     if match:
         partners, disagreements = match.pairing
         changed = _changed_questions(data, match.pairing, to_english)
-        for item in items:
+        for item in data.items:
             partner = partners.get(item.position)
             if partner and disagreements.get(item.position) != OUT_OF_STEP:
                 item.key = partner.key
@@ -45,50 +151,27 @@ def align(data: TaskData, language: Language, reference: Items, to_english: bool
                 item.faults += (changed[item.id],)
             if partner and to_english and is_untranslated(item, partner, language):
                 item.faults += (LEFT_IN_ENGLISH,)
-    copy = to_english and language.code != ENGLISH and is_copy(items, reference, language)
+    translated = to_english and language.code != ENGLISH
+    copy = translated and is_copy(data.items, reference, language, data.benchmark.kind)
     return Alignment(by=match.key if match else None, copy=copy)
 
 
 def _changed_questions(data: TaskData, pairing: Pairing, to_english: bool) -> dict[str, str]:
     """By id, the fault of each row that is paired and yet is not the reference's question."""
     faults = changed_questions(data.items, pairing, "")
-    changed = {fault.id: fault.kind for fault in faults if fault.kind != "not_in_english"}
+    changed = {fault.id: fault.kind for fault in faults if fault.kind != NOT_IN_ENGLISH}
     if to_english:
         changed |= dict.fromkeys(data.source.get("other_letters", ()), GOLD_DIFFERS)
-        changed |= dict.fromkeys(data.source.get("translation", {}).get("flagged", ()), FLAGGED)
+        if workbook := data.source.get("translation"):
+            changed |= dict.fromkeys(workbook["flagged"], FLAGGED)
     return changed
-
-
-def aligned(data: TaskData, language: Language, english: TaskData | None) -> TaskData:
-    """A task's data as it is asked. Without English at hand, a translation's keys wait for its report."""
-    set_clusters(data.items, data.benchmark, language.code)
-    if language.code == ENGLISH:
-        set_own_keys(data.items)
-    if language.code == ENGLISH or english is None:
-        return data
-    set_own_keys(english.items)
-    alignment = align(data, language, english.items, to_english=True)
-    return replace(data, source=data.source | {"alignment": alignment | {"english": english.fingerprint}})
 
 
 def set_clusters(items: Items, benchmark: Benchmark, language: str) -> None:
     """Rows that share an image, a circle or a pair get one label. Only digests hold across tasks."""
     labels = _image_labels(items, benchmark, benchmark.task(language))
-    joined: dict[str, str] = {}  # a label, and a lower one of its cluster
-
-    def lowest(label: str) -> str:
-        while label in joined:
-            label = joined[label]
-        return label
-
-    label_of_group: dict[str, str] = {}
-    for item, label in zip(items, labels, strict=True):
-        if item.group:
-            low, high = sorted((lowest(label), lowest(label_of_group.setdefault(item.group, label))))
-            if low != high:
-                joined[high] = low
-    for item, label in zip(items, labels, strict=True):
-        item.cluster = lowest(label)
+    for item, cluster in zip(items, cluster_labels(items, labels), strict=True):
+        item.cluster = cluster
 
 
 def _image_labels(items: Items, benchmark: Benchmark, task: str) -> list[str]:

@@ -8,14 +8,15 @@ from typing import Any
 
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
-from ..pack.kinds import CIRCULAR
+from ..pack.grouping import grouping_of
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.task_data import Fault, TaskData
+from ..pack.settings import SAMPLE
+from ..pack.task_data import Fault, Provenance, TaskData
 from ..pack.tasks import parse_task
+from .align import BesideEnglish
 from .faults import changed_questions, changes_score, differences, missing_parts
-from .groups import note_on_short_circles
 from .load import Loader
-from .matching import OUT_OF_STEP, best_match, by_id, by_position, pair, with_english_golds
+from .matching import OUT_OF_STEP
 from .sources import TRANSLATION
 
 _ROWS_EXPLAINED = 3
@@ -24,7 +25,7 @@ _IDS_LISTED = 100
 
 @dataclass
 class TaskCheck:
-    source: dict[str, Any] | None = None
+    source: Provenance | None = None
     rows: int = 0
     counted_rows: int = 0  # a row counts once for each split that it names
     published_rows: int | None = None
@@ -59,11 +60,8 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
     result.faults += loaded.broken_images()
     if TRANSLATION in loaded.source:
         result.notes += [f"It is {note}." for note in loaded.source.get("notes", ())]
-    if benchmark.kind == CIRCULAR and all(item.original for item in items):
-        result.notes.append("There are no rotations, so circular_acc will not be a number.")
-    if note := note_on_short_circles(items):
-        result.notes.append(f"{note}.")
-    if language.code != ENGLISH:
+    result.notes += [f"{note}." for note in grouping_of(benchmark).check_notes(items)]
+    if language.code != ENGLISH and benchmark.parallel is not False:
         try:
             result.faults += _against(loader.inspect(benchmark, get_language(ENGLISH)), loaded, language)
         except InputError as error:
@@ -71,58 +69,56 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
     return result
 
 
-def _against(english: TaskData, loaded: TaskData, language: Language) -> list[Fault]:
-    both, file = (loaded.items, english.items), loaded.source["location"]
-    if TRANSLATION in loaded.source:
-        # Loading has judged its words. No reviewer can approve what a report's gap would leave out anyway.
-        named = {(it.kind, it.id) for it in (*loaded.doubts, *loaded.unscorable)}
-        changed = changed_questions(loaded.items, pair(*both, loaded.benchmark, by_position), file)
-        return [it for it in changed if (it.kind, it.id) not in named]
-    if "english" in loaded.source:
+def _against(english: TaskData, given: TaskData, language: Language) -> list[Fault]:
+    beside_english, file = BesideEnglish(given, english, language), given.source["location"]
+    laid_over = "english" in given.source
+    takes_golds = given.benchmark.kind.answers_are_words and not laid_over
+    match = beside_english.match(given.items, by_ids=not takes_golds or beside_english.ids_pair)
+    if not match:
+        detail = (
+            f"its rows do not line up with those of {english.source['location']} by id, image or position, "
+            "or many golds differ"
+        )
+        faults, by_ids = [Fault(OUT_OF_STEP, file, "all", detail)], beside_english.id_pairing
+        if by_ids.partners and OUT_OF_STEP not in by_ids.disagreements.values():
+            faults += differences(given, english.items, by_ids, language)
+        return faults
+    if TRANSLATION in given.source:
+        # Loading has checked its words. No reviewer can approve what a report's gap would leave out anyway.
+        named = {(fault.kind, fault.id) for fault in (*given.doubts, *given.unscorable)}
+        changed = changed_questions(given.items, match.pairing, file)
+        return [fault for fault in changed if (fault.kind, fault.id) not in named]
+    faults = list(differences(given, english.items, match.pairing, language))
+    if laid_over:
         # Loading has named the rows with other options, and those that kept the English text.
-        untranslated = {fault.id for fault in loaded.unscorable if fault.kind == "untranslated"}
-        found = differences(*both, pair(*both, loaded.benchmark, by_position), language, file)
-        return [it for it in found if it.kind != "options_differ" and it.id not in untranslated]
-    held = with_english_golds(loaded, english) if loaded.benchmark.kind.answers_are_words else loaded
-    if match := best_match(*both, loaded.benchmark, by_ids=held.source.get("ids_pair", True)):
-        return list(differences(*both, match.pairing, language, file))
-    detail = (
-        f"its rows do not line up with those of {english.source['location']} by id, image or position, "
-        "or many golds differ"
-    )
-    by_ids = pair(*both, loaded.benchmark, by_id)
-    listed = by_ids.partners and OUT_OF_STEP not in by_ids.disagreements.values()
-    return [
-        Fault(OUT_OF_STEP, file, "all", detail),
-        *(differences(*both, by_ids, language, file) if listed else ()),
-    ]
+        untranslated = {fault.id for fault in given.unscorable if fault.kind == "untranslated"}
+        return [fault for fault in faults if fault.kind != "options_differ" and fault.id not in untranslated]
+    return faults
 
 
 def describe(task: str, check: TaskCheck) -> str:
-    return _printable(
-        [f"{task}: {'FAULTS' if check.exit_code else 'ok'}", *_findings(check, check.source or {})]
-    )
+    verdict = "FAULTS" if check.exit_code else "ok"
+    return _printable([f"{task}: {verdict}", *_findings(check, check.source or {})])
 
 
 def describe_errors(errors: dict[str, str]) -> Iterator[str]:
     """Why tasks cannot be loaded. A cause that hits several is said once, in the words of the first."""
     by_cause = defaultdict(list)
     for task, error in errors.items():
-        benchmark, language = parse_task(task)
-        own = [
-            task,
-            benchmark.name,
-            language.name,
-            (benchmark.source(language.code) or {}).get("dataset", task),
-        ]
-        by_cause[
-            re.sub("|".join(map(re.escape, own[::-1])), "", error.splitlines()[0].replace(task, ""))
-        ].append(task)
+        by_cause[_cause(task, error)].append(task)
     for first, *others in by_cause.values():
-        same = [f"  The same cause stops {', '.join(others)}."] if others else []
-        yield _printable(
-            [f"{first}: cannot be loaded", *(f"  {it}" for it in errors[first].splitlines()), *same]
-        )
+        lines = [f"{first}: cannot be loaded", *(f"  {line}" for line in errors[first].splitlines())]
+        if others:
+            lines.append(f"  The same cause stops {', '.join(others)}.")
+        yield _printable(lines)
+
+
+def _cause(task: str, error: str) -> str:
+    """The error's first line, without the names that are the task's own."""
+    benchmark, language = parse_task(task)
+    dataset = (benchmark.source(language.code) or {}).get("dataset", task)
+    names = "|".join(map(re.escape, (dataset, language.name, benchmark.name)))
+    return re.sub(names, "", error.splitlines()[0].replace(task, ""))
 
 
 def _printable(lines: list[str]) -> str:
@@ -130,12 +126,12 @@ def _printable(lines: list[str]) -> str:
     return "\n".join(line if line.isprintable() else repr(line)[1:-1] for line in lines)
 
 
-def _findings(check: TaskCheck, source: dict[str, Any]) -> Iterator[str]:
+def _findings(check: TaskCheck, source: Provenance) -> Iterator[str]:
     yield f"  source  {_place(source)}"
     if "english" in source:
         yield f"  over    {_place(source['english'])}, matched by {source['match']}"
     if layout := source.get("layout"):
-        columns = ", ".join(f"{role}={_names(it)}" for role, it in layout["columns"].items())
+        columns = ", ".join(f"{role}={_names(names)}" for role, names in layout["columns"].items())
         golds = f"; golds as {layout['answers']}" if "answers" in layout else ""
         yield f"  layout  {columns}{golds}"
     counted = f", counting as {check.counted_rows:,}" if check.counted_rows != check.rows else ""
@@ -164,6 +160,7 @@ def _names(columns: str | list[str]) -> str:
     return columns if isinstance(columns, str) else "|".join(columns)
 
 
-def _place(source: dict[str, Any]) -> str:
-    details = "".join(f", {key} {source[key]}" for key in ("config", "split", "revision") if source.get(key))
-    return "the built-in sample" if source["location"] == "sample" else f"{source['location']}{details}"
+def _place(source: Provenance) -> str:
+    known = {"config": source.get("config"), "split": source.get("split"), "revision": source.get("revision")}
+    details = "".join(f", {name} {value}" for name, value in known.items() if value)
+    return "the built-in sample" if source["location"] == SAMPLE else f"{source['location']}{details}"

@@ -1,97 +1,201 @@
 """Which column holds what, among versions in several languages."""
 
+from collections.abc import Collection, Sequence
 from itertools import takewhile
 from typing import Any
 
-from ..pack.benchmarks import ROLES, Benchmark, Source
+from ..pack.benchmarks import PLACEHOLDER, ROLES, Benchmark, Source, shipped_benchmarks
 from ..pack.errors import InputError
+from ..pack.grouping import Pairs, grouping_of
 from ..pack.items import LETTERS
 from ..pack.language_id import language_of, split_language
-from ..pack.languages import ENGLISH, Language
+from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.text import words
 from ..pack.yaml_files import as_tuple
 from .tables import Table
 
 TEXTS = ("question", "hint", "options")
+# Words by which a column's name says what version it holds.
 TRANSLATED = {"translated", "translation", "trans", "target", "tgt", "mt"}
 ORIGINAL = {"original", "orig", "source", "src"}
+_LONGEST_LANGUAGE_NAME = 30
+
 Columns = dict[str, Any]  # by role: a column, or a list for options that have one each
 
 
-def column_error(table: Table, problem: str, columns: Columns) -> InputError:
+class ColumnFinder:
+    """Finds one task's columns in a table. Its errors carry the `columns` that would settle the doubt."""
+
+    def __init__(
+        self, benchmark: Benchmark, language: Language, source: Source, optional: Collection[str] = ()
+    ) -> None:
+        """`optional` are roles that a table may lack, because something else supplies them."""
+        self.benchmark, self.language, self.source = benchmark, language, source
+        self._settled: Columns = source.get("columns", {})  # by the user's `data` file
+        grouping = grouping_of(benchmark)
+        own = {*benchmark.kind.texts, *grouping.roles}
+        self._roles = [role for role in ROLES if role in own or role not in (*TEXTS, *Pairs.roles)]
+        needed = ("question", "options", "answer", "image", *grouping.needs)
+        self.needed = [role for role in needed if role in self._roles and role not in optional]
+
+    def find(self, table: Table) -> Columns:
+        columns = {role: found for role in self._roles if (found := self._column(table, role))}
+        present = {*columns, "image"} if "image_name" in columns else columns
+        if missing := [role for role in self.needed if role not in present]:
+            raise _error(table, f"has no column for: {', '.join(missing)}", dict.fromkeys(missing))
+        if language_of(columns.get("answer", "")) and "answer" not in self._settled:
+            english = self._by_usual_names(table, "answer", get_language(ENGLISH))
+            if english:
+                columns["english_answer"] = english
+        self._require_language(table, columns)
+        return columns
+
+    def refuse_oversights(self, table: Table, columns: Columns) -> None:
+        """For a user's data: stop if a column that is declared, or that gives languages, is unread."""
+        for role in TEXTS:
+            if role not in self._roles and (self.benchmark.columns | self._settled).get(role):
+                raise InputError(f"a yes/no question is asked without `{role}`. Put it into the question.")
+        if self.benchmark.name not in shipped_benchmarks():
+            self._require_declared(table, columns)
+        named = self._name_the_language(columns) or language_of(table.label) is self.language
+        if not named and "language" not in self._settled:
+            _refuse_unread_language_column(table, columns)
+
+    def refuse_mixed_files(self, tables: Sequence[Table], columns: Columns) -> None:
+        """A pattern such as `data_*.json` would pour every language into one task."""
+        names = {language_of(table.label): table.name for table in tables}
+        names.pop(None, None)
+        if len(names) > 1 and not self._name_the_language(columns):
+            raise InputError(
+                f"by their names, {' and '.join(names.values())} are in different languages. "
+                f"Narrow `file` to one; {PLACEHOLDER} stands for the task's."
+            )
+
+    def _column(self, table: Table, role: str) -> Any:
+        if role in self._settled:
+            return self._by_name(table, role, self._settled[role])
+        # For options, a declared list is a column for each.
+        declared = as_tuple(self.benchmark.columns.get(role, ()))
+        if role == "options" and len(declared) > 1 and words(declared[0]) in map(words, table.columns):
+            return self._by_name(table, role, declared)
+        return self._by_usual_names(table, role, self.language)
+
+    def _by_name(self, table: Table, role: str, given: str | Sequence[str] | None) -> Any:
+        if not isinstance(given, str):
+            return [self._by_name(table, role, name) for name in given or ()]
+        name = given.replace(PLACEHOLDER, self.language.code)
+        exact = [column for column in table.columns if column == name]
+        found = exact or [column for column in table.columns if words(column) == words(name)]
+        if len(found) != 1:
+            raise _error(table, f"has {len(found) or 'no'} columns called {name!r}", {role: None})
+        return found[0]
+
+    def _by_usual_names(self, table: Table, role: str, language: Language) -> Any:
+        def first(*names: str) -> str | None:
+            for name in names:
+                if column := _version(table, role, name.replace(PLACEHOLDER, language.code), language):
+                    return column
+            return None
+
+        column = first(*as_tuple(self.benchmark.columns.get(role, ())), *ROLES[role])
+        if column or role != "options":
+            return column
+        by_letter = [first(letter, f"option_{letter}", f"choice_{letter}") for letter in LETTERS]
+        options = list(takewhile(bool, by_letter))
+        if any(by_letter[len(options) : len(options) + 2]):
+            raise _error(table, f"has no column for option {LETTERS[len(options)]}", {role: None})
+        return options
+
+    def _name_the_language(self, columns: Columns) -> bool:
+        return "language" in columns or language_of(columns.get("question", "")) is self.language
+
+    def _require_language(self, table: Table, columns: Columns) -> None:
+        """Stop unless the table's text is surely in the task's language."""
+        is_english = self.language.code == ENGLISH
+        roles = {column: role for role in TEXTS for column in as_tuple(columns.get(role, ()))}
+        unmarked = [column for column in roles if not _is_version_in(column, self.language)]
+        doubted = [column for column in unmarked if roles[column] not in self._settled]
+        if doubted and len(unmarked) < len(roles) and not is_english:
+            role = roles[doubted[0]]
+            problem = f"has translated columns, but {doubted[0]!r} is not named as one and may be English"
+            raise _error(table, problem, {role: columns[role]})
+        labelled = language_of(table.label)
+        stated = self.source["in_language"] or labelled is self.language or self._name_the_language(columns)
+        if not stated and (labelled or not is_english):
+            raise _error(table, f"does not say that it is in {self.language.name}", {})
+
+    def _require_declared(self, table: Table, columns: Columns) -> None:
+        """With a slip in a name that a user's benchmark declares, the usual name must not stand in."""
+        roles = TEXTS if self.source.get("text_only") else self._roles
+        for role, given in self.benchmark.columns.items():
+            if role not in roles or role in self._settled:
+                continue
+            names, found = as_tuple(given), as_tuple(columns.get(role, ()))
+            declared = {words(name.replace(PLACEHOLDER, self.language.code)) for name in names}
+            without_language = [split_language(column)[1] for column in found]
+            if declared.isdisjoint([*without_language, *map(words, found)]):
+                problem = f"has no column {' or '.join(names)}, which the benchmark's file names"
+                raise _error(table, problem, {role: None})
+
+
+def names_in(columns: Columns) -> set[str]:
+    return {name for names in columns.values() for name in as_tuple(names or ())}
+
+
+def _error(table: Table, problem: str, columns: Columns) -> InputError:
     found = f"Its columns are: {', '.join(table.columns)}."
     return InputError(f"{table.name} {problem}. {found}", table, columns=columns)
 
 
-def roles_of(benchmark: Benchmark) -> list[str]:
-    unused = ["hint", "options"] if benchmark.kind.answers_are_words else []
-    unused += [] if benchmark.subtasks else ["pair"]
-    return [role for role in ROLES if role not in unused]
-
-
-def find_column(table: Table, role: str, benchmark: Benchmark, ours: Language) -> Any:
-    def first(*names: str) -> str | None:
-        filled = (name.replace("{language}", ours.code) for name in names)
-        found = (_version(table, role, name, ours) for name in filled)
-        return next(filter(None, found), None)
-
-    declared = as_tuple(benchmark.columns.get(role, ()))
-    if (column := first(*declared, *ROLES[role].split())) or role != "options":
-        return column
-    found = [first(it, f"option_{it}", f"choice_{it}") for it in LETTERS]
-    letters = list(takewhile(bool, found))
-    if any(found[len(letters) : len(letters) + 2]):
-        problem = f"has no column for option {LETTERS[len(letters)]}"
-        raise column_error(table, problem, {role: None})
-    return letters
-
-
-def check_language(table: Table, columns: Columns, of: Source, ours: Language) -> None:
-    """Stop unless the table's text is surely in the task's language."""
-    english = ours.code == ENGLISH
-    texts = {it: role for role in TEXTS for it in as_tuple(columns.get(role, ()))}
-    plain = [it for it in texts if not is_version_in(it, ours)]
-    doubted = [it for it in plain if texts[it] not in of.get("columns", ())]
-    if doubted and len(plain) < len(texts) and not english:
-        problem = f"has translated columns, but {doubted[0]!r} is not named as one and may be English"
-        raise column_error(table, problem, {(role := texts[doubted[0]]): columns[role]})
-    named = language_of(table.label), language_of(columns.get("question", ""))
-    said = of["in_language"] or "language" in columns or ours in named
-    if not said and (named[0] or not english):
-        raise column_error(table, f"does not say that it is in {ours.name}", {})
-
-
-def is_version_in(column: str, language: Language) -> bool:
+def _is_version_in(column: str, language: Language) -> bool:
     named, rest = split_language(column)
-    implied = ORIGINAL if language.code == ENGLISH else TRANSLATED
-    return named is language or not (named or implied.isdisjoint(rest))
+    if named:
+        return named is language
+    marks = ORIGINAL if language.code == ENGLISH else TRANSLATED
+    return not marks.isdisjoint(rest)
 
 
-def _version(table: Table, role: str, name: str, ours: Language) -> str | None:
+def _version(table: Table, role: str, name: str, language: Language) -> str | None:
     """Of `question`, `question_de`, `original_question` and their like, the task's own."""
-    plain, versions = [it for it in table.columns if words(it) == words(name)], {}
-    for column in table.columns if role in (*TEXTS, "answer") else ():
-        named, rest = split_language(column)
-        stem = tuple(word for word in rest if word not in TRANSLATED | ORIGINAL)
-        # `question_id` is no Indonesian question.
-        if stem == words(name) and column not in plain and words(column)[-1] != "id":
-            versions[column] = named
-        elif name == "question" and plain and ours.code != ENGLISH:
-            bare = stem in ((), ("text",)) and is_version_in(column, ours)  # `German`
-            if bare or words(column) == words(ours.frame.question):
-                plain = list(dict.fromkeys([*plain, column]))
-    # Beside a translation that names its language, the plain column is the English one.
-    rivals = [it for it in versions if ours.code != ENGLISH or not versions[it]]
-    implied = [it for it in versions if is_version_in(it, ours)]
-    found = [it for it in versions if versions[it] is ours]
-    found = found or (plain + rivals if plain else implied)
+    plain = [column for column in table.columns if words(column) == words(name)]
+    versions = {}  # with the language that each names, if any
+    if role in (*TEXTS, "answer"):
+        for column in table.columns:
+            named, rest = split_language(column)
+            stem = tuple(word for word in rest if word not in TRANSLATED | ORIGINAL)
+            if column in plain:
+                continue
+            # `question_id` is no Indonesian question.
+            if stem == words(name) and words(column)[-1] != "id":
+                versions[column] = named
+            elif name == "question" and plain and language.code != ENGLISH:
+                bare = stem in ((), ("text",)) and _is_version_in(column, language)  # `German`
+                if bare or words(column) == words(language.frame.question):
+                    plain.append(column)
+    found = [column for column, named in versions.items() if named is language]
+    if not found and plain:
+        # Beside a translation that names its language, the plain column is the English one.
+        found = plain + [
+            column for column, named in versions.items() if language.code != ENGLISH or not named
+        ]
+    elif not found:
+        found = [column for column in versions if _is_version_in(column, language)]
     if len(found) > 1:
         problem = f"has {' and '.join(found)}, and either could be the {role}"
-        raise column_error(table, problem, {role: " or ".join(found)})
+        raise _error(table, problem, {role: " or ".join(found)})
     if versions and not found and role == "hint":
-        raise column_error(table, f"has no hint in {ours.name}", {role: None})
+        raise _error(table, f"has no hint in {language.name}", {role: None})
     return found[0] if found else None
 
 
-def splits_in(name: str, benchmark: Benchmark) -> list[str]:
-    return [it for it in benchmark.splits if set(words(it)) <= set(words(name))]
+def _refuse_unread_language_column(table: Table, columns: Columns) -> None:
+    """A column whose first cell names a language, as `de` or `de_17`, would otherwise mix the languages."""
+    # A `split` column may have been taken for the category, and hold the language instead.
+    used = names_in(columns | {"category": None, "id": None})
+    free = [column for column in table.columns if column not in used and ORIGINAL.isdisjoint(words(column))]
+    for column, cell in table.first_cells(free).items():
+        if isinstance(cell, str) and len(cell) <= _LONGEST_LANGUAGE_NAME:
+            named, rest = split_language(cell)
+            if named and all(map(str.isdecimal, rest)):
+                problem = f"seems to give each row's language in {column!r} (if not, write null)"
+                raise _error(table, problem, {"language": column})

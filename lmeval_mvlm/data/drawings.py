@@ -16,10 +16,7 @@ Point = tuple[float, float]
 def _ring(corners: int, radii: Sequence[float]) -> list[Point]:
     angles = [2 * math.pi * step / corners for step in range(corners)]
     return [
-        (
-            math.sin(angle) * radii[step % len(radii)],
-            -math.cos(angle) * radii[step % len(radii)],
-        )
+        (math.sin(angle) * radii[step % len(radii)], -math.cos(angle) * radii[step % len(radii)])
         for step, angle in enumerate(angles)
     ]
 
@@ -44,19 +41,10 @@ class _Canvas:
         self.pen = ImageDraw.Draw(self.image)
 
     def shape(self, name: str, colour: str, x: float, y: float, radius: float) -> None:
-        self.pen.polygon(
-            [(x + radius * dx, y + radius * dy) for dx, dy in _OUTLINES[name]],
-            fill=colour,
-        )
+        self.pen.polygon([(x + radius * dx, y + radius * dy) for dx, dy in _OUTLINES[name]], fill=colour)
 
     def text(self, text: str, y: float, colour: str = "black", size: int = 56) -> None:
-        self.pen.text(
-            (_MIDDLE, y),
-            text,
-            fill=colour,
-            font=ImageFont.load_default(size),
-            anchor="mm",
-        )
+        self.pen.text((_MIDDLE, y), text, fill=colour, font=ImageFont.load_default(size), anchor="mm")
 
     def png(self) -> bytes:
         buffer = io.BytesIO()
@@ -124,11 +112,7 @@ def sunny_landscape(ground: str, pyramid: bool = False) -> bytes:
 @cache
 def painting_of_rectangles() -> bytes:
     canvas = _Canvas()
-    blocks = {
-        "red": (110, 0, SIDE, 260),
-        "blue": (0, 260, 110, SIDE),
-        "yellow": (300, 260, SIDE, SIDE),
-    }
+    blocks = {"red": (110, 0, SIDE, 260), "blue": (0, 260, 110, SIDE), "yellow": (300, 260, SIDE, SIDE)}
     for colour, block in blocks.items():
         canvas.pen.rectangle(block, fill=colour, outline="black", width=6)
     return canvas.png()

@@ -1,18 +1,19 @@
 """Faults that show only across rows, or beside English."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 
 from more_itertools import unique_everseen
 
 from ..pack.benchmarks import Benchmark
+from ..pack.grouping import grouping_of
 from ..pack.items import Item, Items
 from ..pack.kinds import YES_NO
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.prompts import build_prompt
 from ..pack.settings import ENGLISH_PROMPT
-from ..pack.task_data import Fault
+from ..pack.task_data import Fault, TaskData
 from ..pack.text import count_words, plain, shown, words
 from ..translate.checks import (
     OPTIONS_IDENTICAL,
@@ -23,12 +24,12 @@ from ..translate.checks import (
     part_name,
     stays_whole,
 )
-from .matching import Pairing, disagreements
+from .matching import NOT_IN_ENGLISH, Pairing, disagreements
 
 # Shorter options are often names or numbers, which no translation changes.
 _FEWEST_WORDS_TO_TRANSLATE = 4
 # Faults of these kinds are worth a look, but leave the score as it is or may be no fault at all.
-_HARMLESS = ("not_in_english", "option_in_english", "unused_gold_unreadable")
+_HARMLESS = (NOT_IN_ENGLISH, "option_in_english", "unused_gold_unreadable")
 
 
 def changes_score(kind: str) -> bool:
@@ -40,32 +41,26 @@ def question_words(item: Item, language: Language) -> tuple[str, ...]:
     return words(build_prompt(YES_NO, item, language, ENGLISH_PROMPT))
 
 
-def missing_parts(items: Sequence[Item], benchmark: Benchmark, file: str) -> Iterator[Fault]:
+def missing_parts(items: Items, benchmark: Benchmark, file: str) -> Iterator[Fault]:
     """Subtasks and splits with no row, half pairs, and rotations with no original."""
     present = {part for item in items for part in item.category.split(",")}
-    for part in benchmark.parts if any(present) else ():
-        if part not in present:
+    for part in benchmark.parts:
+        if any(present) and part not in present:
             yield Fault("subtask_missing", file, part, "no row belongs to it")
-    if benchmark.subtasks:
-        sizes = Counter(item.group for item in items)
-        for item in items:
-            if not item.group or sizes[item.group] < item.group_size:
-                yield Fault("pair_short", file, item.id, "no second question shares its subtask and image")
-    with_original = {item.group for item in items if item.original}
-    for unit in dict.fromkeys(item.group for item in items if item.group not in with_original):
-        yield Fault("circle_short", file, unit, "it has rotations, but no row in the original order")
+    yield from grouping_of(benchmark).faults(items, file)
 
 
-def differences(
-    items: Sequence[Item], english: Sequence[Item], pairing: Pairing, language: Language, file: str
-) -> Iterator[Fault]:
+def differences(data: TaskData, english: Items, pairing: Pairing, language: Language) -> Iterator[Fault]:
     """What a translation has lost or changed."""
-    yield from (it for it in changed_questions(items, pairing, file) if it.kind != OPTIONS_IDENTICAL)
-    yield from wording_faults(items, pairing, language, file)
-    yield from _missing_rows(english, pairing.partners, file)
+    file = data.source["location"]
+    for fault in changed_questions(data.items, pairing, file):
+        if fault.kind != OPTIONS_IDENTICAL:  # which the checks of wording find too
+            yield fault
+    yield from wording_faults(data.items, pairing, language, file)
+    yield from _missing_rows(english, pairing.partners, data.benchmark, file)
 
 
-def wording_faults(items: Sequence[Item], pairing: Pairing, language: Language, file: str) -> Iterator[Fault]:
+def wording_faults(items: Items, pairing: Pairing, language: Language, file: str) -> Iterator[Fault]:
     checker = TranslationChecker(language)
     paired = [item for item in items if item.position in pairing.partners]
     versions = [(checker.wording(pairing.partners[item.position]), checker.wording(item)) for item in paired]
@@ -73,8 +68,7 @@ def wording_faults(items: Sequence[Item], pairing: Pairing, language: Language, 
     for item, version in zip(paired, versions, strict=True):
         if found := flaws.get(version):
             yield from as_faults(found, file, item)
-        if item.options:
-            yield from _english_parts(item, pairing.partners[item.position], file)
+        yield from _english_parts(item, pairing.partners[item.position], file)
 
 
 def as_faults(flaws: Iterable[Flaw], file: str, item: Item) -> Iterator[Fault]:
@@ -83,22 +77,27 @@ def as_faults(flaws: Iterable[Flaw], file: str, item: Item) -> Iterator[Fault]:
         yield Fault(flaw.kind, file, item.id, f"its {part_name(flaw.place)} {flaw.detail}")
 
 
-def changed_questions(items: Sequence[Item], pairing: Pairing, file: str) -> Iterator[Fault]:
+def changed_questions(items: Items, pairing: Pairing, file: str) -> Iterator[Fault]:
     """The faults that make a row another question than the English one. A gap leaves such rows out."""
     yield from disagreements(items, pairing, file)
-    asked = defaultdict(list)
+    alike = defaultdict(list)  # the rows that ask the same of one image, each with its English
     for item in items:
         if original := pairing.partners.get(item.position):
-            if item.options:
-                yield from as_faults(option_flaws(original.options, item.options), file, item)
+            if flaws := list(option_flaws(original.options, item.options)):
+                yield from as_faults(flaws, file, item)
             if image := item.image or item.image_name:
-                asked[image, plain(item.question), item.hint, item.options].append((item, original))
-    for same in (same for same in asked.values() if len({original.gold for _, original in same}) > 1):
+                alike[image, _what_is_asked(item)].append((item, original))
+    for pairs in alike.values():
+        opposite = len({original.gold for _, original in pairs}) > 1
         # English may contradict itself, which is no fault of the translation.
-        if len({(plain(it.question), it.hint, it.options) for _, it in same}) > 1:
-            for item, _ in same:
+        if opposite and len({_what_is_asked(original) for _, original in pairs}) > 1:
+            for item, _ in pairs:
                 detail = f"{shown(item.question)} is asked of its image with opposite golds"
                 yield Fault("question_merged", file, item.id, detail)
+
+
+def _what_is_asked(item: Item) -> tuple[str, str, tuple[str, ...]]:
+    return plain(item.question), item.hint, item.options
 
 
 def is_untranslated(item: Item, original: Item, language: Language) -> bool:
@@ -112,26 +111,28 @@ def is_untranslated(item: Item, original: Item, language: Language) -> bool:
 def _english_parts(item: Item, original: Item, file: str) -> Iterator[Fault]:
     if original.hint and not item.hint:
         yield Fault("hint_missing", file, item.id, "it has no hint, and English has one")
-    same = [it for it in item.options if it in original.options and not stays_whole(it)]
+    kept = [option for option in item.options if option in original.options and not stays_whole(option)]
     # One that is plainly prose is a fault, and has been named.
-    titles = [it for it in same if count_words(it) >= _FEWEST_WORDS_TO_TRANSLATE and not is_prose(it)]
+    titles = [text for text in kept if count_words(text) >= _FEWEST_WORDS_TO_TRANSLATE and not is_prose(text)]
     if titles:
         yield Fault("option_in_english", file, item.id, f"an option is still {shown(titles[0])}")
 
 
-def _missing_rows(english: Sequence[Item], partners: Mapping[int, Item], file: str) -> Iterator[Fault]:
+def _missing_rows(
+    english: Items, partners: Mapping[int, Item], benchmark: Benchmark, file: str
+) -> Iterator[Fault]:
     translated = {item.position for item in partners.values()}
     sizes = Counter(item.group for item in partners.values())
-    short = {}
+    shortened = {}  # a missing row of each group that has others
     for item in english:
         if item.position in translated:
             continue
-        if not item.group or not sizes[item.group]:
+        if item.group and sizes[item.group]:
+            shortened[item.group] = item
+        else:
             yield Fault("row_missing", file, item.id, "English has this row, and the translation does not")
-        elif item.options:  # half a pair is found without English
-            short[item.group] = f"it has {sizes[item.group]} rows, and {item.group_size} in English"
-    for unit, detail in short.items():
-        yield Fault("circle_short", file, unit, detail)
+    for group, item in shortened.items():
+        yield from grouping_of(benchmark).shortened(item, sizes[group], file)
 
 
 def faults_of_wording(items: Items, english: Items, language: Language) -> dict[str, str]:

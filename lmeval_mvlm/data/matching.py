@@ -3,168 +3,166 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from functools import cache
 from posixpath import basename, splitext
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..pack.benchmarks import Benchmark
-from ..pack.items import Item, Items, tuple_of
-from ..pack.kinds import without_instruction
+from ..pack.items import Item, Items
+from ..pack.kinds import YES_NO, Kind
 from ..pack.languages import Language
-from ..pack.task_data import Fault, TaskData
+from ..pack.task_data import Fault
 from ..pack.text import count_words, words
 
-GOLD_DIFFERS, OUT_OF_STEP = "gold_differs", "out_of_step"
+GOLD_DIFFERS, OUT_OF_STEP, NOT_IN_ENGLISH = "gold_differs", "out_of_step", "not_in_english"
 MENDED, UNCHECKED = "golds gave way to the English ones", "the golds are unchecked"
-_MOST_GOLDS_MENDED = 0.2
-
-Pairs = list[tuple[Item, Item]]
 
 # Translation flips a gold here and there. Rows that are out of step disagree half of the time or more.
 _MOST_DISAGREEMENT, _FEWEST_GOLDS = 0.3, 20
 
+Pairs = list[tuple[Item, Item]]  # a row, and the reference's
+
 
 class Pairing(NamedTuple):
-    partners: dict[int, Item]  # the reference's item, by the position of ours
+    partners: dict[int, Item]  # the reference's item, by the position of the row
     disagreements: dict[int, str]  # GOLD_DIFFERS or OUT_OF_STEP, by the same
 
-
-def by_id(ours: Items, reference: Items, _: Benchmark) -> list[tuple[Item, Item]]:
-    theirs = {item.id: item for item in reference if item.has_id}
-    return [(it, theirs[it.id]) for it in ours if it.has_id and it.id in theirs]
-
-
-def pair(ours: Items, reference: Items, benchmark: Benchmark, key: Any) -> Pairing:
-    """`key`, such as `by_id`, proposes the pairs."""
-    pairs, found = key(ours, reference, benchmark), {}
-    taken = {item.image for item in reference if item.image}
-    for item, other in pairs:
-        if _strays(item, other, benchmark, taken):
-            found[item.position] = OUT_OF_STEP
-        elif _differ(item.gold, other.gold):
-            found[item.position] = GOLD_DIFFERS
-    return Pairing({item.position: other for item, other in pairs}, found)
+    @property
+    def agreeing(self) -> int:
+        return len(self.partners) - len(self.disagreements)
 
 
-def with_english_golds(ours: TaskData, english: TaskData) -> TaskData:
-    """A yes/no gold that differs or is unread gives way, where rows pair by id and image."""
-    known, odd, benchmark = ours.pictures | english.pictures, set(), ours.benchmark
-    alike = cache(lambda a, b: a and b and known[a].is_like(known[b]))
-    partners, found = pair(ours.items, english.items, benchmark, by_id)
-    pairs = [(ours.items[place], other) for place, other in partners.items()]
-    for a, b in pairs:
-        shown = same_image(a, b, benchmark) or alike(a.image, b.image)
-        if not shown or found.get(a.position) == OUT_OF_STEP:
-            odd |= {a.image, b.image}  # after a lost row, ids shift within them too
-    golds = {a.id: b.gold or a.gold for a, b in pairs if not {a.image, b.image} & odd}
-    if 2 * len(golds) < min(len(ours.items), len(english.items)):
-        return ours.noting(f"{UNCHECKED}: ids and images do not pair", ids_pair=False)
-    count = sum(golds.get(it.id, it.gold) != it.gold for it in ours.items)
-    if count > _MOST_GOLDS_MENDED * len(golds):
-        return ours.noting(f"{UNCHECKED}: {count:,} of {len(golds):,} differ")
-    if odd and (rows := len(ours.items) - len(golds)):
-        ours = ours.noting(f"{UNCHECKED} in {rows:,} rows: ids and images do not pair")
-    items = [replace(it, golds=tuple_of(golds.get(it.id, it.gold))) for it in ours.items]
-    mended = {("gold_unreadable", it.id) for it in items if it.gold}
-    left = [it for it in ours.unscorable if (it.kind, it.id) not in mended]
-    note, data = f"{count:,} {MENDED}", replace(ours, items=items, unscorable=left)
-    return data.noting(note, gold_disagreements=count) if count else data
+class Match(NamedTuple):
+    key: str  # one of KEYS
+    pairing: Pairing
 
 
-def is_copy(ours: Items, english: Items, language: Language) -> bool:
-    """Questions such as "2 + 2?" are the same in any language, so most must have words."""
-    bare = str if ours[0].options else lambda it: without_instruction(it, language)
-    originals = {words(bare(it)) for it in {item.question for item in english}}
-    same = all(words(bare(it.question)) in originals for it in ours)
-    return same and 2 * sum(count_words(bare(x.question)) > 1 for x in ours) > len(ours)
+def _by_id(items: Items, reference: Items, benchmark: Benchmark) -> Pairs:
+    by_id = {item.id: item for item in reference if item.has_id}
+    return [(item, by_id[item.id]) for item in items if item.has_id and item.id in by_id]
 
 
-def image_name(item: Item, benchmark: Benchmark) -> str:
-    """The name without what differs between copies. A choice's may be `7/image.png`."""
-    name = item.image_name and splitext(item.image_name.replace("\\", "/"))[0]
-    numbered = not benchmark.kind.answers_are_words and re.search(r"[^/]*\d[^/]*(/[^/\d]*)*$", name)
-    return numbered[0] if numbered else basename(name)
-
-
-def same_image(item: Item, other: Item, benchmark: Benchmark) -> bool:
-    same = bool(item.image) and item.image == other.image
-    return same or image_name(item, benchmark) == (image_name(other, benchmark) or None)
-
-
-def _strays(item: Item, other: Item, benchmark: Benchmark, taken: set[str]) -> bool:
-    # A strange image may be the same picture encoded again. That of another row cannot be.
-    named = item.image_name and other.image_name
-    moved = named or (other.image and item.image in taken)
-    apart = benchmark.parts and _differ(item.category, other.category)
-    return bool(apart or (moved and not same_image(item, other, benchmark)))
-
-
-def _differ(one: str, other: str) -> bool:
-    return bool(one and other) and one != other
-
-
-def by_image(ours: Items, reference: Items, benchmark: Benchmark) -> Pairs:
-    both = (*ours, *reference)
+def _by_image(items: Items, reference: Items, benchmark: Benchmark) -> Pairs:
+    both = (*items, *reference)
     named = all(item.image_name for item in both)
     if not named and not all(item.image for item in both):
         return []
     # Image names repeat across subtasks, and each split asks about each image.
     by_part = bool(benchmark.parts) and all(item.category for item in both)
 
-    def grouped(items: Items) -> dict[tuple[str, str], list[Item]]:
+    def grouped(rows: Items) -> dict[tuple[str, str], list[Item]]:
         groups = defaultdict(list)
-        for item in sorted(items, key=lambda item: item.position):
-            image = image_name(item, benchmark) if named else item.image
+        for item in sorted(rows, key=lambda item: item.position):
+            image = _image_name(item, benchmark) if named else item.image
             groups[item.category if by_part else "", image].append(item)
         return groups
 
-    theirs = grouped(reference)
-    # Within an image only the order tells questions apart, and only if none is missing.
-    return [
-        found
-        for image, group in grouped(ours).items()
-        if len(group) == len(theirs.get(image, ()))
-        for found in zip(group, theirs[image], strict=True)
-    ]
+    pairs: Pairs = []
+    reference_groups = grouped(reference)
+    for image, group in grouped(items).items():
+        # Within an image only the order tells questions apart, and only if none is missing.
+        if len(group) == len(reference_groups.get(image, ())):
+            pairs += zip(group, reference_groups[image], strict=True)
+    return pairs
 
 
-def by_position(ours: Items, reference: Items, _: Benchmark) -> Pairs:
-    theirs = {item.position: item for item in reference}
-    return [(item, theirs[item.position]) for item in ours if item.position in theirs]
+def _by_position(items: Items, reference: Items, benchmark: Benchmark) -> Pairs:
+    by_position = {item.position: item for item in reference}
+    return [(item, by_position[item.position]) for item in items if item.position in by_position]
 
 
-KEYS = {"id": by_id, "image": by_image, "position": by_position}
+KEYS = {"id": _by_id, "image": _by_image, "position": _by_position}
 
 
-class Match(NamedTuple):
-    key: str
-    pairing: Pairing
+def pair(items: Items, reference: Items, benchmark: Benchmark, key: str) -> Pairing:
+    pairing = Pairing({}, {})
+    reference_images = {item.image for item in reference if item.image}
+    for item, partner in KEYS[key](items, reference, benchmark):
+        pairing.partners[item.position] = partner
+        if _is_out_of_step(item, partner, benchmark, reference_images):
+            pairing.disagreements[item.position] = OUT_OF_STEP
+        elif _differ(item.gold, partner.gold):
+            pairing.disagreements[item.position] = GOLD_DIFFERS
+    return pairing
+
+
+def _is_out_of_step(item: Item, partner: Item, benchmark: Benchmark, reference_images: set[str]) -> bool:
+    if benchmark.parts and _differ(item.category, partner.category):
+        return True
+    # A strange image may be the same picture encoded again. That of another row cannot be.
+    comparable = (item.image_name and partner.image_name) or (
+        partner.image and item.image in reference_images
+    )
+    return bool(comparable) and not same_image(item, partner, benchmark)
+
+
+def _differ(one: str, other: str) -> bool:
+    return bool(one and other) and one != other
+
+
+def same_image(item: Item, other: Item, benchmark: Benchmark) -> bool:
+    if item.image and item.image == other.image:
+        return True
+    name = _image_name(item, benchmark)
+    return bool(name) and name == _image_name(other, benchmark)
+
+
+def _image_name(item: Item, benchmark: Benchmark) -> str:
+    """The name without what differs between copies: its ending, and folders that do not number it."""
+    name = item.image_name and splitext(item.image_name.replace("\\", "/"))[0]
+    numbered = benchmark.kind.numbered_folders and re.search(r"[^/]*\d[^/]*(/[^/\d]*)*$", name)
+    return numbered[0] if numbered else basename(name)
 
 
 def best_match(
-    ours: Items, reference: Items, benchmark: Benchmark, only: str | None = None, by_ids: bool = True
+    items: Items,
+    reference: Items,
+    benchmark: Benchmark,
+    only: str | None = None,
+    by_ids: bool = True,
+    id_pairing: Pairing | None = None,
 ) -> Match | None:
     """The first key under which the most rows agree, among those that the rows bear out.
 
-    `by_ids` is false where loading has seen that rows with equal ids show other pictures.
+    `by_ids` is false where rows with equal ids are known to show other pictures. A caller that has
+    paired the rows by id already gives that `id_pairing`.
     """
-    best, most = None, 0
-    for key in [only] if only else [key for key in KEYS if by_ids or key != "id"]:
-        pairing = pair(ours, reference, benchmark, KEYS[key])
-        if key == "position" and not _order_is_known(ours, reference, benchmark, told=bool(only)):
+    keys = [only] if only else [key for key in KEYS if by_ids or key != "id"]
+    best = None
+    for key in keys:
+        if key == "position" and not _order_is_known(items, reference, benchmark, declared=bool(only)):
             continue
-        agreeing = len(pairing.partners) - len(pairing.disagreements)
-        if _holds(pairing, ours, reference) and (best is None or agreeing > most):
-            best, most = Match(key, pairing), agreeing
-            in_step = set(pairing.disagreements.values()) <= {GOLD_DIFFERS}
-            if in_step and len(pairing.partners) == min(len(ours), len(reference)):
+        pairing = id_pairing if id_pairing and key == "id" else pair(items, reference, benchmark, key)
+        if _holds(pairing, items, reference) and (best is None or pairing.agreeing > best.pairing.agreeing):
+            best = Match(key, pairing)
+            in_step = OUT_OF_STEP not in pairing.disagreements.values()
+            if in_step and len(pairing.partners) == min(len(items), len(reference)):
                 break
     return best
 
 
+def _holds(pairing: Pairing, items: Items, reference: Items) -> bool:
+    partners = pairing.partners
+    paired = [item for item in items if item.position in partners]
+    golds = sum(bool(item.gold and partners[item.position].gold) for item in paired)
+    against = sum(kind != GOLD_DIFFERS or golds >= _FEWEST_GOLDS for kind in pairing.disagreements.values())
+    enough = 2 * len(partners) >= min(len(items), len(reference))
+    return enough and against <= _MOST_DISAGREEMENT * len(partners)
+
+
+def _order_is_known(items: Items, reference: Items, benchmark: Benchmark, declared: bool) -> bool:
+    pairs = _by_position(items, reference, benchmark)
+    if all(
+        row.question == other.question or (row.image and row.image == other.image) for row, other in pairs
+    ):
+        return True
+    # Yes and no just alternate. But translation changes no letter, so one that differs is a row out of step.
+    golds_agree = [row.gold == other.gold for row, other in pairs if row.gold]
+    proven = not benchmark.kind.answers_are_words and 2 * len(golds_agree) > len(pairs) and all(golds_agree)
+    return len(items) == len(reference) and (declared or proven)
+
+
 def exact_match(
-    ours: Items,
+    items: Items,
     reference: Items,
     benchmark: Benchmark,
     difference: Callable[[Item, Item], str],
@@ -174,47 +172,42 @@ def exact_match(
 
     Its disagreements are what `difference` says of a pair.
     """
-    found = []
+    matches = []
     for key in keys:
-        partners = {item.position: other for item, other in KEYS[key](ours, reference, benchmark)}
-        pairs = ((item, partners[item.position]) for item in ours if item.position in partners)
+        partners = {item.position: other for item, other in KEYS[key](items, reference, benchmark)}
+        pairs = ((item, partners[item.position]) for item in items if item.position in partners)
         differing = {item.position: what for item, other in pairs if (what := difference(item, other))}
-        found.append(Match(key, Pairing(partners, differing)))
-        if len(partners) == min(len(ours), len(reference)) and not differing:
-            return found[-1]
-    return max(found, key=lambda it: (len(it[1].partners) - len(it[1].disagreements), len(it[1].partners)))
+        match = Match(key, Pairing(partners, differing))
+        if len(partners) == min(len(items), len(reference)) and not differing:
+            return match
+        matches.append(match)
+    return max(matches, key=lambda match: (match.pairing.agreeing, len(match.pairing.partners)))
 
 
-def _holds(pairing: Pairing, ours: Items, reference: Items) -> bool:
-    partners, found = pairing
-    golds = sum(bool(it.gold and partners[it.position].gold) for it in ours if it.position in partners)
-    against = sum(kind != GOLD_DIFFERS or golds >= _FEWEST_GOLDS for kind in found.values())
-    enough = 2 * len(partners) >= min(len(ours), len(reference))
-    return enough and against <= _MOST_DISAGREEMENT * len(partners)
+def is_copy(items: Items, english: Items, language: Language, kind: Kind = YES_NO) -> bool:
+    """Questions such as "2 + 2?" are the same in any language, so most must have words."""
+    originals = {words(kind.bare_question(text, language)) for text in {item.question for item in english}}
+    wordy = 0
+    for item in items:
+        question = kind.bare_question(item.question, language)
+        if words(question) not in originals:
+            return False
+        wordy += count_words(question) > 1
+    return 2 * wordy > len(items)
 
 
-def _order_is_known(ours: Items, reference: Items, benchmark: Benchmark, told: bool) -> bool:
-    pairs = by_position(ours, reference, benchmark)
-    if all(a.question == b.question or (a.image and a.image == b.image) for a, b in pairs):
-        return True
-    # Yes and no just alternate. But translation changes no letter, so one that differs is a row out of step.
-    golds = [a.gold == b.gold for a, b in pairs if a.gold]
-    proven = not benchmark.kind.answers_are_words and 2 * len(golds) > len(pairs) and all(golds)
-    return len(ours) == len(reference) and (told or proven)
-
-
-def disagreements(ours: Items, pairing: Pairing, file: str) -> Iterator[Fault]:
+def disagreements(items: Items, pairing: Pairing, file: str) -> Iterator[Fault]:
     """What the matcher found, and options that do not line up, as a translation's faults."""
-    for item in ours:
+    for item in items:
         original, kind = pairing.partners.get(item.position), pairing.disagreements.get(item.position)
         if original is None:
-            yield Fault("not_in_english", file, item.id, "English has no such row")
+            yield Fault(NOT_IN_ENGLISH, file, item.id, "English has no such row")
             continue
         if kind == GOLD_DIFFERS:
             yield Fault(kind, file, item.id, f"its gold is {item.gold}, and in English {original.gold}")
         elif kind:
             yield Fault(kind, file, item.id, f"English row {original.id} has another image or category")
-        if list(map(bool, item.options)) != list(map(bool, original.options)):
-            counts = (sum(map(bool, it.options)) for it in (item, original))
-            detail = "its {} options do not line up with the {} in English".format(*counts)
+        filled, in_english = list(map(bool, item.options)), list(map(bool, original.options))
+        if filled != in_english:
+            detail = f"its {sum(filled)} options do not line up with the {sum(in_english)} in English"
             yield Fault("options_differ", file, item.id, detail)

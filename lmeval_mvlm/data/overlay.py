@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from ..pack.benchmarks import Source
 from ..pack.errors import InputError
 from ..pack.items import Item
 from ..pack.languages import Language
 from ..pack.settings import SAMPLE
-from ..pack.task_data import Fault, TaskData
+from ..pack.task_data import Fault, Provenance, TaskData, WorkbookFacts
 from ..translate.checks import FIRST_OPTION, HINT, QUESTION, TranslationChecker
 from ..translate.workbook import UNTRANSLATED, Entry, TaskTexts, TextKey
 from .faults import as_faults
-from .matching import GOLD_DIFFERS, MENDED, Match, best_match, disagreements
+from .matching import GOLD_DIFFERS, MENDED, NOT_IN_ENGLISH, Match, best_match, disagreements
 
 # These come from English, so the translation's own do not stop a run.
 TAKEN_FROM_ENGLISH = (
@@ -35,12 +34,14 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
         raise InputError(problem, columns={"hint": None})
     key, pairing = _match(text, english, source)
     partners = pairing.partners
-    unscorable = [it for it in text.unscorable if it.kind not in TAKEN_FROM_ENGLISH]
-    doubts = [
-        it._replace(kind="unused_gold_unreadable") for it in text.unscorable if it.kind.startswith("gold")
-    ]
+    unscorable = [fault for fault in text.unscorable if fault.kind not in TAKEN_FROM_ENGLISH]
+    bad_golds = [fault for fault in text.unscorable if fault.kind.startswith("gold")]
+    doubts = [fault._replace(kind="unused_gold_unreadable") for fault in bad_golds]
     for fault in disagreements(text.items, pairing, file):
-        (doubts if fault.kind in (GOLD_DIFFERS, "not_in_english") else unscorable).append(fault)
+        if fault.kind in (GOLD_DIFFERS, NOT_IN_ENGLISH):
+            doubts.append(fault)
+        else:
+            unscorable.append(fault)
     translations = {partners[row.position].position: row for row in text.items if row.position in partners}
     translations |= _missing_rotations(english.items, translations)
 
@@ -51,25 +52,25 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
             unscorable.append(Fault("untranslated", file, item.id, detail))
         row = translations.get(item.position, item)
         items.append(replace(item, question=row.question, hint=row.hint, options=row.options))
-    laid_over = over(english) | {
+    differing = [partners[row].id for row, kind in pairing.disagreements.items() if kind == GOLD_DIFFERS]
+    facts: Provenance = {
         "match": key,
-        "gold_disagreements": sum(fault.kind == GOLD_DIFFERS for fault in doubts),
+        "gold_disagreements": len(differing),
         # Another letter may mean that the options were reordered, which a gap must not be blamed for.
-        "other_letters": [
-            partners[position].id
-            for position, kind in pairing.disagreements.items()
-            if kind == GOLD_DIFFERS and not english.benchmark.kind.answers_are_words
-        ],
+        "other_letters": [] if english.benchmark.kind.answers_are_words else differing,
         "rows_not_in_english": len(text.items) - len(partners),
     }
+    provenance = text.source | _over(english) | facts
     unscorable += english.unscorable
-    data = TaskData(english.benchmark, text.source | laid_over, items, english.pictures, unscorable, doubts)
-    return data.noting(f"{count:,} {MENDED}") if (count := laid_over["gold_disagreements"]) else data
+    data = TaskData(english.benchmark, provenance, items, english.pictures, unscorable, doubts)
+    return data.noting(f"{len(differing):,} {MENDED}") if differing else data
 
 
-def over(english: TaskData) -> dict[str, Any]:
+def _over(english: TaskData) -> Provenance:
     """What a translation's source says of its English. One of the sample is marked as a sample too."""
-    return {"english": english.source} | ({"kind": SAMPLE} if english.source["kind"] == SAMPLE else {})
+    if english.source["kind"] == SAMPLE:
+        return {"english": english.source, "kind": SAMPLE}
+    return {"english": english.source}
 
 
 def as_english_is_asked(laid_over: TaskData, english: TaskData) -> TaskData:
@@ -80,12 +81,12 @@ def as_english_is_asked(laid_over: TaskData, english: TaskData) -> TaskData:
         return laid_over
     items = [item for item in laid_over.items if item.id not in ids]
     faults = [fault for fault in laid_over.unscorable if fault.id not in ids]
-    return replace(laid_over, items=items, unscorable=faults, source=laid_over.source | {"set_aside": ids})
+    return replace(laid_over, items=items, unscorable=faults).recording({"set_aside": ids})
 
 
 def _missing_rotations(english: list[Item], translations: dict[int, Item]) -> dict[int, Item]:
     """A translation of the originals serves for their rotations, with the options in their order."""
-    originals = {it.group: it for it in english if it.original and it.position in translations}
+    originals = {item.group: item for item in english if item.original and item.position in translations}
     rotations = {}
     for item in english:
         original = None if item.original else originals.get(item.group)
@@ -100,15 +101,15 @@ def _missing_rotations(english: list[Item], translations: dict[int, Item]) -> di
 
 
 def _match(text: TaskData, english: TaskData, source: Source) -> Match:
-    ours, theirs = text.items, english.items
-    if found := best_match(ours, theirs, english.benchmark, source.get("match")):
+    rows, english_rows = text.items, english.items
+    if found := best_match(rows, english_rows, english.benchmark, source.get("match")):
         return found
     problem = (
-        f"the {len(ours):,} rows of {text.source['location']} do not line up with the {len(theirs):,} "
+        f"the {len(rows):,} rows of {text.source['location']} do not line up with the {len(english_rows):,} "
         f"English rows of {english.source['location']} by {source.get('match', 'id or image')}. "
         "Give the translation the English ids or image names, and keep the order of the options."
     )
-    if "match" not in source and len(ours) == len(theirs):
+    if "match" not in source and len(rows) == len(english_rows):
         raise InputError(f"{problem} Or, if the rows are in the same order, say so.", match="position")
     raise InputError(problem)
 
@@ -119,27 +120,29 @@ def translated_task(
     """A flagged row is asked as the workbook has it, in English where a cell is empty."""
     texts = TaskTexts(english)
     flaws = texts.flaws(entries, TranslationChecker(language))
-    used = {it: [entries[key] for key in keys.values() if key in entries] for it, keys in texts.keys.items()}
-    asked = {
-        wording: [it or kept for it, kept in zip(texts.translated(wording, entries), wording, strict=True)]
-        for wording in texts.keys
-    }
+    used, asked = {}, {}  # by English wording: its entries in the workbook, and its new words
+    for wording, keys in texts.keys.items():
+        used[wording] = [entries[key] for key in keys.values() if key in entries]
+        translated = texts.translated(wording, entries)
+        asked[wording] = [new or kept for new, kept in zip(translated, wording, strict=True)]
     items, doubts, edited = [], list[Fault](), 0
     for item, wording in zip(english.items, texts.wordings, strict=True):
         new = asked[wording]
         items.append(replace(item, question=new[QUESTION], hint=new[HINT], options=tuple(new[FIRST_OPTION:])))
         doubts += as_faults(flaws.get(wording, ()), file, item)
         edited += any(entry.edited for entry in used[wording])
-    filled = [entry for some in used.values() for entry in some if entry.translation]
+    filled = [entry for of_wording in used.values() for entry in of_wording if entry.translation]
     models = sorted({entry.model for entry in filled if entry.model and entry.machine})
     flagged = list(dict.fromkeys(fault.id for fault in doubts))
-    facts = {"models": models, "edited_rows": edited, "flagged": flagged}
-    source = {"kind": "file", "location": file, "revision": None, "match": "text"} | over(english)
-    data = TaskData(english.benchmark, source, items, english.pictures, list(english.unscorable), doubts)
+    facts = WorkbookFacts(models=models, edited_rows=edited, flagged=flagged)
+    provenance = Provenance(kind="file", location=file, revision=None, match="text", translation=facts)
+    data = TaskData(english.benchmark, provenance | _over(english), items, english.pictures)
     if not filled:
         detail = "the workbook translates nothing of this task. Fill it in, or give `mvlm translate` a model"
-        data.unscorable += [Fault(UNTRANSLATED, file, item.id, detail) for item in items]
-        return replace(data, doubts=[], source=source | {"translation": facts})
+        untranslated = [Fault(UNTRANSLATED, file, item.id, detail) for item in items]
+        return replace(data, unscorable=english.unscorable + untranslated)
     by = f"by {' and '.join(models)}" if models else "with no model on record"
     note = f"the user's own translation, not the paper's, made {by}; {edited:,} of {len(items):,} rows edited"
-    return data.noting(note + (f", {len(flagged):,} flagged" if flagged else ""), translation=facts)
+    if flagged:
+        note += f", {len(flagged):,} flagged"
+    return replace(data, unscorable=english.unscorable, doubts=doubts).noting(note)

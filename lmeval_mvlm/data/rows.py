@@ -1,305 +1,233 @@
 """From the rows of any tables to a task's items."""
 
-import ast
-import re
 from binascii import a2b_base64
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..pack.benchmarks import Benchmark, Source, shipped_benchmarks
+from ..pack.benchmarks import Benchmark, Source
 from ..pack.errors import InputError
-from ..pack.images import Spool, picture_of
+from ..pack.grouping import grouping_of
+from ..pack.images import Picture, Spool
 from ..pack.items import Item, tuple_of
-from ..pack.language_id import language_of, split_language
-from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.task_data import Fault, TaskData
-from ..pack.text import shown, words
-from ..pack.yaml_files import as_tuple
+from ..pack.kinds import Golds
+from ..pack.language_id import language_of
+from ..pack.languages import Language
+from ..pack.task_data import Fault, Layout, Provenance, TaskData
 from . import cells
-from .cells import read_golds, refuse_rivals
-from .columns import ORIGINAL, TEXTS, Columns, check_language, column_error, find_column, roles_of
-from .groups import assign_units
-from .image_files import ImageFinder, read_image
-from .sources import PLACEHOLDER
-from .tables import Row, Table
-
-_TEXTS = {"question": cells.question, "hint": cells.optional, "options": cells.options}
-_FAULTS = {"question": "missing", "category": "unknown"}
+from .columns import ColumnFinder, Columns, names_in
+from .files import DataFile, ImageFinder, read_image
+from .groups import make_ids_unique
+from .tables import Table, open_table
 
 MAX_ROWS = 2_000_000
 
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+Cells = dict[str, Any]  # one row's, by role
 
-_LONGEST_LANGUAGE_NAME = 30
+# For each role of text: how its cell is read, and the fault of a row where that fails.
+_TEXT_READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "question": (cells.question, "question_missing"),
+    "hint": (cells.optional, "hint_unreadable"),
+    "options": (cells.options, "options_unreadable"),
+}
 
 
-class ItemBuilder:
-    """One task's rows on their way to items. A subclass may accept more layouts and kinds of cell."""
+def read_files(
+    files: Iterable[DataFile],
+    provenance: Provenance,
+    benchmark: Benchmark,
+    language: Language,
+    source: Source,
+) -> TaskData:
+    from_english = ("answer", "image", "category") if source.get("text_only") else ()
+    reader = RowReader(benchmark, language, source, optional=from_english)
+    declared = names_in(benchmark.columns) | names_in(source.get("columns", {}))
+    tables = []
+    for file in files:
+        table = open_table(file.path, file.name, file.label, language, declared)
+        columns = reader.finder.find(table)
+        reader.finder.refuse_oversights(table, columns)
+        reader.add(table, columns, reader.rows(table, columns), file.find_image)
+        tables.append(table)
+    data = reader.finish(provenance)
+    reader.finder.refuse_mixed_files(tables, columns)
+    return data
 
-    def __init__(self, benchmark: Benchmark, language: Language, source: Source):
-        self.benchmark, self.language, self.source = benchmark, language, source
-        self.needed = ["question", "options", "answer", "image"]
-        self.needed += ["category"] if benchmark.subtasks else []
-        self.data = TaskData(benchmark, {})
-        self.store: Any = picture_of
-        self._places: list[tuple[Table, str]] = []  # each row's table and image link
-        self._refused: dict[tuple[int, str], str] = {}  # why, by position and kind
 
-    def read(self, tables: Sequence[Table], origin: dict[str, Any]) -> TaskData:
-        items, pairs, rivals = self.data.items, [], []
-        for table in tables:
-            columns = self.columns(table)
-            for row in self.rows(table, columns):
-                items.append(self._item(row, table))
-                pairs.append(cells.token(row.get("pair")))
-                rivals.append(cells.token(row.get("english_answer")))
-        if not items:
-            raise InputError(f"{table.name} has no rows in {self.language.name}.")
-        if "image" in self.needed:
-            self._follow_links()
-        assign_units(items, pairs, self.benchmark, self.refuse)
-        layout: dict[str, Any] = {"columns": columns}
-        self.data.source = origin | {"layout": layout}
-        if "answer" in columns:
-            about = columns, self.source.get("answers"), self.language
-            layout["answers"] = read_golds(items, *about, self.refuse)
-        if any(rivals):
-            refuse_rivals(items, rivals, columns, self.language)
-        for (place, kind), detail in sorted(self._refused.items()):
-            file = self._places[place][0].name
-            self.data.unscorable.append(Fault(kind, file, items[place].id, detail))
-        return self.data
+class _Pending(NamedTuple):
+    """What is kept of a row until all have been read."""
 
-    def refuse(self, item: Item, kind: str, detail: str) -> None:
-        self._refused.setdefault((item.position, kind), detail)
+    table: str  # its name
+    link: str  # the path or the other row that it gives in place of an image
+    pair: str
+    english_answer: str
 
-    def column(self, table: Table, role: str) -> Any:
-        return find_column(table, role, self.benchmark, self.language)
 
-    def columns(self, table: Table) -> Columns:
-        roles = roles_of(self.benchmark)
-        columns = {role: found for role in roles if (found := self.column(table, role))}
-        present = [*columns, "image"] if "image_name" in columns else columns
-        if missing := [it for it in self.needed if it in roles and it not in present]:
-            problem = f"has no column for: {', '.join(missing)}"
-            raise column_error(table, problem, dict.fromkeys(missing))
-        settled = self.source.get("columns", ())
-        if language_of(columns.get("answer", "")) and "answer" not in settled:
-            other = find_column(table, "answer", self.benchmark, get_language(ENGLISH))
-            columns |= {"english_answer": other} if other else {}
-        check_language(table, columns, self.source, self.language)
-        return columns
+class RowReader:
+    """`add` each table's rows, and then `finish`. A row that cannot be scored is kept, with its fault."""
 
-    def rows(self, table: Table, columns: Columns) -> Iterator[Row]:
-        """The cells by role of each row or, where a column gives languages, of those in the task's."""
-        wanted = {name for it in columns.values() for name in as_tuple(it)}
-        is_ours = cache(lambda name: language_of(name) is self.language)
-        for number, raw in enumerate(table.rows(wanted), 1):
+    def __init__(
+        self, benchmark: Benchmark, language: Language, source: Source, optional: Collection[str] = ()
+    ) -> None:
+        self.finder = ColumnFinder(benchmark, language, source, optional)
+        self._benchmark, self._language, self._source = benchmark, language, source
+        self._reads_images = "image" not in optional
+        self._items: list[Item] = []
+        self._pending: list[_Pending] = []
+        self._refused: dict[tuple[int, str], str] = {}  # why, by position and kind of fault
+        self._columns: Columns = {}  # of the last table
+        self._image_finders: dict[str, ImageFinder | None] = {}  # by the table's name
+        self._spool = Spool()
+        self._pictures: dict[str, Picture] = {}
+        self._digests: dict[tuple[str, str], str] = {}  # by table and path
+        self._last_image: tuple[bytes | str, str] | None = None  # its content and digest
+
+    def rows(self, table: Table, columns: Columns) -> Iterator[Cells]:
+        """Every row or, where a column gives languages, those in the task's."""
+        is_wanted = cache(lambda name: language_of(name) is self._language)
+        for number, raw in enumerate(table.rows(names_in(columns)), 1):
             row = {
-                role: raw.get(it) if isinstance(it, str) else list(map(raw.get, it))
-                for role, it in columns.items()
+                role: raw.get(column) if isinstance(column, str) else list(map(raw.get, column))
+                for role, column in columns.items()
             }
-            if not (spoken := cells.token(row.get("language", self.language.code))):
+            spoken = cells.token(row.get("language", self._language.code))
+            if not spoken:
                 raise InputError(f"{table.name}: row {number} names no language.")
-            if is_ours(spoken):
+            if is_wanted(spoken):
                 yield row
 
-    def keep(self, content: bytes | str) -> str:
-        found = self.store(a2b_base64(content) if isinstance(content, str) else content)
-        return self.data.pictures.setdefault(found.digest, found).digest
+    def add(
+        self, table: Table, columns: Columns, rows: Iterable[Cells], find_image: ImageFinder | None = None
+    ) -> None:
+        self._columns, self._image_finders[table.name] = columns, find_image
+        for row in rows:
+            if len(self._items) == MAX_ROWS:
+                raise InputError(f"{table.name} goes over the limit of {MAX_ROWS:,} rows.")
+            self._add_row(row, table)
 
-    def image_at(self, table: Table, link: str) -> str:
-        raise ValueError(f"its image {shown(link)} is not in the data")
+    def finish(self, provenance: Provenance) -> TaskData:
+        items = self._items
+        if not items:
+            raise InputError(f"{list(self._image_finders)[-1]} has no rows in {self._language.name}.")
+        if self._reads_images:
+            self._follow_links()
+        grouping_of(self._benchmark).assign(items, [row.pair for row in self._pending], self._refuse)
+        make_ids_unique(items, self._benchmark, self._refuse)
+        layout = Layout(columns=self._columns)
+        if "answer" in self._columns:
+            layout["answers"] = self._set_golds()
+        if any(row.english_answer for row in self._pending):
+            self._refuse_rival_golds()
+        unscorable = [
+            Fault(kind, self._pending[position].table, items[position].id, cause)
+            for (position, kind), cause in sorted(self._refused.items())
+        ]
+        return TaskData(self._benchmark, provenance | {"layout": layout}, items, self._pictures, unscorable)
 
-    def _item(self, row: Row, table: Table) -> Item:
-        own_id, position = cells.token(row.get("id")), len(self._places)
+    def _refuse(self, item: Item, kind: str, cause: object) -> None:
+        self._refused.setdefault((item.position, kind), str(cause))
+
+    def _add_row(self, row: Cells, table: Table) -> None:
+        own_id, position = cells.token(row.get("id")), len(self._items)
         item = Item(own_id or str(position), bool(own_id), position)
-        item.golds = tuple_of(cells.token(row.get("answer")))
+        item.golds = tuple_of(cells.token(row.get("answer")))  # the cell, until the whole column is known
+        for role, (read, fault) in _TEXT_READERS.items():
+            if role in row:
+                try:
+                    setattr(item, role, read(row[role]))
+                except ValueError as error:
+                    self._refuse(item, fault, error)
+        if "category" in row or self._benchmark.splits:
+            self._set_category(item, row.get("category"), table)
         content, link = cells.image(row.get("image"))
         name, pair = cells.token(row.get("image_name")), cells.token(row.get("pair"))
-        item.image_name = name or next((it for it in (link, pair) if "." in it), "")
-        self._places.append((table, "" if content else link or name))
-        for role, read in _TEXTS.items():
-            if role in row:
-                self._fill(item, role, read, row[role])
-        if "category" in row or self.benchmark.splits:
-            part = cells.token(row.get("category"))
-            self._fill(item, "category", cells.part, part, table.label, self.benchmark)
-            item.weight = self.benchmark.weight(item.category)
-        if content and "image" in self.needed:
-            self._add_image(item, self.keep, content)
-        return item
+        item.image_name = name or next((path for path in (link, pair) if "." in path), "")
+        if content and self._reads_images:
+            try:
+                item.images = (self._keep(content),)
+            except ValueError as error:
+                self._refuse(item, "image_unusable", error)
+        english_answer = "" if self._source.get("text_only") else cells.token(row.get("english_answer"))
+        self._items.append(item)
+        self._pending.append(_Pending(table.name, "" if content else link or name, pair, english_answer))
 
-    def _fill(self, item: Item, field: str, read: Any, *given: Any) -> None:
+    def _set_category(self, item: Item, cell: Any, table: Table) -> None:
+        name = cells.token(",".join(map(str, cell)) if isinstance(cell, list) else cell)
         try:
-            setattr(item, field, read(*given))
+            item.category = cells.category(name, table.label, self._benchmark)
         except ValueError as error:
-            self.refuse(item, f"{field}_{_FAULTS.get(field, 'unreadable')}", str(error))
+            self._refuse(item, "category_unknown", error)
+        item.weight = self._benchmark.weight(item.category)
 
-    def _add_image(self, item: Item, find: Any, *given: Any) -> None:
+    def _keep(self, content: bytes | str) -> str:
+        """Give the digest of an image file, or of its base64."""
+        # Rows about one image mostly follow each other, and comparing is quicker than hashing.
+        if self._last_image and content == self._last_image[0]:
+            return self._last_image[1]
         try:
-            item.images += (find(*given),)
+            picture = self._spool.keep(a2b_base64(content) if isinstance(content, str) else content)
         except ValueError as error:
-            self.refuse(item, "image_unusable", str(error))
+            cause = f"its image is not whole base64 ({error}); a spreadsheet cuts long cells"
+            raise InputError(cause) from None
+        digest = self._pictures.setdefault(picture.digest, picture).digest
+        self._last_image = content, digest
+        return digest
 
     def _follow_links(self) -> None:
         """A row may refer to one that comes later. Files may each number their rows: its own comes first."""
-        rows, holders = list(zip(self.data.items, self._places, strict=True)), {}
-        for item, (table, link) in reversed(rows):
-            if item.has_id and (not link or "." in link):
-                holders[table.name, item.id] = holders["", item.id] = item
-        for item, (table, link) in rows:
-            holder = holders.get((table.name, link)) or holders.get(("", link), item)
-            item.images = item.images or holder.images
-            if not item.image:
-                self._add_image(item, self.image_at, *self._places[holder.position])
+        rows = list(zip(self._items, self._pending, strict=True))
+        holders = {}  # by table, or "" for any, and id
+        for item, row in reversed(rows):
+            if item.has_id and (not row.link or "." in row.link):
+                holders[row.table, item.id] = holders["", item.id] = item
+        for item, row in rows:
+            holder = holders.get((row.table, row.link)) or holders.get(("", row.link), item)
+            try:
+                item.images = item.images or holder.images or (self._image_file_of(holder),)
+            except ValueError as error:
+                self._refuse(item, "image_unusable", error)
 
-
-class UntidyBuilder(ItemBuilder):
-    def __init__(self, benchmark: Benchmark, language: Language, source: Source) -> None:
-        super().__init__(benchmark, language, source)
-        self.finders: Mapping[str, ImageFinder] = {}  # by the table's name
-        self._by_path: dict[tuple[str, str], str] = {}
-        self.store = Spool().keep
-        self._last: tuple[Any, str] = (None, "")
-
-    def column(self, table: Table, role: str) -> Any:
-        given = self.source.get("columns", {})
-        if role in given:
-            return self._named(table, role, given[role])
-        # For options, a declared list is a column for each.
-        declared = as_tuple(self.benchmark.columns.get(role, ()))
-        if role == "options" and declared[1:] and words(declared[0]) in map(words, table.columns):
-            return self._named(table, role, declared)
-        return super().column(table, role)
-
-    def rows(self, table: Table, columns: Columns) -> Iterator[Row]:
-        spellings = {words(a): b for a, b in self.benchmark.about.get("spellings", {}).items()}
-        for row in map(dict, super().rows(table, columns)):
-            if len(self.data.items) == MAX_ROWS:
-                raise InputError(f"{table.name} goes over the limit of {MAX_ROWS:,} rows.")
-            if "image" in row:
-                row["image"] = _tidy_image(row["image"])
-            if isinstance(row.get("options"), str):
-                row["options"] = _with_commas(row["options"])
-            if isinstance(row.get("category"), list):
-                row["category"] = ",".join(map(str, row["category"]))
-            if self.source.get("text_only"):
-                row.pop("english_answer", None)
-            if spellings and isinstance(category := row.get("category"), str):
-                row["category"] = spellings.get(words(category), category)
-            yield row
-
-    def keep(self, content: bytes | str) -> str:
-        try:
-            # Rows about one image mostly follow each other, and comparing is quicker than hashing.
-            if content != self._last[0]:
-                self._last = content, super().keep(content)
-        except ValueError as error:
-            raise InputError(
-                f"its image is not whole base64 ({error}); a spreadsheet cuts long cells"
-            ) from None
-        return self._last[1]
-
-    def image_at(self, table: Table, link: str) -> str:
-        if not link:
+    def _image_file_of(self, item: Item) -> str:
+        row = self._pending[item.position]
+        find = self._image_finders[row.table]
+        if not row.link or not find:
             raise InputError("it has no image")
-        if (table.name, link) not in self._by_path:
-            self._by_path[table.name, link] = self.keep(read_image(link, self.finders[table.name]))
-        return self._by_path[table.name, link]
+        if (row.table, row.link) not in self._digests:
+            self._digests[row.table, row.link] = self._keep(read_image(row.link, find))
+        return self._digests[row.table, row.link]
 
-    def _named(self, table: Table, role: str, given: Any) -> Any:
-        if not isinstance(given, str):
-            return [self._named(table, role, name) for name in given or ()]
-        name = given.replace(PLACEHOLDER, self.language.code)
-        same = [column for column in table.columns if words(column) == words(name)]
-        same = [column for column in same if column == name] or same
-        if len(same) != 1:
-            raise column_error(table, f"has {len(same) or 'no'} columns called {name!r}", {role: None})
-        return same[0]
+    def _set_golds(self) -> str:
+        """Give the style in which they were read."""
+        style, column = self._read_golds(self._items, self._source.get("answers"))
+        for item, golds in zip(self._items, column, strict=True):
+            if not golds:
+                self._refuse(item, *self._benchmark.kind.unclear_gold(item, style))
+            item.golds = golds
+        return style
 
+    def _read_golds(self, items: list[Item], style: str | None) -> tuple[str, list[Golds]]:
+        """One style holds for the whole column: alone, a `1` or a `B` could be several of the options."""
+        lettered_columns = isinstance(self._columns.get("options"), list)
+        readings = self._benchmark.kind.read_golds(items, self._language, style, lettered_columns)
+        failures = {name: column.count(()) for name, column in readings.items()}
+        fewest = min(failures.values())
+        best = [name for name in readings if failures[name] == fewest]
+        if any(readings[name] != readings[best[0]] for name in best):
+            either = " or ".join(best)
+            raise InputError(f"the golds can be read as {either}.", answers=either)
+        return best[0], readings[best[0]]
 
-def _tidy_image(cell: Any) -> Any:
-    # How `to_csv` of `datasets` and pandas writes an Image column.
-    if isinstance(cell, str) and cell.startswith(("{'bytes':", "{'path':")):
-        with suppress(SyntaxError, TypeError, ValueError):
-            return ast.literal_eval(cell)
-    if isinstance(cell, str) and cell.startswith("data:"):
-        return cell.partition(",")[2]
-    if isinstance(cell, list):
-        return cell[0] if len(cell) == 1 else str(cell or "")
-    return cell
-
-
-def _with_commas(options: str) -> str:
-    """numpy prints an array with none."""
-    printed = "".join(_QUOTED.sub("", options).split()) == "[]"
-    return f"[{', '.join(_QUOTED.findall(options))}]" if printed else options
-
-
-class GuardedBuilder(UntidyBuilder):
-    def read(self, tables: Sequence[Table], origin: dict[str, Any]) -> TaskData:
-        data = super().read(tables, origin)
-        columns = data.source["layout"]["columns"]
-        if not self._columns_name_language(columns):
-            _refuse_mixed_files(tables)
-        return data
-
-    def columns(self, table: Table) -> Columns:
-        columns, settled = super().columns(table), self.source.get("columns", {})
-        for role in TEXTS:
-            if role not in roles_of(self.benchmark) and (self.benchmark.columns | settled).get(role):
-                raise InputError(f"a yes/no question is asked without `{role}`. Put it into the question.")
-        for role, names in self._own_columns().items():
-            declared = [words(it.replace(PLACEHOLDER, self.language.code)) for it in as_tuple(names)]
-            found = [split_language(it)[1] for it in as_tuple(columns.get(role, ()))]
-            found += map(words, as_tuple(columns.get(role, ())))
-            if role not in settled and set(declared).isdisjoint(found):
-                problem = f"has no column {' or '.join(as_tuple(names))}, which the benchmark's file names"
-                raise column_error(table, problem, {role: None})
-        named = self._columns_name_language(columns) or language_of(table.label) is self.language
-        if not named and "language" not in settled:
-            _refuse_unread_language_column(table, columns)
-        return columns
-
-    def _own_columns(self) -> Columns:
-        """Those that a user's benchmark declares. With a slip in one, the usual name must not stand in."""
-        if self.benchmark.name in shipped_benchmarks():
-            return {}
-        roles = TEXTS if self.source.get("text_only") else roles_of(self.benchmark)
-        return {role: names for role, names in self.benchmark.columns.items() if role in roles}
-
-    def _columns_name_language(self, columns: Columns) -> bool:
-        return "language" in columns or language_of(columns["question"]) is self.language
-
-
-def _unused(table: Table, columns: Columns) -> list[str]:
-    used = {name for it in columns.values() for name in as_tuple(it)}
-    return [column for column in table.columns if column not in used]
-
-
-def _refuse_mixed_files(tables: Sequence[Table]) -> None:
-    """A pattern such as `data_*.json` would pour every language into one task."""
-    names = {language_of(table.label): table.name for table in tables}
-    names.pop(None, None)
-    if len(names) > 1:
-        raise InputError(
-            f"by their names, {' and '.join(names.values())} are in different languages. "
-            "Narrow `file` to one; {language} stands for the task's."
-        )
-
-
-def _refuse_unread_language_column(table: Table, columns: Columns) -> None:
-    """A column whose first cell names a language, as `de` or `de_17`, would otherwise mix the languages."""
-    # A `split` column may have been taken for the category, and hold the language instead.
-    others = {role: it for role, it in columns.items() if role not in ("category", "id")}
-    free = [column for column in _unused(table, others) if ORIGINAL.isdisjoint(words(column))]
-    first = next(iter(table.rows(free)), {}) if free else {}
-    for column in free:
-        if isinstance(cell := first.get(column), str) and len(cell) <= _LONGEST_LANGUAGE_NAME:
-            named, rest = split_language(cell)
-            if named and all(map(str.isdecimal, rest)):
-                problem = f"seems to give each row's language in {column!r} (if not, write null)"
-                raise column_error(table, problem, {"language": column})
+    def _refuse_rival_golds(self) -> None:
+        """Translation may have flipped a gold, or reordered the options. Only the user knows which."""
+        items = self._items
+        rivals = [
+            replace(item, golds=tuple_of(self._pending[item.position].english_answer)) for item in items
+        ]
+        _, english = self._read_golds(rivals, None)
+        if ids := [
+            item.id for item, golds in zip(items, english, strict=True) if golds not in ((), item.golds)
+        ]:
+            either = f"{self._columns['english_answer']} or {self._columns['answer']}"
+            problem = f"{len(ids):,} golds (first: {ids[0]}) differ by column: {either}."
+            raise InputError(problem, columns={"answer": either})

@@ -1,6 +1,6 @@
 """From the `data` setting, a folder or a YAML file, to one task's source."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -8,21 +8,23 @@ from typing import Any
 import yaml
 
 from ..pack import yaml_files
-from ..pack.benchmarks import MULTILINGUAL, ROLES, STYLES, Benchmark, Source, benchmarks, column_names
+from ..pack.benchmarks import MULTILINGUAL, PLACEHOLDER, ROLES, Benchmark, Source, benchmarks, column_names
 from ..pack.errors import InputError
+from ..pack.kinds import GOLD_STYLES
 from ..pack.languages import ENGLISH, languages
 from ..pack.settings import SAMPLE
 from ..pack.tasks import require_known, tasks
 from ..pack.text import words
+from .cells import LONGEST_LINK
 from .matching import KEYS
 from .tables import FORMATS, Table
 
-DEFAULT, HUB, PLACEHOLDER = "default", "hub", "{language}"
+DEFAULT, HUB = "default", "hub"
 TRANSLATION = "translation"  # the key that names a workbook of `mvlm translate`
 DATA_FILE = "data.yaml"  # what that command calls the file
 
 _PLACES = {"dataset", "file", TRANSLATION}
-_CHOICES = {"answers": STYLES, "match": KEYS}
+_CHOICES = {"answers": GOLD_STYLES, "match": KEYS}
 _KEYS = (
     "dataset",
     "config",
@@ -48,7 +50,6 @@ _HINTING_WORDS = {
     "id": {"id", "idx", "qid", "uid"},
 }
 _LONGEST_GUESSED_GOLD = 5
-_SHORTEST_IMAGE = 64  # in base64
 
 
 class NoDataError(InputError):
@@ -82,17 +83,17 @@ def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Sourc
     if folder is None:
         if declared := benchmark.source(code):
             return declared
-        raise NoDataError(
-            f"{task} has no dataset on the hub. Set `data` to a folder with {task}.tsv in it"
-            + (
-                "."
-                if code == ENGLISH
-                else f", or make it from the English with `mvlm translate --to {code}`."
-            )
-        )
-    if found := task_file(folder, task, FORMATS):
-        return found
-    if any(Path(folder, task, it).is_file() for it in ("state.json", "dataset_dict.json")):
+        advice = f"Set `data` to a folder with {task}.tsv in it"
+        if code != ENGLISH:
+            advice += f", or make it from the English with `mvlm translate --to {code}`"
+        raise NoDataError(f"{task} has no dataset on the hub. {advice}.")
+    names = [task + suffix for suffix in FORMATS]
+    files = sorted(str(file) for file in Path(folder).iterdir() if file.name.lower() in names)
+    if len(files) > 1:
+        raise InputError(f"Keep one file for {task}, not {' and '.join(files)}.")
+    if files:
+        return {"file": files[0], "in_language": True}
+    if any(Path(folder, task, name).is_file() for name in ("state.json", "dataset_dict.json")):
         return {"dataset": str(Path(folder, task)), "in_language": True}
     beside = Path(folder, DATA_FILE)
     raise NoDataError(
@@ -108,7 +109,7 @@ def _with_known_layout(source: Source, benchmark: Benchmark) -> Source:
     if not known or source.get("dataset", "") not in (known["dataset"], benchmark.about.get("formerly")):
         return source
     if source.get("config", known.get("config")) != known.get("config"):
-        known = {key: it for key, it in known.items() if key != "split"}
+        known = {key: value for key, value in known.items() if key != "split"}
     shared = known["dataset"] == benchmark.sources.get(DEFAULT, {}).get("dataset")
     return source if shared else known | source | {"in_language": False}
 
@@ -140,7 +141,12 @@ def _yaml_entry(benchmark: Benchmark, code: str, path: Path, seen: Sequence[Path
                 raise InputError(f"The `{DEFAULT}` of {path} is {place}, which does not exist.")
             place = SAMPLE
         inherited = resolve_source(benchmark, code, place, [*seen, path.resolve()])
-        entry = {key: it for key, it in inherited.items() if key != DEFAULT} | entry
+        entry = {key: value for key, value in inherited.items() if key != DEFAULT} | entry
+    _refuse_contradictions(entry, task, code, path)
+    return entry
+
+
+def _refuse_contradictions(entry: Source, task: str, code: str, path: Path) -> None:
     if TRANSLATION in entry and (code == ENGLISH or entry.keys() - {TRANSLATION, "in_language"}):
         raise InputError(
             f"{path}: `{TRANSLATION}` goes with no other key and not with English, as in {task}."
@@ -152,11 +158,11 @@ def _yaml_entry(benchmark: Benchmark, code: str, path: Path, seen: Sequence[Path
         raise InputError(f"{path}: {task} cannot be `text_only`: translations take their images from it.")
     if "match" in entry and not entry.get("text_only"):
         raise InputError(f"{path}: {task} has `match`, which needs `text_only: true`.")
-    return entry
 
 
 def read_data_file(path: Path) -> tuple[str | None, dict[str, Source]]:
-    known = [DEFAULT, *benchmarks(), *tasks(), *(it.task(MULTILINGUAL) for it in benchmarks().values())]
+    means = [benchmark.task(MULTILINGUAL) for benchmark in benchmarks().values()]
+    known = [DEFAULT, *benchmarks(), *tasks(), *means]
     with yaml_files.reading(path, "`data` file") as content:
         entries = yaml_files.mapping("the file", content)
         require_known("task or benchmark", entries, known)
@@ -172,9 +178,12 @@ def _entry(name: str, content: Any) -> Source:
             entry[key] = yaml_files.choice(where, value, _CHOICES[key])
         elif key in ("file", "split"):
             entry[key] = yaml_files.texts(where, value)
+        elif key == "columns":
+            entry[key] = column_names(where, value)
+        elif key == "text_only":
+            entry[key] = yaml_files.switch(where, value)
         else:
-            read = {"columns": column_names, "text_only": yaml_files.switch}.get(key, yaml_files.text)
-            entry[key] = read(where, value)  # type: ignore[operator]
+            entry[key] = yaml_files.text(where, value)
     return entry
 
 
@@ -184,12 +193,13 @@ def _located(given: Source, code: str, folder: Path) -> Source:
     for key in given.keys() & {"dataset", "config", "images", TRANSLATION}:
         entry[key] = given[key].replace(PLACEHOLDER, code)
     for key in given.keys() & {"file", "split"}:
-        entry[key] = [it.replace(PLACEHOLDER, code) for it in given[key]]
+        entry[key] = [name.replace(PLACEHOLDER, code) for name in given[key]]
     own_column = PLACEHOLDER in (given.get("columns", {}).get("question") or "")
     if own_column or any(entry[key] != given[key] for key in given.keys() - {"images"}):
         entry["in_language"] = True
     if "file" in entry and "dataset" not in entry:
-        entry["file"] = list(dict.fromkeys(str(it) for way in entry["file"] for it in _files(folder, way)))
+        files = [str(file) for pattern in entry["file"] for file in _files(folder, pattern)]
+        entry["file"] = list(dict.fromkeys(files))
     for key in entry.keys() & {"images", TRANSLATION}:
         entry[key] = str(_beside(folder, entry[key]))
     if "dataset" in entry and _beside(folder, entry["dataset"]).is_dir():
@@ -215,23 +225,12 @@ def _files(folder: Path, pattern: str) -> list[Path]:
     return found
 
 
-def task_file(folder: str, task: str, suffixes: Collection[str]) -> Source | None:
-    if not Path(folder).is_dir():
-        raise InputError(f"{folder} is not a folder. Give one with {task}.tsv in it.")
-    names = [task + suffix for suffix in suffixes]
-    files = sorted(str(it) for it in Path(folder).iterdir() if it.name.lower() in names)
-    if len(files) > 1:
-        raise InputError(f"Keep one file for {task}, not {' and '.join(files)}.")
-    return {"file": files[0], "in_language": True} if files else None
-
-
 def settle(task: str, source: Source, error: InputError) -> str:
     """What to write so that the source can be read."""
     columns = error.settings.get("columns")
     if columns is None:
-        return draft(
-            task, source, f"Set {' and '.join(f'`{it}`' for it in error.settings)}", **error.settings
-        )
+        keys = " and ".join(f"`{key}`" for key in error.settings)
+        return draft(task, source, f"Set {keys}", **error.settings)
     if not columns:
         return draft(task, source, "If it is, give the task an entry of its own")
     if error.table and not any(columns.values()):
@@ -243,8 +242,8 @@ def settle(task: str, source: Source, error: InputError) -> str:
 def draft(task: str, source: Source, action: str, **changes: Any) -> str:
     """A sentence and the task's entry, as it stands but for the changes."""
     entry = source | changes | {"columns": source.get("columns", {}) | changes.get("columns", {})}
-    written = {key: it for key, it in entry.items() if it and key not in (DEFAULT, "in_language")}
-    content: dict[str, Any] = {task: {key: _one_or_many(it) for key, it in written.items()}}
+    written = {key: value for key, value in entry.items() if value and key not in (DEFAULT, "in_language")}
+    content: dict[str, Any] = {task: {key: _one_or_many(value) for key, value in written.items()}}
     where = "the `data` file"
     if DEFAULT in source:
         content = {DEFAULT: source[DEFAULT]} | content
@@ -259,20 +258,21 @@ def _one_or_many(value: Any) -> Any:
 
 def _guess_columns(table: Table) -> dict[str, str]:
     """Likely columns of roles that have none, by name and then by the first row. Shown, never used."""
-    usual = {words(name): role for role, names in ROLES.items() for name in names.split()}
+    usual = {words(name): role for role, names in ROLES.items() for name in names}
     found = {usual.get(words(column)) for column in table.columns}
     free = [column for column in table.columns if words(column) not in usual and len(column) > 1]
-    first = next(iter(table.rows(free)), {}) if free else {}
+    first = table.first_cells(free)
     guesses: dict[str, str] = {}
     for fits in (_is_named_like, lambda role, column: _role_of(first.get(column)) == role):
-        for role in (role for role in _HINTING_WORDS if role not in found):
-            for column in (it for it in free if it not in guesses.values() and fits(role, it)):
-                guesses.setdefault(role, column)
+        for role in _HINTING_WORDS:
+            fitting = [column for column in free if column not in guesses.values() and fits(role, column)]
+            if fitting and role not in found:
+                guesses.setdefault(role, fitting[0])
     return guesses
 
 
 def _is_named_like(role: str, column: str) -> bool:
-    native = (words(getattr(it.frame, role, "")) for it in languages().values())
+    native = (words(getattr(language.frame, role, "")) for language in languages().values())
     return not _HINTING_WORDS[role].union(*native).isdisjoint(words(column))
 
 
@@ -282,7 +282,7 @@ def _role_of(cell: Any) -> str | None:
         return "options"
     if isinstance(cell, str) and "?" in cell and not cell.startswith("{"):
         return "question"
-    encoded = len(content) > _SHORTEST_IMAGE and " " not in content
+    encoded = len(content) > LONGEST_LINK and " " not in content
     if encoded or isinstance(cell, bytes | dict) or content.lower().endswith((".jpg", ".jpeg", ".png")):
         return "image"
     return "answer" if cell is not None and 0 < len(str(cell)) <= _LONGEST_GUESSED_GOLD else None

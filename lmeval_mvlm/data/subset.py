@@ -14,73 +14,81 @@ import numpy as np
 from ..pack.benchmarks import Benchmark
 from ..pack.images import Picture
 from ..pack.items import Item, Items
+from ..pack.languages import Language
 from ..pack.task_data import TaskData
-from .clustering import clusters
-from .matching import OUT_OF_STEP, Pairing, best_match
+from .align import align
+from .groups import cluster_labels
 
 SEED = 0
 
 # Steps of this length around a circle leave any run of them evenly spread.
 _GOLDEN = (5**0.5 - 1) / 2
 
-_Group = list[Item]  # rows that are asked together or not at all
+_Cluster = list[Item]  # rows that are asked together or not at all
 
 
 def draw(items: Items, benchmark: Benchmark, share: float, seed: int = SEED) -> set[int]:
     """The positions of the rows in the subset. At least one image is taken, and one of each subtask."""
 
-    def likeness(group: _Group) -> tuple[int, str, bytes]:
-        name = min(_image(row, benchmark) for row in group)
-        return (
-            len(group),
-            min(row.question for row in group),
-            hashlib.sha256(f"{seed}/{name}".encode()).digest(),
-        )
+    def likeness(cluster: _Cluster) -> tuple[int, str, bytes]:
+        name = min(_image(row, benchmark) for row in cluster)
+        question = min(row.question for row in cluster)
+        return len(cluster), question, hashlib.sha256(f"{seed}/{name}".encode()).digest()
 
     strata = defaultdict(list)
-    for group in sorted(_groups(items, benchmark), key=likeness):
-        names = (row.category.split(",") if benchmark.splits else [row.category] for row in group)
-        strata[tuple(sorted({name for some in names for name in some}))].append(group)
-    queue = []
-    for stratum, groups in sorted(strata.items()):
+    for cluster in sorted(_clusters(items, benchmark), key=likeness):
+        categories = {row.category for row in cluster}
+        if benchmark.splits:
+            categories = {split for category in categories for split in category.split(",")}
+        strata[tuple(sorted(categories))].append(cluster)
+    queue = []  # each cluster, after the share from which on it is taken
+    for stratum, clusters in sorted(strata.items()):
         random = Random(f"{seed}/{stratum}")
+        turn = random.random()
         # A subtask is scored on its own. Any other stratum is rounded up or down by chance, or rare
         # categories would weigh too much.
-        turn, start = random.random(), 0 if benchmark.subtasks else random.random()
+        start = 0 if benchmark.subtasks else random.random()
         # Any share then has its part of the images with many questions, and of each kind of question.
-        order = sorted(range(len(groups)), key=lambda place: (turn + place * _GOLDEN) % 1)
-        queue += [((rank + start) / len(groups), groups[place]) for rank, place in enumerate(order)]
-    queue.sort(key=lambda it: it[0])
+        order = sorted(range(len(clusters)), key=lambda place: (turn + place * _GOLDEN) % 1)
+        queue += [((rank + start) / len(clusters), clusters[place]) for rank, place in enumerate(order)]
+    queue.sort(key=lambda entry: entry[0])
     count = max(math.ceil(round(share * len(queue), 9)), len(strata) if benchmark.subtasks else 1)
-    return {row.position for _, group in queue[:count] for row in group}
+    return {row.position for _, cluster in queue[:count] for row in cluster}
 
 
-def follow(ours: TaskData, reference: TaskData, drawn: set[int], share: float) -> set[int]:
+def follow(
+    data: TaskData, language: Language, reference: TaskData, drawn: set[int], share: float
+) -> set[int]:
     """The positions of a translation's rows on the images that were drawn from the reference."""
-    benchmark = ours.benchmark
-    match = best_match(ours.items, reference.items, benchmark, by_ids=ours.source.get("ids_pair", True))
-    partners, faults = match.pairing if match else Pairing({}, {})
-    twins = {_image(it, benchmark): it for it in reference.items}
+    benchmark = data.benchmark
+    if "alignment" not in data.source:
+        # The reference is not English, or was not at hand. Copies keep these keys out of the logs.
+        data = replace(data, items=[replace(item) for item in data.items])
+        keyed = [replace(item, key=item.id) for item in reference.items]
+        align(data, language, keyed, to_english=False)
+    by_image = {_image(item, benchmark): item for item in reference.items}
+    by_key = {item.id: item for item in reference.items}
     lookalike = _lookalikes(reference)
 
-    def counterparts(group: _Group) -> list[Item]:
-        # The very same picture is surer than an id, which a lost row may have shifted.
-        same = [twins.get(_image(row, benchmark)) for row in group]
-        paired = [partners.get(row.position) for row in group if faults.get(row.position) != OUT_OF_STEP]
-        if found := [it for it in same if it] or [it for it in paired if it]:
-            return found
-        like = twins.get(
-            _image(replace(group[0], images=(lookalike(ours.pictures[group[0].image]),)), benchmark)
-        )
-        return [like] if like else []
+    def counterparts(cluster: _Cluster) -> list[Item]:
+        # The very same picture is surer than a key, which a lost row may have shifted.
+        images = [_image(row, benchmark) for row in cluster]
+        if same := [by_image[image] for image in images if image in by_image]:
+            return same
+        if paired := [by_key[row.key] for row in cluster if row.key]:
+            return paired
+        first = cluster[0]
+        image = _image(replace(first, images=(lookalike(data.pictures[first.image]),)), benchmark)
+        return [by_image[image]] if image in by_image else []
 
-    taken, own = set(), []
-    for group in _groups(ours.items, benchmark):
-        if not (known := counterparts(group)):
-            own += group
-        elif any(it.position in drawn for it in known):
-            taken |= {row.position for row in group}
-    return taken | (draw(own, benchmark, share) if own else set())
+    taken, unknown = set(), []
+    for cluster in _clusters(data.items, benchmark):
+        known = counterparts(cluster)
+        if not known:
+            unknown += cluster
+        elif any(row.position in drawn for row in known):
+            taken |= {row.position for row in cluster}
+    return taken | draw(unknown, benchmark, share)
 
 
 def _lookalikes(reference: TaskData) -> Callable[[Picture], str]:
@@ -88,13 +96,16 @@ def _lookalikes(reference: TaskData) -> Callable[[Picture], str]:
 
     @cache
     def known() -> tuple[list[Picture], Any]:
-        sound = [it for it in reference.pictures.values() if not it.fault()]
+        sound = [picture for picture in reference.pictures.values() if not picture.fault()]
         return sound, np.array(list(map(_thumbnail, sound)))
 
     def lookalike(picture: Picture) -> str:
         sound, thumbnails = known()
-        nearest = sound[((thumbnails - _thumbnail(picture)) ** 2).sum(axis=1).argmin()] if sound else picture
-        return (nearest if nearest.is_like(picture) else picture).digest
+        if not sound:
+            return picture.digest
+        distances = ((thumbnails - _thumbnail(picture)) ** 2).sum(axis=1)
+        nearest: Picture = sound[distances.argmin()]
+        return nearest.digest if nearest.is_like(picture) else picture.digest
 
     return lookalike
 
@@ -108,10 +119,10 @@ def _image(item: Item, benchmark: Benchmark) -> str:
     return f"{item.category if benchmark.subtasks else ''}/{item.image or item.id}"
 
 
-def _groups(items: Items, benchmark: Benchmark) -> list[_Group]:
-    """The rows that an image, a circle or a pair ties together."""
-    images, units = [_image(item, benchmark) for item in items], [item.group for item in items]
-    groups = defaultdict(list)
-    for item, cluster in zip(items, clusters(len(items), (images, units)), strict=True):
-        groups[cluster].append(item)
-    return list(groups.values())
+def _clusters(items: Items, benchmark: Benchmark) -> list[_Cluster]:
+    """As `Item.cluster`, but within subtasks, and for rows that will be set aside too."""
+    labels = cluster_labels(items, [_image(item, benchmark) for item in items])
+    clusters = defaultdict(list)
+    for item, label in zip(items, labels, strict=True):
+        clusters[label].append(item)
+    return list(clusters.values())

@@ -1,4 +1,4 @@
-"""Parquet and TSV files as streams of rows."""
+"""Tables in any of the FORMATS, as streams of rows."""
 
 import csv
 import json
@@ -16,19 +16,15 @@ from more_itertools import peekable
 from ..pack.benchmarks import ROLES
 from ..pack.errors import InputError
 from ..pack.languages import Language
-from ..pack.spreadsheets import (
-    MAX_TITLE_LINES,
-    open_workbook,
-    shown_text,
-)
+from ..pack.spreadsheets import MAX_TITLE_LINES, open_workbook, shown_text
 from ..pack.text import words
 
 Row = Mapping[str, Any]
 # Streams a table's rows, with at least the given columns.
-RowReader = Callable[[Collection[str]], Iterable[Row]]
-Opened = tuple[list[str], RowReader]  # the columns' names too
+RowStream = Callable[[Collection[str]], Iterable[Row]]
+Opened = tuple[list[str], RowStream]  # the columns' names too
 
-_USUAL_NAMES = " ".join(["prediction", *ROLES.values()]).split()
+_USUAL_NAMES = ["prediction", *chain.from_iterable(ROLES.values())]
 
 _DELIMITERS = "\t,;|"
 _LONGEST_HEADER = 10_000
@@ -43,139 +39,11 @@ class Table(NamedTuple):
     name: str  # for messages
     label: str  # of the file or split, which may be all that names a split or language
     columns: list[str]
-    rows: RowReader
+    rows: RowStream
 
-
-def read_parquet(path: Path) -> Opened:
-    import pyarrow.parquet as pq
-
-    def read(wanted: Collection[str]) -> Iterator[Row]:
-        # With a buffer, pages are read as they are needed, and not a whole row group of images at once.
-        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            batches = file.iter_batches(16, columns=list(wanted), use_threads=False)
-            yield from arrow_rows(batches, file.schema_arrow, wanted)
-
-    return pq.read_schema(path).names, read
-
-
-def arrow_rows(batches: Any, schema: Any, wanted: Collection[str]) -> Iterator[Row]:
-    metadata = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
-    features = metadata.get("info", {}).get("features", {})
-
-    def cells(name: str, column: Any) -> Any:
-        if "names" in features.get(name, ()):  # a ClassLabel column of `datasets`
-            return map(dict(enumerate(features[name]["names"])).get, column.to_pylist())
-        # Arrow prints a float32 as it was typed; Python would make 0.1 into 0.10000000149.
-        return (column.cast("string") if column.type == "float" else column).to_pylist()
-
-    for batch in batches:
-        for row in zip(*(cells(name, batch[name]) for name in wanted), strict=True):
-            if any(cell not in (None, "") for cell in row):
-                yield dict(zip(wanted, row, strict=True))
-
-
-def from_records(records: Callable[[], Iterator[tuple[int, list[str]]]]) -> Opened:
-    """A table from the number and cells of each line, the header first."""
-    csv.field_size_limit(2**31 - 1)  # its own limit is smaller than a photo
-    header = [name.strip() for name in next(records(), (0, []))[1]]
-
-    def read(_: Collection[str]) -> Iterator[Row]:
-        for line, cells in islice(records(), 1, None):
-            if any(cells[len(header) :]):
-                problem = f"line {line} has {len(cells)} cells, not {len(header)}"
-                raise ValueError(f"{problem}. Quote any cell that holds the separator.")
-            if any(map(str.strip, cells)):
-                yield dict(zip(header, cells, strict=False))
-
-    return [name for name in header if name], read
-
-
-def header_rank(cells: Sequence[str], expected: Collection[str] = ()) -> tuple[int, int]:
-    """How much a row looks like the header: by the column names in it, else by being wider than a title."""
-    names = {words(cell[:100]) for cell in cells} - {()}
-    known = len(names.intersection(map(words, (*_USUAL_NAMES, *expected))))
-    return (known if known > 1 else 0), min(len(names), 3)
-
-
-def read_delimited(path: Path, encoding: str, names: Collection[str]) -> Opened:
-    with path.open(encoding=encoding, newline="") as file:
-        first = [line[:_LONGEST_HEADER] for line in islice(file, MAX_TITLE_LINES)] or [""]
-    header = max(first, key=lambda line: header_rank(re.split(f"[{_DELIMITERS}]", line), names))
-    delimiter = max(_DELIMITERS, key=lambda it: header_rank(header.split(it), names))
-    return from_records(partial(_records, path, encoding, first.index(header), header, delimiter))
-
-
-def _records(
-    path: Path, encoding: str, titles: int, header: str, delimiter: str
-) -> Iterator[tuple[int, list[str]]]:
-    # Spaces and line ends inside cells are kept, unless the header shows that they are the file's style.
-    spaced, width = header.count(f"{delimiter} ") == header.count(delimiter), header.count(delimiter) + 1
-    parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    with path.open("r", 1 << 20, encoding, newline=None if "\r" in header else "\n") as file:
-        lines = peekable(islice(enumerate(file, 1), titles, None))
-        for number, line in lines:
-            # Splitting is far quicker than the csv module on a line that holds an image.
-            cells = line.rstrip("\r\n").split(delimiter)
-            if '"' in line or spaced:
-                # In a file that quotes nothing, a stray quote must not swallow the rows that follow.
-                next_width = lines.peek((0, line))[1].count(delimiter) + 1
-                whole = delimiter != "," and len(cells) == next_width == width
-                taken = [line]
-                try:
-                    quoted = next(parse(chain([line], () if whole else _noted(lines, taken))))
-                    cells = cells if whole and len(quoted) != width else quoted
-                except csv.Error as error:
-                    if not whole:
-                        raise InputError(
-                            f"the quotes from line {number} on do not pair up ({error})."
-                        ) from None
-                if _are_rows([it for it in taken if not it.isspace()], delimiter, width):
-                    raise InputError(f"a stray quote in line {number} would swallow the rows after it.")
-            yield number, cells
-
-
-def _noted(lines: Iterator[tuple[int, str]], taken: list[str]) -> Iterator[str]:
-    for _, line in lines:
-        taken.append(line)
-        yield line
-
-
-def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
-    """Whether each line of one record looks like a row. Prose has commas, so those prove less."""
-    if delimiter != ",":
-        return len(lines) > 1 and all(2 * it.count(delimiter) >= width for it in lines)
-    numbered = all(it.partition(",")[0].isdecimal() for it in lines)
-    return len(lines) > (1 if numbered else 2) and all(it.count(",") == width - 1 for it in lines)
-
-
-def read_workbook(path: Path, names: Collection[str]) -> Opened:
-    """The one sheet that holds a table of questions. Notes on other sheets are passed over."""
-    sheets = {title: rows for title, rows in _read_sheets(path).items() if rows}
-    if not sheets:
-        return [], lambda _: ()
-
-    def rank(row: list[Any]) -> tuple[int, int]:
-        return header_rank(list(map(str, row)), names)
-
-    headers = {title: max(rows[:MAX_TITLE_LINES], key=rank) for title, rows in sheets.items()}
-    tables = [title for title, header in headers.items() if rank(header)[0]] or [next(iter(sheets))]
-    if len(tables) > 1:
-        raise ValueError(f"it has tables on several sheets: {', '.join(tables)}. Keep one in a file.")
-    rows, header = sheets[tables[0]], headers[tables[0]]
-    columns = [str(name).strip() for name in header]
-    records = [dict(zip(columns, row, strict=False)) for row in rows[rows.index(header) + 1 :]]
-    return list(filter(None, columns)), lambda _: records
-
-
-def _read_sheets(path: Path) -> dict[str, list[list[Any]]]:
-    with open_workbook(path) as workbook:
-        sheets = {}
-        for sheet in workbook.worksheets:
-            sheet.reset_dimensions()  # a wrong stated size would hide rows
-            # An option such as 1/2 may have become a date, which must not pass for text.
-            rows = ([it.value if it.data_type == "d" else shown_text(it) for it in row] for row in sheet.rows)
-            sheets[sheet.title] = [row for row in rows if any(str(it).strip() for it in row)]
-        return sheets
+    def first_cells(self, columns: Sequence[str]) -> dict[str, Any]:
+        first = next(iter(self.rows(columns)), {}) if columns else {}
+        return {column: first.get(column) for column in columns}
 
 
 class Hints(NamedTuple):
@@ -212,10 +80,58 @@ def _explained(name: str) -> Iterator[None]:
         raise InputError(f"Cannot read {name}: {error}") from None
 
 
+def _parquet(path: Path, hints: Hints) -> Opened:
+    import pyarrow.parquet as pq
+
+    def read(wanted: Collection[str]) -> Iterator[Row]:
+        # With a buffer, pages are read as they are needed, and not a whole row group of images at once.
+        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            batches = file.iter_batches(16, columns=list(wanted), use_threads=False)
+            yield from _arrow_rows(batches, file.schema_arrow, wanted)
+
+    return pq.read_schema(path).names, read
+
+
+def _arrow(path: Path, hints: Hints) -> Opened:
+    with pa.OSFile(str(path)) as file:
+        schema = pa.ipc.open_stream(file).schema
+
+    def read(wanted: Collection[str]) -> Iterator[Row]:
+        with pa.OSFile(str(path)) as file:
+            yield from _arrow_rows(pa.ipc.open_stream(file), schema, wanted)
+
+    return schema.names, read
+
+
+def _arrow_rows(batches: Any, schema: Any, wanted: Collection[str]) -> Iterator[Row]:
+    metadata = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    features = metadata.get("info", {}).get("features", {})
+
+    def cells(name: str, column: Any) -> Any:
+        if "names" in features.get(name, ()):  # a ClassLabel column of `datasets`
+            return map(dict(enumerate(features[name]["names"])).get, column.to_pylist())
+        # Arrow prints a float32 as it was typed; Python would make 0.1 into 0.10000000149.
+        return (column.cast("string") if column.type == "float" else column).to_pylist()
+
+    for batch in batches:
+        for row in zip(*(cells(name, batch[name]) for name in wanted), strict=True):
+            if any(cell not in (None, "") for cell in row):
+                yield dict(zip(wanted, row, strict=True))
+
+
+def _header_rank(cells: Sequence[str], expected: Collection[str] = ()) -> tuple[int, int]:
+    """How much a row looks like the header: by the column names in it, else by being wider than a title."""
+    names = {words(cell[:100]) for cell in cells} - {()}
+    known = len(names.intersection(map(words, (*_USUAL_NAMES, *expected))))
+    return (known if known > 1 else 0), min(len(names), 3)
+
+
 def _encoding(path: Path, hints: Hints) -> str:
     # Images in base64 may fill gigabytes before the first letter that tells encodings apart.
     with path.open("rb") as file:
-        if not (block := next(filterfalse(bytes.isascii, iter(partial(file.read, 1 << 20), b"")), b"")):
+        blocks = iter(partial(file.read, 1 << 20), b"")
+        block = next(filterfalse(bytes.isascii, blocks), b"")
+        if not block:
             return "utf-8"
         block += file.readline()
     from bs4 import UnicodeDammit
@@ -226,25 +142,110 @@ def _encoding(path: Path, hints: Hints) -> str:
         raise UnicodeError
     # A code page reads any bytes, so one line of it would garble all the UTF-8 around it.
     lines = filterfalse(bytes.isascii, block.splitlines())
-    if not found.startswith("utf-") and any(it.decode(errors="ignore").encode() == it for it in lines):
+    if not found.startswith("utf-") and any(line.decode(errors="ignore").encode() == line for line in lines):
         raise UnicodeError
     # Python drops a byte-order mark only under these names.
     return {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}.get(found, found)
 
 
 def _delimited(path: Path, hints: Hints) -> Opened:
-    return read_delimited(path, _encoding(path, hints), hints.names)
+    csv.field_size_limit(2**31 - 1)  # its own limit is smaller than a photo
+    encoding = _encoding(path, hints)
+    with path.open(encoding=encoding, newline="") as file:
+        first = [line[:_LONGEST_HEADER] for line in islice(file, MAX_TITLE_LINES)] or [""]
+    header = max(first, key=lambda line: _header_rank(re.split(f"[{_DELIMITERS}]", line), hints.names))
+    delimiter = max(_DELIMITERS, key=lambda mark: _header_rank(header.split(mark), hints.names))
+    records = partial(_records, path, encoding, first.index(header), header, delimiter)
+    _, names = next(records(), (0, []))
+    columns = [name.strip() for name in names]
+
+    def read(_: Collection[str]) -> Iterator[Row]:
+        for line, cells in islice(records(), 1, None):
+            if any(cells[len(columns) :]):
+                problem = f"line {line} has {len(cells)} cells, not {len(columns)}"
+                raise ValueError(f"{problem}. Quote any cell that holds the separator.")
+            if any(map(str.strip, cells)):
+                yield dict(zip(columns, cells, strict=False))
+
+    return [name for name in columns if name], read
 
 
-def _arrow(path: Path, _: Hints) -> Opened:
-    with pa.OSFile(str(path)) as file:
-        schema = pa.ipc.open_stream(file).schema
+def _records(
+    path: Path, encoding: str, titles: int, header: str, delimiter: str
+) -> Iterator[tuple[int, list[str]]]:
+    """The number and the cells of each line, the header first."""
+    # Spaces and line ends inside cells are kept, unless the header shows that they are the file's style.
+    spaced = header.count(f"{delimiter} ") == header.count(delimiter)
+    width = header.count(delimiter) + 1
+    parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+    with path.open("r", 1 << 20, encoding, newline=None if "\r" in header else "\n") as file:
+        lines = peekable(islice(enumerate(file, 1), titles, None))
+        for number, line in lines:
+            # Splitting is far quicker than the csv module on a line that holds an image.
+            cells = line.rstrip("\r\n").split(delimiter)
+            if '"' in line or spaced:
+                # In a file that quotes nothing, a stray quote must not swallow the rows that follow.
+                next_width = lines.peek((0, line))[1].count(delimiter) + 1
+                whole = delimiter != "," and len(cells) == next_width == width
+                taken = [line]
+                try:
+                    quoted = next(parse(chain([line], () if whole else _noted(lines, taken))))
+                    cells = cells if whole and len(quoted) != width else quoted
+                except csv.Error as error:
+                    if not whole:
+                        raise InputError(
+                            f"the quotes from line {number} on do not pair up ({error})."
+                        ) from None
+                if _are_rows([text for text in taken if not text.isspace()], delimiter, width):
+                    raise InputError(f"a stray quote in line {number} would swallow the rows after it.")
+            yield number, cells
 
-    def read(wanted: Collection[str]) -> Iterator[Row]:
-        with pa.OSFile(str(path)) as file:
-            yield from arrow_rows(pa.ipc.open_stream(file), schema, wanted)
 
-    return schema.names, read
+def _noted(lines: Iterator[tuple[int, str]], taken: list[str]) -> Iterator[str]:
+    for _, line in lines:
+        taken.append(line)
+        yield line
+
+
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether each line of one record looks like a row. Prose has commas, so those prove less."""
+    if delimiter != ",":
+        return len(lines) > 1 and all(2 * line.count(delimiter) >= width for line in lines)
+    numbered = all(line.partition(",")[0].isdecimal() for line in lines)
+    return len(lines) > (1 if numbered else 2) and all(line.count(",") == width - 1 for line in lines)
+
+
+def _workbook(path: Path, hints: Hints) -> Opened:
+    """The one sheet that holds a table of questions. Notes on other sheets are passed over."""
+    sheets = {title: rows for title, rows in _read_sheets(path).items() if rows}
+    if not sheets:
+        return [], lambda _: ()
+
+    def rank(row: list[Any]) -> tuple[int, int]:
+        return _header_rank(list(map(str, row)), hints.names)
+
+    headers = {title: max(rows[:MAX_TITLE_LINES], key=rank) for title, rows in sheets.items()}
+    tables = [title for title, header in headers.items() if rank(header)[0]] or [next(iter(sheets))]
+    if len(tables) > 1:
+        raise ValueError(f"it has tables on several sheets: {', '.join(tables)}. Keep one in a file.")
+    rows, header = sheets[tables[0]], headers[tables[0]]
+    columns = [str(name).strip() for name in header]
+    records = [dict(zip(columns, row, strict=False)) for row in rows[rows.index(header) + 1 :]]
+    return list(filter(None, columns)), lambda _: records
+
+
+def _read_sheets(path: Path) -> dict[str, list[list[Any]]]:
+    with open_workbook(path) as workbook:
+        sheets = {}
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()  # a wrong stated size would hide rows
+            # An option such as 1/2 may have become a date, which must not pass for text.
+            rows = (
+                [cell.value if cell.data_type == "d" else shown_text(cell) for cell in row]
+                for row in sheet.rows
+            )
+            sheets[sheet.title] = [row for row in rows if any(str(cell).strip() for cell in row)]
+        return sheets
 
 
 def _decoded(text: str) -> Any:
@@ -294,7 +295,9 @@ def _unwrapped(content: dict[str, Any]) -> Any:
             return [dict(zip(names, row, strict=False)) for row in rows]
         return rows
     if content and all(isinstance(column, dict) for column in content.values()):
-        return [{name: it.get(row) for name, it in content.items()} for row in _keys(content.values())]
+        return [
+            {name: column.get(row) for name, column in content.items()} for row in _keys(content.values())
+        ]
     return [content]
 
 
@@ -304,12 +307,12 @@ def _keys(rows: Iterable[Row]) -> list[str]:
 
 
 FORMATS: dict[str, Callable[[Path, Hints], Opened]] = {
-    ".parquet": lambda path, _: read_parquet(path),
+    ".parquet": _parquet,
     ".arrow": _arrow,
     ".tsv": _delimited,
     ".csv": _delimited,
     ".txt": _delimited,  # Excel calls its "Unicode text" so
     ".jsonl": _json_lines,
     ".json": _json,
-    ".xlsx": lambda path, hints: read_workbook(path, hints.names),
+    ".xlsx": _workbook,
 }

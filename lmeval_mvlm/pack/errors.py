@@ -15,6 +15,6 @@ class InputError(ValueError):
 
 def unknown(kind: str, name: object, known: Collection[str]) -> InputError:
     """Build the error for a name that is not among the known ones, suggesting the nearest."""
-    for nearest in get_close_matches(str(name).lower(), known, n=1):
-        return InputError(f"Unknown {kind} {name!r}. Did you mean {nearest!r}?")
+    if nearest := get_close_matches(str(name).lower(), known, n=1):
+        return InputError(f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?")
     return InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}.")

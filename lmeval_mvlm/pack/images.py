@@ -30,7 +30,7 @@ class Picture:
 
     def decode(self, at_least: int | None = None) -> Any:
         """What a model sees: upright RGB, transparency on white. `at_least` lets a JPEG be smaller."""
-        from PIL import Image, ImageOps  # lm-eval loads task code without Pillow
+        from PIL import Image, ImageOps  # slow to import
 
         image: Any = Image.open(io.BytesIO(self.read()), formats=_FORMATS)
         if image.width * image.height > MAX_PIXELS:
@@ -63,30 +63,28 @@ class Picture:
         """Whether the other is this picture, perhaps scaled or encoded again."""
         if self.fault() or other.fault():
             return False
-        ours, theirs = (it.decode(64).resize((8, 8)).tobytes() for it in (self, other))
-        return all(abs(a - b) < 16 for a, b in zip(ours, theirs, strict=True))
-
-
-def picture_of(content: bytes, keep: Any = None) -> Picture:
-    """`keep` may put the bytes away, and gives a function that brings them back."""
-    digest = hashlib.sha256(content).hexdigest()[:32]
-    if not (picture := _living.get(digest)):
-        picture = Picture(digest, keep(content) if keep else lambda: content)
-    return _living.setdefault(digest, picture)
+        first, second = (picture.decode(64).resize((8, 8)).tobytes() for picture in (self, other))
+        return all(abs(a - b) < 16 for a, b in zip(first, second, strict=True))
 
 
 class Spool:
+    """Keeps images in a temporary file, which goes when the last of them has gone."""
+
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(prefix="mvlm-images-")  # noqa: SIM115
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
     def keep(self, content: bytes) -> Picture:
-        return picture_of(content, self._write)
+        digest = hashlib.sha256(content).hexdigest()[:32]
+        picture = _living.get(digest) or Picture(digest, self._write(content))
+        return _living.setdefault(digest, picture)
 
     def _write(self, content: bytes) -> Callable[[], bytes]:
         with self._lock:
-            return partial(self._read, self._file.seek(0, io.SEEK_END), self._file.write(content))
+            start = self._file.seek(0, io.SEEK_END)
+            self._file.write(content)
+        return partial(self._read, start, len(content))
 
     def _read(self, start: int, length: int) -> bytes:
         with self._lock:

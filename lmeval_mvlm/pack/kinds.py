@@ -1,12 +1,19 @@
 """The kinds of answer. All that differs between multiple choice and yes/no is here."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from . import readers
-from .items import LETTERS, NO, NO_READER, UNREAD, YES, Item
-from .languages import ENGLISH, Language, instruction, shipped_language
+from .items import LETTERS, NO, NO_READER, UNREAD, YES, Item, Items, tuple_of
+from .languages import ENGLISH, PAPER_LANGUAGES, Language, instruction, shipped_language
+from .text import shown, words
+
+# How a column of multiple-choice golds may name the right option.
+GOLD_STYLES = ("letter", "index0", "index1", "text")
+
+Golds = tuple[str, ...]
 
 
 class Kind(ABC):
@@ -16,6 +23,22 @@ class Kind(ABC):
     # Words get translated, so a translation's golds may be spoilt and a reply may be in its language.
     answers_are_words: ClassVar[bool]
     rotates: ClassVar[bool] = False  # whether a question is asked once for each rotation of its options
+    texts: ClassVar[tuple[str, ...]]  # the roles of the columns that are asked, and so get translated
+    numbered_folders: ClassVar[bool]  # whether its datasets tell images apart by folder, as in 7/image.png
+    sample_scenes: ClassVar[tuple[str, ...]]  # those of data/sample.py that suit it, the usual one first
+
+    @abstractmethod
+    def read_golds(
+        self, items: Items, language: Language, style: str | None, lettered_columns: bool
+    ) -> dict[str, list[Golds]]:
+        """For each style that the column may be in, every row's golds: none where its cell is unclear.
+
+        An item's `gold` is still its cell. `lettered_columns` says that each option has its own column.
+        """
+
+    @abstractmethod
+    def unclear_gold(self, item: Item, style: str) -> tuple[str, str]:
+        """The kind of fault and its cause, for a row whose cell gave no gold."""
 
     @abstractmethod
     def answers(self, options: Sequence[str]) -> tuple[str, ...]:
@@ -43,6 +66,23 @@ class Choice(Kind):
     metrics: ClassVar[tuple[str, ...]] = ("acc",)
     frame_key = "choice"
     answers_are_words = False
+    texts = ("question", "hint", "options")
+    numbered_folders = True
+    sample_scenes: ClassVar[tuple[str, ...]] = ("charts", "arrows")
+
+    def read_golds(
+        self, items: Items, language: Language, style: str | None, lettered_columns: bool
+    ) -> dict[str, list[Golds]]:
+        readings = {}
+        for name in [style] if style else GOLD_STYLES:
+            readings[name] = [tuple_of(_gold_letter(item.gold, item.options, name)) for item in items]
+            if name == "letter" and lettered_columns and all(readings[name]):
+                break  # a letter names its column, even where options are letters too
+        return readings
+
+    def unclear_gold(self, item: Item, style: str) -> tuple[str, str]:
+        cause = f"its gold {shown(item.gold)} is not clearly one option of {item.options} as {style}"
+        return "gold_not_an_option" if item.gold else "gold_unreadable", cause
 
     def answers(self, options: Sequence[str]) -> tuple[str, ...]:
         return tuple(lettered(options))
@@ -69,6 +109,7 @@ class Circular(Choice):
     name = "circular"
     metrics = ("circular_acc", "acc")
     rotates = True
+    sample_scenes = ("circles",)
 
 
 class YesNo(Kind):
@@ -76,6 +117,26 @@ class YesNo(Kind):
     metrics = ("acc", "f1", "yes_ratio")
     frame_key = "yes_no"
     answers_are_words = True
+    texts = ("question",)
+    numbered_folders = False
+    sample_scenes = ("objects",)
+
+    def read_golds(
+        self, items: Items, language: Language, style: str | None, lettered_columns: bool
+    ) -> dict[str, list[Golds]]:
+        """A cell such as `'ja'` or `no (no)` is clear. One with neither word, or with both, is not."""
+        meanings = {"true": YES, "false": NO}
+        for known in (*map(shipped_language, PAPER_LANGUAGES), language):
+            meanings |= {" ".join(words(word)): NO for word in known.frame.no}
+            meanings |= {" ".join(words(word)): YES for word in known.frame.yes}
+        golds = {}
+        for cell in {item.gold for item in items}:
+            meant = {meanings[word] for word in words(cell) if word in meanings}
+            golds[cell] = tuple(meant) if len(meant) == 1 else ()
+        return {"yes/no": [golds[item.gold] for item in items]}
+
+    def unclear_gold(self, item: Item, style: str) -> tuple[str, str]:
+        return "gold_unreadable", f"its gold {shown(item.gold)} is not clearly yes or no"
 
     def answers(self, options: Sequence[str]) -> tuple[str, ...]:
         return YES, NO
@@ -113,6 +174,30 @@ def lettered(options: Sequence[str]) -> dict[str, str]:
 
 def _option_lines(item: Item) -> list[str]:
     return [f"{letter}. {option}" for letter, option in lettered(item.options).items()]
+
+
+def _gold_letter(cell: str, options: Sequence[str], style: str) -> str:
+    """The letter of the option that a cell names in this style, or ""."""
+    place = None
+    if style == "text":
+        place = _place_of_text(cell, options)
+    elif style == "letter":
+        if letter := re.fullmatch(r"\(?([A-Za-z])[.):]?", cell):
+            place = LETTERS.index(letter[1].upper())
+    elif cell.isdecimal() and len(cell) < 4:
+        place = int(cell) - 1 if style == "index1" else int(cell)
+    if place is not None and 0 <= place < len(options) and options[place]:
+        return LETTERS[place]
+    return ""
+
+
+def _place_of_text(cell: str, options: Sequence[str]) -> int | None:
+    stripped = [option.strip() for option in options]
+    if cell in stripped:
+        return stripped.index(cell)
+    # A gold of `2.0` has lost its `.0`, and a translated one may differ in case or in a full stop.
+    gold, *loose = (re.sub(r"\.0*$", "", text).casefold() for text in (cell, *stripped))
+    return loose.index(gold) if gold in loose else None
 
 
 def without_instruction(question: str, language: Language) -> str:

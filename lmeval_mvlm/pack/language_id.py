@@ -23,16 +23,20 @@ _LETTER = regex.compile(r"[\p{Lu}\p{Ll}\p{Lo}]")
 
 @cache
 def _spellings(*known: Language) -> dict[tuple[str, ...], Language]:
-    return {words(way): it for it in known for way in (*it.aliases, it.name, it.code)}
+    return {
+        words(spelling): language
+        for language in known
+        for spelling in (*language.aliases, language.name, language.code)
+    }
 
 
 def split_language(name: str) -> tuple[Language | None, tuple[str, ...]]:
     """The language that a name such as `question_de` speaks of, and its other words. In `en-de` it is de."""
-    spelt, parts = _spellings(*languages().values()), words(name)
+    spellings, parts = _spellings(*languages().values()), words(name)
     for end in range(len(parts), 0, -1):
         for start in range(end):
-            if parts[start:end] in spelt and parts[end : end + 1] != ("res",):  # hi_res
-                return spelt[parts[start:end]], parts[:start] + parts[end:]
+            if parts[start:end] in spellings and parts[end : end + 1] != ("res",):  # hi_res
+                return spellings[parts[start:end]], parts[:start] + parts[end:]
     return None, parts
 
 
@@ -84,7 +88,7 @@ def foreign_language(text: str, language: Language) -> str | None:
     scores = dict(_identifier(frozenset((code, *known))).rank(text))
     if code not in scores:
         return None
-    best = next(it for it in scores if it in known)
+    best = next(candidate for candidate in scores if candidate in known)
     return known[best].name if scores[best] - scores[code] > _CLEAR_LEAD else None
 
 

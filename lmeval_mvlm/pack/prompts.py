@@ -87,21 +87,21 @@ def own_prompt(setting: str, task: str) -> OwnPrompt | None:
     if setting in PROMPTS:
         return None
     benchmark, language = parse_task(task)
+    known = [*_FIELDS, *languages(), *benchmarks(), *tasks()]
     with yaml_files.reading(Path(setting), "prompt file") as content:
-        given = yaml_files.mapping(
-            "the file", content, "key", [*_FIELDS, *languages(), *benchmarks(), *tasks()]
-        )
+        given = yaml_files.mapping("the file", content, "key", known)
         general = _texts("", {key: given.pop(key) for key in _FIELDS if key in given})
         entries = {
-            key: _texts(f"{key}.", yaml_files.mapping(f"`{key}`", it, "key", _FIELDS))
-            for key, it in given.items()
+            name: _texts(f"{name}.", yaml_files.mapping(f"`{name}`", entry, "key", _FIELDS))
+            for name, entry in given.items()
         }
-        spoken, asked, own = (entries.get(key, {}) for key in (language.code, benchmark.name, task))
-        for key in sorted(spoken.keys() & asked.keys() - own.keys()):
-            raise InputError(
-                f"`{language.code}` and `{benchmark.name}` both give `{key}`. Give it under `{task}`."
-            )
-        texts = general | spoken | asked | own
+        of_language, of_benchmark, of_task = (
+            entries.get(name, {}) for name in (language.code, benchmark.name, task)
+        )
+        if clashes := (of_language.keys() & of_benchmark.keys()) - of_task.keys():
+            both = f"`{language.code}` and `{benchmark.name}`"
+            raise InputError(f"{both} both give `{min(clashes)}`. Give it under `{task}`.")
+        texts = general | of_language | of_benchmark | of_task
         keys = set(general).union(*entries.values())
         if "option" in keys and "choice" not in keys:
             raise InputError("`option` needs a `choice` frame to go into.")
@@ -119,8 +119,8 @@ def _texts(where: str, given: Mapping[str, Any]) -> dict[str, str]:
             raise InputError(
                 f"`{where}{key}` has {IMAGE_PLACEHOLDER}. Leave it out: the image always comes first."
             )
-        for field in sorted(_FIELDS[key].symmetric_difference(_FIELD.findall(text))):
-            raise InputError(
-                f"`{where}{key}` {'lacks' if field in _FIELDS[key] else 'cannot have'} {{{field}}}."
-            )
+        if wrong := _FIELDS[key].symmetric_difference(_FIELD.findall(text)):
+            field = min(wrong)
+            problem = "lacks" if field in _FIELDS[key] else "cannot have"
+            raise InputError(f"`{where}{key}` {problem} {{{field}}}.")
     return texts

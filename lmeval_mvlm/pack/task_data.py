@@ -6,9 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from importlib.util import find_spec
 from operator import attrgetter
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, cast
 
 from .benchmarks import Benchmark
 from .errors import InputError
@@ -18,6 +17,8 @@ from .settings import SAMPLE, Settings
 
 Refuse = Callable[[Item, str, str], None]  # takes a row, a kind of fault, and why
 _ASKED = attrgetter("id", "question", "hint", "options", "gold", "category", "image")
+_MOST_SET_ASIDE = 0.02  # of the rows of a hub dataset
+_FAULTS_SHOWN, _IDS_NOTED = 5, 10
 
 
 class Fault(NamedTuple):
@@ -34,40 +35,85 @@ class Alignment(TypedDict):
     copy: bool  # whether every question is the English one
 
 
+class Layout(TypedDict, total=False):
+    columns: dict[str, Any]  # by role: a column, or a list for options that have one each
+    answers: str  # the style in which the golds were read
+
+
+class WorkbookFacts(TypedDict):
+    models: list[str]  # that translated it
+    edited_rows: int
+    flagged: list[str]  # the ids of rows that fail a check
+
+
+class Provenance(TypedDict, total=False):
+    """Where a task's rows came from, and what loading did to them. Results store it as `source`."""
+
+    # All data has the first three.
+    kind: str  # "hub", "file", "sample", or "saved" for saved replies
+    location: str  # the dataset's name, or the files' paths
+    revision: str | None  # the dataset's commit
+    config: str  # of a dataset. Several are joined by commas
+    split: str  # likewise
+    layout: Layout  # how its table was read
+    notes: list[str]  # what a reader of the score must know
+    set_aside: list[str]  # the ids of rows that cannot be scored, and are not asked
+    # A translation has some of these.
+    alignment: dict[str, Any]  # an Alignment, with the fingerprint of its `english`
+    ids_pair: bool  # false where rows with English's ids show other pictures
+    gold_disagreements: int  # how many golds gave way to the English ones
+    # Only text that is laid over English has these.
+    english: "Provenance"  # of the images and golds
+    match: str  # what paired the rows: "id", "image", "position", or "text" in a workbook
+    other_letters: list[str]  # the ids of rows whose own gold is another letter
+    rows_not_in_english: int  # how many rows were passed over
+    translation: WorkbookFacts  # of a workbook of `mvlm translate`
+    # Saved replies have this, if the data that they answer was given.
+    data: "Provenance"
+    # `metadata` adds these.
+    rows: int  # of the whole data, even in a subset
+    fingerprint: str
+
+
 @dataclass
 class TaskData:
     benchmark: Benchmark
-    source: dict[str, Any]  # kind, location, revision and layout, as JSON
+    source: Provenance | Any  # a stored run gives it as plain JSON
     items: list[Item] = field(default_factory=list)  # in the source's order
     pictures: dict[str, Picture] = field(default_factory=dict)  # by digest
     unscorable: list[Fault] = field(default_factory=list)
     doubts: list[Fault] = field(default_factory=list)  # faults that do not stop a run
 
+    def recording(self, facts: Provenance) -> "TaskData":
+        return replace(self, source=self.source | facts)
+
     def noting(self, note: str, **facts: Any) -> "TaskData":
         """With something that a reader of the score must know."""
-        notes = [*self.source.get("notes", ()), note]
-        return replace(self, source=self.source | facts | {"notes": notes})
+        return self.recording(cast(Provenance, facts) | {"notes": [*self.source.get("notes", ()), note]})
 
     def broken_images(self) -> list[Fault]:
         with ThreadPoolExecutor() as pool:
-            faults = pool.map(Picture.fault, self.pictures.values())
-            why = {a: b for a, b in zip(self.pictures, faults, strict=True) if b}
+            causes = dict(zip(self.pictures, pool.map(Picture.fault, self.pictures.values()), strict=True))
         file = self.source.get("english", self.source)["location"]
-        broken = [it for it in self.items if it.image in why]
-        return [Fault("image_unusable", file, it.id, why[it.image]) for it in broken]
+        return [
+            Fault("image_unusable", file, item.id, cause)
+            for item in self.items
+            for digest in item.images
+            if (cause := causes.get(digest))
+        ]
 
     def scorable(self) -> "TaskData":
         """Stop at a row that cannot be scored. But no user can edit the hub, so a few there are set aside."""
-        # lm-eval's own tests load tasks without Pillow.
-        faults = self.unscorable + (self.broken_images() if find_spec("PIL") else [])
+        faults = self.unscorable + self.broken_images()
         ids = list(dict.fromkeys(fault.id for fault in faults))
-        if len(ids) > (0.02 * len(self.items) if self.source["kind"] == "hub" else 0):
-            rows = [f"\n  {it.file}, row {it.id}: {it.detail}" for it in faults[:5]]
-            count = f"{len(ids):,} of {len(self.items):,} rows"
-            raise InputError(f"{count} cannot be scored.{''.join(rows)}")
+        if not ids:
+            return self
+        if self.source["kind"] != "hub" or len(ids) > _MOST_SET_ASIDE * len(self.items):
+            rows = [f"\n  {fault.file}, row {fault.id}: {fault.detail}" for fault in faults[:_FAULTS_SHOWN]]
+            raise InputError(f"{len(ids):,} of {len(self.items):,} rows cannot be scored.{''.join(rows)}")
         kept = [item for item in self.items if item.id not in ids]
-        note = f"{len(ids):,} unscorable rows are set aside: {', '.join(ids[:10])}"
-        return replace(self, items=kept).noting(note, set_aside=ids) if ids else self
+        note = f"{len(ids):,} unscorable rows are set aside: {', '.join(ids[:_IDS_NOTED])}"
+        return replace(self, items=kept).noting(note, set_aside=ids)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -79,7 +125,7 @@ class TaskData:
         """What a task's results record of it. `subset` and `blind` stand there only where they are set."""
         chosen = {name: value for name, value in asdict(settings).items() if value or name == "data"}
         return {
-            "version": int(self.benchmark.version),
+            "version": self.benchmark.version,
             **chosen,
             "sample": SAMPLE in (settings.data, self.source["kind"]),
             "benchmark": self.benchmark.to_json(),

@@ -26,16 +26,20 @@ def tasks() -> dict[str, tuple[Benchmark, Language]]:
 
 
 def parse_task(name: str) -> tuple[Benchmark, Language]:
-    require_known("task", [name], known := tasks())
+    known = tasks()
+    require_known("task", [name], known)
     return known[name]
 
 
 def require_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
     """For names of tasks, which are too many to list."""
-    for name in (name for name in names if name not in known):
-        offered = get_close_matches(name.lower(), known, n=1) or benchmarks()
-        own = f"`mvlm tasks` lists the tasks. A benchmark's own file goes in {EXTRA_BENCHMARKS_VARIABLE}."
-        raise InputError(f"{unknown(kind, name, offered)} {own}")
+    for name in names:
+        if name not in known:
+            offered = get_close_matches(name.lower(), known, n=1) or benchmarks()
+            raise InputError(
+                f"{unknown(kind, name, offered)} `mvlm tasks` lists the tasks. "
+                f"A benchmark's own file goes in {EXTRA_BENCHMARKS_VARIABLE}."
+            )
 
 
 def groups_of(known: Mapping[str, Benchmark], codes: Collection[str]) -> dict[str, list[str]]:
@@ -62,7 +66,9 @@ def expand(names: Iterable[str]) -> list[str]:
 
     def leaves(name: str) -> list[str]:
         require_known("task or group", [name], known)
-        return [task for it in members[name] for task in leaves(it)] if name in members else [name]
+        if name not in members:
+            return [name]
+        return [task for member in members[name] for task in leaves(member)]
 
     return list(dict.fromkeys(task for name in names for task in leaves(name)))
 

@@ -16,7 +16,7 @@ remembering = lru_cache(maxsize=2**15)
 _NAMED_AT_MOST = 5
 
 
-@lru_cache(2**15)
+@remembering
 def words(name: str) -> tuple[str, ...]:
     """The words of a column's, config's or split's name, whatever their case and separators."""
     return tuple(regex.findall(r"[\pL\pM\pN]+", normalize("NFC", name).casefold()))
@@ -56,4 +56,5 @@ def joined(names: Sequence[str], joint: str = "and") -> str:
 def listed(names: Iterable[str]) -> str:
     names = list(names)
     rest = len(names) - _NAMED_AT_MOST
-    return ", ".join(names[:_NAMED_AT_MOST]) + (f" and {rest} more" if rest > 0 else "")
+    first = ", ".join(names[:_NAMED_AT_MOST])
+    return f"{first} and {rest} more" if rest > 0 else first

@@ -14,8 +14,8 @@ _MAX_BYTES = 2**20
 _SWITCH = {"true": True, "yes": True, "false": False, "no": False}
 
 
-class _Loader(yaml.BaseLoader):
-    """Keeps a revision such as 0123456 as text, and refuses a key that would overwrite another."""
+class _Loader(yaml.CBaseLoader):
+    """Keeps `yes` and a revision such as 0123456 as text, and refuses a key that would overwrite another."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         found = {}
@@ -27,13 +27,23 @@ class _Loader(yaml.BaseLoader):
         return found
 
 
+def read_yaml(path: Path) -> Any:
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError("it is over the limit of 1 MB.")
+    content = path.read_bytes()
+    try:
+        return yaml.load(content, _Loader)
+    except yaml.YAMLError:
+        # The C parser is ten times as quick, but only Python's shows the line and points at the slip.
+        yaml.compose(content, yaml.BaseLoader)
+        raise
+
+
 @contextmanager
 def reading(path: Path, what: str) -> Iterator[Any]:
     """Give the file's content, and put its name before any error in reading or checking it."""
     try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError("it is over the limit of 1 MB.")
-        yield _Loader(path.read_bytes()).get_single_data()
+        yield read_yaml(path)
     except (InputError, OSError, yaml.YAMLError) as error:
         raise InputError(f"Cannot use the {what} {path}: {error}") from None
 
@@ -54,12 +64,14 @@ def text(where: str, value: Any) -> str:
 
 
 def texts(where: str, value: Any) -> list[str]:
-    return [text(where, it) for it in (value if value and isinstance(value, list) else [value])]
+    """One text, or a list of at least one."""
+    entries = value if value and isinstance(value, list) else [value]
+    return [text(where, entry) for entry in entries]
 
 
 def names(where: str, value: Any) -> list[str]:
     """A list, with or without its brackets."""
-    return [text(where, name) for it in texts(where, value) for name in it.split(",")]
+    return [text(where, name) for entry in texts(where, value) for name in entry.split(",")]
 
 
 def choice(where: str, value: Any, choices: Collection[str]) -> str:
@@ -76,12 +88,6 @@ def number(where: str, value: Any) -> int:
     if not text(where, value).isdecimal():
         raise InputError(f"`{where}` must be a whole number, not {value!r}.")
     return int(value)
-
-
-def read_yaml(file: Path) -> Any:
-    """A base loader keeps `yes` and `007` as text. The C one, where PyYAML has it, is ten times as quick."""
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    return loader(file.read_bytes()).get_single_data()
 
 
 def files_at(places: str) -> list[Path]:

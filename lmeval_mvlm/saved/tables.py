@@ -1,23 +1,21 @@
 """Tables of saved replies, as VLMEvalKit writes them: the questions, with a `prediction` column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from operator import attrgetter
 from pathlib import Path
 
 from ..data.cells import optional
-from ..data.columns import Columns
 from ..data.faults import question_words
-from ..data.groups import whole_sizes
 from ..data.load import Loader
 from ..data.matching import KEYS, UNCHECKED, exact_match
-from ..data.rows import UntidyBuilder
+from ..data.rows import Cells, RowReader
 from ..data.tables import Row, Table, open_table, table_of
-from ..pack.benchmarks import ROTATION_STRIDE, Benchmark, shipped_benchmarks
+from ..pack.benchmarks import ROLES, ROTATION_STRIDE, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
+from ..pack.grouping import grouping_of
 from ..pack.items import LETTERS, Item
-from ..pack.kinds import CIRCULAR
 from ..pack.language_id import foreign_language, language_of
 from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.settings import GIVEN, Settings
@@ -35,36 +33,6 @@ _REMEDY = (
 _ROWS_SEEN = 200
 
 
-class _SavedBuilder(UntidyBuilder):
-    def __init__(self, benchmark: Benchmark, language: Language, with_data: bool) -> None:
-        super().__init__(benchmark, language, {"in_language": True})
-        self.needed = [] if with_data else [role for role in self.needed if role != "image"]
-        self.replies: list[str] = []
-
-    def columns(self, table: Table) -> Columns:
-        return super().columns(table) | {"reply": _reply_column(table)}
-
-    def rows(self, table: Table, columns: Columns) -> Iterator[Row]:
-        for row in super().rows(table, columns):
-            reply = row["reply"]
-            try:
-                self.replies.append(str(reply) if isinstance(reply, dict | list) else text(reply))
-            except InputError as error:
-                raise InputError(f"{table.name}, reply {len(self.replies) + 1:,}: {error}.") from None
-            yield self._with_blanked_gold(row)
-
-    def _with_blanked_gold(self, row: Row) -> Row:
-        """pandas saves an option that reads `None` or `NA` as an empty cell, even the right one."""
-        options, gold = row.get("options"), text(row.get("answer")).strip().upper()
-        if self.needed and isinstance(options, list) and gold in set(LETTERS[: len(options)]):
-            place = LETTERS.index(gold)
-            return {
-                **row,
-                "options": [*options[:place], optional(options[place]) or "None", *options[place + 1 :]],
-            }
-        return row
-
-
 def load_saved(
     path: Path, rows: Sequence[Row], benchmark: Benchmark, language: Language, settings: Settings
 ) -> tuple[TaskData, list[str]]:
@@ -72,35 +40,73 @@ def load_saved(
 
     With `data`, the items are that task's own, which adds images, pairs and the full size of each circle.
     """
-    name, data = str(path.resolve()), settings.data
+    name = str(path.resolve())
     table = table_of(name, rows) if rows else open_table(path, name, path.stem, language)
     if language.code != ENGLISH:
-        table = table._replace(columns=[it for it in table.columns if not _is_original(it)])
-    builder = _SavedBuilder(benchmark, language, with_data=bool(data))
+        table = table._replace(columns=[column for column in table.columns if not _is_original(column)])
     try:
-        saved = builder.read([table], {"kind": "saved", "location": name, "revision": None})
+        saved, replies = _read(table, benchmark, language, with_data=bool(settings.data))
     except InputError as error:
         raise InputError(f"{error} {_REMEDY if error.settings else ''}") from None
-    refuse_other_task(path, table, saved, language)
-    if not data:
-        sizes = whole_sizes(saved.items)
-        for item in saved.items:
-            item.group_size = sizes.get(item.group, item.group_size)
-        if benchmark.kind.answers_are_words and language.code != ENGLISH and settings.golds != GIVEN:
-            saved = saved.noting(f"{UNCHECKED}: saved replies need `--data` for that")
-        return saved.scorable(), builder.replies
-    # The data supplies whatever else the file lacks.
-    replace(saved, unscorable=[it for it in saved.unscorable if it.kind == "row_repeated"]).scorable()
-    loader = Loader(data)
+    _refuse_other_task(path, table, saved, language)
+    if settings.data:
+        return _in_data(saved, replies, language, settings)
+    sizes = grouping_of(benchmark).whole_sizes(saved.items)
+    for item in saved.items:
+        item.group_size = sizes.get(item.group, item.group_size)
+    translated = language.code != ENGLISH and benchmark.parallel is not False
+    if translated and benchmark.kind.answers_are_words and settings.golds != GIVEN:
+        saved = saved.noting(f"{UNCHECKED}: saved replies need `--data` for that")
+    return saved.scorable(), replies
+
+
+def _read(
+    table: Table, benchmark: Benchmark, language: Language, with_data: bool
+) -> tuple[TaskData, list[str]]:
+    reader = RowReader(benchmark, language, {"in_language": True}, optional=ROLES if with_data else ["image"])
+    columns = reader.finder.find(table) | {"reply": _reply_column(table)}
+    replies: list[str] = []
+
+    def without_reply(row: Cells) -> Cells:
+        reply = row.pop("reply")
+        try:
+            replies.append(str(reply) if isinstance(reply, dict | list) else text(reply))
+        except InputError as error:
+            raise InputError(f"{table.name}, reply {len(replies) + 1:,}: {error}.") from None
+        if not with_data:
+            _restore_right_option(row)
+        return row
+
+    reader.add(table, columns, map(without_reply, reader.rows(table, columns)))
+    return reader.finish({"kind": "saved", "location": table.name, "revision": None}), replies
+
+
+def _restore_right_option(row: Cells) -> None:
+    """pandas saves an option that reads `None` or `NA` as an empty cell, even the right one."""
+    options, gold = row.get("options"), text(row.get("answer")).strip().upper()
+    if isinstance(options, list) and gold in set(LETTERS[: len(options)]):
+        place = LETTERS.index(gold)
+        row["options"] = [*options[:place], optional(options[place]) or "None", *options[place + 1 :]]
+
+
+def _in_data(
+    saved: TaskData, replies: list[str], language: Language, settings: Settings
+) -> tuple[TaskData, list[str]]:
+    """The data supplies whatever the file lacks, so only a repeated row is a fault."""
+    replace(
+        saved, unscorable=[fault for fault in saved.unscorable if fault.kind == "row_repeated"]
+    ).scorable()
+    benchmark, loader = saved.benchmark, Loader(settings.data)
     full = loader.load(benchmark, language, settings)
     asked = {item.id: item for item in full.items}
     ids = _ids_in_data(saved, loader.inspect(benchmark, language), asked, language)
-    kept = [(row, asked[it]) for row, it in zip(saved.items, ids, strict=True) if it in asked]
-    source = full.source | saved.source | {"data": full.source | {"rows": len(full.items)}}
-    items = [
-        replace(it, position=row.position, image_name=row.image_name or it.image_name) for row, it in kept
-    ]
-    return TaskData(benchmark, source, items), [builder.replies[row.position] for row, _ in kept]
+    items = []
+    for row, item_id in zip(saved.items, ids, strict=True):
+        if item := asked.get(item_id):
+            items.append(replace(item, position=row.position, image_name=row.image_name or item.image_name))
+    provenance = full.source | saved.source
+    provenance["data"] = full.source | {"rows": len(full.items)}
+    return TaskData(benchmark, provenance, items), [replies[item.position] for item in items]
 
 
 def refuse_translation(path: Path, saved: TaskData) -> None:
@@ -117,9 +123,9 @@ def golds_in_data(logged: TaskData, full: TaskData) -> list[str]:
     """The data's gold for each row of one of our sample logs, which must be the same question."""
     asked = attrgetter("id", "question", "hint", "options", "image")
     golds = {asked(item): item.gold for item in full.items}
-    for item in (item for item in logged.items if asked(item) not in golds):
+    if strays := [item.id for item in logged.items if asked(item) not in golds]:
         where = full.source["location"]
-        raise InputError(f"Row {item.id} of the log is not in {where}. Give the data that it was run on.")
+        raise InputError(f"Row {strays[0]} of the log is not in {where}. Give the data that it was run on.")
     return [golds[asked(item)] for item in logged.items]
 
 
@@ -143,15 +149,15 @@ def _ids_in_data(saved: TaskData, given: TaskData, asked: dict[str, Item], langu
     """The data's id for each saved row, provided that it says the same as the row that is given or asked."""
 
     def difference(row: Item, item: Item) -> str:
-        same = any(_agree(row, it, language) for it in (item, asked.get(item.id, item)))
+        versions = item, asked.get(item.id, item)
+        same = any(_agree(row, version, saved.benchmark, language) for version in versions)
         return "" if same else "its question, options or gold differ"
 
     rows = saved.items
     keys = KEYS if all(row.question for row in rows) else ["id"]
     _, pairing = exact_match(rows, given.items, saved.benchmark, difference, keys)
-    if strays := [
-        row for row in rows if row.position in pairing.disagreements or row.position not in pairing.partners
-    ]:
+    agreeing = pairing.partners.keys() - pairing.disagreements.keys()
+    if strays := [row for row in rows if row.position not in agreeing]:
         raise InputError(
             f"{len(strays):,} of the {len(rows):,} rows of {saved.source['location']} are not in "
             f"{given.source['location']} with the same id, question, options and gold "
@@ -160,14 +166,17 @@ def _ids_in_data(saved: TaskData, given: TaskData, asked: dict[str, Item], langu
     return [pairing.partners[row.position].id for row in rows]
 
 
-def _agree(saved: Item, item: Item, language: Language) -> bool:
+def _agree(saved: Item, item: Item, benchmark: Benchmark, language: Language) -> bool:
     """Whether the item has all that the saved row states."""
     if saved.gold not in ("", item.gold) or len(saved.options) > len(item.options):
         return False
-    if saved.category and item.category and not item.options and saved.category != item.category:
+    if benchmark.parts and saved.category and item.category and saved.category != item.category:
         return False
     # pandas saves an option that reads `None` as an empty cell.
-    if any(a and words(a) != words(b) for a, b in zip(saved.options, item.options, strict=False)):
+    if any(
+        cell and words(cell) != words(option)
+        for cell, option in zip(saved.options, item.options, strict=False)
+    ):
         return False
     # A question that is taken from a prompt has its hint before it.
     if not saved.question or saved.question.endswith(f"\n{item.question}") or saved.question == item.question:
@@ -175,30 +184,38 @@ def _agree(saved: Item, item: Item, language: Language) -> bool:
     return question_words(saved, language) == question_words(item, language)
 
 
-def refuse_other_task(path: Path, table: Table, saved: TaskData, language: Language) -> None:
-    ours = saved.benchmark
-    named = [b for a, b in pairwise(words(path.stem)) if a == words(ours.name)[-1] and b in languages()]
-    if named and language.code not in named:
-        raise InputError(f"{path} is named as {ours.task(named[0])}. Check `--task`, or rename the file.")
-    if sign := _rotations(saved) or (ours.name in shipped_benchmarks() and _names(path, table, saved)):
-        raise InputError(f"{path} does not hold replies to {ours.title}: {sign}. Check `--task`.")
+def _refuse_other_task(path: Path, table: Table, saved: TaskData, language: Language) -> None:
+    benchmark = saved.benchmark
+    last_word = words(benchmark.name)[-1]
+    codes = [
+        after for word, after in pairwise(words(path.stem)) if word == last_word and after in languages()
+    ]
+    if codes and language.code not in codes:
+        raise InputError(
+            f"{path} is named as {benchmark.task(codes[0])}. Check `--task`, or rename the file."
+        )
+    sign = _rotations(saved)
+    if not sign and benchmark.name in shipped_benchmarks():
+        sign = _names(path, table, saved)
+    if sign:
+        raise InputError(f"{path} does not hold replies to {benchmark.title}: {sign}. Check `--task`.")
 
 
 def _rotations(saved: TaskData) -> str:
     ids = {int(item.id) for item in saved.items if item.id.isdecimal()}
     rotated = sum(number - ROTATION_STRIDE in ids for number in ids)
-    wrong = saved.benchmark.kind != CIRCULAR and 3 * rotated > len(saved.items)
+    wrong = not saved.benchmark.kind.rotates and 3 * rotated > len(saved.items)
     return "its ids are those of rotated options" if wrong else ""
 
 
 def _names(path: Path, table: Table, saved: TaskData) -> str:
     """What the file's name or its categories say, if that is another benchmark."""
-    ours, column = saved.benchmark, saved.source["layout"]["columns"].get("category")
+    benchmark, column = saved.benchmark, saved.source["layout"]["columns"].get("category")
     cells = {str(row.get(column)) for row in islice(table.rows([column]), _ROWS_SEEN)} if column else set()
     for other in shipped_benchmarks().values():
-        if cells and cells <= set(other.parts) - set(ours.parts):
+        if cells and cells <= set(other.parts) - set(benchmark.parts):
             return f"its categories are those of {other.title}"
-        if _is_named(path, other) and not _is_named(path, ours):
+        if _is_named(path, other) and not _is_named(path, benchmark):
             return f"its name says {other.title}"
     return ""
 

@@ -7,7 +7,10 @@ import json
 import pytest
 from PIL import Image
 
+from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.pack.errors import InputError
+from lmeval_mvlm.pack.settings import Settings
+from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import changed, data_file, listed_rows, load, png, write, yes_no_rows
 from tests.report.making import (
     CODES,
@@ -76,6 +79,17 @@ def test_the_golds_setting_scores_data_as_it_is(tmp_path):
     line, notes = pope(tmp_path, flipped(8), golds="given")
     assert (line["scores"]["de"]["value"], line["gaps"]["de"]["left_out"]) == (pytest.approx(0.92), 8)
     assert "8 faulty rows are in its score and not in its gap" in notes
+
+
+def test_loading_under_one_golds_setting_leaves_the_keys_of_the_other(tmp_path):
+    write(tmp_path / "pope_en.tsv", ENGLISH)
+    other = [base64.b64decode(picture(2000 + n // 2)) for n in range(100)]
+    write(tmp_path / "pope_de.tsv", changed(GERMAN, image=other))
+    loader, task = Loader(str(tmp_path)), parse_task("pope_de")
+    held = loader.load(*task, Settings())
+    given = loader.load(*task, Settings(golds="given"))
+    assert [item.key for item in held.items] == [None] * 100
+    assert [item.key for item in given.items] == [str(row) for row in range(100)]
 
 
 @pytest.mark.parametrize("ids", [range(100), range(500, 600), None])

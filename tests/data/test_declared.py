@@ -5,11 +5,12 @@ import subprocess
 
 import pytest
 
+from lmeval_mvlm.pack.benchmarks import Benchmark, shipped_benchmarks
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, standin
 from tests.data.tables import changed, choice_rows, listed_rows, load, png, write, yes_no_rows
-from tests.report.making import answering, reported
+from tests.report.making import answering, picture, reported
 from tests.report.making import choice_rows as many_rows
 from tests.support import evaluate, mvlm
 
@@ -134,6 +135,8 @@ def test_a_slip_in_a_declared_column_does_not_let_the_usual_one_stand_in(declare
         (THREE_LINES.replace("in_house", "pope"), "pope is taken"),
         (THREE_LINES.replace("in_house", "pope_de"), "pope_de is taken"),
         (THREE_LINES + "metric: acc", "Did you mean 'metrics'"),
+        (THREE_LINES + "parallel: maybe", "Unknown value of parallel"),
+        (THREE_LINES + "version: 1.5", "whole number"),
         (THREE_LINES + "metrics: [f1]", "Unknown metric"),
         (THREE_LINES + "subtasks: {a: [b]}", "pairs of yes/no"),
         (THREE_LINES + "splits: [hard, very_hard]", "would count twice"),
@@ -147,6 +150,49 @@ def test_a_wrong_file_is_named_with_the_cause(declare, text, cause):
     declare(text)
     code, _, said = mvlm("tasks")
     assert (code, "mine.yml" in said, cause in said) == (2, True, True), said
+
+
+@pytest.mark.parametrize(
+    ("line", "paired"), [("parallel: true", True), ("", True), ("parallel: false", False)]
+)
+def test_only_languages_that_are_not_parallel_keep_apart_from_english(declare, tmp_path, line, paired):
+    declare(THREE_LINES.replace("choice", "yes_no") + line)
+    german = yes_no_rows(20, "Gibt es hier ein Ding {}?")
+    german[0]["answer"] = "nein"
+    write(tmp_path / "in_house_en.tsv", yes_no_rows(20))
+    write(tmp_path / "in_house_de.tsv", german)
+
+    data = load("in_house_de", tmp_path)
+    assert data.items[0].gold == ("yes" if paired else "no")
+    assert [item.key for item in data.items] == [str(row) if paired else None for row in range(20)]
+    assert data.source.get("notes") == (["1 golds gave way to the English ones"] if paired else None)
+    code, out, _ = mvlm("check", "--data", tmp_path, "--json")
+    assert [it["kind"] for it in json.loads(out)["in_house_de"]["faults"]] == (
+        ["gold_differs"] if paired else []
+    )
+    assert code == int(paired)
+
+
+def test_a_subset_of_a_languages_own_questions_does_not_follow_equal_ids(declare, tmp_path):
+    declare(THREE_LINES + "parallel: false")
+    german = many_rows(40, question=lambda row: f"Welches ist {row}?", image=lambda row: picture(2000 + row))
+    write(tmp_path / "in_house_de.tsv", german)
+
+    def asked():
+        samples = evaluate(answering(), "in_house_de", str(tmp_path), subset=0.25)["samples"]["in_house_de"]
+        return {sample["doc"]["id"] for sample in samples}
+
+    alone = asked()
+    write(tmp_path / "in_house_en.tsv", many_rows(40))
+    assert len(alone) == 10
+    assert asked() == alone
+
+
+def test_every_version_is_a_whole_number_even_where_a_run_stored_text():
+    for benchmark in shipped_benchmarks().values():
+        declaration = benchmark.to_json()
+        assert type(declaration["version"]) is int
+        assert Benchmark.from_json(declaration | {"version": str(benchmark.version)}).to_json() == declaration
 
 
 def test_parrots_files_as_vlmevalkit_reads_them(hub, tmp_path):

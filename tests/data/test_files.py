@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmeval_mvlm.data import image_files
+from lmeval_mvlm.data import files
 from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.pack.settings import Settings
 from lmeval_mvlm.pack.tasks import parse_task
@@ -224,7 +224,7 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr("lmeval_mvlm.data.rows.MAX_ROWS", 3)
     assert "limit of 3 rows" in rows_refusal(tmp_path, "pope_de", yes_no_rows(4))
     with (tmp_path / "big.png").open("wb") as file:
-        file.truncate(image_files.MAX_IMAGE_BYTES + 1)
+        file.truncate(files.MAX_IMAGE_BYTES + 1)
     assert "limit of 256 MB" in rows_refusal(tmp_path, "pope_de", changed(yes_no_rows(1), image=["big.png"]))
 
 

@@ -11,54 +11,40 @@ from typing import Any
 
 from .. import yaml_files
 from ..errors import InputError, unknown
-from ..kinds import CIRCULAR, KINDS, YES_NO, Kind
+from ..kinds import GOLD_STYLES, KINDS, YES_NO, Kind
 from ..language_id import language_code
 from ..languages import ENGLISH, languages
 from ..text import words
-from ..yaml_files import files_at, mapping, read_yaml, text, texts
 
 PAPER = ("mmbench", "scienceqa", "mme", "pope", "ai2d")
 # Rotation n of question q has the id q + n * ROTATION_STRIDE.
 ROTATION_STRIDE = 1_000_000
 
-# Where one task's rows are: `dataset` with its `config` and `split`, or `file`. `answers` says how golds
-# are written. Unless `in_language`, a config, split or column has to name the task's language.
+# Where one task's rows are to be found: `dataset` with its `config` and `split`, or `file`. `answers` says
+# how golds are written. Unless `in_language`, a config, split or column has to name the task's language.
+# What loading then found is the data's Provenance.
 Source = dict[str, Any]
-
+PLACEHOLDER = "{language}"
 
 # For each role, the names that its column may have, best first.
 ROLES = {
-    "id": "index id question_id",
-    "question": "question text",
-    "hint": "hint",
-    "options": "options choices",
-    "answer": "answer label",
-    "category": "category",
-    "image": "image",
-    "image_name": "image_path image_source image_name file_name",
-    "pair": "question_id",
-    "language": "language lang locale language_code lang_code target_language",
+    "id": ("index", "id", "question_id"),
+    "question": ("question", "text"),
+    "hint": ("hint",),
+    "options": ("options", "choices"),
+    "answer": ("answer", "label"),
+    "category": ("category",),
+    "image": ("image",),
+    "image_name": ("image_path", "image_source", "image_name", "file_name"),
+    "pair": ("question_id",),
+    "language": ("language", "lang", "locale", "language_code", "lang_code", "target_language"),
 }
-
-
-STYLES = ("letter", "index0", "index1", "text")
 
 EXTRA_BENCHMARKS_VARIABLE = "MVLM_BENCHMARKS"
 SUITE, MULTILINGUAL = "mvlm", "multilingual"
 
 _NEEDED = ("name", "kind", "languages")
-_KEYS = (
-    *_NEEDED,
-    "title",
-    "version",
-    "parallel",
-    "metrics",
-    "sources",
-    "columns",
-    "splits",
-    "subtasks",
-    "about",
-)
+_OPTIONAL = ("title", "version", "parallel", "metrics", "sources", "columns", "splits", "subtasks", "about")
 _SOURCE_KEYS = ("dataset", "config", "split", "revision", "file", "answers")
 _FACTS = ("rows", "originals", "one_question_an_image", "formerly", "spellings", "sample", "saved_as")
 _NULLS = ("", "~", "null")
@@ -83,11 +69,12 @@ class Benchmark:
 
     @classmethod
     def from_json(cls, declaration: Mapping[str, Any]) -> "Benchmark":
-        return cls(**{**declaration, "kind": KINDS[declaration["kind"]]})
+        version = int(declaration.get("version", 1))  # 0.2 stored a shipped benchmark's as text
+        return cls(**{**declaration, "kind": KINDS[declaration["kind"]], "version": version})
 
     def to_json(self) -> dict[str, Any]:
         """What results store, so that they open without the benchmark's file."""
-        return {it.name: getattr(self, it.name) for it in fields(self)} | {"kind": self.kind.name}
+        return {key.name: getattr(self, key.name) for key in fields(self)} | {"kind": self.kind.name}
 
     def weight(self, category: str) -> int:
         """A row counts once for each split that its category names."""
@@ -98,6 +85,10 @@ class Benchmark:
         """The splits or subtasks. With any, a row's category enters the score."""
         return [*self.splits, *chain.from_iterable(self.subtasks.values())]
 
+    def splits_in(self, name: str) -> list[str]:
+        """Those that the name of a file, or a cell, mentions."""
+        return [split for split in self.splits if set(words(split)) <= set(words(name))]
+
     def task(self, code: str) -> str:
         return f"{self.name}_{code}"
 
@@ -105,7 +96,7 @@ class Benchmark:
         given = self.sources.get(code, self.sources.get("default"))
         if not given or code not in self.languages:
             return None
-        source = {key: it.replace("{language}", code) for key, it in given.items()}
+        source = {key: value.replace(PLACEHOLDER, code) for key, value in given.items()}
         return source | {"in_language": code in self.sources or source != given}
 
 
@@ -113,11 +104,7 @@ class Benchmark:
 def shipped_benchmarks() -> dict[str, Benchmark]:
     """By name, the paper's first."""
     files = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yml"))}
-    declarations = {name: read_yaml(files[name]) for name in (*PAPER, *files)}
-    return {
-        name: Benchmark.from_json(declared | {"parallel": yaml_files.switch(name, declared["parallel"])})
-        for name, declared in declarations.items()
-    }
+    return {name: _read(files[name]) for name in dict.fromkeys((*PAPER, *files))}
 
 
 def benchmarks() -> Mapping[str, Benchmark]:
@@ -132,62 +119,73 @@ def translations(benchmark: Benchmark) -> list[str]:
 
 @cache
 def _load_all(places: str, language_places: str) -> dict[str, Benchmark]:
-    codes, loaded = tuple(languages()), dict(shipped_benchmarks())
-    for file in files_at(places):
-        with yaml_files.reading(file, "benchmark file") as content:
-            benchmark = _declared(content)
-            suffixes = ["", *(f"_{it}" for it in (*codes, MULTILINGUAL))]
-            taken = {name + suffix for name in (SUITE, *loaded) for suffix in suffixes}
-            for name in taken.intersection(benchmark.name + suffix for suffix in suffixes):
-                raise InputError(f"the name {min(name, benchmark.name, key=len)} is taken. Choose another.")
+    """`language_places` is a key of the cache: it decides which names of tasks are taken."""
+    suffixes = ["", *(f"_{suffix}" for suffix in (*languages(), MULTILINGUAL))]
+    loaded = dict(shipped_benchmarks())
+    for file in yaml_files.files_at(places):
+        benchmark = _read(file)
+        taken = {name + suffix for name in (SUITE, *loaded) for suffix in suffixes}
+        if clashes := taken.intersection(benchmark.name + suffix for suffix in suffixes):
+            raise InputError(
+                f"Cannot use the benchmark file {file}: "
+                f"the name {min(clashes, key=len)} is taken. Choose another."
+            )
         loaded[benchmark.name] = benchmark
     return loaded
 
 
-def _declared(content: Any) -> Benchmark:
-    given = yaml_files.mapping("the file", content, "key", _KEYS)
-    if missing := [key for key in _NEEDED if key not in given]:
-        raise InputError(f"it has no `{missing[0]}`.")
-    name = yaml_files.text("name", given["name"]).lower()
-    if not re.fullmatch("[a-z][a-z0-9_-]{0,63}", name):
-        raise InputError(f"`name` may have only letters, digits, _ and -, as in in_house, not {name!r}.")
-    kind = KINDS.get("_".join(words(yaml_files.text("kind", given["kind"]))))
-    if kind is None:
-        raise unknown("kind", given["kind"], KINDS)
-    codes = list(dict.fromkeys(map(language_code, yaml_files.names("languages", given["languages"]))))
+def _read(file: Path) -> Benchmark:
+    with yaml_files.reading(file, "benchmark file") as content:
+        given = yaml_files.mapping("the file", content, "key", (*_NEEDED, *_OPTIONAL))
+        if missing := [key for key in _NEEDED if key not in given]:
+            raise InputError(f"it has no `{missing[0]}`.")
+        name = yaml_files.text("name", given["name"]).lower()
+        if not re.fullmatch("[a-z][a-z0-9_-]{0,63}", name):
+            raise InputError(f"`name` may have only letters, digits, _ and -, as in in_house, not {name!r}.")
+        kind = KINDS.get("_".join(words(yaml_files.text("kind", given["kind"]))))
+        if kind is None:
+            raise unknown("kind", given["kind"], KINDS)
+        codes = list(dict.fromkeys(map(language_code, yaml_files.names("languages", given["languages"]))))
+        splits, subtasks = _parts(given, kind)
+        return Benchmark(
+            name=name,
+            title=yaml_files.text("title", given.get("title", name)),
+            kind=kind,
+            languages=codes,
+            metrics=_metrics(given, ["score", *subtasks] if subtasks else list(kind.metrics)),
+            version=yaml_files.number("version", given.get("version", "1")),
+            sources=_sources(given.get("sources", {}), codes),
+            columns=column_names("columns", given.get("columns", {}), lists=True),
+            splits=splits,
+            subtasks=subtasks,
+            about=_facts(given.get("about", {})),
+            parallel=yaml_files.switch("parallel", given["parallel"]) if "parallel" in given else None,
+        )
+
+
+def _parts(given: Mapping[str, Any], kind: Kind) -> tuple[list[str], dict[str, list[str]]]:
+    """The splits, and the subtasks by their sum."""
     splits = yaml_files.names("splits", given["splits"]) if "splits" in given else []
     sums = yaml_files.mapping("`subtasks`", given.get("subtasks", {}))
-    subtasks = {key: yaml_files.names(f"subtasks.{key}", it) for key, it in sums.items()}
+    subtasks = {key: yaml_files.names(f"subtasks.{key}", names) for key, names in sums.items()}
     if subtasks and (splits or kind != YES_NO):
         raise InputError("`subtasks` are for pairs of yes/no questions, and do not go with `splits`.")
-    parts = [set(words(it)) for it in chain(splits, *subtasks.values())]
-    if any(a == b or (splits and a <= b) for a, b in permutations(parts, 2)):
+    parts = [set(words(name)) for name in chain(splits, *subtasks.values())]
+    if any(one == other or (splits and one <= other) for one, other in permutations(parts, 2)):
         raise InputError(
             "two splits or subtasks have the same words in their names, and rows would count twice."
         )
-    if splits and kind == CIRCULAR:
+    if splits and kind.rotates:
         raise InputError("`splits` do not go with circles, whose ids must be unique.")
+    metrics = {"score", "unread"}.union(*(known.metrics for known in KINDS.values()))
     for key in sums:
-        if not key.isidentifier() or key in ("score", "unread", *YES_NO.metrics, *CIRCULAR.metrics):
+        if not key.isidentifier() or key in metrics:
             raise InputError(f"`subtasks.{key}` needs a name of one word that no metric has.")
-    return Benchmark(
-        name=name,
-        title=yaml_files.text("title", given.get("title", name)),
-        kind=kind,
-        languages=codes,
-        metrics=_metrics(given, ["score", *subtasks] if subtasks else list(kind.metrics)),
-        version=yaml_files.number("version", given.get("version", "1")),
-        sources=_sources(given.get("sources", {}), codes),
-        columns=column_names("columns", given.get("columns", {}), lists=True),
-        splits=splits,
-        subtasks=subtasks,
-        about=_facts(given.get("about", {})),
-        parallel=yaml_files.switch("parallel", given["parallel"]) if "parallel" in given else None,
-    )
+    return splits, subtasks
 
 
 def _metrics(given: Mapping[str, Any], possible: list[str]) -> list[str]:
-    names = [it.lower() for it in yaml_files.names("metrics", given.get("metrics", possible))]
+    names = [name.lower() for name in yaml_files.names("metrics", given.get("metrics", possible))]
     names = [name for name in dict.fromkeys(names) if name != "unread"] or possible
     for name in names:
         if name not in possible:
@@ -197,20 +195,19 @@ def _metrics(given: Mapping[str, Any], possible: list[str]) -> list[str]:
     return [*names, "unread"]
 
 
-def _sources(content: Any, codes: list[str]) -> dict[str, dict[str, str]]:
+def _sources(content: Any, codes: list[str]) -> dict[str, Source]:
     if isinstance(content, dict) and "dataset" in content:
         content = {"default": content}
+    entries = yaml_files.mapping("`sources`", content, "language in sources", ["default", *codes])
     sources = {}
-    for code, entry in yaml_files.mapping(
-        "`sources`", content, "language in sources", ["default", *codes]
-    ).items():
+    for code, entry in entries.items():
         where = f"sources.{code}"
         given = yaml_files.mapping(f"`{where}`", entry, f"key of {where}", _SOURCE_KEYS)
-        sources[code] = {key: yaml_files.text(f"{where}.{key}", it) for key, it in given.items()}
+        sources[code] = {key: yaml_files.text(f"{where}.{key}", value) for key, value in given.items()}
         if "dataset" not in given:
             raise InputError(f"`{where}` needs a `dataset` on the hub. Files of your own go in `data`.")
-        if given.get("answers", STYLES[0]) not in STYLES:
-            raise unknown(f"value of {where}.answers", given["answers"], STYLES)
+        if "answers" in given and given["answers"] not in GOLD_STYLES:
+            raise unknown(f"value of {where}.answers", given["answers"], GOLD_STYLES)
     return sources
 
 
@@ -226,14 +223,14 @@ def _facts(content: Any) -> dict[str, Any]:
     return facts
 
 
-def column_names(where: str, value: Any, lists: bool = False) -> dict[str, Any]:
-    """Column names by role. Options may have a list and, with `lists`, any role."""
-
-    def column(role: str, given: Any) -> Any:
+def column_names(where: str, content: Any, lists: bool = False) -> dict[str, Any]:
+    """Column names by role. With `lists` any role may have several. Without, options may, and any none."""
+    columns = yaml_files.mapping(f"`{where}`", content, f"role in {where}", ROLES)
+    for role, given in columns.items():
         if isinstance(given, list) and (lists or role == "options"):
-            return texts(f"{where}.{role}", given)
-        return None if given in _NULLS and not lists else text(f"{where}.{role}", given)
-
-    return {
-        role: column(role, it) for role, it in mapping(f"`{where}`", value, f"role in {where}", ROLES).items()
-    }
+            columns[role] = yaml_files.texts(f"{where}.{role}", given)
+        elif given in _NULLS and not lists:
+            columns[role] = None
+        else:
+            columns[role] = yaml_files.text(f"{where}.{role}", given)
+    return columns

@@ -1,16 +1,39 @@
-"""Images that a table names by their path."""
+"""The files of a source, and the images that their tables name by a path."""
 
+import os
 import posixpath
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
+from ..pack.benchmarks import Source
 from ..pack.errors import InputError
+from ..pack.files import Stamp, stamp_of
+from ..pack.task_data import Provenance
 from ..pack.text import shown
+from ..pack.yaml_files import as_tuple
 
 MAX_IMAGE_BYTES = 256 * 2**20
 
-# Turns a path in a cell into a local file, or raises InputError.
-ImageFinder = Callable[[str], Path]
+ImageFinder = Callable[[str], Path]  # turns a path in a cell into a local file, or raises InputError
+Stamps = dict[Path, Stamp]  # of each place where an image was looked for
+
+
+class DataFile(NamedTuple):
+    path: Path
+    name: str  # for messages
+    label: str  # its stem, or its "config/split"
+    find_image: ImageFinder
+
+
+def local_files(source: Source, stamps: Stamps) -> tuple[list[DataFile], Provenance]:
+    names = as_tuple(source.get("file", ()))
+    files = []
+    for name in names:
+        path = Path(name)
+        find_image = in_folders([source.get("images"), path.parent], stamps)
+        files.append(DataFile(path, name, path.stem, find_image))
+    return files, {"kind": "file", "location": os.pathsep.join(names), "revision": None}
 
 
 def read_image(path: str, find: ImageFinder) -> bytes:
@@ -25,24 +48,28 @@ def read_image(path: str, find: ImageFinder) -> bytes:
         raise InputError(f"its image cannot be read: {error}") from None
 
 
-def in_dataset(beside: str, listed: Collection[str], fetch: Callable[..., str]) -> ImageFinder:
+def in_dataset(beside: str, listed: Collection[str], fetch: Callable[[str], Path]) -> ImageFinder:
     """Look for images among a hub dataset's files, from the folder of one of them and from the top."""
 
     def find(path: str) -> Path:
         for candidate in map(posixpath.normpath, (posixpath.join(posixpath.dirname(beside), path), path)):
             if candidate in listed:
-                return Path(fetch(filename=candidate))
+                return fetch(candidate)
         raise InputError(f"its image {shown(path)} is not in the dataset (`images` names an image folder)")
 
     return find
 
 
-def in_folders(*folders: Path | str | None) -> ImageFinder:
+def in_folders(folders: Iterable[Path | str | None], stamps: Stamps) -> ImageFinder:
     """Look for images in these folders and, whatever a path or a link says, nowhere else."""
-    roots = [Path(folder).resolve() for folder in folders if folder]
+    given = [Path(folder) for folder in folders if folder]
+    roots = [folder.resolve() for folder in given]
     where = " or ".join(map(str, roots))
 
     def find(path: str) -> Path:
+        for file in (folder / path for folder in given):
+            if file not in stamps:
+                stamps[file] = stamp_of(file)
         try:
             files = [(root / path).resolve() for root in roots]
             inside = [file for file in files if any(map(file.is_relative_to, roots))]

@@ -1,0 +1,158 @@
+"""Rows that are scored together. All that differs between single rows, circles and pairs is here."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import zip_longest
+from typing import ClassVar
+
+from .benchmarks import ROTATION_STRIDE, Benchmark
+from .items import Item, Items
+from .task_data import Fault, Refuse
+
+
+class Grouping:
+    """Each row stands alone."""
+
+    roles: ClassVar[tuple[str, ...]] = ()  # of columns that only it reads
+    needs: ClassVar[tuple[str, ...]] = ()  # the roles that it cannot do without
+    sample_scene: ClassVar[str] = ""  # of data/sample.py, where the kind's own would not do
+
+    def assign(self, items: Items, pair_cells: Sequence[str], refuse: Refuse) -> None:
+        """Set each item's `group`, `group_size` and `original`. Ids are still the source's own."""
+
+    def identity(self, item: Item) -> Hashable:
+        """What no two rows may share."""
+        return item.id, item.category, item.question, item.options
+
+    def whole_sizes(self, items: Items) -> dict[str, int]:
+        """The rows that a group should have, where the data may lack some that `group_size` leaves out."""
+        return {}
+
+    def run_notes(self, items: Items) -> list[str]:
+        """What a reader of the score must know."""
+        return []
+
+    def check_notes(self, items: Items) -> list[str]:
+        """What `mvlm check` says before a run."""
+        return self.run_notes(items)
+
+    def faults(self, items: Items, file: str) -> list[Fault]:
+        """Groups that the data itself shows to be incomplete."""
+        return []
+
+    def shortened(self, english_row: Item, rows: int, file: str) -> list[Fault]:
+        """The fault of a translation that has only so many `rows` of an English row's group."""
+        return []
+
+
+class Circles(Grouping):
+    """A question is asked once for each rotation of its options."""
+
+    def assign(self, items: Items, pair_cells: Sequence[str], refuse: Refuse) -> None:
+        for item in items:
+            # A translation may mark its ids, as in `de_1000007`.
+            if numbered := item.has_id and re.fullmatch(r"\D*(\d{1,18})\D*", item.id):
+                rotation, question = divmod(int(numbered[1]), ROTATION_STRIDE)
+                item.group, item.original = str(question), rotation == 0
+        rotated = _has_rotations(items)
+        for item in items:
+            if not (rotated and item.group):
+                item.group = item.id
+        if not rotated and _look_rotated(items):
+            for item in items:
+                refuse(item, "circle_ambiguous", "rotation n of q needs id q + n × 1000000")
+        sizes = Counter(item.group for item in items)
+        for item in items:
+            item.group_size = sizes[item.group]
+
+    def identity(self, item: Item) -> Hashable:
+        return item.id  # which says what rotation a row is
+
+    def whole_sizes(self, items: Items) -> dict[str, int]:
+        """One row for each option that moves. "None of these" stays."""
+        if not _has_rotations(items):
+            return {}
+        circles = defaultdict(list)
+        for item in items:
+            circles[item.group].append(item.options)
+        sizes = {}
+        for group, orders in circles.items():
+            if len(orders) == 1:
+                moving = len(orders[0])
+            else:
+                moving = sum(len(set(options)) > 1 for options in zip_longest(*orders))
+            sizes[group] = max(len(orders), moving)
+        return sizes
+
+    def run_notes(self, items: Items) -> list[str]:
+        sizes = self.whole_sizes(items)
+        short = {item.group for item in items if item.group_size < sizes.get(item.group, 0)}
+        if not short:
+            return []
+        return [f"{len(short):,} of {len(sizes):,} circles lack rotations, so circular_acc may be too high"]
+
+    def check_notes(self, items: Items) -> list[str]:
+        if not _has_rotations(items):
+            return ["There are no rotations, so circular_acc will not be a number"]
+        return self.run_notes(items)
+
+    def faults(self, items: Items, file: str) -> list[Fault]:
+        with_original = {item.group for item in items if item.original}
+        without = dict.fromkeys(item.group for item in items if item.group not in with_original)
+        detail = "it has rotations, but no row in the original order"
+        return [Fault("circle_short", file, group, detail) for group in without]
+
+    def shortened(self, english_row: Item, rows: int, file: str) -> list[Fault]:
+        detail = f"it has {rows} rows, and {english_row.group_size} in English"
+        return [Fault("circle_short", file, english_row.group, detail)]
+
+
+def _has_rotations(items: Items) -> bool:
+    return not all(item.original for item in items)
+
+
+def _look_rotated(items: Items) -> bool:
+    """Renumbered rotations would each count as a question. A few may be chance; half the rows are not."""
+    orders = defaultdict(set)
+    for item in items:
+        orders[item.image, item.question, item.hint, tuple(sorted(item.options))].add(item.options)
+    rotations = sum(len(of_question) - 1 for of_question in orders.values())
+    return 2 * rotations >= len(items)
+
+
+class Pairs(Grouping):
+    """Within a subtask, each image has two questions."""
+
+    roles = ("pair",)
+    needs = ("category",)
+    sample_scene = "pairs"
+
+    def assign(self, items: Items, pair_cells: Sequence[str], refuse: Refuse) -> None:
+        """Pair by whichever name makes the most pairs. One that differs on every row says nothing."""
+        image_names = [item.image_name for item in items]
+        digests = [item.image for item in items]
+        ids = [item.id if item.has_id else "" for item in items]
+        groups, most_pairs = [""] * len(items), -1
+        for names in (image_names, pair_cells, digests, ids):
+            proposed = [f"{item.category}/{name}" for item, name in zip(items, names, strict=True)]
+            counts = list(Counter(proposed).values())
+            if all(names) and max(counts) > 1 and counts.count(2) > most_pairs:
+                groups, most_pairs = proposed, counts.count(2)
+        sizes = Counter(groups)
+        for item, group in zip(items, groups, strict=True):
+            item.group, item.group_size = group, 2
+            if group and sizes[group] > 2:
+                refuse(item, "pair_ambiguous", f"{sizes[group]} rows share its image, not 2")
+
+    def faults(self, items: Items, file: str) -> list[Fault]:
+        sizes = Counter(item.group for item in items)
+        alone = [item for item in items if not item.group or sizes[item.group] < item.group_size]
+        detail = "no second question shares its subtask and image"
+        return [Fault("pair_short", file, item.id, detail) for item in alone]
+
+
+def grouping_of(benchmark: Benchmark) -> Grouping:
+    if benchmark.kind.rotates:
+        return Circles()
+    return Pairs() if benchmark.subtasks else Grouping()
