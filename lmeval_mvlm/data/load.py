@@ -16,12 +16,14 @@ from ..pack.task_data import Provenance, TaskData
 from ..pack.tasks import expand, groups, parse_task, tasks
 from ..translate.workbook import read_sheet
 from .align import BesideEnglish, set_clusters, set_own_keys
+from .columns import names_in
 from .files import DataFile, Stamps, local_files
 from .matching import NOT_IN_ENGLISH, UNCHECKED
 from .overlay import TAKEN_FROM_ENGLISH, as_english_is_asked, lay_over, translated_task
-from .rows import read_files
+from .rows import RowReader
 from .sources import TRANSLATION, NoDataError, resolve_source, settle
 from .subset import draw, follow
+from .tables import open_table
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
 
@@ -166,7 +168,7 @@ class Loader:
         english = self.inspect(benchmark, get_language(ENGLISH)) if source.get("text_only") else None
         try:
             files, provenance = self._files(source, benchmark, language)
-            data = read_files(files, provenance, benchmark, language, source)
+            data = _read_files(files, provenance, benchmark, language, source)
             return lay_over(data, english, source) if english else data
         except ValueError as error:
             message = f"{task}: {error}"
@@ -185,6 +187,28 @@ class Loader:
         if isinstance(failure, hub.SILENCE):
             self._no_hub = failure
         return hub.dataset_files(source, benchmark, language, failure, self._stamps)
+
+
+def _read_files(
+    files: list[DataFile],
+    provenance: Provenance,
+    benchmark: Benchmark,
+    language: Language,
+    source: Source,
+) -> TaskData:
+    from_english = ("answer", "image", "category") if source.get("text_only") else ()
+    reader = RowReader(benchmark, language, source, optional=from_english)
+    declared = names_in(benchmark.columns) | names_in(source.get("columns", {}))
+    tables = []
+    for file in files:
+        table = open_table(file.path, file.name, file.label, language, declared)
+        columns = reader.finder.find(table)
+        reader.finder.refuse_oversights(table, columns)
+        reader.add(table, columns, reader.rows(table, columns), file.find_image)
+        tables.append(table)
+    data = reader.finish(provenance)
+    reader.finder.refuse_mixed_files(tables, columns)
+    return data
 
 
 def _advice(given: TaskData, language: Language) -> str:

@@ -17,9 +17,9 @@ from ..pack.languages import Language
 from ..pack.task_data import Fault, Layout, Provenance, TaskData
 from . import cells
 from .columns import ColumnFinder, Columns, names_in
-from .files import DataFile, ImageFinder, read_image
+from .files import ImageFinder, read_image
 from .groups import make_ids_unique
-from .tables import Table, open_table
+from .tables import Table
 
 MAX_ROWS = 2_000_000
 
@@ -31,28 +31,6 @@ _TEXT_READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "hint": (cells.optional, "hint_unreadable"),
     "options": (cells.options, "options_unreadable"),
 }
-
-
-def read_files(
-    files: Iterable[DataFile],
-    provenance: Provenance,
-    benchmark: Benchmark,
-    language: Language,
-    source: Source,
-) -> TaskData:
-    from_english = ("answer", "image", "category") if source.get("text_only") else ()
-    reader = RowReader(benchmark, language, source, optional=from_english)
-    declared = names_in(benchmark.columns) | names_in(source.get("columns", {}))
-    tables = []
-    for file in files:
-        table = open_table(file.path, file.name, file.label, language, declared)
-        columns = reader.finder.find(table)
-        reader.finder.refuse_oversights(table, columns)
-        reader.add(table, columns, reader.rows(table, columns), file.find_image)
-        tables.append(table)
-    data = reader.finish(provenance)
-    reader.finder.refuse_mixed_files(tables, columns)
-    return data
 
 
 class _Pending(NamedTuple):
