@@ -19,15 +19,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from lmeval_mvlm.data.clustering import image_groups
 from lmeval_mvlm.data.subset import draw
 from lmeval_mvlm.pack.items import Item
 from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
 from lmeval_mvlm.pack.metrics import Metric, get_metric
 from lmeval_mvlm.runs.opening import load_one
 from lmeval_mvlm.runs.run import Run
-from lmeval_mvlm.stats.estimates import Rows, estimate, shared_rows
-from lmeval_mvlm.stats.pairs import common_rows
+from lmeval_mvlm.stats.estimates import Rows, common_rows, estimate, paired, scale
 
 SHARES = (0.1, 0.25)
 ENGLISH_RUNS = {
@@ -64,31 +62,35 @@ def real_runs(saved: Path, folder: Path, models: Collection[str]) -> Iterator[tu
 
 def figures_of(run: Run) -> dict[str, tuple[Parts, list[int]]]:
     """Each figure as a sum of scores, with the English row of each of its rows."""
-    english, *others = tasks = list(run.tasks.values())
-    everything = common_rows(tasks)
-    assert all(keys == everything.keys[0] for keys in everything.keys), "the languages' rows are in one order"
-    whole = [replace(Rows.of(task), keys=everything.keys[0]) for task in tasks]
+    english, *others = run.tasks.values()
+    for task in others:
+        assert np.array_equal(task.questions.key_codes, english.questions.key_codes), "rows are in one order"
     every_row = list(range(english.rows))
-    figures = {task.language: ([(1, rows)], every_row) for task, rows in zip(tasks, whole, strict=True)}
+    figures = {task.language: ([(1.0, Rows.of(task))], every_row) for task in (english, *others)}
     if others:
-        figures["mean"] = [(1 / len(others), rows) for rows in whole[1:]], every_row
-        for name, some in (*((f"{it.language} gap", [it]) for it in others), ("gap", others)):
-            found = common_rows([english, *some])
-            first, *rest = shared_rows([english, *some], found)
-            figures[name] = [(-1, first), *((1 / len(rest), rows) for rows in rest)], found.rows[0]
+        figures["mean"] = [(1 / len(others), Rows.of(task)) for task in others], every_row
+        gaps = {f"{task.language} gap": [task] for task in others} | {"gap": others}
+        for name, tasks in gaps.items():
+            common = common_rows([english, *tasks])
+            first, *rest = paired([english, *tasks], common)
+            figures[name] = [(-1, first), *((1 / len(rest), rows) for rows in rest)], common.rows[0].tolist()
     return figures
 
 
 def within(parts: Parts, rows: list[int], chosen: set[int]) -> Parts:
-    places = [place for place, row in enumerate(rows) if row in chosen]
-    return [(factor, it.take(places)) for factor, it in parts]
+    taken = np.isin(rows, list(chosen))
+    return [(factor, part.take(taken)) for factor, part in parts]
 
 
 def scorer(metric: Metric, parts: Parts, rows: list[int]) -> Callable[[np.ndarray], float]:
-    """The figure for a mask of the English rows. Subsets have whole units, so rows are tallied once."""
-    tallies = [(factor, metric.tally(it.outcomes)) for factor, it in parts]
+    """The figure for a mask of the English rows. Subsets have whole groups, so rows are tallied once."""
+    tallies = [(factor, metric.tally(part.outcomes)) for factor, part in parts]
     places = np.array(rows)
-    return lambda chosen: sum(factor * float(metric.formula(chosen[places] @ it)) for factor, it in tallies)
+
+    def figure(chosen: np.ndarray) -> float:
+        return sum(factor * float(metric.formula(chosen[places] @ tally)) for factor, tally in tallies)
+
+    return figure
 
 
 def at_random(items: list[Item], share: float, seed: int) -> set[int]:
@@ -99,19 +101,21 @@ def at_random(items: list[Item], share: float, seed: int) -> set[int]:
 
 def measure(model: str, run: Run, seeds: int, intervals: int) -> None:
     english = next(iter(run.tasks.values()))
-    benchmark, logged = english.benchmark, english.logged.items
-    # Saved replies hold no images, so their names stand for the digests.
-    named = enumerate(zip(logged, image_groups(benchmark, logged, ""), strict=True))
-    items = [replace(item, image=image, position=row) for row, (item, image) in named]
-    metric, scale = get_metric(benchmark, benchmark.metrics[0]), 1 if benchmark.subtasks else 100
+    benchmark = english.benchmark
+    # Saved replies hold no images, so the names in their clusters stand for the digests.
+    items = [
+        replace(item, images=(item.cluster.removeprefix(english.name),), position=row)
+        for row, item in enumerate(english.questions.items)
+    ]
+    metric = get_metric(benchmark, benchmark.metrics[0])
     figures = figures_of(run)
-    scorers = {name: scorer(metric, *it) for name, it in figures.items()}
+    scorers = {name: scorer(metric, *figure) for name, figure in figures.items()}
     truths = {name: score(np.ones(len(items))) for name, score in scorers.items()}
     for share in SHARES:
         errors, bounds, sizes = defaultdict(list), defaultdict(list), []
         for seed in range(seeds):
             drawn = draw(items, benchmark, share, seed), at_random(items, share, seed)
-            masks = [np.bincount(list(it), minlength=len(items)).astype(float) for it in drawn]
+            masks = [np.bincount(list(rows), minlength=len(items)).astype(float) for rows in drawn]
             sizes.append(masks[0].mean())
             for name, truth in truths.items():
                 errors[name].append([scorers[name](mask) - truth for mask in masks])
@@ -121,10 +125,15 @@ def measure(model: str, run: Run, seeds: int, intervals: int) -> None:
         print(f"{model}, {benchmark.title}, {share:.0%}: {min(sizes):.1%} to {max(sizes):.1%} of the rows")
         for name, truth in truths.items():
             # Random images may miss a subtask altogether, and then give no score.
-            ours, plain = np.nanmean(np.abs(errors[name]), axis=0)
+            error, at_random_error = np.nanmean(np.abs(errors[name]), axis=0)
             reach, held = np.mean(bounds[name], axis=0)
-            numbers = truth, ours, plain, np.mean(errors[name], axis=0)[0], reach
-            print(f"  {name:<8}", *(f"{scale * it:9.2f}" for it in numbers), f"{held:9.1%}", flush=True)
+            numbers = truth, error, at_random_error, np.mean(errors[name], axis=0)[0], reach
+            print(
+                f"  {name:<8}",
+                *(f"{scale(benchmark) * number:9.2f}" for number in numbers),
+                f"{held:9.1%}",
+                flush=True,
+            )
 
 
 def main() -> None:
@@ -135,9 +144,8 @@ def main() -> None:
     parser.add_argument("--intervals", type=int, default=300, help="how many of the seeds get an interval")
     options = parser.parse_args()
     print("Errors are mean absolute ones, in points; the interval is its half width.")
-    print(
-        " " * 10, *(f"{it:>9}" for it in ("full run", "error", "at random", "bias", "interval", "coverage"))
-    )
+    headings = ("full run", "error", "at random", "bias", "interval", "coverage")
+    print(" " * 10, *(f"{heading:>9}" for heading in headings))
     with TemporaryDirectory() as folder:
         for model, run in real_runs(options.saved, Path(folder), options.models):
             measure(model, run, options.seeds, options.intervals)
