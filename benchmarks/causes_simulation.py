@@ -12,18 +12,23 @@ from collections import Counter
 from dataclasses import replace
 from functools import cache
 from itertools import cycle, islice, product
-from pathlib import Path
 
 import numpy as np
 
 from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
-from lmeval_mvlm.pack.items import CUT_OFF, FINISHED, LETTERS, NO, REFUSED, YES, Item
+from lmeval_mvlm.pack.items import CUT_OFF, FINISHED, LETTERS, NO, REFUSED, UNREAD, YES, Item
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES, languages
-from lmeval_mvlm.pack.metrics import Outcome, get_metric
-from lmeval_mvlm.runs.run import HEADLINE_READER, Log, Run, TaskRun
+from lmeval_mvlm.pack.metrics import get_metric
+from lmeval_mvlm.runs.run import TaskRun
+from lmeval_mvlm.runs.table import Questions
 from lmeval_mvlm.stats.causes import NO_CAUSE, Cause, explain
-from lmeval_mvlm.stats.estimates import difference
-from lmeval_mvlm.stats.pairs import common_rows
+from lmeval_mvlm.stats.estimates import common_rows, difference
+from lmeval_mvlm.stats.lines import Line
+
+if __package__:
+    from .statistics_simulation import PAIRED, as_run, simulated_task
+else:
+    from statistics_simulation import PAIRED, as_run, simulated_task
 
 SHAPES = ("pope", "mme", "mmbench", "scienceqa")
 # No gap; then some right answers turn wrong, some answers are guesses, and whole images are misunderstood.
@@ -45,9 +50,10 @@ def questions(shape: str, images: int) -> list[Item]:
         in_unit = shape in ("mme", "mmbench")
         for turn in range(rows):
             item = Item(str(len(items)), True, len(items), f"Pick {turn + 1}", options=options)
-            item.gold = LETTERS[(first + turn) % len(options)] if options else (YES, NO)[turn % 2]
+            item.golds = (LETTERS[(first + turn) % len(options)] if options else (YES, NO)[turn % 2],)
             item.category = categories[(turn // 2 if benchmark.splits else image) % len(categories)]
-            item.image, item.original = f"image {image}", shape != "mmbench" or turn == 0
+            item.images, item.original = (f"image {image}",), shape != "mmbench" or turn == 0
+            item.key, item.cluster = item.id, item.image
             item.group, item.group_size = (str(image), rows) if in_unit else ("", 1)
             items.append(item)
     return items
@@ -113,7 +119,7 @@ class Trial:
         flags = zip(marked("refused", 0.002), marked("cut_off", 0.01), strict=True)
         endings = [REFUSED if refused else CUT_OFF if cut else FINISHED for refused, cut in flags]
         readings = [
-            None if unread or ending != FINISHED else self.names[answer]
+            UNREAD if unread or ending != FINISHED else self.names[answer]
             for answer, unread, ending in zip(answers.tolist(), marked("unread", 0.02), endings, strict=True)
         ]
         items = self.items
@@ -121,21 +127,18 @@ class Trial:
             versions = translated(self.key, False), translated(self.key, True)
             items = [versions[faulty][row] for row, faulty in enumerate(marked("faulty", 0.03))]
         replies = [IN_ENGLISH if foreign else "" for foreign in marked("other_language", 0.05)]
-        outcomes = [Outcome.of(self.benchmark, *it) for it in zip(items, readings, strict=True)]
-        log = Log(items, replies, [""] * count, {HEADLINE_READER: outcomes}, endings)
-        return TaskRun(self.benchmark, code, {}, "1", None, None, False, {}, {}, count, count, log)
+        columns = Questions.of(self.benchmark.task(code), PAIRED, items)
+        return simulated_task(self.benchmark.name, code, columns, readings, replies, endings)
 
     def causes(self, scenarios: dict[str, str]) -> dict[str, list[Cause]]:
         """What the report would say of each language."""
         english = self.task(ENGLISH, "no gap")
         tasks = [self.task(code, scenario) for code, scenario in scenarios.items()]
-        every = {task.name: task for task in (english, *tasks)}
-        run = Run("", "", "", (Path(),), "", None, None, None, None, None, False, None, every)
-        name, found = self.benchmark.metrics[0], {}
-        for task in tasks:
-            gap = difference(get_metric(self.benchmark, name), [english, task], common_rows([english, task]))
-            found[task.language] = explain(run, task, name, gap)
-        return found
+        name = self.benchmark.metrics[0]
+        metric, pairs = get_metric(self.benchmark, name), {task.language: [english, task] for task in tasks}
+        gaps = {code: difference(metric, pair, common_rows(pair)) for code, pair in pairs.items()}
+        found = explain(as_run("", [english, *tasks]), Line(self.benchmark, name, {}, gaps))
+        return {code: found.get(code, []) for code in scenarios}
 
 
 def false_alarms(codes: list[str], trials: int, images: int) -> tuple[Counter, int]:

@@ -108,12 +108,13 @@ def measure(data: Path, out: Path) -> str:
 
     from lmeval_mvlm.backends.model import Model
     from lmeval_mvlm.data.load import Loader
+    from lmeval_mvlm.pack.settings import Settings
     from lmeval_mvlm.runs.choose import Backend
-    from lmeval_mvlm.runs.evaluate import Exam, run_evaluation
+    from lmeval_mvlm.runs.evaluate import Plan, run_model
 
     model = Model(IdleEngine, out / "replies")
     loader = Loader(str(data))
-    run_evaluation(Backend("idle", "idle", {}, model), Exam("mvlm", loader, {"data": data}), out)
+    run_model(Backend("idle", "idle", {}, model), Plan("mvlm", loader, Settings(str(data))), out)
     rows = model.info()["replies"]
     wall, cpu, peak = time.perf_counter() - start, time.process_time(), peak_gigabytes()
     from lmeval_mvlm.report import report_runs

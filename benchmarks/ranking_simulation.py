@@ -15,8 +15,8 @@ import numpy as np
 
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 from lmeval_mvlm.pack.metrics import get_metric
-from lmeval_mvlm.stats.estimates import Figure, tallying_once
-from lmeval_mvlm.stats.ranking import Contest, Entries, Standing, standings
+from lmeval_mvlm.stats.estimates import Figure
+from lmeval_mvlm.stats.ranking import Contest, Standing, contest_of, standings
 
 if __package__:
     from .statistics_simulation import BENCHMARKS, SUITE, Design, mme, per_image
@@ -35,7 +35,8 @@ SHAPES = {
 
 def contest(random: np.random.Generator, design: Design, codes: Sequence[str], equals: int) -> Contest:
     """Some equal checkpoints, and last the one that has lost."""
-    benchmark, rows, entries = BENCHMARKS[design.benchmark], len(design.items), Entries()
+    benchmark, rows, entrants = BENCHMARKS[design.benchmark], len(design.items), {}
+    metric = get_metric(benchmark, benchmark.metrics[0])
     ease = per_image(random, design, 0.8, 0.3)
     base = random.random(rows) < ease
     for place in range(equals + 1):
@@ -43,10 +44,9 @@ def contest(random: np.random.Generator, design: Design, codes: Sequence[str], e
         anew, luck = per_image(random, design, 0.2, 0.3), random.random(rows) < ease
         kept = random.random(rows) >= LOST * (place == equals)
         tasks = [design.task(code, np.where(random.random(rows) < anew, luck, base) & kept) for code in codes]
-        metric = tallying_once(get_metric(benchmark, benchmark.metrics[0]))
-        value = fmean(metric(task.outcomes) for task in tasks)
-        entries.add("", place, Figure(value, value, value), metric, tasks)
-    return entries.contests[""]
+        value = fmean(metric.score(task.outcomes) for task in tasks)
+        entrants[place] = Figure(value, value, value), tasks
+    return contest_of(metric, entrants)
 
 
 def rates(

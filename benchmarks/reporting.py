@@ -21,6 +21,8 @@ from pathlib import Path
 
 from overhead import in_new_process, write_data
 
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
 MUSING = "Let me look at the picture closely and weigh each possibility in turn before I decide. "
 
 
@@ -40,7 +42,7 @@ def write_run(data: Path, out: Path, skill: float) -> None:
     from lm_eval.models.dummy import DummyLM
 
     from lmeval_mvlm.harness.discovery import task_manager
-    from lmeval_mvlm.runs.saving import save_run
+    from tests.support import save_run
 
     class Scripted(DummyLM):
         MULTIMODAL = True

@@ -17,14 +17,16 @@ import numpy as np
 from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import NO, YES, Item
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
-from lmeval_mvlm.pack.metrics import Outcome, get_metric
-from lmeval_mvlm.runs.run import HEADLINE_READER, Log, Run, TaskRun
+from lmeval_mvlm.pack.metrics import get_metric, texts
+from lmeval_mvlm.runs.run import HEADLINE_READER, Run, TaskRun
+from lmeval_mvlm.runs.spec import RunSpec, TaskSpec
+from lmeval_mvlm.runs.table import Keys, Questions, Table
 from lmeval_mvlm.stats.compare import compare_runs
-from lmeval_mvlm.stats.estimates import Figure, difference, estimate, keyed_rows, score
-from lmeval_mvlm.stats.pairs import common_rows
+from lmeval_mvlm.stats.estimates import Figure, Rows, common_rows, difference, estimate, score
 
 BENCHMARKS = shipped_benchmarks()
 MME_IMAGES = (30, 30, 30, 30, 147, 170, 200, 200, 200, 20, 70, 20, 20, 20)
+PAIRED = Keys("english", "id")
 FIGURES = ("score", "gap", "mean", "gap of the mean")
 
 
@@ -42,7 +44,7 @@ class Design:
 
     @cached_property
     def items(self) -> list[Item]:
-        in_units = self.benchmark in ("mme", "mmbench")
+        in_groups = self.benchmark in ("mme", "mmbench")
         places = [(image, turn) for image, count in enumerate(self.questions) for turn in range(count)]
         return [
             Item(
@@ -52,43 +54,43 @@ class Design:
                 question="",
                 hint="",
                 options=(),
-                gold=(YES, NO)[turn % 2],
+                golds=((YES, NO)[turn % 2],),
                 category=self.subtasks[image] if self.subtasks else "",
-                image=f"image {image}",
-                image_name="",
-                unit=str(image) if in_units else "",
-                unit_size=self.questions[image] if in_units else 1,
+                images=(f"image {image}",),
+                key=str(row),
+                cluster=f"image {image}",
+                group=str(image) if in_groups else "",
+                group_size=self.questions[image] if in_groups else 1,
                 original=self.benchmark != "mmbench" or turn == 0,
             )
             for row, (image, turn) in enumerate(places)
         ]
 
     @cached_property
-    def wrong_and_right(self) -> list[tuple[Outcome, ...]]:
-        benchmark, other = BENCHMARKS[self.benchmark], {YES: NO, NO: YES}
-        return [
-            tuple(Outcome.of(benchmark, item, reading) for reading in (other[item.gold], item.gold))
-            for item in self.items
-        ]
+    def columns(self) -> Questions:
+        return Questions.of(self.benchmark, PAIRED, self.items)
 
     def task(self, language: str, right: np.ndarray) -> TaskRun:
-        outcomes = [either[it] for either, it in zip(self.wrong_and_right, right.tolist(), strict=True)]
-        blank = [""] * len(outcomes)
-        benchmark = BENCHMARKS[self.benchmark]
-        return TaskRun(
-            benchmark=benchmark,
-            language=language,
-            results={f"{benchmark.metrics[0]},{HEADLINE_READER}": 0.0},  # only shows that it is a number
-            version="1",
-            data=None,
-            prompt="native",
-            sample=False,
-            source={"rows": len(outcomes)},
-            decoding={"do_sample": False},
-            rows=len(outcomes),
-            all_rows=len(outcomes),
-            log=Log(self.items, blank, blank, {HEADLINE_READER: outcomes}),
-        )
+        says_yes = (self.columns.unanswered.gold == YES) == right
+        return simulated_task(self.benchmark, language, self.columns, np.where(says_yes, YES, NO).tolist())
+
+
+def simulated_task(
+    name: str,
+    language: str,
+    questions: Questions,
+    readings: Sequence[str],
+    replies: Sequence[str] = (),
+    endings: Sequence[str] = (),
+) -> TaskRun:
+    benchmark, rows = BENCHMARKS[name], len(questions)
+    blank = ("",) * rows
+    spec = TaskSpec(benchmark, language, "1", None, {"rows": rows}, False, "native", {"do_sample": False})
+    table = Table(
+        questions, blank, texts(endings or blank), {HEADLINE_READER: texts(readings)}, lambda: replies
+    )
+    results = {f"{benchmark.metrics[0]},{HEADLINE_READER}": 0.0}  # only shows that it is a number
+    return TaskRun(spec, results, rows, rows, table)
 
 
 def mme(images: Sequence[int] = MME_IMAGES) -> Design:
@@ -132,15 +134,16 @@ def coverage(
 ) -> list[float]:
     """For each of `figures`, the share of trials in which the interval holds the truth."""
     random = np.random.default_rng(1)
-    metric = get_metric(BENCHMARKS[design.benchmark], BENCHMARKS[design.benchmark].metrics[0])
+    name = BENCHMARKS[design.benchmark].metrics[0]
+    metric = get_metric(BENCHMARKS[design.benchmark], name)
     first = five_languages(random, design, accuracy)
-    two, four, five = common_rows(first[:2]), common_rows(first[1:]), common_rows(first)
+    two, five = common_rows(first[:2]), common_rows(first)
 
     def measure(figure: str, tasks: list[TaskRun]) -> Figure:
         if figure == "score":
-            return score(tasks[0], metric, np.nan)
+            return score(tasks[0], name)
         if figure == "mean":
-            return estimate(metric, [(0.25, rows) for rows in keyed_rows(tasks[1:], four)])
+            return estimate(metric, [(0.25, Rows.of(task)) for task in tasks[1:]])
         return difference(metric, tasks[:2], two) if figure == "gap" else difference(metric, tasks, five)
 
     draws = (five_languages(random, design, accuracy) for _ in range(trials))
@@ -163,7 +166,8 @@ def two_models(
 
 def as_run(name: str, tasks: Sequence[TaskRun]) -> Run:
     by_name = {task.name: task for task in tasks}
-    return Run(name, name, "", (Path(name),), "simulated", None, None, 0, None, None, False, None, by_name)
+    spec = RunSpec(name, "simulated", {task.name: task.spec for task in tasks})
+    return Run(spec, name, "", (Path(name),), by_name)
 
 
 def verdicts(

@@ -34,7 +34,7 @@ from .report.items import COLUMNS, item_rows
 from .report.sections import summary_document
 from .report.text import markdown
 from .runs.choose import choose_backend
-from .runs.evaluate import Exam, Published, free_models, run_evaluation
+from .runs.evaluate import Plan, free_models, run_model
 from .runs.opening import load_runs
 from .runs.run import Run
 from .stats.estimates import Figure
@@ -120,7 +120,7 @@ def _score_rows(block: Block) -> Iterator[dict[str, Any]]:
 
 
 def _whose(run: Run) -> dict[str, Any]:
-    task = next(iter(run.tasks.values()))  # a run's tasks have the same settings
+    task = next(iter(run.spec.tasks.values()))  # a run's tasks have the same settings
     return {"model": run.label, "step": run.step, "subset": float(task.subset or 1), "blind": task.blind}
 
 
@@ -151,9 +151,9 @@ def evaluate(
     """
     refuse_slips(model_args, evaluate)
     settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
-    exam = set_exam(tasks, settings, limit, max_new_tokens)
+    plan = make_plan(tasks, settings, limit, max_new_tokens)
     model_args |= {} if processor is None else {"processor": processor}
-    return examine(model, exam, model_args, run_folder(out), name, step, engine, distributed)
+    return evaluate_plan(model, plan, model_args, run_folder(out), name, step, engine, distributed)
 
 
 def refuse_slips(model_args: Mapping[str, Any], call: Callable[..., object]) -> None:
@@ -165,9 +165,9 @@ def refuse_slips(model_args: Mapping[str, Any], call: Callable[..., object]) -> 
             raise unknown("argument", keyword, near)
 
 
-def set_exam(
+def make_plan(
     tasks: str | Sequence[str], given: Mapping[str, Any], limit: int | None, max_new_tokens: int | None
-) -> Exam:
+) -> Plan:
     try:
         names = tasks if isinstance(tasks, str) else ",".join(tasks)
     except TypeError:
@@ -175,7 +175,7 @@ def set_exam(
             f'`tasks` is a name or a list of names, such as ["pope", "mme_de"], not {tasks!r}.'
         ) from None
     settings = read_settings(given)
-    return Exam(names, loader_for(settings.data, names), settings, limit, max_new_tokens)
+    return Plan(names, loader_for(settings.data, names), settings, limit, max_new_tokens)
 
 
 def run_folder(out: str | Path | None) -> Path | None:
@@ -185,9 +185,9 @@ def run_folder(out: str | Path | None) -> Path | None:
     return folder
 
 
-def examine(
+def evaluate_plan(
     model: Any,
-    exam: Exam,
+    plan: Plan,
     model_args: Mapping[str, Any],
     out: Path | None,
     name: str | None,
@@ -195,12 +195,6 @@ def examine(
     engine: str | None = None,
     distributed: bool = False,
 ) -> Results:
-    runs: list[Run] = []
-
-    def read(published: Published) -> None:
-        # Whole, because the folder may not last.
-        runs.extend(load_runs([published.results_file], room=math.inf))
-
     with ExitStack() as stack:
         stack.enter_context(_same_random_numbers_after())
         ranks = stack.enter_context(in_callers_program(distributed))
@@ -212,7 +206,9 @@ def examine(
             backend = replace(backend, model_name=str(name))
         if step is not None:
             backend = backend.at_step(whole_number("step", step, least=0, most=10**15))
-        run_evaluation(backend, exam, folder, read)
+        file = run_model(backend, plan, folder)
+        # With all its replies, because the folder may not last.
+        runs = load_runs([file], room=math.inf) if file else []
         results = Results(ranks.from_first(lambda: runs))
     if "pretrained" in backend.arguments:
         del backend

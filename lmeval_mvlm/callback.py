@@ -11,7 +11,7 @@ from typing import Any
 
 from transformers import Trainer, TrainerCallback
 
-from .api import Results, examine, refuse_slips, run_folder, set_exam
+from .api import Results, evaluate_plan, make_plan, refuse_slips, run_folder
 from .backends.arguments import whole_number
 from .backends.choose import memory_model
 from .backends.distributed import in_callers_program
@@ -52,10 +52,10 @@ class MvlmCallback(TrainerCallback):
     ) -> None:
         refuse_slips(model_args, MvlmCallback)
         settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
-        self._set_exam = partial(set_exam, tasks, settings, limit, max_new_tokens)
-        self._exam = self._set_exam()
+        self._make_plan = partial(make_plan, tasks, settings, limit, max_new_tokens)
+        self._plan = self._make_plan()
         self._every = None if every is None else whole_number("every", every, most=10**15)
-        self._prefix = _EVAL + (prefix or ("mvlm_blind" if self._exam.settings.blind else "mvlm"))
+        self._prefix = _EVAL + (prefix or ("mvlm_blind" if self._plan.settings.blind else "mvlm"))
         self._processor, self._model_args = processor, model_args
         self._at_start, self._out = at_start, run_folder(out)
         self._step: int | None = None  # of this training, whose figures these are
@@ -64,7 +64,7 @@ class MvlmCallback(TrainerCallback):
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         trainer, self._step = _trainer_of(state), None
-        self._exam = self._set_exam()  # every step is asked the data as it is now
+        self._plan = self._make_plan()  # every step is asked the data as it is now
         if trainer.is_fsdp_enabled or trainer.is_fsdp_xla_enabled:
             raise InputError(SHARDED)
         if trainer.get_cp_size() * trainer.get_sp_size() > 1:
@@ -80,7 +80,7 @@ class MvlmCallback(TrainerCallback):
             # What is wrong with the model, the processor or the data must not wait for hours of training.
             with in_callers_program(together=False):
                 memory_model(trainer.model, **self._arguments(trainer)).info()
-                self._exam.load()
+                self._plan.load()
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         step = state.global_step
@@ -118,9 +118,11 @@ class MvlmCallback(TrainerCallback):
         # After training, the weights may be those of the best step and not of the last.
         out = self._out if trainer.is_in_train else None
         arguments, together = self._arguments(trainer), trainer.args.world_size > 1
-        self.latest = examine(trainer.model, self._exam, arguments, out, name, step, distributed=together)
+        self.latest = evaluate_plan(
+            trainer.model, self._plan, arguments, out, name, step, distributed=together
+        )
         self._step, self._figures = step, flat_figures(self.latest.summary.blocks[0], self._prefix)
-        if share := self._exam.settings.subset:
+        if share := self._plan.settings.subset:
             self._figures[f"{self._prefix}_subset"] = share
         if self._decides_best(trainer) and _best_metric(trainer.args) not in self._figures:
             raise unknown("`metric_for_best_model`", _best_metric(trainer.args), self._figures)

@@ -1,6 +1,9 @@
 import io
+import json
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from datetime import datetime
+from importlib.metadata import version
 from unittest.mock import patch
 
 import pytest
@@ -11,7 +14,7 @@ from lmeval_mvlm.cli import main
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.benchmarks import PAPER, shipped_benchmarks
 from lmeval_mvlm.pack.images import Spool
-from lmeval_mvlm.runs.saving import save_run
+from lmeval_mvlm.runs.folder import home_of
 
 BENCHMARKS = {name: shipped_benchmarks()[name] for name in PAPER}
 CODES = ("en", "de", "es", "fr", "it")
@@ -46,10 +49,27 @@ def evaluate(model, tasks, data="sample", prompt=None, golds=None, output=None, 
     settings = {key: options.pop(key) for key in ("subset", "blind") if key in options}
     manager = task_manager({"data": data, "prompt": prompt, "golds": golds} | settings)
     tasks = [tasks] if isinstance(tasks, str) else list(tasks)
-    results = simple_evaluate(model, tasks=tasks, task_manager=manager, torch_random_seed=None, **options)
+    # It would run pip to describe the machine, which takes longer than most tests.
+    with patch(
+        "lm_eval.evaluator.add_env_info", lambda results: results.update(lm_eval_version=version("lm_eval"))
+    ):
+        results = simple_evaluate(model, tasks=tasks, task_manager=manager, torch_random_seed=None, **options)
     if output:
         save_run(results, output, name)
     return results
+
+
+def save_run(results, folder, name):
+    """Write what `simple_evaluate` returned as lm-eval's command does, which takes far longer over it."""
+    home, date = home_of(folder, name), datetime.now().isoformat(timespec="microseconds").replace(":", "-")
+    home.mkdir(parents=True, exist_ok=True)
+    for task, samples in results["samples"].items():
+        with (home / f"samples_{task}_{date}.jsonl").open("w", encoding="utf-8") as log:
+            for sample in samples:
+                arguments = {f"arg_{place}": value for place, value in enumerate(sample["arguments"][0])}
+                log.write(json.dumps(sample | {"arguments": {"gen_args_0": arguments}}, default=str) + "\n")
+    summary = {key: value for key, value in results.items() if key != "samples"} | {"model_name": name}
+    (home / f"results_{date}.json").write_text(json.dumps(summary, default=str), encoding="utf-8")
 
 
 def mvlm(*arguments):

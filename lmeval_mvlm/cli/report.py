@@ -60,7 +60,7 @@ def report(
     for file in out or ():
         check_destination(file, runs)
     moved = Loader(read_settings({"data": data}).data, download) if data else None
-    summary = summarise(load_runs(runs, reader=reader), reader, names_in(mean))
+    summary = summarise(load_runs(runs), reader, names_in(mean))
     if as_json:
         typer.echo(summary_json(summary), nl=False)
     else:

@@ -1,7 +1,6 @@
 """`mvlm run`"""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -94,8 +93,8 @@ def run(
     from ..pack.settings import read_settings
     from ..report import report_runs
     from ..runs.choose import choose_backend
-    from ..runs.evaluate import Exam, run_and_report
-    from ..runs.folder import mark_unfinished
+    from ..runs.evaluate import Plan, run_models
+    from ..runs.folder import mark_unfinished, shown_after_run
     from .options import resumable
 
     out = out.expanduser()
@@ -104,7 +103,7 @@ def run(
     settings = read_settings(
         {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
     )
-    exam = Exam(",".join(tasks or [SUITE]), Loader(settings.data), settings, limit, max_new_tokens)
+    plan = Plan(",".join(tasks or [SUITE]), Loader(settings.data), settings, limit, max_new_tokens)
     options = {
         "base_url": base_url,
         "concurrency": concurrency,
@@ -115,7 +114,8 @@ def run(
     further = read_model_arguments(",".join(model_args or ()))
     backends = [choose_backend(model, options, further, out, engine) for model in dict.fromkeys(models)]
     with resumable(out):
-        run_and_report(backends, exam, out, partial(report_runs, loader=exam.loader))
+        if files := run_models(backends, plan, out):
+            report_runs(*shown_after_run(files, settings), plan.loader)
 
 
 def _refuse_tasks_among(models: list[str]) -> None:

@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from collections import defaultdict
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -45,24 +46,24 @@ def score(
     """
     from ..pack.settings import read_settings
     from ..pack.text import listed
-    from ..runs.saving import all_or_no_runs
+    from ..runs.saving import saving_to
     from ..saved.files import saved_files
-    from ..saved.scoring import score_files
-    from ..stats.saved_notes import saved_notes
+    from ..saved.scoring import notes_on, score_files, stays
 
     settings = read_settings({"data": data, "golds": golds, "subset": 1, "blind": False})
     models, unnamed = saved_files(places, task and task.strip().lower(), name, out)
     scores: dict[str, Scores] = {}
     replies: dict[str, int] = {}
     notes: dict[str, list[str]] = defaultdict(list)
-    with all_or_no_runs(out) as save:
+    with saving_to(out) if out else nullcontext() as writer:
         for model, files in models.items():
-            for results in score_files(files, settings):
-                save(results, model)
-                for scored, figures in results["results"].items():
-                    label = f"{model}/{scored}" if len(models) > 1 else scored
-                    scores[label], replies[label] = figures, results["n-samples"][scored]["effective"]
-                    for note in saved_notes(scored, results):
+            for about_run, tasks in score_files(files, settings):
+                if writer:
+                    writer.add(model, about_run, tasks, stays)
+                for scored in tasks:
+                    label = f"{model}/{scored.name}" if len(models) > 1 else scored.name
+                    scores[label], replies[label] = scored.scores, len(scored.samples)
+                    for note in notes_on(scored):
                         notes[note].append(label)
     if as_json:
         print(json.dumps({label: _without_nan(figures) for label, figures in scores.items()}))

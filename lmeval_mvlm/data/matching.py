@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..pack.benchmarks import Benchmark
 from ..pack.items import Item, Items
-from ..pack.kinds import YES_NO, Kind
+from ..pack.kinds import Kind
 from ..pack.languages import Language
 from ..pack.task_data import Fault
 from ..pack.text import count_words, words
@@ -184,7 +184,7 @@ def exact_match(
     return max(matches, key=lambda match: (match.pairing.agreeing, len(match.pairing.partners)))
 
 
-def is_copy(items: Items, english: Items, language: Language, kind: Kind = YES_NO) -> bool:
+def is_copy(items: Items, english: Items, language: Language, kind: Kind) -> bool:
     """Questions such as "2 + 2?" are the same in any language, so most must have words."""
     originals = {words(kind.bare_question(text, language)) for text in {item.question for item in english}}
     wordy = 0

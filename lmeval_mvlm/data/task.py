@@ -11,8 +11,6 @@ from ..pack.tasks import parse_task
 from .groups import asking_order
 from .load import Loader
 
-MAX_NEW_TOKENS = 1024
-
 
 class Task:
     def __init__(self, name: str, loader: Loader, settings: Settings) -> None:
@@ -55,7 +53,7 @@ class Task:
     def pictures(self, item: Item) -> tuple[Picture, ...]:
         return () if self.settings.blind else tuple(self._data.pictures[digest] for digest in item.images)
 
-    def docs(self) -> list[dict[str, Any]]:
+    def docs(self, limit: int | None = None) -> list[dict[str, Any]]:
         """lm-eval's docs. Each has all that is needed to score its line of a sample log on its own."""
         about: dict[str, Any] = {"benchmark": self.benchmark.name, "language": self.language.code}
         about |= {
@@ -63,4 +61,4 @@ class Task:
         }
         if self._own_prompt and self._own_prompt.asks_yes_or_no:
             about["frame"] = ENGLISH_PROMPT
-        return [item.to_doc() | about for item in self.items]
+        return [item.to_doc() | about for item in self.items[:limit]]

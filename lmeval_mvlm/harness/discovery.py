@@ -4,7 +4,7 @@ import inspect
 import logging
 import re
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from functools import cache, partial, wraps
 from pathlib import Path
@@ -15,7 +15,6 @@ from ..backends.request import RunError
 from ..pack.benchmarks import benchmarks
 from ..pack.errors import InputError
 from ..pack.languages import languages
-from ..pack.tasks import groups, tasks
 from .task_files import HEADER, task_files, write_files
 
 if TYPE_CHECKING:
@@ -27,15 +26,12 @@ _MODELS = {"mvlm-hf": "lmeval_mvlm.backends.lm:HuggingFaceLM", "mvlm-api": "lmev
 LOADERS = ContextVar[dict[str | None, "Loader"]]("loaders")
 
 
-def task_manager(metadata: Mapping[str, Any], names: Collection[str] = ()) -> Any:
-    """A task manager with our tasks alone, which saves the seconds that lm-eval takes to index its own.
-
-    Given the `names` that will be loaded, it indexes only those and their members.
-    """
+def task_manager(metadata: Mapping[str, Any]) -> Any:
+    """A task manager with our tasks alone, which saves the seconds that lm-eval takes to index its own."""
     from lm_eval.tasks import TaskManager
 
     add_tasks()
-    return TaskManager(include_path=_task_folder(names), include_defaults=False, metadata=dict(metadata))
+    return TaskManager(include_path=_task_folder(), include_defaults=False, metadata=dict(metadata))
 
 
 def add_tasks() -> None:
@@ -96,16 +92,9 @@ def _without_traceback(
         excepthook(kind, error, trace)
 
 
-def _task_folder(names: Collection[str] = ()) -> str:
-    """A folder with the files of these tasks or of all, the user's own benchmarks and languages too."""
-    files = task_files(benchmarks(), languages())
-    if names:
-        members, needed = groups(), list(names)
-        for name in needed:
-            needed += members.get(name, ())
-        unused = {*tasks(), *members}.difference(needed)
-        files = {path: text for path, text in files.items() if Path(path).stem not in unused}
-    return _temporary_folder(tuple(files.items())).name
+def _task_folder() -> str:
+    """A folder with the files of all tasks, the user's own benchmarks and languages too."""
+    return _temporary_folder(tuple(task_files(benchmarks(), languages()).items())).name
 
 
 @cache

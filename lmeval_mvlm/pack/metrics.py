@@ -1,7 +1,8 @@
 """The scores, as formulas over totals of per-row tallies, so that a bootstrap can resample the rows."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,40 +12,99 @@ from .benchmarks import Benchmark
 from .items import NO_READER, UNREAD, YES, Item
 
 Floats = NDArray[np.float64]
-Tally = Callable[[Sequence["Outcome"]], Floats]  # a row of counts for each outcome
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+
+NO_GROUP = -1
 
 
 class Outcome(NamedTuple):
-    """All that a metric may know of a row. It never sees the reply."""
+    """One row of `Outcomes`, as lm-eval hands it to an aggregation and as its sample log has it."""
 
     reading: str | None
     gold: str
     weight: int
     category: str
-    unit: str
-    unit_size: int
+    group: str
+    group_size: int
     original: bool
 
     @classmethod
     def of(cls, benchmark: Benchmark, item: Item, reading: str | None) -> "Outcome":
-        place = item.category, item.group, item.group_size, item.original
-        return cls(None if reading == UNREAD else reading, item.gold, item.weight, *place)
+        answer = None if reading == UNREAD else reading
+        return cls(answer, item.gold, item.weight, item.category, item.group, item.group_size, item.original)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """All that a metric may know of some rows, as columns. It never sees a reply."""
+
+    reading: Texts  # an answer, UNREAD or NO_READER
+    gold: Texts
+    weight: Ints
+    category: Texts
+    group: Ints  # a number for each circle or pair, or NO_GROUP
+    group_size: Ints
+    original: Mask
+
+    @classmethod
+    def of(cls, rows: Sequence[Outcome]) -> "Outcomes":
+        return cls(
+            reading=texts([row.reading or UNREAD for row in rows]),
+            gold=texts([row.gold for row in rows]),
+            weight=np.array([row.weight for row in rows], np.int64),
+            category=texts([row.category for row in rows]),
+            group=group_numbers([row.group for row in rows]),
+            group_size=np.array([row.group_size for row in rows], np.int64),
+            original=np.array([row.original for row in rows], bool),
+        )
+
+    def __len__(self) -> int:
+        return len(self.reading)
+
+    def take(self, rows: Ints | Mask) -> "Outcomes":
+        return Outcomes(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    @cached_property
+    def right(self) -> Mask:
+        return np.asarray(self.reading == self.gold)
 
     @property
-    def right(self) -> bool:
-        return self.reading == self.gold
+    def unread(self) -> Mask:
+        return np.asarray(self.reading == UNREAD)
+
+    @property
+    def lacks_reader(self) -> bool:
+        return len(self) > 0 and self.reading[0] == NO_READER
+
+
+def texts(values: Sequence[str]) -> Texts:
+    return np.array(values, object)
+
+
+def group_numbers(groups: Sequence[str]) -> Ints:
+    numbers = {"": NO_GROUP}
+    return np.array([numbers.setdefault(group, len(numbers)) for group in groups], np.int64)
 
 
 class Metric(NamedTuple):
-    tally: Tally
+    tally: Callable[[Outcomes], Floats]  # for each row, numerators and denominators in turn
     formula: Callable[[Floats], Floats]  # the score, from totals on the last axis
     needs: str = "at least one row"  # what is missing when the score is NaN
     rises: bool | None = True  # whether higher is better
+    full_marks: int = 1
+    fallback: str | None = None  # the headline in its place, where a task cannot have this one
+    # The metric that also counts wrong and unread replies which leave this one as it is.
+    complement: str | None = None
 
-    def __call__(self, outcomes: Sequence[Outcome]) -> float:
-        if outcomes and outcomes[0].reading == NO_READER:
+    def score(self, outcomes: Outcomes) -> float:
+        if outcomes.lacks_reader:
             return np.nan
         return float(self.formula(self.tally(outcomes).sum(axis=0)))
+
+    def __call__(self, rows: Sequence[Outcome]) -> float:
+        return self.score(Outcomes.of(rows))
 
 
 def _ratio(totals: Floats) -> Floats:
@@ -53,67 +113,72 @@ def _ratio(totals: Floats) -> Floats:
         return np.asarray(totals[..., 0] / totals[..., 1])
 
 
-def ratio_or_zero(totals: Floats) -> Floats:
+def _ratio_or_zero(totals: Floats) -> Floats:
     return np.nan_to_num(_ratio(totals))
 
 
-def by_row(counts: Callable[[Outcome], tuple[int, int]]) -> Tally:
-    """The tally of a numerator and a denominator that each row decides on its own."""
-
-    def tally(outcomes: Sequence[Outcome]) -> Floats:
-        rows = [(row.weight, *counts(row)) for row in outcomes]
-        table = np.array(rows, dtype=np.float64).reshape(-1, 3)
-        return table[:, :1] * table[:, 1:]
-
-    return tally
+def _weighted(rows: Outcomes, numerator: Mask | Ints, denominator: Mask | Ints | int) -> Floats:
+    return np.column_stack([rows.weight * numerator, rows.weight * denominator]).astype(np.float64)
 
 
-def _whole_units(outcomes: Sequence[Outcome]) -> Floats:
+def _originals(rows: Outcomes) -> Floats:
+    return _weighted(rows, rows.right & rows.original, rows.original)
+
+
+def _whole_groups(rows: Outcomes) -> Floats:
     """(all right, 1) on the first row of each whole pair or circle. A part of one counts for nothing."""
-    members = defaultdict(list)
-    for place, row in enumerate(outcomes):
-        members[row.unit].append(place)
-    tallies = np.zeros((len(outcomes), 2))
-    for unit, places in members.items():
-        if unit and len(places) == outcomes[places[0]].unit_size:
-            tallies[places[0]] = all(outcomes[place].right for place in places), 1
+    groups, first, members, sizes = np.unique(
+        rows.group, return_index=True, return_inverse=True, return_counts=True
+    )
+    whole = (groups != NO_GROUP) & (sizes == rows.group_size[first])
+    all_right = np.bincount(members, rows.right, len(groups)) == sizes
+    tallies = np.zeros((len(rows), 2))
+    tallies[first] = np.column_stack([whole & all_right, whole])
     return tallies
 
 
-def _circles(outcomes: Sequence[Outcome]) -> Floats:
-    return _whole_units(outcomes) * any(row.unit_size > 1 for row in outcomes)
+def _circles(rows: Outcomes) -> Floats:
+    has_rotations = (rows.group_size > 1).any()
+    return _whole_groups(rows) if has_rotations else np.zeros((len(rows), 2))
+
+
+def _f1(rows: Outcomes) -> Floats:
+    said_yes, is_yes = (rows.reading == YES).astype(int), (rows.gold == YES).astype(int)
+    return _weighted(rows, 2 * said_yes * is_yes, said_yes + is_yes)
+
+
+def _precision(rows: Outcomes) -> Floats:
+    return _weighted(rows, rows.right & (rows.gold == YES), rows.reading == YES)
+
+
+def _recall(rows: Outcomes) -> Floats:
+    return _weighted(rows, rows.right & (rows.gold == YES), rows.gold == YES)
 
 
 def subtask_sum(subtasks: Sequence[str]) -> Metric:
     """The sum, over some subtasks, of 100 × accuracy + 100 × the share of images with both right."""
 
-    def tally(outcomes: Sequence[Outcome]) -> Floats:
+    def tally(rows: Outcomes) -> Floats:
         """For each subtask in turn: right answers, questions, pairs with both right, pairs."""
-        counts = np.hstack([_ORIGINALS(outcomes), _whole_units(outcomes)])
-        categories = np.array([row.category for row in outcomes], dtype=str)
-        return np.hstack([counts * (categories == it)[:, None] for it in subtasks])
+        counts = np.hstack([_originals(rows), _whole_groups(rows)])
+        return np.hstack([counts * (rows.category == subtask)[:, None] for subtask in subtasks])
 
     def formula(totals: Floats) -> Floats:
         shares = _ratio(totals.reshape(*totals.shape[:-1], -1, 2))
         return np.asarray((100 * shares).sum(axis=-1))
 
     needs = f"a whole pair of questions in each of its {len(subtasks)} subtasks"
-    return Metric(tally, formula, needs)
+    return Metric(tally, formula, needs, full_marks=200 * len(subtasks))
 
 
-def _f1(row: Outcome) -> tuple[int, int]:
-    said, meant = row.reading == YES, row.gold == YES
-    return 2 * said * meant, said + meant
-
-
-_ORIGINALS = by_row(lambda row: (row.right and row.original, row.original))
 METRICS = {
-    "acc": Metric(_ORIGINALS, _ratio, "a question in its original order"),
-    "circular_acc": Metric(_circles, _ratio, "a question with all its rotations"),
-    "f1": Metric(by_row(_f1), ratio_or_zero),
-    "yes_ratio": Metric(by_row(lambda it: (it.reading == YES, 1)), _ratio, rises=None),
-    "unread": Metric(by_row(lambda it: (it.reading is None, 1)), _ratio, rises=False),
+    "acc": Metric(_originals, _ratio, "a question in its original order"),
+    "circular_acc": Metric(_circles, _ratio, "a question with all its rotations", fallback="acc"),
+    "f1": Metric(_f1, _ratio_or_zero, complement="acc"),
+    "yes_ratio": Metric(lambda rows: _weighted(rows, rows.reading == YES, 1), _ratio, rises=None),
+    UNREAD: Metric(lambda rows: _weighted(rows, rows.unread, 1), _ratio, rises=False),
 }
+BEHIND_F1 = {"precision": Metric(_precision, _ratio_or_zero), "recall": Metric(_recall, _ratio_or_zero)}
 
 
 def get_metric(benchmark: Benchmark, name: str) -> Metric:

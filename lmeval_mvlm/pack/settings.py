@@ -14,6 +14,7 @@ SAMPLE = "sample"  # the one value of `data` that is no path
 NATIVE_PROMPT, ENGLISH_PROMPT, SHORT_PROMPT = PROMPTS = ("native", "english", "short")
 FROM_ENGLISH, GIVEN = GOLDS = ("english", "given")
 SUBSET, BLIND = "subset", "blind"
+MAX_NEW_TOKENS = 1024  # the cap on a reply, unless the user gives another
 
 _PREFIX = "MVLM_"
 _SLIPS_FOR_DATA = ("dataset", "data_dir", "data_path", "data_file")

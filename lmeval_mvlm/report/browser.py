@@ -13,11 +13,11 @@ from ..data.load import Loader
 from ..pack.benchmarks import Benchmark
 from ..pack.items import IN_REASONING, NO_READER, REFUSED, UNREAD, Item
 from ..pack.languages import languages
-from ..pack.metrics import Outcome
 from ..pack.readers import Reading, explain
+from ..runs.matching import aligned_to, faulty_rows, with_own_keys
 from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
-from ..stats.notes import language_name
-from ..stats.pairs import common_rows, english_beside, fault_in_words, faulty_rows, lost_rows
+from ..stats.estimates import lost_rows
+from ..stats.notes import fault_in_words, language_name
 from .items import clipped
 from .thumbnails import thumbnails
 
@@ -79,13 +79,14 @@ class Answer(NamedTuple):
     run: int
     task: TaskRun
     row: int
-    outcome: Outcome
+    reading: str | None
+    right: bool
     flags: tuple[str, ...]  # the filters that pick it out
     fault: str
 
     @property
     def item(self) -> Item:
-        return self.task.logged.items[self.row]
+        return self.task.questions.items[self.row]
 
     @property
     def failed(self) -> bool:
@@ -93,7 +94,7 @@ class Answer(NamedTuple):
 
     @property
     def reply(self) -> str:
-        return self.task.logged.replies[self.row]
+        return self.task.table.replies[self.row]
 
 
 Question = list[Answer]
@@ -138,46 +139,43 @@ def _questions(runs: Sequence[Run], benchmark: Benchmark) -> Iterator[Question]:
         task: place for place, run in enumerate(runs) for task in run.of(benchmark).values() if task.log
     }
     for family in _families(sorted(run_of, key=lambda task: language_rank(task.language))):
-        found = common_rows(family)
-        assert found
         questions = defaultdict(list)
-        for task, keys in zip(family, found.keys, strict=True):
+        for task, aligned in family.items():
             answers = _answers(runs[run_of[task]], run_of[task], task)
-            for key, answer in zip(keys, answers, strict=True):
+            for key, answer in zip(aligned.questions.key_codes.tolist(), answers, strict=True):
                 questions[key].append(answer)
         yield from questions.values()
 
 
-def _families(tasks: list[TaskRun]) -> list[list[TaskRun]]:
-    """Sets of tasks whose rows can be matched. Each is listed apart."""
-    if tasks and common_rows(tasks):
-        return [tasks]
-    families: list[list[TaskRun]] = []
-    for task in tasks:
-        if family := next((family for family in families if common_rows([*family, task])), None):
-            family.append(task)
-        else:
-            families.append([task])
-    return families
+def _families(tasks: list[TaskRun]) -> Iterator[dict[TaskRun, TaskRun]]:
+    """Sets of tasks whose rows join, each task with itself under the set's keys. Each set is listed apart."""
+    while tasks:
+        first = with_own_keys(tasks[0])
+        aligned = {tasks[0]: first} | {task: aligned_to(task, first) for task in tasks[1:]}
+        family = {task: keyed for task, keyed in aligned.items() if keyed.questions.keys.paired_by}
+        yield family
+        tasks = [task for task in tasks if task not in family]
 
 
 def _answers(run: Run, place: int, task: TaskRun) -> Iterator[Answer]:
     lost, faults = set[int](), dict[int, str]()
-    if english := english_beside(run, task):
+    if english := run.english_beside(task):
         lost, faults = lost_rows(task, english), faulty_rows(task, english)
-    for row, outcome in enumerate(task.outcomes):
+    for row, (reading, right) in enumerate(
+        zip(task.outcomes.reading, task.outcomes.right.tolist(), strict=True)
+    ):
         flags: tuple[str, ...] = (LOST,) if row in lost else ()
-        if outcome.reading is None:
-            flags += (UNREAD,)
+        if reading == UNREAD:
+            reading, flags = None, (*flags, UNREAD)
         if row in faults:
             flags += (FAULTY,)
-        yield Answer(place, task, row, outcome, flags, fault_in_words(faults.get(row, "")))
+        yield Answer(place, task, row, reading, right, flags, fault_in_words(faults.get(row, "")))
 
 
 def _with_changes(question: Question) -> Question:
     readings = defaultdict(set)
     for answer in question:
-        readings[answer.task.language].add(answer.outcome.reading)
+        readings[answer.task.language].add(answer.reading)
     return [
         answer._replace(flags=(*answer.flags, CHANGED)) if len(readings[answer.task.language]) > 1 else answer
         for answer in question
@@ -200,19 +198,19 @@ def _rules(in_turn: Sequence[Question]) -> Rules:
     explained = lru_cache(_REPLIES_REMEMBERED)(explain)  # one question is asked of many images
     for answer in answers:
         task, item, reply = answer.task, answer.item, answer.reply
-        ending = task.logged.endings[answer.row] if task.logged.endings else ""
+        ending = task.table.ending[answer.row]
         if task.reader != HEADLINE_READER:
             continue
-        if ending in _BY_ENDING and answer.outcome.reading is None:
+        if ending in _BY_ENDING and answer.reading is None:
             rules[task, answer.row] = _BY_ENDING[ending], ""
         elif task.language in known and len(reply) <= max(room, _SHORT_REPLY):
             if len(reply) > _SHORT_REPLY:
                 room -= len(reply)
             today = _plain_reading(reply, len(item.options), task.language)
-            if not (today and today.answer == answer.outcome.reading):
+            if not (today and today.answer == answer.reading):
                 today = explained(reply, options=item.options, question=item.question, language=task.language)
             # The run's own reading stands. A later release's rule is shown only where it reads the same.
-            if today.answer == answer.outcome.reading:
+            if today.answer == answer.reading:
                 quote = clipped(today.words, _QUOTED) if today.words != reply.strip() else ""
                 rules[task, answer.row] = today.rule, quote
     return rules
@@ -256,12 +254,12 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
     for question in questions:
         answers = []
         for answer in question:
-            item, outcome = answer.item, answer.outcome
+            item = answer.item
             rule, quote = rules.get((answer.task, answer.row), ("", ""))
             numbers = (
                 asked[item.question, item.hint, item.options, item.gold],
                 replies[clipped(answer.reply, of_failed if answer.failed else kept)],
-                readings[outcome.reading, outcome.right, answer.flags, answer.fault, rule, quote],
+                readings[answer.reading, answer.right, answer.flags, answer.fault, rule, quote],
             )
             answers.append((answer.run, answer.task.language, *numbers))
         first, pictured = question[0], _pictured(question)

@@ -9,13 +9,16 @@ from typing import Any
 
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError, unknown
-from ..pack.items import FINISHED, LETTERS
+from ..pack.items import FINISHED, LETTERS, UNREAD
 from ..pack.language_id import language_code
 from ..pack.languages import ENGLISH
 from ..pack.spreadsheets import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.text import listed
-from ..runs.run import Run, TaskRun, benchmarks_of, language_rank
-from ..stats.pairs import copies_english, fault_in_words, faulty_rows, lost_rows, partner_rows
+from ..runs.matching import faulty_rows
+from ..runs.run import Run, TaskRun, language_rank
+from ..stats.estimates import lost_rows
+from ..stats.lines import copies_english
+from ..stats.notes import fault_in_words
 
 COLUMNS = (
     *("benchmark", "language", "id", "key", "category", "image", "question", "hint", "options", "gold"),
@@ -48,27 +51,26 @@ def tasks_with_own_items(run: Run, benchmark: Benchmark) -> dict[str, TaskRun]:
 def item_rows(run: Run) -> Iterator[dict[str, Any]]:
     """A dict of COLUMNS for each row of each task that has a sample log.
 
-    Within a benchmark, the rows of one question share their `key`, which is the first language's id.
+    Within a benchmark, the rows of one question share their `key`, which is its id in the first language.
     """
-    for benchmark in benchmarks_of([run]):
-        tasks = [task for task in run.of(benchmark).values() if task.log]
-        for task in tasks:
-            yield from _task_rows(task, tasks[0])
+    for task in run.tasks.values():
+        if task.log:
+            yield from _task_rows(task, run.english_beside(task))
 
 
-def _task_rows(task: TaskRun, first: TaskRun) -> Iterator[dict[str, Any]]:
-    log = task.logged
-    translated = first.language == ENGLISH and task.language != ENGLISH
-    partners = {row: row for row in range(len(log.items))} if task is first else partner_rows(task, first)
-    lost = lost_rows(task, first) if translated else set()
-    faults = faulty_rows(task, first) if translated else {}
-    first_items = first.logged.items
-    for row, (item, reply, outcome) in enumerate(zip(log.items, log.replies, task.outcomes, strict=True)):
+def _task_rows(task: TaskRun, english: TaskRun | None) -> Iterator[dict[str, Any]]:
+    table, outcomes = task.table, task.outcomes
+    lost = lost_rows(task, english) if english else set()
+    faults = faulty_rows(task, english) if english else {}
+    answers = zip(table.replies, outcomes.reading, outcomes.right.tolist(), table.ending, strict=True)
+    for row, (item, (reply, reading, right, ending)) in enumerate(
+        zip(task.questions.items, answers, strict=True)
+    ):
         yield {
             "benchmark": task.benchmark.name,
             "language": task.language,
             "id": item.id,
-            "key": first_items[partners[row]].id if row in partners else f"{task.language}/{item.id}",
+            "key": item.key or f"{task.language}/{item.id}",
             "category": item.category,
             "image": item.image_name,
             "question": item.question,
@@ -76,11 +78,11 @@ def _task_rows(task: TaskRun, first: TaskRun) -> Iterator[dict[str, Any]]:
             "options": item.options,
             "gold": item.gold,
             "reply": reply,
-            "reading": outcome.reading,
-            "right": outcome.right,
-            "ending": log.endings[row] if log.endings else "",
+            "reading": None if reading == UNREAD else reading,
+            "right": right,
+            "ending": ending,
             "lost": row in lost,
-            "unread": outcome.reading is None,
+            "unread": reading == UNREAD,
             "faulty": row in faults,
             "fault": faults.get(row, ""),
         }

@@ -14,10 +14,10 @@ _LOCAL = re.compile(r"(?:~|\.\.?|[A-Za-z]:)?[/\\][^/\\]")
 
 
 def model_arguments(run: Run) -> dict[str, Any]:
-    arguments = run.model_args or {}
+    arguments = run.spec.model_args or {}
     if isinstance(arguments, str):
         arguments = dict(argument.strip().partition("=")[::2] for argument in arguments.split(","))
-    return {**arguments, **(run.engine or {})}
+    return {**arguments, **(run.spec.engine or {})}
 
 
 def path_hider(runs: Sequence[Run]) -> Callable[[str], str]:
@@ -36,10 +36,11 @@ def without_local_models(summary: Summary) -> Summary:
     hide = path_hider([block.run for block in summary.blocks])
     if all(hide(block.run.label) == block.run.label for block in summary.blocks):
         return summary
-    blocks = [
-        replace(block, run=replace(block.run, label=hide(block.run.label), model=hide(block.run.model)))
-        for block in summary.blocks
-    ]
+
+    def renamed(run: Run) -> Run:
+        return replace(run, label=hide(run.label), spec=replace(run.spec, model=hide(run.model)))
+
+    blocks = [replace(block, run=renamed(block.run)) for block in summary.blocks]
     sweeps = [replace(sweep, name=blocks[min(sweep.places.values())].run.series) for sweep in summary.sweeps]
     return replace(summary, blocks=blocks, sweeps=sweeps)
 
@@ -48,7 +49,7 @@ def _places(run: Run) -> Iterator[str]:
     given = [run.model, *model_arguments(run).values()]
     given += [folder for file in run.files for folder in (file.parent, file.resolve().parent)]
     for task in run.tasks.values():
-        given += [task.data, task.prompt, task.source["location"]]
+        given += [task.spec.data, task.spec.prompt, task.spec.source["location"]]
     for text in map(str, given):
         yield from (text, *text.split(os.pathsep))
 

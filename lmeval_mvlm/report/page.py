@@ -22,9 +22,10 @@ from ..stats import breakdowns
 from ..stats.causes import Cause
 from ..stats.compare import Comparison, compare_runs
 from ..stats.estimates import scale
+from ..stats.lines import Line
 from ..stats.notes import language_name
 from ..stats.ranking import Standing
-from ..stats.summary import Block, Line, Summary
+from ..stats.summary import Block, Summary
 from . import sections, verdicts
 from .browser import ItemBrowser, item_browser
 from .document import (
@@ -317,18 +318,20 @@ def _cells(figures: breakdowns.Figures, codes: Sequence[str], factor: int = 100)
 
 def _source(block: Block) -> Source:
     run, arguments = block.run, model_arguments(block.run)
-    decoding = dict.fromkeys(_settings(task.decoding) or sections.NOT_RECORDED for task in run.tasks.values())
+    decoding = dict.fromkeys(
+        _settings(task.spec.decoding) or sections.NOT_RECORDED for task in run.tasks.values()
+    )
     facts = {
         "Model": run.model,
         "Set-up": sections.provenance([run]),
-        "Back end": run.backend,
+        "Back end": run.spec.backend,
         "Model settings": _settings(
             {name: arguments[name] for name in _PUBLIC_ARGUMENTS if arguments.get(name)}
         ),
         "Decoding": "; ".join(decoding),
-        "System instruction": run.system_instruction,
+        "System instruction": run.spec.system_instruction,
         "Saved": run.date,
-        "lm-eval": run.lm_eval_version,
+        "lm-eval": run.spec.lm_eval_version,
         "Results": ", ".join(file.name for file in run.files),
     }
     known = {name: value for name, value in facts.items() if value}
@@ -338,12 +341,12 @@ def _source(block: Block) -> Source:
 def _task_facts(task: TaskRun) -> dict[str, str]:
     return {
         "Task": task.name,
-        "Version": task.version,
+        "Version": task.spec.version,
         "Rows": f"{task.rows:,} of {task.all_rows:,}" if task.partial else f"{task.rows:,}",
-        "Prompt": task.prompt or sections.NOT_RECORDED,
-        "Data": str(task.source["location"]),
-        "Revision": str(task.source.get("revision") or ""),
-        "Fingerprint": str(task.source.get("fingerprint") or ""),
+        "Prompt": task.spec.prompt or sections.NOT_RECORDED,
+        "Data": str(task.spec.source["location"]),
+        "Revision": str(task.spec.source.get("revision") or ""),
+        "Fingerprint": str(task.spec.source.get("fingerprint") or ""),
     }
 
 

@@ -23,8 +23,9 @@ from ..pack.languages import ENGLISH
 from ..pack.text import joined
 from ..runs.run import HEADLINE_READER
 from ..stats.estimates import DIFFERENT_ITEMS, Figure, scale
-from ..stats.ranking import Standing
-from ..stats.summary import Line, Summary, Sweep
+from ..stats.lines import Line
+from ..stats.ranking import Standing, Sweep
+from ..stats.summary import Summary
 from .document import Measure, Row, in_table_order, language_title, one_line
 from .local_paths import path_hider
 from .sections import language_in_words, language_tables, mean_legend
@@ -214,7 +215,7 @@ def curve_plot(summary: Summary) -> Plot:
 
 def checkpoint_key(summary: Summary) -> dict[Standing, str]:
     """What the marks above the curves mean."""
-    codes = dict.fromkeys(sweep.choices[0].language for sweep in summary.tabled_sweeps if sweep.choices)
+    codes = dict.fromkeys(sweep.rankings[0].language for sweep in summary.tabled_sweeps if sweep.rankings)
     if not codes:
         return {}
     where = joined([language_in_words(code) for code in codes], "or")
@@ -245,12 +246,12 @@ def _draw_curves(sweep: Sweep, lines: Mapping[int, Line], codes: Sequence[str], 
         if known := [value for value in values if not math.isnan(value)]:
             ends.append((known[-1], code, style["color"]))
     _name_curves(axes, ends)
-    if sweep.choices:
+    if sweep.rankings:
         for standing, mark in _CHECKPOINT_MARKS.items():
-            marked = sweep.choices[0].steps(standing)
+            marked = sweep.rankings[0].steps(standing)
             heights = [1 - _LABEL_HEIGHT / 2] * len(marked)
             axes.plot(marked, heights, transform=axes.get_xaxis_transform(), **mark)
-        for step in sweep.choices[0].steps(Standing.BEST):
+        for step in sweep.rankings[0].steps(Standing.BEST):
             axes.axvline(step, color=_GREY, linewidth=0.7, linestyle=":", zorder=0)
     axes.set_xlabel("Training step")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=(1, 2, 2.5, 4, 5, 10)))

@@ -14,15 +14,17 @@ from ..pack.benchmarks import MULTILINGUAL, translations
 from ..pack.errors import InputError
 from ..pack.items import CUT_OFF, REFUSED, UNREAD
 from ..pack.languages import ENGLISH
+from ..pack.settings import SAMPLE
 from ..pack.spreadsheets import inert_in_csv
-from ..runs.run import HEADLINE_READER, Run
+from ..runs.run import HEADLINE_READER, PARTIAL, Run
 from ..stats.blindness import Blindness
 from ..stats.causes import Cause
 from ..stats.compare import Comparison
 from ..stats.estimates import Figure, scale
-from ..stats.notes import PARTIAL_MARK, SAMPLE_MARK, language_name, run_marks, upper
-from ..stats.ranking import Standing
-from ..stats.summary import Block, Line, Summary, Sweep
+from ..stats.lines import Line
+from ..stats.notes import language_name, upper
+from ..stats.ranking import Standing, Sweep
+from ..stats.summary import Block, Summary
 from .document import Measure, one_line
 from .local_paths import path_hider
 from .sections import checkpoint_sentence, data_name, provenance
@@ -88,7 +90,7 @@ def _sweep_record(sweep: Sweep) -> dict[str, Any]:
             **{standing.value: choice.steps(standing) for standing in Standing},
             "sentence": checkpoint_sentence(sweep, choice),
         }
-        for choice in sweep.choices
+        for choice in sweep.rankings
     }
     return {
         "name": sweep.name,
@@ -108,7 +110,7 @@ def _blind_record(blindness: Blindness, places: Mapping[Run, int]) -> dict[str, 
             "against_english": sight.against_english and _figure_record(sight.against_english),
             "uses_picture_less": bool(sight.uses_picture_less),
         }
-        for sight in blindness.sights
+        for sight in blindness.gains
     }
     runs = {
         "blind_run": places[blindness.blind],
@@ -220,12 +222,12 @@ def _shares_record(shares: Mapping[str, float]) -> dict[str, float | None]:
 
 
 def _marks(run: Run) -> dict[str, bool]:
-    return {mark: mark in run_marks(run) for mark in (SAMPLE_MARK, PARTIAL_MARK)}
+    return {mark: mark in run.marks for mark in (SAMPLE, PARTIAL)}
 
 
 def _settings(run: Run) -> dict[str, Any]:
     tasks = run.tasks.values()
-    subset = min((task.subset for task in tasks if task.subset), default=None)
+    subset = min((task.spec.subset for task in tasks if task.spec.subset), default=None)
     return {"subset": subset, "blind": run.blind, "step": run.step}
 
 
@@ -254,10 +256,13 @@ def model_card(summary: Summary) -> str:
 
 
 def _card_result(block: Block, line: Line, code: str) -> EvalResult:
-    benchmark, figure, marks = line.benchmark, line.scores[code], run_marks(block.run)
+    benchmark, figure, marks = line.benchmark, line.scores[code], list(block.run.marks)
     tasks = [block.run.of(benchmark)[part] for part in (line.mean_of if code == MULTILINGUAL else [code])]
     language = f"mean of {upper(line.mean_of)}" if code == MULTILINGUAL else language_name(code)
-    sources = {(task.source["kind"], task.source["location"], task.source.get("revision")) for task in tasks}
+    sources = {
+        (task.spec.source["kind"], task.spec.source["location"], task.spec.source.get("revision"))
+        for task in tasks
+    }
     kind, location, revision = sources.pop()
     # Leaderboards gather scores by the dataset's id, so only a score on that very dataset may have it.
     published = kind == "hub" and not sources and not marks
@@ -268,7 +273,7 @@ def _card_result(block: Block, line: Line, code: str) -> EvalResult:
         metric_name = f"score {metric_name}"
     if tasks[0].reader != HEADLINE_READER:  # the hub shows a metric's name, and not its arguments
         metric_name += f", {tasks[0].reader} reader"
-    details = {"reader": tasks[0].reader, "prompt": tasks[0].prompt and hide(tasks[0].prompt)}
+    details = {"reader": tasks[0].reader, "prompt": tasks[0].spec.prompt and hide(tasks[0].spec.prompt)}
     ends = {"low": figure.low, "high": figure.high} if figure.has_interval else {}
     return EvalResult(
         task_type="image-text-to-text",
@@ -276,7 +281,11 @@ def _card_result(block: Block, line: Line, code: str) -> EvalResult:
         dataset_name=f"{benchmark.title} ({', '.join([language, *marks])})",
         dataset_config="-".join(["mean", *line.mean_of]) if chosen_mean else code,
         dataset_revision=revision if published else None,
-        dataset_args={"data": hide(data_name(tasks[0])), "version": tasks[0].version, "rows": tasks[0].rows},
+        dataset_args={
+            "data": hide(data_name(tasks[0])),
+            "version": tasks[0].spec.version,
+            "rows": tasks[0].rows,
+        },
         metric_type=line.metric,
         metric_name=metric_name,
         metric_value=round(figure.value * factor, 2),

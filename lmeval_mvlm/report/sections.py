@@ -6,12 +6,13 @@ from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.languages import ENGLISH
 from ..pack.settings import subset_mark
 from ..pack.text import joined, listed
-from ..runs.run import Run, TaskRun
+from ..runs.run import ENGLISH_ONLY, Run, TaskRun
 from ..stats.blindness import Blindness
 from ..stats.estimates import DIFFERENT_ITEMS, Figure, scale
-from ..stats.notes import ENGLISH_ONLY, language_name, mark_notes, run_marks, upper
-from ..stats.ranking import Standing
-from ..stats.summary import Block, Choice, Line, Summary, Sweep
+from ..stats.lines import Line
+from ..stats.notes import language_name, upper
+from ..stats.ranking import Standing, StepRanking, Sweep
+from ..stats.summary import Block, Summary
 from .document import (
     ABSENT,
     BLANK,
@@ -117,7 +118,7 @@ def _ranking_columns(summary: Summary, benchmark: Benchmark) -> Iterator[Column]
 def _group(blocks: Mapping[int, Block], columns: Sequence[Column]) -> Group:
     """What all its runs have in common stands in the heading, and not in each row."""
     runs = [block.run for block in blocks.values()]
-    marks = [run_marks(run) for run in runs]
+    marks = [list(run.marks) for run in runs]
     shared = [mark for mark in marks[0] if all(mark in own for own in marks)]
     series = runs[0].series
     if _differ_only_by_step(runs):
@@ -154,16 +155,16 @@ def provenance(runs: Sequence[Run]) -> str:
     tasks, hide = [task for run in runs for task in run.tasks.values()], path_hider(runs)
     facts = {
         "Reader": [task.reader for task in tasks],
-        "Prompt": [task.prompt or NOT_RECORDED for task in tasks],
+        "Prompt": [task.spec.prompt or NOT_RECORDED for task in tasks],
         "Data": [data_name(task) for task in tasks],
     }
     return " ".join(f"{name}: {listed(dict.fromkeys(map(hide, values)))}." for name, values in facts.items())
 
 
 def data_name(task: TaskRun) -> str:
-    name = task.data or _WITHOUT_DATA.get(task.source["kind"], NOT_RECORDED)
-    limits = [subset_mark(task.subset)] if task.subset else []
-    if task.blind:
+    name = task.spec.data or _WITHOUT_DATA.get(task.spec.source["kind"], NOT_RECORDED)
+    limits = [subset_mark(task.spec.subset)] if task.spec.subset else []
+    if task.spec.blind:
         limits.append("without images")
     return f"{name} ({', '.join(limits)})" if limits else name
 
@@ -224,14 +225,14 @@ def blind_section(summary: Summary) -> Section:
             _heading(summary, "Without the picture", blindness.blind.label),
             Bullets(blindness.sentences),
         ]
-        if blindness.sights:
+        if blindness.gains:
             elements.append(_blind_tables(blindness))
     return Section("blind", "Blind", elements)
 
 
 def _blind_tables(blindness: Blindness) -> ByBenchmark:
     rows: dict[Measure, list[Row]] = {}
-    for sight in blindness.sights:
+    for sight in blindness.gains:
         factor = scale(sight.benchmark)
         cells = [Cell(Figure(sight.sighted), factor), Cell(Figure(sight.blind), factor)]
         cells.append(Cell(sight.gain, factor, is_difference=True))
@@ -260,10 +261,12 @@ def _heading(summary: Summary, text: str, run: str) -> Heading:
 
 
 def best_checkpoints(summary: Summary) -> list[str]:
-    return [checkpoint_sentence(sweep, choice) for sweep in summary.tabled_sweeps for choice in sweep.choices]
+    return [
+        checkpoint_sentence(sweep, choice) for sweep in summary.tabled_sweeps for choice in sweep.rankings
+    ]
 
 
-def checkpoint_sentence(sweep: Sweep, choice: Choice) -> str:
+def checkpoint_sentence(sweep: Sweep, choice: StepRanking) -> str:
     """The best checkpoint, and those that the data cannot tell from it."""
     best, *equal = choice.steps(Standing.BEST)
     whose = f" of {sweep.name}" if sweep.name else ""
@@ -295,7 +298,7 @@ def table_notes(summary: Summary) -> Notes:
     for block in summary.tabled:
         for note in block.brief_notes:
             about.setdefault(note, []).append(block.title)
-    on_marks = {note for block in summary.tabled for note in mark_notes(block.run)}
+    on_marks = {note for block in summary.tabled for note in block.run.marks.values()}
     notes = [
         note if note in on_marks or len(runs) == len(summary.tabled) else f"{listed(runs)}: {note}"
         for note, runs in about.items()

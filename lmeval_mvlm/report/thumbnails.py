@@ -32,10 +32,12 @@ def thumbnails(
     for digest, task in wanted.items():
         if task not in faults and digest not in at_hand:
             try:
-                loaded = (loader or loaders(task.data)).inspect(task.benchmark, get_language(task.language))
+                loaded = (loader or loaders(task.spec.data)).inspect(
+                    task.benchmark, get_language(task.language)
+                )
                 at_hand, faults[task] = at_hand | loaded.pictures, ""
             except (InputError, OSError):
-                fetched = task.source["kind"] == "hub"
+                fetched = task.spec.source["kind"] == "hub"
                 option = "--download fetches it" if fetched else "--data names data that has moved"
                 faults[task] = f"its data could not be opened (mvlm report {option})."
     pictures = [at_hand[digest] for digest in wanted if digest in at_hand]

@@ -11,10 +11,11 @@ from ..pack.text import joined, listed
 from ..runs.run import benchmarks_of, language_rank
 from ..stats.causes import Cause
 from ..stats.compare import Change, Comparison, Verdict
-from ..stats.estimates import Figure, among, full_marks, scale
-from ..stats.notes import language_name, run_title
+from ..stats.estimates import Figure, bonferroni, full_marks, scale
+from ..stats.lines import Line
+from ..stats.notes import language_name
 from ..stats.ranking import Standing
-from ..stats.summary import Block, Line, Summary
+from ..stats.summary import Block, Summary
 from .document import Cell, Column, GateDocument, Measure, Ranking, Row, Table
 from .local_paths import path_hider
 from .sections import checkpoint_sentence, units
@@ -39,8 +40,8 @@ def gate_document(comparison: Comparison, hide_paths: bool = False) -> GateDocum
         outcome="Failed" if comparison.worse else "Undecided" if comparison.undecided else "Passed",
         verdict=verdict_lines(comparison),
         changes=change_lines(comparison),
-        base=hide(run_title(comparison.base)),
-        new=hide(run_title(comparison.new)),
+        base=hide(comparison.base.title),
+        new=hide(comparison.new.title),
         table=Table("Task", _GATE_COLUMNS, rows),
         legend=f"{units(benchmarks_of([comparison.base]))} {_GATE_LEGEND}",
         notes=[hide(note) for note in comparison.notes],
@@ -99,7 +100,7 @@ def change_lines(comparison: Comparison) -> list[str]:
     failed = {verdict.task for verdict in comparison.worse}
     lost, gained, unsure = [], [], []
     for change in starred:
-        clear = among(len(tested), change.figure).excludes_zero
+        clear = bonferroni(len(tested), change.figure).excludes_zero
         if change.figure.value < 0 and (clear or change.task in failed):
             lost.append(change)
         elif clear:
@@ -171,7 +172,7 @@ def run_headline(block: Block) -> Headline:
         return Headline("No gap to show.", ["A gap needs one benchmark in English and in another language."])
     if not (gaps := tested_gaps(block)):
         return Headline("The gaps have no intervals, so any of them could be chance.", tone="undecided")
-    clear = [gap for gap in gaps if among(len(gaps), gap.figure).excludes_zero]
+    clear = [gap for gap in gaps if bonferroni(len(gaps), gap.figure).excludes_zero]
     below = [gap for gap in clear if gap.figure.value < 0]
     lines = _loss_lines(block, below[0]) if below else _possible_loss_lines(gaps)
     if above := [gap.place for gap in reversed(clear) if gap.figure.value > 0]:
@@ -236,10 +237,10 @@ def change_headline(comparison: Comparison) -> Headline:
 def ranking_headline(summary: Summary, ranking: Ranking) -> tuple[Headline, Block]:
     """With the run that leads."""
     for sweep in summary.tabled_sweeps:
-        if sweep.choices and len(sweep.places) == len(summary.tabled):
-            best = sweep.choices[0].steps(Standing.BEST)[0]
+        if sweep.rankings and len(sweep.places) == len(summary.tabled):
+            best = sweep.rankings[0].steps(Standing.BEST)[0]
             words = f"Step {best} scores highest of {len(sweep.places)} checkpoints."
-            lines = [checkpoint_sentence(sweep, choice) for choice in sweep.choices]
+            lines = [checkpoint_sentence(sweep, choice) for choice in sweep.rankings]
             return Headline(words, lines), summary.blocks[sweep.places[best]]
     rows = max((group.rows for group in ranking.groups), key=len)
     wins, lines, any_tie = Counter[int](), [], False

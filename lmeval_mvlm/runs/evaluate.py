@@ -1,15 +1,20 @@
-"""What every model of a sweep, or every step of a training, is asked."""
+"""The work of `mvlm run` and of `evaluate`: ask a model the tasks, and store its run.
+
+tasks → requests → `Model.answer` → replies → sample logs and results. lm-eval's evaluator is not needed for
+that, and would keep some thirty objects for each row.
+"""
 
 import gc
 import json
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +22,19 @@ from filelock import FileLock, Timeout
 
 from ..backends.arguments import whole_number
 from ..backends.distributed import Ranks
-from ..backends.lm import ModelLM
 from ..backends.model import describe_replies
+from ..backends.request import Reply, Request
 from ..backends.store import digest
 from ..data.load import Loader, held_by, select
-from ..harness.evaluator import evaluate_tasks, load_tasks
+from ..data.task import Task
 from ..pack.benchmarks import SUITE
 from ..pack.errors import InputError
-from ..pack.settings import Settings
+from ..pack.items import Items
+from ..pack.prompts import IMAGE_PLACEHOLDER
+from ..pack.settings import MAX_NEW_TOKENS, Settings
 from ..pack.tasks import parse_task, without_overlap
 from .choose import Backend
-from .collector import collecting_seldom_around
 from .folder import (
-    PAGE,
     REPLIES,
     home_of,
     is_unfinished,
@@ -39,16 +44,19 @@ from .folder import (
     own_results,
     variant_of,
 )
-from .saving import publish
+from .logs import ScoredTask, sample_of
+from .saving import Results, saving_to
+from .spec import CAP, SET_UP, Aspect, RunSpec
 
-_DECIDE_NOTHING = ("pretrained", "batch_size", "concurrency")  # a checkpoint may be named by another path
+logger = logging.getLogger("lm_eval.tasks.mvlm")
 
 _LOCK = ".lock"
+_DECIDE_NOTHING = ("pretrained", "batch_size", "concurrency")  # a checkpoint may be named by another path
 
-Report = Callable[[list[Path], Path], None]  # takes results files, and the place of their page
 
+class Plan:
+    """What every model of a sweep, or every step of a training, is asked. Its files are read once."""
 
-class Exam:
     def __init__(
         self,
         tasks: str,
@@ -57,41 +65,48 @@ class Exam:
         limit: int | None = None,
         max_new_tokens: int | None = None,
     ) -> None:
-        self.tasks, self.loader, self.settings = select(tasks, loader), loader, settings
+        self.names, self.loader, self.settings = select(tasks, loader), loader, settings
         if tasks == SUITE:
-            _require_suite(self.tasks, loader)
+            _require_suite(self.names, loader)
         self.limit = None if limit is None else whole_number("limit", limit, most=10**9)
-        cap = None if max_new_tokens is None else whole_number("max_new_tokens", max_new_tokens)
-        self.decoding = {"max_gen_toks": cap} if cap else {}
-        self._warned = False
+        self.cap = None if max_new_tokens is None else whole_number("max_new_tokens", max_new_tokens)
+        self.tasks: list[Task] = []
 
-    @contextmanager
-    def warning_once(self, first_process: bool) -> Iterator[None]:
-        """What the tasks say of their data and metrics is the same for each model and in each process."""
-        logger = logging.getLogger("lm_eval.tasks")
-        level = logger.level
-        logger.setLevel(level if first_process and not self._warned else logging.ERROR)
-        try:
-            yield
-        finally:
-            logger.setLevel(level)
-        self._warned = True
+    def load(self) -> None:
+        """Read the data, unless that is done. It is slow, so all else is checked before."""
+        if self.tasks:
+            return
+        self.tasks = [Task(name, self.loader, self.settings) for name in self.names]
+        for task in self.tasks:
+            for note in task.notes:
+                logger.warning("%s: %s.", task.name, note)
 
-    def load(self) -> Any:
-        """lm-eval's tasks, new for each model because they keep its replies. The loader keeps their data."""
-        return load_tasks(self.tasks, self.loader, self.settings)
+    def items(self, task: Task) -> Items:
+        return task.items[: self.limit]
 
-    def digest(self, loaded: Any, arguments: Mapping[str, Any]) -> str:
+    def requests(self, task: Task) -> list[Request]:
+        cap, is_final = self.cap or MAX_NEW_TOKENS, self.cap is not None
+        return [
+            Request(task.prompt(item), task.pictures(item), cap, task.system, cap_is_final=is_final)
+            for item in self.items(task)
+        ]
+
+    @property
+    def decoding(self) -> dict[str, Any]:
+        """Greedy decoding, in the words of lm-eval's `generation_kwargs`."""
+        cap = self.cap or MAX_NEW_TOKENS
+        return {"until": [], "do_sample": False, "temperature": 0.0, CAP: cap, "repetition_penalty": 1.0}
+
+    def digest(self, model_arguments: Mapping[str, Any]) -> str:
         """Of all that decides a run's scores, besides the model's files."""
         # The metadata is of a task's whole data, but a translation's subset depends on English too.
-        tasks = {
-            name: [task.config.metadata, [doc["id"] for doc in task.eval_docs]]
-            for name, task in loaded["tasks"].items()
+        tasks = {task.name: [task.metadata, [item.id for item in task.items]] for task in self.tasks}
+        languages = {task.language for task in self.tasks}
+        words = {language.code: repr([asdict(language.frame), language.reader]) for language in languages}
+        arguments = {
+            name: repr(value) for name, value in model_arguments.items() if name not in _DECIDE_NOTHING
         }
-        languages = {parse_task(name)[1] for name in tasks}
-        words = {it.code: repr([asdict(it.frame), it.reader]) for it in languages}
-        options = {name: repr(value) for name, value in arguments.items() if name not in _DECIDE_NOTHING}
-        return digest([version("lmeval-mvlm"), tasks, words, self.limit, self.decoding, options])
+        return digest([version("lmeval-mvlm"), tasks, words, self.limit, self.cap, arguments])
 
 
 def _require_suite(suite: list[str], loader: Loader) -> None:
@@ -104,77 +119,144 @@ def _require_suite(suite: list[str], loader: Loader) -> None:
         )
 
 
-@dataclass(frozen=True)
-class Published:
-    results_file: Path
-    skipped: bool = False  # it was there already, and the model was not loaded
+def run_models(backends: list[Backend], plan: Plan, out: Path) -> list[Path]:
+    """Evaluate the models of one command in turn, and give their results files to the first process.
 
-
-def run_evaluation(
-    backend: Backend,
-    exam: Exam,
-    out: Path,
-    then: Callable[[Published], None] | None = None,
-    skip_finished: bool = False,
-) -> Published | None:
-    """Evaluate and store the run. Only the first process gets a result.
-
-    `then` is called with it before another run can enter the folder.
+    This empties `backends`, so that each model is freed before the next is loaded.
     """
-    started = time.time()
-    model, first = backend.model, backend.model.ranks.index == 0
-    variant = variant_of(exam.settings)
-    home = home_of(out, backend.model_name, variant)
-    with exam.warning_once(first), ExitStack() as held:
-        loaded = exam.load()
-        asked = exam.digest(loaded, backend.arguments)
-        held.enter_context(_alone_in(out, model.ranks))
-        if skip_finished and (file := model.ranks.from_first(lambda: _finished(backend, asked, home))):
+    count, is_first_process = len(backends), backends[0].model.ranks.index == 0
+    is_sweep = count > 1
+    if is_sweep:
+        _require_own_homes(backends, out)
+        for backend in backends:  # a slip in the last name must not wait for the other models
+            backend.model.require_files()
+
+    plan.load()
+
+    def say(line: str) -> None:
+        if is_first_process:
+            print(line, file=sys.stderr, flush=True)
+
+    files = []
+    while backends:
+        backend = backends.pop(0)
+        if is_sweep:
+            say(f"{backend.model_name} ({count - len(backends)} of {count})")
+        if is_sweep and (file := backend.model.ranks.from_first(partial(_finished, backend, plan, out))):
+            say("Skipped: it has been run in the same way.")
             mark_finished(out)
-            return Published(file, skipped=True) if first else None
-        # Any run that finishes lifts the folder's mark, but not that of another model.
-        for place in (out, home) if first else ():
+        else:
+            file = run_model(backend, plan, out)
+            say(describe_replies(backend.model.info()))
+        if file and is_first_process:
+            files.append(file)
+        del backend
+        if is_sweep:
+            free_models()
+    return files
+
+
+def run_model(backend: Backend, plan: Plan, out: Path) -> Path | None:
+    """Ask one model, and add its run to `out`. Only the first process gets the results file."""
+    started, model = time.time(), backend.model
+    is_first_process, variant = model.ranks.index == 0, variant_of(plan.settings)
+    plan.load()
+    requests = [request for task in plan.tasks for request in plan.requests(task)]
+    rows = [(task.name, item.id) for task in plan.tasks for item in plan.items(task)]
+    # Any run that finishes lifts the folder's mark, but not that of another model.
+    marked = (out, home_of(out, backend.model_name, variant)) if is_first_process else ()
+    with _alone_in(out, model.ranks):
+        for place in marked:
             mark_unfinished(place, backend.model_name)
-        lm = ModelLM(model)
-        held.enter_context(collecting_seldom_around(lm))
-        results = evaluate_tasks(lm, loaded, exam.limit, exam.decoding, log=first)
-        if not first:
+        replies = model.answer(requests, rows)
+        if not is_first_process:
             return None
+        scored, about = _scored(plan, requests, replies), _about(backend, plan, started)
+        with saving_to(out) as writer:
+            file = writer.add(
+                backend.model_name, about, scored, partial(_stays, model.weights_known), variant
+            )
+        for place in marked:
+            mark_finished(place)
+    return file
+
+
+def _scored(plan: Plan, requests: Sequence[Request], replies: Sequence[Reply]) -> Iterator[ScoredTask]:
+    """One task at a time, so that only its lines are in memory."""
+    answered, decoding = zip(requests, replies, strict=True), plan.decoding
+    for task in plan.tasks:
+        docs, samples = task.docs(plan.limit), []
+        for row, (doc, (request, reply)) in enumerate(zip(docs, islice(answered, len(docs)), strict=True)):
+            doc["ending"] = reply.ending
+            samples.append(sample_of(row, doc, reply.text, _as_lm_eval_asks(request, decoding)))
         config = {
+            "task": task.name,
+            "dataset_kwargs": {"benchmark": task.benchmark.name, "language": task.language.code},
+            "output_type": "generate_until",
+            "num_fewshot": 0,
+            "generation_kwargs": decoding,
+            "metadata": task.metadata,
+        }
+        yield ScoredTask(task.name, task.benchmark, config, samples, len(task.items))
+
+
+def _as_lm_eval_asks(request: Request, decoding: Mapping[str, Any]) -> list[Any]:
+    context = (request.system or "") + IMAGE_PLACEHOLDER * len(request.images) + request.text
+    media = [{"visual": [picture.digest for picture in request.images]}] if request.images else []
+    return [context, decoding, *media]
+
+
+def _about(backend: Backend, plan: Plan, started: float) -> Results:
+    return {
+        "lm_eval_version": version("lm_eval"),
+        "config": {
             "model": backend.name,
             "model_args": backend.arguments,
-            "limit": exam.limit,
-            "gen_kwargs": exam.decoding or None,
+            "limit": plan.limit,
+            "gen_kwargs": {CAP: plan.cap} if plan.cap else None,
             "step": backend.step,
-            "exam": asked,
-        }
-        results |= {
-            "config": config | {"mvlm": model.info()},
-            "date": started,
-            "model_source": backend.name,
-            "total_evaluation_time_seconds": str(time.time() - started),
-        }
-        published = Published(publish(results, out, backend.model_name, variant, model.weights_known))
-        for place in (out, home):
-            mark_finished(place)
-        del results, loaded  # a report needs the memory
-        if then:
-            then(published)
-    return published
+            "exam": plan.digest(backend.arguments),
+            "mvlm": backend.model.info(),
+        },
+        "date": started,
+        "model_source": backend.name,
+        "total_evaluation_time_seconds": str(time.time() - started),
+    }
 
 
-def _finished(backend: Backend, asked: str, home: Path) -> Path | None:
-    """The results of this very exam and checkpoint, if they are whole. Refused rows are asked again."""
-    for file in () if is_unfinished(home) else own_results(home):
+def _stays(weights_known: bool, old: RunSpec, new: RunSpec) -> bool:
+    """An earlier run joins the new one only if it surely asked the same model other tasks alike."""
+    return (
+        weights_known and not old.diff(new, *SET_UP, Aspect.ROWS) and old.tasks.keys().isdisjoint(new.tasks)
+    )
+
+
+def _finished(backend: Backend, plan: Plan, out: Path) -> Path | None:
+    """The results of this very plan and checkpoint, if they are whole. Refused rows are asked again."""
+    home = home_of(out, backend.model_name, variant_of(plan.settings))
+    if is_unfinished(home):
+        return None
+    for file in own_results(home):
         with suppress(LookupError, TypeError, ValueError):
-            results = json.loads(file.read_bytes())
-            config = results["config"]
-            whole = not config["mvlm"]["refused"] and all(
-                log_of(file, it).is_file() for it in results["configs"]
-            )
-            if whole and config["exam"] == asked and backend.model.has_files_of(config["mvlm"]["engine"]):
+            config = json.loads(file.read_bytes())["config"]
+            whole = not config["mvlm"]["refused"] and all(log_of(file, name).is_file() for name in plan.names)
+            same_plan = config["exam"] == plan.digest(backend.arguments)
+            if whole and same_plan and backend.model.has_files_of(config["mvlm"]["engine"]):
                 return file
     return None
+
+
+def _require_own_homes(backends: list[Backend], out: Path) -> None:
+    seen: dict[Path, object] = {}
+    for backend in backends:
+        given = backend.arguments.get("pretrained", backend.model_name)
+        home = home_of(out, backend.model_name)
+        if home in seen:
+            raise InputError(
+                f"{seen[home]} and {given} would both be kept as {backend.model_name}. Rename one, or give "
+                "each an --out of its own."
+            )
+        seen[home] = given
 
 
 def free_models() -> None:
@@ -198,61 +280,3 @@ def _alone_in(out: Path, ranks: Ranks) -> Iterator[None]:
                 held.enter_context(lock)
         ranks.exchange(None)
         yield
-
-
-def run_and_report(backends: list[Backend], exam: Exam, out: Path, report: Report) -> None:
-    """Empties `backends`, so that each model is freed before the next is loaded."""
-    if (count := len(backends)) == 1:
-        run_evaluation(backends[0], exam, out, partial(_report_one, backends[0], exam, out, report))
-        return
-    _require_own_homes(backends, out)
-    for backend in backends:  # a slip in the last name must not wait for the other models
-        backend.model.require_files()
-    files, first = [], backends[0].model.ranks.index == 0
-    while backends:
-        backend = backends.pop(0)
-        if first:
-            _say(f"{backend.model_name} ({count - len(backends)} of {count})")
-        if published := run_evaluation(backend, exam, out, skip_finished=True):
-            _describe(backend, published)
-            files.append(published.results_file)
-        del backend
-        free_models()
-    if first:
-        report(files, out / PAGE.replace(".", f"{variant_of(exam.settings)}."))
-
-
-def _require_own_homes(backends: list[Backend], out: Path) -> None:
-    seen: dict[Path, object] = {}
-    for backend in backends:
-        given, home = (
-            backend.arguments.get("pretrained", backend.model_name),
-            home_of(out, backend.model_name),
-        )
-        if home in seen:
-            raise InputError(
-                f"{seen[home]} and {given} would both be kept as {backend.model_name}. Rename one, or give "
-                "each an --out of its own."
-            )
-        seen[home] = given
-
-
-def _report_one(backend: Backend, exam: Exam, out: Path, report: Report, published: Published) -> None:
-    _describe(backend, published)
-    files = [published.results_file]
-    if exam.settings.blind:  # what the picture adds shows beside the sighted run
-        files[:0] = own_results(
-            home_of(out, backend.model_name, variant_of(replace(exam.settings, blind=False)))
-        )
-    report(files, published.results_file.with_name(PAGE))
-
-
-def _describe(backend: Backend, published: Published) -> None:
-    if published.skipped:
-        _say("Skipped: it has been run in the same way.")
-        return
-    _say(describe_replies(backend.model.info()))
-
-
-def _say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)

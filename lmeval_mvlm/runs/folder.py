@@ -1,14 +1,22 @@
-"""The names in a run's folder, which has the layout of lm-eval's `--output_path` with `--log_samples`."""
+"""The names in a run's folder, which has the layout of lm-eval's `--output_path` with `--log_samples`.
+
+A finished run is never moved or changed. A later one is added beside it, and names those that it supersedes.
+"""
 
 import glob
+import json
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from ..pack.errors import InputError
 from ..pack.settings import Settings
 
-REPLIES, EARLIER, PAGE = "replies", "earlier", "report.html"
+REPLIES, PAGE = "replies", "report.html"
+EARLIER = "earlier"  # where 0.1 and 0.2 moved superseded runs
+SUPERSEDES = "supersedes"  # the key of a results file that lists their dates
 _UNFINISHED = "unfinished.txt"
 IN_MEMORY = "@memory"  # after the name of what a model was loaded from, and may have been trained beyond
 _WHAT_A_RUN_IS = (
@@ -35,18 +43,12 @@ def log_of(results_file: Path, task: str) -> Path:
     return results_file.with_name(f"samples_{task}_{date_of(results_file)}.jsonl")
 
 
-def logs_of(results_file: Path) -> list[Path]:
-    return sorted(results_file.parent.glob(log_of(results_file, "*").name))
-
-
 def results_beside(log: Path) -> Path | None:
     return next(log.parent.glob(f"*_{date_of(log)}.json"), None) if date_of(log) else None
 
 
 def home_of(folder: Path, model_name: str, variant: str = "") -> Path:
-    from lm_eval.utils import sanitize_model_name
-
-    safe_name = sanitize_model_name(model_name)
+    safe_name = re.sub(r'["<>:/|\\?*\[\]]+', "__", model_name)  # as lm-eval names it
     return folder / ((safe_name if safe_name.strip(".") else "model") + variant)
 
 
@@ -58,7 +60,7 @@ def variant_of(settings: Settings) -> str:
 
 def mark_unfinished(place: Path, model: str) -> None:
     """Until `mark_finished`, an earlier result in a run's or a model's folder does not pass for this one."""
-    if own_results(place) or any(place.glob("*/results_*.json")):
+    if any(place.glob("results_*.json")) or any(place.glob("*/results_*.json")):
         note = f"{model}, started {datetime.now():%Y-%m-%d %H:%M}\n"
         (place / _UNFINISHED).write_text(note, errors="replace")
 
@@ -79,9 +81,25 @@ def unfinished_mark(place: Path) -> str:
     )
 
 
+def superseded_dates(home: Path) -> set[str]:
+    """Those of the runs in a model's folder that a later one has taken the place of."""
+    dates: set[str] = set()
+    for file in filter(date_of, home.glob("results_*.json")):
+        with suppress(AttributeError, OSError, ValueError):  # opening a damaged file says what is wrong
+            dates.update(json.loads(file.read_bytes()).get(SUPERSEDES, ()))
+    return dates
+
+
+def current(files: Iterable[Path]) -> list[Path]:
+    """The results files among these that are not superseded, the oldest first."""
+    dated = sorted(filter(date_of, files))
+    superseded = {home: superseded_dates(home) for home in {file.parent for file in dated}}
+    return [file for file in dated if date_of(file) not in superseded[file.parent]]
+
+
 def own_results(home: Path) -> list[Path]:
-    """The results files in one model's folder, the newest first."""
-    return sorted(filter(date_of, home.glob("results_*.json")), reverse=True)
+    """The current results files in one model's folder."""
+    return current(home.glob("results_*.json"))
 
 
 def results_files(place: Path) -> list[Path]:
@@ -97,6 +115,16 @@ def results_files(place: Path) -> list[Path]:
         candidates = list(place.parent.glob(f"{glob.escape(place.stem)}_[0-9][0-9][0-9][0-9]-*.json"))
     else:
         raise InputError(f"{place} does not exist. {_WHAT_A_RUN_IS}")
-    if not (files := sorted(filter(date_of, candidates))):
+    if not (files := current(candidates)):
         raise InputError(f"There is no results_<date>.json at {place}. {_WHAT_A_RUN_IS}")
     return files
+
+
+def shown_after_run(files: list[Path], settings: Settings) -> tuple[list[Path], Path]:
+    """The results files that the report at the end of `mvlm run` shows, and the place of its page."""
+    home = files[0].parent
+    if len(files) > 1:
+        return files, home.parent / PAGE.replace(".", f"{variant_of(settings)}.")
+    # What the picture adds shows beside the sighted run.
+    sighted = own_results(home.with_name(home.name.removesuffix("+blind"))) if settings.blind else []
+    return [*sighted, *files], home / PAGE

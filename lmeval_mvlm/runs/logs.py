@@ -1,39 +1,127 @@
-"""Read the sample logs of our tasks, for any number of runs.
-
-Runs on the same data differ only in their replies. So they share one list of items, which also lets all that
-follows from the questions alone be worked out once, and replies that there is no room for stay on disk.
-"""
+"""Sample logs, in lm-eval's layout: a line for each row and reader. This is their one writer and reader."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from itertools import count
+from functools import cache, cached_property, partial
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
+from ..data.align import set_clusters
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
-from ..pack.items import IN_REASONING, Item
-from ..pack.metrics import Outcome
+from ..pack.hooks import read_doc
+from ..pack.items import IN_REASONING, Doc, Item, tuple_of
+from ..pack.languages import ENGLISH
+from ..pack.metrics import Outcome, Outcomes, get_metric, texts
 from ..pack.readers import READERS
 from ..pack.readers.reasoning import ends_in_reasoning
-from .run import HEADLINE_READER, Log
+from .run import HEADLINE_READER
+from .spec import TaskSpec
+from .table import Keys, Questions, Table
 
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
-_READ_WHOLE = 2  # runs, which are compared item by item
+Sample = dict[str, Any]  # the part of a line that is the same for each reader
+T = TypeVar("T")
+
 _CHUNK = 1 << 18
-_OBJECT = 60  # the bytes that a string takes beside its characters
+_STRING_OVERHEAD = 60  # the bytes that a string takes beside its characters
+
+
+def sample_of(row: int, doc: Doc, reply: str, arguments: Sequence[Any] = ()) -> Sample:
+    """`arguments` are those of lm-eval's request, the prompt first. Saved replies have none."""
+    sample = {"doc_id": row, "doc": doc, "target": doc["gold"], "arguments": {}, "resps": [[reply]]}
+    if arguments:
+        sample["arguments"] = {"gen_args_0": {f"arg_{place}": value for place, value in enumerate(arguments)}}
+        sample["doc_hash"] = _hash(msgspec.json.format(_json_text(doc), indent=2))
+        sample["prompt_hash"] = _hash(arguments[0])
+        sample["target_hash"] = _hash(doc["gold"])
+    return sample
+
+
+_json_text = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_ascii_json = json.JSONEncoder(check_circular=False).encode
+
+
+def _hash(text: str) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+@dataclass(frozen=True)
+class ScoredTask:
+    """A task's replies, on their way to a sample log and to its entries in the results."""
+
+    name: str
+    benchmark: Benchmark
+    config: Mapping[str, Any]  # lm-eval's, with the task's metadata
+    samples: Sequence[Sample]
+    all_rows: int
+
+    @cached_property
+    def readings(self) -> dict[str, list[str]]:
+        kind = self.benchmark.kind
+        return {
+            reader: [read_doc(sample["resps"][0][0], sample["doc"], reader, kind) for sample in self.samples]
+            for reader in READERS
+        }
+
+    @cached_property
+    def outcomes(self) -> dict[str, list[Outcome]]:
+        items = [Item.from_doc(sample["doc"]) for sample in self.samples]
+        outcome = partial(Outcome.of, self.benchmark)
+        return {reader: list(map(outcome, items, readings)) for reader, readings in self.readings.items()}
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """By "metric,reader"."""
+        scores = {}
+        for reader, rows in self.outcomes.items():
+            columns = Outcomes.of(rows)
+            for name in self.benchmark.metrics:
+                scores[f"{name},{reader}"] = get_metric(self.benchmark, name).score(columns)
+        return scores
+
+    def write_log(self, file: Path) -> None:
+        metrics = self.benchmark.metrics
+        with file.open("w", encoding="utf-8") as log:
+            for reader in READERS:
+                rows = zip(self.samples, self.readings[reader], self.outcomes[reader], strict=True)
+                for sample, reading, outcome in rows:
+                    read = {"filtered_resps": [reading], "filter": reader, "metrics": metrics}
+                    log.write(_ascii_json(sample | read | dict.fromkeys(metrics, outcome)) + "\n")
+
+
+class _Doc(msgspec.Struct, gc=False):
+    """The keys of `Item.to_doc`, typed for a quick parser."""
+
+    id: str
+    has_id: bool
+    position: int
+    question: str
+    hint: str
+    options: tuple[str, ...]
+    gold: str
+    category: str
+    image: str
+    image_name: str
+    unit: str
+    unit_size: int
+    original: bool
+    key: str | None = None
+    cluster: str = ""
+    faults: tuple[str, ...] = ()
+    ending: str | None = None
 
 
 class _Line(msgspec.Struct, gc=False):
     doc_id: int
-    doc: msgspec.Raw
-    resps: list[list[str]]
+    doc: _Doc
+    resps: tuple[tuple[str, ...], ...]
     filter: str
     filtered_resps: tuple[str]
     prompt_hash: str = ""
@@ -42,143 +130,111 @@ class _Line(msgspec.Struct, gc=False):
 _decode = msgspec.json.Decoder(_Line).decode_lines
 
 
-def _chunks(file: Path) -> Iterator[list[_Line]]:
+@dataclass
+class LogReader:
+    """Reads any number of runs' logs. They share what is equal, and replies beyond `room` stay on disk."""
+
+    room: float = math.inf  # in bytes
+    _shared: dict[Any, Any] = field(default_factory=dict)
+
+    def read(self, file: Path, spec: TaskSpec) -> Table:
+        """Raises one of MALFORMED for a log that is not whole."""
+        lines, readings = _read(file)
+        replies = tuple(line.resps[0][0] for line in lines)
+        ending_of = cache(lambda reply: IN_REASONING if ends_in_reasoning(reply) else "")
+        endings = [line.doc.ending or ending_of(reply) for line, reply in zip(lines, replies, strict=True)]
+        self.room -= sum(map(len, replies)) + _STRING_OVERHEAD * len(replies)
+        return Table(
+            questions=self.shared(_questions([line.doc for line in lines], spec)),
+            prompt_hash=self.shared(tuple(line.prompt_hash for line in lines)),
+            ending=texts(_interned(endings)),
+            readings={reader: texts(_interned(column)) for reader, column in readings.items()},
+            read_replies=partial(tuple, replies)
+            if self.room >= 0
+            else partial(_replies, file.resolve(), hash(replies)),
+        )
+
+    def shared(self, value: T) -> T:
+        found: T = self._shared.setdefault(value, value)
+        return found
+
+
+def _read(file: Path) -> tuple[list[_Line], dict[str, list[str]]]:
+    """The headline reader's lines in the order of their rows, and each reader's readings."""
+    lines: dict[int, _Line] = {}
+    readings: dict[str, dict[int, str]] = {reader: {} for reader in READERS}
+    for line in _lines(file):
+        readings[line.filter][line.doc_id] = line.filtered_resps[0]
+        if line.filter == HEADLINE_READER:
+            lines[line.doc_id] = line
+    rows = sorted(lines)
+    return [lines[row] for row in rows], {
+        reader: [read[row] for row in rows] for reader, read in readings.items()
+    }
+
+
+def _lines(file: Path) -> Iterator[_Line]:
     with file.open("rb") as log:
         while chunk := log.read(_CHUNK) + log.readline():
             try:
-                yield _decode(chunk)
+                yield from _decode(chunk)
             except msgspec.DecodeError:
-                yield [_lenient(line) for line in chunk.splitlines() if line.strip()]
+                # Python writes NaN and lone surrogates, which strict JSON does not have.
+                parsed = (json.loads(line) for line in chunk.splitlines() if line.strip())
+                yield from (msgspec.convert(sample, _Line) for sample in parsed)
 
 
-def _lenient(line: bytes) -> _Line:
-    """Python writes NaN and lone surrogates, which strict JSON does not have."""
-    sample = json.loads(line)
-    sample["doc"] = msgspec.Raw(json.dumps(sample["doc"]))
-    return _Line(**{key: sample[key] for key in _Line.__struct_fields__ if key in sample})
+def _replies(file: Path, digest: int) -> Sequence[str]:
+    try:
+        replies = tuple(line.resps[0][0] for line in _read(file)[0])
+    except (OSError, *MALFORMED):
+        replies = ()
+    if hash(replies) != digest:
+        raise InputError(f"{file} is damaged, or has changed since its run was opened.")
+    return replies
 
 
-@dataclass
-class _Questions:
-    benchmark: Benchmark
-    items: list[Item]
-    prompts: list[str]
-
-    @cached_property
-    def outcome(self) -> Callable[[int, str], Outcome]:
-        benchmark, items = self.benchmark, self.items
-        return cache(lambda row, reading: Outcome.of(benchmark, items[row], reading))
-
-
-@dataclass
-class LogReader:
-    room: float  # for replies, in characters
-    headline_only: bool = False  # whether the other reader's readings can wait, where there are many runs
-    _logs_read: Counter[str] = field(default_factory=Counter)
-    _docs: dict[str, dict[bytes, tuple[Item, str]]] = field(default_factory=dict)  # of each task's last log
-    _questions: dict[str, list[_Questions]] = field(default_factory=dict)
-
-    def read(self, file: Path, task: str, benchmark: Benchmark, expected: int) -> Log:
-        """Raises one of MALFORMED for a log that is not whole. It should have `expected` rows."""
-        self._logs_read[task] += 1
-        skimming = self.headline_only and self._logs_read[task] > _READ_WHOLE
-        rows: dict[int, tuple[bytes, str, str]] = {}
-        readings: dict[str, dict[int, str]] = {it: {} for it in ([HEADLINE_READER] if skimming else READERS)}
-        for lines in _chunks(file):
-            for reader, read in readings.items():
-                read.update({it.doc_id: it.filtered_resps[0] for it in lines if it.filter == reader})
-            rows |= {
-                it.doc_id: (bytes(it.doc), it.resps[0][0], it.prompt_hash)
-                for it in lines
-                if it.filter == HEADLINE_READER
-            }
-            # lm-eval writes one reader's lines after the other's, so this leaves half of the file.
-            if skimming and len(rows) == expected:
-                break
-        order = sorted(rows)
-        docs, replies, prompts = map(list, zip(*map(rows.__getitem__, order), strict=True))
-        known = self._docs.get(task, {})
-        parsed = [known.get(doc) or _item_and_ending(doc) for doc in docs]
-        for item, _ in parsed:
-            item.weight = benchmark.weight(item.category)
-        ending_of = cache(lambda reply: IN_REASONING if ends_in_reasoning(reply) else "")
-        endings = [ending or ending_of(reply) for (_, ending), reply in zip(parsed, replies, strict=True)]
-        asked = self._shared(task, _Questions(benchmark, [item for item, _ in parsed], prompts))
-        self._docs[task] = dict(zip(docs, parsed, strict=True))
-        outcomes = {
-            reader: list(map(asked.outcome, count(), map(read.__getitem__, order)))
-            for reader, read in readings.items()
-        }
-        self.room -= sum(map(len, replies)) + _OBJECT * len(replies)
-        on_disk = _RepliesOnDisk(file.resolve(), hash(tuple(replies)))
-        kept = replies if self.room >= 0 else on_disk
-        if skimming:
-            outcomes = _OutcomesOnDisk(outcomes, on_disk, asked.outcome)
-        return Log(
-            asked.items, kept, asked.prompts if prompts == asked.prompts else prompts, outcomes, endings
-        )
-
-    def _shared(self, task: str, new: _Questions) -> _Questions:
-        known = self._questions.setdefault(task, [])
-        for old in known:
-            if old.items == new.items and old.benchmark.to_json() == new.benchmark.to_json():
-                return old
-        known.append(new)
-        return new
+def _questions(docs: Sequence[_Doc], spec: TaskSpec) -> Questions:
+    columns = dict(
+        zip(_Doc.__struct_fields__, zip(*map(msgspec.structs.astuple, docs), strict=True), strict=True)
+    )
+    questions = Questions(
+        task=spec.benchmark.task(spec.language),
+        keys=_logged_keys(spec) if any(columns["cluster"]) else Keys(),
+        id=columns["id"],
+        has_id=columns["has_id"],
+        position=columns["position"],
+        question=_interned(columns["question"]),
+        hint=columns["hint"],
+        options=columns["options"],
+        golds=tuple(map(cache(tuple_of), columns["gold"])),
+        category=_interned(columns["category"]),
+        weight=tuple(map(cache(spec.benchmark.weight), columns["category"])),
+        images=tuple(map(cache(tuple_of), columns["image"])),
+        image_name=_interned(columns["image_name"]),
+        group=columns["unit"],
+        group_size=columns["unit_size"],
+        original=columns["original"],
+        key=columns["key"],
+        cluster=_interned(columns["cluster"]),
+        faults=columns["faults"],
+    )
+    if any(questions.cluster):
+        return questions
+    # Logs of 0.1 and 0.2 have none, nor have saved replies without their data.
+    items = questions.new_items()
+    set_clusters(items, spec.benchmark, spec.language)
+    return Questions.of(questions.task, questions.keys, items)
 
 
-def _item_and_ending(text: bytes) -> tuple[Item, str]:
-    doc = json.loads(text.decode())
-    return Item.from_doc(doc), doc.get("ending") or ""
+def _logged_keys(spec: TaskSpec) -> Keys:
+    if spec.language == ENGLISH:
+        return Keys(spec.source["fingerprint"], "id")
+    alignment = spec.source.get("alignment")
+    return Keys(alignment["english"], alignment["by"], alignment["copy"]) if alignment else Keys()
 
 
-@dataclass(eq=False)
-class _RepliesOnDisk(Sequence[str]):
-    """Read again on first use."""
-
-    file: Path
-    digest: int
-
-    def rows(self, reader: str) -> list[tuple[str, str]]:
-        """Each reply with its reading."""
-        try:
-            lines = (it for chunk in _chunks(self.file) for it in chunk if it.filter == reader)
-            by_row = {it.doc_id: (it.resps[0][0], it.filtered_resps[0]) for it in lines}
-        except (OSError, *MALFORMED):
-            by_row = {}
-        rows = [by_row[row] for row in sorted(by_row)]
-        if hash(tuple(reply for reply, _ in rows)) != self.digest:
-            raise InputError(f"{self.file} is damaged, or has changed since its run was opened.")
-        return rows
-
-    @cached_property
-    def _replies(self) -> list[str]:
-        return [reply for reply, _ in self.rows(HEADLINE_READER)]
-
-    def __len__(self) -> int:
-        return len(self._replies)
-
-    def __getitem__(self, row: Any) -> Any:
-        return self._replies[row]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._replies)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and self._replies == list(other)
-
-
-class _OutcomesOnDisk(dict[str, list[Outcome]]):
-    """A reader's that are not yet here are read on first use."""
-
-    def __init__(
-        self, known: dict[str, list[Outcome]], log: _RepliesOnDisk, outcome: Callable[[int, str], Outcome]
-    ) -> None:
-        super().__init__(known)
-        self._log, self._outcome = log, outcome
-
-    def __missing__(self, reader: str) -> list[Outcome]:
-        self[reader] = [
-            self._outcome(row, reading) for row, (_, reading) in enumerate(self._log.rows(reader))
-        ]
-        return self[reader]
+def _interned(column: Iterable[str]) -> tuple[str, ...]:
+    """With one string for all that are equal."""
+    first: dict[str, str] = {}
+    return tuple([first.setdefault(text, text) for text in column])

@@ -1,57 +1,57 @@
-"""What is known of one model's evaluation."""
+"""One model's evaluation: how it was asked, its rows, and what a reader of its scores must know."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..pack.benchmarks import PAPER, Benchmark
-from ..pack.items import Item
-from ..pack.languages import PAPER_LANGUAGES
-from ..pack.metrics import Outcome
+from ..pack.items import CUT_OFF, IN_REASONING, REFUSED
+from ..pack.languages import ENGLISH, PAPER_LANGUAGES
+from ..pack.metrics import Ints, Outcomes
 from ..pack.readers import READERS
+from ..pack.settings import BLIND, SAMPLE, setting_marks, subset_mark
+from ..pack.text import listed
 from .folder import STEP
+from .spec import CAP, THINKING_BUDGET, Aspect, Differences, RunSpec, TaskSpec
+from .table import Questions, Table
 
 HEADLINE_READER, PAPER_READER = READERS
+ENGLISH_ONLY = f"The {PAPER_READER} reader knows only the English yes and no"
+PARTIAL, NOT_GREEDY, UNPROVEN_MODEL = "partial", "not greedy", "unproven model"
 
-
-@dataclass(frozen=True)
-class Log:
-    """A task's sample log, one entry a row in each list. Runs share equal lists, so none may be changed."""
-
-    items: list[Item]
-    replies: Sequence[str]
-    prompts: list[str]  # digests of the text that lm-eval handed to the back end
-    outcomes: dict[str, list[Outcome]]  # by reader, with the readings that the run itself made
-    endings: list[str] = field(default_factory=list)  # what became of each reply; "" where it is not known
-    # By metric, those that were made to check the log, each with the outcomes that it is of.
-    tallies: dict[str, tuple[list[Outcome], NDArray[np.uint16]]] = field(default_factory=dict, compare=False)
+_MEANINGS = {
+    SAMPLE: "Sample: these are scores on the small built-in sample, not on the benchmarks.",
+    BLIND: "Blind: the questions were asked without their images.",
+    PARTIAL: "Partial: only some rows were scored, so these are not the benchmarks' scores.",
+    NOT_GREEDY: "Not greedy: the replies were sampled, so another run would give other scores.",
+    UNPROVEN_MODEL: "Unproven model: the server's replies varied too much to show that it kept one model.",
+}
+_SUBSET_MEANING = "Subset: a share of the images was asked, so these are estimates of the benchmarks' scores."
+_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True, eq=False)
 class TaskRun:
-    benchmark: Benchmark
-    language: str
-    results: Mapping[str, Any]  # by "metric,filter"
-    version: str
-    data: str | None
-    prompt: str | None  # None for saved replies
-    sample: bool
-    source: Mapping[str, Any]
-    decoding: Mapping[str, Any]  # empty for saved replies
+    spec: TaskSpec
+    results: Mapping[str, Any]  # the stored scores, by "metric,filter"
     rows: int  # how many were asked
     all_rows: int  # how many the data has
-    log: Log | None
+    log: Table | None = None
     log_fault: str = ""  # why there is no log
-    golds: str | None = None  # the setting; None in runs from before there was one
-    subset: float | None = None  # the share of the images that was asked; None for all of them
-    blind: bool = False  # asked without the image
     reader: str = HEADLINE_READER  # whose readings its figures come from
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return self.spec.benchmark
+
+    @property
+    def language(self) -> str:
+        return self.spec.language
 
     @property
     def name(self) -> str:
@@ -61,25 +61,36 @@ class TaskRun:
     def partial(self) -> bool:
         return self.rows < self.all_rows
 
-    @cached_property
-    def logged(self) -> Log:
+    @property
+    def table(self) -> Table:
         """The log, for callers that have made sure of it."""
         assert self.log is not None
         return self.log
 
     @property
-    def outcomes(self) -> list[Outcome]:
-        return self.logged.outcomes[self.reader]
+    def questions(self) -> Questions:
+        return self.table.questions
 
     @cached_property
-    def _endings(self) -> set[str]:
-        return set(self.log.endings if self.log else ())
+    def outcomes(self) -> Outcomes:
+        return self.table.outcomes(self.reader)
+
+    @cached_property
+    def answers(self) -> list[tuple[str, ...]]:
+        """Those that each question allows."""
+        options = self.questions.options
+        allowed = {each: self.benchmark.kind.answers(each) for each in set(options)}
+        return [allowed[each] for each in options]
+
+    @property
+    def choices(self) -> Ints:
+        """How many answers each question allows."""
+        return np.fromiter(map(len, self.answers), np.int64)
 
     def ids_ending(self, *endings: str) -> list[str]:
-        if self._endings.isdisjoint(endings):
+        if not self.log:
             return []
-        rows = zip(self.logged.items, self.logged.endings, strict=False)
-        return [item.id for item, ending in rows if ending in endings]
+        return [self.questions.id[row] for row in np.flatnonzero(self.log.ended(*endings))]
 
     def score(self, metric: str, reader: str | None = None) -> float:
         value = self.results.get(f"{metric},{reader or self.reader}")
@@ -88,46 +99,148 @@ class TaskRun:
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    spec: RunSpec
     label: str  # the model's name, and more where that would not tell two runs apart
-    model: str
     date: str
     files: tuple[Path, ...]  # several where one model's tasks were run in turn
-    backend: str
-    model_args: Any
-    engine: Any  # what `mvlm-hf` and `mvlm-api` know the model by
-    capped: int | None  # replies that they saw cut off at the token limit
-    limit: float | None
-    system_instruction: str | None
-    chat_template: bool  # whether --apply_chat_template was given
-    lm_eval_version: str | None
-    tasks: dict[str, TaskRun]
+    tasks: Mapping[str, TaskRun]
+    capped: int | None = None  # the replies that were cut off at the token limit, where the back end says
+    extended: int = 0  # the replies that got the thinking budget
     greedy: bool = True  # False where a server refused the settings for it
     same_model: bool = True  # False where a server could not show that it kept its model
-    thinking_budget: int | None = None  # the larger cap for reasoning that the default one cut
-    extended: int = 0  # the replies that got it
-    step: int | None = None  # of training, for a checkpoint
+    unfinished: str = ""  # a later attempt in its folder that did not finish
 
     @property
-    def template_arguments(self) -> Any:
-        return (self.engine or {}).get("chat_template_args") or {}
+    def model(self) -> str:
+        return self.spec.model
+
+    @property
+    def step(self) -> int | None:
+        return self.spec.step
 
     @property
     def blind(self) -> bool:
-        return any(task.blind for task in self.tasks.values())
+        return any(task.blind for task in self.spec.tasks.values())
 
     @property
     def series(self) -> str:
         """The name that the checkpoints of one training run have in common."""
         return STEP.sub("", self.model).strip("/\\-_ ")
 
-    def read_by(self, reader: str) -> "Run":
-        if all(task.reader == reader for task in self.tasks.values()):
-            return self
-        return replace(self, tasks={name: replace(task, reader=reader) for name, task in self.tasks.items()})
-
     def of(self, benchmark: Benchmark) -> dict[str, TaskRun]:
         """A benchmark's tasks by language code, English first."""
         return {task.language: task for task in self.tasks.values() if task.benchmark.name == benchmark.name}
+
+    def english_beside(self, task: TaskRun) -> TaskRun | None:
+        """The original of a translated task, where both have their sample logs."""
+        english = self.tasks.get(task.benchmark.task(ENGLISH))
+        return english if english and english is not task and english.log and task.log else None
+
+    def read_by(self, reader: str) -> "Run":
+        return replace(self, tasks={name: replace(task, reader=reader) for name, task in self.tasks.items()})
+
+    def diff(self, other: "Run", task: str, *aspects: Aspect) -> Differences:
+        """The specs' differences in a task, but for limits on a reply's length that made none."""
+        found = self.spec.diff(other.spec, *aspects, task=task)
+        if CAP in found and all(found[CAP]):
+            stricter = self if found[CAP][0] < found[CAP][1] else other
+            if stricter._never_cut(task):
+                del found[CAP]
+        if THINKING_BUDGET in found and not (
+            self._lacked_budget(other, task) or other._lacked_budget(self, task)
+        ):
+            del found[THINKING_BUDGET]
+        return found
+
+    def _never_cut(self, name: str) -> bool:
+        task = self.tasks[name]
+        endings_known = task.log and all(task.log.ending)
+        return self.capped == 0 or bool(endings_known and not task.ids_ending(CUT_OFF, IN_REASONING))
+
+    def _lacked_budget(self, other: "Run", name: str) -> bool:
+        """Whether its cap cut reasoning that the other run would have let finish."""
+        if self.spec.thinking_budget or not other.spec.thinking_budget:
+            return False
+        return bool(
+            self.tasks[name].ids_ending(IN_REASONING) or (other.extended and not self._never_cut(name))
+        )
+
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        """What sets its scores apart from the benchmarks' own, each with its meaning."""
+        specs = self.spec.tasks.values()
+        marks = [mark for spec in specs for mark in setting_marks(spec.sample, spec.subset, spec.blind)]
+        if any(task.partial for task in self.tasks.values()):
+            marks.append(PARTIAL)
+        if not self.greedy or any(spec.decoding.get("temperature") for spec in specs):
+            marks.append(NOT_GREEDY)
+        if not self.same_model:
+            marks.append(UNPROVEN_MODEL)
+        meanings = _MEANINGS | {subset_mark(spec.subset): _SUBSET_MEANING for spec in specs if spec.subset}
+        return {mark: meanings[mark] for mark in marks}
+
+    @property
+    def title(self) -> str:
+        return self.label + "".join(f" ({mark})" for mark in self.marks)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What its marks mean, and all else that bears on its scores."""
+        return [*self.marks.values(), *self._run_notes(), *self._task_notes()]
+
+    def _run_notes(self) -> Iterator[str]:
+        tasks = self.tasks.values()
+        if names := [task.name for task in tasks if _is_excerpt(task)]:
+            yield f"The data of {listed(names)} has fewer rows than the published benchmark."
+        if len(self.files) > 1:
+            yield f"Joined from {len(self.files)} results files with the same model name and settings."
+        if names := [task.name for task in tasks if _circles_stand_for_images(task)]:
+            yield f"Without its images, each question of {listed(names)} is taken to have its own."
+        if names := [task.name for task in tasks if _may_answer_in_its_language(task)]:
+            scores = f"the scores of {listed(names)}"
+            yield f"{ENGLISH_ONLY}, so {scores} hold only if the model was asked for those."
+        if self.capped:
+            yield f"The token limit (--max-new-tokens) cut off {self.capped:,} of the run's replies."
+        if self.unfinished:
+            yield f"A later run in this folder did not finish ({self.unfinished})."
+
+    def _task_notes(self) -> Iterator[str]:
+        tasks_with: dict[str, list[str]] = {}
+        for name, task in self.tasks.items():
+            for note in task.spec.source.get("notes", ()):
+                tasks_with.setdefault(note, []).append(name)
+            if ids := task.ids_ending(REFUSED):
+                failed = f"{len(ids):,} requests failed or were refused"
+                yield f"{name}: {failed}, and count as unread: {listed(ids)}."
+        for note, names in tasks_with.items():
+            yield f"{listed(names)}: {note}."
+
+
+def published_rows(benchmark: Benchmark, rotated: bool) -> int:
+    """How many rows the whole benchmark has, each as often as it weighs. 0 where its file does not say."""
+    lacks_rotations = benchmark.kind.rotates and not rotated
+    return int(benchmark.about.get("originals" if lacks_rotations else "rows", 0))
+
+
+def _is_excerpt(task: TaskRun) -> bool:
+    if task.log:
+        weight, rotated = float(task.outcomes.weight.mean()), bool(task.outcomes.group_size.max() > 1)
+    else:
+        weight, rotated = len(task.benchmark.splits) or 1, False
+    held = task.spec.source["rows"] if task.spec.subset else task.all_rows
+    return not task.spec.sample and weight * held < _NEARLY_ALL * published_rows(task.benchmark, rotated)
+
+
+def _circles_stand_for_images(task: TaskRun) -> bool:
+    if not (task.log and task.benchmark.kind.rotates):
+        return False
+    return not all(map(any, zip(task.questions.images, task.questions.image_name, strict=True)))
+
+
+def _may_answer_in_its_language(task: TaskRun) -> bool:
+    """Only saved replies, which record no prompt, get such a score at all."""
+    translated = task.benchmark.kind.answers_are_words and task.language != ENGLISH
+    return translated and task.reader == PAPER_READER and task.spec.prompt is None
 
 
 def language_rank(code: str) -> tuple[int, str]:

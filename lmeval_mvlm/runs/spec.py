@@ -1,81 +1,153 @@
-"""What "the same set-up" means. Keeping runs together, joining, labelling and comparing them all ask here."""
+"""How a run was asked, and the one meaning of "the same". Joining, labelling and comparing ask here."""
 
-import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
-from ..pack.items import CUT_OFF, IN_REASONING
-from .run import Run, TaskRun
+from ..pack.benchmarks import Benchmark
 
-CAP = "max_gen_toks"
+CAP, THINKING_BUDGET = "max_gen_toks", "thinking_budget"
+
+Differences = dict[str, tuple[Any, Any]]  # by setting, its value in each of two runs
 
 _OWN_BACKENDS = ("mvlm-hf", "mvlm-api")  # they apply the chat template whatever lm-eval is told
-# lm-eval's API back ends send no penalty and leave it to the server.
-_DECODING_DEFAULTS = {"repetition_penalty": 1.0}
-_WHERE_IT_RAN = {"base_url", "device", "transformers", "batch_size", "num_concurrent"}
+_WHERE_IT_RAN = ("base_url", "device", "transformers", "batch_size", "num_concurrent")
 
 
-def asking(run: Run, task: TaskRun) -> dict[str, Any]:
-    """How a task was asked. Saved replies record nothing of it, or only the prompt."""
-    settings: dict[str, Any] = {"prompt": task.prompt} if task.prompt else {}
-    if task.prompt and task.decoding:
-        settings["system_instruction"] = run.system_instruction or None
-        settings["apply_chat_template"] = run.chat_template or run.backend in _OWN_BACKENDS
-        decoding = sorted({**_DECODING_DEFAULTS, **task.decoding}.items())
-        settings |= {key: value for key, value in decoding if value is not None}
-    return settings
+class Aspect(Enum):
+    """The ways in which two runs can differ."""
+
+    MODEL = auto()  # its name, its back end and its weights
+    PLACE = auto()  # the server, device or library version that it ran on
+    HANDLING = auto()  # what can move a score and yet may well differ between two models, such as precision
+    DEFINITION = auto()  # of a task: its version, kind and metrics
+    ASKING = auto()  # the prompt and the decoding
+    MARKS = auto()  # the sample, a subset or no images
+    ROWS = auto()  # where they came from, and how many were taken
 
 
-def differences(one: Run, other: Run, name: str) -> dict[str, tuple[Any, Any]]:
-    """Each setting of a task that both runs record and that can have changed a reply, with its two values."""
-    before, after = asking(one, one.tasks[name]), asking(other, other.tasks[name])
-    both_whole = len(before) > 1 and len(after) > 1
-    keys = [key for key in before | after if both_whole or (key in before and key in after)]
-    found = {key: (before.get(key), after.get(key)) for key in keys if before.get(key) != after.get(key)}
-    if all(found.get(CAP, [None])) and _never_cut(one if before[CAP] < after[CAP] else other, name):
-        del found[CAP]
-    if both_whole and (_lacked_budget(one, other, name) or _lacked_budget(other, one, name)):
-        found["thinking_budget"] = one.thinking_budget, other.thinking_budget
-    return found
+# Runs that agree in these differ in nothing but their tasks.
+SET_UP = (Aspect.MODEL, Aspect.PLACE, Aspect.ASKING, Aspect.MARKS)
 
 
-def _lacked_budget(run: Run, other: Run, name: str) -> bool:
-    """Whether the run's cap cut reasoning that the other run would have let finish."""
-    cut = run.tasks[name].ids_ending(IN_REASONING) or (other.extended and not _never_cut(run, name))
-    return bool(other.thinking_budget and not run.thinking_budget and cut)
+@dataclass(frozen=True, eq=False)
+class TaskSpec:
+    benchmark: Benchmark
+    language: str
+    version: str
+    data: str | None  # the setting
+    source: Mapping[str, Any]  # where that led, and what loading found
+    sample: bool
+    prompt: str | None  # None for saved replies
+    decoding: Mapping[str, Any]  # empty for saved replies, and for a sample log without its results
+    golds: str | None = None  # None in runs from before there was such a setting
+    subset: float | None = None  # the share of the images that was asked. None for all of them
+    blind: bool = False
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether all is known of how it was asked."""
+        return bool(self.prompt and self.decoding)
 
 
-def _never_cut(run: Run, name: str) -> bool:
-    task = run.tasks[name]
-    known = task.log and task.log.endings and all(task.log.endings)
-    return run.capped == 0 or bool(known and not task.ids_ending(CUT_OFF, IN_REASONING))
+@dataclass(frozen=True, eq=False)
+class RunSpec:
+    model: str
+    backend: str
+    tasks: Mapping[str, TaskSpec]
+    model_args: Any = None
+    engine: Mapping[str, Any] | None = None  # what `mvlm-hf` and `mvlm-api` know the model by
+    step: int | None = None  # of training, for a checkpoint
+    limit: float | None = None
+    system_instruction: str | None = None
+    chat_template: bool = False  # whether --apply_chat_template was given
+    thinking_budget: int | None = None  # the larger cap for reasoning that the default one cut
+    lm_eval_version: str | None = None
 
+    def diff(self, other: "RunSpec", *aspects: Aspect, task: str | None = None) -> Differences:
+        """The settings that both runs record and that differ, in one task or else in all that each has."""
+        sides = [[spec.tasks[task]] if task else list(spec.tasks.values()) for spec in (self, other)]
+        found = {}
+        for aspect in aspects:
+            first, second = self._settings(aspect, sides[0]), other._settings(aspect, sides[1])
+            # Where decoding is recorded, a key that one run lacks was left at its default.
+            complete = aspect is Aspect.ASKING and all(spec.is_recorded for side in sides for spec in side)
+            for name in first | second:
+                if first.get(name) != second.get(name) and (complete or (name in first and name in second)):
+                    found[name] = first.get(name), second.get(name)
+        return found
 
-def logs_bare_prompts(run: Run) -> bool:
-    """Whether the sample logs have our text alone. Inside a chat template it differs by model."""
-    return not run.chat_template or run.backend in _OWN_BACKENDS
+    @property
+    def template_arguments(self) -> Mapping[str, Any]:
+        return (self.engine or {}).get("chat_template_args") or {}
 
+    @property
+    def logs_bare_prompts(self) -> bool:
+        """Whether the sample logs have our text alone. Inside a chat template it differs by model."""
+        return not self.chat_template or self.backend in _OWN_BACKENDS
 
-def drawn_alike(one: Run, other: Run) -> bool:
-    """Whether two runs took their rows from the same data and subset, and as many."""
-    data = {(task.data, task.subset) for run in (one, other) for task in run.tasks.values()}
-    return one.limit == other.limit and len(data) == 1
+    def _settings(self, aspect: Aspect, tasks: list[TaskSpec]) -> dict[str, Any]:
+        """Where the tasks differ among themselves, a setting is the list of their values."""
+        values: dict[str, list[Any]] = {}
+        for task in tasks:
+            for name, value in self._task_settings(aspect, task).items():
+                if value not in values.setdefault(name, []):
+                    values[name].append(value)
+        return {name: found[0] if len(found) == 1 else found for name, found in values.items()}
 
+    def _task_settings(self, aspect: Aspect, task: TaskSpec) -> dict[str, Any]:
+        benchmark = task.benchmark
+        match aspect:
+            case Aspect.MODEL:
+                return {"model": self.model, "backend": self.backend, "weights": self._identity(place=False)}
+            case Aspect.PLACE:
+                return {"place": self._identity(place=True)}
+            case Aspect.HANDLING:
+                return self._handling(task)
+            case Aspect.DEFINITION:
+                parts = {"splits": benchmark.splits, "subtasks": benchmark.subtasks}
+                return {
+                    "version": task.version,
+                    "kind": benchmark.kind.name,
+                    "metrics": benchmark.metrics,
+                } | parts
+            case Aspect.ASKING:
+                return self._asking(task)
+            case Aspect.MARKS:
+                return {"sample": task.sample, "subset": task.subset, "blind": task.blind}
+            case Aspect.ROWS:
+                return {"data": task.data, "limit": self.limit}
 
-def same_weights(one: Run, other: Run) -> bool:
-    """Whether two runs asked one model, as far as they record it, wherever it ran."""
-    if one.model != other.model or one.backend != other.backend:
-        return one.model == other.model
-    ours, theirs = (run.engine or run.model_args for run in (one, other))
-    if isinstance(ours, dict) and isinstance(theirs, dict):
-        return all(ours.get(key) == theirs.get(key) for key in (ours | theirs).keys() - _WHERE_IT_RAN)
-    return bool(ours == theirs)
+    def _identity(self, place: bool) -> Any:
+        """The part of the model's description that says where it ran, or all the rest."""
+        described = self.engine or self.model_args
+        if not isinstance(described, Mapping):
+            return described
+        known = {name: value for name, value in described.items() if value is not None}
+        return {name: value for name, value in known.items() if (name in _WHERE_IT_RAN) == place}
 
+    def _handling(self, task: TaskSpec) -> dict[str, Any]:
+        settings: dict[str, Any] = {}
+        if task.decoding:
+            settings["back end"] = self.backend
+        if self.engine:
+            settings["precision"] = self.engine.get("dtype")
+            settings["chat template arguments"] = self.template_arguments
+            settings["image settings"] = self.engine.get("image_settings")
+        if task.decoding:
+            settings["repetition penalty"] = task.decoding.get("repetition_penalty", "the server's")
+        return {name: value for name, value in settings.items() if value is not None}
 
-def setup_of(run: Run) -> str:
-    """Equal for runs of one model that differ in nothing but their tasks."""
-    ways = sorted(
-        {json.dumps([it.sample, it.subset, it.blind, asking(run, it)]) for it in run.tasks.values()}
-    )
-    return json.dumps(
-        [run.model, run.backend, run.engine or run.model_args, run.thinking_budget, ways], sort_keys=True
-    )
+    def _asking(self, task: TaskSpec) -> dict[str, Any]:
+        if not task.is_recorded:
+            return {"prompt": task.prompt} if task.prompt else {}
+        # lm-eval's API back ends send no penalty and leave it to the server.
+        decoding = {"repetition_penalty": 1.0, **task.decoding}
+        return {
+            "prompt": task.prompt,
+            "system_instruction": self.system_instruction or None,
+            "apply_chat_template": self.chat_template or self.backend in _OWN_BACKENDS,
+            **dict(sorted(decoding.items())),
+            THINKING_BUDGET: self.thinking_budget,
+        }

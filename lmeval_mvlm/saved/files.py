@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..pack.benchmarks import benchmarks
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH, languages
-from ..runs.folder import EARLIER, REPLIES, date_of
+from ..runs.folder import EARLIER, REPLIES, date_of, superseded_dates
 from .logs import earlier_results, is_ours, log_lines
 
 _TABLES = (".xlsx", ".tsv", ".csv", ".txt", ".json", ".jsonl", ".parquet", ".arrow")
@@ -82,13 +82,14 @@ def task_in_name(stem: str) -> Named | None:
 
 
 def _walk(folder: Path, out: Path | None) -> Iterator[Path]:
-    for path in sorted(folder.iterdir(), key=lambda it: (it.is_dir(), it.name)):
-        if not path.is_dir():
-            yield path
-        elif not (path.name in (EARLIER, REPLIES) and any(folder.glob("**/results_*.json"))):
-            written_now = out and out.resolve() == path.resolve()
-            leads_back = path.resolve() in (it.resolve() for it in path.absolute().parents)
-            yield from () if written_now or leads_back or path.name[0] == "." else _walk(path, out)
+    paths, superseded = sorted(folder.iterdir()), superseded_dates(folder)
+    yield from (path for path in paths if not path.is_dir() and date_of(path) not in superseded)
+    for path in filter(Path.is_dir, paths):
+        beside_a_run = path.name in (EARLIER, REPLIES) and any(folder.glob("**/results_*.json"))
+        written_now = out and out.resolve() == path.resolve()
+        leads_back = path.resolve() in (parent.resolve() for parent in path.absolute().parents)
+        if not (beside_a_run or written_now or leads_back or path.name.startswith(".")):
+            yield from _walk(path, out)
 
 
 def _holds_no_replies(path: Path) -> bool:

@@ -9,8 +9,7 @@ from typing import Any
 from ..pack.errors import InputError
 from ..pack.items import LETTERS
 from ..runs.folder import results_beside
-
-Sample = dict[str, Any]
+from ..runs.logs import Sample
 
 _OUR_DOC_KEYS = {"benchmark", "language", "gold"}
 

@@ -1,7 +1,9 @@
-"""The replies in a saved file, as the rows of a sample log."""
+"""Score saved replies with the code that a live run uses."""
 
 import json
-from collections.abc import Iterable
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,42 +11,83 @@ from typing import Any
 from ..data.matching import UNCHECKED
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
-from ..pack.hooks import read_doc
 from ..pack.items import IN_REASONING, REFUSED, Item
-from ..pack.kinds import CIRCULAR
 from ..pack.languages import ENGLISH, get_language
-from ..pack.metrics import Outcome, get_metric
-from ..pack.readers import READERS
+from ..pack.metrics import get_metric, why_nan
 from ..pack.settings import BLIND, GIVEN, SAMPLE, SUBSET, Settings
 from ..pack.spreadsheets import LONGEST_CELL
 from ..pack.task_data import TaskData
 from ..pack.tasks import parse_task
+from ..runs.logs import Sample, ScoredTask, sample_of
 from ..runs.opening import stored_benchmark
+from ..runs.run import ENGLISH_ONLY, published_rows
+from ..runs.saving import Results
+from ..runs.spec import SET_UP, RunSpec
 from .files import SavedFile
-from .logs import Sample, as_row, earlier_results, is_ours, lmms_rows, log_documents
+from .logs import as_row, earlier_results, is_ours, lmms_rows, log_documents
 
 # What VLMEvalKit saves in place of a reply.
 _SAVED_FAILURE = "Failed to obtain answer"
 # What a results file says about the model and how it was asked, and so holds for the same replies read again.
 _KEPT = ("config", "model_name", "system_instruction", "chat_template", "lm_eval_version")
 
-Results = dict[str, Any]
-
 
 @dataclass(frozen=True)
 class Saved:
+    """One file's replies."""
+
     task: str
-    rows: list[dict[str, Any]]  # as in a sample log: doc_id, doc, resps and arguments
-    task_config: dict[str, Any]
-    about_run: dict[str, Any] = field(default_factory=lambda: {"config": {"model": "saved"}})
+    samples: list[Sample]
+    config: dict[str, Any]
+    about_run: Results = field(default_factory=lambda: {"config": {"model": "saved"}})
     rows_to_ask: int | None = None  # as the earlier results counted them
 
     @property
     def benchmark(self) -> Benchmark:
-        return stored_benchmark(self.task, self.task_config)
+        return stored_benchmark(self.task, self.config)
 
 
-def read_saved(file: SavedFile, settings: Settings) -> Saved:
+def score_files(files: Iterable[SavedFile], settings: Settings) -> list[tuple[Results, list[ScoredTask]]]:
+    """One model's runs: for each set-up, what is known of it and its tasks."""
+    runs: dict[str, tuple[Results, list[ScoredTask]]] = {}
+    for file in files:
+        saved = _read(file, settings)
+        _, tasks = runs.setdefault(json.dumps(saved.about_run), (saved.about_run, []))
+        tasks.append(_scored(saved))
+    return list(runs.values())
+
+
+def stays(old: RunSpec, new: RunSpec) -> bool:
+    """A scoring supersedes only an earlier one of the same set-up and task."""
+    return bool(old.diff(new, *SET_UP)) or old.tasks.keys().isdisjoint(new.tasks)
+
+
+def notes_on(task: ScoredTask) -> list[str]:
+    """What a reader of its scores must know."""
+    benchmark, metadata = task.benchmark, task.config["metadata"]
+    notes = [f"{note[0].upper()}{note[1:]}." for note in metadata["source"].get("notes", ())]
+    if len(task.samples) < task.all_rows:
+        notes.append(f"The data has {task.all_rows:,} rows, so this is a partial score.")
+    if metadata["sample"]:
+        notes.append("These are the built-in sample's scores, not the benchmark's.")
+    endings = Counter(sample["doc"].get("ending") for sample in task.samples)
+    if endings[REFUSED]:
+        notes.append(f"{endings[REFUSED]:,} requests failed or were refused. They count as unread.")
+    if endings[IN_REASONING]:
+        notes.append(
+            f"{endings[IN_REASONING]:,} replies are cut off before their answer, and count as unread."
+        )
+    translated = task.name != benchmark.task(ENGLISH)
+    if benchmark.kind.answers_are_words and translated and metadata["prompt"] is None:
+        notes.append(f"{ENGLISH_ONLY}.")
+    for key, score in task.scores.items():
+        if math.isnan(score):
+            name, _, reader = key.partition(",")
+            notes.append(why_nan(name, get_metric(benchmark, name), task.readings[reader][0]))
+    return list(dict.fromkeys(notes))
+
+
+def _read(file: SavedFile, settings: Settings) -> Saved:
     path, is_lines = file.path, file.path.suffix.lower() == ".jsonl"
     rows = lmms_rows(path) if is_lines else []
     log = log_documents(path) if is_lines and not rows else []
@@ -61,28 +104,17 @@ def _from_table(file: SavedFile, logged: list[dict[str, Any]], settings: Setting
     # Our own logs do without the loader and openpyxl, which are slow to import.
     from .tables import load_saved, refuse_translation
 
-    task = file.task
-    benchmark, language = parse_task(task)
+    benchmark, language = parse_task(file.task)
     loaded, replies = load_saved(file.path, logged, benchmark, language, settings)
     if file.english_assumed:
         refuse_translation(file.path, loaded)
-    about = {
-        "benchmark": benchmark.name,
-        "language": language.code,
-        "prompt": None,
-        "sample": settings.data == SAMPLE,
-    }
-    rows = [
-        {
-            "doc_id": row,
-            "doc": item.to_doc() | about | _ending(reply),
-            "target": item.gold,
-            "arguments": [],
-            "resps": [[reply]],
-        }
+    about = {"benchmark": benchmark.name, "language": language.code, "prompt": None}
+    about_data = {"sample": settings.data == SAMPLE}
+    samples = [
+        sample_of(row, item.to_doc() | about | about_data | _ending(reply), reply)
         for row, (item, reply) in enumerate(zip(loaded.items, replies, strict=True))
     ]
-    return Saved(task, rows, {"metadata": loaded.metadata(settings) | {"prompt": None}})
+    return Saved(file.task, samples, {"metadata": loaded.metadata(settings) | {"prompt": None}})
 
 
 def _ending(reply: str) -> dict[str, str]:
@@ -92,12 +124,11 @@ def _ending(reply: str) -> dict[str, str]:
     return {"ending": IN_REASONING} if len(reply) == LONGEST_CELL else {}
 
 
-def _from_log(path: Path, logged: list[Sample], task: str) -> Saved:
-    found = {f"{row['doc']['benchmark']}_{row['doc']['language']}" for row in logged}
+def _from_log(path: Path, samples: list[Sample], task: str) -> Saved:
+    found = {f"{sample['doc']['benchmark']}_{sample['doc']['language']}" for sample in samples}
     if found != {task}:
         raise InputError(f"{path} is a log of {' and '.join(sorted(found))}, not of {task} alone.")
-    rows = [row | {"arguments": _as_requested(row["arguments"])} for row in logged]
-    doc, items = logged[0]["doc"], [Item.from_doc(row["doc"]) for row in logged]
+    doc, items = samples[0]["doc"], [Item.from_doc(sample["doc"]) for sample in samples]
     earlier = earlier_results(path)
     if earlier is None:
         source = {"kind": "saved", "location": str(path.resolve()), "revision": None}
@@ -105,97 +136,71 @@ def _from_log(path: Path, logged: list[Sample], task: str) -> Saved:
         asked = Settings(data, doc["prompt"], subset=doc.get(SUBSET), blind=doc.get(BLIND, False))
         metadata = TaskData(parse_task(task)[0], source, items).metadata(asked)
         del metadata["golds"]  # a log does not say
-        return Saved(task, rows, {"metadata": metadata})
-    expected = min(earlier["n-samples"][task].values())
-    if len(rows) != expected:
-        raise InputError(f"{path} has {len(rows)} rows, but the results file beside it counts {expected}.")
+        return Saved(task, samples, {"metadata": metadata})
+    counts = earlier["n-samples"][task]
+    expected = min(counts.values())
+    if len(samples) != expected:
+        raise InputError(f"{path} has {len(samples)} rows, but the results file beside it counts {expected}.")
     # These are of all the run's tasks. With `exam`, a sweep would take this for the finished run.
     earlier["config"].pop("exam", None)
     earlier["config"].get("mvlm", {}).pop("capped", None)
     about_run = {key: earlier.get(key) for key in _KEPT}
-    return Saved(task, rows, earlier["configs"][task], about_run, earlier["n-samples"][task]["original"])
+    return Saved(task, samples, earlier["configs"][task], about_run, counts["original"])
 
 
 def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
     """A log has the golds of its own day. Those of `--data`, or of its run's data, may have been mended."""
-    metadata, doc = saved.task_config["metadata"], saved.rows[0]["doc"]
-    mendable = saved.benchmark.kind.answers_are_words and doc["language"] != ENGLISH
+    metadata, language = saved.config["metadata"], saved.samples[0]["doc"]["language"]
+    mendable = saved.benchmark.kind.answers_are_words and language != ENGLISH
     stale = mendable and (metadata.get("golds") is None) != (settings.golds == GIVEN)
     if not (settings.data or stale):
         return saved
     from ..data.load import Loader
     from .tables import golds_in_data
 
-    logged = TaskData(saved.benchmark, metadata["source"], [Item.from_doc(row["doc"]) for row in saved.rows])
-    data, language = settings.data or metadata["data"], get_language(doc["language"])
+    logged = TaskData(
+        saved.benchmark, metadata["source"], [Item.from_doc(row["doc"]) for row in saved.samples]
+    )
+    data = settings.data or metadata["data"]
     try:
         if not data and logged.source["kind"] == "saved":
             raise InputError("The log does not say where its data is. Give `--data`.")
-        full = Loader(data, download=False).load(saved.benchmark, language, settings)
+        full = Loader(data, download=False).load(saved.benchmark, get_language(language), settings)
         golds = golds_in_data(logged, full)
     except InputError:
         if settings.data or settings.golds == GIVEN:
             raise
         source = logged.noting(f"{UNCHECKED}: this log needs `--data` for that").source
-        return replace(saved, task_config=saved.task_config | {"metadata": metadata | {"source": source}})
-    rows = [
-        row | {"doc": row["doc"] | {"gold": it}, "target": it}
-        for row, it in zip(saved.rows, golds, strict=True)
+        return replace(saved, config=saved.config | {"metadata": metadata | {"source": source}})
+    samples = [
+        sample | {"doc": sample["doc"] | {"gold": gold}, "target": gold}
+        for sample, gold in zip(saved.samples, golds, strict=True)
     ]
-    facts = {"data": data, "golds": settings.golds, "source": full.metadata(settings)["source"]}
-    return replace(saved, rows=rows, task_config=saved.task_config | {"metadata": metadata | facts})
+    source = full.metadata(settings)["source"]
+    source.pop("alignment", None)  # the log's keys and faults are not of these golds
+    facts = {"data": data, "golds": settings.golds, "source": source}
+    return replace(saved, samples=samples, config=saved.config | {"metadata": metadata | facts})
 
 
-def _as_requested(logged: dict[str, dict[str, Any]]) -> list[list[Any]]:
-    """lm-eval numbers a request's arguments as it logs them, and will do so again."""
-    return [list(arguments.values()) for arguments in logged.values()]
-
-
-def score_files(files: Iterable[SavedFile], settings: Settings) -> list[Results]:
-    """What `simple_evaluate` would return for a model that gave these replies, for each set-up."""
-    runs: dict[str, Results] = {}
-    for file in files:
-        saved = read_saved(file, settings)
-        run = runs.setdefault(json.dumps(saved.about_run), dict(saved.about_run))
-        for key, of_task in _score(saved).items():
-            run.setdefault(key, {})[saved.task] = of_task
-    return list(runs.values())
-
-
-def _all_rows(source: dict[str, Any], outcomes: list[Outcome], benchmark: Benchmark) -> int:
-    """How many rows a whole run would have. For a saved table, the benchmark and its circles say."""
-    if source["kind"] != "saved":
-        return int(source["rows"])
-    sizes = {row.unit: row.unit_size for row in outcomes if row.unit}
-    in_units = sum(sizes.values()) + sum(not row.unit for row in outcomes)
-    unrotated = benchmark.kind == CIRCULAR and max(sizes.values()) == 1
-    published = int(benchmark.about.get("originals" if unrotated else "rows", 0))
-    return max(in_units, len(outcomes) + published - sum(row.weight for row in outcomes))
-
-
-def _score(saved: Saved) -> dict[str, Any]:
-    """The task's entry in each part of the results."""
-    task, benchmark = saved.task, saved.benchmark
-    docs = [row["doc"] for row in saved.rows]
+def _scored(saved: Saved) -> ScoredTask:
+    benchmark, docs = saved.benchmark, [sample["doc"] for sample in saved.samples]
     for doc in docs:
-        doc.setdefault("weight", benchmark.weight(doc["category"]))
-    scores: dict[str, float] = {}
-    samples = []
-    for reader in READERS:
-        outcomes = []
-        for row, doc in zip(saved.rows, docs, strict=True):
-            reading = read_doc(row["resps"][0][0], doc, reader, benchmark.kind)
-            outcomes.append(Outcome.of(benchmark, Item.from_doc(doc), reading))
-            filtered = {"filter": reader, "filtered_resps": [reading], "metrics": benchmark.metrics}
-            samples.append(row | filtered | dict.fromkeys(benchmark.metrics, outcomes[-1]))
-        scores |= {f"{name},{reader}": get_metric(benchmark, name)(outcomes) for name in benchmark.metrics}
-    metadata = saved.task_config["metadata"] | {"version": int(benchmark.version)}
+        doc["weight"] = benchmark.weight(doc["category"])  # logs of 0.1 and 0.2 lack it
+    metadata = saved.config["metadata"] | {"version": int(benchmark.version)}
     source = metadata["source"].get("data", metadata["source"])  # that of `--data`, if it was given
-    whole = (saved.rows_to_ask or len(docs)) if SUBSET in metadata else _all_rows(source, outcomes, benchmark)
-    return {
-        "results": scores,
-        "configs": saved.task_config | {"task": task, "metadata": metadata},
-        "versions": metadata["version"],
-        "n-samples": {"original": whole, "effective": len(docs)},
-        "samples": samples,
-    }
+    if SUBSET in metadata:
+        all_rows = saved.rows_to_ask or len(docs)
+    elif source["kind"] != "saved":
+        all_rows = int(source["rows"])
+    else:
+        all_rows = _rows_of_a_whole_run(docs, benchmark)
+    config = saved.config | {"task": saved.task, "metadata": metadata}
+    return ScoredTask(saved.task, benchmark, config, saved.samples, all_rows)
+
+
+def _rows_of_a_whole_run(docs: Sequence[dict[str, Any]], benchmark: Benchmark) -> int:
+    """Without the data, only the benchmark's file and the sizes of its circles and pairs say."""
+    sizes = {doc["unit"]: doc["unit_size"] for doc in docs if doc["unit"]}
+    in_whole_groups = sum(sizes.values()) + sum(not doc["unit"] for doc in docs)
+    published = published_rows(benchmark, rotated=max(sizes.values(), default=1) > 1)
+    return max(in_whole_groups, len(docs) + published - sum(doc["weight"] for doc in docs))

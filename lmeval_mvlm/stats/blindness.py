@@ -2,25 +2,37 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
+
+import numpy as np
 
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
-from ..pack.metrics import Metric, get_metric
+from ..pack.metrics import METRICS, Ints, Mask, Metric, get_metric
 from ..pack.text import listed
+from ..runs.matching import same_questions
 from ..runs.run import Run, TaskRun, benchmarks_of
-from ..runs.spec import differences, same_weights
-from .estimates import Figure, Rows, among, estimate, full_marks, headline, shared_rows
-from .fairness import redefinitions, same_questions
+from ..runs.spec import Aspect
+from .estimates import (
+    NO_PARTNER,
+    Figure,
+    Rows,
+    bonferroni,
+    common_rows,
+    estimate,
+    full_marks,
+    headline,
+    paired,
+    partner_rows,
+    scale,
+)
 from .notes import figure_notes, language_name
-from .pairs import common_rows
 
 _MANY_UNREAD = 0.1
 
 
 @dataclass(frozen=True)
-class Sight:
+class PictureGain:
     """One task, on the items that both runs have. Figures are on lm-eval's scale."""
 
     benchmark: Benchmark
@@ -37,21 +49,20 @@ class Sight:
 class Blindness:
     blind: Run
     sighted: Run | None  # None where no run fits, and then the one sentence says why
-    sights: list[Sight]
+    gains: list[PictureGain]
     sentences: list[str]
 
 
 @dataclass(frozen=True)
-class _Both:
-    """A task's blind and sighted rows, in one order."""
+class _BothWays:
+    """A task's sighted and blind rows, in one order."""
 
-    blind: Rows
     sighted: Rows
-    places: list[int]  # of these rows in the sighted log
+    blind: Rows
+    places: Ints  # of these rows in the sighted log
 
-    def take(self, rows: Sequence[int], keys: list[str]) -> "_Both":
-        blind, sighted = (replace(it.take(rows), keys=keys) for it in (self.blind, self.sighted))
-        return _Both(blind, sighted, [self.places[row] for row in rows])
+    def take(self, rows: Ints | Mask) -> "_BothWays":
+        return _BothWays(self.sighted.take(rows), self.blind.take(rows), self.places[rows])
 
     def gain(self, factor: float = 1) -> list[tuple[float, Rows]]:
         return [(factor, self.sighted), (-factor, self.blind)]
@@ -63,141 +74,152 @@ def blindness(runs: Sequence[Run]) -> list[Blindness]:
 
 
 def _beside(blind: Run, runs: Sequence[Run]) -> Blindness:
-    tried = {run: _paired(blind, run) for run in runs if not run.blind and _same_model(blind, run)}
-    if not tried:
-        return Blindness(
-            blind, None, [], ["Report it with this model's sighted run to see what the picture adds."]
-        )
-    sighted = max(tried, key=lambda run: (sum(len(it.places) for it in tried[run][0].values()), run.date))
-    paired, faults = tried[sighted]
-    tests = sum(sighted.tasks[name].language != ENGLISH for name in paired)
-    sights, sentences = [], list[str]()
+    candidates = {run: _pair_tasks(blind, run) for run in runs if not run.blind and _same_model(blind, run)}
+    if not candidates:
+        advice = "Report it with this model's sighted run to see what the picture adds."
+        return Blindness(blind, None, [], [advice])
+
+    def fit(run: Run) -> tuple[int, str]:
+        return sum(len(both.places) for both in candidates[run][0].values()), run.date
+
+    sighted = max(candidates, key=fit)
+    rows, obstacles = candidates[sighted]
+    tests = sum(sighted.tasks[name].language != ENGLISH for name in rows)
+    gains, sentences = [], list[str]()
     for benchmark in benchmarks_of([blind]):
-        if tasks := {code: it for code, it in sighted.of(benchmark).items() if it.name in paired}:
+        if tasks := {code: task for code, task in sighted.of(benchmark).items() if task.name in rows}:
             name = headline(benchmark, [*tasks.values(), *blind.of(benchmark).values()])
             # A blind model that always says yes has an F1 of 67, and one that always says no of 0.
-            found, said = _benchmark(benchmark, "acc" if name == "f1" else name, tasks, paired, tests)
-            sights += found
-            sentences += said
-    sentences += [f"Not set beside the sighted run ({why}): {listed(some)}." for why, some in faults.items()]
-    return Blindness(blind, sighted if sights else None, sights, sentences)
+            name = get_metric(benchmark, name).complement or name
+            found, findings = _of_benchmark(benchmark, name, tasks, rows, tests)
+            gains += found
+            sentences += [f"{benchmark.title}: {finding}" for finding in findings]
+    for why, names in obstacles.items():
+        sentences.append(f"Not set beside the sighted run ({why}): {listed(names)}.")
+    return Blindness(blind, sighted if gains else None, gains, sentences)
 
 
 def _same_model(one: Run, other: Run) -> bool:
     """The checkpoints of a model in memory or on a server may differ in nothing but their steps."""
-    return same_weights(one, other) and len({one.step, other.step} - {None}) < 2
+    unlike = one.spec.diff(other.spec, Aspect.MODEL)
+    # Two back ends describe the same weights differently, so then the name has to do.
+    same_weights = not unlike or ("backend" in unlike and "model" not in unlike)
+    return same_weights and len({one.step, other.step} - {None}) < 2
 
 
-def _paired(blind: Run, sighted: Run) -> tuple[dict[str, _Both], dict[str, list[str]]]:
+def _pair_tasks(blind: Run, sighted: Run) -> tuple[dict[str, _BothWays], dict[str, list[str]]]:
     """The rows by task, and the other tasks by what is in their way."""
-    paired, faults = {}, dict[str, list[str]]()
-    for name, task in blind.tasks.items():
-        if not (other := sighted.tasks.get(name)):
-            why = "it lacks the task"
-        elif not (task.log and other.log):
-            why = task.log_fault or other.log_fault
-        elif unlike := [*differences(blind, sighted, name), *redefinitions(task, other)]:
-            why = f"they differ in {listed(unlike)}"
+    rows, obstacles = {}, dict[str, list[str]]()
+    for name in blind.tasks:
+        found = _pair_task(blind, sighted, name)
+        if isinstance(found, str):
+            obstacles.setdefault(found, []).append(name)
         else:
-            try:
-                found = same_questions(task, other)
-            except InputError:
-                why = "they have different questions"
-            else:
-                unseen, seen = shared_rows((task, other), found)
-                paired[name] = _Both(unseen, seen, found.rows[1])
-                continue
-        faults.setdefault(why, []).append(name)
-    return paired, faults
+            rows[name] = found
+    return rows, obstacles
 
 
-def _benchmark(
-    benchmark: Benchmark, name: str, tasks: Mapping[str, TaskRun], paired: Mapping[str, _Both], tests: int
-) -> tuple[list[Sight], list[str]]:
-    metric, sights, findings = get_metric(benchmark, name), [], []
+def _pair_task(blind: Run, sighted: Run, name: str) -> _BothWays | str:
+    if name not in sighted.tasks:
+        return "it lacks the task"
+    seen, unseen = tasks = sighted.tasks[name], blind.tasks[name]
+    if not (seen.log and unseen.log):
+        return unseen.log_fault or seen.log_fault
+    if unlike := blind.diff(sighted, name, Aspect.ASKING, Aspect.DEFINITION):
+        return f"they differ in {listed(unlike)}"
+    try:
+        common = same_questions(*tasks)
+    except InputError:
+        return "they have different questions"
+    with_picture, without = paired(tasks, common)
+    return _BothWays(with_picture, without, common.rows[0])
+
+
+def _of_benchmark(
+    benchmark: Benchmark, name: str, tasks: Mapping[str, TaskRun], rows: Mapping[str, _BothWays], tests: int
+) -> tuple[list[PictureGain], list[str]]:
+    metric, gains, findings = get_metric(benchmark, name), [], []
     for code, task in tasks.items():
-        both = paired[task.name]
-        scores = metric(both.sighted.outcomes), metric(both.blind.outcomes)
-        sight = Sight(benchmark, code, name, *scores, estimate(metric, both.gain()))
-        if code != ENGLISH and ENGLISH in tasks and (four := _aligned(tasks[ENGLISH], task, paired)):
-            chance = _chance(tasks[ENGLISH], four[0].places)
-            sight, finding = _against_english(sight, metric, *four, chance, tests)
-            findings += [finding] if finding else []
-        sights.append(sight)
-    if not findings and any(it.against_english and it.against_english.has_interval for it in sights):
+        both = rows[task.name]
+        scores = metric.score(both.sighted.outcomes), metric.score(both.blind.outcomes)
+        gain = PictureGain(benchmark, code, name, *scores, estimate(metric, both.gain()))
+        if code != ENGLISH and ENGLISH in tasks and (four := _in_all_four(tasks[ENGLISH], task, rows)):
+            english, translated = four
+            chance = float(np.mean(1 / tasks[ENGLISH].choices[english.places]))
+            gain, finding = _against_english(gain, metric, english, translated, chance, tests)
+            if finding:
+                findings.append(finding)
+        gains.append(gain)
+    if not findings and any(gain.against_english and gain.against_english.has_interval for gain in gains):
         findings = ["No language is shown to lose by using the picture less than English."]
-    unread = {code: _unread(paired[task.name].blind) for code, task in tasks.items()}
-    if many := [
-        f"{share:.0%} in {language_name(it)}" for it, share in unread.items() if share >= _MANY_UNREAD
-    ]:
+    unread = {language_name(code): _unread(rows[task.name].blind) for code, task in tasks.items()}
+    if many := [f"{share:.0%} in {language}" for language, share in unread.items() if share >= _MANY_UNREAD]:
         findings.append(f"Blind replies that give no answer count as wrong: {listed(many)}.")
-    opening = [f"{benchmark.title}: {' '.join(_what_it_adds(sights))}"]
-    return sights, opening + [f"{benchmark.title}: {it}" for it in findings]
+    return gains, [" ".join(_what_it_adds(gains)), *findings]
 
 
-def _aligned(english: TaskRun, task: TaskRun, paired: Mapping[str, _Both]) -> tuple[_Both, _Both] | None:
-    """Both languages' rows of the questions that all four logs have."""
-    if not (found := common_rows([english, task])):
-        return None
-    sides = paired[english.name], paired[task.name]
-    theirs, ours = ({place: row for row, place in enumerate(it.places)} for it in sides)
-    pairs = [(theirs[a], ours[b]) for a, b in zip(*found.rows, strict=True) if a in theirs and b in ours]
-    keys = list(map(str, range(len(pairs))))
-    if not pairs:
-        return None
-    return sides[0].take([a for a, _ in pairs], keys), sides[1].take([b for _, b in pairs], keys)
+def _in_all_four(english: TaskRun, task: TaskRun, rows: Mapping[str, _BothWays]) -> list[_BothWays]:
+    """Both languages' rows of the questions that all four logs have, or nothing."""
+    common = common_rows([english, task])
+    if not common:
+        return []
+    sides = rows[english.name], rows[task.name]
+    places = [partner_rows(shared, side.places) for shared, side in zip(common.rows, sides, strict=True)]
+    in_all = (places[0] != NO_PARTNER) & (places[1] != NO_PARTNER)
+    return [side.take(own[in_all]) for side, own in zip(sides, places, strict=True)] if in_all.any() else []
 
 
 def _against_english(
-    sight: Sight, metric: Metric, english: _Both, ours: _Both, chance: float, tests: int
-) -> tuple[Sight, str]:
-    less = estimate(metric, [*ours.gain(), *english.gain(-1)])
-    sight, language = replace(sight, against_english=less), language_name(sight.language)
+    gain: PictureGain, metric: Metric, english: _BothWays, translated: _BothWays, chance: float, tests: int
+) -> tuple[PictureGain, str]:
+    shortfall = estimate(metric, [*translated.gain(), *english.gain(-1)])
+    gain, language = replace(gain, against_english=shortfall), language_name(gain.language)
     # A language that scores as English does has nothing to explain, however it guesses when blind.
-    if not estimate(metric, [(1, ours.sighted), (-1, english.sighted)]).high < 0:
-        return sight, ""
-    blind_gap = among(tests, estimate(metric, [(1, ours.blind), (-1, english.blind)]))
-    in_text = f"{language} is {_points(sight, -blind_gap.value)} below English even without the picture"
-    if not (least := -among(tests, less).high) > 0:
-        return sight, f"{in_text}, so it loses in the text." if blind_gap.high < 0 else ""
-    smaller = f"The picture adds {_points(sight, -less.value)} less in {language} than in English"
-    answered = [_unread(it.blind) - _unread(it.sighted) for it in (english, ours)]
-    if least <= (answered[0] - answered[1]) * full_marks(sight.benchmark, sight.metric):
-        return sight, f"{smaller}, but replies that give no answer may be the whole cause."
+    if not estimate(metric, [(1, translated.sighted), (-1, english.sighted)]).high < 0:
+        return gain, ""
+    blind_gap = bonferroni(tests, estimate(metric, [(1, translated.blind), (-1, english.blind)]))
+    in_text = f"{language} is {_points(gain, -blind_gap.value)} below English even without the picture"
+    least = -bonferroni(tests, shortfall).high
+    if not least > 0:
+        return gain, f"{in_text}, so it loses in the text." if blind_gap.high < 0 else ""
+    smaller = f"The picture adds {_points(gain, -shortfall.value)} less in {language} than in English"
+    answered = [_unread(both.blind) - _unread(both.sighted) for both in (english, translated)]
+    if least <= (answered[0] - answered[1]) * metric.full_marks:
+        return gain, f"{smaller}, but replies that give no answer may be the whole cause."
     if blind_gap.high < 0:
         reason = f"{in_text}, so the text is a part of the trouble"
-    elif estimate(get_metric(sight.benchmark, "acc"), [(1, ours.blind)]).low > chance:
+    elif estimate(METRICS["acc"], [(1, translated.blind)]).low > chance:
         reason = "Blind, it beats chance and is not clearly below English, so it seems to look less"
     else:
         reason = "Blind, it is not clearly above chance, so it may be looking less or misreading the text"
-    return replace(sight, uses_picture_less=True), f"{smaller}. {reason}."
+    return replace(gain, uses_picture_less=True), f"{smaller}. {reason}."
 
 
-def _chance(task: TaskRun, rows: Sequence[int]) -> float:
-    items = [task.logged.items[row] for row in rows]
-    return fmean(1 / (sum(map(bool, it.options)) or 2) for it in items)
-
-
-def _what_it_adds(sights: Sequence[Sight]) -> Iterator[str]:
-    known = [it for it in sights if it.gain.has_interval]
-    if clear := [it for it in known if it.gain.low > 0]:
-        first, others = clear[0], sorted((it.gain.value, language_name(it.language)) for it in clear[1:])
-        ends = [f"{_number(first, value)} in {name}" for value, name in others[:1] + others[1:][-1:]]
-        rest = f", and {'from ' * (len(ends) > 1)}{' to '.join(ends)}" if ends else ""
-        yield f"The picture adds {_points(first, first.gain.value)} in {language_name(first.language)}{rest}."
-    if unclear := [language_name(it.language) for it in known if not it.gain.low > 0]:
+def _what_it_adds(gains: Sequence[PictureGain]) -> Iterator[str]:
+    known = [each for each in gains if each.gain.has_interval]
+    if clear := [each for each in known if each.gain.low > 0]:
+        first = clear[0]
+        others = sorted((each.gain.value, language_name(each.language)) for each in clear[1:])
+        amounts = [f"{_number(first, value)} in {language}" for value, language in others]
+        sentence = f"The picture adds {_points(first, first.gain.value)} in {language_name(first.language)}"
+        if len(amounts) > 1:
+            sentence += f", and from {amounts[0]} to {amounts[-1]}"
+        elif amounts:
+            sentence += f", and {amounts[0]}"
+        yield f"{sentence}."
+    if unclear := [language_name(each.language) for each in known if not each.gain.low > 0]:
         yield f"The picture is not shown to help in {listed(unclear)}."
-    yield from figure_notes({language_name(it.language): it.gain for it in sights})
+    yield from figure_notes({language_name(each.language): each.gain for each in gains})
 
 
 def _unread(rows: Rows) -> float:
-    return fmean(row.reading is None for row in rows.outcomes)
+    return float(rows.outcomes.unread.mean())
 
 
-def _points(sight: Sight, value: float) -> str:
-    unit = f"of {full_marks(sight.benchmark, sight.metric)} points" if sight.benchmark.subtasks else "points"
-    return f"{_number(sight, value)} {unit}"
+def _points(gain: PictureGain, value: float) -> str:
+    marks = full_marks(gain.benchmark, gain.metric)
+    return f"{_number(gain, value)} points" if marks == 1 else f"{_number(gain, value)} of {marks} points"
 
 
-def _number(sight: Sight, value: float) -> str:
-    return f"{value:.0f}" if sight.benchmark.subtasks else f"{100 * value:.1f}"
+def _number(gain: PictureGain, value: float) -> str:
+    return f"{value:.0f}" if scale(gain.benchmark) == 1 else f"{100 * value:.1f}"

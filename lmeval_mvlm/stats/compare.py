@@ -1,4 +1,4 @@
-"""The paired change from one run to another in each task of a benchmark, and in their mean."""
+"""One run against another: the change in every task, and the gate's verdicts on the guarded ones."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,28 +7,34 @@ from statistics import fmean
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.errors import InputError, unknown
+from ..pack.items import REFUSED
 from ..pack.languages import ENGLISH
 from ..pack.languages import languages as known_languages
 from ..pack.metrics import Metric, get_metric
 from ..pack.text import listed
-from ..runs.collector import collecting_seldom
+from ..runs.matching import Common, reworded_row, same_questions
 from ..runs.run import Run, TaskRun, benchmarks_of, language_rank
+from ..runs.spec import Aspect, Differences
 from .bootstrap import TAIL
-from .estimates import Figure, average, difference, estimate, full_marks, headline, reply_shares, shared_rows
-from .fairness import (
-    other_differences,
-    require_same_prompts,
-    require_same_settings,
-    same_questions,
-    settings_known,
-)
-from .notes import figure_notes, language_name, run_notes
-from .pairs import COPY, Common, common_rows, copies_english
+from .estimates import Figure, average, difference, estimate, full_marks, headline, paired, reply_shares
+from .lines import COPY, copies_english
+from .notes import figure_notes, language_name
 
 FALSE_ALARMS = 0.05  # over all the guarded tasks together
+MAX_LOSS = 5  # points of 100, beyond the tolerance
 EVERY_LANGUAGE = "all"
 
-MAX_LOSS = 5  # points of 100, beyond the tolerance
+_MOST_FAILED = 0.005
+_PHRASES = {
+    "version": "task versions: it",
+    "prompt": "prompts: the `prompt` setting",
+    "system_instruction": "prompts: the system instruction",
+    "apply_chat_template": "prompts: the chat template's use (--apply_chat_template)",
+}
+_RUN_AGAIN = "Run both the same way, so that a change is the model's."
+_SCORE_AGAIN = "`mvlm score OLD --out FOLDER` scores the older run's replies anew, and needs no model."
+
+Pair = tuple[TaskRun, TaskRun]  # one task in BASE and in NEW
 
 
 @dataclass(frozen=True)
@@ -44,53 +50,6 @@ class Change:
     @property
     def task(self) -> str:
         return self.benchmark.task(self.language)
-
-
-def changes_of(
-    benchmark: Benchmark,
-    pairs: Mapping[str, tuple[TaskRun, TaskRun]],
-    matches: Mapping[str, Common],
-    codes: Sequence[str],
-) -> list[Change]:
-    changes = {}
-    for code, pair in pairs.items():
-        # English keeps its own headline, even where a translation has no rotations.
-        name = headline(
-            benchmark, pair if code == ENGLISH else (task for both in pairs.values() for task in both)
-        )
-        metric, found = get_metric(benchmark, name), matches[pair[0].name]
-        before, after = (metric(rows.outcomes) for rows in shared_rows(pair, found))
-        changes[code] = Change(
-            benchmark,
-            code,
-            name,
-            before,
-            after,
-            difference(metric, pair, found),
-            tuple(map(reply_shares, pair)),
-        )
-    if codes and all(code in changes for code in codes):
-        each = [changes[code] for code in codes]
-        before, after, name = fmean(it.base for it in each), fmean(it.new for it in each), each[0].metric
-        figure = _mean_change(get_metric(benchmark, name), [pairs[code] for code in codes], matches)
-        figure = figure or average([change.figure for change in each])
-        changes[MULTILINGUAL] = Change(benchmark, MULTILINGUAL, name, before, after, figure)
-    return list(changes.values())
-
-
-def _mean_change(
-    metric: Metric, pairs: list[tuple[TaskRun, TaskRun]], matches: Mapping[str, Common]
-) -> Figure | None:
-    across = common_rows([before for before, _ in pairs])
-    if not across:
-        return None
-    parts = []
-    for pair, keys in zip(pairs, across.keys, strict=True):
-        found = matches[pair[0].name]
-        shared_keys = [keys[row] for row in found.rows[0]]
-        for sign, rows in zip((-1, 1), shared_rows(pair, found), strict=True):
-            parts.append((sign / len(pairs), replace(rows, keys=shared_keys)))
-    return estimate(metric, parts)
 
 
 @dataclass(frozen=True)
@@ -111,61 +70,6 @@ class Verdict:
     @property
     def task(self) -> str:
         return self.benchmark.task(self.language)
-
-
-def guarded_tasks(base: Run, new: Run, codes: Sequence[str]) -> list[str]:
-    """BASE's tasks in these languages. NEW must have them all."""
-    held = [task.language for task in base.tasks.values()]
-    if not codes:
-        raise InputError("--languages names no language. Give codes such as en,es, or `all`.")
-    codes = [it for code in codes for it in (held if code == EVERY_LANGUAGE else [code])]
-    for code in dict.fromkeys(codes):
-        if code not in held and code not in known_languages():
-            raise unknown("language", code, dict.fromkeys([*held, EVERY_LANGUAGE]))
-        names, language = [it.name for it in base.tasks.values() if it.language == code], language_name(code)
-        if not new.tasks.keys() & names:
-            raise InputError(
-                f"The runs have no {language} task in common. BASE has {listed(base.tasks)}; "
-                f"NEW has {listed(new.tasks)}. --languages chooses the languages to guard."
-            )
-        if lacking := [name for name in names if name not in new.tasks]:
-            raise InputError(
-                f"NEW lacks {listed(lacking)}, where {language} may have got worse. Run them too."
-            )
-    return [name for name, task in base.tasks.items() if task.language in codes]
-
-
-def verdicts_on(
-    pairs: Mapping[str, tuple[TaskRun, TaskRun]], matches: Mapping[str, Common], faults: Mapping[str, str]
-) -> list[Verdict]:
-    """All three are by task. Each pair has either its match or its fault."""
-    gated = [(name, metric) for name, pair in pairs.items() for metric in _gated_metrics(pair)]
-    # Bonferroni's share, but never so much that the gate fails on a 95% interval that includes zero.
-    tail = min(TAIL, FALSE_ALARMS / len(gated))
-    verdicts = []
-    for name, metric in gated:
-        task, bounds = pairs[name][0], Figure(math.nan, fault=faults.get(name, ""))
-        if name in matches:
-            bounds = difference(get_metric(task.benchmark, metric), pairs[name], matches[name], tail)
-        verdicts.append(_verdict(task, metric, bounds))
-    if all(verdict.fault for verdict in verdicts):
-        raise InputError(f"{verdicts[0].task} has no valid interval: {verdicts[0].fault}.")
-    return verdicts
-
-
-def _gated_metrics(pair: tuple[TaskRun, TaskRun]) -> list[str]:
-    """F1 does not fall when the replies to no-questions go unread, so accuracy is tested beside it."""
-    name = headline(pair[0].benchmark, pair)
-    return [name, "acc"] if name == "f1" else [name]
-
-
-def _verdict(task: TaskRun, metric: str, bounds: Figure) -> Verdict:
-    benchmark = task.benchmark
-    if not bounds.has_interval:
-        return Verdict(benchmark, task.language, metric, 0, math.nan, fault=bounds.fault)
-    marks = full_marks(benchmark, metric)
-    smallest, largest = (max(0.0, -100 * bound / marks) for bound in (bounds.high, bounds.low))
-    return Verdict(benchmark, task.language, metric, smallest, largest, marks)
 
 
 @dataclass(frozen=True)
@@ -193,7 +97,6 @@ class Comparison:
         return [verdict for verdict in self.verdicts if not verdict.largest_loss < self.max_loss]
 
 
-@collecting_seldom()
 def compare_runs(
     base: Run,
     new: Run,
@@ -208,29 +111,166 @@ def compare_runs(
     max_loss = tolerance + MAX_LOSS if max_loss is None else max_loss
     if not max_loss > tolerance:
         raise InputError(f"--max-loss must be above --tolerance and 0, not {max_loss}.")
-    guarded = guarded_tasks(base, new, languages)
+    guarded = _guarded_tasks(base, new, languages)
     pairs = {name: (task, new.tasks[name]) for name, task in base.tasks.items() if name in new.tasks}
-    matches, faults = {}, dict[str, str]()
+    common, faults = {}, {}
     for name, pair in pairs.items():
-        require_same_settings(base, new, name, name in guarded)
-        for side, run in (("BASE", base), ("NEW", new)):
-            if fault := run.tasks[name].log_fault or COPY * copies_english(run, run.tasks[name]):
-                faults[name] = f"in {side}, {fault}"
-        if name not in faults:
-            matches[name] = same_questions(*pair)
-            require_same_prompts(base, new, name)
+        _require_same_settings(base, new, name)
+        if name in guarded:
+            _require_answered(pair)
+        if fault := _unusable(new, name, "NEW") or _unusable(base, name, "BASE"):
+            faults[name] = fault
+        else:
+            common[name] = same_questions(*pair)
+            _require_same_prompts(base, new, name)
     changes = []
     for benchmark in benchmarks_of([base]):
-        matched = {code: pairs[it.name] for code, it in base.of(benchmark).items() if it.name in matches}
-        changes += changes_of(benchmark, matched, matches, mean or translations(benchmark))
-    verdicts = verdicts_on({name: pairs[name] for name in guarded}, matches, faults)
-    notes = _notes(base, new, changes, matches)
-    notes += [f"{name} is not compared: {it}." for name, it in faults.items()]
+        matched = {code: pairs[task.name] for code, task in base.of(benchmark).items() if task.name in common}
+        changes += _changes(benchmark, matched, common, mean or translations(benchmark))
+    verdicts = _verdicts({name: pairs[name] for name in guarded}, common, faults)
+    notes = _notes(base, new, changes, common)
+    notes += [f"{name} is not compared: {fault}." for name, fault in faults.items()]
     if _is_one_run(base, new):
-        changes = [replace(it, figure=_certain(it.figure)) for it in changes]
-        verdicts = [it if it.fault else replace(it, largest_loss=0.0) for it in verdicts]
+        changes = [replace(change, figure=_certain(change.figure)) for change in changes]
+        verdicts = [verdict if verdict.fault else replace(verdict, largest_loss=0.0) for verdict in verdicts]
         notes.append("BASE and NEW are the same run.")
     return Comparison(base, new, tolerance, max_loss, changes, verdicts, notes)
+
+
+def _guarded_tasks(base: Run, new: Run, codes: Sequence[str]) -> list[str]:
+    """BASE's tasks in these languages. NEW must have them all."""
+    held = [task.language for task in base.tasks.values()]
+    if not codes:
+        raise InputError("--languages names no language. Give codes such as en,es, or `all`.")
+    codes = [each for code in codes for each in (held if code == EVERY_LANGUAGE else [code])]
+    for code in dict.fromkeys(codes):
+        if code not in held and code not in known_languages():
+            raise unknown("language", code, dict.fromkeys([*held, EVERY_LANGUAGE]))
+        names = [name for name, task in base.tasks.items() if task.language == code]
+        language = language_name(code)
+        if not new.tasks.keys() & names:
+            raise InputError(
+                f"The runs have no {language} task in common. BASE has {listed(base.tasks)}; "
+                f"NEW has {listed(new.tasks)}. --languages chooses the languages to guard."
+            )
+        if lacking := [name for name in names if name not in new.tasks]:
+            raise InputError(
+                f"NEW lacks {listed(lacking)}, where {language} may have got worse. Run them too."
+            )
+    return [name for name, task in base.tasks.items() if task.language in codes]
+
+
+def _require_same_settings(base: Run, new: Run, name: str) -> None:
+    """Two runs are compared only if the model is all that differs."""
+    if "blind" in base.diff(new, name, Aspect.MARKS):
+        raise InputError(
+            f"{name}: {'BASE' if base.tasks[name].spec.blind else 'NEW'} was asked blind, and the other was "
+            "not. To see what the picture adds, give both runs to `mvlm report`."
+        )
+    for aspect, phrase in (
+        (Aspect.DEFINITION, "benchmark files: `{}`"),
+        (Aspect.ASKING, "decoding settings: {}"),
+    ):
+        if differences := base.diff(new, name, aspect):
+            key, (before, after) = next(iter(differences.items()))
+            raise InputError(
+                f"{name}: the runs have different {_PHRASES.get(key, phrase.format(key))} is {before!r} in "
+                f"BASE and {after!r} in NEW. {_SCORE_AGAIN if key == 'version' else _RUN_AGAIN}"
+            )
+
+
+def _require_answered(pair: Pair) -> None:
+    for side, task in zip(("BASE", "NEW"), pair, strict=True):
+        failed = len(task.ids_ending(REFUSED))
+        if failed > _MOST_FAILED * task.rows:
+            raise InputError(
+                f"{task.name}: {failed:,} of {side}'s {task.rows:,} requests failed, which is not "
+                "the model's doing. Ask them again."
+            )
+
+
+def _require_same_prompts(base: Run, new: Run, name: str) -> None:
+    if row := reworded_row(base, new, name):
+        raise InputError(
+            f"{name}: the runs have different prompts: row {row} is worded differently in their sample "
+            "logs. Run both with the same release and language files."
+        )
+
+
+def _unusable(run: Run, name: str, side: str) -> str:
+    """Why a task of this run cannot be compared, or ""."""
+    task = run.tasks[name]
+    fault = COPY if copies_english(run, task) else task.log_fault
+    return f"in {side}, {fault}" if fault else ""
+
+
+def _changes(
+    benchmark: Benchmark, pairs: Mapping[str, Pair], common: Mapping[str, Common], mean_of: Sequence[str]
+) -> list[Change]:
+    """Of each language, by which `pairs` are given, and of their mean."""
+    changes, every_task = {}, [task for pair in pairs.values() for task in pair]
+    for code, pair in pairs.items():
+        # English keeps its own headline, even where a translation has no rotations.
+        name = headline(benchmark, pair if code == ENGLISH else every_task)
+        metric, shared = get_metric(benchmark, name), common[pair[0].name]
+        before, after = (metric.score(rows.outcomes) for rows in paired(pair, shared))
+        figure, shares = difference(metric, pair, shared), tuple(map(reply_shares, pair))
+        changes[code] = Change(benchmark, code, name, before, after, figure, shares)
+    if mean_of and all(code in changes for code in mean_of):
+        each = [changes[code] for code in mean_of]
+        before, after = fmean(change.base for change in each), fmean(change.new for change in each)
+        name = each[0].metric
+        mean = _mean_change(get_metric(benchmark, name), [pairs[code] for code in mean_of], common)
+        figure = mean or average([change.figure for change in each])
+        changes[MULTILINGUAL] = Change(benchmark, MULTILINGUAL, name, before, after, figure)
+    return list(changes.values())
+
+
+def _mean_change(metric: Metric, pairs: Sequence[Pair], common: Mapping[str, Common]) -> Figure | None:
+    """None where the languages' rows do not pair, so that it is unknown how their changes move together."""
+    if not all(before.questions.keys.paired_by for before, _ in pairs):
+        return None
+    parts = []
+    for pair in pairs:
+        before, after = paired(pair, common[pair[0].name])
+        parts += [(-1 / len(pairs), before), (1 / len(pairs), after)]
+    return estimate(metric, parts)
+
+
+def _verdicts(
+    pairs: Mapping[str, Pair], common: Mapping[str, Common], faults: Mapping[str, str]
+) -> list[Verdict]:
+    """All three are by task. Each pair has either its common rows or its fault."""
+    gated = [(name, metric) for name, pair in pairs.items() for metric in _gated_metrics(pair)]
+    # Bonferroni's share, but never so much that the gate fails on a 95% interval that includes zero.
+    tail = min(TAIL, FALSE_ALARMS / len(gated))
+    verdicts = []
+    for name, metric in gated:
+        task = pairs[name][0]
+        if name in common:
+            bounds = difference(get_metric(task.benchmark, metric), pairs[name], common[name], tail)
+        else:
+            bounds = Figure(math.nan, fault=faults[name])
+        verdicts.append(_verdict(task, metric, bounds))
+    if all(verdict.fault for verdict in verdicts):
+        raise InputError(f"{verdicts[0].task} has no valid interval: {verdicts[0].fault}.")
+    return verdicts
+
+
+def _gated_metrics(pair: Pair) -> list[str]:
+    """F1 does not fall when the replies to no-questions go unread, so accuracy is tested beside it."""
+    name = headline(pair[0].benchmark, pair)
+    complement = get_metric(pair[0].benchmark, name).complement
+    return [name, complement] if complement else [name]
+
+
+def _verdict(task: TaskRun, metric: str, bounds: Figure) -> Verdict:
+    benchmark = task.benchmark
+    if not bounds.has_interval:
+        return Verdict(benchmark, task.language, metric, 0, math.nan, fault=bounds.fault)
+    marks = full_marks(benchmark, metric)
+    smallest, largest = (max(0.0, -100 * bound / marks) for bound in (bounds.high, bounds.low))
+    return Verdict(benchmark, task.language, metric, smallest, largest, marks)
 
 
 def _certain(figure: Figure) -> Figure:
@@ -239,25 +279,35 @@ def _certain(figure: Figure) -> Figure:
 
 def _is_one_run(base: Run, new: Run) -> bool:
     """A run and its copy cannot differ, whatever the images. Two runs with the same replies could."""
-    same = (task.log == new.tasks[name].log for name, task in base.tasks.items() if name in new.tasks)
-    return [it.name for it in base.files] == [it.name for it in new.files] and all(same)
+    if [file.name for file in base.files] != [file.name for file in new.files]:
+        return False
+    logs = [(task.log, new.tasks[name].log) for name, task in base.tasks.items() if name in new.tasks]
+    return all(before.replies == after.replies for before, after in logs if before and after)
 
 
-def _notes(base: Run, new: Run, changes: list[Change], matches: Mapping[str, Common]) -> list[str]:
-    own = {"BASE": run_notes(base), "NEW": run_notes(new)}
-    notes = [
-        f"{' and '.join(side for side in own if note in own[side])}: {note}"
-        for note in dict.fromkeys(own["BASE"] + own["NEW"])
-    ]
-    if differences := other_differences(base, new):
-        notes.append(f"A change may also come from the runs' different {' and '.join(differences)}.")
-    if alone := [name for name in base.tasks | new.tasks if (name in base.tasks) != (name in new.tasks)]:
+def _notes(base: Run, new: Run, changes: list[Change], common: Mapping[str, Common]) -> list[str]:
+    notes = []
+    for note in dict.fromkeys(base.notes + new.notes):
+        sides = [side for side, run in (("BASE", base), ("NEW", new)) if note in run.notes]
+        notes.append(f"{' and '.join(sides)}: {note}")
+    # Two models may well need these to differ, so they are not refused.
+    handling: Differences = {}
+    for name in filter(new.tasks.__contains__, base.tasks):
+        handling = base.diff(new, name, Aspect.HANDLING) | handling
+    if handling:
+        settings = [
+            f"{name} ({before} in BASE, {after} in NEW)" for name, (before, after) in handling.items()
+        ]
+        notes.append(f"A change may also come from the runs' different {' and '.join(settings)}.")
+    if alone := [name for name in {**base.tasks, **new.tasks} if (name in base.tasks) != (name in new.tasks)]:
         notes.append(f"In only one of the runs, and not compared: {listed(alone)}.")
-    if uneven := [name for name in matches if base.tasks[name].rows != new.tasks[name].rows]:
+    if uneven := [name for name in common if base.tasks[name].rows != new.tasks[name].rows]:
         notes.append(
             f"One run has fewer rows of {listed(uneven)}. Both scores are on the items that both have."
         )
-    if unchecked := [name for name in matches if not settings_known(base.tasks[name], new.tasks[name])]:
+    if unchecked := [
+        name for name in common if not all(run.spec.tasks[name].is_recorded for run in (base, new))
+    ]:
         notes.append(
             f"Saved replies record no prompt or decoding settings, so for {listed(unchecked)} these could "
             "not be checked. A change may come from them and not from the model."

@@ -1,29 +1,27 @@
-"""Scores, means and paired differences."""
+"""Scores, means and paired differences, with their intervals."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from operator import attrgetter
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from ..data.clustering import clusters, image_groups
 from ..pack.benchmarks import Benchmark
-from ..pack.items import CUT_OFF, IN_REASONING, NO_READER, REFUSED, UNREAD
-from ..pack.metrics import Floats, Metric, Outcome
+from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
+from ..pack.metrics import Floats, Ints, Mask, Metric, Outcomes, get_metric
+from ..runs.matching import Common
 from ..runs.run import TaskRun
+from ..runs.table import UNKNOWN_CLUSTER
 from .bootstrap import TAIL, Term, interval
-from .pairs import Common
 
 UNKNOWN_IMAGES = "the replies do not say which rows share an image (mvlm score --data supplies the images)"
 DIFFERENT_ITEMS = "different item sets"
+NO_PARTNER = -1
 _NO_READINGS = "the vlmevalkit reader knows yes and no only in English, so it needs --prompt english"
-
-_UNIT, _UNIT_SIZE = attrgetter("unit"), attrgetter("unit_size")
 
 
 @dataclass(frozen=True)
@@ -51,104 +49,91 @@ class Figure:
 
 @dataclass(frozen=True)
 class Rows:
-    """Scored rows of one task, and what ties each to other rows."""
+    """Scored rows of one task. Rows with one cluster or one key, in any task, are resampled together."""
 
-    outcomes: list[Outcome]
-    images: list[str]  # "" where unknown
-    keys: list[str]  # equal across tasks for the same question; "" where unmatched
+    outcomes: Outcomes
+    cluster: Ints
+    key: Ints
 
     @classmethod
     def of(cls, task: TaskRun, reader: str | None = None) -> "Rows":
-        items = task.logged.items
-        images = image_groups(task.benchmark, items, task.name)
-        return cls(task.logged.outcomes[reader or task.reader], images, [""] * len(items))
+        outcomes = task.table.outcomes(reader) if reader else task.outcomes
+        return cls(outcomes, task.questions.cluster_codes, task.questions.key_codes)
 
-    def take(self, rows: Sequence[int]) -> "Rows":
-        outcomes, images, keys = self.outcomes, self.images, self.keys
-        if len(rows) == len(outcomes) and rows == list(range(len(rows))):
-            return self
-        return Rows(
-            [outcomes[row] for row in rows], [images[row] for row in rows], [keys[row] for row in rows]
-        )
+    def __len__(self) -> int:
+        return len(self.key)
+
+    def take(self, rows: Ints | Mask) -> "Rows":
+        return Rows(self.outcomes.take(rows), self.cluster[rows], self.key[rows])
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The units of chance behind some tasks' rows."""
+
+    count: int
+    of_rows: list[Ints]  # for each task
+
+    @classmethod
+    def of(cls, parts: Sequence[Rows]) -> "Clusters | None":
+        """None where the image of some row is unknown."""
+        cluster = np.concatenate([rows.cluster for rows in parts])
+        key = np.concatenate([rows.key for rows in parts])
+        every, is_known = np.arange(len(key)), cluster != UNKNOWN_CLUSTER
+        ties = np.concatenate([np.where(is_known, _first_equal(cluster), every), _first_equal(key)])
+        graph = coo_array((np.ones(len(ties)), (np.tile(every, 2), ties)), shape=(len(key), len(key)))
+        count, numbers = connected_components(graph, directed=False)
+        if not np.bincount(numbers, is_known).all():
+            return None
+        return cls(count, np.split(numbers, np.cumsum([len(rows) for rows in parts[:-1]], dtype=int)))
+
+    def terms(self, metric: Metric, factors: Sequence[float], tallies: Sequence[Floats]) -> list[Term]:
+        """Each task's tallies, added up by cluster."""
+        terms = []
+        for factor, by_row, numbers in zip(factors, tallies, self.of_rows, strict=True):
+            totals = [np.bincount(numbers, column, self.count) for column in by_row.T]
+            terms.append(Term(factor, metric.formula, np.column_stack(totals).astype(float)))
+        return terms
+
+
+def _first_equal(codes: Ints) -> Ints:
+    """For each row, the first that has its code."""
+    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    return np.asarray(first[inverse])
 
 
 def estimate(metric: Metric, parts: Sequence[tuple[float, Rows]], tail: float = TAIL) -> Figure:
     """The sum of some tasks' scores, each times its factor."""
-    tallies = [metric.tally(rows.outcomes) for _, rows in parts]
-    factors = [factor for factor, _ in parts]
-    scores = [float(metric.formula(counts.sum(axis=0))) for counts in tallies]
-    figure = Figure(math.fsum(np.multiply(factors, scores)), items=min(map(len, tallies)))
+    factors, sides = [factor for factor, _ in parts], [rows for _, rows in parts]
+    tallies = [metric.tally(rows.outcomes) for rows in sides]
+    scores = [float(metric.formula(by_row.sum(axis=0))) for by_row in tallies]
+    figure = Figure(math.fsum(np.multiply(factors, scores)), items=min(map(len, sides)))
     if math.isnan(figure.value) or not figure.items:
         return replace(figure, value=math.nan, fault=f"it needs {metric.needs}")
-    if any(rows.outcomes[0].reading == NO_READER for _, rows in parts):
+    if any(rows.outcomes.lacks_reader for rows in sides):
         return replace(figure, value=math.nan, fault=_NO_READINGS)
-    if not (images := images_of([rows for _, rows in parts])):
+    clusters = Clusters.of(sides)
+    if clusters is None:
         return replace(figure, fault=UNKNOWN_IMAGES)
-    low, high = interval(images.terms(metric, factors, tallies), tail)
+    low, high = interval(clusters.terms(metric, factors, tallies), tail)
     return replace(figure, low=low, high=high)
 
 
-@dataclass(frozen=True)
-class Images:
-    """The units of chance behind some tasks' rows."""
-
-    count: int
-    of_rows: list[NDArray[np.int32]]  # for each task
-
-    def terms(self, metric: Metric, factors: Sequence[float], tallies: Sequence[Floats]) -> list[Term]:
-        terms = []
-        for factor, counts, images in zip(factors, tallies, self.of_rows, strict=True):
-            by_image = np.column_stack(
-                [np.bincount(images, column, self.count) for column in counts.T]
-            ).astype(float)
-            terms.append(Term(factor, metric.formula, by_image))
-        return terms
-
-
-def images_of(parts: Sequence[Rows]) -> Images | None:
-    """None where the image of some row is unknown."""
-    return _images(*((tuple(it.images), tuple(it.keys), tuple(map(_UNIT, it.outcomes))) for it in parts))
-
-
-@lru_cache(maxsize=128)  # every run on the same questions asks for the same ones, 55 for the paper's tasks
-def _images(*parts: tuple[tuple[str, ...], ...]) -> Images | None:
-    images = [image for part in parts for image in part[0]]
-    keys = [key for part in parts for key in part[1]]
-    units = [unit and f"{place}/{unit}" for place, part in enumerate(parts) for unit in part[2]]
-    cluster = clusters(len(images), (images, keys, units))
-    known = np.bincount(cluster, weights=list(map(bool, images)))
-    ends = np.cumsum([len(part[0]) for part in parts])
-    return Images(len(known), np.split(cluster, ends[:-1])) if known.all() else None
-
-
-def tallying_once(
-    metric: Metric, made: Iterable[tuple[Sequence[Outcome], NDArray[np.uint16]]] = ()
-) -> Metric:
-    """The same metric, for several figures over the same lists of outcomes."""
-    # Holding a list keeps its id its own.
-    known = {id(outcomes): (outcomes, tallies.astype(float)) for outcomes, tallies in made}
-
-    def tally(outcomes: Sequence[Outcome]) -> Floats:
-        if id(outcomes) not in known:
-            known[id(outcomes)] = outcomes, metric.tally(outcomes)
-        return known[id(outcomes)][1]
-
-    return metric._replace(tally=tally)
-
-
-def score(task: TaskRun, metric: Metric, stored: float) -> Figure:
-    """One task's score. `stored` is lm-eval's own figure, which is all there is without a sample log."""
+def score(task: TaskRun, name: str) -> Figure:
+    """One task's score. Without a sample log there is only the stored figure."""
+    metric = get_metric(task.benchmark, name)
     if task.log:
         return estimate(metric, [(1, Rows.of(task))])
+    stored = task.score(name)
     fault = f"it needs {metric.needs}" if math.isnan(stored) else task.log_fault
     return Figure(stored, items=task.rows, fault=fault)
 
 
 def reply_shares(task: TaskRun) -> dict[str, float]:
     shares = {UNREAD: task.score(UNREAD)}
-    if task.log and any(task.log.endings):
-        shares[CUT_OFF] = len(task.ids_ending(CUT_OFF, IN_REASONING)) / task.rows
-        shares[REFUSED] = len(task.ids_ending(REFUSED)) / task.rows
+    if task.log and any(task.log.ending):
+        shares[CUT_OFF] = float(task.log.ended(CUT_OFF, IN_REASONING).mean())
+        shares[REFUSED] = float(task.log.ended(REFUSED).mean())
     return shares
 
 
@@ -158,51 +143,74 @@ def average(figures: Sequence[Figure]) -> Figure:
     return Figure(value, low, high)
 
 
-def keyed_rows(tasks: Iterable[TaskRun], found: Common) -> list[Rows]:
-    return [replace(Rows.of(task), keys=keys) for task, keys in zip(tasks, found.keys, strict=True)]
+def common_rows(tasks: Sequence[TaskRun]) -> Common | None:
+    """Join one run's languages on their keys. A row that translation has changed is not in common."""
+    ways = [task.questions.keys.paired_by for task in tasks]
+    if not all(ways):
+        return None
+    first = tasks[0].questions.key_codes
+    rows = [partner_rows(first, task.questions.key_codes) for task in tasks]
+    in_all = np.ones(len(first), bool)
+    for task, partners in zip(tasks, rows, strict=True):
+        in_all &= (partners != NO_PARTNER) & ~np.isin(partners, list(task.questions.changed))
+    by = next((way for way in ways if way and way != "id"), "id")
+    return Common(by, [partners[in_all] for partners in rows])
 
 
-def shared_rows(tasks: Iterable[TaskRun], found: Common) -> list[Rows]:
-    """Each task's rows of the questions that all have."""
-    shared = [rows.take(taken) for rows, taken in zip(keyed_rows(tasks, found), found.rows, strict=True)]
-    own = [list(map(_UNIT_SIZE, rows.outcomes)) for rows in shared]
-    if own.count(own[0]) == len(own):
-        return shared
+def partner_rows(keys: Ints, others: Ints) -> Ints:
+    """For each key, the row of `others` that has it, or NO_PARTNER."""
+    order = np.argsort(others)
+    nearest = order[np.searchsorted(others, keys, sorter=order).clip(max=len(others) - 1)]
+    return np.where(others[nearest] == keys, nearest, NO_PARTNER)
+
+
+def lost_rows(task: TaskRun, english: TaskRun) -> set[int]:
+    """Those that are right in English and not here. Under a reader that lacks the language, none is known."""
+    if task.outcomes.lacks_reader:
+        return set()
+    partners = partner_rows(task.questions.key_codes, english.questions.key_codes)
+    lost = (partners != NO_PARTNER) & english.outcomes.right[partners] & ~task.outcomes.right
+    return set(np.flatnonzero(lost).tolist())
+
+
+def paired(tasks: Iterable[TaskRun], common: Common) -> list[Rows]:
+    """Each task's rows of the questions that all have, in one order and with the first task's keys."""
+    sides = [Rows.of(task).take(rows) for task, rows in zip(tasks, common.rows, strict=True)]
     # A circle that one side has with fewer rotations must count on neither.
-    sizes = list(map(max, *own))
-    return [replace(rows, outcomes=list(map(_resized, rows.outcomes, sizes))) for rows in shared]
+    sizes = np.max([side.outcomes.group_size for side in sides], axis=0)
+    return [Rows(replace(side.outcomes, group_size=sizes), side.cluster, sides[0].key) for side in sides]
 
 
-def _resized(row: Outcome, unit_size: int) -> Outcome:
-    return row if row.unit_size == unit_size else row._replace(unit_size=unit_size)
-
-
-def difference(metric: Metric, tasks: Sequence[TaskRun], found: Common, tail: float = TAIL) -> Figure:
+def difference(metric: Metric, tasks: Sequence[TaskRun], common: Common, tail: float = TAIL) -> Figure:
     """The mean score of the later tasks less that of the first, on the questions that all have."""
-    first, *others = shared_rows(tasks, found)
+    first, *others = paired(tasks, common)
     parts = [(-1.0, first), *((1 / len(others), rows) for rows in others)]
-    return replace(estimate(metric, parts, tail), paired_by=found.by)
+    return replace(estimate(metric, parts, tail), paired_by=common.by)
 
 
-def among(count: int, figure: Figure) -> Figure:
-    """With bounds that hold for `count` figures together: Bonferroni's, stretched as a normal's would be."""
+def bonferroni(count: int, figure: Figure) -> Figure:
+    """With bounds that hold for `count` figures together, stretched as a normal's would be.
+
+    Among many 95% intervals, a few exclude zero by chance. A sentence claims only what holds for all.
+    """
     stretch = float(special.ndtri(TAIL / count) / special.ndtri(TAIL))
     low, high = (figure.value + stretch * (end - figure.value) for end in (figure.low, figure.high))
     return replace(figure, low=low, high=high)
 
 
-def full_marks(benchmark: Benchmark, metric: str) -> int:
-    """On lm-eval's scale."""
-    return 200 * len(benchmark.subtasks.get(metric, benchmark.parts)) if benchmark.subtasks else 1
-
-
 def headline(benchmark: Benchmark, tasks: Iterable[TaskRun]) -> str:
     """The one metric for all these tasks, so that their figures can stand side by side."""
-    metric = benchmark.metrics[0]
-    lacking = any(math.isnan(task.score(metric)) for task in tasks if task.benchmark.name == benchmark.name)
-    return "acc" if metric == "circular_acc" and lacking else metric
+    name = benchmark.metrics[0]
+    lacking = any(math.isnan(task.score(name)) for task in tasks if task.benchmark.name == benchmark.name)
+    fallback = get_metric(benchmark, name).fallback
+    return fallback if lacking and fallback else name
+
+
+def full_marks(benchmark: Benchmark, metric: str) -> int:
+    """On lm-eval's scale."""
+    return get_metric(benchmark, metric).full_marks
 
 
 def scale(benchmark: Benchmark) -> int:
-    """From lm-eval's scale to the one that papers print."""
-    return 1 if benchmark.subtasks else 100
+    """From lm-eval's scale to the one that papers print: a share becomes a percentage, and a sum stays."""
+    return 100 if full_marks(benchmark, benchmark.metrics[0]) == 1 else 1

@@ -1,4 +1,4 @@
-"""The best of several runs, and those that the data cannot tell from it.
+"""The best of several runs or checkpoints, and those that the data cannot tell from it.
 
 The highest of many scores owes something to luck. So each run is tested against it, paired on the images, at
 a level that is shared among all the rivals: the truly best run is then marked best or tied 95% of the time.
@@ -7,19 +7,22 @@ benchmarks/ranking_simulation.py measures both.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from enum import Enum
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from ..pack.metrics import Floats, Metric
-from ..runs.run import TaskRun
+from ..pack.benchmarks import MULTILINGUAL, Benchmark
+from ..pack.languages import ENGLISH
+from ..pack.metrics import Floats, Metric, Outcomes
+from ..runs.matching import same_questions
+from ..runs.run import Run, TaskRun, language_rank
 from .bootstrap import TAIL, Spread, Term
-from .estimates import Figure, Images, Rows, images_of, keyed_rows
-from .fairness import same_questions
-from .pairs import common_rows
+from .estimates import Clusters, Figure, Rows
 
 MISSED_BEST = 0.05
 
@@ -39,35 +42,26 @@ class Entry(NamedTuple):
 Contest = dict[int, Entry]  # by the run's place
 
 
-class Entries:
-    """Gathers the contests of runs on the same questions, one for each language."""
+def contest_of(metric: Metric, entrants: Mapping[int, tuple[Figure, Sequence[TaskRun]]]) -> Contest:
+    """Of runs on the same questions. By its place, each gives a figure and the tasks whose mean that is."""
+    scored = {place: entrant for place, entrant in entrants.items() if not math.isnan(entrant[0].value)}
+    first = next((tasks for figure, tasks in scored.values() if figure.has_interval), [])
+    joinable = len(first) == 1 or all(task.questions.keys.paired_by for task in first)
+    clusters = Clusters.of([Rows.of(task) for task in first]) if first and joinable else None
+    contest = {}
+    for place, (figure, tasks) in scored.items():
+        pulls = None
+        if clusters and figure.has_interval:
+            tallies = [metric.tally(_in_order_of(*pair)) for pair in zip(first, tasks, strict=True)]
+            pulls = pulls_of(clusters.terms(metric, [1 / len(tasks)] * len(tasks), tallies))
+        contest[place] = Entry(figure.value, pulls)
+    return contest
 
-    def __init__(self) -> None:
-        self.contests: dict[str, Contest] = {}
-        self._first: dict[str, tuple[Sequence[TaskRun], Images]] = {}
 
-    def add(
-        self, language: str, place: int, figure: Figure, metric: Metric, tasks: Sequence[TaskRun]
-    ) -> None:
-        """`figure` is the mean score of `tasks`."""
-        if not math.isnan(figure.value):
-            pulls = self._pulls(language, metric, tasks) if figure.has_interval else None
-            self.contests.setdefault(language, {})[place] = Entry(figure.value, pulls)
-
-    def _pulls(self, language: str, metric: Metric, tasks: Sequence[TaskRun]) -> Floats | None:
-        if language not in self._first:
-            found = common_rows(tasks)
-            if not (images := found and images_of(keyed_rows(tasks, found))):
-                return None
-            self._first[language] = tasks, images
-        first, images = self._first[language]
-        tallies = [
-            metric.tally(task.outcomes)
-            if task.logged.items is reference.logged.items
-            else metric.tally(Rows.of(task).take(same_questions(reference, task).rows[1]).outcomes)
-            for task, reference in zip(tasks, first, strict=True)
-        ]
-        return pulls_of(images.terms(metric, [1 / len(tasks)] * len(tasks), tallies))
+def _in_order_of(reference: TaskRun, task: TaskRun) -> Outcomes:
+    if task.questions == reference.questions:
+        return task.outcomes
+    return task.outcomes.take(same_questions(reference, task).rows[1])
 
 
 def pulls_of(terms: Sequence[Term]) -> Floats | None:
@@ -83,7 +77,7 @@ def standings(contest: Contest) -> dict[int, Standing]:
     """Nothing for a run that has no rival."""
     if len(contest) < 2:
         return {}
-    best = max(contest.values(), key=lambda it: it.value)
+    best = max(contest.values(), key=lambda entry: entry.value)
     tail = min(TAIL, MISSED_BEST / (len(contest) - 1))
     return {place: _standing(entry, best, tail) for place, entry in contest.items()}
 
@@ -99,3 +93,93 @@ def _standing(entry: Entry, best: Entry, tail: float) -> Standing:
     error = float(np.linalg.norm(changes)) / images
     forgiven = Spread.of(changes, np.ones(images)).typical / images
     return Standing.WORSE if lead - forgiven > -special.ndtri(tail) * error else Standing.TIED
+
+
+class Round(NamedTuple):
+    """One benchmark's contests, by language."""
+
+    benchmark: Benchmark
+    full_marks: int
+    contests: Mapping[str, Contest]
+
+
+@dataclass(frozen=True)
+class StepRanking:
+    """A training's checkpoints in one language, or in MULTILINGUAL."""
+
+    language: str
+    benchmarks: list[Benchmark]  # those that every checkpoint has a score for
+    points: dict[int, float]  # by step, the average over them, out of 100
+    standings: dict[int, Standing]
+
+    def steps(self, standing: Standing) -> list[int]:
+        return [step for step, own in self.standings.items() if own is standing]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The checkpoints of one training."""
+
+    name: str  # the models' name without the step; may be empty
+    way: str  # how they were asked, where a run's title says so, as in " (10% subset)"
+    places: dict[int, int]  # among the summary's blocks, by rising step
+    rankings: list[StepRanking]  # for the mean and English. Without a mean, for each language
+
+    @property
+    def title(self) -> str:
+        return (self.name + self.way).strip()
+
+
+def in_step_order(runs: Sequence[Run]) -> list[Run]:
+    """A training's checkpoints stand together, where the first of them stood."""
+    first: dict[str, int] = {}
+    ranks = {
+        run: (place, 0) if run.step is None else (first.setdefault(run.series, place), run.step)
+        for place, run in enumerate(runs)
+    }
+    return sorted(runs, key=ranks.__getitem__)
+
+
+def sweeps_of(runs: Sequence[Run], groups: Sequence[int], rounds: Mapping[int, list[Round]]) -> list[Sweep]:
+    """`rounds` are by group. Where a step is there twice, the runs are not known to be of one training."""
+    series: dict[tuple[str, int], list[tuple[int, int]]] = {}
+    for place, (run, group) in enumerate(zip(runs, groups, strict=True)):
+        if run.step is not None:
+            series.setdefault((run.series, group), []).append((run.step, place))
+    sweeps = []
+    for (name, group), checkpoints in series.items():
+        places = dict(checkpoints)
+        if len(places) == len(checkpoints) > 1:
+            way = _way_of(runs[min(places.values())])
+            sweeps.append(Sweep(name, way, places, _rankings(places, rounds[group])))
+    return sweeps
+
+
+def _way_of(run: Run) -> str:
+    _, bracket, details = run.label.removeprefix(run.model).partition(" [")
+    return bracket + details + run.title.removeprefix(run.label)
+
+
+def _rankings(places: Mapping[int, int], rounds: Sequence[Round]) -> list[StepRanking]:
+    whole: dict[str, list[Round]] = {}  # by language, those that have every checkpoint
+    for each in rounds:
+        for code, contest in each.contests.items():
+            if contest.keys() >= set(places.values()):
+                whole.setdefault(code, []).append(each)
+    codes = [MULTILINGUAL, ENGLISH] if MULTILINGUAL in whole else sorted(whole, key=language_rank)
+    rankings = []
+    for code in filter(whole.__contains__, codes):
+        contest = {step: _overall(whole[code], code, place) for step, place in places.items()}
+        points = {step: 100 * entry.value for step, entry in contest.items()}
+        rankings.append(
+            StepRanking(code, [each.benchmark for each in whole[code]], points, standings(contest))
+        )
+    return rankings
+
+
+def _overall(rounds: Sequence[Round], language: str, place: int) -> Entry:
+    """Benchmarks weigh the same, and each has images of its own."""
+    entries = [(each.contests[language][place], each.full_marks) for each in rounds]
+    pulls = [entry.pulls / marks / len(entries) for entry, marks in entries if entry.pulls is not None]
+    value = fmean(entry.value / marks for entry, marks in entries)
+    return Entry(value, np.concatenate(pulls) if len(pulls) == len(entries) else None)

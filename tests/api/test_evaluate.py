@@ -119,13 +119,13 @@ def test_the_runs_of_an_unchanged_model_go_together_and_no_others(loaded, tmp_pa
     ask(), ask(blind=True), ask(tasks="ai2d_en")
     (pair,) = load_run(tmp_path).summary.blindness
     assert pair.blind.model.endswith("/idefics3@memory/step-7")
-    assert pair.sights and pair.sighted.tasks.keys() == {"pope_en", "ai2d_en"}
-    assert "earlier" not in capsys.readouterr().err
+    assert pair.gains and pair.sighted.tasks.keys() == {"pope_en", "ai2d_en"}
+    assert "takes the place of" not in capsys.readouterr().err
 
     model.lm_head.weight.data[3, 3] += 1e-6
     ask(blind=True)
     assert [it.sighted for it in load_run(tmp_path).summary.blindness] == [None]
-    assert str(tmp_path / "earlier") in capsys.readouterr().err
+    assert "takes the place of" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -272,7 +272,7 @@ def test_an_image_that_is_added_or_overwritten_is_read(tmp_path):
 
 
 def test_replies_of_any_length_outlast_a_call_without_a_folder(monkeypatch):
-    monkeypatch.setattr(finding.load_runs.__wrapped__, "__defaults__", (0, "multilingual"))  # no room for any
+    monkeypatch.setattr(finding.load_runs, "__defaults__", (0, False))  # no room for any
     with standin(lambda body: completion("Yes")) as server:
         assert replies(quick("m", base_url=server.url)) == ["Yes"] * 8
 

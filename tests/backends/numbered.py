@@ -7,6 +7,7 @@ import re
 
 from PIL import Image
 
+from lmeval_mvlm.runs.folder import own_results
 from tests.backends.standin import completion, text_of
 from tests.support import mvlm
 
@@ -51,7 +52,7 @@ class Numbered:
 
     @property
     def results(self):
-        (file,) = self.out.glob("m/results_*.json")
+        (file,) = own_results(self.out / "m")
         return json.loads(file.read_text())
 
     @property

@@ -16,8 +16,8 @@ SAVED = changed(choice_rows(), image=None, prediction=REPLIES)
 
 
 def read(path, task, data=None):
-    [results] = score_files([SavedFile(path, task, False)], Settings(data and str(data)))
-    samples = [it for it in results["samples"][task] if it["filter"] == "multilingual"]
+    [(_, [scored])] = score_files([SavedFile(path, task, False)], Settings(data and str(data)))
+    samples = scored.samples
     return [Item.from_doc(it["doc"]) for it in samples], [it["resps"][0][0] for it in samples]
 
 

@@ -9,13 +9,10 @@ import pytest
 from lm_eval import simple_evaluate
 from lm_eval.tasks import TaskManager
 
-from lmeval_mvlm.data.task import MAX_NEW_TOKENS
-from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.harness.task_files import hub_task_files
 from lmeval_mvlm.pack import hooks
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.metrics import METRICS
-from lmeval_mvlm.pack.tasks import expand
 from tests.support import ScriptedModel
 
 ROOT = Path(__file__).parents[2]
@@ -63,16 +60,8 @@ def test_the_committed_files_are_the_generated_ones():
     assert committed == hub_task_files(), "run `make tasks`"
 
 
-def test_a_manager_for_some_tasks_indexes_only_those_and_loads_them():
-    names = ["pope", "mme_zh"]
-    manager = task_manager({"data": "sample"}, names)
-    assert set(manager.all_tasks) == {"pope", "pope_multilingual", *expand(names)}
-    assert set(manager.load(names)["tasks"]) == set(expand(names))
-
-
-def test_every_metric_has_its_hook_and_the_cap_is_that_of_mvlm_run():
+def test_every_metric_has_its_hook():
     assert set(METRICS) <= set(vars(hooks))
-    assert f"max_gen_toks: {MAX_NEW_TOKENS}\n" in hub_task_files()["_pope_yaml"]
 
 
 def test_the_hooks_that_a_task_file_names_are_those_that_run(folder):

@@ -317,19 +317,12 @@ def test_twenty_languages_fit_in_80_columns(pope, monkeypatch):
 def test_runs_share_their_questions_and_replies_on_disk_cannot_go_stale(models, tmp_path):
     places = [models["strong"], copied(models["weak"], tmp_path / "run", "weak")]
     first, second = load_runs(places, room=0)
-    assert first.tasks["ai2d_en"].log.items is second.tasks["ai2d_en"].log.items
-    assert second.tasks["ai2d_en"].log == load_runs(places[1:])[0].tasks["ai2d_en"].log
+    assert first.tasks["ai2d_en"].questions is second.tasks["ai2d_en"].questions
+    assert second.tasks["ai2d_en"].log.replies == load_runs(places[1:])[0].tasks["ai2d_en"].log.replies
     [log] = places[1].glob("*/samples_ai2d_de_*")
     log.write_text(log.read_text().replace('"resps": [["A"', '"resps": [["B"'))
     with pytest.raises(InputError, match="has changed"):
         second.tasks["ai2d_de"].log.replies[0]
-
-
-def test_among_many_runs_the_other_readers_readings_are_read_when_wanted(models):
-    *_, last = load_runs(models.values())
-    [whole] = load_runs([models["weak"]])
-    for reader in ("vlmevalkit", "multilingual"):
-        assert last.tasks["ai2d_de"].log.outcomes[reader] == whole.tasks["ai2d_de"].log.outcomes[reader]
 
 
 def test_a_log_that_is_not_strict_json_is_read(tmp_path):

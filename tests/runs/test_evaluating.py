@@ -20,6 +20,7 @@ from lmeval_mvlm.backends.hf import loading as engine
 from lmeval_mvlm.cli import main
 from lmeval_mvlm.data.load import Loader, select
 from lmeval_mvlm.pack.tasks import expand, groups, without_overlap
+from lmeval_mvlm.runs.folder import log_of, results_files
 from lmeval_mvlm.runs.opening import load_runs
 from tests import support
 from tests.backends.hf.tiny import picture, save_tiny
@@ -59,12 +60,16 @@ def tiny(tmp_path_factory):
 
 
 def results(out):
-    (file,) = out.glob("*/results_*.json")
+    (file,) = results_files(out)
     return json.loads(file.read_text())
 
 
 def logs(folder):
-    return [file.read_text() for file in sorted(folder.glob("*/samples_*"))]
+    return [
+        log_of(file, task).read_text()
+        for file in results_files(folder)
+        for task in sorted(json.loads(file.read_text())["configs"])
+    ]
 
 
 def test_the_same_command_again_reuses_every_reply_and_leaves_one_run(mvlm, out, tiny):
@@ -74,7 +79,6 @@ def test_the_same_command_again_reuses_every_reply_and_leaves_one_run(mvlm, out,
     assert code == 0
     assert f"4 replies: 4 reused, {results(out)['config']['mvlm']['capped']} hit the length cap." in said
     assert logs(out) == first
-    assert not (out / "earlier").exists()
     (run,) = load_runs([out])
     assert run.model == "/".join(Path(tiny).parts[-2:])
     assert list(out.glob("*/report.html"))
@@ -86,14 +90,13 @@ def test_the_same_command_again_reuses_every_reply_and_leaves_one_run(mvlm, out,
 )
 def test_other_settings_reuse_nothing_and_destroy_nothing(mvlm, out, tiny, change):
     mvlm(tiny, *QUICK, "--tasks=pope_de")
-    first = logs(out)
+    first, (earlier,) = logs(out), results_files(out)
     code, said = mvlm(tiny, *QUICK, "--tasks=pope_de", change)
-    (shelf,) = (out / "earlier").iterdir()
     assert code == 0
     assert results(out)["config"]["mvlm"]["reused"] == 0
-    assert str(shelf) in said
-    assert logs(shelf) == first
-    assert len(load_runs([out])) == len(load_runs([shelf])) == 1
+    assert str(earlier) in said
+    assert logs(earlier) == first
+    assert len(load_runs([out])) == len(load_runs([earlier])) == 1
 
 
 def test_a_checkpoint_is_known_by_its_weights(mvlm, out, tiny, tmp_path):
@@ -293,9 +296,9 @@ def test_a_sweep_finds_all_its_checkpoints_before_it_asks_one(mvlm, out, tiny, t
 def test_a_run_that_is_scored_again_in_its_own_folder_keeps_its_results(mvlm, out):
     with standin() as server:
         mvlm("m", "--tasks=ai2d_en", "--base-url", server.url)
-    live = results(out)
+    live, (file,) = results(out), results_files(out)
     assert support.mvlm("score", out, "--out", out)[0] == 0
-    assert results(*(out / "earlier").iterdir()) == live != results(out)
+    assert results(file) == live != results(out)
 
 
 def test_two_checkpoints_of_one_name_are_refused(mvlm, tiny, tmp_path):
@@ -318,9 +321,8 @@ def test_blind_and_subset_runs_stand_beside_the_full_one(mvlm, out):
         "4 replies: 4 reused",
     ]
     tasks = [run.tasks["ai2d_en"] for run in load_runs([out])]
-    assert {(it.blind, it.subset, *set(it.log.replies)) for it in tasks} == {
+    assert {(it.spec.blind, it.spec.subset, *set(it.log.replies)) for it in tasks} == {
         (False, None, "A"),
         (True, None, "B"),
         (False, 0.4, "A"),
     }
-    assert not (out / "earlier").exists()

@@ -1,5 +1,6 @@
 """`mvlm score` on several files and on folders, as other tools leave them."""
 
+import json
 import pickle
 import re
 import shutil
@@ -91,15 +92,16 @@ def test_scoring_again_leaves_one_run_and_loses_none(tmp_path):
     for right in (True, True, False):
         scores(replies(saved, right=right), "--out", out)
         assert load_one(out).tasks["ai2d_en"].score("acc") == right
-    (shelf,) = (out / "earlier").iterdir()
-    assert load_one(shelf).tasks["ai2d_en"].score("acc") == 1
+    earlier = sorted(out.glob("m/results_*.json"))[:-1]
+    assert [load_one(file).tasks["ai2d_en"].score("acc") for file in earlier] == [1, 1]
 
 
 def test_a_file_that_is_only_named_like_results_is_not_taken_for_an_earlier_run(tmp_path):
     saved, own = replies(tmp_path / "m" / "ai2d_en.tsv"), tmp_path / "m" / "results_summary.json"
     own.write_text('{"acc": 1}')
     scores(saved, "--out", tmp_path)
-    assert (own.is_file(), (tmp_path / "earlier").exists()) == (True, False)
+    assert own.is_file()
+    assert json.loads(load_one(tmp_path).files[0].read_bytes())["supersedes"] == []
 
 
 def test_two_models_in_one_folder_stay_apart(tmp_path):
@@ -153,7 +155,7 @@ def test_a_blind_subsets_log_stays_one_with_or_without_its_results(tmp_path, mon
     for name, file in (("beside", log), ("alone", shutil.copy(log, tmp_path / "log.jsonl"))):
         scores(file, "--out", tmp_path / name)
         task = load_one(tmp_path / name).tasks["ai2d_en"]
-        assert (task.subset, task.blind, task.partial) == (0.5, True, False)
+        assert (task.spec.subset, task.spec.blind, task.partial) == (0.5, True, False)
 
 
 def lmms_log(folder, task, samples):
@@ -194,9 +196,9 @@ def test_lmms_evals_logs_with_and_without_their_docs(tmp_path):
     assert (found["pope_en"]["acc,multilingual"], found["scienceqa_en"]["acc,multilingual"]) == (1, 0.5)
     assert found["mmbench_en"]["circular_acc,multilingual"] == 1
     tasks = load_one(tmp_path / "run").tasks
-    first, second = tasks["mme_en"].logged.items
-    assert (first.question, first.unit, second.gold) == ("Is there a dog in the image?", second.unit, "no")
-    assert tasks["mmbench_en"].logged.items[0].options == ("a cat", "a dog")
+    first, second = tasks["mme_en"].questions.items
+    assert (first.question, first.group, second.gold) == ("Is there a dog in the image?", second.group, "no")
+    assert tasks["mmbench_en"].questions.items[0].options == ("a cat", "a dog")
 
     data = choice_rows(2, 1, question=lambda _: "Which is it?", C=lambda _: "1.50", answer=lambda _: "B")
     write_table(tmp_path / "data" / "scienceqa_en.tsv", data)
@@ -236,8 +238,8 @@ def test_an_lmms_eval_log_of_prompts_finds_its_real_questions(real_data, tmp_pat
         tmp_path, name, [{"input": prompt(it), "target": it.gold, "filtered_resps": it.gold} for it in items]
     )
     scores(log, "--data", real_data / "items", "--out", tmp_path / "run")
-    logged = load_one(tmp_path / "run").tasks[task].logged
-    assert [(it.id, it.image) for it in logged.items] == [(it.id, it.image) for it in items]
-    assert all(row.right for row in logged.outcomes["multilingual"])
+    logged = load_one(tmp_path / "run").tasks[task]
+    assert [(it.id, it.image) for it in logged.questions.items] == [(it.id, it.image) for it in items]
+    assert logged.outcomes.right.all()
     if name != "mme":  # whose subtasks are beside its scores
         assert accuracies(log) == {task: 1}

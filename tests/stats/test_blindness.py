@@ -42,19 +42,19 @@ def beside(folder, sighted, blind, **settings):
 )
 def test_the_sentences_name_what_was_planted(tmp_path, sighted, blind, looks_less, said):
     found = beside(tmp_path, sighted, blind)
-    assert [it.uses_picture_less for it in found.sights] == [False, looks_less]
+    assert [it.uses_picture_less for it in found.gains] == [False, looks_less]
     assert said in " ".join(found.sentences)
 
 
 def test_a_blind_subset_is_set_beside_the_same_rows_of_a_full_run(tmp_path):
-    english, spanish = beside(tmp_path, (10, 10), (0, 10), subset=0.25).sights
+    english, spanish = beside(tmp_path, (10, 10), (0, 10), subset=0.25).gains
     assert (english.sighted, english.blind, english.gain.value, english.gain.items) == (1, 0, 1, 50)
     assert (spanish.gain.value, spanish.against_english.value, spanish.against_english.items) == (0, -1, 50)
 
 
 def test_only_the_same_model_asked_the_same_way_is_set_beside_it(tmp_path):
     found = beside(tmp_path, (9, 9), (5, 5), prompt="short")
-    assert (found.sighted, found.sights) == (None, [])
+    assert (found.sighted, found.gains) == (None, [])
     assert "they differ in prompt" in found.sentences[0]
     runs = tmp_path / "sighted" / "run", tmp_path / "blind" / "run"
     for step, run in enumerate(runs):

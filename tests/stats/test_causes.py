@@ -29,7 +29,7 @@ def explained(folder, german, question="Wähle Nummer {}".format, english=lambda
     run = run_on(folder, tables, lambda doc: (german if doc["language"] == "de" else english)(doc))
     [block] = summarise(load_runs([run])).blocks
     [line] = block.lines
-    return explain(block.run, block.run.tasks["ai2d_de"], "acc", line.gaps["de"]), line.gaps["de"].value
+    return explain(block.run, line).get("de", []), line.gaps["de"].value
 
 
 def in_english(doc):
@@ -94,7 +94,7 @@ def test_errors_that_merely_land_on_one_letter_are_no_lean(tmp_path):
         tmp_path, {"ai2d_en": rows, "ai2d_de": rows}, lambda doc: doc["language"] == "en" or chance(doc, 0.6)
     )
     [block] = summarise(load_runs([run])).blocks
-    [cause] = explain(block.run, block.run.tasks["ai2d_de"], "acc", block.lines[0].gaps["de"])
+    [cause] = explain(block.run, block.lines[0])["de"]
     assert cause.kind == "none"
 
 
