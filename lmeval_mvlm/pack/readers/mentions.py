@@ -47,6 +47,9 @@ def mark_options(options: Mapping[str, str], words: Words) -> None:
         if at < covered:
             continue
         if letter := letters.get(words.spellings[at]):
+            if letter == "A" and (end := _end_of_range(words, at)):
+                covered = end
+                continue
             _mark_letter(words, at, letter, texts)
         if at in texts and at not in words.mentions and _is_meant_as_text(words, at, texts[at].end):
             words.mark_mention(at, texts[at].end, "text", texts[at].letter)
@@ -69,6 +72,8 @@ _SEPARATORS = frozenset(".):-—]、")
 _OPTION = SYMBOL["option"]
 _JOINS = symbol_set("or and")
 _FORMULA = frozenset("∠△⊙^0123456789")
+_RANGE_MARKS = frozenset("-~〜")
+_LISTS_LETTERS = symbol_set("comma or and")
 
 
 @cache
@@ -77,6 +82,20 @@ def _letters_up_to(last: str, vocabulary: Vocabulary) -> dict[str, str]:
     latin = LETTERS[: LETTERS.index(max(last, _LAST_USUAL_LETTER)) + 1]
     spellings = {letter.lower() + apostrophe: letter for letter in latin for apostrophe in ("", "'")}
     return spellings | vocabulary.alphabet | _LOOK_ALIKES
+
+
+def _end_of_range(words: Words, at: int) -> int | None:
+    """As in "a to e", "A bis D" and "aからe", which name the options and choose none."""
+    first, last = words.tokens[at].strip(), max(*words.options, "C")
+    if first.islower():
+        last = last.lower()
+    for end in range(at + 2, min(at + 4, len(words.tokens))):
+        link = words.spellings[at + 1 : end]
+        is_one_word = len(link) == 1 or all(map(runs_together, link))
+        if words.tokens[end].strip() == last and is_one_word:
+            is_plain = "".join(words.symbols[at + 1 : end]) in ("", WORD, WORD * 2)
+            return end + 1 if link[0] in _RANGE_MARKS or (is_plain and link[0].isalpha()) else None
+    return None
 
 
 def _mark_letter(words: Words, at: int, letter: str, texts: dict[int, OptionText]) -> None:
@@ -108,11 +127,26 @@ def _mark_letter(words: Words, at: int, letter: str, texts: dict[int, OptionText
     elif not is_label:
         name = "loose" if _may_be_a_name(words, at) else "letter"
         words.mark_mention(at, _end_of_gloss(words, at + 1), name, answer)
-    elif not text or words.after(text.end - 1) not in PAUSES or may_be_cut:
+    elif not text or may_be_cut or _goes_on(words, follower, text, letter):
         words.mark_mention(at, at + 1, "label", answer)
     elif answer and spellings[: at + 2] != ["\n", "a", ":"]:  # short for "answer"
         # With another option's text, a letter chooses neither.
         words.mark_mention(at, text.end, "label", None if text.letter else answer)
+
+
+def _goes_on(words: Words, start: int, text: OptionText, letter: str) -> bool:
+    """Whether another option's text only begins what follows a letter, as `4` does in `C: 4, 5` for `4,5`."""
+    if words.after(text.end - 1) not in PAUSES:
+        return True
+    next_word = next((at for at in range(text.end, len(words.roots)) if words.roots[at]), None)
+    if next_word is None or words.spellings[next_word] == "\n":
+        return False
+    written = "".join(words.tokens[start : next_word + 1])
+    return _squashed(words.options.get(letter, "")).startswith(_squashed(written))
+
+
+def _squashed(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _may_be_a_name(words: Words, at: int) -> bool:
@@ -145,12 +179,13 @@ def _is_part_of_more(words: Words, at: int) -> bool:
     has_ending = without_accents(following) in words.vocabulary.endings
     if at in words.phrase_at or is_formula or (word[-1] == "'" and not has_ending):
         return True
-    is_placed = words.before(at) in _BEFORE_SMALL_LETTER and tokens[at + 1] != "("
+    is_in_list = words.symbols[at - 1] in _LISTS_LETTERS and _is_small_letter(words, at - 2)
+    is_placed = (is_in_list or words.before(at) in _BEFORE_SMALL_LETTER) and tokens[at + 1] != "("
     is_greek = word in "αβε" and word not in words.vocabulary.alphabet
     is_variable = tokens[at].islower() and (is_greek or not is_placed)
     if is_variable or (following == "." and _is_initial(tokens[at + 2])):
         return True
-    if tokens[at].startswith(" "):
+    if tokens[at].startswith(" ") or tokens[at - 1] == " (":
         return False
     if previous in ("(", ".") or words.spellings[at - 2 : at] == ["n", "/"]:
         return _is_initial(words.spellings[at - 2])
@@ -196,6 +231,10 @@ def _is_an_option_itself(words: Words, at: int, text: OptionText, is_label: bool
     )
 
 
+def _is_small_letter(words: Words, at: int) -> bool:
+    return at in words.mentions and words.tokens[at].islower() and len(words.spellings[at]) == 1
+
+
 def _is_initial(token: str) -> bool:
     return len(token) == 1 and token.isascii() and token.isalpha()
 
@@ -206,6 +245,7 @@ def _is_initial(token: str) -> bool:
 _PARTS = re.compile(r"([^;(]{3,200})(?:; ([^;]{12,200})| \([^()]{3,200}\)\.?)")
 _ANSWER_NOUNS = symbol_set("answer option")
 _OPERATORS = frozenset(("+", "×", "÷", "/", "^", "\\times"))
+_TAKE_ARGUMENTS = frozenset(("\\frac", "\\sqrt", "}", "^"))  # in LaTeX
 
 
 def _find_option_texts(words: Words) -> dict[int, OptionText]:
@@ -275,12 +315,13 @@ def _forms(text: str, vocabulary: Vocabulary) -> list[Form]:
 
 
 def _is_meant_as_text(words: Words, start: int, end: int) -> bool:
-    """Not so the option `no` in "no way", `metal` in "non-metal" or `2` in "2 + 3" and "2x"."""
+    """Not so the option `no` in "no way", `metal` in "non-metal" or `2` in "2 + 3", "2x" and a fraction."""
     previous, first = words.spellings[start - 1 : start + 1]
     if previous[1:].endswith("-") or len(words.phrase_at.get(start, ())) > end - start:
         return False
     if first[-1:].isdigit():
-        return previous not in _OPERATORS and not _is_calculated_with(words, end)
+        is_argument = previous == "{" and words.spellings[start - 2] in _TAKE_ARGUMENTS
+        return previous not in _OPERATORS and not is_argument and not _is_calculated_with(words, end)
     if end - start > 1 or words.symbols[start] in NOUNS:
         return True
     if words.symbols[start] == SYMBOL["right"] and previous in words.vocabulary.articles:

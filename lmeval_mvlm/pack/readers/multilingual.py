@@ -18,9 +18,9 @@ from ..languages import Language
 from . import rules, statements
 from .mentions import mark_options, mark_yes_no
 from .passage import Claim, Passage
-from .reasoning import tagged_answer, without_reasoning
+from .reasoning import split_reasoning, tagged_answer
 from .rules import Rule, last_declared, mentioned, singled_out
-from .tokens import CACHED_WORDS, pattern
+from .tokens import CACHED_WORDS, SYMBOL, pattern
 from .vocabulary import Words, vocabulary
 
 _DECLARING_RULES = (
@@ -63,6 +63,11 @@ _CORRECTION = pattern("""
     (?<= [PAUSE label] ) [not letter]? correction
   | (?<= [MENTION] [stop comma dash] ) [not wrong] comma (?= is? option? [MENTION] [END] )
 """)
+# How a reply may end: in a line such as "Answer: B. It barks", or else in its last sentence.
+_ANSWER_LINE = pattern("""
+    newline (?: right? answer colon [letter label] | label ) stop [^newline]{0,60} newline{1,8} $
+""")
+_LAST_SENTENCE = pattern("[END] [^END]{1,60} (?: [END] is? ){1,8} $")
 _PAUSE_MARKS = " ,:.!-—，。、！"
 _SHORT_AFTERTHOUGHT = 20  # symbols; a longer one may only discuss what it mentions
 
@@ -116,7 +121,9 @@ class _Reader(NamedTuple):
     rules: Sequence[Rule]
 
     def read(self, reply: str) -> Decision:
-        text = without_reasoning(reply)
+        text, open_thought = split_reasoning(reply)
+        if not text and open_thought:
+            return self._read_open_thought(open_thought)
         if not text:
             return _unread("cut off" if reply.strip() else "empty")
         if tagged := tagged_answer(text):
@@ -127,11 +134,31 @@ class _Reader(NamedTuple):
                 return None, rule, quote
         return self._read_text(text)
 
+    def _read_open_thought(self, thought: str) -> Decision:
+        """A model may forget to close its reasoning. Its answer counts if it ends by declaring one."""
+        if tagged := tagged_answer(thought):
+            answer, _, quote = self._read_text(tagged)
+            if answer and not any(map(str.isalnum, thought.rpartition(tagged)[2])):
+                return answer, "tagged", quote
+        reply = self._passage(thought)
+        ending = _ANSWER_LINE.search(reply.symbols)
+        if not ending and not reply.is_cut_off:
+            ending = _LAST_SENTENCE.search(reply.symbols)
+        if ending and (finding := self._apply_rules(reply, after=ending.start())):
+            rule, claim = finding
+            # A thought's last "A" may begin a walk through the options, and its "Yes" may be to itself.
+            is_closing_letter = rule.name == "closing" and claim.answer not in ("A", YES, NO)
+            if claim.answer and (rule.name == "declared" or is_closing_letter):
+                return claim.answer, rule.name, partial(reply.quote, claim)
+        return _unread("cut off")
+
     def _read_text(self, text: str) -> Decision:
-        reply, finding = self._apply_rules(text)
+        reply = self._passage(text)
+        finding = self._apply_rules(reply)
         # A small model may answer, and then go on to make up the next question.
         if before := self._before_next_question(text, reply):
-            first_part, first_finding = self._apply_rules(before)
+            first_part = self._passage(before)
+            first_finding = self._apply_rules(first_part)
             if first_finding and first_finding.rule.tier is last_declared:
                 reply, finding = first_part, first_finding
         if correction := self._corrected(reply, finding):
@@ -147,21 +174,23 @@ class _Reader(NamedTuple):
             return _unread("cut off")
         return _unread("refusal" if reply.refuses() else "no answer")
 
-    def _apply_rules(self, text: str) -> tuple[Passage, _Finding | None]:
+    def _passage(self, text: str) -> Passage:
         words = Words(text, self.language)
         self.mark_mentions(words)
-        reply = Passage(words)
-        finding, last_position = None, -1
+        return Passage(words)
+
+    def _apply_rules(self, reply: Passage, after: int = -1) -> _Finding | None:
+        finding = None
         for rule in self.rules:
             # Only a declaration follows up "the answer is not listed", as in "but the closest is B".
             if finding and rule.tier is not last_declared:
                 break
-            claims = [claim for claim in rule.find(reply) if claim.at > last_position and reply.stands(claim)]
+            claims = [claim for claim in rule.find(reply) if claim.at > after and reply.stands(claim)]
             if claims and (claim := rule.tier(reply, claims)):
-                finding, last_position = _Finding(rule, claim), claim.at
+                finding, after = _Finding(rule, claim), claim.at
                 if claim.answer:
                     break
-        return reply, finding
+        return finding
 
     def _before_next_question(self, text: str, reply: Passage) -> str:
         for label in (f"\n{self.language.frame.question}", "\nQuestion:"):
@@ -179,13 +208,23 @@ class _Reader(NamedTuple):
         cue = reply.token_at[last.end() - 1]
         after_cue = reply.words.phrase_at[cue].stop if cue in reply.words.phrase_at else cue + 1
         afterthought = "".join(reply.words.tokens[after_cue:]).strip().lstrip(_PAUSE_MARKS)
-        rest, second = self._apply_rules(afterthought)
-        is_aside = second and second.rule.tier is mentioned and len(rest.symbols) > _SHORT_AFTERTHOUGHT
-        if not second or not second.claim.answer or is_aside:
+        rest = self._passage(afterthought)
+        second = self._apply_rules(rest)
+        if not second or not second.claim.answer or _is_aside(rest, second):
             return _unread("cut off") if reply.is_cut_off else None
         if finding and finding.claim.answer == second.claim.answer:
             return None
         return second.claim.answer, "corrected", partial(rest.quote, second.claim)
+
+
+def _is_aside(afterthought: Passage, finding: _Finding) -> bool:
+    """Whether what follows a "wait" or an "actually" is too weak to take an answer back."""
+    symbol = afterthought.symbols[finding.claim.at]
+    if symbol == SYMBOL["loose"]:  # as in "actually, statement 2 is true"
+        return True
+    if finding.rule.tier is last_declared or len(afterthought.symbols) <= _SHORT_AFTERTHOUGHT:
+        return False
+    return finding.rule.tier is mentioned or symbol == SYMBOL["text"]
 
 
 def _unread(reason: str) -> Decision:

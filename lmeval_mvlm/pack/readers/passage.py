@@ -10,7 +10,7 @@ from itertools import compress, count
 from sys import maxsize
 from typing import NamedTuple
 
-from .tokens import NEWLINE, PAUSES, SYMBOL, pattern, symbol_set
+from .tokens import LETTER_SYMBOLS, NEWLINE, PAUSES, SYMBOL, pattern, symbol_set
 from .vocabulary import Words
 
 _LONGEST_QUOTE = 200  # characters
@@ -23,6 +23,7 @@ _ALTERNATIVES = pattern("""
     (?: option? comma? or dash? maybe? option? [MENTION]
       | (?<! [is colon] . ) comma? and option? [MENTION]
       | and dash? option? [MENTION] (?! is | not )
+      | (?<= ^ newline letter ) (?: newline letter ){1,25} (?= [END] )
       | (?<= letter ) letter{1,25} | (?<= ^ newline text ) stop option? label (?= [END] )
       | (?: stop{0,3} [letter label] ){1,25} (?= [END] )
       | comma option? [MENTION] (?= [END] ) | comma letter (?= comma [END] )
@@ -32,6 +33,7 @@ _ALTERNATIVES = pattern("""
 """)
 _TURN = pattern("[MENTION] [option is]{0,2} (not) (?= option? [MENTION] )")
 _CLOSERS = frozenset(")]}$`»”」")
+_OPENERS = frozenset("([{«「")
 _COMPLETE = pattern("[stop question dash MENTION right wrong] $ | [MENTION right] is $")
 _CANNOT_END_REPLY = symbol_set("comma colon is or and but because unlike")
 # Up to this many symbols, a reply may do without its full stop.
@@ -73,11 +75,12 @@ _REFUSAL = pattern("""
 
 # A walk through the options, whose lines name one each without choosing it.
 _LINE_OPENER = pattern("""
-    newline [dash right wrong]? [option answer]? ([letter label text]) (?= (stop? newline)? )
+    newline (?! right answer ) [dash right wrong]? [option answer]?
+    ([letter label text]) (?= (stop? newline)? )
 """)
 _NEXT_LINE = pattern("stop? newline option? (label | [MENTION] stop? newline)")
 # As in "the animal is:", where "the options are:" would open a walk.
-_LEAD_IN = pattern("is therefore? colon? newline{0,3} option? $")
+_LEAD_IN = pattern("(?: is therefore? colon? | right answer colon ) newline{0,3} option? $")
 _HEADING = pattern("(?: [END right] answer | answer right | is ) colon? newline{1,3} $")
 _LONGEST_LEAD_IN = 7  # symbols
 
@@ -130,6 +133,10 @@ class Passage:
     def _walk(self) -> list[int]:
         """The positions of the mentions that open the lines of a walk, in order."""
         lines = [(match.start(1), bool(match[2])) for match in _LINE_OPENER.finditer(self.symbols)]
+        # "Answer B" is a line of a walk only beside an "Answer A".
+        headed = [line for line in lines if self.symbols[line[0] - 1] == SYMBOL["answer"]]
+        if len(headed) == 1:
+            lines.remove(headed[0])
         listed = []
         for number, (at, is_alone) in enumerate(lines):
             # A line gives an answer if it is led in, or stands alone and is no part of a run.
@@ -205,6 +212,8 @@ class Passage:
         body = self.symbols.rstrip(NEWLINE)
         if not body or words.spellings[-2] in _CLOSERS:
             return False
+        if words.spellings[-2] in _OPENERS and body[-1] in LETTER_SYMBOLS:  # as in "**B ("
+            return True
         last = self.token_at[len(body) - 1]
         after_last = words.mentions[last].end if last in words.mentions else last + 1
         # A small word is left hanging, unless it is one of a script that has no full stop.

@@ -9,7 +9,7 @@ from itertools import compress, pairwise
 from typing import NamedTuple
 
 from .passage import Claim, Passage
-from .tokens import NEWLINE, SYMBOL, pattern, symbol_set, symbols
+from .tokens import LETTER_SYMBOLS, NEWLINE, SYMBOL, pattern, symbols
 from .vocabulary import Words
 
 # Lengths, in symbols.
@@ -26,7 +26,6 @@ class Rule(NamedTuple):
 
 # The tiers.
 
-_LETTERS = symbol_set("letter label")
 _CASE = pattern("[letter label] | text (?! [^END if]{0,12} comma )")
 _GIVING_UP = pattern("none|[therefore answer] [is colon]{,2} (refusal|not is? know)")
 
@@ -53,7 +52,7 @@ def mentioned(reply: Passage, claims: list[Claim]) -> Claim | None:
     claim = _agreed(reply, list(filter(reply.is_put_forward, claims)))
     if not claim:
         return None
-    is_letter = reply.symbols[claim.at] in _LETTERS
+    is_letter = reply.symbols[claim.at] in LETTER_SYMBOLS
     if reply.is_cut_off:
         is_early = claim.at < reply.sentences[0].end() and len(reply.symbols) <= _FEW_SENTENCES
         if not is_early or not (is_letter or len(reply.sentences) > 1):
@@ -241,7 +240,7 @@ def concluded(reply: Passage) -> list[Claim]:
     if start <= max(reply.listed, default=0) or not _NAMES_ONE.match(reply.symbols, start):
         return []
     named = list(filter(reply.is_put_forward, reply.claims(_MENTION, start)))
-    return [claim for claim in named if reply.symbols[claim.at] in _LETTERS] or named
+    return [claim for claim in named if reply.symbols[claim.at] in LETTER_SYMBOLS] or named
 
 
 def in_bold(reply: Passage) -> list[Claim]:

@@ -1,11 +1,12 @@
 """The rules for a reply that answers a yes/no question without a yes or a no."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 from ..items import NO, YES
 from .passage import Claim, Passage
-from .tokens import SYMBOL, WORD, pattern, runs_together, symbol_set
+from .tokens import SKIPPED, SYMBOL, WORD, pattern, runs_together, symbol_set
 from .vocabulary import Words
 
 _LONGEST_THING = 4  # in words, as in "găng tay bóng chày"
@@ -35,6 +36,7 @@ class Question:
 
     def __init__(self, words: Words) -> None:
         self.pairs = {pair for pair in pairwise(words.spellings) if pair[1].isalpha()}
+        self.text = "".join(words.tokens).strip().casefold()
         words.join_characters()
         # What follows the question mark is the instruction.
         marks = [at for at, symbol in enumerate(words.symbols) if symbol == SYMBOL["question"]]
@@ -65,7 +67,7 @@ def statement(question: Question, reply: Passage) -> list[Claim]:
     """The reply affirms or denies what was asked, in the question's own words."""
     claims = []
     for sentence in reply.sentences:
-        if _TENTATIVE.search(sentence[0]):
+        if _TENTATIVE.search(sentence[0]) or _is_cut_off_question(reply, sentence, question):
             continue
         for clause in _CLAUSE.finditer(reply.symbols, *sentence.span()):
             is_echo = question.ends_in_not and clause[0].find(_NOT) == len(clause[0]) - 1
@@ -79,6 +81,21 @@ def statement(question: Question, reply: Passage) -> list[Claim]:
     # In "a dog bowl, but no dog" the denial is about the thing, and the rest only has its name.
     denials = [claim for claim in claims if claim.answer == NO]
     return denials if denials and question.asks_if_there_is else claims
+
+
+def _is_cut_off_question(reply: Passage, sentence: re.Match[str], question: Question) -> bool:
+    """As in "Gibt es einen Hund im Bi": an echo that stops before its question mark."""
+    if sentence is not reply.sentences[-1]:
+        return False
+    text = reply.text(*sentence.span()).strip().casefold()
+    if "¿" in text:
+        return True
+    if not text or not question.text.startswith(text) or runs_together(text[-1]):
+        return False
+    # In many languages a statement has the question's words in its order, so only a broken end tells.
+    is_in_a_word = question.text[len(text) :][:1].isalpha()
+    last_token = reply.token_at[sentence.end() - 1] - 1
+    return is_in_a_word or reply.words.symbols[last_token] == SKIPPED
 
 
 def _restated(reply: Passage, start: int, end: int, question: Question) -> str | None:

@@ -54,6 +54,7 @@ def pattern(names: str) -> re.Pattern[str]:
 
 PAUSES = symbol_set("PAUSE")
 NOUNS = symbol_set("word picture")
+LETTER_SYMBOLS = symbol_set("letter label")
 
 # These scripts do not show where a word ends, so each character is a token and each word a phrase.
 # Korean has spaces, but none before its particles and endings.
@@ -61,7 +62,8 @@ _RUN_TOGETHER = r"[\p{Han}\p{Hira}\p{Kana}ー\p{Hangul}\p{Line_Break=Complex_Con
 # A token keeps the space before it, so that joined tokens can be quoted. A word keeps the apostrophe or
 # hyphen that ties it to the next, so that neither `C'est` nor `C-shaped` has the letter C.
 _PIECE = r"""[ ]?(?: {word}
-  | \n(?:[ \t]{{0,16}}(?:[-*•+>]|1\.|(?<=..)\d\d?\.)(?=[ ]{{1,4}}\S))?  # with its bullet or number
+  | \n(?:[ \t]{{0,16}}  # with its bullet, or the number of a step
+      (?:[-*•+>]|[#* ]{{0,8}}1\.|(?<=..)[#* ]{{0,8}}\d\d?\.)(?=[ ]{{1,4}}\S))?
   | (?:(?<![\w)])[-−–])?\d{{1,32}}(?:[.,]\d{{1,32}}){{0,8}}
   | \^\{{?\\circ | \\[A-Za-z]{{1,32}} | </?[A-Za-z_]{{1,32}}> | [-=]> | \*\* | \S )"""
 _WORD = rf"""[\p{{LC}}°][\p{{LC}}\p{{M}}0-9_ºª]{{0,63}}(?:['’-](?=[\p{{LC}}\d]))?
@@ -72,6 +74,7 @@ _ANY_TOKEN = regex.compile("(?sxV1)" + _PIECE.format(word=_WORD))
 _ASCII_WORD = r"[A-Za-z]\w{0,63}(?:['-](?=[^\W_]))?"
 _ASCII_TOKEN = re.compile("(?sx)" + _PIECE.format(word=_ASCII_WORD))
 _SAME_MARK = str.maketrans({"’": "'", "‘": "'", "−": "-", "–": "-", "œ": "oe"})
+_SAME_COMMAND = {"\\dfrac": "\\frac", "\\tfrac": "\\frac"}
 # Vowel points are optional, and the dot is what lower case leaves of the Turkish İ.
 _OPTIONAL_MARK = regex.compile(r"(?<=[\p{Arabic}\p{Hebrew}i]\p{Mn}{0,3})\p{Mn}|\u0640")
 _ACCENT = regex.compile(r"(?<=[\p{LC}\p{Arabic}]\p{Mn}{0,3})\p{Mn}")
@@ -123,7 +126,7 @@ def spelling(token: str) -> str:
         return "\n"
     word = token.strip(" _").lower()
     if word.isascii():
-        return word
+        return _SAME_COMMAND.get(word, word)
     word = _OPTIONAL_MARK.sub("", normalize("NFKC", word).strip().casefold())
     return re.sub(r"\d", lambda digit: str(int(digit[0])), word).translate(_SAME_MARK)
 

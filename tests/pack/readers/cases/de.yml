@@ -177,3 +177,9 @@
 - options: ["Hund", "Katze"]
   unread:
     - "Eine Katze ist auf dem Bild nicht zu sehen."
+- question: Gibt es eine Person im Bild?
+  unread:
+    - "Gibt es eine Person im Bi"
+    - "Gibt es eine Person im"
+  "yes":
+    - "<|START_RESPONSE|>Ja<|END_RESPONSE|>"

@@ -470,3 +470,92 @@
 - options: ["1", "2", "3", "4"]
   unread:
     - "We hash each key in turn. For 23: \\( d("
+- options: [cat, dog, rabbit, horse, fish]
+  unread:
+    - "b,e"
+    - "b, e"
+    - "a, b, d"
+    - "b and e"
+    - "a\ne"
+    - "A\nC"
+    - "Answer: b, e"
+    - "Please provide the options a to e."
+    - "Sorry, I cannot see the image, so I cannot choose from a to e."
+    - "Without the image, the answer could be any of a to e."
+    - "I need the image to choose among A-E."
+    - "Let's look at each.\n\n* **A (a feline):** Cats have whiskers, and this one has none.\n* **B ("
+    - "The snout is long. Cats have short ones, so A is out.\n\n**B ("
+  C:
+    - "Of the options A to E, only C hops."
+  B:
+    - "Answer B\n\nA. cat: purrs\nC. rabbit: hops"
+- options: [cat, dog, rabbit, horse]
+  B:
+    - "b<|END_RESPONSE|>"
+    - "<|START_THINKING|>The answer is A.<|END_THINKING|><|START_RESPONSE|>B<|END_RESPONSE|>"
+    - " to=self<|message|>The answer is A.<|eom|><|start|>assistant to=user<|message|>B<|eot|>"
+    - " to=self<|message|>The answer is A.<|start|>assistant to=user<|message|>B"
+    - " to=user<|message|>B"
+    - "<|content_thinking|>The answer is A.<|end_message|><|message_model|><|content_text|>B<|end_message|>"
+    - "<|content_text|>B<|end_message|>"
+    - "<|channel|>analysis<|message|>The answer is A.<|end|><|start|>assistant<|channel|>final<|message|>B<|return|>"
+    - "<|channel>thought\nThe answer is A.<channel|>B<turn|>"
+    - "<unused94>thought\nThe answer is A.<unused95>b"
+    - "B<｜end▁of▁sentence｜>"
+    - "<|never_seen_before|>B<|nor_this|>"
+    - "<think>At <|box_start|>(1,2)<|box_end|>, the answer is A.</think>B"
+    - "<|begin_of_thought|>A?<|end_of_thought|><|begin_of_solution|>B<|end_of_solution|>"
+    - "The answer is B. The <caption> tag names a table."
+    - "The answer is B. Use <caption>Title</caption> here."
+    - "B. The </summary> tag ends it."
+    - "<think>It barks.\n\n**Answer**: B"
+    - "<think>It barks.\n\n**Answer**: B. a hound"
+    - "<think>It barks.\n\n$$\n\\boxed{B}\n$$"
+    - "<think>It barks. So the answer is B."
+    - "<think>The answer is A. No. It barks.\n\n**B. dog**"
+    - "<think>It barks.\n\n```json\n{\n  \"answer\": \"B\"\n}\n```"
+  unread:
+    - "<think>The answer is B. Let me check."
+    - "<think>Options:\nA. cat\nB. dog"
+    - "<think>Take each in turn:\n\nA. cat"
+    - "<think>It may be B"
+    - "<think>If it barks, the answer is B."
+    - "<think>Is the answer B?"
+    - "<think>So \\boxed{B}. But does it bark"
+    - "<think>A <caption> </caption> is no help, and B"
+    - " to=self<|message|>The answer is B. Let me"
+    - "<|content_thinking|>It is B. But wait"
+    - "<unused94>thought\nThe answer is A. But"
+- question: Is there a person in the image?
+  "yes":
+    - "<think>I see one.\n\n**Answer**: Yes"
+  unread:
+    - "<think>Is it a photo? Yes."
+    - "Is there a person in the imag"
+- options: ["5°C", "10°C", "15°C", "20°C"]
+  C:
+    - "(C) 15°C"
+    - "The answer is (C) 15° C."
+- options: ["-15 °C", "0 °C", "15 °C", "15 °F"]
+  C:
+    - "(C) 15°C"
+    - "The answer is (C) 15° C."
+- options: ["5", "10", "15", "20"]
+  C:
+    - "(C) 15°C"
+    - "The answer is (C) 15° C."
+- options: ["4", "5", "4,5", "6"]
+  C:
+    - "Choice C: 4, 5."
+    - "C. 4, 5"
+  unread:
+    - "Choice C: 4."
+    - "Choice C: 4, since it has four legs."
+- options: ['\dfrac{1}{16}', '\dfrac{1}{12}', '1', '3']
+  B:
+    - "\\boxed{\\frac{1}{12}}"
+  D:
+    - "**1. Look:** they have ears.\n**2. Count:** there are 3."
+  unread:
+    - "\\boxed{\\frac{1}{5}}"
+    - "\\boxed{\\sqrt{3}}"

@@ -186,3 +186,15 @@
     - "Al fondo, sí hay un perro."
   unread:
     - "No, no puedo ver la imagen."
+- question: ¿Hay una persona en la imagen?
+  unread:
+    - "¿Hay una persona en la imag"
+    - "¿Hay una persona en la imagen"
+    - "¿Hay una persona"
+  "yes":
+    - "Hay una persona en la imagen"
+    - "¿Hay una persona en la imagen? Hay una persona en la imagen."
+- options: [Pedir una radiografía, Dar el alta, Iniciar antibióticos, "Iniciar antibióticos, y pedir una ecografía urgente"]
+  D:
+    - "La respuesta correcta es:\n\n**D. Iniciar antibióticos, y pedir ecografía urgente.**\n\nNo basta con iniciar antibióticos."
+    - "La respuesta correcta es:\n\n**D. Comenzar antibióticos y pedir una ecografía**\n\nIniciar antibióticos no es suficiente."

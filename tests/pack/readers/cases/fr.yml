@@ -176,3 +176,12 @@
 - options: [un chat, un chien]
   A:
     - "Le plus probable est l'option A : un chat. C"
+- question: Y a-t-il une personne dans l'image ?
+  unread:
+    - "Y a-t-il une personne dans l'ima"
+- options: ["Vrai, Vrai", "Faux, Faux", "Vrai, Faux", "Faux, Vrai"]
+  D:
+    - "D: Faux, Vrai\n\nEn fait, l'énoncé 1 est faux car le groupe n'est pas abélien. Énoncé 2 est vrai."
+    - "D: Faux, Vrai\n\nEn fait, le deuxième énoncé est vrai."
+  B:
+    - "D: Faux, Vrai\n\nEn fait, la réponse est B."

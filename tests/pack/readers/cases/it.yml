@@ -181,3 +181,8 @@
 - options: ["ignea", "sedimentaria", "metamorfica"]
   B:
     - "Rispondo B."
+- question: C'è una persona nell'immagine?
+  unread:
+    - "C'è una persona nell'immag"
+  "yes":
+    - "C'è una persona nell'immagine"

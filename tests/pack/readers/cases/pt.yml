@@ -40,3 +40,8 @@
 - question: "Há um cachorro na imagem?"
   "no":
     - "Não há um cachorro na imagem, mas sim um gato."
+- options: [um gato, um cão, um coelho, um cavalo]
+  A:
+    - "A alternativa correta é a (A)."
+  B:
+    - "A resposta correta é a (B)."

@@ -52,3 +52,10 @@
 - options: [kedi, köpek]
   A:
     - "Bu bir kedidir."
+- options: [kedi, köpek, tavşan, at]
+  A:
+    - "Cevap A'dır.\n\nB) köpek: havlar\nC) tavşan: zıplar"
+    - "Doğru cevap **A) kedicik**\n\nDiğer seçenekler:\n\n* **B) köpek:** havlar.\n* **C) tavşan:** zıplar."
+  C:
+    - "Doğru cevap C'dir.\n\nDiğer seçenekler:\nA) kedi: miyavlar\nB) köpek: havlar\nD) at: büyüktür"
+    - "Seçenekler:\n\nA) kedi: miyavlar\nB) köpek: havlar\n\nBu nedenle, doğru cevap:\n\nC) tavşan\n\nKulakları uzundur."
