@@ -1,6 +1,6 @@
 """How well and how fast replies are read.
 
-    python benchmarks/reading.py [--only accuracy|rules|pope|speed|growth] [DATA]
+    python benchmarks/reading.py [--only recent|accuracy|rules|pope|speed|growth] [DATA]
 
 DATA is the folder of real replies, by default the one that MVLM_TEST_DATA names. Times are CPU times.
 """
@@ -20,6 +20,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from scipy.stats import binomtest
+
 from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
 from lmeval_mvlm.pack.readers import READERS, Reading, explain, read_choice, read_yes_no
 
@@ -27,7 +29,10 @@ Row = dict[str, Any]
 
 # By digest, since the replies are not ours to publish.
 TEST_LABELS = Path(__file__).with_name("reading_labels.json")
+RECENT_LABELS = Path(__file__).with_name("reading_recent_labels.json")
 SEED, TEST_PERCENT = 13, 15
+RECENT_TEST_PERCENT, RECENT_DRAWN = 30, 400
+OPEN_QUESTIONS = "greece"  # the one source that asked for neither a letter nor a yes or no
 DRAWN_PER_PAPER_LANGUAGE, DRAWN_PER_OTHER_LANGUAGE = 60, 20
 SHORT, LONG = range(1, 101), range(800, 1201)  # characters
 MEGABYTE = 1_000_000
@@ -93,6 +98,18 @@ def labelled_test_rows(data: Path) -> list[Row]:
     return [row | {"label": labels[key]} for key, row in draw_test_rows(data).items()]
 
 
+def labelled_recent_rows(data: Path) -> list[Row]:
+    """A random sample, by digest, of the recent replies that are not looked at to write rules."""
+    held_out = {
+        digest(row, "language", "question", "options", "reply"): row
+        for row in replies(data, "recent.jsonl.gz")
+        if row["source"] != OPEN_QUESTIONS
+        and int(digest(row, "language", "reply"), 16) % 100 < RECENT_TEST_PERCENT
+    }
+    labels = json.loads(RECENT_LABELS.read_bytes())
+    return [held_out[key] | {"label": labels[key]} for key in sorted(held_out)[:RECENT_DRAWN]]
+
+
 def seconds(work: Callable[[], object]) -> float:
     start = time.process_time()
     work()
@@ -107,6 +124,34 @@ def share(part: int, whole: int) -> str:
     return f"{part}/{whole} = {part / whole:.1%}" if whole else "none"
 
 
+def interval(part: int, whole: int) -> str:
+    low, high = binomtest(part, whole).proportion_ci(method="wilson")
+    return f"{low:.1%} to {high:.1%}"
+
+
+def misses(rows: list[Row], reader: str) -> tuple[int, int]:
+    """How many replies are not read as labelled, and how many of those are given an answer."""
+    answers = [answer for row in rows if (answer := read(row, reader)) != row["label"]]
+    return len(answers), sum(answer is not None for answer in answers)
+
+
+def print_agreement(parts: dict[str, list[Row]]) -> None:
+    print_row("As labelled; misread", READERS)
+    for name, rows in parts.items():
+        counts = [misses(rows, reader) for reader in READERS]
+        print_row(name, [f"{share(len(rows) - missed, len(rows))}; {misread}" for missed, misread in counts])
+
+
+def print_recent(data: Path) -> None:
+    rows = labelled_recent_rows(data)
+    sources = sorted({row["source"] for row in rows})
+    by_source = {f"  {source}": [row for row in rows if row["source"] == source] for source in sources}
+    print_agreement({"recent models": rows} | by_source)
+    counts = [misses(rows, reader) for reader in READERS]
+    print_row("as labelled, 95% (Wilson)", [interval(len(rows) - missed, len(rows)) for missed, _ in counts])
+    print_row("misread, 95% (Wilson)", [interval(misread, len(rows)) for _, misread in counts])
+
+
 def print_accuracy(data: Path) -> None:
     test, corpus = labelled_test_rows(data), replies(data, "corpus_labelled.jsonl.gz")
     parts = {"test": test}
@@ -117,10 +162,7 @@ def print_accuracy(data: Path) -> None:
     for drawn in ("random", "hard"):
         parts[f"development, drawn {drawn}"] = [row for row in corpus if row["drawn"] == drawn]
     parts |= {name: replies(data, f"{name}.jsonl") for name in ("real", "written")}
-    print_row("As labelled; answers not given", READERS)
-    for name, rows in parts.items():
-        misread = [[it for row in rows if (it := read(row, reader)) != row["label"]] for reader in READERS]
-        print_row(name, [f"{share(len(rows) - len(it), len(rows))}; {sum(map(bool, it))}" for it in misread])
+    print_agreement(parts)
     saved = replies(data, "vlmevalkit_readings.jsonl.gz")
     same = sum(read(row, READERS[1]) == row["vlmevalkit"] for row in saved)
     print(f"\nThe vlmevalkit reader repeats {same:,} of VLMEvalKit's {len(saved):,} readings.")
@@ -128,10 +170,11 @@ def print_accuracy(data: Path) -> None:
 
 def print_rules(data: Path) -> None:
     """A rule stays only if real replies need it, and it is right 95% of the times that it decides."""
-    decided = Counter(it.rule for it in map(reading, replies(data, "corpus.jsonl.gz")) if it.answer)
+    readings = map(reading, replies(data, "corpus.jsonl.gz"))
+    decided = Counter(found.rule for found in readings if found.answer)
     verdicts = defaultdict(list)
     labelled = replies(data, "corpus_labelled.jsonl.gz") + replies(data, "real.jsonl")
-    for row in labelled + labelled_test_rows(data):
+    for row in labelled + labelled_test_rows(data) + labelled_recent_rows(data):
         if (found := reading(row)).answer:
             verdicts[found.rule].append(found.answer == row["label"])
     print_row("Rule", ("decides, unlabelled", "right, labelled"))
@@ -142,20 +185,22 @@ def print_rules(data: Path) -> None:
 def print_pope(data: Path) -> None:
     print_row("POPE, LLaVA-1.5-7B", ("F1; accuracy", "says yes", "unread"))
     with tarfile.open(data / "saved/pope_languages.tar.xz") as archive:
-        for member in (it for it in archive if it.name.startswith("llava-1.5-7b/pope_")):
+        for member in archive:
+            if not member.name.startswith("llava-1.5-7b/pope_"):
+                continue
             code, file = Path(member.name).stem.removeprefix("pope_"), archive.extractfile(member)
             assert file
             rows = csv.DictReader(io.TextIOWrapper(file, "utf-8", newline=""), delimiter="\t")
             pairs = Counter(
-                (it["answer"], read_yes_no(it["prediction"], code, it["question"])) for it in rows
+                (row["answer"], read_yes_no(row["prediction"], code, row["question"])) for row in rows
             )
-            total, golds, said = pairs.total(), Counter[str](), Counter[str | None]()
+            total, golds, answers = pairs.total(), Counter[str](), Counter[str | None]()
             for (gold, answer), count in pairs.items():
                 golds[gold] += count
-                said[answer] += count
-            f1 = 200 * pairs["yes", "yes"] / (golds["yes"] + said["yes"])
+                answers[answer] += count
+            f1 = 200 * pairs["yes", "yes"] / (golds["yes"] + answers["yes"])
             accuracy = 100 * (pairs["yes", "yes"] + pairs["no", "no"]) / total
-            shares = [f"{said[answer] / total:.1%}" for answer in ("yes", None)]
+            shares = [f"{answers[answer] / total:.1%}" for answer in ("yes", None)]
             print_row(code, [f"{f1:.1f}; {accuracy:.1f}", *shares])
 
 
@@ -202,6 +247,7 @@ def _repeated(piece: str, size: int, options: list[str] | None) -> Row:
 # Speed comes first, while nothing is cached.
 PARTS = {
     "speed": print_speed,
+    "recent": print_recent,
     "accuracy": print_accuracy,
     "rules": print_rules,
     "pope": print_pope,

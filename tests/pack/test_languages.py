@@ -153,6 +153,7 @@ def test_the_short_prompt_names_what_a_file_lacks(add, tmp_path):
         ("  no: tidak", "  no: tidak\n  short: {hnt: x}", "Unknown key 'hnt'"),
         ('  hint: "Petunjuk:"\n', "", "`prompt` has no `hint`"),
         ("name: Indonesian\n", "", "the file has no `name`"),
+        pytest.param("  no: [tidak]", "  no: " + "[" * 600 + "]" * 600, "nested too deeply", id="deep"),
         ("name:", "aliases: Bahasa\nname:", "`aliases` must be a list"),
         ("  no: [tidak]", "  no: [bukan]\n  no: [tidak]", "gives `no` a second time"),
     ],

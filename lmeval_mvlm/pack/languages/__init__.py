@@ -97,14 +97,22 @@ def _load_all(extra_places: str) -> dict[str, Language]:
     codes = [*PAPER_LANGUAGES, *sorted(file.stem for file in _FOLDER.glob("*.yml"))]
     added: dict[str, Language] = {}
     for file in yaml_files.files_at(extra_places):
+        language = _added_language(file)
+        if language.code in added:
+            raise InputError(f"{file}: another file has the code {language.code!r}.")
+        added[language.code] = language
+    return {code: shipped_language(code) for code in codes} | added
+
+
+def _added_language(file: Path) -> Language:
+    try:
         with yaml_files.reading(file, "language file") as content:
             _check_layout(content)
             language = _language(content)
             _check_words(language)
-            if language.code in added:
-                raise InputError(f"another file has the code {language.code!r}.")
-        added[language.code] = language
-    return {code: shipped_language(code) for code in codes} | added
+    except RecursionError:
+        raise InputError(f"Cannot use the language file {file}: it is nested too deeply.") from None
+    return language
 
 
 def _language(content: Mapping[str, Any]) -> Language:

@@ -67,6 +67,8 @@ _CORRECTION = pattern("""
 _ANSWER_LINE = pattern("""
     newline (?: right? answer colon [letter label] | label ) stop [^newline]{0,60} newline{1,8} $
 """)
+# Or it gives its answer in a first line, and explains it with no second thought.
+_ANSWER_FIRST = pattern("newline right answer [is colon]{1,2} [letter label] stop? newline [^correction]+ $")
 _LAST_SENTENCE = pattern("[END] [^END]{1,60} (?: [END] is? ){1,8} $")
 _PAUSE_MARKS = " ,:.!-—，。、！"
 _SHORT_AFTERTHOUGHT = 20  # symbols; a longer one may only discuss what it mentions
@@ -135,7 +137,7 @@ class _Reader(NamedTuple):
         return self._read_text(text)
 
     def _read_open_thought(self, thought: str) -> Decision:
-        """A model may forget to close its reasoning. Its answer counts if it ends by declaring one."""
+        """A model may forget to close its reasoning. Its answer counts if it is finished and declares one."""
         if tagged := tagged_answer(thought):
             answer, _, quote = self._read_text(tagged)
             if answer and not any(map(str.isalnum, thought.rpartition(tagged)[2])):
@@ -143,7 +145,7 @@ class _Reader(NamedTuple):
         reply = self._passage(thought)
         ending = _ANSWER_LINE.search(reply.symbols)
         if not ending and not reply.is_cut_off:
-            ending = _LAST_SENTENCE.search(reply.symbols)
+            ending = _ANSWER_FIRST.match(reply.symbols) or _LAST_SENTENCE.search(reply.symbols)
         if ending and (finding := self._apply_rules(reply, after=ending.start())):
             rule, claim = finding
             # A thought's last "A" may begin a walk through the options, and its "Yes" may be to itself.

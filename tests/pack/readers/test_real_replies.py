@@ -1,5 +1,7 @@
 import gzip
 import json
+import runpy
+from pathlib import Path
 
 import pytest
 
@@ -38,3 +40,12 @@ def test_replies_in_every_language_are_read_as_labelled(real_data):
     assert sum(answer is not None for _, answer in misread) <= 0.01 * len(rows)
     drawn = [row["drawn"] for row in rows].count("random")
     assert [row["drawn"] for row, _ in misread].count("random") <= 0.03 * drawn
+
+
+def test_held_out_replies_of_recent_models_are_read_as_labelled(real_data):
+    benchmark = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks/reading.py"))
+    rows = benchmark["labelled_recent_rows"](real_data)
+    missed, misread = benchmark["misses"](rows, "multilingual")
+    assert len(rows) == 400
+    assert missed <= 0.04 * len(rows)
+    assert misread <= 0.01 * len(rows)

@@ -512,6 +512,7 @@
     - "<think>It barks.\n\n**Answer**: B. a hound"
     - "<think>It barks.\n\n$$\n\\boxed{B}\n$$"
     - "<think>It barks. So the answer is B."
+    - "<think>\nThe correct answer is **B. dog**.\n\nDogs bark, and cats do not."
     - "<think>The answer is A. No. It barks.\n\n**B. dog**"
     - "<think>It barks.\n\n```json\n{\n  \"answer\": \"B\"\n}\n```"
   unread:
@@ -519,6 +520,7 @@
     - "<think>Options:\nA. cat\nB. dog"
     - "<think>Take each in turn:\n\nA. cat"
     - "<think>It may be B"
+    - "<think>\nThe correct answer is B.\n\nDogs bark. Wait, it has whiskers."
     - "<think>If it barks, the answer is B."
     - "<think>Is the answer B?"
     - "<think>So \\boxed{B}. But does it bark"
