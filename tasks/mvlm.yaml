@@ -7,4 +7,4 @@ task:
   - pope
   - ai2d
 metadata:
-  version: 6
+  version: 11

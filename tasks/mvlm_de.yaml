@@ -7,4 +7,4 @@ task:
   - pope_de
   - ai2d_de
 metadata:
-  version: 6
+  version: 11

@@ -7,4 +7,4 @@ task:
   - pope_en
   - ai2d_en
 metadata:
-  version: 6
+  version: 11

@@ -7,4 +7,4 @@ task:
   - pope_es
   - ai2d_es
 metadata:
-  version: 6
+  version: 11

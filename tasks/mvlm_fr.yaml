@@ -7,4 +7,4 @@ task:
   - pope_fr
   - ai2d_fr
 metadata:
-  version: 6
+  version: 11

@@ -7,4 +7,4 @@ task:
   - pope_it
   - ai2d_it
 metadata:
-  version: 6
+  version: 11

@@ -7,4 +7,4 @@ task:
   - pope_multilingual
   - ai2d_multilingual
 metadata:
-  version: 6
+  version: 11

@@ -51,9 +51,9 @@ class Reply:
     def ending(self) -> str:
         if self.refusal is not None:
             return REFUSED
-        if ends_in_reasoning(self.text):
-            return IN_REASONING
-        return CUT_OFF if self.capped else FINISHED
+        if not self.capped:
+            return FINISHED  # even with its thought left open, which the reader then looks into
+        return IN_REASONING if ends_in_reasoning(self.text) else CUT_OFF
 
 
 class RefusedError(Exception):

@@ -15,7 +15,7 @@ from ..data.align import set_clusters
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.hooks import read_doc
-from ..pack.items import IN_REASONING, Doc, Item, tuple_of
+from ..pack.items import IN_REASONING, UNREAD, Doc, Item, tuple_of
 from ..pack.languages import ENGLISH
 from ..pack.metrics import Outcome, Outcomes, get_metric, texts
 from ..pack.readers import READERS
@@ -141,8 +141,11 @@ class LogReader:
         """Raises one of MALFORMED for a log that is not whole."""
         lines, readings = _read(file)
         replies = tuple(line.resps[0][0] for line in lines)
-        ending_of = cache(lambda reply: IN_REASONING if ends_in_reasoning(reply) else "")
-        endings = [line.doc.ending or ending_of(reply) for line, reply in zip(lines, replies, strict=True)]
+        in_reasoning, endings = cache(ends_in_reasoning), []
+        for line, reply in zip(lines, replies, strict=True):
+            # lm-eval's own back ends do not say how a reply ended.
+            cut = not line.doc.ending and line.filtered_resps[0] == UNREAD and in_reasoning(reply)
+            endings.append(IN_REASONING if cut else line.doc.ending or "")
         self.room -= sum(map(len, replies)) + _STRING_OVERHEAD * len(replies)
         return Table(
             questions=self.shared(_questions([line.doc for line in lines], spec)),

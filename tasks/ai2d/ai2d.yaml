@@ -4,4 +4,4 @@ task:
   - ai2d_en
   - ai2d_multilingual
 metadata:
-  version: 2
+  version: 3

@@ -5,4 +5,4 @@ dataset_path: "lmms-lab-encoder/ai2d"
 test_split: "test"
 dataset_kwargs: {"benchmark": "ai2d", "language": "en"}
 metadata:
-  version: 2
+  version: 3

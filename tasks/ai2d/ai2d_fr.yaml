@@ -6,4 +6,4 @@ dataset_path: "VillanovaAI/multi-ai2d"
 test_split: "test"
 dataset_kwargs: {"benchmark": "ai2d", "language": "fr"}
 metadata:
-  version: 2
+  version: 3

@@ -4,4 +4,4 @@ task:
   - mmbench_en
   - mmbench_multilingual
 metadata:
-  version: 2
+  version: 3

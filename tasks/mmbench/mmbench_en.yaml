@@ -6,4 +6,4 @@ dataset_name: "en"
 test_split: "dev"
 dataset_kwargs: {"benchmark": "mmbench", "language": "en"}
 metadata:
-  version: 2
+  version: 3

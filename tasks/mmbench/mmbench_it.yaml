@@ -6,4 +6,4 @@ dataset_path: "VillanovaAI/multi-mmbench"
 test_split: "test"
 dataset_kwargs: {"benchmark": "mmbench", "language": "it"}
 metadata:
-  version: 2
+  version: 3

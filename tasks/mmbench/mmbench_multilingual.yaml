@@ -19,4 +19,4 @@ aggregate_metric_list:
     weight_by_size: false
     filter_list: [multilingual, vlmevalkit]
 metadata:
-  version: 2
+  version: 3

@@ -4,4 +4,4 @@ task:
   - mme_en
   - mme_multilingual
 metadata:
-  version: 2
+  version: 3

@@ -6,4 +6,4 @@ dataset_path: "VillanovaAI/multi-mme"
 test_split: "test"
 dataset_kwargs: {"benchmark": "mme", "language": "de"}
 metadata:
-  version: 2
+  version: 3

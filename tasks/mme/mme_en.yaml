@@ -5,4 +5,4 @@ dataset_path: "lmms-lab-encoder/MME"
 test_split: "test"
 dataset_kwargs: {"benchmark": "mme", "language": "en"}
 metadata:
-  version: 2
+  version: 3

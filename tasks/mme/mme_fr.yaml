@@ -6,4 +6,4 @@ dataset_path: "VillanovaAI/multi-mme"
 test_split: "test"
 dataset_kwargs: {"benchmark": "mme", "language": "fr"}
 metadata:
-  version: 2
+  version: 3

@@ -4,4 +4,4 @@ task:
   - mmmb_en
   - mmmb_multilingual
 metadata:
-  version: 1
+  version: 2

@@ -5,4 +5,4 @@ dataset_path: "AIDC-AI/Parrot-dataset"
 test_split: "test"
 dataset_kwargs: {"benchmark": "mmmb", "language": "ru", "data_files": "mmmb/mmmb_ru.tsv"}
 metadata:
-  version: 1
+  version: 2

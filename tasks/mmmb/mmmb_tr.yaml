@@ -5,4 +5,4 @@ dataset_path: "AIDC-AI/Parrot-dataset"
 test_split: "test"
 dataset_kwargs: {"benchmark": "mmmb", "language": "tr", "data_files": "mmmb/mmmb_tr.tsv"}
 metadata:
-  version: 1
+  version: 2

@@ -4,4 +4,4 @@ task:
   - mtl_mmbench_en
   - mtl_mmbench_multilingual
 metadata:
-  version: 1
+  version: 2

@@ -5,4 +5,4 @@ dataset_path: "AIDC-AI/Parrot-dataset"
 test_split: "test"
 dataset_kwargs: {"benchmark": "mtl_mmbench", "language": "en", "data_files": "mmbench/mmbench_dev_en.tsv"}
 metadata:
-  version: 1
+  version: 2

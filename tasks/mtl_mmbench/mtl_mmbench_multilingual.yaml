@@ -20,4 +20,4 @@ aggregate_metric_list:
     weight_by_size: false
     filter_list: [multilingual, vlmevalkit]
 metadata:
-  version: 1
+  version: 2

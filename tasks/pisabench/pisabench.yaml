@@ -4,4 +4,4 @@ task:
   - pisabench_en
   - pisabench_multilingual
 metadata:
-  version: 1
+  version: 2

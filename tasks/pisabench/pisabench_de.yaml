@@ -5,4 +5,4 @@ dataset_path: "PisaBench/pisa-bench"
 test_split: "de"
 dataset_kwargs: {"benchmark": "pisabench", "language": "de"}
 metadata:
-  version: 1
+  version: 2

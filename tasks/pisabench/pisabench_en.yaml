@@ -5,4 +5,4 @@ dataset_path: "PisaBench/pisa-bench"
 test_split: "en"
 dataset_kwargs: {"benchmark": "pisabench", "language": "en"}
 metadata:
-  version: 1
+  version: 2

@@ -5,4 +5,4 @@ dataset_path: "PisaBench/pisa-bench"
 test_split: "es"
 dataset_kwargs: {"benchmark": "pisabench", "language": "es"}
 metadata:
-  version: 1
+  version: 2

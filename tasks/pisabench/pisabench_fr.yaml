@@ -5,4 +5,4 @@ dataset_path: "PisaBench/pisa-bench"
 test_split: "fr"
 dataset_kwargs: {"benchmark": "pisabench", "language": "fr"}
 metadata:
-  version: 1
+  version: 2

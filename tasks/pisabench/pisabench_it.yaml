@@ -5,4 +5,4 @@ dataset_path: "PisaBench/pisa-bench"
 test_split: "it"
 dataset_kwargs: {"benchmark": "pisabench", "language": "it"}
 metadata:
-  version: 1
+  version: 2

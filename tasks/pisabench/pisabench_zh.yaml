@@ -5,4 +5,4 @@ dataset_path: "PisaBench/pisa-bench"
 test_split: "ch"
 dataset_kwargs: {"benchmark": "pisabench", "language": "zh"}
 metadata:
-  version: 1
+  version: 2

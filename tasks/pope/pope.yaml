@@ -4,4 +4,4 @@ task:
   - pope_en
   - pope_multilingual
 metadata:
-  version: 2
+  version: 3

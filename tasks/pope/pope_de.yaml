@@ -6,4 +6,4 @@ dataset_path: "VillanovaAI/multi-pope"
 test_split: "test"
 dataset_kwargs: {"benchmark": "pope", "language": "de"}
 metadata:
-  version: 2
+  version: 3

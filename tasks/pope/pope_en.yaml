@@ -5,4 +5,4 @@ dataset_path: "lmms-lab-encoder/POPE"
 test_split: "test"
 dataset_kwargs: {"benchmark": "pope", "language": "en"}
 metadata:
-  version: 2
+  version: 3

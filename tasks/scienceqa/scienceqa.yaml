@@ -4,4 +4,4 @@ task:
   - scienceqa_en
   - scienceqa_multilingual
 metadata:
-  version: 2
+  version: 3

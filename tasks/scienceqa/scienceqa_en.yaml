@@ -6,4 +6,4 @@ dataset_name: "ScienceQA-IMG"
 test_split: "test"
 dataset_kwargs: {"benchmark": "scienceqa", "language": "en"}
 metadata:
-  version: 2
+  version: 3

@@ -6,4 +6,4 @@ dataset_path: "VillanovaAI/multi-scienceqa"
 test_split: "test"
 dataset_kwargs: {"benchmark": "scienceqa", "language": "fr"}
 metadata:
-  version: 2
+  version: 3

@@ -190,8 +190,8 @@ def test_fields_that_a_server_rejects_are_dropped_once_and_the_rest_recorded(com
         (completion("", message={"content": "B", "reasoning": "Hm. A?"}), "<think>Hm. A?</think>B", 0),
         (completion("", "length", message={"content": "\n", "reasoning_content": "A"}), "<think>A", 1),
         (
-            completion("", message={"reasoning": "<summary>x</summary> A"}),
-            "<think>&lt;summary>x&lt;/summary> A",
+            completion("", message={"reasoning": "<think>x</think> A"}),
+            "<think>&lt;think>x&lt;/think> A",
             0,
         ),
         (completion([{"type": "text", "text": "B"}, {"type": "text", "text": ")"}]), "B)", 0),

@@ -207,7 +207,7 @@ def test_results_record_the_data_and_prompt_and_no_model_argument(tmp_path):
     source = first.pop("source")
     assert first.pop("benchmark")["splits"] == ["random", "popular", "adversarial"]
     assert first == {
-        "version": 2,
+        "version": 3,
         "data": str(tmp_path),
         "prompt": "english",
         "golds": "english",

@@ -1,6 +1,6 @@
 name: ai2d
 title: AI2D
-version: 2
+version: 3
 kind: choice
 languages: [en, de, es, fr, it]
 parallel: true

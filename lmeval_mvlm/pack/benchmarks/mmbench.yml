@@ -1,6 +1,6 @@
 name: mmbench
 title: MMBench
-version: 2
+version: 3
 kind: circular
 languages: [en, de, es, fr, it]
 parallel: true

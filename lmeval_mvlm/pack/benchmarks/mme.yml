@@ -1,6 +1,6 @@
 name: mme
 title: MME
-version: 2
+version: 3
 kind: yes_no
 languages: [en, de, es, fr, it]
 parallel: true

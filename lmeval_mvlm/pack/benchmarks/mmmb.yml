@@ -1,5 +1,6 @@
 name: mmmb
 title: MMMB
+version: 2
 kind: choice
 languages: [en, ar, pt, ru, tr, zh]
 parallel: true

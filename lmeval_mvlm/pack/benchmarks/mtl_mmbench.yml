@@ -1,5 +1,6 @@
 name: mtl_mmbench
 title: Multilingual MMBench
+version: 2
 kind: circular
 languages: [en, ar, pt, ru, tr, zh]
 parallel: true

@@ -1,5 +1,6 @@
 name: pisabench
 title: PISA-Bench
+version: 2
 kind: choice
 languages: [en, de, es, fr, it, zh]
 parallel: true

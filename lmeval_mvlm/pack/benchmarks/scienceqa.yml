@@ -1,6 +1,6 @@
 name: scienceqa
 title: ScienceQA
-version: 2
+version: 3
 kind: choice
 languages: [en, de, es, fr, it]
 parallel: true
