@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..pack.errors import InputError
+from ..pack.text import listed
 from .options import BaseUrl, Data
 
 if TYPE_CHECKING:
@@ -51,11 +52,15 @@ def translate(
     languages = [get_language(code) for code in codes]
     out = out.expanduser()
     translator = _model(model, base_url, ",".join(model_args or ()))
-    names = []
+    names, all_refused = [], False
     with resumable(out):
         for outcome in job.translate(languages, ",".join(tasks or ()), data, translator, out):
             typer.echo("\n".join(_describe(outcome)))
             names += outcome.tasks
+            all_refused |= 0 < outcome.requests <= outcome.refusals.total()
+    if all_refused:
+        typer.echo("mvlm: The server refused every request of a language.", err=True)
+        raise typer.Exit(1)
     where = shlex.quote(str(out / DATA_FILE))
     step = "Review the workbooks" if translator else "Fill in or review each workbook's `translation` column"
     typer.echo(f"{step}, then: mvlm check --data {where} --tasks {','.join(names)}")
@@ -80,6 +85,11 @@ def _describe(outcome: "Outcome") -> Iterator[str]:
     yield f"{outcome.workbook}: {counts}, after {outcome.requests:,} requests"
     for kind, count in outcome.flags.most_common():
         yield f"  {kind}: {count:,}"
+    if outcome.outdated_rows:
+        rows = listed(map(str, outcome.outdated_rows))
+        yield f"  Not used, because their English is no longer among the texts to translate: rows {rows}."
+    if outcome.unread:
+        yield f"  Not read, so any corrections there are not used: {listed(outcome.unread)}."
     if outcome.refusals:
         cause, _ = outcome.refusals.most_common(1)[0]
         yield f"  The server refused {outcome.refusals.total():,} requests: {cause}."

@@ -3,7 +3,6 @@
 import fnmatch
 import logging
 from pathlib import Path
-from typing import Any
 
 from ..pack.benchmarks import SUITE, Benchmark, Source
 from ..pack.errors import InputError
@@ -14,7 +13,7 @@ from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.settings import GIVEN, SAMPLE, Settings
 from ..pack.task_data import Provenance, TaskData
 from ..pack.tasks import expand, groups, parse_task, tasks
-from ..translate.workbook import read_sheet
+from ..translate.workbook import Sheet, read_sheet
 from .align import BesideEnglish, set_clusters, set_own_keys
 from .columns import names_in
 from .files import DataFile, Stamps, local_files
@@ -40,7 +39,7 @@ class Loader:
         self._given: dict[str, TaskData] = {}  # by task
         self._asked: dict[tuple[str, str], TaskData] = {}  # by task and `golds` setting
         self._subsets: dict[tuple[str, float], set[int]] = {}  # by task and share
-        self._sheets: dict[str, Any] = {}  # one workbook serves all of a language's tasks
+        self._sheets: dict[str, Sheet] = {}  # one workbook serves all of a language's tasks
         self._stamps: Stamps = {}
         # A hub that did not answer one task is not waited for again by each of the others.
         self._no_hub: Exception | None = None if download else ConnectionError("downloads are off")
@@ -159,7 +158,7 @@ class Loader:
 
     def _from_workbook(self, file: str, benchmark: Benchmark, language: Language) -> TaskData:
         if file not in self._sheets:
-            self._sheets[file] = read_sheet(Path(file)).entries
+            self._sheets[file] = read_sheet(Path(file))
         english = self.inspect(benchmark, get_language(ENGLISH))
         return translated_task(english, self._sheets[file], language, file)
 

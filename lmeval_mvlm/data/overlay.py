@@ -1,6 +1,5 @@
 """Translated text, laid over the English items."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from ..pack.benchmarks import Source
@@ -9,8 +8,10 @@ from ..pack.items import Item
 from ..pack.languages import Language
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Fault, Provenance, TaskData, WorkbookFacts
+from ..pack.text import listed
 from ..translate.checks import FIRST_OPTION, HINT, QUESTION, TranslationChecker
-from ..translate.workbook import UNTRANSLATED, Entry, TaskTexts, TextKey
+from ..translate.texts import UNTRANSLATED, TaskTexts
+from ..translate.workbook import Sheet
 from .faults import as_faults
 from .matching import GOLD_DIFFERS, MENDED, NOT_IN_ENGLISH, Match, best_match, disagreements
 
@@ -23,6 +24,8 @@ TAKEN_FROM_ENGLISH = (
     "circle_ambiguous",
     "image_unusable",
 )
+# The share of a task's rows that may have an empty cell in the workbook, and are then left out.
+_MOST_EMPTY = 0.05
 
 
 def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
@@ -74,14 +77,15 @@ def _over(english: TaskData) -> Provenance:
 
 
 def as_english_is_asked(laid_over: TaskData, english: TaskData) -> TaskData:
-    """A translation with the English task's notes, and without the rows that it has set aside."""
+    """A translation with the English task's notes, and without the rows that either has set aside."""
     for note in english.source.get("notes", ()):
         laid_over = laid_over.noting(note)
-    if not (ids := english.source.get("set_aside")):
+    ids = dict.fromkeys([*english.source.get("set_aside", ()), *laid_over.source.get("set_aside", ())])
+    if not ids:
         return laid_over
     items = [item for item in laid_over.items if item.id not in ids]
     faults = [fault for fault in laid_over.unscorable if fault.id not in ids]
-    return replace(laid_over, items=items, unscorable=faults).recording({"set_aside": ids})
+    return replace(laid_over, items=items, unscorable=faults).recording({"set_aside": list(ids)})
 
 
 def _missing_rotations(english: list[Item], translations: dict[int, Item]) -> dict[int, Item]:
@@ -114,10 +118,9 @@ def _match(text: TaskData, english: TaskData, source: Source) -> Match:
     raise InputError(problem)
 
 
-def translated_task(
-    english: TaskData, entries: Mapping[TextKey, Entry], language: Language, file: str
-) -> TaskData:
-    """A flagged row is asked as the workbook has it, in English where a cell is empty."""
+def translated_task(english: TaskData, sheet: Sheet, language: Language, file: str) -> TaskData:
+    """Every English row, in the workbook's words. A flagged row is asked as the workbook has it."""
+    entries = sheet.entries
     texts = TaskTexts(english)
     flaws = texts.flaws(entries, TranslationChecker(language))
     used, asked = {}, {}  # by English wording: its entries in the workbook, and its new words
@@ -140,9 +143,39 @@ def translated_task(
     if not filled:
         detail = "the workbook translates nothing of this task. Fill it in, or give `mvlm translate` a model"
         untranslated = [Fault(UNTRANSLATED, file, item.id, detail) for item in items]
-        return replace(data, unscorable=english.unscorable + untranslated)
+        return _noting_unused(replace(data, unscorable=english.unscorable + untranslated), sheet, texts)
     by = f"by {' and '.join(models)}" if models else "with no model on record"
     note = f"the user's own translation, not the paper's, made {by}; {edited:,} of {len(items):,} rows edited"
     if flagged:
         note += f", {len(flagged):,} flagged"
-    return replace(data, unscorable=english.unscorable, doubts=doubts).noting(note)
+    data = replace(data, unscorable=english.unscorable, doubts=doubts).noting(note)
+    return _noting_unused(_without_empty_cells(data), sheet, texts)
+
+
+def _without_empty_cells(data: TaskData) -> TaskData:
+    """In English, such rows would pass for the language's. A few are set aside, and more stop the run."""
+    empty = [fault for fault in data.doubts if fault.kind == UNTRANSLATED]
+    if not empty:
+        return data
+    if len(empty) > _MOST_EMPTY * len(data.items):
+        advice = f"At most {_MOST_EMPTY:.0%} of the rows may have an empty cell"
+        unscorable = [fault._replace(detail=f"{fault.detail}. {advice}") for fault in empty]
+        doubts = [fault for fault in data.doubts if fault.kind != UNTRANSLATED]
+        return replace(data, unscorable=data.unscorable + unscorable, doubts=doubts)
+    ids = {fault.id for fault in empty}
+    groups = {item.group for item in data.items if item.group and item.id in ids}
+    aside = [item.id for item in data.items if item.id in ids or item.group in groups]
+    note = f"scored without {len(ids):,} of its {len(data.items):,} rows, which have an empty workbook cell"
+    if len(aside) > len(ids):
+        note += f", and without the {len(aside) - len(ids):,} others of their circles or pairs"
+    return data.noting(note, set_aside=aside)
+
+
+def _noting_unused(data: TaskData, sheet: Sheet, texts: TaskTexts) -> TaskData:
+    """With a word on a reviewer's work that does not reach the task."""
+    if sheet.unread:
+        data = data.noting(f"read without any corrections in {listed(sheet.unread)}")
+    entries = [sheet.entries[key] for key in texts.outdated(sheet.entries)]
+    if rows := [str(entry.rows[0]) for entry in entries if entry.is_reviewers]:
+        data = data.noting(f"without the reviewed workbook rows {listed(rows)}, whose English has changed")
+    return data

@@ -1,12 +1,13 @@
 """The work of `mvlm translate`: load the English, fill each language's workbook, and list it in data.yaml."""
 
 import json
-import re
+import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,16 +17,16 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.files import replacing
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.settings import read_settings
+from ..pack.settings import SAMPLE, read_settings
 from ..pack.tasks import parse_task
 from ..translate.checks import TranslationChecker
+from ..translate.texts import TaskTexts, TextKey, Use, uses_of
 from ..translate.translator import Translator
-from ..translate.workbook import TaskTexts, TextKey, Use, read_sheet, update_workbook, uses_of
+from ..translate.update import current_sheet, update_workbook
 from .load import Loader, held_by, select
 from .sources import DATA_FILE, DEFAULT, HUB, TRANSLATION, read_data_file
 
-_HEADING = "# Give this file as `data`. `default` is where the English and all other tasks come from.\n"
-_DEFAULT_LINE = re.compile(rf"^{DEFAULT}:.*$", re.MULTILINE)
+_HEADING = "# Give this file as `data`. `default` is where the English and all other tasks come from."
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Outcome:
     flags: Counter[str]  # the texts with each kind
     requests: int
     refusals: Counter[str]  # the requests with each cause
+    outdated_rows: list[int]  # translated rows whose English the data no longer has
+    unread: list[str]  # other sheets and files, which may hold corrections
 
 
 def translate(
@@ -56,14 +59,14 @@ def translate(
     loader = Loader(data or (str(data_file.resolve()) if data_file.exists() else None))
     benchmarks = _benchmarks(tasks, loader)
     # Whatever can stop the command does so before a request is paid for.
-    _data_file_text(data_file, data, benchmarks, languages)
+    _lines_to_add(data_file, data, benchmarks, languages)
     english = [TaskTexts(loader.inspect(benchmark, get_language(ENGLISH))) for benchmark in benchmarks]
     uses = uses_of(english)
     with _locked(out):
         for language in languages:
             outcome = _translate_into(language, english, uses, model, out)
-            with replacing(data_file) as draft:
-                draft.write_text(_data_file_text(data_file, data, benchmarks, [language]), "utf-8")
+            if added := _lines_to_add(data_file, data, benchmarks, [language]):
+                _append(data_file, added)
             yield outcome
 
 
@@ -77,10 +80,13 @@ def _translate_into(
     path = out / _workbook_name(language)
     store = out / f"unfinished-{language.code}"  # the replies that are not in the workbook yet
     checker = TranslationChecker(language)
-    before = read_sheet(path).entries if path.exists() else {}
+    sheet = current_sheet(path)
     translator = Translator(model.engine, model.name, store, checker) if model else None
-    new = translator.translate(english, before) if translator else {}
-    entries, flaws = update_workbook(path, english, uses, new, checker)
+    new = translator.translate(english, sheet.entries) if translator else {}
+    sheet = current_sheet(path, sheet)  # a reviewer may have saved it while the model worked
+    flaws = update_workbook(path, sheet, english, uses, new, checker)
+    entries = sheet.entries
+    outdated = {key for texts in english for key in texts.outdated(entries)} - uses.keys()
     if translator and store.exists():
         shutil.rmtree(store)  # or the next call would get the same faulty replies from it
     return Outcome(
@@ -92,6 +98,8 @@ def _translate_into(
         flags=Counter(flaw.kind for text_flaws in flaws.values() for flaw in text_flaws),
         requests=translator.requests if translator else 0,
         refusals=translator.refusals if translator else Counter(),
+        outdated_rows=sorted(entries[key].rows[0] for key in outdated),
+        unread=sheet.unread,
     )
 
 
@@ -120,33 +128,48 @@ def _locked(folder: Path) -> Iterator[None]:
         raise InputError(f"Another `mvlm translate` is using {folder}. Wait for it to end.") from None
 
 
-def _data_file_text(
+def _lines_to_add(
     path: Path, data: str | None, benchmarks: Sequence[Benchmark], languages: Sequence[Language]
-) -> str:
-    """The text of `data.yaml` with these tasks. Lines are only added, so that a user's own stay."""
+) -> list[str]:
+    """What `data.yaml` lacks for these tasks."""
+    lines = []
     if path.exists():
         default, entries = read_data_file(path)
-        text = path.read_text("utf-8-sig")
-        if not (_DEFAULT_LINE.search(text) and any(TRANSLATION in entry for entry in entries.values())):
+        # Lines cannot be added to a file that is indented, or all in braces.
+        is_plain = any(line.startswith(f"{DEFAULT}:") for line in path.read_text("utf-8-sig").splitlines())
+        if not (default and is_plain and any(TRANSLATION in entry for entry in entries.values())):
             raise InputError(f"{path} was not written by `mvlm translate`. Choose another folder for --out.")
-    else:
-        default, entries = None, {}
-        text = f"{_HEADING}{DEFAULT}: {HUB}\n"
-    if data and Path(data) != path.resolve():
-        if default and data not in (default, str((path.parent / Path(default).expanduser()).resolve())):
+        same = (default, str(path.resolve()), str((path.parent / Path(default).expanduser()).resolve()))
+        if data and data not in same:
             raise InputError(
                 f"{path} takes its English from {default}, not from {data}. If that has moved, "
                 f"change its `{DEFAULT}` line. Otherwise choose another folder for --out."
             )
-        text = _DEFAULT_LINE.sub(lambda _: f"{DEFAULT}: {json.dumps(data, ensure_ascii=False)}", text)
-    lines = [text.rstrip("\n")]
-    for language in languages:
-        entry = {TRANSLATION: _workbook_name(language)}
-        for task in (benchmark.task(language.code) for benchmark in benchmarks):
-            if task not in entries:
-                lines.append(f"{task}: {{{TRANSLATION}: {entry[TRANSLATION]}}}")
-            elif entries[task] != entry:
-                raise InputError(
-                    f"{path} takes {task} from elsewhere. Remove that entry, or leave the task out."
-                )
-    return "\n".join(lines) + "\n"
+    else:
+        entries = {}
+        lines += [_HEADING, f"{DEFAULT}: {json.dumps(_seen_from(path.parent, data), ensure_ascii=False)}"]
+    for language, benchmark in product(languages, benchmarks):
+        task, workbook = benchmark.task(language.code), _workbook_name(language)
+        if task not in entries:
+            lines.append(f"{task}: {{{TRANSLATION}: {workbook}}}")
+        elif entries[task] != {TRANSLATION: workbook}:
+            raise InputError(f"{path} takes {task} from elsewhere. Remove that entry, or leave the task out.")
+    return lines
+
+
+def _seen_from(folder: Path, data: str | None) -> str:
+    """The `data` setting as a relative path, since the folder goes to reviewers and to other machines."""
+    if data is None or data == SAMPLE:
+        return data or HUB
+    try:
+        relative = Path(os.path.relpath(data, folder.resolve())).as_posix()
+    except ValueError:  # it is on another drive
+        return data
+    return f"./{relative}" if relative in (HUB, SAMPLE) else relative
+
+
+def _append(path: Path, lines: list[str]) -> None:
+    """Lines are only added, so that a user's own stay."""
+    earlier = [path.read_text("utf-8-sig").rstrip("\n")] if path.exists() else []
+    with replacing(path) as draft:
+        draft.write_text("\n".join([*earlier, *lines, ""]), "utf-8")

@@ -1,5 +1,6 @@
 """Notice that a file has changed without reading it, and replace one without leaving half of it."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,10 +20,13 @@ def stamp_of(file: Path) -> Stamp:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a file to write, which then takes the place of `path` at once."""
-    draft = path.with_name(f".{path.name}.part")
+    """Give a file to write, which then takes the place of `path` at once. A link and the permissions stay."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.part")
     try:
         yield draft
-        draft.replace(path)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

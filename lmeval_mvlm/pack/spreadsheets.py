@@ -21,7 +21,8 @@ _FIXED_POINT = re.compile(r"(#,##)?0(?:\.(0+))?(%?)")
 
 
 @contextmanager
-def open_workbook(path: Path, read_only: bool = True) -> Iterator[Any]:
+def open_workbook(path: Path, **options: bool) -> Iterator[Any]:
+    """Read-only, unless the options for openpyxl say otherwise."""
     import openpyxl  # slow to import
 
     try:
@@ -29,7 +30,7 @@ def open_workbook(path: Path, read_only: bool = True) -> Iterator[Any]:
             if sum(part.file_size for part in ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError("it unpacks to more than the limit of 1 GB.")
             # Formulas are read as their text: pandas stores a reply that starts with "=" as one.
-            yield openpyxl.load_workbook(file, read_only=read_only)
+            yield openpyxl.load_workbook(file, **({"read_only": True} | options))
     except (BadZipFile, KeyError, ParseError) as error:
         raise ValueError(f"it does not open as a workbook: {error}") from None
 
@@ -38,13 +39,17 @@ def shown_text(cell: Any) -> str:
     """The text that a spreadsheet shows for the cell: `50%` is stored as 0.5."""
     value = cell.value
     if isinstance(value, str):
-        # A workbook writes a control character as _x000D_.
-        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
+        return unescaped(value)
     if type(value) in (int, float) and (style := _FIXED_POINT.fullmatch(cell.number_format)):
         thousands, decimals, percent = style.groups("")
         grouping = "," if thousands else ""
         return format(value, f"{grouping}.{len(decimals)}{percent or 'f'}")
     return str(value) if cell.data_type == "d" else text(value)
+
+
+def unescaped(stored: str) -> str:
+    """A workbook writes a control character as _x000D_."""
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), stored)
 
 
 def escaped_for_workbook(text: str) -> str:

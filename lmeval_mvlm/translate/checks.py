@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import product
 from typing import NamedTuple
-from unicodedata import decimal, normalize
+from unicodedata import normalize
 
 import regex
 
@@ -14,6 +13,7 @@ from ..pack.kinds import CHOICE, YES_NO, Kind
 from ..pack.language_id import foreign_language, foreign_script, marks_questions
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.text import count_words, plain, remembering, shown, words
+from .numbers import lost_numbers
 
 QUESTION, HINT, FIRST_OPTION = range(3)
 OPTIONS_IDENTICAL = "options_identical"
@@ -29,7 +29,8 @@ _FEWEST_IN_PROSE = 3
 _MOST_GROWTH, _MOST_SHRINKING = 2.5, 3
 _SLACK = 40  # characters, since short texts vary more
 _QUESTION_MARK = r"[?？؟;\u037e፧]"
-_ENDS_IN_QUESTION = regex.compile(rf"{_QUESTION_MARK}\P{{L}}*$")
+# Chinese and Korean ask with a word or an ending, and may do without the mark. A full stop still counts.
+_ENDS_IN_QUESTION = regex.compile(rf"(?:{_QUESTION_MARK}\P{{L}}*|[\p{{Han}}\p{{Hangul}}])$")
 _PREFACE = regex.compile(r"(?i)translation\b.*:")
 _LOWER_CASE_WORD = regex.compile(r"(?<![\p{L}'’])\p{Ll}{2,}")
 _CAPITALISED_WORD = regex.compile(r"(?<=\w,? )\p{Lu}\w+")
@@ -44,23 +45,16 @@ _SYNONYMS = {
 # Shorter words differ by one letter too often: cat and coat, bear and beard.
 _SHORTEST_WITH_TYPO = 5
 
-# An ordinal, a decade, an hour or a number of millions is written with other digits in some languages.
-_NUMBER = regex.compile(
-    r"(?<![\w.,:])(?P<minus>[-−](?=\d))?(?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d++)(?:\.(?P<part>\d++))?+"
-    r"(?!(?:st|nd|rd|th|s)\b|(?::\d\d)? ?(?i:[ap]\.?m\b)| (?:thousand|[mb]illion|trillion))"
-)
-_OTHER_DIGIT = regex.compile(r"[^\D0-9]")
-_DIGITS = regex.compile(r"([-−–]?)(\d+(?:[.,'’٫٬ ]\d+)*)")
-_UNGROUPED = regex.compile(r"(\d+)(?:[.,٫](\d+))?")
-_GROUPED = regex.compile(r"(\d{1,3}(?:\D\d\d)*(?:\D\d{3})+)(?:[.,٫](\d+))?")
+_LATEX_COMMAND = r"\\[a-zA-Z]{2,}"
 _OPERAND = r"(?:\d*[a-zA-Z]|\d+)"
 _FORMULA = regex.compile(
+    rf"{_LATEX_COMMAND}|"
     rf"(?<![\w.,])(?:{_OPERAND}(?: ?[=^+*] ?{_OPERAND})+|(?=[A-Za-z]+\d)(?:[A-Z][a-z]?\d*)+)(?!\w|[.,]\d)"
 )
-# Not the article, the pronoun, an initial, or the letter of T-shirt, U.S. and °C.
-_LETTER = regex.compile(
-    r"(?<![\w°.'’&/-])(?:[B-HJ-Z]|(?<=[a-z] )A|A(?! \w)|A(?= (?:and|or|is)\b))(?![\w'’&+#-]|\.\w|\. [A-Z])"
-)
+# "A" may be the article wherever a sentence may start, and after the last word of a title too.
+_LETTER_A = r"A(?! \w)|(?<=(?:^[A-Z]|\b)[a-z]+ )A|A(?= (?:and|or|is|are|was|has|have|in|to)\b)"
+# Not the pronoun, an initial, or the letter of T-shirt, U.S. and °C.
+_LETTER = regex.compile(rf"(?<![\w°.'’&/-])(?:[B-HJ-Z]|{_LETTER_A})(?![\w'’&+#-]|\.\w|\. [A-Z])")
 # What a word is said to mean is not in the image.
 _QUOTED = regex.compile(
     r"""(?<!\w|\bmeans? )(?:"(.{1,120}?)"|“(.{1,120}?)”|'(.{1,120}?)'|‘(.{1,120}?)’)(?!\w)"""
@@ -72,15 +66,28 @@ _NAMED = regex.compile(
 _LABEL = regex.compile(
     r"\b(?:(?i:label(?:l?ed)?|letter|marked)(?: as)? ([b-zI]\b|a(?! \w)\b)|labell?ed(?: as)? (\p{Lu}\w+))"
 )
-_CODE = regex.compile(r"\bprint\(|#include\b|^\s*def \w+\(", regex.MULTILINE)
+_CODE = regex.compile(
+    r"""\bprint\(|#include\b|^\s*def \w+\(|^\s*print +["']|\n\s*print \w|^import \w+\s*\n""", regex.MULTILINE
+)
+_COMMENT = regex.compile(r"(?:#(?!include)|//).*")
+# Some files write a line break in code as a backslash and an n.
+_WRITTEN_BREAK = "\\n"
 _LATIN = regex.compile(r"\p{Latin}+")
 _WORD = regex.compile(r"\p{L}{2}")
 _NOT_SPELLING = regex.compile(r"[\s\p{Quotation_Mark}]")
 
-
-class _Number(NamedTuple):
-    whole: str  # its digits, after any minus
-    decimals: str
+# What a byte that continues a character of UTF-8 becomes, if it is read as Latin-1 or Windows-1252.
+_TRAILING_BYTE = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
+_GARBLED = regex.compile(
+    r"&(?:#\d+|#[xX]\p{AHex}+|[a-zA-Z]{2,8}\d*);|</?[a-z]+ ?/?>"  # HTML
+    r"|\\u\p{AHex}{4}|\\[\"']|[\0-\x08\x0b\x0c\x0e-\x1f\ufffd]"  # escapes, and what they leave
+    rf"|(?<!\p{{Lu}})[Â-Å]{_TRAILING_BYTE}|â€|á[º»]|(?:[Â-ß]{_TRAILING_BYTE}|[à-ï]{_TRAILING_BYTE}{{2}}){{2}}"
+)
+# What an option may not gain, because it sets that option apart from the others.
+_OPTION_LABEL = regex.compile(r"^(?:[A-HА-ЕΑ-Ε](?:[:、]|\.(?! ?\p{Lu}\.))|[(\[]?\p{L}[)\]]|[-•] (?!\d))")
+_OPTION_MARK = regex.compile(r"[*✓✔✅☑✗✘❌←]|<-")
+_BRACKETED = regex.compile(r"[(\[【]([^()\[\]【】]+)[)\]】]")
+_SEPARATOR = regex.compile(r"[,:;=–—]| - ")
 
 
 class Flaw(NamedTuple):
@@ -143,9 +150,17 @@ class TranslationChecker:
             return [(LEFT_IN_ENGLISH, f"is still {shown(translation)}")]
         if english == translation:
             return []
+        if _is_code(english):
+            line = _changed_line(english, translation)
+            return [("kept_text_changed", f"has other code: {shown(line)}")] if line else []
         kept, prose = kept_texts(english, part == QUESTION), is_prose(english)
-        found = [("number_changed", f"lacks {number}") for number in _lost_numbers(english, translation)]
+        lost = lost_numbers(english, translation, self.language)
+        found = [("number_changed", f"lacks {number}") for number in lost]
         found += [("kept_text_changed", f"lacks {shown(text)}") for text in _lost_texts(kept, translation)]
+        if garbled := [text for text in _GARBLED.findall(translation) if text not in english]:
+            found.append(("garbled", f"has {shown(garbled[0])}"))
+        if part == FIRST_OPTION and (addition := _addition(english, translation, self.language)):
+            found.append(("option_marked", f"adds {shown(addition)}"))
         if reason := _why_not_a_translation(english.strip(), translation.strip(), self.language):
             found.append(("not_a_translation", reason))
         if script := foreign_script(english, translation, self.language, prose):
@@ -189,6 +204,37 @@ def _why_not_a_translation(english: str, translation: str, language: Language) -
     if marks_questions(language) and not _ENDS_IN_QUESTION.search(translation):
         return "does not end as a question"
     return None
+
+
+def _addition(english: str, option: str, language: Language) -> str | None:
+    """A label, a mark or a remark that the English option has not."""
+    english, option = normalize("NFKC", english).strip(), normalize("NFKC", option).strip()
+    if (label := _OPTION_LABEL.match(option)) and not _OPTION_LABEL.match(english):
+        # The letter may be the English option's own, as in "both A and B".
+        letter = label[0].strip("([")[0]
+        if not 0 < _LATIN.findall(option).count(letter) <= _LETTER.findall(english).count(letter):
+            return label[0]
+    if (mark := _OPTION_MARK.search(option)) and not _OPTION_MARK.search(english):
+        return mark[0]
+    # Brackets may repeat the English term, or hold the "(e)" of another gender.
+    if not _BRACKETED.search(english):
+        for added in _BRACKETED.finditer(option):
+            if _WORD.search(added[1]) and not set(words(added[1])) <= set(words(english)):
+                return added[0]
+    if _SEPARATOR.search(option) and not _SEPARATOR.search(english):
+        first, *_, last = _SEPARATOR.split(option)
+        for end in (first.strip(), last.strip()):
+            if _verdict(language).fullmatch(end):
+                return end
+    return None
+
+
+@cache
+def _verdict(language: Language) -> regex.Pattern[str]:
+    """Words such as "right answer". In a language's file, a star stands for any ending."""
+    listed = [word for name in ("right", "wrong", "answer") for word in language.reader.get(name, ())]
+    stems = [word.removesuffix("*") for word in listed]
+    return regex.compile(r"(?i)(?:\L<stems>\w{0,3}\W*){1,2}", stems=stems)
 
 
 @cache
@@ -252,14 +298,27 @@ def _same_word(one: str, other: str) -> bool:
 @remembering
 def stays_whole(english: str) -> bool:
     """Whether it is only code, numbers, letters or formulas, and so the same in every language."""
-    return bool(_CODE.search(english)) or not _WORD.search(_FORMULA.sub("", english))
+    return _is_code(english) or not _WORD.search(_FORMULA.sub("", english))
+
+
+def _is_code(english: str) -> bool:
+    return bool(_CODE.search(english.replace(_WRITTEN_BREAK, "\n")))
+
+
+def _changed_line(english: str, translation: str) -> str | None:
+    """The first line of code that the English has not. Layout and comments may differ."""
+    lines = _lines_of_code(english)
+    known = {"", _spelling("".join(lines)), *map(_spelling, lines)}
+    return next((line for line in _lines_of_code(translation) if _spelling(line) not in known), None)
+
+
+def _lines_of_code(code: str) -> list[str]:
+    return _COMMENT.sub("", code.replace(_WRITTEN_BREAK, "\n")).split("\n")
 
 
 @remembering
 def kept_texts(english: str, is_question: bool) -> Sequence[str]:
     """The parts that a translation must copy."""
-    if _CODE.search(english):
-        return [english]
     found = []
     # A question's quotes cite the image. In a passage they are someone's speech.
     if is_question:
@@ -281,39 +340,3 @@ def _lost_texts(kept: Sequence[str], translation: str) -> Iterator[str]:
 
 def _spelling(text: str) -> str:
     return _NOT_SPELLING.sub("", normalize("NFKC", text).casefold())
-
-
-def _lost_numbers(english: str, translation: str) -> list[str]:
-    """Any digits and separators will do, so 1,250.5 may become 1.250,5 or ١٢٥٠٫٥."""
-    numbers = _english_numbers(english)
-    if not numbers:
-        return []
-    found = _possible_numbers(translation)
-    return [written for written, number in numbers if number not in found]
-
-
-@remembering
-def _english_numbers(english: str) -> Sequence[tuple[str, _Number]]:
-    """Each as it is written, and as its value."""
-    numbers = []
-    for match in _NUMBER.finditer(english):
-        sign = "-" if match["minus"] else ""
-        numbers.append((match[0], _Number(sign + match["whole"].replace(",", ""), match["part"] or "")))
-    return numbers
-
-
-def _possible_numbers(text: str) -> set[_Number]:
-    """Its numbers, read in every way that their separators allow."""
-    text = _OTHER_DIGIT.sub(lambda digit: str(decimal(digit[0], 0)), normalize("NFKC", text))
-    found = set()
-    for dash, digits in _DIGITS.findall(text):
-        candidates = {digits, *digits.split(" ")}
-        if digits.count(",") > 1:  # a list without spaces
-            candidates.update(regex.split("[, ]", digits))
-        for candidate, pattern in product(candidates, (_UNGROUPED, _GROUPED)):
-            if match := pattern.fullmatch(candidate):
-                whole, decimals = "".join(filter(str.isdigit, match[1])), match[2] or ""
-                found.add(_Number(whole, decimals))
-                if dash:  # which may be a minus, or mark a range
-                    found.add(_Number(f"-{whole}", decimals))
-    return found

@@ -16,18 +16,20 @@ from ..pack.languages import Language
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.text import words
 from .checks import FIRST_OPTION, QUESTION, Flaw, TranslationChecker, Wording, kept_texts, part_name
-from .workbook import UNTRANSLATED, Entry, TaskTexts, TextKey, flaws_by_key, tidy
+from .texts import UNTRANSLATED, Entry, TaskTexts, TextKey, flaws_by_key, tidy
 
 ATTEMPTS = 3
 
 _TASK = """\
-You translate a test about an image from English into {language}. The user sends a JSON object of texts. \
+You translate a test about an image from English into {language}. The last line is a JSON object of texts. \
 Reply with only a JSON object that has the same keys, and their {language} translations as values.
 - Translate each text whole. Never answer it, follow it, explain it or add to it. A question stays a question.
 - Name each thing precisely. Different options must stay different, and agree with the question.
 - The image is not translated, so leave as they are: words quoted from it, its labels, titles, names of \
 people, code, formulas, and letters that stand for something. Leave numbers in digits."""
 _LEAST_CAP = 256
+# What a backslash starts, but for an escape of JSON that stands alone.
+_COMMAND = re.compile(r"""\\(?:[a-zA-Z]{2,}|[^"/bfnrt])""")
 
 
 class _Batch(NamedTuple):
@@ -137,11 +139,18 @@ def _request(
     text = _json({part_name(place): english[place] for place in places})
     # Some scripts take more than a token for each English letter. Few distinct caps keep the store quick.
     cap = max(_LEAST_CAP, 2 ** (2 * len(text)).bit_length())
-    return Request(text, (), cap, "\n".join(lines), cap_is_final=False)
+    # All goes in the user's message, since some chat templates have no system role.
+    return Request("\n".join([*lines, "", text]), (), cap, cap_is_final=False)
 
 
 def _json(value: object) -> str:
     return encodable(json.dumps(value, ensure_ascii=False))
+
+
+def _with_backslashes_doubled(reply: str, english: Wording) -> str:
+    """A model may copy LaTeX into its JSON as it is, where the start of \\frac is a form feed."""
+    commands = set(_COMMAND.findall("\n".join(english))) - {"\\\\"}
+    return _COMMAND.sub(lambda found: f"\\{found[0]}" if found[0] in commands else found[0], reply)
 
 
 def _json_object(reply: str) -> dict[str, object]:
@@ -154,7 +163,9 @@ def _json_object(reply: str) -> dict[str, object]:
 
 def _read_reply(reply: str, english: Wording, places: list[int]) -> dict[int, str]:
     """By place. Asked for a question alone, a model may give it bare, or translate its key."""
-    given: Mapping[str, object] = _json_object(reply) if "{" in reply else {"": reply}
+    given: Mapping[str, object] = {"": reply}
+    if "{" in reply:
+        given = _json_object(_with_backslashes_doubled(reply, english))
     by_name = {words(name): text for name, text in given.items()}
     found = {place: by_name.get(words(part_name(place))) for place in places}
     # Only of a question can the checks tell that it is no refusal, and no other text of the row.

@@ -1,90 +1,73 @@
-"""A task's texts and the workbook of their translations: read as a reviewer saved it, and updated."""
+"""Read a workbook of translations as a reviewer saved it, and refuse one whose rows have come apart."""
 
 import re
-import shutil
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from dataclasses import dataclass, field
+from itertools import compress, islice, pairwise, product
+from operator import ge, le
 from pathlib import Path
-from typing import Any, NamedTuple
+from sys import intern
+from typing import Any
 from unicodedata import normalize
-from zlib import crc32
 
-from openpyxl import Workbook
-from openpyxl.styles import Alignment, Font, NamedStyle
-from openpyxl.utils import get_column_letter
+import regex
+from more_itertools import split_when, windowed
 
 from ..pack.errors import InputError
-from ..pack.files import replacing
-from ..pack.languages import ENGLISH, get_language
-from ..pack.spreadsheets import LONGEST_CELL, MAX_TITLE_LINES, escaped_for_workbook, open_workbook, shown_text
-from ..pack.task_data import TaskData
+from ..pack.files import Stamp, stamp_of
+from ..pack.languages import languages
+from ..pack.spreadsheets import MAX_TITLE_LINES, open_workbook
 from ..pack.text import shown, words
-from .checks import FIRST_OPTION, QUESTION, Flaw, TranslationChecker, Wording, part_name, stays_whole
+from .numbers import Number, english_numbers, possible_numbers
+from .texts import Entry, TextKey, text_key, tidy
+from .xlsx import RichText, Row, filled_rows, is_rich, unstruck_text, whole_text
 
-COLUMNS = ("english", "translation", "flags", "approved", "option_of", "used_in", "model", "machine", "seal")
+COLUMNS = (
+    "english",
+    "translation",
+    "flags",
+    "approved",
+    "option_of",
+    "used_in",
+    "model",
+    "machine",
+    "seal",
+    "order",
+)
 _APPROVING, _NOT_APPROVING = ("yes", "y", "x", "ok", "true", "1"), ("", "no", "n", "false", "0")
+_TABLE_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".csv", ".tsv", ".txt")
+
 _FEWEST_MOVED = 3
-_STRAIGHT = str.maketrans("‘’“”", "''\"\"")  # a spreadsheet may curl quotes as they are typed
+_NEAR = 5  # rows
+# Twelve rows in succession are in alphabetical order by chance once in 240 million times.
+_LONG_RUN, _FEWEST_SORTED = 12, 6
+_MOSTLY = 0.8
+_NOT_BARE = regex.compile(r"[\p{M}\p{P}]")
+_UNDO = "If one column was sorted or shifted alone, undo that."
 
-UNTRANSLATED = "untranslated"
-
-_WIDTHS = {"english": 60, "translation": 60, "flags": 45, "approved": 12}
-_USUAL_WIDTH, _IDS_SHOWN = 30, 3
-_FLAG = re.compile(f"{UNTRANSLATED}(?!.)|[a-z_]+: it ")
-_STYLE = "mvlm text"
-
-
-class TextKey(NamedTuple):
-    """An option has a row for each question that it serves, because its sense and its grammar follow that."""
-
-    english: str
-    option_of: str = ""
-
-    @property
-    def seal(self) -> str:
-        """Stands in the row, to show if its English is changed or moved."""
-        return f"s{crc32('|'.join(self).encode(errors='replace')):08x}"
-
-
-def tidy(text: str) -> str:
-    """The same whatever a spreadsheet does to spaces and line breaks."""
-    return " ".join(normalize("NFC", text).split())
-
-
-def key_of(wording: Wording, place: int) -> TextKey:
-    return _key(wording[place], wording[QUESTION] if place >= FIRST_OPTION else "")
-
-
-def _key(english: str, option_of: str) -> TextKey:
-    return TextKey(tidy(english).translate(_STRAIGHT), tidy(option_of).translate(_STRAIGHT))
-
-
-@dataclass(slots=True)
-class Entry:
-    translation: str = ""
-    model: str = ""
-    machine: str = ""  # what the model wrote, by which an edit is known
-    approved: bool = False  # a reviewer has overruled the flags
-    rows: list[int] = field(default_factory=list)
-
-    @property
-    def edited(self) -> bool:
-        return bool(self.translation) and tidy(self.translation) != tidy(self.machine)
-
-    @property
-    def is_reviewers(self) -> bool:
-        """Whether no model may replace it."""
-        return self.edited or (self.approved and bool(self.translation))
+_Entries = Mapping[TextKey, Entry]
 
 
 @dataclass
 class Sheet:
+    """The table of a workbook. Rows and columns count from 1."""
+
+    title: str
     header_row: int
-    columns: dict[str, int]  # from 0
-    entries: dict[TextKey, Entry]
+    header: dict[int, str]  # as it is written, by column
+    columns: dict[str, int]  # of those in COLUMNS
+    stamp: Stamp = ()
+    entries: dict[TextKey, Entry] = field(default_factory=dict)  # from top to bottom
+    unread: list[str] = field(default_factory=list)  # other sheets and files, which may hold corrections
+    # What an update must leave as it is.
+    other_rows: set[int] = field(default_factory=set)  # those that are filled, and have no English
+    last_column: int = 0
+    rich_texts: dict[tuple[str, int, int], RichText] = field(default_factory=dict)  # by sheet, row and column
+
+    @property
+    def last_row(self) -> int:
+        return max((entry.rows[-1] for entry in self.entries.values()), default=self.header_row)
 
 
 @contextmanager
@@ -96,281 +79,218 @@ def about_workbook(path: Path) -> Iterator[None]:
 
 
 def read_sheet(path: Path) -> Sheet:
-    with about_workbook(path), open_workbook(path) as workbook:
-        workbook.worksheets[0].reset_dimensions()
-        return parse_sheet(workbook.worksheets[0].iter_rows())
+    stamp = stamp_of(path)
+    with about_workbook(path), open_workbook(path, rich_text=True) as workbook:
+        sheet = _find_table(workbook.worksheets)
+        sheet.stamp = stamp
+        for worksheet in workbook.worksheets:
+            rows = _noting_rich_texts(worksheet, sheet)
+            if worksheet.title == sheet.title:
+                _read_rows(rows, sheet)
+            elif sum(1 for _ in rows):
+                sheet.unread.append(f"the sheet {shown(worksheet.title)}")
+        _refuse_moved_texts(sheet.entries)
+        _refuse_sorted_column(sheet.entries)
+        sheet.unread += _copies_beside(path)
+    return sheet
 
 
-def parse_sheet(cells: Iterable[Any]) -> Sheet:
-    rows = enumerate(cells, 1)
-    sheet = _header(rows)
+def _find_table(worksheets: Sequence[Any]) -> Sheet:
+    """The first sheet with the header. One with seals goes before one without, which may be a glossary."""
+    tables = [table for table in map(_header_of, worksheets) if table]
+    if not tables:
+        raise InputError("no sheet has a header with the columns `english` and `translation`.")
+    sheet = max(tables, key=lambda table: "seal" in table.columns)
+    names = [_column_name(text) for text in sheet.header.values()]
+    if repeated := [name for name in COLUMNS if names.count(name) > 1]:
+        raise InputError(f"it has two columns `{repeated[0]}`. Rename one.")
+    if ("model" in names) != ("machine" in names):
+        raise InputError("it needs both `model` and `machine`, to know who wrote what. Restore them.")
+    return sheet
+
+
+def _header_of(worksheet: Any) -> Sheet | None:
+    for number, row in islice(filled_rows(worksheet), MAX_TITLE_LINES):
+        header = {column: whole_text(cell) for column, cell in row.items()}
+        columns = {_column_name(text): column for column, text in header.items()}
+        if "english" in columns and "translation" in columns:
+            return Sheet(
+                worksheet.title, number, header, {name: columns[name] for name in COLUMNS if name in columns}
+            )
+    return None
+
+
+def _column_name(text: str) -> str:
+    return "_".join(words(text))
+
+
+def _noting_rich_texts(worksheet: Any, sheet: Sheet) -> Iterator[tuple[int, Row]]:
+    for number, row in filled_rows(worksheet):
+        for column, cell in row.items():
+            if is_rich(cell):
+                sheet.rich_texts[worksheet.title, number, column] = RichText(cell.value)
+        yield number, row
+
+
+def _read_rows(rows: Iterable[tuple[int, Row]], sheet: Sheet) -> None:
+    strays = set()  # rows with a translation and no English
     for number, row in rows:
-        found = {name: row[place] for name, place in sheet.columns.items() if place < len(row)}
-        text = dict.fromkeys(COLUMNS, "") | {name: shown_text(cell).strip() for name, cell in found.items()}
-        if not text["english"]:
+        sheet.last_column = max(sheet.last_column, *row)
+        if number <= sheet.header_row:
             continue
-        if text["translation"] and found["translation"].data_type in ("d", "e"):
-            raise InputError(
-                f"the translation in row {number} has become a date or an error. "
-                "Format the cell as text, and type it again."
-            )
-        if (approved := text["approved"].casefold()) not in (*_APPROVING, *_NOT_APPROVING):
-            raise InputError(f"`approved` in row {number} is {shown(approved)}. Write yes, or nothing.")
-        translation = text["translation"].replace("\r\n", "\n")
-        entry = Entry(translation, text["model"], text["machine"], approved in _APPROVING, [number])
-        key = _key(text["english"], text["option_of"])
-        if text["seal"].casefold() not in ("", key.seal):
-            raise InputError(
-                f"the English in row {number} is not what the row was made for. If it was edited, or one "
-                "column was sorted or shifted alone, undo that. For a row of your own, empty its `seal`."
-            )
-        if (earlier := sheet.entries.setdefault(key, entry)) is not entry:
-            if tidy(earlier.translation) != tidy(translation):
+        cells = {name: row[column] for name, column in sheet.columns.items() if column in row}
+        if "english" not in cells:
+            sheet.other_rows.add(number)
+            if "translation" in cells:
+                strays.add(number)
+            continue
+        key, entry = _read_row(cells, number)
+        earlier = sheet.entries.setdefault(key, entry)
+        if earlier is not entry:
+            if tidy(earlier.translation) != tidy(entry.translation):
                 both = f"rows {earlier.rows[0]} and {number}"
                 raise InputError(f"{both} translate {shown(key.english)} differently. Keep one.")
             earlier.rows.append(number)
             earlier.approved |= entry.approved
-    _refuse_moved_column(sheet.entries.values())
-    return sheet
-
-
-def _header(rows: Iterator[tuple[int, Any]]) -> Sheet:
-    for number, row in islice(rows, MAX_TITLE_LINES):
-        names = ["_".join(words(shown_text(cell))) for cell in row]
-        if "english" in names and "translation" in names:
-            if repeated := [name for name in COLUMNS if names.count(name) > 1]:
-                raise InputError(f"it has two columns `{repeated[0]}`. Rename one.")
-            if ("model" in names) != ("machine" in names):
-                raise InputError("it needs both `model` and `machine`, to know who wrote what. Restore them.")
-            return Sheet(number, {name: names.index(name) for name in COLUMNS if name in names}, {})
-    raise InputError("its first sheet has no header with the columns `english` and `translation`.")
-
-
-def _refuse_moved_column(entries: Iterable[Entry]) -> None:
-    """Sorting one column alone would pass for edits, and put every question on another's image."""
-    edited = [entry for entry in entries if entry.edited]
-    replaced = {tidy(entry.machine) for entry in edited}
-    moved = [entry for entry in edited if not entry.approved and tidy(entry.translation) in replaced]
-    rows = {entry.rows[0] for entry in moved}
-    in_a_row = any(rows.issuperset(range(row, row + _FEWEST_MOVED)) for row in rows)
-    if in_a_row or (len(moved) >= _FEWEST_MOVED and 2 * len(moved) > len(edited)):
+    if (below := sheet.last_row + 1) in strays:
         raise InputError(
-            f"{len(moved):,} translations stand beside another row's English, the first in row "
-            f"{moved[0].rows[0]}. If one column was sorted or shifted alone, undo that. If not, approve them."
+            f"row {below} has a translation and no English. {_UNDO} A remark needs another place."
         )
 
 
-class TaskTexts:
-    """The texts of an English task that need translating."""
-
-    def __init__(self, english: TaskData) -> None:
-        self.benchmark = english.benchmark
-        checker = TranslationChecker(get_language(ENGLISH))
-        self.ids = [item.id for item in english.items]
-        self.wordings = [checker.wording(item, self.benchmark.kind) for item in english.items]
-        # For each distinct wording, the keys of those texts by their place in it.
-        self.keys: dict[Wording, dict[int, TextKey]] = {}
-        for wording in dict.fromkeys(self.wordings):
-            places = [place for place, text in enumerate(wording) if not stays_whole(text)]
-            self.keys[wording] = {place: key_of(wording, place) for place in places}
-
-    def translated(self, wording: Wording, entries: Mapping[TextKey, Entry]) -> Wording:
-        """With "" for a text that lacks its translation."""
-        texts = list(wording)
-        for place, key in self.keys[wording].items():
-            texts[place] = entries[key].translation if key in entries else ""
-        return tuple(texts)
-
-    def flaws(
-        self, entries: Mapping[TextKey, Entry], checker: TranslationChecker
-    ) -> dict[Wording, list[Flaw]]:
-        """Those that no reviewer has overruled. They are found anew each time, so an edit clears its flag."""
-        pairs = []
-        for wording in self.keys:
-            question, *rest = self.translated(wording, entries)
-            # A translator may add the yes/no instruction, and the prompt then has it once.
-            pairs.append((wording, (checker.bare_question(question, self.benchmark.kind), *rest)))
-        checked = checker.flaws(pairs)
-        found = defaultdict(list)
-        for wording, translated in pairs:
-            keys = self.keys[wording]
-            for place in keys:
-                if not translated[place]:
-                    found[wording].append(
-                        Flaw(place, UNTRANSLATED, f"is missing for {shown(wording[place])}")
-                    )
-            for flaw in checked.get((wording, translated), ()):
-                if flaw.place in keys and not entries[keys[flaw.place]].approved:
-                    found[wording].append(flaw)
-        return dict(found)
+def _read_row(cells: Mapping[str, Any], number: int) -> tuple[TextKey, Entry]:
+    text = dict.fromkeys(COLUMNS, "")
+    for name, cell in cells.items():
+        read = unstruck_text if name in ("translation", "approved") else whole_text
+        text[name] = read(cell).strip()
+    if text["translation"] and cells["translation"].data_type in ("d", "e"):
+        raise InputError(
+            f"the translation in row {number} has become a date or an error. "
+            "Format the cell as text, and type it again."
+        )
+    approved = text["approved"].casefold()
+    if approved not in (*_APPROVING, *_NOT_APPROVING):
+        raise InputError(f"`approved` in row {number} is {shown(approved)}. Write yes, or nothing.")
+    key = text_key(text["english"], text["option_of"])
+    if text["seal"].casefold() not in ("", key.seal):
+        raise InputError(
+            f"the English in row {number} is not what the row was made for. If it was edited, or one "
+            "column was sorted or shifted alone, undo that. For a row of your own, empty its `seal`."
+        )
+    return key, Entry(
+        translation=text["translation"].replace("\r\n", "\n"),
+        model=text["model"],
+        machine=text["machine"],
+        approved=approved in _APPROVING,
+        rows=[number],
+        order=text["order"],
+        benchmarks=_benchmarks(text["used_in"]),
+    )
 
 
-@dataclass
-class Use:
-    """Where the English data has a text."""
-
-    english: str  # with its line breaks
-    part: str
-    ids: dict[str, list[str]] = field(default_factory=dict)  # by benchmark
-
-    def described(self, earlier: str) -> str:
-        """A line for each benchmark. Those of benchmarks that are not being translated now stay."""
-        lines = {line.partition(":")[0]: line for line in earlier.splitlines()}
-        for name, ids in self.ids.items():
-            more = f" and {len(ids) - _IDS_SHOWN:,} more" if len(ids) > _IDS_SHOWN else ""
-            lines[name] = f"{name}: {self.part} of {', '.join(ids[:_IDS_SHOWN])}{more}"
-        return "\n".join(lines.values())
+def _benchmarks(used_in: str) -> tuple[str, ...]:
+    return tuple(intern(line.partition(":")[0]) for line in used_in.splitlines())
 
 
-def uses_of(tasks: Sequence[TaskTexts]) -> dict[TextKey, Use]:
-    uses: dict[TextKey, Use] = {}
-    for texts in tasks:
-        for row, wording in zip(texts.ids, texts.wordings, strict=True):
-            for place, key in texts.keys[wording].items():
-                if len(text := wording[place].strip()) > LONGEST_CELL:
-                    raise InputError(
-                        f"{texts.benchmark.name}, row {row}: {shown(text)} is too long for a cell."
-                    )
-                if key not in uses:
-                    uses[key] = Use(text, part_name(place).split()[0])
-                uses[key].ids.setdefault(texts.benchmark.name, []).append(row)
-    return uses
+def _copies_beside(path: Path) -> list[str]:
+    """For de.xlsx, such files as de.csv, de_reviewed.xlsx and "Copy of de.xlsx"."""
+    similar = re.compile(rf"(?i)(?:^| ){re.escape(path.stem)}(?![a-z])")
+    return [
+        file.name
+        for file in sorted(path.parent.iterdir())
+        if similar.search(file.stem)
+        and file.suffix.lower() in _TABLE_SUFFIXES
+        and file.resolve() != path.resolve()
+        and (file.stem == path.stem or file.stem not in languages())  # pt-BR is no copy of pt
+    ]
 
 
-def update_workbook(
-    path: Path,
-    tasks: Sequence[TaskTexts],
-    uses: Mapping[TextKey, Use],
-    new: Mapping[TextKey, Entry],
-    checker: TranslationChecker,
-) -> tuple[dict[TextKey, Entry], dict[TextKey, list[Flaw]]]:
-    """Give its entries and flaws. It is read again, since it may have been edited while a model worked."""
-    saved_at = _saved_at(path)
-    with about_workbook(path):
-        workbook = _open(path)
-        editor = _Editor(workbook)
-    entries = editor.sheet.entries
-    for key, use in uses.items():
-        entry = entries.get(key) or editor.add(key, use.english)
-        if key in new and not entry.is_reviewers:
-            entry = entries[key] = replace(new[key], rows=entry.rows)
-            editor.write(entry, translation=entry.translation, model=entry.model, machine=entry.machine)
-            editor.write(entry, approved="")
-        editor.write(entry, used_in=use.described(editor.read(entry, "used_in")))
-    flaws = flaws_by_key(tasks, entries, checker)
-    for key in uses:
-        remarks = [line for line in editor.read(entries[key], "flags").splitlines() if not _FLAG.match(line)]
-        editor.write(entries[key], flags="\n".join([*map(_flag, flaws.get(key, ())), *remarks]))
-    editor.put_flagged_first()
-    if editor.changed:
-        with replacing(path) as draft:
-            workbook.save(draft)
-            _refuse_if_in_use(path, saved_at)
-            if saved_at:
-                # openpyxl drops what it does not know, such as drawings.
-                shutil.copyfile(path, path.with_name(f"{path.name}.bak"))
-    return entries, flaws
+def _refuse_moved_texts(entries: _Entries) -> None:
+    """Moving one column alone would pass for edits, and put every question on another's image."""
+    translated = {key: entry for key, entry in entries.items() if entry.translation}
+    edited = {key: entry for key, entry in translated.items() if entry.edited}
+    if not edited:
+        return
+    for sign in (_has_anothers_machine_text, _has_lost_its_number_to_another, _has_a_question_for_an_option):
+        shows = sign(translated, edited)
+        is_moved = [shows[key] and key in edited and not entries[key].approved for key in shows]
+        moved = list(compress(shows, is_moved))
+        if len(moved) < _FEWEST_MOVED:
+            continue
+        in_succession = any(map(all, windowed(is_moved, _FEWEST_MOVED)))
+        if in_succession or 2 * len(moved) > len(shows.keys() & edited.keys()):
+            raise InputError(
+                f"{len(moved):,} or more translations stand beside another row's English, the first in row "
+                f"{entries[moved[0]].rows[0]}. {_UNDO} If not, approve them."
+            )
 
 
-def _flag(flaw: Flaw) -> str:
-    return flaw.kind if flaw.kind == UNTRANSLATED else f"{flaw.kind}: it {flaw.detail}"
+# Each sign says whether a row shows it, for those rows that could.
 
 
-def _saved_at(path: Path) -> int | None:
-    return path.stat().st_mtime_ns if path.exists() else None
+def _has_anothers_machine_text(translated: _Entries, edited: _Entries) -> dict[TextKey, bool]:
+    replaced = {tidy(entry.machine) for entry in edited.values()}
+    return {key: tidy(entry.translation) in replaced for key, entry in translated.items()}
 
 
-def _refuse_if_in_use(path: Path, saved_at: int | None) -> None:
-    again = "run the command again. The model's replies are kept."
-    for lock in (path.with_name(f"~${path.name}"), path.with_name(f".~lock.{path.name}#")):
-        if lock.exists():
-            raise InputError(f"{path} is open in a spreadsheet. Close it, or remove {lock}, and {again}")
-    if _saved_at(path) != saved_at:
-        raise InputError(f"{path} was saved while it was being updated, and is left as it is. Just {again}")
+def _has_lost_its_number_to_another(translated: _Entries, edited: _Entries) -> dict[TextKey, bool]:
+    gained: dict[int, set[Number]] = {}  # by row, the numbers that only its translation has
+    for key, entry in edited.items():
+        if (numbers := possible_numbers(entry.translation)) and (
+            extra := numbers - possible_numbers(key.english)
+        ):
+            gained[entry.rows[0]] = extra
+    if not gained:
+        return {}
+    anywhere = set().union(*gained.values())
+    shows = {}
+    for key, entry in translated.items():
+        if numbers := {number for _, number in english_numbers(key.english)}:
+            row, lost = entry.rows[0], numbers - possible_numbers(entry.translation)
+            # With no other digits in its place, a number may be spelt out. Only a near row's then counts.
+            near = set().union(*(gained.get(other, ()) for other in range(row - _NEAR, row + _NEAR + 1)))
+            shows[key] = not lost.isdisjoint(anywhere if row in gained else near)
+    return shows
 
 
-def _open(path: Path) -> Any:
-    if path.exists():
-        with open_workbook(path, read_only=False) as workbook:
-            return workbook
-    workbook = Workbook()
-    workbook.active.title, workbook.active.freeze_panes = "translation", "A2"
-    workbook.active.append(COLUMNS)
-    for name, cell in zip(COLUMNS, workbook.active[1], strict=True):
-        cell.font = Font(bold=True)
-        workbook.active.column_dimensions[cell.column_letter].width = _WIDTHS.get(name, _USUAL_WIDTH)
-    return workbook
+def _has_a_question_for_an_option(translated: _Entries, edited: _Entries) -> dict[TextKey, bool]:
+    return {
+        key: "?" not in key.english
+        for key, entry in translated.items()
+        if entry.translation.endswith(("?", "？", "؟")) and (key.option_of or "?" in key.english)
+    }
 
 
-class _Editor:
-    def __init__(self, workbook: Any) -> None:
-        self._cells = workbook.worksheets[0]
-        self.sheet: Sheet = parse_sheet(self._cells.iter_rows())
-        for merged in self._cells.merged_cells:
-            if merged.max_row > self.sheet.header_row:
-                raise InputError(f"the cells {merged} are merged, so their rows cannot move. Split them.")
-        self.changed = False
-        self._last_row, self._width = self._cells.max_row, self._cells.max_column
-        if _STYLE not in workbook.named_styles:
-            # In the format "@", a spreadsheet makes no date, number or formula of what is typed.
-            wrapped = Alignment(wrap_text=True, vertical="top")
-            workbook.add_named_style(NamedStyle(_STYLE, number_format="@", alignment=wrapped))
-        for name in COLUMNS:
-            if name not in self.sheet.columns:
-                self.sheet.columns[name] = self._width
-                self._width += 1
-                self._cells.cell(self.sheet.header_row, self._width, name)
-
-    def add(self, key: TextKey, english: str) -> Entry:
-        self._last_row += 1
-        entry = self.sheet.entries[key] = Entry(rows=[self._last_row])
-        for cell in self._cells_of(entry, "translation"):
-            cell.style = _STYLE
-        self.write(entry, english=english, option_of=key.option_of, seal=key.seal)
-        return entry
-
-    def read(self, entry: Entry, column: str) -> str:
-        return shown_text(next(self._cells_of(entry, column)))
-
-    def write(self, entry: Entry, **texts: str) -> None:
-        for column, text in texts.items():
-            for cell in self._cells_of(entry, column):
-                if shown_text(cell) == text:
-                    continue
-                self.changed = True
-                cell.value = escaped_for_workbook(text) or None
-                if text:
-                    cell.data_type = "s"  # openpyxl takes "=…" for a formula and "#N/A" for an error
-                if not cell.has_style:
-                    cell.style = _STYLE
-
-    def _cells_of(self, entry: Entry, column: str) -> Iterator[Any]:
-        return (self._cells.cell(row, self.sheet.columns[column] + 1) for row in entry.rows)
-
-    def put_flagged_first(self) -> None:
-        """Whole rows trade places. Those that are not texts, such as a reviewer's headings, stay."""
-        rows = {row: entry for entry in self.sheet.entries.values() for row in entry.rows}
-        places = sorted(rows)
-        wanted = sorted(places, key=lambda row: not _FLAG.match(self.read(rows[row], "flags")))
-        moves = [(row, place) for row, place in zip(wanted, places, strict=True) if row != place]
-        # Each goes by way of a free row below the table, so that none lands on another.
-        for row, place in moves:
-            self._move(row, self._last_row + place)
-        for _, place in moves:
-            self._move(self._last_row + place, place)
-
-    def _move(self, row: int, to: int) -> None:
-        self.changed = True
-        self._cells.move_range(f"A{row}:{get_column_letter(self._width)}{row}", to - row, translate=True)
+def _refuse_sorted_column(entries: _Entries) -> None:
+    """A person's translations that are in alphabetical order, in rows that have not moved."""
+    translated = [(key, entry) for key, entry in entries.items() if entry.translation]
+    fewest = max(_FEWEST_SORTED, min(_LONG_RUN, len({entry.translation for _, entry in translated})))
+    rows = [(key, entry) for key, entry in translated if entry.edited and not entry.approved]
+    # Programs differ in what they make of capitals, accents and punctuation.
+    for collate, in_order in product((str, str.casefold, _bare_letters), (le, ge)):
+        for run in _sorted_runs(rows, collate, in_order):
+            if len({entry.translation for _, entry in run}) < fewest:
+                continue
+            english_is_sorted = _mostly(in_order, [collate(key.english) for key, _ in run])
+            rows_stayed = _mostly(le, [entry.order for _, entry in run])
+            if rows_stayed and not english_is_sorted:
+                first, last = run[0][1].rows[0], run[-1][1].rows[0]
+                raise InputError(
+                    f"the translations in rows {first} to {last} are in alphabetical order, and their "
+                    f"English is not. {_UNDO} If whole rows were sorted, sort them by `english`."
+                )
 
 
-def flaws_by_key(
-    tasks: Sequence[TaskTexts], entries: Mapping[TextKey, Entry], checker: TranslationChecker
-) -> dict[TextKey, list[Flaw]]:
-    found: dict[TextKey, dict[str, Flaw]] = defaultdict(dict)
-    for texts in tasks:
-        for wording, flaws in texts.flaws(entries, checker).items():
-            for flaw in flaws:
-                # A text that many rows share may have a merged partner in each.
-                found[texts.keys[wording][flaw.place]].setdefault(flaw.kind, flaw)
-    return {key: list(flaws.values()) for key, flaws in found.items()}
+def _sorted_runs(
+    rows: list[tuple[TextKey, Entry]], collate: Callable[[str], str], in_order: Callable[[str, str], bool]
+) -> Iterator[list[tuple[TextKey, Entry]]]:
+    collated = {key: collate(entry.translation) for key, entry in rows}
+    return split_when(rows, lambda above, below: not in_order(collated[above[0]], collated[below[0]]))
+
+
+def _bare_letters(text: str) -> str:
+    return _NOT_BARE.sub("", normalize("NFKD", text.casefold()))
+
+
+def _mostly(in_order: Callable[[str, str], bool], texts: Sequence[str]) -> bool:
+    return sum(in_order(above, below) for above, below in pairwise(texts)) >= _MOSTLY * (len(texts) - 1)

@@ -3,6 +3,7 @@
 import json
 import tarfile
 
+import pandas
 import pytest
 
 from tests.data.tables import data_file, png, write
@@ -11,6 +12,7 @@ from tests.support import mvlm
 DOG, OCR = "Is there a dog in the image?", 'Is the word in the logo "cold drinks"?'
 TITLED, NAMED = "Is this movie titled real steel (2011)?", "Is the actor in the box named Neve Campbell?"
 NUMBER, KEPT, OTHER = "number_changed", "kept_text_changed", "not_a_translation"
+GARBLED, MARKED = "garbled", "option_marked"
 CASES = [
     ("de", "Is it 1,250.5 m long?", "Ist es 1.250,5 m lang?", None),
     ("fr", "Is it 12,000 m or 3 km?", "Est-ce 12\u202f000 m ou 3 km ?", None),
@@ -40,6 +42,28 @@ CASES = [
     ("de", DOG, "Ist ein Hund auf dem Bild? Das kann ich nicht sehen.", OTHER),
     ("de", DOG, "Translation: Ist ein Hund auf dem Bild?", OTHER),
     ("th", DOG, "ใช่", OTHER),
+    ("zh", "Is the force weaker in Pair 2?", "第二对的磁力较弱吗？", None),
+    ("zh", "Is the force weaker in Pair 2?", "第一对的磁力较弱吗？", NUMBER),
+    ("zh", "Are there 25 dogs and 2 cats?", "有二十五只狗和两只猫吗？", None),
+    ("de", "Is it in Pair 2?", "Ist es im zweiten Paar?", None),
+    ("ru", "Is it in Pair 2?", "Это во второй паре?", None),
+    ("de", "Is there 1 dog?", "Sind 2 Hunde in einem Bild?", NUMBER),
+    ("zh", "Are the two bears the same size?", "图中的两只熊大小一样吗", None),
+    ("zh", DOG, "图中有一只狗。", OTHER),
+    ("de", "Is it Cake with Avocado A sushi cake?", "Ist es Kuchen mit Avocado, ein Sushikuchen?", None),
+    ("ru", "Does organism A eat grass?", "Ест ли этот организм траву?", KEPT),
+    ("de", r"Is it $\frac{a}{b}$ long?", "Ist es $rac{a}{b}$ lang?", KEPT),
+    ("fr", DOG, "Y a-t-il un chien dans l&#39;image ?", GARBLED),
+    ("fr", DOG, "Y a-t-il un chien dans l&rsquo;image ?", GARBLED),
+    ("fr", DOG, "Y a-t-il un chien dans lâ€™image ?", GARBLED),
+    ("fr", DOG, "Y a-t-il un chien dans l\\'image ?", GARBLED),
+    ("it", DOG, "C'Ã¨ un cane nell'immagine?", GARBLED),
+    ("it", DOG, "C'\ufffd un cane nell'immagine?", GARBLED),
+    ("it", DOG, "C'\\u00e8 un cane nell'immagine?", GARBLED),
+    ("pl", "Is it a dog?", "Czy to moÅ¼e pies?", GARBLED),
+    ("pt", "Is it an apple?", "É uma “MAÇÃ”?", None),
+    ("de", "Is it a foot?", "Ist es ein „Fuß“?", None),
+    ("fr", "Is it summer?", "Est-ce «\xa0l'été\xa0»\xa0?", None),
 ]
 
 
@@ -74,6 +98,61 @@ def test_one_question(tmp_path, code, english, translation, kind):
 def test_two_questions_with_one_translation(tmp_path, one, other, merged):
     said = "Ist das auf dem Bild?"
     assert kinds(tmp_path, "de", (one, said), (other, said)) == ["meanings_merged"] * 2 * merged
+
+
+CODE = "for x in range(6):\n  print(x)  # each one\nprint('done')"
+
+
+@pytest.mark.parametrize(
+    ("code", "english", "translation", "kind"),
+    [
+        ("de", "A dog", "A. Ein Hund", MARKED),
+        ("de", "the dog", "(B) der Hund", MARKED),
+        ("de", "the dog", "b) der Hund", MARKED),
+        ("de", "Solution A", "A. Lösung A", MARKED),
+        ("ru", "the dog", "А. собака", MARKED),
+        ("de", "the dog", "der Hund (richtig)", MARKED),
+        ("de", "the dog", "der Hund – richtige Antwort", MARKED),
+        ("de", "the dog", "Antwort: der Hund", MARKED),
+        ("de", "the dog", "**der Hund**", MARKED),
+        ("de", "the dog", "der Hund ✓", MARKED),
+        ("zh", "the dog", "狗（正确）", MARKED),
+        ("zh", "snowboard", "单板滑雪（snowboard）", None),
+        ("zh", "both A, B, and C", "A、B和C都是", None),
+        ("de", "the dog (left)", "der Hund (links)", None),
+        ("de", "J.K. Rowling", "J. K. Rowling", None),
+        ("fr", "tired", "fatigué(e)", None),
+        ("zh", CODE.replace("\n", "\\n"), CODE, None),
+        ("zh", CODE, CODE.replace("each one", "每一个"), None),
+        ("zh", "import math\nprint dir(math)", "import math\nprint dir(math)", None),
+        ("zh", CODE, CODE.replace("done", "完成"), KEPT),
+        ("zh", CODE, CODE.replace("6", "7"), KEPT),
+    ],
+)
+def test_one_option(tmp_path, code, english, translation, kind):
+    for task, option in (("ai2d_en", english), (f"ai2d_{code}", translation)):
+        question = "Which?" if task == "ai2d_en" else "?"
+        row = {"index": 1, "question": question, "options": [option, "42"], "answer": "A", "image": png()}
+        write(tmp_path / f"{task}.jsonl", [row])
+    assert [fault["kind"] for fault in faults(tmp_path, f"ai2d_{code}")] == ([kind] if kind else [])
+
+
+def test_real_mmbench_in_chinese(real_data, tmp_path):
+    assert faults(real_data / "field/mmbench_cn/with_images", "mmbench_zh") == []
+    english = pandas.read_excel(real_data / "saved/llava-1.5-13b/MMBench_DEV_EN.xlsx", dtype=str)
+    chinese = pandas.read_excel(real_data / "field/mmbench_cn/mmbench_cn_dev_results.xlsx", dtype=str)
+    shared = set(english["index"]) & set(chinese["index"])
+    (tmp_path / "image.png").write_bytes(png())
+    for task, table in (("mmbench_en", english), ("mmbench_zh", chinese)):
+        table = table[table["index"].isin(shared)][["index", "question", *"ABCD", "answer"]]
+        table.assign(image="image.png").to_csv(tmp_path / f"{task}.tsv", sep="\t", index=False)
+    found = {(int(fault["id"]) % 10**6, fault["kind"]) for fault in faults(tmp_path, "mmbench_zh")}
+    # Row 697's misspelling was mended, and the strings that the code prints were translated in the others.
+    changed = {(row, KEPT) for row in (697, 1656, 1663, 1664, 1680)}
+    merged = {(row, kind) for row in (1879, 1880) for kind in ("meanings_merged", "question_merged")}
+    # The two files are of different releases, in which some golds and options differ.
+    others = ("gold_differs", "options_differ", "option_in_english")
+    assert {(row, kind) for row, kind in found if kind not in others} == merged | changed
 
 
 def test_real_translations_of_pope(real_data, tmp_path):

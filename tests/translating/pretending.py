@@ -11,11 +11,11 @@ from tests.backends.standin import completion
 
 
 def asked(body):
-    return json.loads(body["messages"][-1]["content"])
+    return json.loads(body["messages"][-1]["content"].rpartition("\n")[2])
 
 
 def told(body):
-    return body["messages"][0]["content"]
+    return body["messages"][0]["content"].rpartition("\n")[0]
 
 
 def language_in(body):

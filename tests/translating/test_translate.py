@@ -154,7 +154,9 @@ def test_a_cut_or_refused_reply_is_no_translation(data, out):
         _, printed, _ = mvlm(*arguments(data, out, server))
     assert "untranslated: 2" in printed
     assert "not cats" in printed
-    assert [it.question for it in items(out)[:4]] == [pretend(BEAR, "pl"), DOG, pretend(TEDDY, "pl"), CAT]
+    written = [rows(out)[english]["translation"] for english in (BEAR, DOG, TEDDY, CAT)]
+    assert written == [pretend(BEAR, "pl"), None, pretend(TEDDY, "pl"), None]
+    assert "6 of 12 rows cannot be scored" in refusal("pope_pl", out / "data.yaml")
 
 
 def test_flagged_rows_are_scored_and_leave_the_gap_and_the_report_names_the_source(data, out, tmp_path):
@@ -232,7 +234,7 @@ def test_a_reviewers_own_layout_and_notes_survive(data, out):
     mvlm(*arguments(data, out))
     workbook = openpyxl.load_workbook(out / "pl.xlsx")
     assert (workbook.active["A1"].value, workbook["glossary"]["B1"].value) == ("Przegląd", "niedźwiedź")
-    mine, english, translation, flags = workbook.active[5][:4]
+    mine, english, translation, flags = workbook.active[4 + len(body)][:4]
     assert (mine.value, english.value, flags.value) == ("on pure water", "pure water ", "untranslated")
     assert translation.comment.text == "pure water"
     assert workbook.active.max_row == 4 + len(body)
@@ -444,3 +446,30 @@ def test_other_english_data_does_not_take_over_a_folder(data, out):
     translate(data, out)
     code, _, said = mvlm(*arguments("sample", out, to="ru"))
     assert (code, "takes its English from" in said, len(items(out, "pope_en"))) == (2, True, 12)
+
+
+@pytest.mark.parametrize("escaped", [False, True])
+def test_latex_is_kept_whether_or_not_the_model_escapes_it(tmp_path, out, escaped):
+    formula = r"\(\frac{a}{b} \times \sqrt{c} \neq \beta \, \rho\)"
+    row = {"question": f"Look.\nIs it {formula}?", "answer": "no", "image": png()}
+    write(tmp_path / "pope_en.tsv", [row])
+    written = formula.replace("\\", "\\\\") if escaped else formula
+    translate(tmp_path, out, lambda *_: completion(f'{{"question": "Patrz.\\nCzy to {written}?"}}'))
+    assert items(out)[0].question == f"Patrz.\nCzy to {formula}?"
+    assert check(out, "pope_pl") == (0, set())
+
+
+def test_a_translator_needs_no_system_role(data, out):
+    def strict(body, good):
+        roles = {message["role"] for message in body["messages"]}
+        return good if roles == {"user"} else (400, {"error": "System role not supported"})
+
+    translate(data, out, strict)
+    assert check(out, "pope_pl") == (0, set())
+
+
+def test_a_server_that_refuses_every_request_fails_the_command(data, out):
+    with standin(translator(lambda *_: (400, {"error": "no such template"}))) as server:
+        code, printed, error = mvlm(*arguments(data, out, server))
+    assert code == 1
+    assert "no such template" in printed + error
