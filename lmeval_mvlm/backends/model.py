@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,6 +43,7 @@ class Model:
         self._find_files = find_files
         self._resources = resources or ExitStack()
         self._tally: dict[str, Any] = {}
+        self._mark_finished: Callable[[], None] | None = None
 
     @cached_property
     def engine(self) -> Engine:
@@ -51,8 +53,14 @@ class Model:
     def weights_known(self) -> bool:
         return not isinstance(self.engine, Server) or self.engine.weights_known
 
-    def answer(self, requests: Sequence[Request], rows: Sequence[RowName]) -> list[Reply]:
-        """Every rank passes all the requests, with the row that each is for, and gets all the replies."""
+    def answer(
+        self, requests: Sequence[Request], rows: Sequence[RowName], finish: bool = True
+    ) -> list[Reply]:
+        """Every rank passes all the requests, with the row that each is for, and gets all the replies.
+
+        A caller that saves them passes `finish=False` and calls `finish` afterwards, so that a run which
+        fails in between can still be resumed.
+        """
         with self._resources:
             engine = self.engine
             started = time.perf_counter()
@@ -75,16 +83,34 @@ class Model:
             "extended": answers.extended,
             "refused": _refused_rows(rows, replies),
             "greedy": all(self.ranks.exchange(not isinstance(engine, Server) or engine.is_greedy())),
-            "same_model": answers.same_model,
+            **asdict(answers.lineage),
             "processes": self.ranks.exchange(engine.report()),
         }
         if self.ranks.index == 0:
             for caveat in _caveats(self._tally):
                 logger.warning("%s", caveat)
+        self._mark_finished = answers.mark_finished
+        if finish:
+            self.finish()
         return replies
 
+    def finish(self) -> None:
+        """Record that the run is over. From then on, a server has to prove its model to get these replies."""
+        if self._mark_finished:
+            self._mark_finished()
+            self._mark_finished = None
+
     def info(self) -> dict[str, Any]:
-        """What results keep under `config.mvlm`. It loads the engine."""
+        """What results keep under `config.mvlm`. It loads the engine.
+
+        Once requests are answered, four keys say which model a server had:
+
+        - `series`: the id of this run's series in the store. None where `engine` pins the weights.
+        - `same_as`: the ids of earlier series, of any tasks, that log-probabilities prove to be this model's.
+          It includes `series` where this run continues one.
+        - `not_same_as`: those that are clearly another model's. Of an id in neither list, nothing is known.
+        - `same_model`: False if this run's own replies may be from two models.
+        """
         return {"engine": self.engine.identity(), **self._tally}
 
     def require_files(self) -> None:
@@ -113,7 +139,7 @@ def _caveats(tally: Mapping[str, Any]) -> Iterator[str]:
     if not tally["greedy"]:
         yield "The server refuses `temperature` 0, so this run is not greedy, and its scores may vary."
     if not tally["same_model"]:
-        yield "The server's replies vary too much to show that it kept one model throughout the run."
+        yield "The server gave no proof that all of this run's replies are from one model."
 
 
 def _rows_of(error: UnansweredError, requests: Sequence[Request], rows: Sequence[RowName]) -> list[RowName]:

@@ -5,22 +5,22 @@ differ, some are asked once more, which shows how much the server differs from i
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import cycle, islice
 from statistics import fmean
 
 from ..pack.readers.reasoning import without_reasoning
-from .request import Reply, Request, RunError, Server
-from .store import Series
+from .request import Reply, Request, Server
+from .store import History
 
-History = Sequence[tuple[Request, Reply]]  # oldest first
-
-_MOST_ASKED, _STRETCH, _WINDOW = 12, 3, 24
+_STRETCH, _WINDOW = 3, 24
 # Mean distances. bfloat16 alone gave vLLM up to 0.07 over all three stretches and 0.09 over one.
 _NOISE_OVERALL, _NOISE_IN_A_STRETCH = 0.08, 0.15
 # A server noisier than this proves nothing. Calling a change loses a whole run, so that takes at least this.
 _MOST_NOISE = 0.2
+# Outside this range a token is all but certain or ruled out, under any weights that give the same text.
+_LOWEST_TELLING, _HIGHEST_TELLING = -100, -0.05
 
 DIFFERENT = 1.0
 _DRIFTED = 0.2
@@ -28,46 +28,33 @@ _OPENING, _ENDING = 60, 20  # characters
 
 
 class Verdict(Enum):
-    SAME = auto()
+    SAME = auto()  # proven by log-probabilities
+    EQUAL_TEXTS = auto()  # which a model that is several points worse often gives too
     CHANGED = auto()
     UNKNOWN = auto()
-
-
-def recognise(server: Server, histories: Mapping[str, History], stored: Mapping[str, Series]) -> set[str]:
-    """Which of some series, given newest first, are the server's model's.
-
-    Series that share a request are of different models, so only the likeliest of them is tried. That holds
-    for all that they have stored, though `histories` has only what this run asks.
-    """
-    found = set()
-    while histories:
-        trial = _Trial(server)
-        name, *older = histories
-        if older:
-            # A short run against the wrong model must not cost the long one before it.
-            longest = max(older, key=lambda other: len(histories[other]))
-            distances = {other: trial.distance_now(histories[other]) for other in (name, longest)}
-            name = min(distances, key=distances.__getitem__)
-        tried = dict(histories[name]).keys()
-        if trial.verdict(histories[name]) is Verdict.SAME:
-            found.add(name)
-            own = stored[name].replies.keys()
-            histories = {
-                other: held for other, held in histories.items() if own.isdisjoint(stored[other].replies)
-            }
-        histories = {other: held for other, held in histories.items() if tried.isdisjoint(dict(held))}
-    return found
 
 
 def check(server: Server, history: History) -> Verdict:
     """Whether one model gave all these replies."""
     if len(history) < 2:
         return Verdict.SAME
-    return Verdict.CHANGED if server.lists_another_checkpoint() else _Trial(server).verdict(history)
+    if server.lists_another_checkpoint():
+        return Verdict.CHANGED
+    return Trial(server, within_a_run=True).verdict(history)
+
+
+def witnesses(history: History) -> History:
+    """The few that a check asks again."""
+    return [entry for stretch in _stretches(history) for entry in stretch]
+
+
+def _has_logprobs(reply: Reply) -> bool:
+    values = (value for step in reply.logprobs for value in step.values())
+    return any(_LOWEST_TELLING < value < _HIGHEST_TELLING for value in values)
 
 
 def _stretches(history: History) -> list[History]:
-    if len(telling := [entry for entry in history if entry[1].logprobs]) >= _STRETCH:
+    if len(telling := [entry for entry in history if _has_logprobs(entry[1])]) >= _STRETCH:
         history = telling
     first, second = (len(history) + 2) // 3, (2 * len(history) + 2) // 3
     middle = max(first, (len(history) - _WINDOW) // 2)
@@ -86,31 +73,25 @@ def _varied(entries: History) -> History:
     return sorted(entries, key=repeats)[:_STRETCH]
 
 
-class _Trial:
-    def __init__(self, server: Server) -> None:
-        self._server = server
-        self._now: dict[Request, Reply] = {}
+class Trial:
+    """One server against any number of histories. It keeps the replies, since they share many requests."""
 
-    def distance_now(self, history: History) -> float:
-        """By one request alone."""
-        request, earlier = _stretches(history)[0][0]
-        self._ask([(request, earlier)])
-        return logprob_distance(earlier, self._now[request])
+    def __init__(self, server: Server, within_a_run: bool = False) -> None:
+        self._server, self._within_a_run = server, within_a_run
+        self._now: dict[Request, Reply] = {}
+        self._repeated: dict[tuple[int, Request], Reply] = {}
 
     def verdict(self, history: History) -> Verdict:
-        stretches = _stretches(history)
-        self._ask([entry for stretch in stretches for entry in stretch])
-        now = self._now
+        stretches, now = _stretches(history), self._now
+        if new := [request for stretch in stretches for request, _ in stretch if request not in now]:
+            now.update(zip(new, self._server.ask_again(new), strict=True))
         # A refusal says nothing of the model.
         answered = ([entry for entry in stretch if now[entry[0]].refusal is None] for stretch in stretches)
         kept = [stretch for stretch in answered if stretch]
         if not kept:
-            first_request, _ = stretches[0][0]
-            raise RunError(
-                f"The server now refuses requests that it has answered before: {now[first_request].refusal}."
-            )
+            return Verdict.UNKNOWN
         pairs = [(earlier, now[request]) for stretch in kept for request, earlier in stretch]
-        has_logprobs = all(earlier.logprobs and again.logprobs for earlier, again in pairs)
+        has_logprobs = all(_has_logprobs(earlier) and again.logprobs for earlier, again in pairs)
         # Log-probabilities cover only the first tokens, so they cannot vouch for texts that all differ.
         texts_differ = any(
             len(stretch) > 1
@@ -135,8 +116,10 @@ class _Trial:
         noise = fmean([logprob_distance(self._now[request], again) for request, again in repeats] or [0])
         if noise <= _MOST_NOISE and overall <= 2 * noise and worst <= 3 * noise:
             return Verdict.SAME
-        # Noise is in every stretch alike, whereas a change spares the replies that came after it.
-        explained = max(_MOST_NOISE, 3 * noise, 3 * min(*means, _MOST_NOISE))
+        explained = max(_MOST_NOISE, 3 * noise)
+        if self._within_a_run:
+            # Noise is in every stretch alike, whereas a change spares the replies that came after it.
+            explained = max(explained, 3 * min(*means, _MOST_NOISE))
         return Verdict.CHANGED if worst > explained else Verdict.UNKNOWN
 
     def _by_texts(self, stretches: Sequence[History]) -> Verdict:
@@ -151,20 +134,19 @@ class _Trial:
         for request, again in repeats:
             distances[request] = min(distances[request], text_distance(before[request], again))
         if fmean(distances.values()) <= _NOISE_OVERALL:
-            return Verdict.SAME
+            return Verdict.EQUAL_TEXTS
         steady = self._server.is_greedy() and all(self._now[request] == again for request, again in repeats)
         # One reply alone may be a near tie that has fallen the other way.
         several = len(different) >= min(2, max(1, len(before) // 2))
         return Verdict.CHANGED if steady and several else Verdict.UNKNOWN
 
-    def _ask(self, entries: History) -> None:
-        if new := [request for request, _ in entries if request not in self._now]:
-            self._now.update(zip(new, self._server.ask_again(new), strict=True))
-
     def _repeat(self, entries: History) -> list[tuple[Request, Reply]]:
         """One at a time, because a server's rounding depends on what shares a batch."""
-        spare = islice(cycle(entries), min(_STRETCH, _MOST_ASKED - len(self._now)))
-        repeats = [(request, self._server.ask_again([request])[0]) for request, _ in spare]
+        turns = list(enumerate(islice(cycle(request for request, _ in entries), _STRETCH)))
+        for turn, request in turns:
+            if (turn, request) not in self._repeated:
+                (self._repeated[turn, request],) = self._server.ask_again([request])
+        repeats = [(request, self._repeated[turn, request]) for turn, request in turns]
         return [(request, again) for request, again in repeats if again.refusal is None]
 
 

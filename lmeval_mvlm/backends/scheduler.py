@@ -7,9 +7,10 @@ import logging
 import sys
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from more_itertools import chunked
@@ -29,8 +30,8 @@ from .request import (
     Server,
     UnansweredError,
 )
-from .same_model import Verdict, check, recognise
-from .store import ReplyStore, Series, digest, images_key, request_key
+from .same_model import Trial, Verdict, check, witnesses
+from .store import Part, ReplyStore, Series, digest, images_key, request_key, unfinished_keys
 
 logger = logging.getLogger("lm_eval.models.mvlm")
 
@@ -44,13 +45,24 @@ THINKING_BUDGETS = (40_960, 16_384, 8_192, 4_096, 2_048)
 _PROBE = "\0"
 
 
+@dataclass
+class Lineage:
+    """How a server's model stands to the series in the store. `Model.info` says what each field means."""
+
+    series: str | None = None
+    same_as: list[str] = field(default_factory=list)
+    not_same_as: list[str] = field(default_factory=list)
+    same_model: bool = True
+
+
 @dataclass(frozen=True)
 class Answers:
     replies: list[Reply]  # one for each request, in order
     asked: int  # the distinct requests that an engine answered
     reused: int  # the requests that the store answered
     extended: int  # the requests that got a larger budget
-    same_model: bool  # False if a server's replies vary too much to show that it kept its model
+    lineage: Lineage
+    mark_finished: Callable[[], None] | None  # for the first rank of a run that has a server and a store
 
 
 def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, ranks: Ranks) -> Answers:
@@ -63,47 +75,77 @@ def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, 
                 "The processes of this run differ in their model, data or settings. Make them alike."
             )
     kept = ReplyStore(store, identity) if store else None
-    stored = _stored(kept, ranks)
+    shares = ranks.exchange(kept.read() if kept else [])
+    parts = sorted((part for share in shares for part in share), key=lambda part: part.started)
     server = engine if isinstance(engine, Server) and not engine.weights_known else None
-    names = ranks.from_first(lambda: _of_this_model(stored, requests, server)) if server else [""]
-    series = Series(names[-1])
-    for name in names:
-        series.extend(stored.get(name, Series()))
+    if server:
+        series, lineage, sources = ranks.from_first(lambda: _reusable(parts, requests, server))
+    else:
+        series, lineage, sources = _by_name(parts).get("", Series()), Lineage(), []
     scheduler = Scheduler(engine, series, kept, ranks)
     replies = scheduler.answer(requests, "Asking")
-    verdict = Verdict.SAME
-    if server and scheduler.asked:
-        verdict = ranks.from_first(lambda: check(server, series.history(requests)))
-    if verdict is Verdict.CHANGED:
-        if kept:
-            for name in names:
-                kept.mark_mixed(name)
-        raise RunError(
-            "The server no longer answers as it did earlier in this run, so its model has changed. "
-            "Nothing is scored, and the next run asks everything again.",
-            resumable=False,
-        )
+    mark_finished = None
+    if server:
+        history = series.history(requests) if ranks.index == 0 else []
+        verdict = ranks.from_first(lambda: check(server, history)) if scheduler.asked else Verdict.SAME
+        if verdict is Verdict.CHANGED:
+            if kept:
+                for name in {series.name, *sources}:
+                    kept.mark_mixed(name)
+            raise RunError(
+                "The server no longer answers as it did earlier in this run, so its model has changed. "
+                "Nothing is scored, and the next run asks everything again.",
+                resumable=False,
+            )
+        if verdict is Verdict.UNKNOWN:
+            lineage.same_model = False
+        if kept and history:
+            # A later run must not have to wait for a long thought that it did not ask for.
+            cap = max(request.max_new_tokens for request in requests)
+            brief = [(request, reply) for request, reply in history if request.max_new_tokens <= cap]
+            mark_finished = partial(kept.mark_finished, series.name, history, witnesses(brief))
     reused = len(requests) - len(scheduler.asked_places)
-    return Answers(replies, len(scheduler.asked), reused, scheduler.extended, verdict is Verdict.SAME)
+    return Answers(replies, len(scheduler.asked), reused, scheduler.extended, lineage, mark_finished)
 
 
-def _stored(kept: ReplyStore | None, ranks: Ranks) -> dict[str, Series]:
-    """Every rank's series by name, with the one that was last added to at the end."""
+def _by_name(parts: Iterable[Part]) -> dict[str, Series]:
+    """With the series that was last added to at the end."""
     stored: dict[str, Series] = {}
-    for parts in ranks.exchange(kept.read() if kept else []):
-        for part in parts:
-            stored[part.name] = stored.pop(part.name, Series(part.name))
-            stored[part.name].extend(part)
+    for part in parts:
+        stored[part.name] = stored.pop(part.name, Series(part.name))
+        stored[part.name].extend(part)
     return stored
 
 
-def _of_this_model(stored: dict[str, Series], requests: Sequence[Request], server: Server) -> list[str]:
-    """The names of its series, oldest first, or else a new one. Runs of other tasks each began their own."""
-    histories = {name: held for name in reversed(stored) if (held := stored[name].history(requests))}
-    found = recognise(server, histories, stored)
-    if histories and not found:
-        logger.warning("The server does not repeat its stored replies, so none of them is used.")
-    return [name for name in stored if name in found] or [uuid.uuid4().hex]
+def _reusable(
+    parts: Sequence[Part], requests: Sequence[Request], server: Server
+) -> tuple[Series, Lineage, list[str]]:
+    """The stored replies that this run may use, and at the end the names of the series that they are from."""
+    reusable, lineage, sources = Series(uuid.uuid4().hex), Lineage(), []
+    trial, unfinished = Trial(server), unfinished_keys(parts)
+    for name, series in _by_name(parts).items():
+        intact = [request for request in series.witnesses if not any(map(Picture.fault, request.images))]
+        verdict = trial.verdict(series.history([*intact, *requests]))
+        wanted = {request_key(request): reply for request, reply in series.history(requests)}
+        if verdict is Verdict.SAME:
+            lineage.same_as.append(name)
+        elif verdict is Verdict.CHANGED:
+            lineage.not_same_as.append(name)
+        if verdict is Verdict.EQUAL_TEXTS:
+            wanted = {key: reply for key, reply in wanted.items() if unfinished.get(key) == name}
+        if not wanted or verdict not in (Verdict.SAME, Verdict.EQUAL_TEXTS):
+            continue
+        reusable.extend(Series(name, wanted, series.caps))
+        sources.append(name)
+        # Only a proven series is added to, or new replies could later vouch for the unproven ones.
+        if verdict is Verdict.SAME:
+            reusable.name = name
+        else:
+            lineage.same_model = False
+    if not sources and any(part.history(requests) for part in reversed(parts)):
+        logger.warning("The server does not prove to have the model of its stored replies, so none is used.")
+    lineage.series = reusable.name
+    return reusable, lineage, sources
 
 
 class Scheduler:

@@ -8,16 +8,19 @@ import hashlib
 import json
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
+from ..pack.images import Picture
 from .request import Reply, Request
 
 FORMAT = 1
 _USUAL_CAP = 1024  # tried for a line that does not give its cap
+
+History = Sequence[tuple[Request, Reply]]  # oldest first
 
 
 def digest(value: object) -> str:
@@ -40,10 +43,12 @@ class Series:
     name: str = ""
     replies: dict[str, Reply] = field(default_factory=dict)
     caps: set[int] = field(default_factory=set)
+    witnesses: list[Request] = field(default_factory=list)  # kept whole, so a run of any tasks can ask them
 
     def extend(self, other: "Series") -> None:
         self.replies |= other.replies
         self.caps |= other.caps
+        self.witnesses += other.witnesses
 
     def finished_sooner(self, request: Request) -> Reply | None:
         """A reply that ended by itself under a lower cap, and so would be the same under this one."""
@@ -66,30 +71,68 @@ class Series:
                 yield key, capped
 
 
+@dataclass
+class Part(Series):
+    """What one file holds of a series."""
+
+    started: float = 0.0
+    records_finish: bool = False  # 0.1 and 0.2 did not, so any of their runs may have finished
+    finished: set[str] = field(default_factory=set)  # the keys that a finished run has used
+
+
+def unfinished_keys(parts: Iterable[Part]) -> dict[str, str]:
+    """The keys whose newest reply no finished run has used, each with the name of that reply's series."""
+    names: dict[str, str] = {}
+    for part in parts:
+        names |= dict.fromkeys(part.replies, part.name)
+        for key in part.finished if part.records_finish else part.replies:
+            names.pop(key, None)
+    return names
+
+
 class ReplyStore:
     def __init__(self, folder: Path, identity: Mapping[str, Any]) -> None:
         self._folder = folder
         self._header = {"format": FORMAT, "engine": identity}
         self._prefix = digest(self._header)
 
-    def read(self) -> list[Series]:
+    def read(self) -> list[Part]:
         """What each of this engine's files holds, oldest first."""
-        files = [_read_file(file) for file in self._folder.glob(f"{self._prefix}-*.jsonl")]
-        files.sort(key=lambda file: file[0])
-        return [part for _, part in files if not self._mixed_mark(part.name).exists()]
+        parts = [_read_file(file) for file in self._folder.glob(f"{self._prefix}-*.jsonl")]
+        parts.sort(key=lambda part: part.started)
+        return [part for part in parts if not self._mixed_mark(part.name).exists()]
 
     @contextmanager
     def writer(self, series: str) -> Iterator[Callable[[str, int, Reply], None]]:
         """Give a function that has handed its reply to the operating system when it returns."""
+        with self._new_file(series) as file:
+            yield lambda key, cap, reply: _write_line(file, _reply_line(key, cap, reply))
+
+    def mark_finished(self, series: str, history: History, witnesses: History) -> None:
+        """Record that a run has used these replies, and keep a few of its requests with their images."""
+        with self._new_file(series) as file:
+            _write_line(file, {"finished": [request_key(request) for request, _ in history]})
+            for request, reply in witnesses:
+                for picture in request.images:
+                    _image_file(self._folder, picture.digest).write_bytes(picture.read())
+                images = [picture.digest for picture in request.images]
+                whole = {
+                    "text": request.text,
+                    "images": images,
+                    "system": request.system,
+                    "stop": request.stop,
+                }
+                line = _reply_line(request_key(request), request.max_new_tokens, reply)
+                _write_line(file, line | {"request": whole})
+
+    @contextmanager
+    def _new_file(self, series: str) -> Iterator[TextIO]:
         self._folder.mkdir(parents=True, exist_ok=True)
         with (self._folder / f"{self._prefix}-{uuid.uuid4().hex}.jsonl").open("x", buffering=1) as file:
-            file.write(json.dumps(self._header | {"series": series, "started": time.time()}) + "\n")
-
-            def keep(key: str, cap: int, reply: Reply) -> None:
-                line = {"key": key, "text": reply.text, "capped": reply.capped, "cap": cap}
-                file.write(json.dumps(line | {"logprobs": reply.logprobs} if reply.logprobs else line) + "\n")
-
-            yield keep
+            _write_line(
+                file, self._header | {"series": series, "started": time.time(), "records_finish": True}
+            )
+            yield file
 
     def mark_mixed(self, series: str) -> None:
         """Keep a series that holds two models' replies from ever being read."""
@@ -100,17 +143,39 @@ class ReplyStore:
         return self._folder / f"{self._prefix}-{series}.mixed"
 
 
-def _read_file(file: Path) -> tuple[float, Series]:
-    started, part = 0.0, Series()
+def _reply_line(key: str, cap: int, reply: Reply) -> dict[str, Any]:
+    line = {"key": key, "text": reply.text, "capped": reply.capped, "cap": cap}
+    return line | {"logprobs": reply.logprobs} if reply.logprobs else line
+
+
+def _write_line(file: TextIO, line: Mapping[str, Any]) -> None:
+    file.write(json.dumps(line) + "\n")
+
+
+def _image_file(folder: Path, image_digest: str) -> Path:
+    return folder / f"{image_digest}.image"
+
+
+def _read_file(file: Path) -> Part:
+    part = Part()
     with file.open("rb") as lines:
         for line in lines:
             match entry := _parse(line):
                 case {"key": str(key), "text": str(text), "capped": bool(capped)}:
                     part.replies[key] = Reply(text, capped, logprobs=tuple(entry.get("logprobs", ())))
                     part.caps.add(entry.get("cap", _USUAL_CAP))
+                    if "request" in entry:
+                        part.witnesses.append(_read_request(entry["request"], entry["cap"], file.parent))
                 case {"series": str(name), "started": float(when)}:
-                    part.name, started = name, when
-    return started, part
+                    part.name, part.started, part.records_finish = name, when, "records_finish" in entry
+                case {"finished": list(keys)}:
+                    part.finished.update(keys)
+    return part
+
+
+def _read_request(whole: Mapping[str, Any], cap: int, folder: Path) -> Request:
+    images = tuple(Picture(name, _image_file(folder, name).read_bytes) for name in whole["images"])
+    return Request(whole["text"], images, cap, whole["system"], tuple(whole["stop"]))
 
 
 def _parse(line: bytes) -> Any:

@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from standin import completion, standin
+from standin import completion, proving, standin
 
 parser = argparse.ArgumentParser()
 for name in ("serve", "model", "--host", "--port", "--served-model-name", "--trace"):
@@ -33,6 +33,6 @@ def respond(body):
     return completion(reply) if body["model"] == given.served_model_name else (404, {})
 
 
-with standin(respond, int(given.port)) as server:
+with standin(proving(respond), int(given.port)) as server:
     server.models = 200, {"version": "1.0"}
     time.sleep(300)

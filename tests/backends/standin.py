@@ -14,6 +14,21 @@ def completion(content, finish_reason="stop", **choice):
     return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason, **choice}]}
 
 
+def proving(respond):
+    """The same model on a server with log-probabilities, which follow from the text."""
+
+    def with_logprobs(body):
+        status, answer = respond(body)
+        if status != 200 or "logprobs" not in body:
+            return status, answer
+        (choice,) = answer["choices"]
+        chosen = {"token": str(choice["message"]["content"])[:8], "logprob": -0.2}
+        step = chosen | {"top_logprobs": [chosen, {"token": "The", "logprob": -2.0}]}
+        return status, answer | {"choices": [choice | {"logprobs": {"content": [step]}}]}
+
+    return with_logprobs
+
+
 def image_of(body):
     return body["messages"][-1]["content"][0]["image_url"]["url"]
 

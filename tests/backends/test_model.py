@@ -12,7 +12,7 @@ from lmeval_mvlm.backends.arguments import read_model_arguments
 from lmeval_mvlm.backends.choose import server_model
 from lmeval_mvlm.backends.request import Request, RunError
 from tests.backends.hf.tiny import picture
-from tests.backends.standin import completion, standin, text_of
+from tests.backends.standin import completion, proving, standin, text_of
 
 
 def rows_for(requests):
@@ -21,7 +21,7 @@ def rows_for(requests):
 
 def test_replies_come_in_order_and_a_repeated_request_is_asked_once(tmp_path):
     requests = [Request("b", (picture(0),), 8), Request("a", (), 8), Request("b", (picture(0),), 8)]
-    with standin(lambda body: completion(text_of(body).upper())) as server:
+    with standin(proving(lambda body: completion(text_of(body).upper()))) as server:
         model = server_model("m", server.url, store=tmp_path)
         replies = model.answer(requests, rows_for(requests))
         assert [reply.text for reply in replies] == ["B", "A", "B"]

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from tests.backends.numbered import number_of, right
-from tests.backends.standin import completion
+from tests.backends.standin import completion, proving
 
 REFUSALS = {
     "filter": completion(None, "content_filter"),
@@ -25,11 +25,11 @@ def refusing(numbers, refusal=REFUSALS["400"]):
 
 def test_one_row_in_two_hundred_may_stay_refused_and_is_named(rows, caplog):
     rows.write(200)
-    assert rows.run(refusing({17}))[0] == 0
+    assert rows.run(proving(refusing({17})))[0] == 0
     assert (rows.score(), rows.score("unread"), rows.endings()[17]) == (0.995, 0.005, "refused")
     assert [(row["task"], row["id"]) for row in rows.tally["refused"]] == [("ai2d_en", "7017")]
     assert "ai2d_en 7017" in caplog.text
-    assert "199 reused" in rows.run(right)[1]
+    assert "199 reused" in rows.run(proving(right))[1]
     assert rows.score() == 1
 
 

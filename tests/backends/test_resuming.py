@@ -1,16 +1,20 @@
 import itertools
+import json
 import random
 import subprocess
 import threading
 
 import pytest
 
+from lmeval_mvlm.backends.choose import server_model
 from lmeval_mvlm.backends.lm import ServerLM
+from lmeval_mvlm.backends.request import Request
 from lmeval_mvlm.harness.task import MvlmTask
 from lmeval_mvlm.runs.opening import load_runs
+from tests.backends.hf.tiny import picture
 from tests.backends.numbered import number_of, right
 from tests.backends.processes import SCRIPTS
-from tests.backends.standin import completion, text_of
+from tests.backends.standin import completion, proving, text_of
 from tests.support import evaluate, mvlm
 
 IN_TURN = ("--concurrency=1", "--model-args=max_retries=0")
@@ -88,17 +92,17 @@ def test_a_change_of_the_listed_checkpoint_is_seen_though_the_replies_agree(rows
 
 
 def test_a_trial_of_another_model_does_not_cost_the_stored_replies(rows):
-    rows.run(right)
-    rows.run(wrong, "--limit=20")
-    assert "40 reused" in rows.run(right)[1]
-    assert len(rows.server.bodies) <= 12
+    rows.run(proving(right))
+    rows.run(proving(wrong), "--limit=20")
+    assert "40 reused" in rows.run(proving(right))[1]
+    assert len(rows.server.bodies) <= 2 * 12
     assert rows.score() == 1
 
 
 @pytest.mark.parametrize(("second", "reused"), [(right, 20), (wrong, 10)], ids=["one model", "two models"])
 def test_runs_of_separate_tasks_each_give_their_replies_to_a_run_of_both(rows, second, reused):
     def run(respond, tasks):
-        rows.server.respond = respond
+        rows.server.respond = proving(respond)
         places = ["--data=sample", "--out", rows.out, "--base-url", rows.server.url]
         return mvlm("run", "m", "--tasks", tasks, *places)[2]
 
@@ -119,11 +123,11 @@ def test_a_model_that_differed_on_one_task_gives_no_replies_to_another(rows):
     def earlier(body):
         return wrong(body) if "Qui coupe" in text_of(body) else right(body)
 
-    rows.run(earlier, "--tasks=ai2d_fr")
-    rows.server.respond = right
+    rows.run(proving(earlier), "--tasks=ai2d_fr")
+    rows.server.respond = proving(right)
     places = ["--data", rows.data, "--out", rows.out, "--base-url", rows.server.url]
     assert " 0 reused" in mvlm("run", "m", "--tasks=ai2d_de,ai2d_fr", *places)[2]
-    assert "80 replies: 40 reused" in rows.run(right, "--tasks=ai2d_de")[1]
+    assert "80 replies: 40 reused" in rows.run(proving(right), "--tasks=ai2d_de")[1]
 
 
 def test_a_higher_cap_asks_only_for_what_was_cut(rows):
@@ -132,8 +136,8 @@ def test_a_higher_cap_asks_only_for_what_was_cut(rows):
             completion("It is", "length") if number_of(body) < 5 and body["max_tokens"] < 9 else right(body)
         )
 
-    rows.run(respond, "--max-new-tokens=8")
-    assert "35 reused" in rows.run(respond, "--max-new-tokens=64")[1]
+    rows.run(proving(respond), "--max-new-tokens=8")
+    assert "35 reused" in rows.run(proving(respond), "--max-new-tokens=64")[1]
     assert (rows.asked(64), rows.score()) == (set(range(5)), 1)
 
 
@@ -144,11 +148,13 @@ def interrupt(*_, **__):
 def test_a_stop_while_the_page_is_written_loses_no_reply(rows, monkeypatch):
     with monkeypatch.context() as stopping:
         stopping.setattr("lmeval_mvlm.report.report_runs", interrupt)
-        assert rows.run(right)[0] == 130
-    assert "40 reused" in rows.run(right)[1]
+        assert rows.run(proving(right))[0] == 130
+    assert "40 reused" in rows.run(proving(right))[1]
 
 
 def test_a_stop_while_lm_eval_scores_loses_no_reply(rows, monkeypatch):
+    rows.server.respond = proving(right)
+
     def run():
         return evaluate(ServerLM("m", rows.server.url, store=rows.out), "ai2d_en", rows.data)
 
@@ -171,7 +177,7 @@ def test_a_second_run_into_the_folder_waits_and_then_uses_the_firsts_replies(row
                 second.append(second[0].stderr.readline())
         return right(body)
 
-    assert rows.run(respond)[0] == 0
+    assert rows.run(proving(respond))[0] == 0
     process, first_line = second
     assert "Another run is using" in first_line
     assert "40 reused" in process.communicate(timeout=120)[1]
@@ -209,3 +215,90 @@ def test_another_models_run_does_not_vouch_for_one_that_failed(rows):
     assert "did not finish" in mvlm("compare", rows.out / "other", rows.out / "m")[2]
     rows.run(right)
     assert mvlm("compare", rows.out / "other", rows.out / "m", "--max-loss", 50)[0] == 0
+
+
+def ask(server, store, respond, language="en", rows=40, **options):
+    """What a `Model` says of itself after a run. Each language has other texts and images."""
+    server.respond = respond
+    first = 100 if language == "en" else 200
+    requests = [Request(f"{language} row {number}", (picture(first + number),), 8) for number in range(rows)]
+    model = server_model("m", server.url, store=store, concurrency=1, max_retries=0)
+    model.answer(requests, [(language, str(number)) for number in range(rows)], **options)
+    return model.info()
+
+
+def certain(body):
+    """Log-probabilities taken after a temperature of 0, which say no more than the text."""
+    chosen = {"token": "C", "logprob": 0.0}
+    step = chosen | {"top_logprobs": [chosen, {"token": "A", "logprob": -9999.0}]}
+    return completion("C", logprobs={"content": [step]})
+
+
+@pytest.mark.parametrize("before", [right, certain, proving(right)], ids=["none", "certain", "only then"])
+def test_equal_texts_do_not_bring_back_a_finished_runs_score(rows, before):
+    rows.run(before, *IN_TURN)
+    spoilt = {number_of(body) for body in rows.server.bodies[8:11]}  # in no place that is checked
+    usual = certain if before is certain else right
+    rows.run(lambda body: wrong(body) if number_of(body) in spoilt else usual(body), *IN_TURN)
+    assert (rows.score(), rows.tally["reused"], rows.tally["same_model"]) == (0.925, 0, True)
+
+
+@pytest.mark.parametrize(("respond", "proven"), [(right, False), (proving(right), True)])
+def test_a_run_that_resumes_on_equal_texts_is_marked_and_not_reused_again(rows, respond, proven):
+    rows.run(switching(respond, down, 30), *IN_TURN)
+    rows.run(respond)
+    assert (rows.tally["reused"], rows.tally["same_model"]) == (30, proven)
+    assert ("unproven model" in mvlm("report", rows.out)[1]) != proven
+    rows.run(respond)
+    assert (rows.tally["reused"], rows.tally["same_model"]) == (40 if proven else 0, True)
+
+
+def test_a_short_trial_between_leaves_the_rest_of_an_unfinished_run(rows):
+    ask(rows.server, rows.out, right, finish=False)
+    assert [ask(rows.server, rows.out, right, rows=5)["reused"] for _ in range(2)] == [5, 0]
+    assert ask(rows.server, rows.out, right)["reused"] == 35
+
+
+def test_an_abandoned_run_is_not_resumed_once_a_later_one_has_finished(rows):
+    ask(rows.server, rows.out, right, finish=False)
+    ask(rows.server, rows.out, wrong)
+    assert ask(rows.server, rows.out, right)["reused"] == 0
+
+
+@pytest.mark.parametrize(("respond", "reused"), [(right, 0), (proving(right), 40)])
+def test_a_store_that_does_not_say_whether_its_run_finished_needs_proof(rows, respond, reused):
+    ask(rows.server, rows.out, respond, finish=False)
+    (file,) = rows.out.iterdir()
+    header, *lines = file.read_text().splitlines()
+    released = {key: json.loads(header)[key] for key in ("format", "engine", "series", "started")}
+    file.write_text("\n".join([json.dumps(released), *lines]))
+    assert ask(rows.server, rows.out, respond)["reused"] == reused
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same", "other"),
+    [
+        (with_odds(), with_odds(0.05), True, False),
+        (with_odds(), with_odds(0.5), False, True),
+        (right, right, False, False),
+        (right, wrong, False, True),
+        (with_odds(), lambda body: (400, {}) if "en row" in text_of(body) else right(body), False, False),
+    ],
+    ids=["proven", "other odds", "equal texts", "other texts", "refused"],
+)
+def test_a_run_of_other_tasks_says_whether_it_had_an_earlier_runs_model(rows, first, second, same, other):
+    earlier = ask(rows.server, rows.out, first)["series"]
+    info = ask(rows.server, rows.out, second, "es")
+    assert (info["same_as"], info["not_same_as"]) == ([earlier] if same else [], [earlier] if other else [])
+    assert info["series"] not in (None, earlier)
+    assert info["same_model"]
+
+
+def test_lost_images_of_an_earlier_run_leave_its_model_unknown(rows):
+    ask(rows.server, rows.out, with_odds())
+    first, *others = rows.out.glob("*.image")
+    first.write_bytes(b"")
+    for file in others:
+        file.unlink()
+    info = ask(rows.server, rows.out, with_odds(), "es")
+    assert info["same_as"] == info["not_same_as"] == []

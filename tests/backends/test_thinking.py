@@ -4,7 +4,7 @@ import pytest
 
 from lmeval_mvlm.backends.lm import ServerLM
 from tests.backends.numbered import number_of, right
-from tests.backends.standin import completion
+from tests.backends.standin import completion, proving
 from tests.support import evaluate, mvlm
 
 DRAFT = "At first glance the answer is A."
@@ -45,9 +45,9 @@ def test_only_cut_thoughts_are_asked_again_with_a_larger_budget(rows, form):
 
 
 def test_a_second_run_has_the_longer_replies_from_the_store_unless_its_cap_is_final(rows):
-    rows.run(thinker())
-    assert "40 replies: 40 reused" in rows.run(thinker())[1]
-    rows.run(thinker(), "--max-new-tokens=1024")
+    rows.run(proving(thinker()))
+    assert "40 replies: 40 reused" in rows.run(proving(thinker()))[1]
+    rows.run(proving(thinker()), "--max-new-tokens=1024")
     assert {body["max_tokens"] for body in rows.server.bodies} == {1024}
     assert (rows.score(), rows.score("unread"), rows.tally["thinking_budget"]) == (0.75, 0.25, None)
 
