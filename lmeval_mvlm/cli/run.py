@@ -93,12 +93,11 @@ def run(
     from ..pack.settings import read_settings
     from ..report import report_runs
     from ..runs.choose import choose_backend
-    from ..runs.evaluate import Plan, run_models
-    from ..runs.folder import mark_unfinished, shown_after_run
+    from ..runs.evaluate import Plan, run_model, run_sweep
+    from ..runs.folder import shown_after_run
     from .options import resumable
 
     out = out.expanduser()
-    mark_unfinished(out, ", ".join(models))
     _refuse_tasks_among(models)
     settings = read_settings(
         {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
@@ -113,9 +112,18 @@ def run(
     }
     further = read_model_arguments(",".join(model_args or ()))
     backends = [choose_backend(model, options, further, out, engine) for model in dict.fromkeys(models)]
+    is_sweep, failed = len(backends) > 1, list[str]()
     with resumable(out):
-        if files := run_models(backends, plan, out):
-            report_runs(*shown_after_run(files, settings), plan.loader)
+        if is_sweep:
+            files, failed = run_sweep(backends, plan, out)
+        else:
+            file = run_model(backends[0], plan, out, verbose=True)
+            files = [file] if file else []
+        if files:
+            report_runs(*shown_after_run(files, settings, is_sweep), plan.loader)
+    if failed:
+        typer.echo(f"mvlm: These failed and have no score: {', '.join(failed)}.", err=True)
+        raise typer.Exit(1)
 
 
 def _refuse_tasks_among(models: list[str]) -> None:

@@ -47,8 +47,9 @@ def score(
     from ..pack.settings import read_settings
     from ..pack.text import listed
     from ..runs.saving import saving_to
+    from ..runs.spec import scoring_supersedes
     from ..saved.files import saved_files
-    from ..saved.scoring import notes_on, score_files, stays
+    from ..saved.scoring import notes_on, score_files
 
     settings = read_settings({"data": data, "golds": golds, "subset": 1, "blind": False})
     models, unnamed = saved_files(places, task and task.strip().lower(), name, out)
@@ -59,7 +60,7 @@ def score(
         for model, files in models.items():
             for about_run, tasks in score_files(files, settings):
                 if writer:
-                    writer.add(model, about_run, tasks, stays)
+                    writer.add(model, about_run, tasks, scoring_supersedes)
                 for scored in tasks:
                     label = f"{model}/{scored.name}" if len(models) > 1 else scored.name
                     scores[label], replies[label] = scored.scores, len(scored.samples)

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ..backends.request import Engine
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
-from ..pack.files import replacing
+from ..pack.files import locked, replacing
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.settings import SAMPLE, read_settings
 from ..pack.tasks import parse_task
@@ -121,11 +119,12 @@ def _workbook_name(language: Language) -> str:
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", timeout=0):
-            yield
-    except Timeout:
-        raise InputError(f"Another `mvlm translate` is using {folder}. Wait for it to end.") from None
+
+    def refuse() -> None:
+        raise InputError(f"Another `mvlm translate` is using {folder}. Wait for it to end.")
+
+    with locked(folder, on_wait=refuse):
+        yield
 
 
 def _lines_to_add(

@@ -1,7 +1,8 @@
-"""Notice that a file has changed without reading it, and replace one without leaving half of it."""
+"""Notice that a file has changed, replace one without leaving half of it, and lock a folder."""
 
+import errno
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,3 +31,27 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+    """Hold the folder's lock, which the system lifts if the process is killed.
+
+    Some shared file systems have no locks, and there nothing is held. A lock file in their place would
+    outlive a job that was killed.
+    """
+    from filelock import FileLock, Timeout  # slow to import
+
+    lock = FileLock(folder / ".lock", fallback_to_soft=False)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        on_wait()
+        lock.acquire()
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+            raise
+    try:
+        yield
+    finally:
+        lock.release()

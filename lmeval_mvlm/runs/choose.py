@@ -1,4 +1,4 @@
-"""The name and the step that a model's run gets."""
+"""From the model that the user gave to a back end, with the name, step and training that its run gets."""
 
 import json
 from collections.abc import Mapping
@@ -9,7 +9,9 @@ from typing import Any
 
 from ..backends.choose import choose_model
 from ..backends.model import Model
-from .folder import IN_MEMORY, REPLIES, step_in_name
+from ..backends.store import digest
+from .folder import IN_MEMORY, REPLIES, STEP, step_in_name
+from .spec import Training
 
 _VLLM_LOG = "vllm.log"
 
@@ -21,6 +23,7 @@ class Backend:
     arguments: dict[str, Any]
     model: Model
     step: int | None = None  # of training
+    training: Training | None = None
 
     def at_step(self, step: int) -> "Backend":
         """Each step is a run of its own, and so has a name of its own."""
@@ -29,26 +32,42 @@ class Backend:
             name += f"/step-{step}"
         return replace(self, step=step, model_name=name)
 
+    @property
+    def folder(self) -> Path | None:
+        """The checkpoint's, even if it is missing. None for a model on the hub, on a server or in memory."""
+        path = Path(self.arguments.get("pretrained", ""))
+        may_be_a_hub_id = len(path.parts) < 2 or not (path.is_absolute() or path.parent.exists())
+        return path if path.parts and (path.exists() or not may_be_a_hub_id) else None
+
 
 def choose_backend(
     model: Any, options: Mapping[str, Any], further: Mapping[str, Any], out: Path, engine: str | None = None
 ) -> Backend:
     """`options` are model arguments that have a flag of their own, None where it was not given."""
     chosen = choose_model(model, options, further, engine, store=out / REPLIES, vllm_log=out / _VLLM_LOG)
-    name = chosen.name
     if chosen.in_memory:
-        name, step = name + IN_MEMORY, None
-    elif "pretrained" in chosen.arguments:
-        step = _step(Path(chosen.arguments["pretrained"]), name)
-    else:
-        step = step_in_name(name)
-    return Backend(chosen.backend, name, chosen.arguments, chosen.model, step)
+        return Backend(chosen.backend, chosen.name + IN_MEMORY, chosen.arguments, chosen.model)
+    backend = Backend(chosen.backend, chosen.name, chosen.arguments, chosen.model, step_in_name(chosen.name))
+    if backend.folder and backend.folder.is_dir():
+        return _as_checkpoint(backend, backend.folder.resolve())
+    return backend
 
 
-def _step(folder: Path, name: str) -> int | None:
+def _as_checkpoint(backend: Backend, folder: Path) -> Backend:
+    """The step's folder may lie above the model's, as in verl's `global_step_20/actor/huggingface`."""
+    of_step = next((path for path in (folder, *folder.parents) if STEP.fullmatch(path.name)), folder)
+    name = backend.model_name
+    if step_in_name(name) is None and of_step != folder:
+        name = folder.relative_to(of_step.parent.parent).as_posix()
+    step, state = step_in_name(name), {}
     with suppress(OSError, LookupError, TypeError, ValueError):
-        state = json.loads((folder / "trainer_state.json").read_bytes())
+        state = dict(json.loads((folder / "trainer_state.json").read_bytes()))
         # A finished training's own folder has the last state, but may have the best step's weights.
-        if step_in_name(folder.resolve().name) is not None or not state.get("best_model_checkpoint"):
-            return int(state["global_step"])
-    return step_in_name(name)
+        if step_in_name(folder.name) is not None or not state.get("best_model_checkpoint"):
+            step = int(state["global_step"])
+    # Such a folder holds the checkpoints itself.
+    is_above_checkpoints = state and of_step == folder and step_in_name(folder.name) is None
+    origin = digest(str(folder if is_above_checkpoints else of_step.parent))
+    return replace(
+        backend, model_name=name, step=step, training=None if step is None else Training.of(origin, state)
+    )

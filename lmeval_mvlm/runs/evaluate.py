@@ -4,21 +4,20 @@ tasks → requests → `Model.answer` → replies → sample logs and results. l
 that, and would keep some thirty objects for each row.
 """
 
+import errno
 import gc
 import json
 import logging
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from ..backends.arguments import whole_number
 from ..backends.distributed import Ranks
@@ -29,28 +28,27 @@ from ..data.load import Loader, held_by, select
 from ..data.task import Task
 from ..pack.benchmarks import SUITE
 from ..pack.errors import InputError
+from ..pack.files import locked
 from ..pack.items import Items
-from ..pack.prompts import IMAGE_PLACEHOLDER
+from ..pack.prompts import IMAGE_PLACEHOLDER, own_prompt
 from ..pack.settings import MAX_NEW_TOKENS, Settings
 from ..pack.tasks import parse_task, without_overlap
 from .choose import Backend
 from .folder import (
     REPLIES,
+    Attempt,
     home_of,
-    is_unfinished,
     log_of,
-    mark_finished,
-    mark_unfinished,
     own_results,
     variant_of,
 )
 from .logs import ScoredTask, sample_of
 from .saving import Results, saving_to
-from .spec import CAP, SET_UP, Aspect, RunSpec
+from .spec import CAP, run_supersedes
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
 
-_LOCK = ".lock"
+_PLAN_DIGEST = "exam"  # its key in the results, by which a sweep knows a finished run
 _DECIDE_NOTHING = ("pretrained", "batch_size", "concurrency")  # a checkpoint may be named by another path
 
 
@@ -68,6 +66,11 @@ class Plan:
         self.names, self.loader, self.settings = select(tasks, loader), loader, settings
         if tasks == SUITE:
             _require_suite(self.names, loader)
+        # What is wrong with the call is found now, before a run's folder is touched.
+        for name in self.names:
+            own_prompt(settings.prompt, name)
+            if not loader.source(*parse_task(name)):
+                loader.inspect(*parse_task(name))  # which says what the data lacks
         self.limit = None if limit is None else whole_number("limit", limit, most=10**9)
         self.cap = None if max_new_tokens is None else whole_number("max_new_tokens", max_new_tokens)
         self.tasks: list[Task] = []
@@ -119,66 +122,84 @@ def _require_suite(suite: list[str], loader: Loader) -> None:
         )
 
 
-def run_models(backends: list[Backend], plan: Plan, out: Path) -> list[Path]:
-    """Evaluate the models of one command in turn, and give their results files to the first process.
+def run_sweep(backends: list[Backend], plan: Plan, out: Path) -> tuple[list[Path], list[str]]:
+    """Evaluate several models in turn. Give their results files, and the names of those that failed.
 
     This empties `backends`, so that each model is freed before the next is loaded.
     """
-    count, is_first_process = len(backends), backends[0].model.ranks.index == 0
-    is_sweep = count > 1
-    if is_sweep:
-        _require_own_homes(backends, out)
-        for backend in backends:  # a slip in the last name must not wait for the other models
+    _require_own_homes(backends, out)
+    for backend in backends:  # a slip in the last name must not wait for the other models
+        if backend.folder and not backend.folder.exists():
             backend.model.require_files()
-
-    plan.load()
-
-    def say(line: str) -> None:
-        if is_first_process:
-            print(line, file=sys.stderr, flush=True)
-
-    files = []
+    files, failed, count = [], [], len(backends)
     while backends:
         backend = backends.pop(0)
-        if is_sweep:
-            say(f"{backend.model_name} ({count - len(backends)} of {count})")
-        if is_sweep and (file := backend.model.ranks.from_first(partial(_finished, backend, plan, out))):
-            say("Skipped: it has been run in the same way.")
-            mark_finished(out)
-        else:
-            file = run_model(backend, plan, out)
-            say(describe_replies(backend.model.info()))
-        if file and is_first_process:
-            files.append(file)
+        _say(backend, f"{backend.model_name} ({count - len(backends)} of {count})")
+        try:
+            if file := run_model(backend, plan, out, skip_finished=True, verbose=True):
+                files.append(file)
+        except Exception as error:
+            # Bad data or a full disk would fail the others too, and processes could not agree on going on.
+            is_own = plan.tasks and getattr(error, "errno", None) != errno.ENOSPC
+            if not is_own or (backend.model.ranks.count > 1 and not isinstance(error, InputError)):
+                raise
+            _say(backend, f"mvlm: {backend.model_name} failed: {error}")
+            failed.append(backend.model_name)
         del backend
-        if is_sweep:
-            free_models()
-    return files
+        free_models()
+    return files, failed
 
 
-def run_model(backend: Backend, plan: Plan, out: Path) -> Path | None:
+def run_model(
+    backend: Backend, plan: Plan, out: Path, skip_finished: bool = False, verbose: bool = False
+) -> Path | None:
     """Ask one model, and add its run to `out`. Only the first process gets the results file."""
-    started, model = time.time(), backend.model
-    is_first_process, variant = model.ranks.index == 0, variant_of(plan.settings)
+    ranks = backend.model.ranks
+    home = home_of(out, backend.model_name, variant_of(plan.settings))
+    attempt = Attempt(home, backend.model_name, plan.names, marks=ranks.index == 0)
+    attempt.begin()
     plan.load()
+    with _alone_in(out, ranks):
+        attempt.begin()  # a run that was waited for may have lifted the mark
+        if not backend.folder:
+            backend.model.require_files()  # the hub may be down, which is no fault of the call
+        if skip_finished and (file := ranks.from_first(partial(_finished, backend, plan, home))):
+            outcome = "Skipped: it has been run in the same way."
+        else:
+            try:
+                file = _ask_and_save(backend, plan, out)
+            except InputError as error:
+                if _is_wrong_call(backend, error):
+                    attempt.withdraw()
+                raise
+            outcome = describe_replies(backend.model.info())
+        attempt.finish()
+    if verbose:
+        _say(backend, outcome)
+    return file if ranks.index == 0 else None
+
+
+def _ask_and_save(backend: Backend, plan: Plan, out: Path) -> Path | None:
+    started, model = time.time(), backend.model
     requests = [request for task in plan.tasks for request in plan.requests(task)]
     rows = [(task.name, item.id) for task in plan.tasks for item in plan.items(task)]
-    # Any run that finishes lifts the folder's mark, but not that of another model.
-    marked = (out, home_of(out, backend.model_name, variant)) if is_first_process else ()
-    with _alone_in(out, model.ranks):
-        for place in marked:
-            mark_unfinished(place, backend.model_name)
-        replies = model.answer(requests, rows)
-        if not is_first_process:
-            return None
-        scored, about = _scored(plan, requests, replies), _about(backend, plan, started)
-        with saving_to(out) as writer:
-            file = writer.add(
-                backend.model_name, about, scored, partial(_stays, model.weights_known), variant
-            )
-        for place in marked:
-            mark_finished(place)
-    return file
+    replies = model.answer(requests, rows)
+    if model.ranks.index > 0:
+        return None
+    scored, about = _scored(plan, requests, replies), _about(backend, plan, started)
+    with saving_to(out) as writer:
+        return writer.add(backend.model_name, about, scored, run_supersedes, variant_of(plan.settings))
+
+
+def _say(backend: Backend, line: str) -> None:
+    if backend.model.ranks.index == 0:
+        print(line, file=sys.stderr, flush=True)
+
+
+def _is_wrong_call(backend: Backend, error: InputError) -> bool:
+    """Whether the model's name or an argument was refused. Weights that do not load are a failure."""
+    has_weights = backend.folder.exists() if backend.folder else "pretrained" in backend.arguments
+    return not has_weights or error.__context__ is None
 
 
 def _scored(plan: Plan, requests: Sequence[Request], replies: Sequence[Reply]) -> Iterator[ScoredTask]:
@@ -215,7 +236,8 @@ def _about(backend: Backend, plan: Plan, started: float) -> Results:
             "limit": plan.limit,
             "gen_kwargs": {CAP: plan.cap} if plan.cap else None,
             "step": backend.step,
-            "exam": plan.digest(backend.arguments),
+            "training": backend.training and asdict(backend.training),
+            _PLAN_DIGEST: plan.digest(backend.arguments),
             "mvlm": backend.model.info(),
         },
         "date": started,
@@ -224,23 +246,13 @@ def _about(backend: Backend, plan: Plan, started: float) -> Results:
     }
 
 
-def _stays(weights_known: bool, old: RunSpec, new: RunSpec) -> bool:
-    """An earlier run joins the new one only if it surely asked the same model other tasks alike."""
-    return (
-        weights_known and not old.diff(new, *SET_UP, Aspect.ROWS) and old.tasks.keys().isdisjoint(new.tasks)
-    )
-
-
-def _finished(backend: Backend, plan: Plan, out: Path) -> Path | None:
+def _finished(backend: Backend, plan: Plan, home: Path) -> Path | None:
     """The results of this very plan and checkpoint, if they are whole. Refused rows are asked again."""
-    home = home_of(out, backend.model_name, variant_of(plan.settings))
-    if is_unfinished(home):
-        return None
     for file in own_results(home):
         with suppress(LookupError, TypeError, ValueError):
             config = json.loads(file.read_bytes())["config"]
             whole = not config["mvlm"]["refused"] and all(log_of(file, name).is_file() for name in plan.names)
-            same_plan = config["exam"] == plan.digest(backend.arguments)
+            same_plan = config[_PLAN_DIGEST] == plan.digest(backend.arguments)
             if whole and same_plan and backend.model.has_files_of(config["mvlm"]["engine"]):
                 return file
     return None
@@ -268,15 +280,12 @@ def free_models() -> None:
 
 @contextmanager
 def _alone_in(out: Path, ranks: Ranks) -> Iterator[None]:
-    """Wait for any other run in the folder. The system lifts the lock of one that was killed."""
+    """Wait for any other run in the folder, whose replies this one may then use."""
     (out / REPLIES).mkdir(parents=True, exist_ok=True)
-    with ExitStack() as held:
-        if ranks.index == 0:
-            lock = FileLock(out / REPLIES / _LOCK)
-            try:
-                held.enter_context(lock.acquire(timeout=0))
-            except Timeout:
-                print(f"Another run is using {out}. Waiting for it to end.", file=sys.stderr, flush=True)
-                held.enter_context(lock)
+
+    def on_wait() -> None:
+        print(f"Another run is using {out}. Waiting for it to end.", file=sys.stderr, flush=True)
+
+    with locked(out / REPLIES, on_wait) if ranks.index == 0 else nullcontext():
         ranks.exchange(None)
         yield

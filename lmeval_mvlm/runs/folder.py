@@ -26,7 +26,7 @@ _WHAT_A_RUN_IS = (
 
 # lm-eval ends the names of a run's files with the time at which it saved them.
 _DATE = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?$")
-STEP = re.compile(r"(?<![a-z])(?:checkpoint|ckpt|step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)", re.IGNORECASE)
+STEP = re.compile(r"(?i)(?<![a-z])(?:checkpoint|ckpt|(?:global_?)?step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)")
 
 
 def step_in_name(model: str) -> int | None:
@@ -58,27 +58,55 @@ def variant_of(settings: Settings) -> str:
     return f"{subset}+blind" if settings.blind else subset
 
 
-def mark_unfinished(place: Path, model: str) -> None:
-    """Until `mark_finished`, an earlier result in a run's or a model's folder does not pass for this one."""
-    if any(place.glob("results_*.json")) or any(place.glob("*/results_*.json")):
-        note = f"{model}, started {datetime.now():%Y-%m-%d %H:%M}\n"
-        (place / _UNFINISHED).write_text(note, errors="replace")
+class Attempt:
+    """Marks a model's folder until these tasks have finished there, so that no older result passes for them.
+
+    The mark names the attempt in its first line, and the tasks that are still owed in the others.
+    """
+
+    def __init__(self, home: Path, model: str, tasks: Iterable[str], marks: bool) -> None:
+        """Of several processes, only one `marks`."""
+        self._marks = marks
+        self._mark, self._model, self._tasks = home / _UNFINISHED, model, set(tasks)
+        self._before = self._lines()
+
+    def begin(self) -> None:
+        out = self._mark.parent.parent
+        if any(out.glob("results_*.json")) or any(out.glob("*/results_*.json")):
+            owed = sorted(self._tasks.union(self._lines()[1:]))
+            self._write([f"{self._model}, started {datetime.now():%Y-%m-%d %H:%M}", *owed])
+
+    def finish(self) -> None:
+        lines = self._lines()
+        owed = [task for task in lines[1:] if task not in self._tasks]
+        self._write([lines[0], *owed] if owed else [])
+        (self._mark.parent.parent / _UNFINISHED).unlink(missing_ok=True)  # where 0.2 had one too
+
+    def withdraw(self) -> None:
+        self._write(self._before)
+
+    def _lines(self) -> list[str]:
+        return self._mark.read_text("utf-8", "replace").splitlines() if self._mark.is_file() else []
+
+    def _write(self, lines: list[str]) -> None:
+        if not self._marks:
+            return
+        if lines:
+            self._mark.parent.mkdir(exist_ok=True)
+            self._mark.write_text("\n".join(lines) + "\n", "utf-8", "replace")
+            return
+        self._mark.unlink(missing_ok=True)
+        with suppress(OSError):  # it has runs
+            self._mark.parent.rmdir()
 
 
-def mark_finished(place: Path) -> None:
-    (place / _UNFINISHED).unlink(missing_ok=True)
-
-
-def is_unfinished(place: Path) -> bool:
-    return (place / _UNFINISHED).exists()
-
-
-def unfinished_mark(place: Path) -> str:
-    """What the mark in a run's folder, or above a model's folder, says."""
-    marks = (folder / _UNFINISHED for folder in (place, place.resolve().parent))
-    return next(
-        (mark.read_text(errors="replace").strip() or "unknown" for mark in marks if mark.is_file()), ""
-    )
+def unfinished_marks(place: Path, inside: bool = False) -> dict[Path, str]:
+    """By its file, each attempt that a model's folder is marked with, or with `inside` an output folder."""
+    marks = [place / _UNFINISHED, place.resolve().parent / _UNFINISHED]
+    if inside:
+        marks += sorted(place.glob(f"*/{_UNFINISHED}"))
+    found = filter(Path.is_file, marks)
+    return {mark: mark.read_text("utf-8", "replace").partition("\n")[0] or "unknown" for mark in found}
 
 
 def superseded_dates(home: Path) -> set[str]:
@@ -120,11 +148,11 @@ def results_files(place: Path) -> list[Path]:
     return files
 
 
-def shown_after_run(files: list[Path], settings: Settings) -> tuple[list[Path], Path]:
+def shown_after_run(files: list[Path], settings: Settings, is_sweep: bool) -> tuple[list[Path], Path]:
     """The results files that the report at the end of `mvlm run` shows, and the place of its page."""
     home = files[0].parent
-    if len(files) > 1:
+    if is_sweep:
         return files, home.parent / PAGE.replace(".", f"{variant_of(settings)}.")
     # What the picture adds shows beside the sighted run.
     sighted = own_results(home.with_name(home.name.removesuffix("+blind"))) if settings.blind else []
-    return [*sighted, *files], home / PAGE
+    return [*sighted, *own_results(home)], home / PAGE

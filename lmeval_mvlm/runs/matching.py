@@ -48,7 +48,9 @@ def aligned_to(task: TaskRun, reference: TaskRun) -> TaskRun:
         return task
     # A run opens without the user's language file.
     language = languages().get(task.language) or get_language(ENGLISH)
-    data = TaskData(task.benchmark, dict(task.spec.source), task.questions.new_items())
+    # One language's rows in two runs can be paired even where the languages have different questions.
+    benchmark = replace(task.benchmark, parallel=None) if task.name == reference.name else task.benchmark
+    data = TaskData(benchmark, dict(task.spec.source), task.questions.new_items())
     to_english = reference.language == ENGLISH != task.language
     found = align(data, language, reference.questions.items, to_english)
     keys = Keys(reference.questions.keys.reference, found["by"], found["copy"])

@@ -10,11 +10,11 @@ from typing import Any
 from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
 from ..pack.metrics import get_metric
-from .folder import EARLIER, current, date_of, log_of, results_files, step_in_name, unfinished_mark
+from .folder import EARLIER, current, date_of, log_of, results_files, step_in_name, unfinished_marks
 from .logs import MALFORMED, LogReader
 from .matching import aligned_to, with_own_keys, with_questions
 from .run import HEADLINE_READER, Run, TaskRun, benchmarks_of, in_order
-from .spec import SET_UP, RunSpec, TaskSpec
+from .spec import SET_UP, RunSpec, TaskSpec, Training, Weights, are_one_model
 from .table import Questions, Table
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
@@ -41,15 +41,16 @@ def load_runs(places: Iterable[Path], room: float = _ROOM_FOR_REPLIES, own_alone
         runs += found
     logs, aligner = LogReader(room), _Aligner()
     joined = _joined([_with_logs(run, logs) for run in runs])
-    return _labelled([aligner.aligned(run) for run in joined])
+    return _labelled(_trainings_apart([aligner.aligned(run) for run in joined]))
 
 
 def load_one(place: Path) -> Run:
     """The run that a folder stands for. A model's blind run does not count beside its sighted one."""
-    if place.is_dir() and (mark := unfinished_mark(place)):
+    if place.is_dir() and (marks := unfinished_marks(place, inside=True)):
+        mark, attempt = next(iter(marks.items()))
         raise InputError(
-            f"{place} holds the result of an earlier run, and a later one did not finish ({mark}). "
-            "Finish that run, or name the results file that you mean."
+            f"{place} holds the result of an earlier run, and a later one did not finish ({attempt}). "
+            f"Finish that run, name the results file that you mean, or delete {mark}."
         )
     runs = load_runs([place], math.inf, own_alone=True)
     sighted = [run for run in runs if not run.blind]
@@ -87,11 +88,10 @@ def read_results(file: Path) -> Run:
     except MALFORMED as error:
         cause = f"{type(error).__name__}: {error}"
         raise InputError(f"{file} is not a whole lm-eval results file ({cause}).") from None
+    unfinished = "; ".join(dict.fromkeys(unfinished_marks(file.parent).values()))
     day, _, time = date_of(file).partition("T")
     date = f"{day} {time[:8].replace('-', ':')}".strip()
-    return Run(
-        spec, spec.model, date, (file,), in_order(tasks), unfinished=unfinished_mark(file.parent), **asking
-    )
+    return Run(spec, spec.model, date, (file,), in_order(tasks), unfinished=unfinished, **asking)
 
 
 def spec_of(results: Mapping[str, Any], file: Path) -> RunSpec:
@@ -107,12 +107,22 @@ def spec_of(results: Mapping[str, Any], file: Path) -> RunSpec:
         model_args=config.get("model_args"),
         engine=own.get("engine"),
         step=_step(config.get("step"), model, file.resolve().parent.parent.name),
+        training=Training(**config["training"]) if config.get("training") else None,
+        weights=_weights(config),
         limit=config.get("limit"),
         system_instruction=results.get("system_instruction"),
         chat_template=results.get("chat_template") is not None,
         thinking_budget=own.get("thinking_budget"),
         lm_eval_version=results.get("lm_eval_version"),
     )
+
+
+def _weights(config: Mapping[str, Any]) -> Weights:
+    own = config.get("mvlm", {})
+    if "series" in own:
+        return Weights(own["series"] is None, own["series"], own["same_as"], own["not_same_as"])
+    # lm-eval's own back ends, and ours in 0.1 and 0.2, record no proof of what a server had.
+    return Weights(pinned="base_url" not in (own.get("engine") or config.get("model_args") or ()))
 
 
 def _task_spec(name: str, results: Mapping[str, Any]) -> TaskSpec:
@@ -178,10 +188,12 @@ def _gives_the_results(log: Table, task: TaskRun) -> bool:
 
 def _joined(runs: list[Run]) -> list[Run]:
     """Make one run of a folder's files that differ in nothing but their tasks, unless one was run twice."""
+    standing = set(current(run.files[0] for run in runs))
 
     def belong_together(one: Run, other: Run) -> bool:
-        beside = one.files[0].parent == other.files[0].parent and one.step == other.step
-        return beside and not one.spec.diff(other.spec, *SET_UP)
+        files = one.files[0], other.files[0]
+        beside = files[0].parent == files[1].parent and standing.issuperset(files)
+        return beside and one.step == other.step and not one.spec.diff(other.spec, *SET_UP)
 
     families: list[list[Run]] = []
     for run in runs:
@@ -206,7 +218,7 @@ def _as_one(parts: list[Run]) -> list[Run]:
         capped=sum(capped) if capped else None,
         extended=sum(part.extended for part in parts),
         greedy=all(part.greedy for part in parts),
-        same_model=all(part.same_model for part in parts),
+        same_model=all(part.same_model for part in parts) and are_one_model([part.spec for part in parts]),
     )
     return [whole]
 
@@ -235,6 +247,37 @@ class _Aligner:
         return with_questions(task, self._done[key])
 
 
+def _trainings_apart(runs: list[Run]) -> list[Run]:
+    """Number the trainings whose checkpoints have one name, as those of a repeated training do."""
+    trainings: dict[str, list[list[Run]]] = {}  # by that name, the latest first
+    for run in sorted(runs, key=lambda run: date_of(run.files[-1]), reverse=True):
+        if run.step is not None:
+            namesakes = trainings.setdefault(run.series, [])
+            own = next((training for training in namesakes if _belongs_to(training, run)), None)
+            if own is None:
+                namesakes.append([run])
+            else:
+                own.append(run)
+    numbers: dict[Run, int] = {}
+    for namesakes in trainings.values():
+        if len(namesakes) > 1:
+            numbers |= {run: number for number, each in enumerate(reversed(namesakes), 1) for run in each}
+    return [
+        replace(run, training=numbers[run], label=f"{run.model} (training {numbers[run]})")
+        if run in numbers
+        else run
+        for run in runs
+    ]
+
+
+def _belongs_to(training: list[Run], run: Run) -> bool:
+    """A run that records nothing of its training is known only by its name."""
+    own, others = run.spec.training, [other.spec.training for other in training if other.spec.training]
+    if own is None or not others:
+        return True
+    return not any(map(own.contradicts, others)) and any(map(own.fits, others))
+
+
 def _labelled(runs: list[Run]) -> list[Run]:
     """Runs with one name get the first detail that tells them all apart."""
     details: list[Callable[[Run], str]] = [
@@ -248,11 +291,11 @@ def _labelled(runs: list[Run]) -> list[Run]:
         namesakes = [other for other in runs if _known_as(other) == _known_as(run)]
         if len(namesakes) > 1:
             telling = (detail for detail in details if len({*map(detail, namesakes), ""}) > len(namesakes))
-            run = replace(run, label=f"{run.model} ({next(telling)(run)})")
+            run = replace(run, label=f"{run.label} ({next(telling)(run)})")
         labelled.append(run)
     return labelled
 
 
 def _known_as(run: Run) -> tuple[str, set[tuple[float | None, bool]]]:
     """What a run's title tells apart already."""
-    return run.model, {(task.subset, task.blind) for task in run.spec.tasks.values()}
+    return run.label, {(task.subset, task.blind) for task in run.spec.tasks.values()}

@@ -23,13 +23,16 @@ from .table import Questions, Table
 HEADLINE_READER, PAPER_READER = READERS
 ENGLISH_ONLY = f"The {PAPER_READER} reader knows only the English yes and no"
 PARTIAL, NOT_GREEDY, UNPROVEN_MODEL = "partial", "not greedy", "unproven model"
+PARTLY_ENGLISH, UNCHECKED_GOLDS = "partly English", "unchecked golds"
 
 _MEANINGS = {
     SAMPLE: "Sample: these are scores on the small built-in sample, not on the benchmarks.",
     BLIND: "Blind: the questions were asked without their images.",
     PARTIAL: "Partial: only some rows were scored, so these are not the benchmarks' scores.",
     NOT_GREEDY: "Not greedy: the replies were sampled, so another run would give other scores.",
-    UNPROVEN_MODEL: "Unproven model: the server's replies varied too much to show that it kept one model.",
+    UNPROVEN_MODEL: "Unproven model: the server could not show that all the replies are one model's.",
+    PARTLY_ENGLISH: "Partly English: a translation has questions in English, which may raise its score.",
+    UNCHECKED_GOLDS: "Unchecked golds: a translation's yes and no golds were not checked against English.",
 }
 _SUBSET_MEANING = "Subset: a share of the images was asked, so these are estimates of the benchmarks' scores."
 _NEARLY_ALL = 0.95
@@ -109,6 +112,7 @@ class Run:
     greedy: bool = True  # False where a server refused the settings for it
     same_model: bool = True  # False where a server could not show that it kept its model
     unfinished: str = ""  # a later attempt in its folder that did not finish
+    training: int | None = None  # which one, where the checkpoints of several have the same name
 
     @property
     def model(self) -> str:
@@ -125,7 +129,8 @@ class Run:
     @property
     def series(self) -> str:
         """The name that the checkpoints of one training run have in common."""
-        return STEP.sub("", self.model).strip("/\\-_ ")
+        name = STEP.sub("", self.model).replace("//", "/").strip("/\\-_ ")
+        return f"{name} (training {self.training})".strip() if self.training else name
 
     def of(self, benchmark: Benchmark) -> dict[str, TaskRun]:
         """A benchmark's tasks by language code, English first."""
@@ -176,6 +181,10 @@ class Run:
             marks.append(NOT_GREEDY)
         if not self.same_model:
             marks.append(UNPROVEN_MODEL)
+        if any(task.log and task.questions.left_in_english for task in self.tasks.values()):
+            marks.append(PARTLY_ENGLISH)
+        if any(spec.source.get("golds_unchecked") for spec in specs):
+            marks.append(UNCHECKED_GOLDS)
         meanings = _MEANINGS | {subset_mark(spec.subset): _SUBSET_MEANING for spec in specs if spec.subset}
         return {mark: meanings[mark] for mark in marks}
 

@@ -15,13 +15,13 @@ from ..pack.errors import InputError
 from ..pack.metrics import get_metric
 from ..pack.settings import setting_marks
 from ..pack.tasks import expand, groups, without_overlap
-from .folder import SUPERSEDES, date_of, home_of, log_of, own_results
+from .folder import PAGE, SUPERSEDES, date_of, home_of, log_of, own_results, superseded_dates
 from .logs import ScoredTask
 from .opening import read_results, spec_of
 from .spec import RunSpec
 
 Results = dict[str, Any]  # the content of lm-eval's results file
-Stays = Callable[[RunSpec, RunSpec], bool]  # whether a model's earlier run holds beside its new one
+Supersedes = Callable[[RunSpec, RunSpec], bool]  # given a model's earlier run and its new one
 
 
 @contextmanager
@@ -33,6 +33,7 @@ def saving_to(out: Path) -> Iterator["RunWriter"]:
         for pattern in ("*/samples_*", "*/results_*"):
             for file in sorted(Path(staged).glob(pattern)):
                 (out / file.parent.name).mkdir(exist_ok=True)
+                (out / file.parent.name / PAGE).unlink(missing_ok=True)  # of the older scores
                 file.replace(out / file.relative_to(staged))
 
 
@@ -44,7 +45,12 @@ class RunWriter:
     staged: Path
 
     def add(
-        self, model: str, about: Results, tasks: Iterable[ScoredTask], stays: Stays, variant: str = ""
+        self,
+        model: str,
+        about: Results,
+        tasks: Iterable[ScoredTask],
+        supersedes: Supersedes,
+        variant: str = "",
     ) -> Path:
         """Give the results file that the run will have. `about` is what that says besides its tasks."""
         home = home_of(self.out, model, variant)
@@ -58,16 +64,16 @@ class RunWriter:
         for name in without_overlap(list(results["results"])):
             _add_group(results, name)
         results |= about | {"model_name": model, "model_name_sanitized": home.name}
-        results[SUPERSEDES] = _superseded(home, spec_of(results, file), stays)
+        results[SUPERSEDES] = _superseded(home, spec_of(results, file), supersedes)
         file.write_text(json.dumps(results, indent=2, default=str), encoding="utf-8")
         return home / file.name
 
 
-def _superseded(home: Path, new: RunSpec, stays: Stays) -> list[str]:
-    dates = []
+def _superseded(home: Path, new: RunSpec, supersedes: Supersedes) -> list[str]:
+    dates = sorted(superseded_dates(home))  # so that deleting one run never brings another back
     for file in own_results(home):
         try:
-            if stays(read_results(file).spec, new):
+            if not supersedes(read_results(file).spec, new):
                 continue
         except InputError:  # it is damaged
             pass

@@ -1,9 +1,10 @@
 """How a run was asked, and the one meaning of "the same". Joining, labelling and comparing ask here."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..pack.benchmarks import Benchmark
 
@@ -51,6 +52,42 @@ class TaskSpec:
         return bool(self.prompt and self.decoding)
 
 
+@dataclass(frozen=True)
+class Training:
+    """What tells the checkpoints of two trainings apart, where their folders have the same names."""
+
+    origin: str | None  # a digest of the folder above the checkpoints, or an id from the callback
+    max_steps: int | None
+    losses: Mapping[str, float]  # that the trainer had logged, by step
+
+    @classmethod
+    def of(cls, origin: str | None, trainer_state: Mapping[str, Any]) -> "Training":
+        logged = [entry for entry in trainer_state.get("log_history") or () if "loss" in entry]
+        losses = {
+            str(entry["step"]): entry["loss"] for entry in logged if math.isfinite(float(entry["loss"]))
+        }
+        return cls(origin, trainer_state.get("max_steps"), losses)
+
+    def contradicts(self, other: "Training") -> bool:
+        return any(other.losses.get(step, loss) != loss for step, loss in self.losses.items())
+
+    def fits(self, other: "Training") -> bool:
+        """Equal losses show it, even after a training was moved or made longer."""
+        if self.losses.keys() & other.losses.keys():
+            return not self.contradicts(other)
+        pairs = (self.origin, other.origin), (self.max_steps, other.max_steps)
+        return all(None in pair or pair[0] == pair[1] for pair in pairs)
+
+
+class Weights(NamedTuple):
+    """What is known of them. A server may have others at any time, so its replies are kept in series."""
+
+    pinned: bool = True  # whether the model's description says which they are
+    series: str | None = None
+    same_as: Sequence[str] = ()  # the earlier series that were proven to be of these weights
+    not_same_as: Sequence[str] = ()  # and those that clearly were not
+
+
 @dataclass(frozen=True, eq=False)
 class RunSpec:
     model: str
@@ -59,6 +96,8 @@ class RunSpec:
     model_args: Any = None
     engine: Mapping[str, Any] | None = None  # what `mvlm-hf` and `mvlm-api` know the model by
     step: int | None = None  # of training, for a checkpoint
+    training: Training | None = None
+    weights: Weights = Weights()  # noqa: RUF009 (it is a tuple)
     limit: float | None = None
     system_instruction: str | None = None
     chat_template: bool = False  # whether --apply_chat_template was given
@@ -151,3 +190,25 @@ class RunSpec:
             **dict(sorted(decoding.items())),
             THINKING_BUDGET: self.thinking_budget,
         }
+
+
+def run_supersedes(old: RunSpec, new: RunSpec) -> bool:
+    """Whether a model's new run takes an earlier one's place. It does unless the two can be joined."""
+    alike = not old.diff(new, *SET_UP, Aspect.ROWS) and old.weights.series not in new.weights.not_same_as
+    return not (alike and old.tasks.keys().isdisjoint(new.tasks))
+
+
+def scoring_supersedes(old: RunSpec, new: RunSpec) -> bool:
+    """The same for saved replies, of which one model may have several set-ups side by side."""
+    return not old.diff(new, *SET_UP) and not old.tasks.keys().isdisjoint(new.tasks)
+
+
+def are_one_model(specs: Sequence[RunSpec]) -> bool:
+    """Whether runs that describe their model alike, the oldest first, are proven to have had its weights."""
+    *earlier, last = (spec.weights for spec in specs)
+    proven = set(last.same_as)
+    for weights in reversed(earlier):
+        if not weights.pinned and weights.series not in proven:
+            return False
+        proven.update(weights.same_as)
+    return True

@@ -22,7 +22,6 @@ from ..runs.logs import Sample, ScoredTask, sample_of
 from ..runs.opening import stored_benchmark
 from ..runs.run import ENGLISH_ONLY, published_rows
 from ..runs.saving import Results
-from ..runs.spec import SET_UP, RunSpec
 from .files import SavedFile
 from .logs import as_row, earlier_results, is_ours, lmms_rows, log_documents
 
@@ -55,11 +54,6 @@ def score_files(files: Iterable[SavedFile], settings: Settings) -> list[tuple[Re
         _, tasks = runs.setdefault(json.dumps(saved.about_run), (saved.about_run, []))
         tasks.append(_scored(saved))
     return list(runs.values())
-
-
-def stays(old: RunSpec, new: RunSpec) -> bool:
-    """A scoring supersedes only an earlier one of the same set-up and task."""
-    return bool(old.diff(new, *SET_UP)) or old.tasks.keys().isdisjoint(new.tasks)
 
 
 def notes_on(task: ScoredTask) -> list[str]:

@@ -115,7 +115,8 @@ def test_an_old_result_does_not_pass_for_a_newer_run_that_failed(tmp_path):
     with standin(lambda body: completion("A")) as server:
         assert mvlm(*run, "--base-url", server.url)[0] == 0
         base = shutil.copytree(tmp_path / "new", tmp_path / "base")
-        assert mvlm(*run, "--base-url", server.url, "--data", tmp_path / "typo")[0] == 2
+        with standin(lambda body: (500, {})) as dead:
+            assert mvlm(*run, "--base-url", dead.url, "--model-args", "max_retries=0")[0] == 1
         for place in (tmp_path / "new", tmp_path / "new/m"):
             code, _, said = mvlm("compare", base, place)
             assert (code, "a later one did not finish" in said) == (2, True)

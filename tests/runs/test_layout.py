@@ -82,3 +82,22 @@ def test_a_run_on_a_server_does_not_import_lm_eval(server, tmp_path):
         "assert 'lm_eval' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_superseded_run_is_never_joined_to_a_later_one(server, tmp_path):
+    run(server, tmp_path, tasks=["pope_de"])
+    run(server, tmp_path, "--prompt", "short", tasks=["pope_en"])
+    run(server, tmp_path, tasks=["pope_en"])
+    first, second, _ = sorted(tmp_path.glob("m/results_*.json"))
+    assert len(load_run(tmp_path, first).summary.blocks) == 2
+    second.unlink()
+    assert list(load_run(tmp_path).scores.language) == ["en"]
+
+
+def test_a_servers_runs_of_other_languages_join_and_are_marked_without_proof(server, tmp_path):
+    run(server, tmp_path, tasks=["pope_en", "pope_de"])
+    assert load_run(tmp_path).summary.blocks[0].title == "m (sample)"
+    run(server, tmp_path, tasks=["pope_es", "pope_fr", "pope_it"])
+    joined = load_run(tmp_path)
+    assert list(joined.scores.language) == ["en", "de", "es", "fr", "it", "multilingual"]
+    assert joined.summary.blocks[0].title == "m (sample) (unproven model)"
