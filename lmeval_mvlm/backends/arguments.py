@@ -48,17 +48,22 @@ def refuse_taken(further: Mapping[str, Any], taken: Collection[str] = ()) -> Non
 
 def template_arguments(enable_thinking: object, chat_template_args: object) -> dict[str, Any]:
     """What the chat template is given, from the two arguments that lm-eval's own back ends have for it."""
-    given = {} if chat_template_args is None else chat_template_args
-    for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError):
-            given = parse(given) if isinstance(given, str) else given
-    if not isinstance(given, Mapping):
-        raise InputError(
-            f'`chat_template_args` must look like {{"reasoning_effort": "low"}}, not {chat_template_args!r}.'
-        )
+    given = json_object("chat_template_args", chat_template_args)
     if enable_thinking is None:
-        return dict(given)
+        return given
     return {**given, "enable_thinking": true_or_false("enable_thinking", enable_thinking)}
+
+
+def json_object(name: str, value: object) -> dict[str, Any]:
+    """From a mapping, or from its text in JSON or Python."""
+    given = {} if value is None else value
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            given = parse(given) if isinstance(given, str) else given
+    if isinstance(given, Mapping):
+        with suppress(TypeError):
+            return dict(json.loads(json.dumps(dict(given))))
+    raise InputError(f'`{name}` must look like {{"reasoning_effort": "low"}}, not {value!r}.')
 
 
 def true_or_false(name: str, value: object) -> bool:

@@ -215,7 +215,8 @@ def server_model(
                 f"lm-eval writes model arguments such as `{name}` to its logs and results. "
                 f"Remove it, and put the key in {KEY_VARIABLE}."
             )
-        raise unknown("mvlm-api argument", name, ["model", "base_url", "store", *SETTING_NAMES])
+        error = unknown("mvlm-api argument", name, ["model", "base_url", "store", *SETTING_NAMES])
+        raise InputError(f'{error} A field of the request goes in extra_body={{"NAME": VALUE}}.')
     if not model or not base_url:
         raise InputError(
             "mvlm-api needs the model arguments `model` and `base_url`, "

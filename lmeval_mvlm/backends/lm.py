@@ -191,7 +191,8 @@ def _require_greedy(decoding: Mapping[str, Any]) -> None:
         if name not in ("until", *_CAP_NAMES) and (name not in _GREEDY or value != _GREEDY[name]):
             raise InputError(
                 f"mvlm-hf and mvlm-api decode greedily and cannot honour {name}={value!r}. "
-                "Of the generation arguments, only `max_gen_toks` and `until` can be changed."
+                "Of the generation arguments, only `max_gen_toks` and `until` can be changed. "
+                "Further fields for a server go in the model argument `extra_body`."
             )
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..pack.items import IN_REASONING
 from .distributed import current_ranks
 from .request import Engine, Reply, Request, RunError, Server, UnansweredError
-from .scheduler import THINKING_BUDGETS, answer_all
+from .scheduler import THINKING_BUDGETS, answer_all, has_thought
 
 if TYPE_CHECKING:
     from .hf.checkpoint import ModelFiles
@@ -77,6 +77,7 @@ class Model:
             "reused": answers.reused,
             "capped": sum(reply.capped for reply in replies),
             "in_reasoning": sum(reply.ending == IN_REASONING for reply in replies),
+            "reasoned_anyway": sum(map(has_thought, replies)) if _thinking_is_off(engine.identity()) else 0,
             "thinking_budget": None
             if all(request.cap_is_final for request in requests)
             else THINKING_BUDGETS[0],
@@ -131,9 +132,20 @@ def describe_replies(info: Mapping[str, Any]) -> str:
     return f"{replies}: {info['reused']:,} reused, {info['capped']:,} hit the length cap.{extended}"
 
 
+def _thinking_is_off(identity: Mapping[str, Any]) -> bool:
+    given = {**(identity.get("chat_template_args") or {}), **identity.get("extra_body", {})}
+    switches = (given.get(name) for name in ("enable_thinking", "thinking", "think"))
+    return any(switch is False for switch in switches) or given.get("reasoning_effort") == "none"
+
+
 def _caveats(tally: Mapping[str, Any]) -> Iterator[str]:
     if tally["in_reasoning"]:
         yield f"Left inside their reasoning, and so unread: {tally['in_reasoning']:,} of the replies."
+    if tally["reasoned_anyway"]:
+        yield (
+            f"Thinking was switched off, yet {tally['reasoned_anyway']:,} of the replies have reasoning. The "
+            'model or server may have another switch: Ollama takes extra_body={"reasoning_effort": "none"}.'
+        )
     if refused := tally["refused"]:
         yield f"Refused, and so unread: {len(refused):,} of the requests. {_describe_refused(refused)}"
     if not tally["greedy"]:

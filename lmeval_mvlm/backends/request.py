@@ -46,6 +46,7 @@ class Reply:
     refusal: str | None = None  # why this one request can never be answered; `text` is then empty
     # For each of the first tokens: the chosen one, then its nearest rivals. They tell near models apart.
     logprobs: tuple[Mapping[str, float], ...] = field(default=(), compare=False)
+    hides_reasoning: bool = field(default=False, compare=False)  # the server counted tokens of reasoning
 
     @property
     def ending(self) -> str:

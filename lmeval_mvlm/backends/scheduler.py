@@ -4,6 +4,7 @@ Each distinct request is asked once, image by image, in however many processes t
 """
 
 import logging
+import re
 import sys
 import uuid
 from collections import defaultdict
@@ -43,6 +44,7 @@ _IMAGELESS_A_JOB = 16
 THINKING_BUDGETS = (40_960, 16_384, 8_192, 4_096, 2_048)
 # Added to a reply, to see whether text at that place would count as answer or as thought.
 _PROBE = "\0"
+_NO_WORD = re.compile(r"<[^<>]{1,64}>(?:thought)?|\[/?THINK\]|\W")  # marks, spaces and punctuation
 
 
 @dataclass
@@ -292,6 +294,13 @@ def _lacked_room(request: Request, cut: Reply) -> bool:
     # Reasoning that ends just short of the cap leaves only the first words of an answer.
     short_answer = len(without_reasoning(cut.text + _PROBE)) < request.max_new_tokens
     return ends_in_reasoning(cut.text) or (_has_reasoning(cut.text) and short_answer)
+
+
+def has_thought(reply: Reply) -> bool:
+    """With thinking switched off, many models still write an empty block, which is no thought."""
+    if reply.hides_reasoning or not _has_reasoning(reply.text):
+        return reply.hides_reasoning
+    return _NO_WORD.sub("", reply.text) != _NO_WORD.sub("", without_reasoning(reply.text + _PROBE))
 
 
 def _has_reasoning(text: str) -> bool:

@@ -3,6 +3,7 @@ import io
 import itertools
 import json
 import logging
+import os
 import signal
 import threading
 import time
@@ -65,8 +66,9 @@ def test_requests_are_greedy_and_alike_with_or_without_the_template_flag():
     assert sent[0] == sent[1]
     greedy = {"temperature": 0, "repetition_penalty": 1, "frequency_penalty": 0, "presence_penalty": 0}
     odds = {"logprobs": True, "top_logprobs": 5}
+    fixed = {"model": "m", "max_tokens": 1024, "skip_special_tokens": False}
     for body in server.bodies:
-        assert body == {"model": "m", "messages": body["messages"], "max_tokens": 1024, **greedy, **odds}
+        assert body == {"messages": body["messages"], **fixed, **greedy, **odds}
         assert body["messages"][0] == {"role": "system", "content": "Be brief."}
     prompts = {sample["arguments"][0][0] for sample in results["samples"]["pope_de"]}
     assert {"Be brief.<image>" + text_of(body) for body in server.bodies} == prompts
@@ -159,6 +161,7 @@ def test_replies_are_not_resumed_from_another_checkpoint_under_the_same_name(tmp
         ({"repetition_penalty": "Unexpected fields: {'repetition_penalty'}"}, {"repetition_penalty"}),
         ({"repetition_penalty": "Unknown field"}, {"repetition_penalty"}),
         ({"frequency_penalty": "frequency_penalty is not supported"}, {"frequency_penalty"}),
+        ({"skip_special_tokens": "Unrecognized request argument supplied: skip_special_tokens"}, set()),
         ({"logprobs": "Logprobs is not enabled for this model"}, set()),
         ({"max_tokens": "'max_tokens' is not supported. Use 'max_completion_tokens'."}, set()),
     ],
@@ -203,6 +206,12 @@ def test_fields_that_a_server_rejects_are_dropped_once_and_the_rest_recorded(com
         (completion([{"type": "thinking", "thinking": [{"type": "text", "text": "A"}]}]), "<think>A", 0),
         (completion("B \ud83d"), "B \ufffd", 0),
         (completion("B", "MAX_TOKENS"), "B", 1),
+        (completion("B<|im_end|>"), "B", 0),
+        (completion("B<end_of_turn>\n<eos>"), "B", 0),
+        (completion("B<turn|>"), "B", 0),
+        (completion("B<｜end▁of▁sentence｜>"), "B", 0),
+        (completion("<|begin_of_box|>B<|end_of_box|><|user|>"), "<|begin_of_box|>B<|end_of_box|>", 0),
+        (completion("", message={"content": "</s>", "reasoning": "A"}), "<think>A", 0),
     ],
 )
 def test_what_counts_as_a_reply(answer, text, capped):
@@ -238,12 +247,43 @@ def test_a_key_that_the_server_echoes_reaches_no_error_or_log(status, monkeypatc
         ("model=m,base_url=http://127.0.0.1/v1,concurrency=0", "whole number"),
         ("model=m,base_url=http://127.0.0.1/v1,enable_thinking=off", "true or false"),
         ("model=m,base_url=http://127.0.0.1/v1,chat_template_args={a:1}", "must look like"),
+        ("model=m,base_url=http://127.0.0.1/v1,reasoning_effort=low", "extra_body"),
+        ("model=m,base_url=http://127.0.0.1/v1,extra_body={'a': {1}}", "must look like"),
+        ("model=m,base_url=http://127.0.0.1/v1,extra_body={'temperature': 1}", "cannot set `temperature`"),
+        ("model=m,base_url=http://127.0.0.1/v1,extra_body={'model': 'other'}", "cannot set `model`"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, cause):
     with pytest.raises(InputError, match=cause) as caught:
         ServerLM.create_from_arg_string(arguments, {"batch_size": 1, "device": "cuda:0"})
     assert KEY not in str(caught.value)
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    """The address of a proxy that reaches nothing, in an environment that names no other."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with standin() as server:
+        server.models = 503, {}
+        yield f"127.0.0.1:{server.server_port}"
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize(("variable", "scheme"), [("http_proxy", "http"), ("ALL_PROXY", "socks5")])
+def test_a_server_on_this_machine_is_reached_past_any_proxy(proxy, monkeypatch, host, variable, scheme):
+    monkeypatch.setenv(variable, f"{scheme}://{proxy}")
+    with standin(lambda body: completion("Yes")) as server:
+        server.url = server.url.replace("127.0.0.1", host)
+        assert ask(server, max_retries=0) == ["Yes"]
+
+
+@pytest.mark.parametrize(("variable", "scheme"), [("http_proxy", "http"), ("all_proxy", "socks4")])
+def test_a_proxy_that_fails_is_named_without_its_password(proxy, monkeypatch, variable, scheme):
+    monkeypatch.setenv(variable, f"{scheme}://me:{KEY}@{proxy}")
+    with pytest.raises((RunError, InputError), match=f"`{variable}`.*no_proxy=node.invalid") as caught:
+        ServerLM("m", "http://node.invalid/v1", max_retries=0).generate_until([request()])
+    assert KEY not in "".join(traceback.format_exception(caught.value))
 
 
 @pytest.mark.parametrize("waiting_for", [1, 3], ids=["a reply", "the check at the end"])

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -90,19 +91,23 @@ def test_what_is_still_cut_is_unread_and_said(rows, caplog, refuses):
     assert "inside their reasoning, and so unread: 10" in caplog.text
 
 
+@pytest.mark.parametrize("server", ["vLLM", "SGLang"])
 @pytest.mark.parametrize(
     ("end", "ending"), [("<think>\n", "in_reasoning"), ("<think>\n</think>\n", "cut_off")]
 )
-def test_a_server_that_renders_its_template_shows_thoughts_when_none_is_finished(rows, end, ending):
+def test_a_server_that_renders_its_template_shows_thoughts_when_none_is_finished(rows, server, end, ending):
     def tokenize(body):
         prompt = f"<|im_start|>user\n{body['messages'][0]['content']}<|im_end|>\n<|im_start|>assistant\n{end}"
         return 200, {"tokens": list(prompt.encode())}
 
+    def detokenize(body):
+        text = bytes(body["tokens"]).decode()
+        if server == "vLLM":
+            return 200, {"prompt": text}
+        return 200, {"text": re.sub("<.*?>", "", text) if body.get("skip_special_tokens", True) else text}
+
     list_context(rows, 4096)
-    rows.server.routes = {
-        "/tokenize": tokenize,
-        "/detokenize": lambda body: (200, {"prompt": bytes(body["tokens"]).decode()}),
-    }
+    rows.server.routes = {"/tokenize": tokenize, "/detokenize": detokenize}
     rows.run(thinker("opened by the template", long=range(40)), "--max-new-tokens=8")
     assert set(rows.endings().values()) == {ending}
 
@@ -147,3 +152,69 @@ def test_a_gateway_that_fails_on_the_larger_budget_names_the_way_on(rows):
         "--model-args=max_retries=0",
     )
     assert (code, "`--max-new-tokens` sets a lower cap" in said) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("cap", "score", "ending"), [([], 1, "finished"), (["--max-new-tokens=9"], 0, "in_reasoning")]
+)
+def test_a_thought_whose_marks_are_special_tokens_is_not_read_as_the_answer(rows, cap, score, ending):
+    def respond(body):
+        is_cut = body["max_tokens"] < 3000
+        text = "<|channel>thought\nThe answer is " + ("C, or" if is_cut else "A? No.<channel|>C")
+        if body.get("skip_special_tokens", True):
+            text = text.replace("<|channel>", "").replace("<channel|>", "")
+        return completion(text, "length" if is_cut else "stop")
+
+    rows.run(respond, *cap)
+    assert (rows.score(), set(rows.endings().values())) == (score, {ending})
+
+
+@pytest.mark.parametrize("limit", ["max_tokens or model output limit", "max_tokens"])
+def test_a_400_for_a_cap_that_was_reached_is_a_cut_off_reply(rows, limit):
+    error = {"message": f"Could not finish the message because {limit} was reached."}
+
+    def respond(body):
+        return (
+            (400, {"error": error}) if number_of(body) in LONG and body["max_tokens"] < 3000 else right(body)
+        )
+
+    rows.run(respond)
+    assert (rows.score(), rows.asked(40_960)) == (1, LONG)
+    rows.out = rows.out.with_name("capped")
+    rows.run(respond, "--max-new-tokens=8")
+    assert {number for number, ending in rows.endings().items() if ending == "cut_off"} == LONG
+    assert rows.tally["refused"] == []
+
+
+def test_further_fields_are_sent_and_are_part_of_a_replys_identity(rows):
+    rows.run(proving(right))
+    assert " 0 reused" in rows.run(proving(right), '--model-args=extra_body={"reasoning_effort": "none"}')[1]
+    assert {body["reasoning_effort"] for body in rows.server.bodies} == {"none"}
+    assert rows.tally["engine"]["extra_body"] == {"reasoning_effort": "none"}
+
+
+def test_a_further_field_that_the_server_rejects_is_never_left_out(rows):
+    def respond(body):
+        return (400, {"error": "Unknown field: effort"}) if "effort" in body else right(body)
+
+    code, said = rows.run(respond, '--model-args=extra_body={"effort": 1}')
+    assert code == 1
+    assert "Unknown field: effort" in said
+
+
+@pytest.mark.parametrize("switch", ["enable_thinking=false", 'extra_body={"reasoning_effort": "none"}'])
+@pytest.mark.parametrize(
+    ("answer", "count"),
+    [
+        (FORMS["field"][0], 40),
+        (FORMS["opened by the template"][0], 40),
+        ((200, completion("C")[1] | HIDDEN), 40),
+        (completion("<think>\n\n</think>\n\nC"), 0),
+        (completion("<|channel>thought\n<channel|>C"), 0),
+    ],
+    ids=["field", "tag", "hidden", "empty", "empty channel"],
+)
+def test_it_is_said_when_replies_reason_though_thinking_is_off(rows, caplog, switch, answer, count):
+    rows.run(lambda body: answer, f"--model-args={switch}")
+    assert rows.tally["reasoned_anyway"] == count
+    assert ("Thinking was switched off" in caplog.text) == bool(count)

@@ -3,13 +3,16 @@
 import math
 import os
 import re
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
+from ipaddress import ip_address
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import openai
 
@@ -36,7 +39,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30
 
 class Connection:
     def __init__(self, model: str, base_url: str, retries: int, private: bool) -> None:
-        """A server that is `private` to this run is reached past any proxy, and needs no key."""
+        """A server that is `private` to this run needs no key."""
         self.model = model
         self.base_url = _checked_url(base_url)
         self._retries = retries
@@ -44,11 +47,12 @@ class Connection:
         self._key = "" if private else os.environ.get(KEY_VARIABLE, "").strip()
         if not re.fullmatch("[!-~]*", self._key):
             raise InputError(f"{KEY_VARIABLE} holds a space or another character that no key has.")
+        http_client, self._proxy_note = _http_client(self.base_url)
         self._openai = openai.OpenAI(
             base_url=self.base_url,
             api_key=self._key or "none",
             max_retries=0,  # with the client's own retries, each request would keep a pace of its own
-            http_client=openai.DefaultHttpxClient(trust_env=False) if private else None,
+            http_client=http_client,
         )
 
     def send(self, path: str, body: Mapping[str, Any] | None, timeout: float) -> bytes:
@@ -106,7 +110,7 @@ class Connection:
         return RunError(self.failure(f"status {status}: {text}")), status in _PASSING or status >= 500
 
     def failure(self, cause: str) -> str:
-        return f"No reply from {self.model} at {self.base_url}: {self.quote(cause)}."
+        return f"No reply from {self.model} at {self.base_url}{self._proxy_note}: {self.quote(cause)}."
 
     def quote(self, text: str) -> str:
         line = " ".join(self._without_key(text).split())[:_LONGEST_QUOTE]
@@ -114,6 +118,38 @@ class Connection:
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, f"${KEY_VARIABLE}") if self._key else text
+
+
+def _http_client(base_url: str) -> tuple[Any, str]:
+    """The client, and for an error the words that name the proxy that it uses, if any."""
+    address = urlsplit(base_url)
+    host = str(address.hostname)
+    proxies: dict[str, str] = {
+        scheme: f"`{scheme}_proxy`" for scheme in getproxies() if scheme in ("http", "https", "all")
+    }
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxies:
+        return None, ""
+    if not proxy or _is_this_machine(host) or proxy_bypass(address.netloc):
+        # Only the proxies are to be ignored, and not SSL_CERT_FILE.
+        return openai.DefaultHttpxClient(trust_env=False, verify=ssl.create_default_context()), ""
+    way_round = f"no_proxy={host} goes round it"
+    try:
+        return openai.DefaultHttpxClient(), f", through the proxy in {proxy} ({way_round})"
+    except ImportError:
+        fault = "is a SOCKS proxy, which needs `pip install socksio`"
+    except Exception:  # noqa: BLE001 (the client's own kind, with a message that may quote a password)
+        fault = "is no http, https or socks5 address"
+    raise InputError(f"The proxy in {' or '.join(proxies.values())} {fault}. Setting {way_round}.")
+
+
+def _is_this_machine(host: str) -> bool:
+    """vLLM prints its address as 0.0.0.0, which is copied from there."""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 def _is_refusal(error: openai.APIStatusError) -> bool:

@@ -17,13 +17,18 @@ from typing import Any, TypeVar
 import openai
 
 from ...pack.errors import InputError
-from ..arguments import template_arguments, whole_number
+from ..arguments import json_object, template_arguments, whole_number
 from ..request import Job, RefusedError, Reply, Request, RunError, UnansweredError, opened_reasoning
 from .connection import Connection
 from .protocol import (
     ALL_FIELDS,
+    CAP_REACHED,
+    CUT_OFF_EMPTY,
+    KEEP_MARKS,
     LOGPROBS,
+    OWN_FIELDS,
     TEMPERATURE,
+    TEMPLATE_FIELD,
     Completion,
     Fields,
     FilteredError,
@@ -35,7 +40,6 @@ from .protocol import (
     without_rejected,
 )
 
-_TEMPLATE_FIELD = "chat_template_kwargs"
 _TOKENS_A_TIMEOUT = 1024
 _SHORT_TIMEOUT = 10
 _NOT_READY = (429, 502, 503)
@@ -57,11 +61,20 @@ class Settings:
         timeout: int = 600,
         enable_thinking: bool | None = None,
         chat_template_args: Mapping[str, Any] | str | None = None,
+        extra_body: Mapping[str, Any] | str | None = None,
     ) -> None:
         self.concurrency = whole_number("concurrency", concurrency, most=1000)
         self.retries = whole_number("max_retries", max_retries, least=0)
         self.timeout = whole_number("timeout", timeout)
         self.template = template_arguments(enable_thinking, chat_template_args)
+        self.extra_body = json_object("extra_body", extra_body)
+        if taken := self.extra_body.keys() & OWN_FIELDS:
+            raise InputError(f"`extra_body` cannot set `{min(taken)}`, which the run itself decides.")
+
+    def identity(self) -> dict[str, Any]:
+        """Those that change replies. An unset one is left out, as in the stores of earlier releases."""
+        given = {"chat_template_args": self.template, "extra_body": self.extra_body}
+        return {name: value for name, value in given.items() if value}
 
 
 SETTING_NAMES = tuple(inspect.signature(Settings).parameters)
@@ -75,8 +88,8 @@ class Client:
         self.accepted: Fields | None = None  # known from the first reply on
         self.replies = 0
         self._timeout = settings.timeout
-        template = {_TEMPLATE_FIELD: settings.template} if settings.template else {}
-        self._common = {"model": connection.model, **template}
+        template = {TEMPLATE_FIELD: settings.template} if settings.template else {}
+        self._common = {"model": connection.model, **template, **settings.extra_body}
 
     def model_card(self) -> Mapping[str, Any]:
         """What the server lists under the model's name. vLLM gives `root`, a path, and `max_model_len`."""
@@ -97,15 +110,15 @@ class Client:
         return {}
 
     def rendered_prompt(self, question: str) -> str:
-        """A message as the chat template renders it, if the server can tell, as vLLM can."""
+        """A message as the chat template renders it, if the server can tell, as vLLM and SGLang can."""
         root = self.connection.base_url.removesuffix("/v1")
         chat = self._common | {"messages": [{"role": "user", "content": question}]}
         with suppress(openai.APIError, LookupError, TypeError, ValueError):
             tokens = json.loads(self.connection.send(f"{root}/tokenize", chat, _SHORT_TIMEOUT))["tokens"]
-            asked = {"model": self.connection.model, "tokens": tokens}
-            return str(
-                json.loads(self.connection.send(f"{root}/detokenize", asked, _SHORT_TIMEOUT))["prompt"]
-            )
+            asked = {"model": self.connection.model, "tokens": tokens, **KEEP_MARKS}
+            match json.loads(self.connection.send(f"{root}/detokenize", asked, _SHORT_TIMEOUT)):
+                case {"prompt": str(prompt)} | {"text": str(prompt)}:
+                    return prompt
         return ""
 
     def ask(self, urls: Sequence[str], request: Request, with_logprobs: bool, context: int | None) -> Reply:
@@ -122,7 +135,7 @@ class Client:
                     raise
                 completion = self._complete(body, context - taken, with_logprobs)
         except RefusedError as refusal:
-            if _TEMPLATE_FIELD in str(refusal) and self.accepted is None:
+            if TEMPLATE_FIELD in str(refusal) and self.accepted is None:
                 cause = f"it takes no `enable_thinking` or `chat_template_args` ({refusal})"
                 raise InputError(self.connection.failure(cause)) from None
             return Reply("", False, refusal=self.connection.quote(str(refusal)))
@@ -156,6 +169,10 @@ class Client:
             whole = {**body, **options(fields, cap, with_logprobs)}
             try:
                 return read_completion(self.connection.send("/chat/completions", whole, timeout))
+            except openai.BadRequestError as error:
+                if not CAP_REACHED.search(error.response.text):
+                    raise
+                return CUT_OFF_EMPTY
             except openai.InternalServerError as error:
                 # Log-probabilities are only a help, so a server that fails on them must not cost the reply.
                 with_logprobs = with_logprobs and error.status_code != 500
@@ -178,7 +195,7 @@ class ServerEngine:
 
     def __init__(self, model: str, base_url: str, settings: Settings, *, private: bool = False) -> None:
         self._client = Client(Connection(model, base_url, settings.retries, private), settings)
-        self._concurrency, self._template = settings.concurrency, settings.template
+        self._concurrency, self._settings = settings.concurrency, settings
         self._sent = count()
 
     @cached_property
@@ -186,7 +203,7 @@ class ServerEngine:
         return self._client.model_card()
 
     def identity(self) -> dict[str, Any]:
-        return self._served() | ({"chat_template_args": self._template} if self._template else {})
+        return self._served() | self._settings.identity()
 
     def _served(self) -> dict[str, Any]:
         connection = self._client.connection

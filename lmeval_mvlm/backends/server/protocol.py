@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import regex
 from PIL import ExifTags, Image
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
@@ -22,18 +23,34 @@ _FILTERED = re.compile(
 )
 _BLOCKED = re.compile(r'"block_?reason": ?"', re.IGNORECASE)  # Gemini's, beside no choices
 _TOKENS_KEPT = 4
+# OpenAI's answer, with status 400, where reasoning has used up the cap.
+CAP_REACHED = re.compile(r"max_(?:completion_)?tokens[\w ]* was reached")
+# Matched from the end. With special tokens kept, a server leaves out only the one that it stopped at, if any.
+_END_OF_TURN = regex.compile(
+    r"""(?rix) (?: < [|｜]?
+        (?: (?:im_)?end | end.?of.?(?:text|turn|utterance|sentence)(?:_token)? | eo[st](?:_id)?
+          | turn | return | user | pad | /s )
+    [|｜]? > \s* )*"""
+)
 
 CAP, _NEWER_CAP = "max_tokens", "max_completion_tokens"
 LOGPROBS = "logprobs"
 TEMPERATURE = "temperature"
+TEMPLATE_FIELD = "chat_template_kwargs"
+# Some models mark their reasoning with special tokens, which vLLM and SGLang drop by default.
+KEEP_MARKS = {"skip_special_tokens": False}
 # vLLM and SGLang apply the checkpoint's own penalty unless told not to. `transformers serve` and OpenAI
 # reject the first of these, and the former derives its repetition penalty from the second.
-_GREEDY = {"repetition_penalty": 1.0, "frequency_penalty": 0, "presence_penalty": 0, TEMPERATURE: 0}
+_REPETITION = {"repetition_penalty": 1.0}
+_STANDARD = {"frequency_penalty": 0, "presence_penalty": 0, TEMPERATURE: 0}
+_GREEDY = _REPETITION | _STANDARD
 _ALTERNATIVES = 5  # the most that some servers give for a token
 
 Fields = tuple[str, ...]
 # Those that not every server takes, in the order in which they are given up.
-ALL_FIELDS: Fields = (CAP, LOGPROBS, *_GREEDY)
+ALL_FIELDS: Fields = (CAP, LOGPROBS, *_REPETITION, *KEEP_MARKS, *_STANDARD)
+# Those that a user cannot give, since a run sets them or relies on their defaults.
+OWN_FIELDS = {*ALL_FIELDS, _NEWER_CAP, TEMPLATE_FIELD, "top_logprobs", "model", "messages", "stream", "n"}
 
 
 class NoReplyError(Exception):
@@ -108,12 +125,16 @@ class Completion(BaseModel):
     def reply(self, request: Request) -> Reply:
         choice = self.choices[0]
         thought, whole = map(encodable, choice.message.thought_and_answer())
+        whole = _END_OF_TURN.sub("", whole, count=1)
         # Stop strings are applied here: servers limit their number, leave them in the text, or fail on them.
         text = request.cut(whole)
         capped = choice.finish_reason in _CAPPED and text == whole
         if thought.strip() or (capped and self.hides_reasoning):
             text = _block(thought) + (CLOSE_THOUGHT + text if text.strip() else "")
-        return Reply(text, capped, logprobs=_logprobs(choice.logprobs))
+        return Reply(text, capped, logprobs=_logprobs(choice.logprobs), hides_reasoning=self.hides_reasoning)
+
+
+CUT_OFF_EMPTY = Completion(choices=[_Choice(finish_reason="length")])
 
 
 def _block(thought: str) -> str:
@@ -198,7 +219,8 @@ def decoding(fields: Fields) -> dict[str, Any]:
 
 def options(fields: Fields, cap: int, with_logprobs: bool) -> dict[str, Any]:
     logprobs = {LOGPROBS: True, "top_logprobs": _ALTERNATIVES} if with_logprobs and LOGPROBS in fields else {}
-    return {fields[0]: cap, **decoding(fields), **logprobs}
+    marks = {name: value for name, value in KEEP_MARKS.items() if name in fields}
+    return {fields[0]: cap, **decoding(fields), **marks, **logprobs}
 
 
 def without_rejected(fields: Fields, complaint: str) -> Fields:

@@ -19,6 +19,7 @@ from ...pack.errors import InputError
 from ..request import RunError
 from . import watchdog
 from .engine import ServerEngine, Settings
+from .protocol import KEEP_MARKS
 
 _HOST = "127.0.0.1"
 _BARRED = {
@@ -48,7 +49,8 @@ class VllmEngine(ServerEngine):
         self._started, self.weights_known = started | {"vllm": served.version}, weights_known
 
     def _served(self) -> dict[str, Any]:
-        return {"backend": "vllm", **self._started}
+        # Replies that were stored without their special tokens have lost the marks of reasoning.
+        return {"backend": "vllm", **self._started, **KEEP_MARKS}
 
 
 def find_command(given: str) -> list[str]:
