@@ -4,10 +4,10 @@ The loader does this. A run whose logs lack the keys, such as an older one, is a
 """
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 from ..pack.benchmarks import Benchmark
-from ..pack.items import LEFT_IN_ENGLISH, Items
+from ..pack.items import LEFT_IN_ENGLISH, LETTERS, Items
 from ..pack.kinds import Golds
 from ..pack.languages import ENGLISH, Language
 from ..pack.task_data import Alignment, TaskData
@@ -18,7 +18,6 @@ from .matching import (
     MENDED,
     NOT_IN_ENGLISH,
     OUT_OF_STEP,
-    UNCHECKED,
     Match,
     Pairing,
     best_match,
@@ -30,6 +29,7 @@ from .matching import (
 FLAGGED = "flagged"
 
 _MOST_GOLDS_MENDED = 0.2
+_NOT_DECLARED = "They give way to English's only where the benchmark's file says `parallel: true`"
 # Where pictures have several questions each, names that hardly repeat name rows and not pictures.
 _MAX_NAMES_PER_ROW = 0.75
 
@@ -39,22 +39,24 @@ class BesideEnglish:
 
     def __init__(self, given: TaskData, english: TaskData, language: Language) -> None:
         self._given, self._english, self._language = given, english, language
+        # Letters that agree are evidence enough of a pair, unless the rows are declared to be translations.
+        looks_count = given.benchmark.parallel or given.benchmark.kind.answers_are_words
+        self._pictures = given.pictures | english.pictures if looks_count else {}
 
     @cached_property
     def id_pairing(self) -> Pairing:
-        return pair(self._given.items, self._english.items, self._given.benchmark, "id")
+        return pair(self._given.items, self._english.items, self._given.benchmark, "id", self._pictures)
 
     @cached_property
     def _sure_golds(self) -> dict[str, Golds]:
         """By id, the English golds of the rows whose id and picture are both English's."""
         benchmark, (partners, disagreements) = self._given.benchmark, self.id_pairing
-        pictures = self._given.pictures | self._english.pictures
-        look_alike = cache(lambda one, other: one and other and pictures[one].is_like(pictures[other]))
         pairs = [(item, partners[item.position]) for item in self._given.items if item.position in partners]
         doubtful = set()  # images, because after a lost row the ids shift within one too
         for item, partner in pairs:
-            same = same_image(item, partner, benchmark) or look_alike(item.image, partner.image)
-            if not same or disagreements.get(item.position) == OUT_OF_STEP:
+            # The pairing has compared the pictures, wherever both rows have one.
+            known = (item.image and partner.image) or same_image(item, partner, benchmark)
+            if not known or disagreements.get(item.position) == OUT_OF_STEP:
                 doubtful |= {item.image, partner.image}
         return {
             item.id: partner.golds or item.golds
@@ -72,19 +74,31 @@ class BesideEnglish:
         data, golds = self._given, self._sure_golds
         differing = sum(golds.get(item.id, item.golds) != item.golds for item in data.items)
         if not self.ids_pair:
-            data, golds = data.noting(f"{UNCHECKED}: ids and images do not pair", ids_pair=False), {}
-        elif differing > _MOST_GOLDS_MENDED * len(golds):
-            data, golds = data.noting(f"{UNCHECKED}: {differing:,} of {len(golds):,} differ"), {}
-        elif len(golds) < len(self.id_pairing.partners):
-            data = data.noting(
-                f"{UNCHECKED} in {len(data.items) - len(golds):,} rows: ids and images do not pair"
-            )
-        if golds and differing:
+            return data.with_unchecked_golds("ids and images do not pair", ids_pair=False)
+        if differing > _MOST_GOLDS_MENDED * len(golds):
+            return data.with_unchecked_golds(f"{differing:,} of {len(golds):,} differ")
+        if len(golds) < len(self.id_pairing.partners):
+            unpaired = len(data.items) - len(golds)
+            data = data.with_unchecked_golds(f"in {unpaired:,} rows, ids and images do not pair")
+        if differing:
             data = data.noting(f"{differing:,} {MENDED}", gold_disagreements=differing)
         items = [replace(item, golds=golds.get(item.id, item.golds)) for item in data.items]
         mended = {("gold_unreadable", item.id) for item in items if item.golds}
         unscorable = [fault for fault in data.unscorable if (fault.kind, fault.id) not in mended]
         return replace(data, items=items, unscorable=unscorable)
+
+    def with_own_golds(self) -> TaskData:
+        """For golds that never give way: letters, and those of a benchmark not declared parallel."""
+        data, (partners, disagreements) = self._given, self.id_pairing
+        differing = list(disagreements.values()).count(GOLD_DIFFERS)
+        if not data.benchmark.kind.answers_are_words:
+            if data.benchmark.parallel and differing > _MOST_GOLDS_MENDED * len(partners):
+                return data.with_unchecked_golds(f"{differing:,} of {len(partners):,} differ")
+        elif not self.ids_pair:
+            return data.recording({"ids_pair": False})
+        elif differing:
+            return data.with_unchecked_golds(f"{differing:,} of {len(partners):,} differ. {_NOT_DECLARED}")
+        return data
 
     def match(self, items: Items, by_ids: bool) -> Match | None:
         """For the given rows, or for those that are asked: some may be set aside, or have English's gold."""
@@ -93,13 +107,42 @@ class BesideEnglish:
             partners = {item.position: english[item.position] for item in items}
             return Match("id" if all(item.has_id for item in items) else "image", Pairing(partners, {}))
         id_pairing = _narrowed(self.id_pairing, items)
-        return best_match(items, english, self._given.benchmark, by_ids=by_ids, id_pairing=id_pairing)
+        return best_match(
+            items,
+            english,
+            self._given.benchmark,
+            by_ids=by_ids,
+            id_pairing=id_pairing,
+            pictures=self._pictures,
+        )
 
     def with_keys(self, asked: TaskData) -> TaskData:
         set_own_keys(self._english.items)
         match = self.match(asked.items, by_ids=asked.source.get("ids_pair", True))
         alignment = _set_keys(asked, self._language, self._english.items, match, to_english=True)
         return asked.recording({"alignment": {**alignment, "english": self._english.fingerprint}})
+
+
+def with_golds_of_text(laid_over: TaskData, text: TaskData, english: TaskData) -> TaskData:
+    """Text that is not declared parallel keeps each gold of its own that differs from English's."""
+    partners, disagreements = pair(text.items, english.items, english.benchmark, laid_over.source["match"])
+    differing = [row for row in text.items if disagreements.get(row.position) == GOLD_DIFFERS]
+    own = {partners[row.position].id: row.golds for row in differing}
+    # A rotation that the text lacks follows its original.
+    originals = {partners[row.position].group: row for row in differing if partners[row.position].original}
+    in_text = {partner.id for partner in partners.values()}
+    for item in laid_over.items:
+        if not item.original and item.id not in in_text and (row := originals.get(item.group)):
+            right = row.options[LETTERS.index(row.gold)]
+            if right in item.options:
+                own[item.id] = (LETTERS[item.options.index(right)],)
+    items = [replace(item, golds=own.get(item.id, item.golds)) for item in laid_over.items]
+    data = replace(laid_over, items=items).recording(
+        {"notes": [], "gold_disagreements": 0, "other_letters": list(own)}
+    )
+    if english.benchmark.parallel is False:
+        return data
+    return data.with_unchecked_golds(f"{len(differing):,} of {len(partners):,} differ. {_NOT_DECLARED}")
 
 
 def _narrowed(pairing: Pairing, items: Items) -> Pairing:

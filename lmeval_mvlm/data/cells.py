@@ -24,10 +24,15 @@ def optional(cell: Any) -> str:
 
 
 def token(cell: Any) -> str:
-    """An id, a name or a gold answer, without what a spreadsheet or pandas may have put around it."""
+    """An id or a name, without what a spreadsheet or pandas may have put around it."""
     found = optional(cell).strip()
     whole = found.endswith("0") and re.fullmatch(r"(\d+)\.0+", found)
     return whole[1] if whole else found
+
+
+def gold(cell: Any) -> str:
+    """As it is written, because the options may be `2` and `2.0`."""
+    return optional(str(cell) if isinstance(cell, float) else cell).strip()
 
 
 def question(cell: Any) -> str:

@@ -77,7 +77,7 @@ def _against(english: TaskData, given: TaskData, language: Language) -> list[Fau
     if not match:
         detail = (
             f"its rows do not line up with those of {english.source['location']} by id, image or position, "
-            "or many golds differ"
+            "or many golds or pictures differ"
         )
         faults, by_ids = [Fault(OUT_OF_STEP, file, "all", detail)], beside_english.id_pairing
         if by_ids.partners and OUT_OF_STEP not in by_ids.disagreements.values():

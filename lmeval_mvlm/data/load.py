@@ -14,10 +14,10 @@ from ..pack.settings import GIVEN, SAMPLE, Settings
 from ..pack.task_data import Provenance, TaskData
 from ..pack.tasks import expand, groups, parse_task, tasks
 from ..translate.workbook import Sheet, read_sheet
-from .align import BesideEnglish, set_clusters, set_own_keys
+from .align import BesideEnglish, set_clusters, set_own_keys, with_golds_of_text
 from .columns import names_in
 from .files import DataFile, Stamps, local_files
-from .matching import NOT_IN_ENGLISH, UNCHECKED
+from .matching import NOT_IN_ENGLISH
 from .overlay import TAKEN_FROM_ENGLISH, as_english_is_asked, lay_over, translated_task
 from .rows import RowReader
 from .sources import TRANSLATION, NoDataError, resolve_source, settle
@@ -121,9 +121,10 @@ class Loader:
         benchmark, laid_over = given.benchmark, "english" in given.source
         translated = language.code != ENGLISH and benchmark.parallel is not False
         held_to_english = translated and settings.golds != GIVEN
-        takes_golds = held_to_english and benchmark.kind.answers_are_words and not laid_over
+        checks_golds = held_to_english and benchmark.kind.answers_are_words and not laid_over
+        takes_golds = checks_golds and benchmark.parallel
         # Keys alone are not worth a download: a report that has both languages aligns them.
-        english = self._english(benchmark, download=takes_golds) if translated else None
+        english = self._english(benchmark, download=checks_golds) if translated else None
         beside_english = BesideEnglish(given, english, language) if english else None
 
         data = given
@@ -132,7 +133,9 @@ class Loader:
         elif takes_golds and beside_english:
             data = beside_english.with_english_golds()
         elif takes_golds:
-            data = given.noting(f"{UNCHECKED}: English cannot be had")
+            data = given.with_unchecked_golds("English cannot be had")
+        elif held_to_english and beside_english:
+            data = beside_english.with_own_golds()
         data = data.scorable()
         if not laid_over:  # which has English's notes
             for note in grouping_of(benchmark).run_notes(data.items):
@@ -168,7 +171,12 @@ class Loader:
         try:
             files, provenance = self._files(source, benchmark, language)
             data = _read_files(files, provenance, benchmark, language, source)
-            return lay_over(data, english, source) if english else data
+            if not english:
+                return data
+            laid_over = lay_over(data, english, source)
+            if laid_over.source["gold_disagreements"] and not benchmark.parallel:
+                return with_golds_of_text(laid_over, data, english)
+            return laid_over
         except ValueError as error:
             message = f"{task}: {error}"
             if isinstance(error, InputError) and error.settings:

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from posixpath import basename, splitext
 from typing import NamedTuple
 
 from ..pack.benchmarks import Benchmark
+from ..pack.images import Picture
 from ..pack.items import Item, Items
 from ..pack.kinds import Kind
 from ..pack.languages import Language
@@ -14,12 +15,13 @@ from ..pack.task_data import Fault
 from ..pack.text import count_words, words
 
 GOLD_DIFFERS, OUT_OF_STEP, NOT_IN_ENGLISH = "gold_differs", "out_of_step", "not_in_english"
-MENDED, UNCHECKED = "golds gave way to the English ones", "the golds are unchecked"
+MENDED = "golds gave way to the English ones"
 
 # Translation flips a gold here and there. Rows that are out of step disagree half of the time or more.
 _MOST_DISAGREEMENT, _FEWEST_GOLDS = 0.3, 20
 
 Pairs = list[tuple[Item, Item]]  # a row, and the reference's
+Pictures = Mapping[str, Picture]  # by digest
 
 
 class Pairing(NamedTuple):
@@ -73,12 +75,16 @@ def _by_position(items: Items, reference: Items, benchmark: Benchmark) -> Pairs:
 KEYS = {"id": _by_id, "image": _by_image, "position": _by_position}
 
 
-def pair(items: Items, reference: Items, benchmark: Benchmark, key: str) -> Pairing:
+def pair(
+    items: Items, reference: Items, benchmark: Benchmark, key: str, pictures: Pictures | None = None
+) -> Pairing:
+    """With `pictures`, a pair must also look alike, whatever its images are called."""
     pairing = Pairing({}, {})
     reference_images = {item.image for item in reference if item.image}
     for item, partner in KEYS[key](items, reference, benchmark):
         pairing.partners[item.position] = partner
-        if _is_out_of_step(item, partner, benchmark, reference_images):
+        unlike = pictures and _look_unlike(pictures.get(item.image), pictures.get(partner.image))
+        if unlike or _is_out_of_step(item, partner, benchmark, reference_images):
             pairing.disagreements[item.position] = OUT_OF_STEP
         elif _differ(item.gold, partner.gold):
             pairing.disagreements[item.position] = GOLD_DIFFERS
@@ -93,6 +99,13 @@ def _is_out_of_step(item: Item, partner: Item, benchmark: Benchmark, reference_i
         partner.image and item.image in reference_images
     )
     return bool(comparable) and not same_image(item, partner, benchmark)
+
+
+def _look_unlike(one: Picture | None, other: Picture | None) -> bool:
+    """An image that is missing or damaged has a fault of its own."""
+    if not one or not other or one is other:
+        return False
+    return not (one.fault() or other.fault() or one.is_like(other))
 
 
 def _differ(one: str, other: str) -> bool:
@@ -120,6 +133,7 @@ def best_match(
     only: str | None = None,
     by_ids: bool = True,
     id_pairing: Pairing | None = None,
+    pictures: Pictures | None = None,
 ) -> Match | None:
     """The first key under which the most rows agree, among those that the rows bear out.
 
@@ -131,7 +145,9 @@ def best_match(
     for key in keys:
         if key == "position" and not _order_is_known(items, reference, benchmark, declared=bool(only)):
             continue
-        pairing = id_pairing if id_pairing and key == "id" else pair(items, reference, benchmark, key)
+        pairing = (
+            id_pairing if id_pairing and key == "id" else pair(items, reference, benchmark, key, pictures)
+        )
         if _holds(pairing, items, reference) and (best is None or pairing.agreeing > best.pairing.agreeing):
             best = Match(key, pairing)
             in_step = OUT_OF_STEP not in pairing.disagreements.values()

@@ -109,7 +109,7 @@ class RowReader:
     def _add_row(self, row: Cells, table: Table) -> None:
         own_id, position = cells.token(row.get("id")), len(self._items)
         item = Item(own_id or str(position), bool(own_id), position)
-        item.golds = tuple_of(cells.token(row.get("answer")))  # the cell, until the whole column is known
+        item.golds = tuple_of(cells.gold(row.get("answer")))  # the cell, until the whole column is known
         for role, (read, fault) in _TEXT_READERS.items():
             if role in row:
                 try:
@@ -126,7 +126,7 @@ class RowReader:
                 item.images = (self._keep(content),)
             except ValueError as error:
                 self._refuse(item, "image_unusable", error)
-        english_answer = "" if self._source.get("text_only") else cells.token(row.get("english_answer"))
+        english_answer = "" if self._source.get("text_only") else cells.gold(row.get("english_answer"))
         self._items.append(item)
         self._pending.append(_Pending(table.name, "" if content else link or name, pair, english_answer))
 

@@ -78,6 +78,8 @@ def _explained(name: str) -> Iterator[None]:
         raise InputError(f"Cannot read {name}: its encoding is mixed or unknown. Save it as UTF-8.") from None
     except (OSError, ValueError, pa.ArrowException) as error:
         raise InputError(f"Cannot read {name}: {error}") from None
+    except RecursionError:
+        raise InputError(f"Cannot read {name}: it is nested too deeply.") from None
 
 
 def _parquet(path: Path, hints: Hints) -> Opened:
@@ -225,7 +227,8 @@ def _workbook(path: Path, hints: Hints) -> Opened:
         return _header_rank(list(map(str, row)), hints.names)
 
     headers = {title: max(rows[:MAX_TITLE_LINES], key=rank) for title, rows in sheets.items()}
-    tables = [title for title, header in headers.items() if rank(header)[0]] or [next(iter(sheets))]
+    likeliest = max(sheets, key=lambda title: (rank(headers[title]), len(sheets[title])))
+    tables = [title for title, header in headers.items() if rank(header)[0]] or [likeliest]
     if len(tables) > 1:
         raise ValueError(f"it has tables on several sheets: {', '.join(tables)}. Keep one in a file.")
     rows, header = sheets[tables[0]], headers[tables[0]]

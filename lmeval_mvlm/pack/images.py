@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import mmap
 import tempfile
 import threading
 import weakref
@@ -26,7 +27,7 @@ _living = WeakValueDictionary[str, "Picture"]()
 class Picture:
     digest: str
     read: Callable[[], bytes]  # gives the image file as the source had it
-    sound: bool = False  # known to decode
+    thumbnail: bytes = b""  # its colours at 8×8, once it is known to decode
 
     def decode(self, at_least: int | None = None) -> Any:
         """What a model sees: upright RGB, transparency on white. `at_least` lets a JPEG be smaller."""
@@ -54,7 +55,8 @@ class Picture:
 
     def fault(self) -> str | None:
         try:
-            self.sound = self.sound or bool(self.decode(at_least=1))
+            if not self.thumbnail:
+                self.thumbnail = self.decode(at_least=64).resize((8, 8), reducing_gap=2).tobytes()
         except Exception as error:  # noqa: BLE001 (Pillow has no one kind for a damaged file)
             return f"its image cannot be used: {str(error).partition(' <_io')[0]}"
         return None
@@ -63,8 +65,7 @@ class Picture:
         """Whether the other is this picture, perhaps scaled or encoded again."""
         if self.fault() or other.fault():
             return False
-        first, second = (picture.decode(64).resize((8, 8)).tobytes() for picture in (self, other))
-        return all(abs(a - b) < 16 for a, b in zip(first, second, strict=True))
+        return all(abs(a - b) < 16 for a, b in zip(self.thumbnail, other.thumbnail, strict=True))
 
 
 class Spool:
@@ -84,9 +85,10 @@ class Spool:
         with self._lock:
             start = self._file.seek(0, io.SEEK_END)
             self._file.write(content)
+            self._file.flush()
         return partial(self._read, start, len(content))
 
     def _read(self, start: int, length: int) -> bytes:
-        with self._lock:
-            self._file.seek(start)
-            return self._file.read(length)
+        """Forked processes share the file's offset, so reading must not move it."""
+        with mmap.mmap(self._file.fileno(), start + length, access=mmap.ACCESS_READ) as content:
+            return content[start : start + length]

@@ -124,7 +124,7 @@ class YesNo(Kind):
     def read_golds(
         self, items: Items, language: Language, style: str | None, lettered_columns: bool
     ) -> dict[str, list[Golds]]:
-        """A cell such as `'ja'` or `no (no)` is clear. One with neither word, or with both, is not."""
+        """A cell such as `'ja'`, `no (no)` or `1` is clear. One with neither word, or with both, is not."""
         meanings = {"true": YES, "false": NO}
         for known in (*map(shipped_language, PAPER_LANGUAGES), language):
             meanings |= {" ".join(words(word)): NO for word in known.frame.no}
@@ -132,6 +132,8 @@ class YesNo(Kind):
         golds = {}
         for cell in {item.gold for item in items}:
             meant = {meanings[word] for word in words(cell) if word in meanings}
+            if (number := _whole_number(cell)) in (0, 1):
+                meant = {YES if number else NO}
             golds[cell] = tuple(meant) if len(meant) == 1 else ()
         return {"yes/no": [golds[item.gold] for item in items]}
 
@@ -184,20 +186,27 @@ def _gold_letter(cell: str, options: Sequence[str], style: str) -> str:
     elif style == "letter":
         if letter := re.fullmatch(r"\(?([A-Za-z])[.):]?", cell):
             place = LETTERS.index(letter[1].upper())
-    elif cell.isdecimal() and len(cell) < 4:
-        place = int(cell) - 1 if style == "index1" else int(cell)
+    elif (number := _whole_number(cell)) is not None:
+        place = number - 1 if style == "index1" else number
     if place is not None and 0 <= place < len(options) and options[place]:
         return LETTERS[place]
     return ""
+
+
+def _whole_number(cell: str) -> int | None:
+    """One empty cell makes pandas write a column's 1 as 1.0."""
+    found = re.fullmatch(r"(\d{1,3})(\.0+)?", cell)
+    return int(found[1]) if found else None
 
 
 def _place_of_text(cell: str, options: Sequence[str]) -> int | None:
     stripped = [option.strip() for option in options]
     if cell in stripped:
         return stripped.index(cell)
-    # A gold of `2.0` has lost its `.0`, and a translated one may differ in case or in a full stop.
+    # A number may have lost or gained a `.0`, and a translated gold may differ in case or in a full stop.
     gold, *loose = (re.sub(r"\.0*$", "", text).casefold() for text in (cell, *stripped))
-    return loose.index(gold) if gold in loose else None
+    fitting = {option for option, form in zip(stripped, loose, strict=True) if form == gold}
+    return loose.index(gold) if len(fitting) == 1 else None
 
 
 def without_instruction(question: str, language: Language) -> str:

@@ -40,19 +40,31 @@ def split_language(name: str) -> tuple[Language | None, tuple[str, ...]]:
     return None, parts
 
 
+def _without_region(name: str) -> str:
+    return regex.sub(r"^([a-z]{2})[-_][A-Z]{2}$", r"\1", name)  # `ca-ES` is not Spanish
+
+
 def language_of(name: str) -> Language | None:
     """In `de/DEV_EN`, the step that is only a language outranks the one that mentions one."""
-    name = regex.sub(r"^([a-z]{2})[-_][A-Z]{2}$", r"\1", name)  # `ca-ES` is not Spanish
-    steps = [split_language(step) for step in reversed(name.split("/"))]
+    steps = [split_language(step) for step in reversed(_without_region(name).split("/"))]
     steps.sort(key=lambda step: bool(step[1]))
     return next((language for language, _ in steps if language), None)
 
 
 def language_code(spelling: str) -> str:
+    """The spelling must be one language's and no more, so that `en/de` is not taken for German."""
     known = languages()
-    if language := known.get(spelling.lower()) or language_of(spelling):
+    language, rest = split_language(_without_region(spelling))
+    if language := known.get(spelling.lower()) or (None if rest else language):
         return language.code
     raise InputError(f"{unknown('language', spelling, known)} Another needs a file in MVLM_LANGUAGES.")
+
+
+def language_codes(spellings: str) -> list[str]:
+    """Of one language, whose name may have a space, or of several with spaces between them."""
+    if words(spellings) in _spellings(*languages().values()):
+        return [language_code(spellings)]
+    return list(map(language_code, spellings.split()))
 
 
 @lru_cache(maxsize=2**16)

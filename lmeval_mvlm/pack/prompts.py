@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import regex
 
 from . import yaml_files
 from .benchmarks import benchmarks
-from .errors import InputError
+from .errors import InputError, unknown
 from .items import NO, YES, Item
 from .kinds import Kind, lettered
 from .languages import ENGLISH, Language, get_language, languages
@@ -33,6 +34,10 @@ _FIELDS = {
 }
 _FIELD = re.compile(r"\{(\w+)\}")
 _OPTION = "{letter}. {text}"
+# What other template languages fill in or unescape, and the model would get as it stands.
+_FOREIGN_SYNTAX = re.compile(r"\{\{|\$\{\w+\}(?!\$)|\\n(?![a-z])")
+# A line that can go when a row has no hint: the field, with at most a label or a pair of tags.
+_HINT_LINE = regex.compile(r"(?:\P{STerm}*[:：]|\W*\w*)[^\w\p{STerm}]*\{hint\}\W*(?:</\w+>\W*)?")
 
 
 def build_prompt(kind: Kind, item: Item, language: Language, setting: str) -> str:
@@ -73,9 +78,13 @@ class OwnPrompt:
         options = "\n".join(
             _fill(option, letter=letter, text=text) for letter, text in lettered(item.options).items()
         )
-        lines = [line for line in frame.split("\n") if item.hint or _FIELD.findall(line) != ["hint"]]
+        lines = [line for line in frame.split("\n") if item.hint or not _is_hints_line(line)]
         text = _fill("\n".join(lines), hint=item.hint, question=question, options=options)
         return STRAY_PLACEHOLDER.sub("", text)
+
+
+def _is_hints_line(line: str) -> bool:
+    return set(_FIELD.findall(line)) == {"hint"}
 
 
 def _fill(frame: str, **values: str) -> str:
@@ -89,7 +98,10 @@ def own_prompt(setting: str, task: str) -> OwnPrompt | None:
     benchmark, language = parse_task(task)
     known = [*_FIELDS, *languages(), *benchmarks(), *tasks()]
     with yaml_files.reading(Path(setting), "prompt file") as content:
-        given = yaml_files.mapping("the file", content, "key", known)
+        given = yaml_files.mapping("the file", content)
+        if strange := [key for key in given if key not in known]:
+            offered = get_close_matches(strange[0], known, n=1) or [*_FIELDS, "a language, benchmark or task"]
+            raise unknown("key", strange[0], offered)
         general = _texts("", {key: given.pop(key) for key in _FIELDS if key in given})
         entries = {
             name: _texts(f"{name}.", yaml_files.mapping(f"`{name}`", entry, "key", _FIELDS))
@@ -123,4 +135,15 @@ def _texts(where: str, given: Mapping[str, Any]) -> dict[str, str]:
             field = min(wrong)
             problem = "lacks" if field in _FIELDS[key] else "cannot have"
             raise InputError(f"`{where}{key}` {problem} {{{field}}}.")
+        if key != "system" and (foreign := _FOREIGN_SYNTAX.search(text)):
+            raise InputError(
+                f"`{where}{key}` has {foreign[0]}, which would be sent as it is. "
+                "Write a field as {question}, any other brace once, and line breaks in a block after `|`."
+            )
+        for line in filter(_is_hints_line, text.split("\n")):
+            if not _HINT_LINE.fullmatch(line):
+                raise InputError(
+                    f"`{where}{key}` would lose the line {line!r} where a row has no hint. "
+                    "Give {hint} a line of its own, with at most a label such as `Hint:`."
+                )
     return texts

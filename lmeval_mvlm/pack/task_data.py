@@ -62,10 +62,11 @@ class Provenance(TypedDict, total=False):
     alignment: dict[str, Any]  # an Alignment, with the fingerprint of its `english`
     ids_pair: bool  # false where rows with English's ids show other pictures
     gold_disagreements: int  # how many golds gave way to the English ones
+    golds_unchecked: bool  # true where some golds are scored that English could not confirm
     # Only text that is laid over English has these.
     english: "Provenance"  # of the images and golds
     match: str  # what paired the rows: "id", "image", "position", or "text" in a workbook
-    other_letters: list[str]  # the ids of rows whose own gold is another letter
+    other_letters: list[str]  # the ids of rows whose own gold differs, and which leave the gap
     rows_not_in_english: int  # how many rows were passed over
     translation: WorkbookFacts  # of a workbook of `mvlm translate`
     # Saved replies have this, if the data that they answer was given.
@@ -90,6 +91,9 @@ class TaskData:
     def noting(self, note: str, **facts: Any) -> "TaskData":
         """With something that a reader of the score must know."""
         return self.recording(cast(Provenance, facts) | {"notes": [*self.source.get("notes", ()), note]})
+
+    def with_unchecked_golds(self, why: str, **facts: Any) -> "TaskData":
+        return self.noting(f"the golds are unchecked: {why}", golds_unchecked=True, **facts)
 
     def broken_images(self) -> list[Fault]:
         with ThreadPoolExecutor() as pool:

@@ -46,6 +46,8 @@ def reading(path: Path, what: str) -> Iterator[Any]:
         yield read_yaml(path)
     except (InputError, OSError, yaml.YAMLError) as error:
         raise InputError(f"Cannot use the {what} {path}: {error}") from None
+    except RecursionError:
+        raise InputError(f"Cannot use the {what} {path}: it is nested too deeply.") from None
 
 
 def mapping(where: str, content: Any, kind: str = "", known: Collection[str] = ()) -> dict[str, Any]:

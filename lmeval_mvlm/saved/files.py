@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..pack.benchmarks import benchmarks
+from ..pack.benchmarks import Benchmark, benchmarks
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH, languages
 from ..runs.folder import EARLIER, REPLIES, date_of, superseded_dates
@@ -19,6 +19,8 @@ _LANGUAGE = "{language}"
 _LOG = re.compile(r"(?:\d{8}_\d{6}_)?samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?")
 # What those tools write beside the replies. Some of these files have the replies again.
 _BESIDE = re.compile(r"status|results_\d{4}-.*|[\d_]+_results|.*_(?:acc|score|auxmatch|result)")
+_SUBMISSIONS = "submissions"  # lmms-eval's folder, whose tables repeat the replies of the logs beside it
+_SCORES_OF_SUBMISSION = "_dev_results.json"
 _DATED_FOLDER = re.compile(r"T\d{8}")  # VLMEvalKit's, inside the model's
 
 
@@ -26,12 +28,14 @@ class SavedFile(NamedTuple):
     path: Path
     task: str
     english_assumed: bool  # nothing said which language it is in
+    split: str = ""  # if it holds only one, as its name says
 
 
 class Named(NamedTuple):
     task: str
     prefix: str  # what stands before the task, such as the model's name
     says_language: bool
+    split: str = ""
 
 
 def saved_files(
@@ -69,16 +73,25 @@ def task_in_name(stem: str) -> Named | None:
     language = f"(?P<code>(?i:{'|'.join(map(re.escape, spelt))}))"
     matches = []
     for benchmark in benchmarks().values():
+        splits = _split_spellings(benchmark)
+        split = f"(?:_(?P<split>(?i:{'|'.join(map(re.escape, splits))})))?" if splits else "(?P<split>)"
         for name in (f"{benchmark.name}_{_LANGUAGE}", *benchmark.about.get("saved_as", ())):
             before, has_language, after = map(re.escape, name.partition(_LANGUAGE))
             ending = before + language + after if has_language else f"{before}(?:_{language})?"
-            pattern = f"(?P<prefix>){ending}" if log else f"(?:(?P<prefix>.*?)_)??{ending}"
+            prefix = "(?P<prefix>)" if log else "(?:(?P<prefix>.*?)_)??"
             for flags in (0, re.IGNORECASE):
-                if it := re.fullmatch(pattern, log[1] if log else stem, flags):
-                    code = spelt[it["code"].lower()] if it["code"] else ENGLISH
-                    named = Named(benchmark.task(code), it["prefix"] or "", bool(it["code"]))
+                if found := re.fullmatch(prefix + ending + split, log[1] if log else stem, flags):
+                    parts = found.groupdict("")
+                    task = benchmark.task(spelt.get(parts["code"].lower(), ENGLISH))
+                    of_split = splits.get(parts["split"].lower(), "")
+                    named = Named(task, parts["prefix"], bool(parts["code"]), of_split)
                     matches.append(((len(named.prefix), flags), named))
     return min(matches, key=lambda match: match[0])[1] if matches else None
+
+
+def _split_spellings(benchmark: Benchmark) -> dict[str, str]:
+    spellings = {split: split for split in benchmark.splits} | benchmark.about.get("spellings", {})
+    return {spelling.lower(): split for spelling, split in spellings.items() if split in benchmark.splits}
 
 
 def _walk(folder: Path, out: Path | None) -> Iterator[Path]:
@@ -86,16 +99,18 @@ def _walk(folder: Path, out: Path | None) -> Iterator[Path]:
     yield from (path for path in paths if not path.is_dir() and date_of(path) not in superseded)
     for path in filter(Path.is_dir, paths):
         beside_a_run = path.name in (EARLIER, REPLIES) and any(folder.glob("**/results_*.json"))
+        beside_logs = path.name == _SUBMISSIONS and any(folder.glob("*/*_samples_*.jsonl"))
         written_now = out and out.resolve() == path.resolve()
         leads_back = path.resolve() in (parent.resolve() for parent in path.absolute().parents)
-        if not (beside_a_run or written_now or leads_back or path.name.startswith(".")):
+        if not (beside_a_run or beside_logs or written_now or leads_back or path.name.startswith(".")):
             yield from _walk(path, out)
 
 
 def _holds_no_replies(path: Path) -> bool:
     """No pickle is ever opened: loading one runs its code."""
     left_by_a_program = path.name.startswith((".", "~$"))
-    return left_by_a_program or path.suffix.lower() not in _TABLES or bool(_BESIDE.fullmatch(path.stem))
+    holds_scores = bool(_BESIDE.fullmatch(path.stem)) or path.name.endswith(_SCORES_OF_SUBMISSION)
+    return left_by_a_program or holds_scores or path.suffix.lower() not in _TABLES
 
 
 def _named(path: Path) -> Named | None:
@@ -109,7 +124,7 @@ def _named(path: Path) -> Named | None:
 
 def _as_given(path: Path, named: Named | None, task: str | None) -> Named:
     if task:
-        return Named(task, named.prefix if named else "", True)
+        return named._replace(task=task, says_language=True) if named else Named(task, "", True)
     if named is None:
         raise InputError(f"Say which task {path.name} holds, with `--task`. `mvlm tasks` lists them.")
     return named
@@ -120,21 +135,29 @@ def _by_model(found: list[tuple[Path, Named]], model: str | None) -> dict[str, l
     prefixes = defaultdict(set)
     for path, named in found:
         prefixes[_home(path).name].add(named.prefix)
-    models: dict[str, dict[str, SavedFile]] = defaultdict(dict)
+    models: dict[str, list[SavedFile]] = defaultdict(list)
     for path, named in sorted(found, key=lambda it: _is_dated(it[0])):
         prefix = named.prefix if len(prefixes[_home(path).name]) > 1 else ""
         name = model or (earlier_results(path) or {}).get("model_name") or prefix or _home(path).name
-        file = SavedFile(path, named.task, not named.says_language)
-        other = models[name].setdefault(file.task, file).path
+        file = SavedFile(path, named.task, not named.says_language, named.split)
+        other = next((other.path for other in models[name] if _overlap(file, other)), None)
+        if other is None:
+            models[name].append(file)
+            continue
         # VLMEvalKit links a task's latest replies into the model's folder, and keeps the earlier ones.
         superseded = (
             _is_dated(path) and not _is_dated(other) and _home(other) / other.name == _home(path) / path.name
         )
-        if other != path and not superseded:
+        if not superseded:
             raise InputError(
                 f"{other} and {path} are both {name}'s replies to {file.task}. Give one of them."
             )
-    return {name: list(files.values()) for name, files in models.items()}
+    return models
+
+
+def _overlap(one: SavedFile, other: SavedFile) -> bool:
+    other_splits = one.split and other.split and one.split != other.split
+    return one.task == other.task and not other_splits
 
 
 def _is_dated(path: Path) -> bool:
@@ -146,4 +169,5 @@ def _folder(path: Path) -> Path:
 
 
 def _home(path: Path) -> Path:
-    return _folder(path).parent if _is_dated(path) else _folder(path)
+    folder = _folder(path)
+    return folder.parent if _is_dated(path) or folder.name == _SUBMISSIONS else folder

@@ -62,18 +62,18 @@ def earlier_results(log: Path) -> dict[str, Any] | None:
         return None
     try:
         return dict(json.loads(file.read_bytes()))
-    except ValueError as error:
+    except (RecursionError, ValueError) as error:
         raise InputError(f"{file} is damaged ({error}). Move it away to score the log alone.") from None
 
 
 def _parsed(line: bytes) -> Any:
     try:
         return json.loads(line)
-    except ValueError:
+    except (RecursionError, ValueError):
         return None
 
 
-def lmms_rows(path: Path) -> list[dict[str, Any]]:
+def lmms_rows(path: Path, of_split: bool) -> list[dict[str, Any]]:
     """In the order of their dataset. Nothing comes of a file that is no such log."""
     from ..data.tables import JSON
 
@@ -82,13 +82,13 @@ def lmms_rows(path: Path) -> list[dict[str, Any]]:
         for number, line in enumerate(lines, start=1):
             try:
                 sample = None if line.isspace() else JSON.decode(line)
-            except ValueError:
+            except (RecursionError, ValueError):
                 sample = line
             match sample:
                 case None:
                     continue
                 case {"doc_id": int(place), "input": _, "target": _, "filtered_resps": _}:
-                    row = _row(sample) | {"prediction": _reply(sample, f"{path}, line {number}")}
+                    row = _row(sample, of_split) | {"prediction": _reply(sample, f"{path}, line {number}")}
                     if rows.setdefault(place, row) != row:
                         raise InputError(f"{path} mixes several logs. Score each on its own.")
                 case _ if rows:
@@ -108,13 +108,15 @@ def _reply(sample: Sample, where: str) -> str:
     return reply
 
 
-def _row(sample: Sample) -> dict[str, Any]:
+def _row(sample: Sample, of_split: bool) -> dict[str, Any]:
     if isinstance(sample.get("doc"), dict):
         return {column: cell for column, cell in sample["doc"].items() if column != "image"}
     scores = [it for it in sample.values() if isinstance(it, dict)]
     kept = {name: it for score in scores for name, it in score.items() if name in _KEPT}
     asked = {} if "question" in kept else _asked(str(sample["input"]))
-    return {"index": sample["doc_id"], "answer": sample["target"]} | asked | kept
+    # Within a split, the benchmark's own number is unique, and is what the data has.
+    index = kept.get("question_id", sample["doc_id"]) if of_split else sample["doc_id"]
+    return {"index": index, "answer": sample["target"]} | asked | kept
 
 
 def _asked(prompt: str) -> dict[str, str]:

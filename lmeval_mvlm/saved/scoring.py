@@ -5,10 +5,12 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from ..data.matching import UNCHECKED
+from more_itertools import map_reduce
+
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.items import IN_REASONING, REFUSED, Item
@@ -33,7 +35,7 @@ _KEPT = ("config", "model_name", "system_instruction", "chat_template", "lm_eval
 
 @dataclass(frozen=True)
 class Saved:
-    """One file's replies."""
+    """One task's replies."""
 
     task: str
     samples: list[Sample]
@@ -49,8 +51,8 @@ class Saved:
 def score_files(files: Iterable[SavedFile], settings: Settings) -> list[tuple[Results, list[ScoredTask]]]:
     """One model's runs: for each set-up, what is known of it and its tasks."""
     runs: dict[str, tuple[Results, list[ScoredTask]]] = {}
-    for file in files:
-        saved = _read(file, settings)
+    for of_task in map_reduce(files, attrgetter("task")).values():
+        saved = _read(of_task, settings)
         _, tasks = runs.setdefault(json.dumps(saved.about_run), (saved.about_run, []))
         tasks.append(_scored(saved))
     return list(runs.values())
@@ -81,25 +83,34 @@ def notes_on(task: ScoredTask) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _read(file: SavedFile, settings: Settings) -> Saved:
-    path, is_lines = file.path, file.path.suffix.lower() == ".jsonl"
-    rows = lmms_rows(path) if is_lines else []
-    log = log_documents(path) if is_lines and not rows else []
-    if not log or not is_ours(log[0]):
-        return _from_table(file, rows or list(map(as_row, log)), settings)
+def _read(files: list[SavedFile], settings: Settings) -> Saved:
+    """One file of a task, or one for each of its splits."""
+    logged = {}
+    for file in files:
+        is_lines = file.path.suffix.lower() == ".jsonl"
+        rows = lmms_rows(file.path, bool(file.split)) if is_lines else []
+        log = log_documents(file.path) if is_lines and not rows else []
+        if log and is_ours(log[0]):
+            return _from_our_log(file, log, settings)
+        logged[file] = rows or list(map(as_row, log))
+    return _from_tables(logged, settings)
+
+
+def _from_our_log(file: SavedFile, log: list[Sample], settings: Settings) -> Saved:
     try:
-        saved = _from_log(path, log, file.task)
+        saved = _from_log(file.path, log, file.task)
     except KeyError as error:
-        raise InputError(f"{path}, or the results file beside it, has no {error} entry.") from None
+        raise InputError(f"{file.path}, or the results file beside it, has no {error} entry.") from None
     return _with_current_golds(saved, settings)
 
 
-def _from_table(file: SavedFile, logged: list[dict[str, Any]], settings: Settings) -> Saved:
+def _from_tables(logged: dict[SavedFile, list[dict[str, Any]]], settings: Settings) -> Saved:
     # Our own logs do without the loader and openpyxl, which are slow to import.
     from .tables import load_saved, refuse_translation
 
+    file = next(iter(logged))
     benchmark, language = parse_task(file.task)
-    loaded, replies = load_saved(file.path, logged, benchmark, language, settings)
+    loaded, replies = load_saved(logged, benchmark, language, settings)
     if file.english_assumed:
         refuse_translation(file.path, loaded)
     about = {"benchmark": benchmark.name, "language": language.code, "prompt": None}
@@ -164,7 +175,9 @@ def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
     except InputError:
         if settings.data or settings.golds == GIVEN:
             raise
-        source = logged.noting(f"{UNCHECKED}: this log needs `--data` for that").source
+        if not saved.benchmark.parallel:
+            return saved
+        source = logged.with_unchecked_golds("this log needs `--data` for that").source
         return replace(saved, config=saved.config | {"metadata": metadata | {"source": source}})
     samples = [
         sample | {"doc": sample["doc"] | {"gold": gold}, "target": gold}

@@ -1,15 +1,17 @@
 """Tables of saved replies, as VLMEvalKit writes them: the questions, with a `prediction` column."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from operator import attrgetter
 from pathlib import Path
 
 from ..data.cells import optional
+from ..data.columns import names_in
 from ..data.faults import question_words
 from ..data.load import Loader
-from ..data.matching import KEYS, UNCHECKED, exact_match
+from ..data.matching import KEYS, exact_match
 from ..data.rows import Cells, RowReader
 from ..data.tables import Row, Table, open_table, table_of
 from ..pack.benchmarks import ROLES, ROTATION_STRIDE, Benchmark, shipped_benchmarks
@@ -21,6 +23,7 @@ from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.settings import GIVEN, Settings
 from ..pack.task_data import TaskData
 from ..pack.text import text, words
+from .files import SavedFile
 
 _REPLY_NAMES = ("prediction", "reply", "response")
 _QUESTIONS_SEEN = 50
@@ -34,40 +37,44 @@ _ROWS_SEEN = 200
 
 
 def load_saved(
-    path: Path, rows: Sequence[Row], benchmark: Benchmark, language: Language, settings: Settings
+    files: Mapping[SavedFile, Sequence[Row]], benchmark: Benchmark, language: Language, settings: Settings
 ) -> tuple[TaskData, list[str]]:
-    """The items of a table of saved replies, or of another task's logged `rows`, and the reply to each.
+    """The items of a task's files, and the reply to each. A log comes with its rows, and a table with none.
 
     With `data`, the items are that task's own, which adds images, pairs and the full size of each circle.
     """
-    name = str(path.resolve())
-    table = table_of(name, rows) if rows else open_table(path, name, path.stem, language)
-    if language.code != ENGLISH:
-        table = table._replace(columns=[column for column in table.columns if not _is_original(column)])
+    tables = [_table(file, rows, benchmark, language) for file, rows in files.items()]
     try:
-        saved, replies = _read(table, benchmark, language, with_data=bool(settings.data))
+        saved, replies = _read(tables, benchmark, language, with_data=bool(settings.data))
     except InputError as error:
         raise InputError(f"{error} {_REMEDY if error.settings else ''}") from None
-    _refuse_other_task(path, table, saved, language)
+    for file, table in zip(files, tables, strict=True):
+        _refuse_other_task(file.path, table, saved, language)
     if settings.data:
         return _in_data(saved, replies, language, settings)
     sizes = grouping_of(benchmark).whole_sizes(saved.items)
     for item in saved.items:
         item.group_size = sizes.get(item.group, item.group_size)
-    translated = language.code != ENGLISH and benchmark.parallel is not False
+    translated = language.code != ENGLISH and benchmark.parallel
     if translated and benchmark.kind.answers_are_words and settings.golds != GIVEN:
-        saved = saved.noting(f"{UNCHECKED}: saved replies need `--data` for that")
+        saved = saved.with_unchecked_golds("saved replies need `--data` for that")
     return saved.scorable(), replies
 
 
+def _table(file: SavedFile, rows: Sequence[Row], benchmark: Benchmark, language: Language) -> Table:
+    name, expected = str(file.path.resolve()), {*_REPLY_NAMES, *names_in(benchmark.columns)}
+    table = table_of(name, rows) if rows else open_table(file.path, name, file.path.stem, language, expected)
+    columns = [column for column in table.columns if language.code == ENGLISH or not _is_original(column)]
+    return table._replace(columns=columns, label=file.split or table.label)
+
+
 def _read(
-    table: Table, benchmark: Benchmark, language: Language, with_data: bool
+    tables: list[Table], benchmark: Benchmark, language: Language, with_data: bool
 ) -> tuple[TaskData, list[str]]:
     reader = RowReader(benchmark, language, {"in_language": True}, optional=ROLES if with_data else ["image"])
-    columns = reader.finder.find(table) | {"reply": _reply_column(table)}
     replies: list[str] = []
 
-    def without_reply(row: Cells) -> Cells:
+    def without_reply(row: Cells, table: Table) -> Cells:
         reply = row.pop("reply")
         try:
             replies.append(str(reply) if isinstance(reply, dict | list) else text(reply))
@@ -77,8 +84,11 @@ def _read(
             _restore_right_option(row)
         return row
 
-    reader.add(table, columns, map(without_reply, reader.rows(table, columns)))
-    return reader.finish({"kind": "saved", "location": table.name, "revision": None}), replies
+    for table in tables:
+        columns = reader.finder.find(table) | {"reply": _reply_column(table)}
+        reader.add(table, columns, (without_reply(row, table) for row in reader.rows(table, columns)))
+    location = os.pathsep.join(table.name for table in tables)
+    return reader.finish({"kind": "saved", "location": location, "revision": None}), replies
 
 
 def _restore_right_option(row: Cells) -> None:

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import shutil
 
 import pytest
 from PIL import Image
@@ -11,6 +12,7 @@ from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.settings import Settings
 from lmeval_mvlm.pack.tasks import parse_task
+from lmeval_mvlm.runs.opening import load_one
 from tests.data.tables import changed, data_file, listed_rows, load, png, write, yes_no_rows
 from tests.report.making import (
     CODES,
@@ -63,6 +65,7 @@ def test_flipped_and_unreadable_golds_give_way_whatever_else_is_run(tmp_path, ta
     assert "pope_de: 9 golds gave way to the English ones" in notes
     alone = load("pope_de", tmp_path, "english")
     assert [item.gold for item in alone.items] == ["yes", "no"] * 50
+    assert "golds_unchecked" not in alone.source
 
 
 @pytest.mark.parametrize(
@@ -73,6 +76,7 @@ def test_otherwise_the_task_is_scored_as_given_and_marked(tmp_path, german, engl
     line, notes = pope(tmp_path, german, english, tasks=["pope_de"])
     assert line["scores"]["de"]["value"] == pytest.approx(0.78)
     assert f"the golds are unchecked: {why}" in notes
+    assert load_one(tmp_path / "run").tasks["pope_de"].spec.source["golds_unchecked"] is True
 
 
 def test_the_golds_setting_scores_data_as_it_is(tmp_path):
@@ -81,15 +85,14 @@ def test_the_golds_setting_scores_data_as_it_is(tmp_path):
     assert "8 faulty rows are in its score and not in its gap" in notes
 
 
-def test_loading_under_one_golds_setting_leaves_the_keys_of_the_other(tmp_path):
+def test_loading_under_one_golds_setting_leaves_the_faults_of_the_other(tmp_path):
     write(tmp_path / "pope_en.tsv", ENGLISH)
-    other = [base64.b64decode(picture(2000 + n // 2)) for n in range(100)]
-    write(tmp_path / "pope_de.tsv", changed(GERMAN, image=other))
+    write(tmp_path / "pope_de.tsv", flipped(8))
     loader, task = Loader(str(tmp_path)), parse_task("pope_de")
     held = loader.load(*task, Settings())
     given = loader.load(*task, Settings(golds="given"))
-    assert [item.key for item in held.items] == [None] * 100
-    assert [item.key for item in given.items] == [str(row) for row in range(100)]
+    assert [item.faults for item in held.items] == [()] * 100
+    assert [item.faults for item in given.items] == [("gold_differs",)] * 8 + [()] * 92
 
 
 @pytest.mark.parametrize("ids", [range(100), range(500, 600), None])
@@ -213,7 +216,8 @@ def test_golds_stay_where_a_lost_row_has_shifted_the_ids(tmp_path):
     write(tmp_path / "pope_de.tsv", german)
     loaded = load("pope_de", tmp_path)
     assert [item.gold for item in loaded.items] == [row["answer"] for row in german]
-    assert loaded.source["notes"] == ["the golds are unchecked in 15 rows: ids and images do not pair"]
+    assert loaded.source["notes"] == ["the golds are unchecked: in 15 rows, ids and images do not pair"]
+    assert loaded.source["golds_unchecked"] is True
 
 
 @pytest.mark.parametrize("moved", [False, True])
@@ -254,3 +258,56 @@ def test_a_text_only_copy_is_refused_and_questions_without_words_are_not(tmp_pat
         evaluate(answering(), "ai2d_de", str(tmp_path / "data.yaml"))["n-samples"]["ai2d_de"]["original"]
         == 20
     )
+
+
+def choices(folder, **german):
+    write_table(folder / "ai2d_en.tsv", choice_rows(40))
+    write_table(folder / "ai2d_de.tsv", choice_rows(40, question=lambda row: f"Welches ist {row}?", **german))
+    code, out, _ = mvlm("check", "--data", folder, "--json")
+    evaluate(answering(), ["ai2d_en", "ai2d_de"], str(folder), output=folder / "run")
+    faults = [(fault["kind"], fault["id"]) for fault in json.loads(out)["ai2d_de"]["faults"]]
+    return code, faults, reported(folder / "run")[0]["benchmarks"]["ai2d"]["gaps"]["de"]
+
+
+def test_a_choice_translation_on_other_pictures_is_a_fault_and_is_not_paired(tmp_path):
+    code, faults, gap = choices(tmp_path, image=lambda row: picture(2000 + row // 2))
+    assert (code, faults, gap["paired_by"]) == (1, [("out_of_step", "all")], "different item sets")
+
+
+def test_one_other_picture_is_a_fault_and_leaves_the_gap(tmp_path):
+    code, faults, gap = choices(tmp_path, image=lambda row: picture(2000 if row == 5 else row // 2))
+    assert (code, faults, gap["items"]) == (1, [("out_of_step", "5")], 39)
+
+
+def test_pictures_that_are_encoded_again_are_no_fault(tmp_path):
+    code, faults, gap = choices(tmp_path, image=lambda row: picture(row // 2, "JPEG"))
+    assert (code, faults, gap["items"]) == (0, [], 40)
+
+
+def test_equal_names_do_not_make_other_pictures_the_same(tmp_path):
+    names = [f"{n // 2}.png" for n in range(100)]
+    other = [base64.b64decode(picture(2000 + n // 2)) for n in range(100)]
+    german, english = changed(flipped(4), image=other, image_name=names), changed(ENGLISH, image_name=names)
+    line, _ = pope(tmp_path, german, english)
+    assert (line["scores"]["de"]["value"], line["gaps"]["de"]["paired_by"]) == (0.96, "different item sets")
+    assert mvlm("check", "--data", tmp_path)[0] == 1
+
+
+def test_letters_of_which_a_quarter_differ_are_unchecked(tmp_path):
+    golds = [row["answer"] for row in choice_rows(40)]
+    choices(tmp_path, answer=lambda row: golds[row] if row % 4 else "AB"[golds[row] == "A"])
+    assert load_one(tmp_path / "run").tasks["ai2d_de"].spec.source["golds_unchecked"] is True
+
+
+def test_saved_replies_and_a_log_alone_record_that_their_golds_are_unchecked(tmp_path):
+    def unchecked(file, *options):
+        assert mvlm("score", file, "--out", tmp_path / "scored", "--name", "m", *options)[0] == 0
+        return load_one(tmp_path / "scored").tasks["pope_de"].spec.source.get("golds_unchecked")
+
+    pope(tmp_path, GERMAN)
+    table = write(tmp_path / "m" / "pope_de.tsv", changed(GERMAN, image=None, prediction=["Ja"] * 100))
+    assert unchecked(table) is True
+    assert unchecked(table, "--data", tmp_path) is None
+    [log] = tmp_path.glob("run/*/samples_pope_de*")
+    shutil.rmtree(tmp_path / "scored")
+    assert unchecked(shutil.copy(log, tmp_path / "m" / "log.jsonl")) is True

@@ -9,10 +9,10 @@ from lmeval_mvlm.pack.benchmarks import Benchmark, shipped_benchmarks
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.processes import SCRIPTS
 from tests.backends.standin import completion, standin
-from tests.data.tables import changed, choice_rows, listed_rows, load, png, write, yes_no_rows
+from tests.data.tables import changed, choice_rows, data_file, listed_rows, load, png, write, yes_no_rows
 from tests.report.making import answering, picture, reported
 from tests.report.making import choice_rows as many_rows
-from tests.support import evaluate, mvlm
+from tests.support import ScriptedModel, evaluate, mvlm
 
 THREE_LINES = "name: in_house\nkind: choice\nlanguages: [en, de]\n"
 
@@ -131,6 +131,9 @@ def test_a_slip_in_a_declared_column_does_not_let_the_usual_one_stand_in(declare
         ("name: a\nkind: choice", "no `languages`"),
         (THREE_LINES.replace("choice", "choise"), "Did you mean 'choice'"),
         (THREE_LINES.replace("de]", "xx]"), "Unknown language 'xx'"),
+        (THREE_LINES.replace("[en, de]", "en/de"), "Unknown language 'en/de'"),
+        (THREE_LINES.replace("[en, de]", "[en, Swiss German]"), "Unknown language 'Swiss'"),
+        pytest.param(THREE_LINES + "title: " + "[" * 600 + "]" * 600, "nested too deeply", id="deep"),
         (THREE_LINES.replace("in_house", "../x"), "only letters, digits"),
         (THREE_LINES.replace("in_house", "pope"), "pope is taken"),
         (THREE_LINES.replace("in_house", "pope_de"), "pope_de is taken"),
@@ -163,9 +166,12 @@ def test_only_languages_that_are_not_parallel_keep_apart_from_english(declare, t
     write(tmp_path / "in_house_de.tsv", german)
 
     data = load("in_house_de", tmp_path)
-    assert data.items[0].gold == ("yes" if paired else "no")
+    declared = line == "parallel: true"
+    assert data.items[0].gold == ("yes" if declared else "no")
     assert [item.key for item in data.items] == [str(row) if paired else None for row in range(20)]
-    assert data.source.get("notes") == (["1 golds gave way to the English ones"] if paired else None)
+    notes = data.source.get("notes", [])
+    assert len(notes) == int(paired)
+    assert ("1 golds gave way to the English ones" in notes) == declared
     code, out, _ = mvlm("check", "--data", tmp_path, "--json")
     assert [it["kind"] for it in json.loads(out)["in_house_de"]["faults"]] == (
         ["gold_differs"] if paired else []
@@ -258,3 +264,45 @@ def test_a_benchmarks_file_that_is_forgotten_or_given_as_data_is_asked_for(data,
     for arguments in ((data, "--tasks", "in_house"), (tmp_path / "mine.yml",)):
         code, _, said = mvlm("check", "--data", *arguments)
         assert (code, "MVLM_BENCHMARKS" in said, "pope_de" in said) == (2, True, False)
+
+
+@pytest.mark.parametrize("typed", ["en de", "[en de]", "English German", "en; de", "en, de-DE"])
+def test_languages_are_read_with_spaces_between_them(declare, typed):
+    declare(THREE_LINES.replace("[en, de]", typed))
+    assert json.loads(mvlm("tasks", "--json")[1])["in_house"]["languages"] == ["en", "de"]
+
+
+@pytest.mark.parametrize("text_only", [False, True])
+def test_golds_stay_and_leave_the_gap_unless_the_benchmark_is_declared_parallel(declare, tmp_path, text_only):
+    declare(THREE_LINES.replace("choice", "yes_no"))
+    golds = {
+        code: ["no" if row % 10 == at else "yes" for row in range(80)] for code, at in (("en", 0), ("de", 1))
+    }
+    write(tmp_path / "in_house_en.tsv", changed(yes_no_rows(80), answer=golds["en"]))
+    write(tmp_path / "in_house_de.tsv", changed(yes_no_rows(80, "Ist es Ding {}?"), answer=golds["de"]))
+    data = data_file(tmp_path, f"default: .\nin_house_de: {{text_only: {text_only}}}")
+    perfect = ScriptedModel(lambda request: golds[request.doc["language"]][request.doc["position"]])
+    evaluate(perfect, "in_house", str(data), output=tmp_path / "run")
+
+    [run] = reported(tmp_path / "run")
+    line = run["benchmarks"]["in_house"]
+    assert line["scores"]["de"]["value"] == 1
+    assert (line["gaps"]["de"]["value"], line["gaps"]["de"]["left_out"]) == (0, 16)
+    notes = " ".join(run["notes"])
+    assert "`parallel: true`" in notes
+    assert "gave way" not in notes
+
+
+def test_rotations_follow_the_own_gold_of_text_that_is_not_declared_parallel(declare, tmp_path):
+    declare(THREE_LINES.replace("choice", "circular"))
+    question = {"question": "Which one?", "image": png()}
+    original = question | {"index": 1, "A": "cat", "B": "dog", "answer": "A"}
+    rotation = question | {"index": 1_000_001, "A": "dog", "B": "cat", "answer": "B"}
+    write(tmp_path / "in_house_en.tsv", [original, rotation])
+    german = {"index": 1, "question": "Welches?", "A": "Katze", "B": "Hund", "answer": "B"}
+    write(tmp_path / "in_house_de.tsv", [german])
+    items = load("in_house_de", data_file(tmp_path, "default: .\nin_house_de: {text_only: true}")).items
+    assert [(item.gold, item.faults) for item in items] == [
+        ("B", ("gold_differs",)),
+        ("A", ("gold_differs",)),
+    ]

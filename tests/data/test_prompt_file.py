@@ -82,6 +82,13 @@ def test_the_file_for_smolvlm_rewords_the_papers_frame(data):
         ("en: {system: a}\nai2d: {system: b}", "Give it under `ai2d_en`"),
         ('option: "{letter}) {text}"', "needs a `choice` frame"),
         ("", "must hold lines"),
+        ("frobnicate: x", "Choose from: system, choice, option, yes_no, a language, benchmark or task."),
+        ('yes_no: "{{question}}"', "has {{, which would be sent"),
+        ('yes_no: "${question}"', "has ${question}, which would be sent"),
+        (r"yes_no: '{question}\nOne word.'", r"has \n, which would be sent"),
+        (r'choice: "{question}\n{options}\n{hint} Answer with the letter."', "would lose the line"),
+        (r'choice: "{question}\n{options}\nAnswer with the letter {hint}"', "would lose the line"),
+        (r'choice: "{question}\n{options}\nGive the letter. Hint: {hint}"', "would lose the line"),
     ],
 )
 def test_a_slip_is_named(tmp_path, data, text, cause):
@@ -109,3 +116,14 @@ def test_the_papers_reader_scores_a_translation_under_an_english_frame(data, tmp
     prompt = saved(tmp_path, f'yes_no: "{{question}} {frame}"')
     results = evaluate(ScriptedModel(lambda _: "Yes"), "pope_de", data, prompt=prompt)["results"]
     assert results["pope_de"]["acc,vlmevalkit"] == pytest.approx(score, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    "line", ["{hint}", "Some context for you: {hint}.", "(Hint: {hint})", "<h>{hint}</h>"]
+)
+def test_a_hints_label_goes_with_it(tmp_path, data, line):
+    without, with_hint = asked(
+        "ai2d_en", data, saved(tmp_path, f'choice: "{line}\\n{{question}}\\n{{options}}"')
+    )
+    assert without.startswith("<image>Is")
+    assert with_hint.startswith(f"<image>{line.format(hint='Look.')}\nIs")

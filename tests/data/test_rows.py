@@ -14,6 +14,7 @@ from tests.data.tables import (
     write,
     yes_no_rows,
 )
+from tests.support import mvlm
 
 
 def golds(items):
@@ -73,7 +74,7 @@ def test_yes_and_no_in_any_language(tmp_path):
     assert golds(items) == ["yes"] * 9 + ["no"] * 6
 
 
-@pytest.mark.parametrize("cell", ["no\n('sí','no')", "vielleicht", "nobody", 1, "A"])
+@pytest.mark.parametrize("cell", ["no\n('sí','no')", "vielleicht", "nobody", 2, "A"])
 def test_a_gold_that_is_not_clearly_yes_or_no(tmp_path, cell):
     assert "not clearly yes or no" in rows_refusal(
         tmp_path, "pope_es", changed(yes_no_rows(1), answer=[cell])
@@ -220,3 +221,35 @@ def test_named_option_columns(tmp_path):
     assert [(item.options, item.gold) for item in load("ai2d_de", data).items] == [(("x", "y"), "B")]
     data = data_file(tmp_path, "ai2d_de: {file: a.csv, columns: {options: [one, tow]}}")
     assert "no columns called 'tow'" in refusal("ai2d_de", data)
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".jsonl", ".parquet"])
+def test_a_gold_is_the_option_that_is_written_as_it_is(tmp_path, suffix):
+    rows = listed_rows(["2.0", "2", "2.00", "7"], ("2", "2.0", "2.00", "7.0"))
+    assert [item.gold for item in load_rows(tmp_path, "ai2d_en", rows, suffix)] == list("BACD")
+
+
+@pytest.mark.parametrize(("gold", "options"), [("7", ("7.0", "7.00")), ("co", ("CO", "Co"))])
+def test_a_gold_that_is_near_two_options_is_refused(tmp_path, gold, options):
+    assert "not clearly one option" in rows_refusal(tmp_path, "ai2d_en", listed_rows([gold], options))
+
+
+@pytest.mark.parametrize("golds", [[1, 0], ["1", "0"], [1.0, 0.0]])
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_yes_and_no_may_be_one_and_zero(tmp_path, golds, suffix):
+    items = load_rows(tmp_path, "pope_en", changed(yes_no_rows(2), answer=golds), suffix)
+    assert [item.gold for item in items] == ["yes", "no"]
+
+
+@pytest.mark.parametrize("golds", [[1, 2], [1, -1], [0.1, 0]])
+def test_other_numbers_are_not_yes_or_no(tmp_path, golds):
+    assert "1 of 2 rows" in rows_refusal(tmp_path, "pope_en", changed(yes_no_rows(2), answer=golds))
+
+
+@pytest.mark.parametrize("suffix", [".json", ".jsonl"])
+def test_json_that_is_nested_too_deeply_gets_one_line(tmp_path, suffix):
+    (tmp_path / f"pope_en{suffix}").write_text('{"question": ' + "[" * 100_000 + "]" * 100_000 + "}")
+    for command in (("check", "--data"), ("score",)):
+        code, _, said = mvlm(*command, tmp_path)
+        assert code == 2
+        assert "it is nested too deeply." in said

@@ -1,4 +1,5 @@
 import io
+import multiprocessing
 import pickle
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from PIL import Image
 
 from lmeval_mvlm.harness.task import LazyImage
+from tests.data.tables import load, write
 from tests.support import store_picture
 
 
@@ -100,3 +102,22 @@ def test_a_lazy_image_acts_as_the_decoded_one_and_cannot_change_it():
         Image.open(io.BytesIO(encoded(lazy))),
     ):
         assert np.array_equal(np.asarray(image), pixels)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_forked_workers_each_read_whole_images(tmp_path):
+    contents = [encoded(Image.effect_noise((128, 128), spread)) for spread in range(10, 18)]
+    rows = [{"question": f"Is it {n}?", "answer": "yes", "image": image} for n, image in enumerate(contents)]
+    write(tmp_path / "pope_en.parquet", rows)
+    pictures = list(load("pope_en", tmp_path).pictures.values())
+
+    def read_often():
+        for _ in range(1000):
+            assert [picture.read() for picture in pictures] == contents
+
+    workers = [multiprocessing.get_context("fork").Process(target=read_often) for _ in range(4)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    assert [worker.exitcode for worker in workers] == [0] * 4

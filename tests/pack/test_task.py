@@ -200,7 +200,7 @@ def test_results_record_the_data_and_prompt_and_no_model_argument(tmp_path):
         results = simple_evaluate(
             ScriptedModel(say), tasks=["pope_en"], task_manager=manager, torch_random_seed=None
         )
-        assert results["versions"]["pope_en"] == 2
+        assert results["versions"]["pope_en"] == 3
         return results["configs"]["pope_en"]["metadata"]
 
     first, second = metadata(drawings.shapes("star")), metadata(drawings.shapes("cross"))

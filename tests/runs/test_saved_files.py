@@ -6,13 +6,14 @@ import re
 import shutil
 import tarfile
 
+import openpyxl
 import pytest
 
 from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.pack.tasks import parse_task
 from lmeval_mvlm.runs.opening import load_one, load_runs
 from lmeval_mvlm.saved.files import task_in_name
-from tests.data.tables import write
+from tests.data.tables import png, write
 from tests.report.making import choice_rows, without, write_table
 from tests.runs.test_rescoring import scores
 from tests.support import ScriptedModel, evaluate, mvlm
@@ -42,7 +43,7 @@ OTHER_BENCHMARKS = (
         "m_MME-RealWorld",
     ),
     *("m_Video-MME", "m_MMMB", "m_MME_auxmatch", "20260101_120000_samples_scienceqa"),
-    *("20260101_120000_samples_pope_adv", "20260101_120000_samples_3d_pope"),
+    *("20260101_120000_samples_pope_full", "20260101_120000_samples_3d_pope"),
 )
 
 
@@ -243,3 +244,53 @@ def test_an_lmms_eval_log_of_prompts_finds_its_real_questions(real_data, tmp_pat
     assert logged.outcomes.right.all()
     if name != "mme":  # whose subtasks are beside its scores
         assert accuracies(log) == {task: 1}
+
+
+def test_a_log_for_each_split_gives_one_score(tmp_path):
+    data, golds = [], ("yes", "no", "yes", "no")
+    for name, split, right in (("random", "random", 4), ("pop", "popular", 3), ("adv", "adversarial", 2)):
+        samples = []
+        for row, gold in enumerate(golds):
+            asked, reply = f"Is there a thing {row}?", gold if row < right else "Hm."
+            score = {"pope_accuracy": {"question_id": str(row + 1)}}
+            samples.append({"input": asked, "target": gold, "filtered_resps": reply} | score)
+            data.append(
+                {"index": row + 1, "question": asked, "answer": gold, "category": split, "image": png(row)}
+            )
+        lmms_log(tmp_path / "m", f"pope_{name}", samples)
+    assert accuracies(tmp_path / "m", "--out", tmp_path / "run") == {"pope_en": 0.75}
+    items = load_one(tmp_path / "run").tasks["pope_en"].questions.items
+    assert [item.category for item in items[::4]] == ["adversarial", "popular", "random"]
+    write(tmp_path / "data" / "pope_en.tsv", data)
+    assert accuracies(tmp_path / "m", "--data", tmp_path / "data") == {"pope_en": 0.75}
+    lmms_log(tmp_path / "m", "pope", samples)
+    assert "are both m's replies to pope_en" in mvlm("score", tmp_path / "m")[2]
+
+
+def test_lmms_evals_real_submission_is_scored_unless_its_log_is_beside_it(real_data, tmp_path):
+    (tmp_path / "submissions").mkdir()
+    for file in (real_data / "field" / "mmbench_cn").glob("mmbench_cn_dev_results.*"):
+        shutil.copy(file, tmp_path / "submissions")
+    assert round(scores(tmp_path)["mmbench_zh"]["circular_acc,multilingual"], 4) == 0.8119
+    lmms_log(
+        tmp_path / "m",
+        "mmbench_cn_dev",
+        [{"input": "哪个？\nA. 猫\nB. 狗", "target": "B", "filtered_resps": "B"}],
+    )
+    assert accuracies(tmp_path) == {"mmbench_zh": 1}
+
+
+@pytest.mark.parametrize("reply_column", ["prediction", "response"])
+def test_a_table_is_read_from_a_later_sheet_with_a_space_in_its_last_row(tmp_path, reply_column):
+    rows = choice_rows(4)
+    tables = {"data": rows, "m": [{"index": row["index"], reply_column: row["answer"]} for row in rows]}
+    for folder, table in tables.items():
+        workbook = openpyxl.Workbook()
+        workbook.active.append(["Made by", "our team", "in March"])
+        sheet = workbook.create_sheet()
+        for cells in (table[0], *(row.values() for row in table)):
+            sheet.append(list(cells))
+        sheet["J1048576"] = " "
+        (tmp_path / folder).mkdir()
+        workbook.save(tmp_path / folder / "ai2d_en.xlsx")
+    assert accuracies(tmp_path / "m", "--data", tmp_path / "data") == {"ai2d_en": 1}

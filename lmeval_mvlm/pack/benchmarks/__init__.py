@@ -12,7 +12,7 @@ from typing import Any
 from .. import yaml_files
 from ..errors import InputError, unknown
 from ..kinds import GOLD_STYLES, KINDS, YES_NO, Kind
-from ..language_id import language_code
+from ..language_id import language_codes
 from ..languages import ENGLISH, languages
 from ..text import words
 
@@ -64,7 +64,7 @@ class Benchmark:
     subtasks: dict[str, list[str]] = field(default_factory=dict)  # by their sum
     about: dict[str, Any] = field(default_factory=dict)  # facts that move no score
     # True: its languages are translations of the English. False: each has its own questions.
-    # None: it does not say, and rows are paired where they bear that out.
+    # None: it does not say. Rows are paired where they bear that out, and keep their golds.
     parallel: bool | None = None
 
     @classmethod
@@ -145,7 +145,8 @@ def _read(file: Path) -> Benchmark:
         kind = KINDS.get("_".join(words(yaml_files.text("kind", given["kind"]))))
         if kind is None:
             raise unknown("kind", given["kind"], KINDS)
-        codes = list(dict.fromkeys(map(language_code, yaml_files.names("languages", given["languages"]))))
+        spellings = yaml_files.names("languages", given["languages"])
+        codes = list(dict.fromkeys(chain.from_iterable(map(language_codes, spellings))))
         splits, subtasks = _parts(given, kind)
         return Benchmark(
             name=name,

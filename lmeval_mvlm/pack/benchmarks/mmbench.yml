@@ -14,4 +14,4 @@ about:
   rows: 4329
   originals: 1164
   formerly: lmms-lab/MMBench
-  saved_as: ["MMBench_DEV_{language}", "mmbench_{language}_dev"]
+  saved_as: ["MMBench_DEV_{language}", "mmbench_{language}_dev", "mmbench_{language}_dev_results"]

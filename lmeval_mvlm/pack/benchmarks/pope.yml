@@ -14,4 +14,5 @@ sources:
 about:
   rows: 9000
   formerly: lmms-lab/POPE
+  spellings: {adv: adversarial, pop: popular}
   saved_as: [POPE]
