@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
+from unicodedata import normalize
 
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
@@ -67,6 +68,7 @@ def category(cell: str, label: str, benchmark: Benchmark) -> str:
     cell = str(spellings.get(words(cell), cell))
     if not benchmark.parts:
         return cell
+    cell = normalize("NFKC", cell)  # a keyboard for Chinese or Japanese may type full-width letters
     unknown = f"{shown(cell)} is not one of {', '.join(benchmark.parts)}"
     if not benchmark.splits:
         subtasks = {words(subtask): subtask for subtask in benchmark.parts}

@@ -3,9 +3,10 @@
 import csv
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ _USUAL_NAMES = ["prediction", *chain.from_iterable(ROLES.values())]
 
 _DELIMITERS = "\t,;|"
 _LONGEST_HEADER = 10_000
+_EMPTY_RESULT = "str"  # the type that openpyxl gives a formula's result of ""
 
 JSON = json.JSONDecoder(parse_float=str)  # an option of 1.50 stays as it was written
 
@@ -219,7 +221,7 @@ def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
 
 def _workbook(path: Path, hints: Hints) -> Opened:
     """The one sheet that holds a table of questions. Notes on other sheets are passed over."""
-    sheets = {title: rows for title, rows in _read_sheets(path).items() if rows}
+    sheets = _read_sheets(path)
     if not sheets:
         return [], lambda _: ()
 
@@ -238,17 +240,38 @@ def _workbook(path: Path, hints: Hints) -> Opened:
 
 
 def _read_sheets(path: Path) -> dict[str, list[list[Any]]]:
-    with open_workbook(path) as workbook:
-        sheets = {}
+    results = cache(partial(_formula_results, path))  # few workbooks have a formula, and need reading twice
+
+    def content(title: str, cell: Any) -> Any:
+        if cell.data_type == "f":
+            cell = results().get((title, cell.coordinate), cell)
+        # An option such as 1/2 may have become a date, which must not pass for text.
+        return cell.value if cell.data_type == "d" else shown_text(cell)
+
+    sheets = defaultdict(list)
+    for title, cells in _sheet_rows(path):
+        row = [content(title, cell) for cell in cells]
+        if any(str(cell).strip() for cell in row):
+            sheets[title].append(row)
+    return sheets
+
+
+def _formula_results(path: Path) -> dict[tuple[str, str], Any]:
+    """pandas stores a text that starts with "=" as a formula, whose result is missing or 0."""
+    return {
+        (title, cell.coordinate): cell
+        for title, cells in _sheet_rows(path, data_only=True)
+        for cell in cells
+        if cell.data_type == _EMPTY_RESULT or (cell.value and cell.data_type != "e")
+    }
+
+
+def _sheet_rows(path: Path, **options: bool) -> Iterator[tuple[str, Sequence[Any]]]:
+    with open_workbook(path, **options) as workbook:
         for sheet in workbook.worksheets:
             sheet.reset_dimensions()  # a wrong stated size would hide rows
-            # An option such as 1/2 may have become a date, which must not pass for text.
-            rows = (
-                [cell.value if cell.data_type == "d" else shown_text(cell) for cell in row]
-                for row in sheet.rows
-            )
-            sheets[sheet.title] = [row for row in rows if any(str(cell).strip() for cell in row)]
-        return sheets
+            for cells in filter(None, sheet.rows):
+                yield sheet.title, cells
 
 
 def _decoded(text: str) -> Any:

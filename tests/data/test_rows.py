@@ -1,3 +1,7 @@
+import re
+from zipfile import ZipFile
+
+import openpyxl
 import pytest
 
 from tests.data.tables import (
@@ -253,3 +257,27 @@ def test_json_that_is_nested_too_deeply_gets_one_line(tmp_path, suffix):
         code, _, said = mvlm(*command, tmp_path)
         assert code == 2
         assert "it is nested too deeply." in said
+
+
+def test_a_split_is_known_in_full_width_letters(tmp_path):
+    [item] = load_rows(tmp_path, "pope_en", yes_no_rows(1, category="\uff52\uff41\uff4e\uff44\uff4f\uff4d"))
+    assert item.category == "random"
+
+
+def test_a_formula_is_read_as_its_result_and_one_without_a_result_as_text(tmp_path):
+    (tmp_path / "cat.png").write_bytes(png())
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["question", "hint", "A", "B", "answer", "image"])
+    workbook.active.append(["=TRIM(H2)", "=TRIM(I2)", "=1", "=2", "A", "cat.png"])
+    workbook.save(tmp_path / "draft.zip")
+    # openpyxl writes no results, so they go in as a spreadsheet would save them.
+    results = {"A2": "Which one?", "B2": ""}
+    with ZipFile(tmp_path / "draft.zip") as draft, ZipFile(tmp_path / "ai2d_en.xlsx", "w") as saved:
+        for name in draft.namelist():
+            xml = draft.read(name).decode()
+            for cell, result in results.items():
+                formula = rf'<c r="{cell}">(<f>[^<]*</f>).*?</c>'
+                xml = re.sub(formula, rf'<c r="{cell}" t="str">\1<v>{result}</v></c>', xml)
+            saved.writestr(name, xml)
+    [item] = load("ai2d_en", tmp_path).items
+    assert (item.question, item.hint, item.options) == ("Which one?", "", ("=1", "=2"))
