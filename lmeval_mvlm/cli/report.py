@@ -1,6 +1,7 @@
 """`mvlm report`"""
 
 import traceback
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -97,21 +98,26 @@ def compare(
         raise InputError(f"--out writes Markdown, so end {out} in .md. --json prints JSON.")
     try:
         from ..pack.languages import ENGLISH
+        from ..report.gate import gate_document
+        from ..report.local_paths import without_any_path
         from ..report.records import comparison_json
         from ..report.text import gate_markdown, gate_text, refusal_markdown
-        from ..report.verdicts import gate_document
         from ..runs.opening import load_one
+        from ..runs.run import Run
         from ..stats.compare import compare_runs
 
         # Whatever stops the comparison, an earlier verdict must not be posted as this one.
         _write(out, refusal_markdown("The command did not finish."))
         guarded = names_in(languages or [ENGLISH])
+        runs: list[Run] = []
+        hide = partial(without_any_path, runs=runs, given=[base, new])
         try:
-            comparison = compare_runs(load_one(base), load_one(new), tolerance, max_loss, guarded)
+            runs.extend(map(load_one, (base, new)))
+            comparison = compare_runs(runs[0], runs[1], tolerance, max_loss, guarded)
         except InputError as refusal:
-            _write(out, refusal_markdown(str(refusal)))
+            _write(out, refusal_markdown(hide(str(refusal))))
             raise
-        _write(out, gate_markdown(gate_document(comparison, hide_paths=True)))
+        _write(out, gate_markdown(gate_document(comparison, hide)))
         typer.echo(comparison_json(comparison) if as_json else gate_text(gate_document(comparison)), nl=False)
     except InputError:
         raise
@@ -160,8 +166,11 @@ def items(
 
     check_sheet_name(out)
     marks = names_in(only)
-    chosen, missing = choose_items(load_one(run), names_in(languages), marks)
+    opened = load_one(run)
+    chosen, missing = choose_items(opened, names_in(languages), marks)
     if missing:
         typer.echo(missing, err=True)
     written, total = write_items(chosen, out, marks)
     typer.echo(f"Wrote {written:,} of {total:,} questions to {out}.", err=True)
+    for mark, meaning in opened.marks.items():
+        typer.echo(f"The run is marked ({mark}). {meaning}", err=True)

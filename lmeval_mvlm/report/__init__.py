@@ -1,6 +1,7 @@
 """A report, in the terminal or in a file.
 
-`sections` and `verdicts` make a `document` from the figures. `text`, `latex`, `plot` and `page` render it.
+`sections`, `verdicts`, `gate` and `checkpoints` make a `document` from the figures.
+`text`, `latex`, `plot` and `page` render it.
 """
 
 from collections.abc import Callable, Sequence

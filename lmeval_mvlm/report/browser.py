@@ -4,14 +4,17 @@ import base64
 import gzip
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, count, zip_longest
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..data.load import Loader
 from ..pack.benchmarks import Benchmark
-from ..pack.items import IN_REASONING, NO_READER, REFUSED, UNREAD, Item
+from ..pack.items import IN_REASONING, NO_READER, REFUSED, UNREAD
 from ..pack.languages import languages
 from ..pack.readers import Reading, explain
 from ..runs.matching import aligned_to, faulty_rows, with_own_keys
@@ -60,12 +63,13 @@ RULE_MEANINGS = {
     "empty": "the model wrote nothing",
     "cut off": "the reply stops before an answer",
     "refusal": "the model declines to answer",
-    "no answer": "the reply names no option",
+    "no answer": "the reader finds no single answer in it",
     "no single option": "several answers, or none of those offered",
     "failed": "the request failed or was refused",
 }
 
-Rules = Mapping[tuple[TaskRun, int], tuple[str, str]]  # by task and row, the rule and its words
+Question = tuple[int, ...]  # the places of its answers
+Asked = tuple[str, str, tuple[str, ...], str]  # a question's text, hint, options and gold
 
 
 class ItemBrowser(NamedTuple):
@@ -75,76 +79,108 @@ class ItemBrowser(NamedTuple):
     notes: list[str]
 
 
-class Answer(NamedTuple):
-    run: int
-    task: TaskRun
-    row: int
-    reading: str | None
-    right: bool
-    flags: tuple[str, ...]  # the filters that pick it out
-    fault: str
+@dataclass
+class Answers:
+    """Every row of every task, as columns. An object for each would keep the garbage collector busy."""
 
-    @property
-    def item(self) -> Item:
-        return self.task.questions.items[self.row]
+    run: list[int] = field(default_factory=list)
+    task: list[TaskRun] = field(default_factory=list)
+    row: list[int] = field(default_factory=list)
+    image: list[str] = field(default_factory=list)
+    asked: list[Asked] = field(default_factory=list)
+    reply: list[str] = field(default_factory=list)
+    reading: list[str | None] = field(default_factory=list)
+    right: list[bool] = field(default_factory=list)
+    flags: list[tuple[str, ...]] = field(default_factory=list)  # the filters that pick it out
+    failed: list[bool] = field(default_factory=list)  # lost or unread
+    fault: list[str] = field(default_factory=list)
 
-    @property
-    def failed(self) -> bool:
-        return LOST in self.flags or UNREAD in self.flags
+    def add(self, run: Run, number: int, task: TaskRun) -> range:
+        """Give the places of the task's rows."""
+        questions, rows, start = task.questions, range(len(task.table)), len(self.row)
+        lost, faults = set[int](), dict[int, str]()
+        if english := run.english_beside(task):
+            lost, faults = lost_rows(task, english), faulty_rows(task, english)
+        unread = set(np.flatnonzero(task.outcomes.reading == UNREAD).tolist())
+        flags: list[tuple[str, ...]] = [()] * len(rows)
+        for flag, flagged in {LOST: lost, UNREAD: unread, FAULTY: set(faults)}.items():
+            for row in flagged:
+                flags[row] += (flag,)
+        self.run += [number] * len(rows)
+        self.task += [task] * len(rows)
+        self.row += rows
+        self.image += [images[0] if images else "" for images in questions.images]
+        self.asked += zip(
+            questions.question, questions.hint, questions.options, task.outcomes.gold, strict=True
+        )
+        self.reply += task.table.replies
+        self.reading += [None if reading == UNREAD else reading for reading in task.outcomes.reading]
+        self.right += task.outcomes.right.tolist()
+        self.flags += flags
+        self.failed += [row in lost or row in unread for row in rows]
+        self.fault += [fault_in_words(faults[row]) if row in faults else "" for row in rows]
+        return range(start, len(self.row))
 
-    @property
-    def reply(self) -> str:
-        return self.task.table.replies[self.row]
+    def flag_changes(self, question: Question) -> None:
+        readings = defaultdict(set)
+        for place in question:
+            readings[self.task[place].language].add(self.reading[place])
+        for place in question:
+            if len(readings[self.task[place].language]) > 1:
+                self.flags[place] += (CHANGED,)
 
-
-Question = list[Answer]
+    def pictured(self, question: Question) -> int | None:
+        return next(filter(self.image.__getitem__, question), None)
 
 
 def item_browser(
     runs: Sequence[Run], hide: Callable[[str], str], loader: Loader | None, download: bool
 ) -> ItemBrowser | None:
-    if not (questions := _every_question(runs)):
+    answers = Answers()
+    questions = [each for benchmark in benchmarks_of(runs) for each in _questions(runs, benchmark, answers)]
+    if not questions:
         return None
-    in_turn = _first_seen(questions)
-    packed, kept = _pack(questions, _rules(in_turn), [hide(run.label) for run in runs])
-    pictures, notes = thumbnails(_wanted_pictures(in_turn), loader, download, _MOST_BYTES - len(packed))
-    if not all(map(_pictured, questions)):
+    if len(runs) > 1:
+        for question in questions:
+            answers.flag_changes(question)
+    in_turn = _first_seen(questions, answers)
+    packed, kept = _pack(questions, answers, _rules(in_turn, answers), [hide(run.label) for run in runs])
+    pictured = [place for place in map(answers.pictured, in_turn) if place is not None]
+    wanted: dict[str, TaskRun] = {}  # by digest, a task whose data has it
+    for place in pictured:
+        if len(wanted) < MAX_PICTURES:
+            wanted.setdefault(answers.image[place], answers.task[place])
+    pictures, notes = thumbnails(wanted, loader, download, _MOST_BYTES - len(packed))
+    if len(pictured) < len(questions):
         notes.append("Saved replies have no pictures unless they are scored with mvlm score --data.")
     return ItemBrowser(packed, kept, pictures, notes)
 
 
-def _every_question(runs: Sequence[Run]) -> list[Question]:
-    return [
-        _with_changes(question) if len(runs) > 1 else question
-        for benchmark in benchmarks_of(runs)
-        for question in _questions(runs, benchmark)
-    ]
-
-
-def _first_seen(questions: Sequence[Question]) -> list[Question]:
+def _first_seen(questions: Sequence[Question], answers: Answers) -> list[Question]:
     """In the order in which a reader meets them: the first of every filtered list, then the second."""
     lists = defaultdict(list)
-    for place, question in enumerate(questions):
-        for answer in question:
-            for flag in answer.flags:
-                lists[answer.task, flag].append(place)
-            if not answer.flags and answer is question[0]:
-                lists[answer.task, ""].append(place)
-    turns = chain(*zip_longest(*lists.values()), range(len(questions)))
-    return [questions[place] for place in dict.fromkeys(turns) if place is not None]
+    for number, question in enumerate(questions):
+        if not answers.flags[question[0]]:
+            lists[answers.task[question[0]], ""].append(number)
+        for place in question:
+            for flag in answers.flags[place]:
+                lists[answers.task[place], flag].append(number)
+    turns = chain(chain.from_iterable(zip_longest(*lists.values())), range(len(questions)))
+    return [questions[number] for number in dict.fromkeys(turns) if number is not None]
 
 
-def _questions(runs: Sequence[Run], benchmark: Benchmark) -> Iterator[Question]:
+def _questions(runs: Sequence[Run], benchmark: Benchmark, answers: Answers) -> Iterator[Question]:
+    """Their answers are added to `answers`."""
     run_of = {
         task: place for place, run in enumerate(runs) for task in run.of(benchmark).values() if task.log
     }
     for family in _families(sorted(run_of, key=lambda task: language_rank(task.language))):
         questions = defaultdict(list)
         for task, aligned in family.items():
-            answers = _answers(runs[run_of[task]], run_of[task], task)
-            for key, answer in zip(aligned.questions.key_codes.tolist(), answers, strict=True):
-                questions[key].append(answer)
-        yield from questions.values()
+            places = answers.add(runs[run_of[task]], run_of[task], task)
+            for key, place in zip(aligned.questions.key_codes.tolist(), places, strict=True):
+                questions[key].append(place)
+        yield from map(tuple, questions.values())
 
 
 def _families(tasks: list[TaskRun]) -> Iterator[dict[TaskRun, TaskRun]]:
@@ -157,63 +193,34 @@ def _families(tasks: list[TaskRun]) -> Iterator[dict[TaskRun, TaskRun]]:
         tasks = [task for task in tasks if task not in family]
 
 
-def _answers(run: Run, place: int, task: TaskRun) -> Iterator[Answer]:
-    lost, faults = set[int](), dict[int, str]()
-    if english := run.english_beside(task):
-        lost, faults = lost_rows(task, english), faulty_rows(task, english)
-    for row, (reading, right) in enumerate(
-        zip(task.outcomes.reading, task.outcomes.right.tolist(), strict=True)
-    ):
-        flags: tuple[str, ...] = (LOST,) if row in lost else ()
-        if reading == UNREAD:
-            reading, flags = None, (*flags, UNREAD)
-        if row in faults:
-            flags += (FAULTY,)
-        yield Answer(place, task, row, reading, right, flags, fault_in_words(faults.get(row, "")))
-
-
-def _with_changes(question: Question) -> Question:
-    readings = defaultdict(set)
-    for answer in question:
-        readings[answer.task.language].add(answer.reading)
-    return [
-        answer._replace(flags=(*answer.flags, CHANGED)) if len(readings[answer.task.language]) > 1 else answer
-        for answer in question
-    ]
-
-
-def _wanted_pictures(in_turn: Sequence[Question]) -> dict[str, TaskRun]:
-    """By digest, a task whose data has it."""
-    wanted: dict[str, TaskRun] = {}
-    for answer in filter(None, map(_pictured, in_turn)):
-        if len(wanted) < MAX_PICTURES:
-            wanted.setdefault(answer.item.image, answer.task)
-    return wanted
-
-
-def _rules(in_turn: Sequence[Question]) -> Rules:
-    """Today's rule for as many replies as there is time for, the lost and unread first."""
-    answers = sorted(chain.from_iterable(in_turn), key=lambda answer: not answer.failed)
-    rules, room, known = {}, MAX_EXPLAINED_CHARACTERS, languages()
-    explained = lru_cache(_REPLIES_REMEMBERED)(explain)  # one question is asked of many images
-    for answer in answers:
-        task, item, reply = answer.task, answer.item, answer.reply
-        ending = task.table.ending[answer.row]
+def _rules(in_turn: Sequence[Question], answers: Answers) -> list[tuple[str, str]]:
+    """By place, today's rule and its words: for as many replies as there is time for, the failed first."""
+    rules, room, known = [("", "")] * len(answers.row), MAX_EXPLAINED_CHARACTERS, languages()
+    rule_of = lru_cache(_REPLIES_REMEMBERED)(_rule)  # one question is asked of many images
+    for place in sorted(chain.from_iterable(in_turn), key=answers.failed.__getitem__, reverse=True):
+        task, reply, reading = answers.task[place], answers.reply[place], answers.reading[place]
         if task.reader != HEADLINE_READER:
             continue
-        if ending in _BY_ENDING and answer.reading is None:
-            rules[task, answer.row] = _BY_ENDING[ending], ""
-        elif task.language in known and len(reply) <= max(room, _SHORT_REPLY):
+        if reading is None and (ending := task.table.ending[answers.row[place]]) in _BY_ENDING:
+            rules[place] = _BY_ENDING[ending], ""
+        elif (language := task.language) in known and len(reply) <= max(room, _SHORT_REPLY):
             if len(reply) > _SHORT_REPLY:
                 room -= len(reply)
-            today = _plain_reading(reply, len(item.options), task.language)
-            if not (today and today.answer == answer.reading):
-                today = explained(reply, options=item.options, question=item.question, language=task.language)
-            # The run's own reading stands. A later release's rule is shown only where it reads the same.
-            if today.answer == answer.reading:
-                quote = clipped(today.words, _QUOTED) if today.words != reply.strip() else ""
-                rules[task, answer.row] = today.rule, quote
+            question, _, options, _ = answers.asked[place]
+            rules[place] = rule_of(reply, reading, question, options, language)
     return rules
+
+
+def _rule(
+    reply: str, reading: str | None, question: str, options: Sequence[str], language: str
+) -> tuple[str, str]:
+    today = _plain_reading(reply, len(options), language)
+    if not (today and today.answer == reading):
+        today = explain(reply, options=options, question=question, language=language)
+    # The run's own reading stands. A later release's rule is shown only where it reads the same.
+    if today.answer != reading:
+        return "", ""
+    return today.rule, clipped(today.words, _QUOTED) if today.words != reply.strip() else ""
 
 
 @lru_cache(_REPLIES_REMEMBERED)
@@ -225,9 +232,11 @@ def _plain_reading(reply: str, options: int, language: str) -> Reading | None:
     return found if found.rule in ("bare", "declared") else None
 
 
-def _pack(questions: Sequence[Question], rules: Rules, labels: Sequence[str]) -> tuple[str, int | None]:
+def _pack(
+    questions: Sequence[Question], answers: Answers, rules: Sequence[tuple[str, str]], labels: Sequence[str]
+) -> tuple[str, int | None]:
     """No item is ever left out: where they do not fit, long passages lose their middles."""
-    tasks = dict.fromkeys(answer.task for question in questions for answer in question)
+    tasks = dict.fromkeys(answers.task)
     names = {
         "runs": labels,
         "languages": {task.language: language_name(task.language) for task in tasks},
@@ -235,41 +244,46 @@ def _pack(questions: Sequence[Question], rules: Rules, labels: Sequence[str]) ->
         "rules": RULE_MEANINGS,
         "noReader": NO_READER,
     }
-    replies = [answer.reply for question in questions for answer in question]
+    replies = answers.reply
     room = _BEST_COMPRESSION * MAX_TEXT_BYTES
     kept = _LONGEST if sum(map(len, set(replies))) < room else room // len(replies)
     kept = max(_SHORTEST, min(_LONGEST, kept))
     while True:
-        text = json.dumps(names | _tables(questions, rules, kept), ensure_ascii=False, separators=(",", ":"))
+        tables = _tables(questions, answers, rules, kept)
+        text = json.dumps(names | tables, ensure_ascii=False, separators=(",", ":"))
         packed = gzip.compress(text.encode(errors="replace"), compresslevel=5, mtime=0)
         if len(packed) <= MAX_TEXT_BYTES or kept == _SHORTEST:
             return base64.b64encode(packed).decode(), kept if kept < _LONGEST else None
         kept = max(_SHORTEST, int(0.7 * kept * MAX_TEXT_BYTES / len(packed)))
 
 
-def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str, Any]:
+def _tables(
+    questions: Sequence[Question], answers: Answers, rules: Sequence[tuple[str, str]], kept: int
+) -> dict[str, Any]:
     """Each distinct question, reply and reading is stored once, and answers refer to it by number."""
     asked, replies, readings = (defaultdict[Any, int](count().__next__) for _ in range(3))
     items, of_failed = [], min(_LONGEST, kept * _FAILED_SHARE)
+    shown = map(clipped, answers.reply, (of_failed if failed else kept for failed in answers.failed))
+    outcomes = zip(answers.reading, answers.right, answers.flags, answers.fault, rules, strict=True)
+    numbered = list(
+        zip(
+            answers.run,
+            (task.language for task in answers.task),
+            map(asked.__getitem__, answers.asked),
+            map(replies.__getitem__, shown),
+            map(readings.__getitem__, outcomes),
+            strict=True,
+        )
+    )
     for question in questions:
-        answers = []
-        for answer in question:
-            item = answer.item
-            rule, quote = rules.get((answer.task, answer.row), ("", ""))
-            numbers = (
-                asked[item.question, item.hint, item.options, item.gold],
-                replies[clipped(answer.reply, of_failed if answer.failed else kept)],
-                readings[answer.reading, answer.right, answer.flags, answer.fault, rule, quote],
-            )
-            answers.append((answer.run, answer.task.language, *numbers))
-        first, pictured = question[0], _pictured(question)
+        task, row, pictured = answers.task[question[0]], answers.row[question[0]], answers.pictured(question)
         items.append(
             {
-                "benchmark": first.task.benchmark.name,
-                "id": first.item.id,
-                "category": first.item.category,
-                "picture": pictured.item.image if pictured else "",
-                "answers": answers,
+                "benchmark": task.benchmark.name,
+                "id": task.questions.id[row],
+                "category": task.questions.category[row],
+                "picture": "" if pictured is None else answers.image[pictured],
+                "answers": [numbered[place] for place in question],
             }
         )
     room = max(_SHORTEST_QUESTION, of_failed)
@@ -277,8 +291,8 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
         "items": items,
         "replies": list(replies),
         "readings": [
-            dict(zip(("reading", "right", "flags", "fault", "rule", "words"), reading, strict=True))
-            for reading in readings
+            {"reading": reading, "right": right, "flags": flags, "fault": fault, "rule": rule, "words": words}
+            for reading, right, flags, fault, (rule, words) in readings
         ],
         "asked": [
             {
@@ -290,7 +304,3 @@ def _tables(questions: Sequence[Question], rules: Rules, kept: int) -> dict[str,
             for question, hint, options, gold in asked
         ],
     }
-
-
-def _pictured(question: Question) -> Answer | None:
-    return next((answer for answer in question if answer.item.image), None)

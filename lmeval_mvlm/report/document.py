@@ -10,11 +10,12 @@ from typing import NamedTuple
 from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.items import UNREAD
 from ..runs.run import language_rank
-from ..stats.estimates import DIFFERENT_ITEMS, Figure, full_marks
+from ..stats.estimates import DIFFERENT_ITEMS, Figure, full_marks, scale
+from ..stats.lines import Standing
 from ..stats.notes import language_name
-from ..stats.ranking import Standing
 
 NOT_RUN, NOT_A_NUMBER = "–", "n/a"
+GOOD, BAD, UNDECIDED = "good", "bad", "undecided"
 
 _SMALLEST_SHOWN_SHARE = 0.01
 _METRIC_TITLES = {
@@ -209,6 +210,14 @@ class Heading(NamedTuple):
     text: str
 
 
+class Headline(NamedTuple):
+    """A verdict, and what it rests on."""
+
+    words: str
+    lines: Sequence[str] = ()
+    tone: str = ""  # GOOD, BAD or UNDECIDED
+
+
 class Bullets(NamedTuple):
     sentences: Sequence[str]
 
@@ -234,7 +243,7 @@ class Notes(NamedTuple):
 class Section(NamedTuple):
     name: str
     label: str  # in a table of contents
-    elements: Sequence[object]  # Heading, Bullets, ByBenchmark, Ranking, Legend, Notes, and the page's own
+    elements: Sequence[object]  # of the classes above, and the page's own
 
 
 class Document(NamedTuple):
@@ -242,6 +251,7 @@ class Document(NamedTuple):
     provenance: str
     sections: Sequence[Section]
     notes: Notes
+    marks: Mapping[str, bool]  # every mark of its runs, and whether all of them have it
 
 
 class GateDocument(NamedTuple):
@@ -260,6 +270,11 @@ class GateDocument(NamedTuple):
 def spans(columns: Iterable[Column]) -> list[tuple[Measure, int]]:
     """Each benchmark, and the number of its columns."""
     return [(measure, len(list(same))) for measure, same in groupby(column.measure for column in columns)]
+
+
+def units(benchmarks: Sequence[Benchmark]) -> str:
+    sums = [benchmark.title for benchmark in benchmarks if scale(benchmark) == 1]
+    return f"Percent, except {' and '.join(sums)}." if sums else "Percent."
 
 
 def share_names(cells: Iterable[Cell]) -> list[str]:

@@ -4,6 +4,8 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,7 @@ _WIDTHS = {"question": 45, "hint": 30, "options": 30, "reply": 40, "note": 20, "
 _USUAL_WIDTH = 12
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f]")
 _FIRST_CONTROL_PICTURE = 0x2400
+_TEXTS_REMEMBERED = 2**12  # most cells repeat: readings, categories and often questions
 
 
 def tasks_without_items(run: Run) -> list[TaskRun]:
@@ -62,25 +65,24 @@ def _task_rows(task: TaskRun, english: TaskRun | None) -> Iterator[dict[str, Any
     table, outcomes = task.table, task.outcomes
     lost = lost_rows(task, english) if english else set()
     faults = faulty_rows(task, english) if english else {}
-    answers = zip(table.replies, outcomes.reading, outcomes.right.tolist(), table.ending, strict=True)
-    for row, (item, (reply, reading, right, ending)) in enumerate(
-        zip(task.questions.items, answers, strict=True)
-    ):
+    questions, rights = task.questions, outcomes.right.tolist()
+    benchmark, language, replies = task.benchmark.name, task.language, table.replies
+    for row, reading in enumerate(outcomes.reading):
         yield {
-            "benchmark": task.benchmark.name,
-            "language": task.language,
-            "id": item.id,
-            "key": item.key or f"{task.language}/{item.id}",
-            "category": item.category,
-            "image": item.image_name,
-            "question": item.question,
-            "hint": item.hint,
-            "options": item.options,
-            "gold": item.gold,
-            "reply": reply,
+            "benchmark": benchmark,
+            "language": language,
+            "id": questions.id[row],
+            "key": questions.key[row] or f"{language}/{questions.id[row]}",
+            "category": questions.category[row],
+            "image": questions.image_name[row],
+            "question": questions.question[row],
+            "hint": questions.hint[row],
+            "options": questions.options[row],
+            "gold": outcomes.gold[row],
+            "reply": replies[row],
             "reading": None if reading == UNREAD else reading,
-            "right": right,
-            "ending": ending,
+            "right": rights[row],
+            "ending": table.ending[row],
             "lost": row in lost,
             "unread": reading == UNREAD,
             "faulty": row in faults,
@@ -131,26 +133,36 @@ def write_items(run: Run, file: Path, only: Sequence[str] = ()) -> tuple[int, in
 
 def _questions(run: Run) -> list[Cells]:
     questions: dict[tuple[str, str], Cells] = {}
+    lettered = cache(_lettered)
+    columns = cache(lambda code: [f"{name}_{code}" for name in _OF_LANGUAGE])
+    values = itemgetter(*_OF_LANGUAGE)
     for row in item_rows(run):
         code, key = row["language"], (row["benchmark"], row["key"])
-        cells = questions.setdefault(key, {name: row[name] for name in _OF_QUESTION if name in row})
+        if key not in questions:
+            questions[key] = {name: row[name] for name in _OF_QUESTION if name in row}
+        cells = questions[key]
         for mark in MARKS:
             if row[mark]:
                 cells[f"{mark}_in"] = f"{cells.get(f'{mark}_in', '')} {code}".lstrip()
-        options = "\n".join(
-            f"{letter}. {text}" for letter, text in zip(LETTERS, row["options"], strict=False) if text
-        )
-        row |= {"options": options, "reading": row["reading"] or "", "note": "; ".join(_notes(row, cells))}
-        cells |= {f"{name}_{code}": row[name] for name in _OF_LANGUAGE}
+        row.update(options=lettered(row["options"]), reading=row["reading"] or "", note=_note(row, cells))
+        cells.update(zip(columns(code), values(row), strict=True))
     return list(questions.values())
 
 
-def _notes(row: dict[str, Any], question: Cells) -> Iterator[str]:
+def _lettered(options: Sequence[str]) -> str:
+    return "\n".join(f"{letter}. {text}" for letter, text in zip(LETTERS, options, strict=False) if text)
+
+
+def _note(row: dict[str, Any], question: Cells) -> str:
+    notes = []
     if row["ending"] not in ("", FINISHED):
-        yield row["ending"].replace("_", " ")
+        notes.append(row["ending"].replace("_", " "))
     if row["fault"]:
-        yield fault_in_words(row["fault"])
-    yield from (f"its {name} is {row[name]}" for name in ("id", "gold") if row[name] != question[name])
+        notes.append(fault_in_words(row["fault"]))
+    for name in ("id", "gold"):
+        if row[name] != question[name]:
+            notes.append(f"its {name} is {row[name]}")
+    return "; ".join(notes)
 
 
 def _shown(text: str) -> str:
@@ -174,9 +186,8 @@ def _write_csv(file: Path, columns: list[str], rows: Iterable[list[str | bool]])
     with file.open("w", encoding="utf-8-sig", errors="replace", newline="") as text:
         writer = csv.writer(text)
         writer.writerow(columns)
-        writer.writerows(
-            [inert_in_csv(_shown(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows
-        )
+        inert = lru_cache(_TEXTS_REMEMBERED)(lambda cell: inert_in_csv(_shown(cell)))
+        writer.writerows([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
 def _write_workbook(file: Path, columns: list[str], rows: Iterable[list[str | bool]]) -> None:
@@ -194,10 +205,12 @@ def _write_workbook(file: Path, columns: list[str], rows: Iterable[list[str | bo
         width = _WIDTHS.get(name.partition("_")[0], _USUAL_WIDTH)
         sheet.column_dimensions[get_column_letter(place)].width = width
 
+    escaped = lru_cache(_TEXTS_REMEMBERED)(lambda text: escaped_for_workbook(_shown(text)))
+
     def cell(value: str | bool) -> Any:
         if isinstance(value, bool):
             return value
-        text = escaped_for_workbook(_shown(value))
+        text = escaped(value)
         if not text.startswith(("=", "#")):
             return text or None
         plain = WriteOnlyCell(sheet, text)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from more_itertools import chunked
 
 from ..pack.benchmarks import MULTILINGUAL
-from ..stats.ranking import Standing
+from ..stats.lines import Standing
 from .document import (
     ABSENT,
     BLANK,
@@ -18,6 +18,7 @@ from .document import (
     Column,
     Document,
     Heading,
+    Headline,
     Legend,
     Ranking,
     in_table_order,
@@ -53,25 +54,30 @@ _FITTED = (
 def latex(document: Document) -> str:
     tabulars, padding = [], "2pt"
     caption = [f"{document.title}.", document.provenance] if document.title else []
+    marks = [mark for mark, shared in document.marks.items() if shared]
     for section in document.sections:
         for element in section.elements:
             match element:
                 case ByBenchmark(tables):
-                    tabulars += [_side_by_side(band) for band in chunked(tables, _MOST_COLUMNS // 2)]
+                    tabulars += [_side_by_side(band, marks) for band in chunked(tables, _MOST_COLUMNS // 2)]
                 case Ranking(columns, groups):
                     padding = "4.5pt"
                     for start in range(0, len(columns), _MOST_COLUMNS):
-                        tabulars.append(_ranking(element.band(start, start + _MOST_COLUMNS)))
+                        tabulars.append(_ranking(element.band(start, start + _MOST_COLUMNS), marks))
                     if len(groups) == 1:
                         caption.append(groups[0].heading)
                 case Legend():
                     caption.append(element.text(_MARKS))
                 case Bullets(sentences):
                     caption += sentences
+                case Headline(words, lines):
+                    caption += [words, *lines]
                 case Heading():
                     pass  # a caption has none
                 case _:
                     raise TypeError(f"LaTeX cannot show a {type(element).__name__}.")
+    if not all(document.marks.values()):
+        caption.append(f"Marks: {', '.join(document.marks)}.")
     # The other notes are for the authors to weigh.
     caption += document.notes.caveats
     return "\n".join(
@@ -88,19 +94,18 @@ def latex(document: Document) -> str:
     )
 
 
-def _ranking(band: Ranking) -> str:
+def _ranking(band: Ranking, marks: Sequence[str]) -> str:
     body = []
     for group in band.groups:
         body.append(r"\midrule")
         if len(band.groups) > 1:
-            heading = rf"\emph{{{_text(group.heading)}}}"
-            body.append(_row([rf"\multicolumn{{{len(band.columns) + 1}}}{{l}}{{{heading}}}"]))
+            body.append(_across(band.columns, group.heading))
         for row in group.rows:
             body += [_row([_text(row.label), *map(_ranked_figure, row.cells)]), *_shares(row.cells)]
-    return _tabular("Model", band.columns, body)
+    return _tabular("Model", band.columns, body, marks)
 
 
-def _side_by_side(tables: Sequence[BenchmarkTable]) -> str:
+def _side_by_side(tables: Sequence[BenchmarkTable], marks: Sequence[str]) -> str:
     by_language = [{row.language: row.cells for row in table.rows} for table in tables]
     body = [r"\midrule"]
     for code in in_table_order(code for rows in by_language for code in rows):
@@ -112,10 +117,11 @@ def _side_by_side(tables: Sequence[BenchmarkTable]) -> str:
         body += _shares(cells)
     body += _small_row("", [text for table in tables for text in (table.items, "")])
     columns = [Column(table.measure, title) for table in tables for title in table.columns]
-    return _tabular("Language", columns, body)
+    return _tabular("Language", columns, body, marks)
 
 
-def _tabular(corner: str, columns: Sequence[Column], body: Iterable[str]) -> str:
+def _tabular(corner: str, columns: Sequence[Column], body: Iterable[str], marks: Sequence[str]) -> str:
+    """It has the marks too, because authors write captions of their own."""
     titles, metrics, rules, start = [""], [""], "", 2
     for measure, count in spans(columns):
         titles.append(rf"\multicolumn{{{count}}}{{c}}{{{_text(measure.benchmark.title)}}}")
@@ -124,7 +130,12 @@ def _tabular(corner: str, columns: Sequence[Column], body: Iterable[str]) -> str
         start += count
     head = [_row(titles), _row(metrics), rules, _row([corner, *(_text(column.title) for column in columns)])]
     opening = rf"\sbox0{{\begin{{tabular}}{{l{'r' * len(columns)}}}"
-    return "\n".join([opening, r"\toprule", *head, *body, r"\bottomrule", r"\end{tabular}}", _FITTED])
+    foot = [_across(columns, f"Marks: {', '.join(marks)}.")] if marks else []
+    return "\n".join([opening, r"\toprule", *head, *body, r"\bottomrule", *foot, r"\end{tabular}}", _FITTED])
+
+
+def _across(columns: Sequence[Column], text: str) -> str:
+    return _row([rf"\multicolumn{{{len(columns) + 1}}}{{l}}{{\emph{{{_text(text)}}}}}"])
 
 
 def _shares(cells: Sequence[Cell]) -> list[str]:

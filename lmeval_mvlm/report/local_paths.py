@@ -4,13 +4,19 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..runs.run import Run
 from ..stats.summary import Summary
 
 _LOCAL = re.compile(r"(?:~|\.\.?|[A-Za-z]:)?[/\\][^/\\]")
+# The folders of a whole path. Their names may hold spaces, but not the punctuation that ends a clause.
+_FOLDERS = re.compile(
+    r"""(?<![^\s('"=]) (?:~|\.\.|[A-Za-z]:)? [/\\]+
+    (?: (?:(?![.,:;)]\s) [^/\\\n])* [^\s/\\] [/\\]+ )+""",
+    re.VERBOSE,
+)
 
 
 def model_arguments(run: Run) -> dict[str, Any]:
@@ -20,15 +26,21 @@ def model_arguments(run: Run) -> dict[str, Any]:
     return {**arguments, **(run.spec.engine or {})}
 
 
-def path_hider(runs: Sequence[Run]) -> Callable[[str], str]:
-    """A function that shortens the runs' paths wherever a text has them."""
-    paths = {place.rstrip("/\\") for run in runs for place in _places(run) if _LOCAL.match(place)}
+def path_hider(runs: Sequence[Run], given: Sequence[Path] = ()) -> Callable[[str], str]:
+    """A function that shortens the runs' paths, and those `given`, wherever a text has them."""
+    places = [*(place for run in runs for place in _places(run)), *map(str, given)]
+    paths = {place.rstrip("/\\") for place in places if _LOCAL.match(place)}
     models = paths & {run.model.rstrip("/\\") for run in runs}
     series = {run.series for run in runs if _LOCAL.match(run.model) and PureWindowsPath(run.series).parts[1:]}
     ends = {path: _end(path, set()) for path in paths}
     ends |= {path: _end(path, rivals - {path}) for rivals in (models, series) for path in rivals}
     pattern = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, sorted(ends, key=len, reverse=True)))})")
     return lambda text: pattern.sub(lambda match: ends.get(match[0], match[0]), text)
+
+
+def without_any_path(text: str, runs: Sequence[Run], given: Sequence[Path]) -> str:
+    """For a text that may quote an error, and so name paths that no run records."""
+    return _FOLDERS.sub("", path_hider(runs, given)(text))
 
 
 def without_local_models(summary: Summary) -> Summary:

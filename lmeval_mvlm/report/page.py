@@ -22,19 +22,22 @@ from ..stats import breakdowns
 from ..stats.causes import Cause
 from ..stats.compare import Comparison, compare_runs
 from ..stats.estimates import scale
-from ..stats.lines import Line
+from ..stats.lines import Line, Standing
 from ..stats.notes import language_name
-from ..stats.ranking import Standing
 from ..stats.summary import Block, Summary
-from . import sections, verdicts
+from . import checkpoints, gate, sections, verdicts
 from .browser import ItemBrowser, item_browser
 from .document import (
     ABSENT,
+    BLANK,
+    UNDECIDED,
     BenchmarkTable,
+    Bullets,
     ByBenchmark,
     Cell,
     Document,
     Heading,
+    Headline,
     Legend,
     Measure,
     Notes,
@@ -77,6 +80,7 @@ class Loss(NamedTuple):
     language: str
     gap: Cell
     causes: Sequence[Cause]
+    may_be_luck: bool
 
 
 class Losses(NamedTuple):
@@ -105,7 +109,7 @@ def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
     hide = path_hider([block.run for block in summary.blocks])
     ranking, featured, comparison = sections.ranking(summary), summary.tabled, None
     if len(summary.tabled) > 2:
-        headline, leader = verdicts.ranking_headline(summary, ranking)
+        headline, leader = verdicts.leader_headline(summary, ranking)
         featured = [leader]  # one run's items fill a page, and its causes take longer than all the scores
     elif len(summary.tabled) == 2:
         headline, comparison = _compared(summary)
@@ -144,7 +148,7 @@ def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
 def _document(
     summary: Summary,
     ranking: Ranking,
-    headline: verdicts.Headline,
+    headline: Headline,
     comparison: Comparison | None,
     featured: Sequence[Block],
     browser: ItemBrowser | None,
@@ -169,7 +173,7 @@ def _document(
         if len(blocks) == 2:
             scores.append(Section("ranking", "", [Heading("Side by side"), *ranked]))
     outline = [
-        Section("verdict", "Verdict", [headline]),
+        Section("verdict", "Verdict", [headline, Bullets(notes.caveats)]),
         Section("curves", "Curves", [curves] if curves else []),
         *scores,
         _losses(featured),
@@ -179,22 +183,26 @@ def _document(
         Section("items", "Items", [browser] if browser else []),
         Section("source", "Source", [Heading("Model, data and settings"), *map(_source, blocks)]),
     ]
-    return Document(title, provenance, [section for section in outline if section.elements], notes)
+    shown = [section for section in outline if section.elements]
+    return Document(title, provenance, shown, notes, sections.marks_of(summary))
 
 
-def _compared(summary: Summary) -> tuple[verdicts.Headline, Comparison | None]:
-    base, new = summary.tabled
+def _compared(summary: Summary) -> tuple[Headline, Comparison | None]:
+    """The gate on English, or without it on every language that both runs have."""
+    base, new = (block.run for block in summary.tabled)
+    shared = [task.language for name, task in base.tasks.items() if name in new.tasks]
+    guarded = shared if shared and ENGLISH not in shared else [ENGLISH]
     try:
-        comparison = compare_runs(base.run, new.run, mean=summary.mean)
+        comparison = compare_runs(base, new, languages=guarded, mean=summary.mean)
     except InputError as refusal:
-        return verdicts.Headline(
-            "These runs cannot be compared item by item.", [str(refusal)], "undecided"
-        ), None
-    return verdicts.change_headline(comparison), comparison
+        return Headline("These runs cannot be compared item by item.", [str(refusal)], UNDECIDED), None
+    return gate.change_headline(comparison), comparison
 
 
 def _notes(summary: Summary) -> Notes:
-    sentences = list(sections.table_notes(summary).sentences)
+    """The caveats stand under the verdict, and are not repeated."""
+    notes = sections.table_notes(summary)
+    sentences = [sentence for sentence in notes.sentences if sentence not in notes.caveats]
     if names := dict.fromkeys(
         task.name for block in summary.tabled for task in tasks_without_items(block.run)
     ):
@@ -202,13 +210,13 @@ def _notes(summary: Summary) -> Notes:
             f"Intervals, breakdowns and items need whole sample logs, which {listed(names)} lack. "
             "Run lm_eval with --log_samples."
         )
-    return Notes(sentences)
+    return Notes(sentences, notes.caveats)
 
 
-def _curves(summary: Summary, headline: verdicts.Headline) -> Curves | None:
+def _curves(summary: Summary, headline: Headline) -> Curves | None:
     images = [(panel.title, _urls(Plot([panel]), "svg")["svg"]) for panel in curve_plot(summary).panels]
     sentences = [
-        sentence for sentence in sections.best_checkpoints(summary) if sentence not in headline.lines
+        sentence for sentence in checkpoints.best_checkpoints(summary) if sentence not in headline.lines
     ]
     return Curves(sentences, checkpoint_key(summary), images) if images else None
 
@@ -241,7 +249,10 @@ def _mean_gaps(summary: Summary, ranking: Ranking) -> Section:
                 rows.append(Row(label, [sections.gap_cell(line, MULTILINGUAL)]))
         if rows:
             tables.append(BenchmarkTable(measure, [sections.GAP], rows))
-    elements = [Heading("Gap of the mean to English"), Gaps(tables, sections.language_legend(summary))]
+    elements = [
+        Heading("Gap of the mean to English"),
+        Gaps(tables, sections.language_legend(summary, with_luck=False)),
+    ]
     return Section("gaps", "Gaps", elements if tables else [])
 
 
@@ -249,13 +260,15 @@ def _changes(summary: Summary, comparison: Comparison) -> Section:
     # A translation without rotations gives a benchmark two metrics, and so two tables.
     rows: dict[Measure, list[Row]] = {}
     for change in comparison.changes:
-        row = language_row(change.language, [verdicts.change_cell(change)])
+        row = language_row(change.language, [gate.change_cell(change)])
         rows.setdefault(Measure(change.benchmark, change.metric), []).append(row)
     tables = [
         BenchmarkTable(measure, ["Change"], rows[measure], summary.mean or translations(measure.benchmark))
         for measure in rows
     ]
-    legend = Legend(["NEW less BASE in each language, paired on the items that both have."])
+    legend = Legend(
+        ["NEW less BASE in each language, paired on the items that both have.", sections.mean_legend(summary)]
+    )
     elements = [Heading("Change from BASE to NEW"), legend, ByBenchmark(tables), Notes(comparison.notes)]
     return Section("change", "Change", elements)
 
@@ -263,11 +276,10 @@ def _changes(summary: Summary, comparison: Comparison) -> Section:
 def _losses(featured: Sequence[Block]) -> Section:
     by_run: list[list[Loss]] = [[] for _ in featured]
     for block, losses in zip(featured, by_run, strict=True):
-        for gap in verdicts.tested_gaps(block):
-            if causes := gap.causes(block):
-                losses.append(
-                    Loss(gap.line.benchmark, gap.code, sections.gap_cell(gap.line, gap.code), causes)
-                )
+        for gap in block.gaps:
+            if causes := block.causes[gap.line.benchmark.name].get(gap.code):
+                cell = sections.gap_cell(gap.line, gap.code)
+                losses.append(Loss(gap.line.benchmark, gap.code, cell, causes, gap.may_be_luck))
     return Section("why", "Why", [Losses(by_run)] if any(by_run) else [])
 
 
@@ -308,6 +320,14 @@ def _part_rows(line: Line, tasks: breakdowns.Tasks) -> list[Row]:
         label = "" if part.group == previous else part.group or "All"
         cells = _cells(part.figures, list(tasks), scale(line.benchmark))
         rows.append(Row(label, cells, Measure(line.benchmark, part.metric).metric_title))
+        if part.gaps:
+            gaps = [
+                Cell(part.gaps[code], scale(line.benchmark), is_difference=True)
+                if code in part.gaps
+                else BLANK
+                for code in tasks
+            ]
+            rows.append(Row("", gaps, "gap to English"))
         previous = part.group
     return rows
 

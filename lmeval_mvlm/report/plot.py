@@ -23,12 +23,12 @@ from ..pack.languages import ENGLISH
 from ..pack.text import joined
 from ..runs.run import HEADLINE_READER
 from ..stats.estimates import DIFFERENT_ITEMS, Figure, scale
-from ..stats.lines import Line
-from ..stats.ranking import Standing, Sweep
+from ..stats.lines import Line, Standing
+from ..stats.ranking import Sweep
 from ..stats.summary import Summary
 from .document import Measure, Row, in_table_order, language_title, one_line
 from .local_paths import path_hider
-from .sections import language_in_words, language_tables, mean_legend
+from .sections import language_tables, mean_legend
 
 _FONT = "DejaVu Sans"
 _STYLE = {
@@ -87,7 +87,11 @@ def summary_plot(summary: Summary) -> Plot:
         mean_legend(summary),
         f"Reader: {summary.reader}." if summary.reader != HEADLINE_READER else "",
     ]
-    return Plot(panels, [*key, *((Line2D([], [], linestyle=""), text) for text in remarks if text)])
+    return Plot(panels, [*key, *(_remark(text) for text in remarks if text)])
+
+
+def _remark(text: str) -> tuple[Artist, str]:
+    return Line2D([], [], linestyle=""), text
 
 
 def draw(plot: Plot, *file_formats: str) -> dict[str, bytes]:
@@ -200,26 +204,27 @@ def curve_plot(summary: Summary) -> Plot:
     panels, hide = [], path_hider([block.run for block in summary.blocks])
     for sweep in summary.tabled_sweeps:
         blocks = {step: summary.blocks[place] for step, place in sweep.places.items()}
-        name = one_line(hide(sweep.title if len(summary.tabled_sweeps) > 1 else sweep.way.strip()))
+        name = one_line(hide(sweep.title)) if len(summary.tabled_sweeps) > 1 else ""
         for benchmark in summary.benchmarks:
             if lines := {step: line for step, block in blocks.items() if (line := block.line(benchmark))}:
                 title = _panel_title(Measure(benchmark, lines[min(lines)].metric))
                 for codes in _curve_groups(list(lines.values())):
                     curves = partial(_draw_curves, sweep, lines, codes)
                     panels.append(Panel(f"{name}\n{title}" if name else title, _CURVE_SIZE, curves))
-    key = [
+    key: list[tuple[Artist, str]] = [
         (Line2D([], [], **_CHECKPOINT_MARKS[mark]), text) for mark, text in checkpoint_key(summary).items()
     ]
-    return Plot(panels, [*key, (Patch(color=_GREY, alpha=2 * _BAND_OPACITY, linewidth=0), "95% interval")])
+    key.append((Patch(color=_GREY, alpha=2 * _BAND_OPACITY, linewidth=0), "95% interval"))
+    key += [_remark(one_line(hide(sweep.title))) for sweep in summary.tabled_sweeps if sweep.way]
+    return Plot(panels, key)
 
 
 def checkpoint_key(summary: Summary) -> dict[Standing, str]:
     """What the marks above the curves mean."""
-    codes = dict.fromkeys(sweep.rankings[0].language for sweep in summary.tabled_sweeps if sweep.rankings)
-    if not codes:
+    titles = list(dict.fromkeys(sweep.rankings[0].title for sweep in summary.tabled_sweeps if sweep.rankings))
+    if not titles:
         return {}
-    where = joined([language_in_words(code) for code in codes], "or")
-    return {Standing.BEST: f"best checkpoint in {where}", Standing.TIED: "tied with it"}
+    return {Standing.BEST: f"best checkpoint in {joined(titles, 'or')}", Standing.TIED: "tied with it"}
 
 
 def _curve_groups(lines: Sequence[Line]) -> list[list[str]]:

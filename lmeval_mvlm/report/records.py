@@ -5,6 +5,7 @@ import io
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,14 +22,15 @@ from ..stats.blindness import Blindness
 from ..stats.causes import Cause
 from ..stats.compare import Comparison
 from ..stats.estimates import Figure, scale
-from ..stats.lines import Line
+from ..stats.lines import Line, Standing
 from ..stats.notes import language_name, upper
-from ..stats.ranking import Standing, Sweep
+from ..stats.ranking import Sweep
 from ..stats.summary import Block, Summary
-from .document import Measure, one_line
+from .checkpoints import checkpoint_sentence, english_verdicts
+from .document import BAD, Measure, one_line
+from .gate import change_lines, verdict_lines
 from .local_paths import path_hider
-from .sections import checkpoint_sentence, data_name, provenance
-from .verdicts import change_lines, verdict_lines
+from .sections import data_name, provenance
 
 FORMAT_VERSION = 1
 
@@ -51,7 +53,7 @@ def summary_json(summary: Summary) -> str:
         }
         runs.append(_run_record(block.run) | own)
     places = {block.run: place for place, block in enumerate(summary.blocks)}
-    sweeps = [_sweep_record(sweep) for sweep in summary.sweeps]
+    sweeps = [_sweep_record(summary, sweep) for sweep in summary.sweeps]
     blind = [_blind_record(blindness, places) for blindness in summary.blindness]
     return _dump({"reader": summary.reader, "runs": runs, "sweeps": sweeps, "blindness": blind})
 
@@ -82,7 +84,7 @@ def _cause_record(cause: Cause) -> dict[str, Any]:
     }
 
 
-def _sweep_record(sweep: Sweep) -> dict[str, Any]:
+def _sweep_record(summary: Summary, sweep: Sweep) -> dict[str, Any]:
     choices = {
         choice.language: {
             "benchmarks": [benchmark.name for benchmark in choice.benchmarks],
@@ -97,6 +99,10 @@ def _sweep_record(sweep: Sweep) -> dict[str, Any]:
         "steps": list(sweep.places),
         "runs": list(sweep.places.values()),
         "choices": choices,
+        "english": [
+            {"step": step, "worse": verdict.tone == BAD, "verdict": [verdict.words, *verdict.lines]}
+            for step, verdict in english_verdicts(summary, sweep).items()
+        ],
     }
 
 
@@ -148,7 +154,8 @@ def _csv_row(summary: Summary, block: Block, line: Line) -> dict[str, Any]:
         row |= {f"{code}_{name}": share for name, share in _shares_record(score.shares).items()}
     row |= _settings(block.run)
     row |= {"reader": summary.reader, "mean_of": _inert(" ".join(line.mean_of)), "group": block.group}
-    return row | {f"{code}_standing": _standing(line, code) for code in scores}
+    row |= {f"{code}_standing": _standing(line, code) for code in scores}
+    return row | {"marks": _inert("; ".join(block.run.marks))}
 
 
 def comparison_json(comparison: Comparison) -> str:
@@ -158,6 +165,7 @@ def comparison_json(comparison: Comparison) -> str:
             "base": _number(change.base),
             "new": _number(change.new),
             "change": _figure_record(change.figure),
+            **({"mean_of": change.mean_of} if change.mean_of else {}),
             **dict(zip(("base_shares", "new_shares"), map(_shares_record, change.shares), strict=False)),
         }
         for change in comparison.changes
@@ -202,6 +210,7 @@ def _run_record(run: Run) -> dict[str, Any]:
         "files": list(map(str, run.files)),
         "greedy": run.greedy,
         "same_model": run.same_model,
+        "marks": list(run.marks),
         **_marks(run),
         **_settings(run),
     }
@@ -243,30 +252,35 @@ def model_card(summary: Summary) -> str:
     if len(summary.tabled) > 1:
         raise InputError(f"A model card is of one model, and here are {len(summary.tabled)} runs. Name one.")
     [block] = summary.tabled
-    results = [
-        _card_result(block, line, code)
+    scored = [
+        (line, code)
         for line in block.lines
-        for code, figure in line.scores.items()
-        if not math.isnan(figure.value)
+        for code, score in line.scores.items()
+        if not math.isnan(score.value)
     ]
+    results = [_card_result(block, line, code, own_id=code == MULTILINGUAL) for line, code in scored]
     if not results:
         raise InputError("This run has no score to put on a model card.")
+    # The hub's library would merge results on the same part of a dataset under the first one's name.
+    uses = Counter(result.unique_identifier for result in results)
+    results = [
+        result if uses[result.unique_identifier] == 1 else _card_result(block, line, code, own_id=True)
+        for result, (line, code) in zip(results, scored, strict=True)
+    ]
     name = path_hider([block.run])(block.run.model)
     return ModelCardData(model_name=name, eval_results=results).to_yaml() + "\n"
 
 
-def _card_result(block: Block, line: Line, code: str) -> EvalResult:
+def _card_result(block: Block, line: Line, code: str, own_id: bool) -> EvalResult:
+    """With `own_id`, it is filed under its benchmark's name even if its data is from the hub."""
     benchmark, figure, marks = line.benchmark, line.scores[code], list(block.run.marks)
     tasks = [block.run.of(benchmark)[part] for part in (line.mean_of if code == MULTILINGUAL else [code])]
     language = f"mean of {upper(line.mean_of)}" if code == MULTILINGUAL else language_name(code)
-    sources = {
-        (task.spec.source["kind"], task.spec.source["location"], task.spec.source.get("revision"))
-        for task in tasks
-    }
-    kind, location, revision = sources.pop()
+    source = tasks[0].spec.source
     # Leaderboards gather scores by the dataset's id, so only a score on that very dataset may have it.
-    published = kind == "hub" and not sources and not marks
+    published = source if source["kind"] == "hub" and not (marks or own_id) else {}
     chosen_mean = code == MULTILINGUAL and set(line.mean_of) != set(translations(benchmark))
+    config = "-".join(["mean", *line.mean_of]) if chosen_mean else code
     factor, hide = scale(benchmark), path_hider([block.run])
     metric_name = Measure(benchmark, line.metric).metric_title
     if factor == 1:
@@ -277,10 +291,11 @@ def _card_result(block: Block, line: Line, code: str) -> EvalResult:
     ends = {"low": figure.low, "high": figure.high} if figure.has_interval else {}
     return EvalResult(
         task_type="image-text-to-text",
-        dataset_type=location if published else re.sub(r"\W+", "-", " ".join([benchmark.name, *marks])),
+        dataset_type=published.get("location") or re.sub(r"\W+", "-", " ".join([benchmark.name, *marks])),
         dataset_name=f"{benchmark.title} ({', '.join([language, *marks])})",
-        dataset_config="-".join(["mean", *line.mean_of]) if chosen_mean else code,
-        dataset_revision=revision if published else None,
+        dataset_config=published.get("config") or config,
+        dataset_split=published.get("split"),
+        dataset_revision=published.get("revision"),
         dataset_args={
             "data": hide(data_name(tasks[0])),
             "version": tasks[0].spec.version,

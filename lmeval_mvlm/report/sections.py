@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.languages import ENGLISH
-from ..pack.settings import subset_mark
-from ..pack.text import joined, listed
-from ..runs.run import ENGLISH_ONLY, Run, TaskRun
+from ..pack.settings import BLIND, subset_mark
+from ..pack.text import listed
+from ..runs.run import Run, TaskRun
 from ..stats.blindness import Blindness
-from ..stats.estimates import DIFFERENT_ITEMS, Figure, scale
-from ..stats.lines import Line
-from ..stats.notes import language_name, upper
-from ..stats.ranking import Standing, StepRanking, Sweep
+from ..stats.estimates import Figure, scale
+from ..stats.lines import Gap, Line, Standing
+from ..stats.notes import language_name, means_in_words
 from ..stats.summary import Block, Summary
+from .checkpoints import best_checkpoints, english_verdicts
 from .document import (
     ABSENT,
     BLANK,
@@ -33,6 +33,7 @@ from .document import (
     in_table_order,
     language_row,
     language_title,
+    units,
 )
 from .local_paths import path_hider
 
@@ -57,10 +58,19 @@ def summary_document(summary: Summary, explained: bool = True) -> Document:
     if explained:
         sections.append(blind_section(summary))
     if checkpoints := best_checkpoints(summary):
-        sections.append(Section("checkpoints", "Checkpoints", [Heading("Checkpoints"), Bullets(checkpoints)]))
+        english = [
+            each for sweep in summary.tabled_sweeps for each in english_verdicts(summary, sweep).values()
+        ]
+        elements = [Heading("Checkpoints"), Bullets(checkpoints), *english]
+        sections.append(Section("checkpoints", "Checkpoints", elements))
     if explained and len(summary.tabled) <= _MOST_RUNS_EXPLAINED:
         sections.append(_causes_section(summary))
-    return Document(title, source, sections, table_notes(summary))
+    return Document(title, source, sections, table_notes(summary), marks_of(summary))
+
+
+def marks_of(summary: Summary) -> dict[str, bool]:
+    runs = [block.run for block in summary.tabled]
+    return {mark: all(mark in other.marks for other in runs) for run in runs for mark in run.marks}
 
 
 def language_tables(summary: Summary, blocks: Sequence[Block]) -> list[BenchmarkTable]:
@@ -129,7 +139,7 @@ def _group(blocks: Mapping[int, Block], columns: Sequence[Column]) -> Group:
     for (place, block), name, own in zip(blocks.items(), names, marks, strict=True):
         label = _with_marks(name, [mark for mark in own if mark not in shared])
         rows.append(Row(label, [_ranking_cell(block, column) for column in columns], run=place))
-    title = _with_marks(series, shared) if series else ", ".join(shared).capitalize()
+    title = _with_marks(series or "All runs", shared) if series or shared else ""
     return Group(f"{title}. {provenance(runs)}" if title else provenance(runs), rows)
 
 
@@ -169,7 +179,7 @@ def data_name(task: TaskRun) -> str:
     return f"{name} ({', '.join(limits)})" if limits else name
 
 
-def language_legend(summary: Summary) -> Legend:
+def language_legend(summary: Summary, with_luck: bool = True) -> Legend:
     lines = [line for block in summary.tabled for line in block.lines]
     gaps = [gap for line in lines for gap in line.gaps.values()]
     parts = [units(summary.benchmarks)]
@@ -182,6 +192,9 @@ def language_legend(summary: Summary) -> Legend:
         parts.append("Gap: less EN.")
     if any(gap.has_interval for gap in gaps):
         parts.append("*: its interval excludes zero.")
+    for block in summary.tabled:
+        if with_luck and (luck := luck_sentence(block)):
+            parts.append(f"{block.title}: {luck}" if len(summary.tabled) > 1 else luck)
     return Legend(parts)
 
 
@@ -200,31 +213,36 @@ def ranking_legend(summary: Summary, table: Ranking) -> Legend:
     return Legend(parts)
 
 
-def units(benchmarks: Sequence[Benchmark]) -> str:
-    sums = [benchmark.title for benchmark in benchmarks if scale(benchmark) == 1]
-    return f"Percent, except {' and '.join(sums)}." if sums else "Percent."
+def gap_name(gap: Gap) -> str:
+    return f"{language_name(gap.code)} on {gap.line.benchmark.title}"
+
+
+def luck_sentence(block: Block) -> str:
+    """The same in the verdict and under the table."""
+    unsure = [gap for gap in block.gaps if gap.may_be_luck]
+    if not unsure:
+        return ""
+    return f"Starred, but perhaps luck among {unsure[0].among} gaps: {', '.join(map(gap_name, unsure))}."
 
 
 def mean_legend(summary: Summary) -> str:
     """Which languages each benchmark's mean covers."""
-    covered: dict[str, dict[str, None]] = {}
-    for block in summary.tabled:
-        for line in block.lines:
-            if MULTILINGUAL in line.scores:
-                covered.setdefault(upper(line.mean_of), {})[line.benchmark.title] = None
-    if len(covered) == 1:
-        return f"Mean: of {next(iter(covered))}."
-    each = [f"of {codes} for {', '.join(titles)}" for codes, titles in covered.items()]
-    return f"Mean: {'; '.join(each)}." if each else ""
+    lines = [line for block in summary.tabled for line in block.lines if MULTILINGUAL in line.scores]
+    return f"Mean: {means_in_words((line.benchmark, line.mean_of) for line in lines)}." if lines else ""
 
 
 def blind_section(summary: Summary) -> Section:
     elements: list[object] = []
     for blindness in summary.blindness:
-        elements += [
-            _heading(summary, "Without the picture", blindness.blind.label),
-            Bullets(blindness.sentences),
+        # A blind run that stands beside its sighted one has no row to carry its marks.
+        shown = blindness.sighted.marks if blindness.sighted and blindness.gains else blindness.blind.marks
+        marks = [
+            f"The blind run is marked ({mark}). {meaning}"
+            for mark, meaning in blindness.blind.marks.items()
+            if mark != BLIND and mark not in shown
         ]
+        heading = _heading(summary, "Without the picture", blindness.blind.label)
+        elements += [heading, Bullets([*marks, *blindness.sentences])]
         if blindness.gains:
             elements.append(_blind_tables(blindness))
     return Section("blind", "Blind", elements)
@@ -246,11 +264,12 @@ def _blind_tables(blindness: Blindness) -> ByBenchmark:
 def _causes_section(summary: Summary) -> Section:
     elements: list[object] = []
     for block in summary.tabled:
-        sentences = [
-            f"{line.benchmark.title}, {language_name(code)}: {' '.join(cause.sentence for cause in causes)}"
-            for line in block.lines
-            for code, causes in block.causes[line.benchmark.name].items()
-        ]
+        sentences = []
+        for gap in block.gaps:
+            if causes := block.causes[gap.line.benchmark.name].get(gap.code):
+                luck = " (perhaps luck)" if gap.may_be_luck else ""
+                name = f"{gap.line.benchmark.title}, {language_name(gap.code)}{luck}"
+                sentences.append(f"{name}: {' '.join(cause.sentence for cause in causes)}")
         if sentences:
             elements += [_heading(summary, "Why languages lose", block.title), Bullets(sentences)]
     return Section("why", "Why", elements)
@@ -260,38 +279,6 @@ def _heading(summary: Summary, text: str, run: str) -> Heading:
     return Heading(f"{text}: {run}" if len(summary.tabled) > 1 else text)
 
 
-def best_checkpoints(summary: Summary) -> list[str]:
-    return [
-        checkpoint_sentence(sweep, choice) for sweep in summary.tabled_sweeps for choice in sweep.rankings
-    ]
-
-
-def checkpoint_sentence(sweep: Sweep, choice: StepRanking) -> str:
-    """The best checkpoint, and those that the data cannot tell from it."""
-    best, *equal = choice.steps(Standing.BEST)
-    whose = f" of {sweep.name}" if sweep.name else ""
-    titles = joined([benchmark.title for benchmark in choice.benchmarks])
-    over = f"averaged over {titles}" if len(choice.benchmarks) > 1 else f"on {titles}"
-    sentence = (
-        f"Best checkpoint{whose}{sweep.way} in {language_in_words(choice.language)}: step {best}, "
-        f"with {choice.points[best]:.1f} of 100 {over}."
-    )
-    tied, untested = sorted([*equal, *choice.steps(Standing.TIED)]), choice.steps(Standing.UNTESTED)
-    if tied:
-        sentence += f" The data cannot tell {_steps(tied)} from it."
-    if untested:
-        sentence += f" The data allows no test of {_steps(untested)}."
-    return sentence if tied or untested else f"{sentence} Every other one is worse."
-
-
-def language_in_words(code: str) -> str:
-    return "the multilingual mean" if code == MULTILINGUAL else language_name(code)
-
-
-def _steps(steps: Sequence[int]) -> str:
-    return f"{'steps' if len(steps) > 1 else 'step'} {joined([str(step) for step in steps])}"
-
-
 def table_notes(summary: Summary) -> Notes:
     """Each once, with the runs that it is about unless that is all of them or their marks show it."""
     about: dict[str, list[str]] = {}
@@ -299,9 +286,9 @@ def table_notes(summary: Summary) -> Notes:
         for note in block.brief_notes:
             about.setdefault(note, []).append(block.title)
     on_marks = {note for block in summary.tabled for note in block.run.marks.values()}
-    notes = [
-        note if note in on_marks or len(runs) == len(summary.tabled) else f"{listed(runs)}: {note}"
+    notes = {
+        note: note if note in on_marks or len(runs) == len(summary.tabled) else f"{listed(runs)}: {note}"
         for note, runs in about.items()
-    ]
-    # No figure shows that a gap is unpaired or a reader unfit.
-    return Notes(notes, [note for note in notes if DIFFERENT_ITEMS in note or ENGLISH_ONLY in note])
+    }
+    caveats = dict.fromkeys(notes[note] for block in summary.tabled for note in block.caveats)
+    return Notes(list(notes.values()), list(caveats))

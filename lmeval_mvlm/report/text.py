@@ -9,8 +9,11 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ..stats.ranking import Standing
+from ..stats.lines import Standing
 from .document import (
+    BAD,
+    GOOD,
+    UNDECIDED,
     BenchmarkTable,
     Bullets,
     ByBenchmark,
@@ -18,6 +21,7 @@ from .document import (
     Document,
     GateDocument,
     Heading,
+    Headline,
     Legend,
     Ranking,
     Row,
@@ -29,6 +33,7 @@ from .document import (
 _TERMINAL_MARKS = {Standing.BEST: "^", Standing.TIED: "=", Standing.UNTESTED: "?"}
 _MARKDOWN_MARKS = _TERMINAL_MARKS | {Standing.BEST: "Bold"}
 _SIGN_STYLES = {-1: "bold red", 0: "", 1: "bold green"}
+_TONE_STYLES = {BAD: "bold red", UNDECIDED: "bold yellow", GOOD: "bold green", "": "bold"}
 _STANDING_STYLES = {Standing.BEST: "bold", Standing.TIED: "underline"}
 _NARROWEST_TABLE, _WIDEST_PROSE = 80, 110
 _ROOM_FOR_NAMES = 12  # at least; a name that does not fit has a line to itself
@@ -53,6 +58,9 @@ def print_document(document: Document) -> None:
             case Bullets(sentences):
                 for sentence in sentences:
                     _print_prose(console, f"- {sentence}", indent="  ")
+            case Headline(words, lines, tone):
+                _print_prose(console, words, _TONE_STYLES[tone])
+                _print_prose(console, " ".join(lines))
             case Legend():
                 console.print()
                 _print_prose(console, element.text(_TERMINAL_MARKS), "dim")
@@ -234,6 +242,8 @@ def markdown(document: Document) -> str:
                 parts.append(f"**{_escaped(text)}**")
             case Bullets(sentences):
                 parts.append(_bullets(sentences))
+            case Headline(words, lines):
+                parts.append(f"**{_escaped(words)}** {_escaped(' '.join(lines))}")
             case Legend():
                 parts.append(_escaped(element.text(_MARKDOWN_MARKS)))
             case ByBenchmark(tables):
@@ -249,7 +259,7 @@ def markdown(document: Document) -> str:
 
 
 def gate_markdown(gate: GateDocument) -> str:
-    verdict, figures = map(_escaped, gate.verdict)
+    verdict, *figures = map(_escaped, gate.verdict)
     rows = []
     for row in gate.table.rows:
         change = row.cells[-1]
@@ -259,7 +269,7 @@ def gate_markdown(gate: GateDocument) -> str:
         )
     return _comment(
         f"### {gate.outcome}: {verdict}",
-        figures,
+        *figures,
         _bullets([*gate.changes, f"BASE: {gate.base}", f"NEW: {gate.new}"]),
         "<details><summary>Every task</summary>",
         _table([gate.table.title, *gate.table.columns], 2, rows),

@@ -1,14 +1,15 @@
 """What is behind a headline: its parts, how far the languages agree, and the reader's share in it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from ..pack.benchmarks import Benchmark
 from ..pack.items import NO, NO_READER, UNREAD, YES
 from ..pack.languages import ENGLISH
-from ..pack.metrics import BEHIND_F1, METRICS, Metric, Texts, get_metric, subtask_sum, texts
+from ..pack.metrics import BEHIND_F1, METRICS, Mask, Metric, Texts, get_metric, subtask_sum, texts
 from ..pack.settings import ENGLISH_PROMPT
 from ..runs.run import PAPER_READER, TaskRun
 from ..runs.table import UNKNOWN_CLUSTER
@@ -26,6 +27,7 @@ class Part:
     group: str  # "" for the whole benchmark
     metric: str
     figures: Figures
+    gaps: Figures = field(default_factory=dict)  # to English, for a group's first metric
 
 
 def parts(line: Line, tasks: Tasks) -> list[Part]:
@@ -33,23 +35,46 @@ def parts(line: Line, tasks: Tasks) -> list[Part]:
     benchmark, rows = line.benchmark, {code: Rows.of(task) for code, task in tasks.items()}
     metrics = _shown_metrics(benchmark, line.metric)
     found = [Part("", name, _each(metric, rows)) for name, metric in metrics.items() if name != line.metric]
-    for split in benchmark.splits:
-        in_split = {code: some for code, every in rows.items() if (some := _of_split(every, split))}
-        if in_split:
-            found += [Part(split, name, _each(metric, in_split)) for name, metric in metrics.items()]
-    if benchmark.subtasks:
+    if benchmark.parts:
+        # Pooled, a row counts once for each split that it names. Within one split it counts once.
+        rows = {code: _unweighted(every) for code, every in rows.items()}
         categories = {code: every.outcomes.category for code, every in rows.items()}
-        for subtask in benchmark.parts:
-            if in_subtask := _of_category(rows, categories, subtask):
-                found.append(Part(subtask, "of 200", _each(subtask_sum([subtask]), in_subtask)))
-    if not benchmark.parts:
+    else:
         categories = _shared_categories(tasks)
+    pairs = {}
+    for code, task in tasks.items():
+        if ENGLISH in tasks and code != ENGLISH and (common := common_rows([tasks[ENGLISH], task])):
+            pairs[code] = common.rows[1], list(map(_unweighted, paired([tasks[ENGLISH], task], common)))
+    for group, has, shown in _groups(line, metrics, categories):
+        members = {code: has(column) for code, column in categories.items()}
+        in_group = {code: some for code, every in rows.items() if (some := every.take(members[code]))}
+        if not in_group:
+            continue
+        (name, metric), *others = shown.items()
+        gaps = {}
+        for code, (places, (english, translated)) in pairs.items():
+            if (shared := members[code][places]).any():
+                gaps[code] = estimate(metric, [(-1, english.take(shared)), (1, translated.take(shared))])
+        found.append(Part(group, name, _each(metric, in_group), gaps))
+        found += [Part(group, name, _each(metric, in_group)) for name, metric in others]
+    return found
+
+
+def _groups(
+    line: Line, metrics: dict[str, Metric], categories: Mapping[str, Texts]
+) -> Iterator[tuple[str, Callable[[Texts], Mask], dict[str, Metric]]]:
+    """Each one's name, which rows of a column of categories it has, and its metrics."""
+    benchmark = line.benchmark
+    for split in benchmark.splits:
+        yield split, partial(_in_split, split), metrics
+    if benchmark.subtasks:
+        for subtask in benchmark.parts:
+            yield subtask, partial(np.equal, subtask), {"of 200": subtask_sum([subtask])}
+    if not benchmark.parts:
         names = sorted({name for column in categories.values() for name in column} - {""})
         if 1 < len(names) <= MAX_CATEGORIES:
             for name in names:
-                figures = _each(metrics[line.metric], _of_category(rows, categories, name))
-                found.append(Part(name, line.metric, figures))
-    return found
+                yield name, partial(np.equal, name), {line.metric: metrics[line.metric]}
 
 
 def agreement(tasks: Tasks) -> Figures:
@@ -108,14 +133,13 @@ def _shown_metrics(benchmark: Benchmark, headline: str) -> dict[str, Metric]:
     return metrics
 
 
-def _of_split(rows: Rows, split: str) -> Rows:
-    some = rows.take(np.array([split in category.split(",") for category in rows.outcomes.category]))
-    # Pooled, a row counts once for each split that it names. Within one split it counts once.
-    return replace(some, outcomes=replace(some.outcomes, weight=np.ones(len(some), np.int64)))
+def _in_split(split: str, categories: Texts) -> Mask:
+    naming = {category for category in set(categories) if split in category.split(",")}
+    return np.fromiter(map(naming.__contains__, categories), bool)
 
 
-def _of_category(rows: Mapping[str, Rows], categories: Mapping[str, Texts], name: str) -> dict[str, Rows]:
-    return {code: some for code, every in rows.items() if (some := every.take(categories[code] == name))}
+def _unweighted(rows: Rows) -> Rows:
+    return replace(rows, outcomes=replace(rows.outcomes, weight=np.ones(len(rows), np.int64)))
 
 
 def _shared_categories(tasks: Tasks) -> dict[str, Texts]:

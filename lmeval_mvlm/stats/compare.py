@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+import numpy as np
+
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.errors import InputError, unknown
 from ..pack.items import REFUSED
@@ -46,6 +48,7 @@ class Change:
     new: float
     figure: Figure
     shares: tuple[Mapping[str, float], ...] = ()  # of unread and cut-off replies, in BASE and NEW
+    mean_of: Sequence[str] = ()  # the languages that MULTILINGUAL stands for
 
     @property
     def task(self) -> str:
@@ -63,9 +66,9 @@ class Verdict:
     language: str
     metric: str
     smallest_loss: float
-    largest_loss: float  # that the data cannot rule out; NaN where there is no interval
+    largest_loss: float  # that the data cannot rule out; NaN where it rules out none
     marks: float = 1  # the metric's full marks on lm-eval's scale
-    fault: str = ""  # why there is no interval
+    fault: str = ""  # why it rules out none: there is no interval, or the rows are no sample
 
     @property
     def task(self) -> str:
@@ -222,7 +225,7 @@ def _changes(
         name = each[0].metric
         mean = _mean_change(get_metric(benchmark, name), [pairs[code] for code in mean_of], common)
         figure = mean or average([change.figure for change in each])
-        changes[MULTILINGUAL] = Change(benchmark, MULTILINGUAL, name, before, after, figure)
+        changes[MULTILINGUAL] = Change(benchmark, MULTILINGUAL, name, before, after, figure, mean_of=mean_of)
     return list(changes.values())
 
 
@@ -254,7 +257,31 @@ def _verdicts(
         verdicts.append(_verdict(task, metric, bounds))
     if all(verdict.fault for verdict in verdicts):
         raise InputError(f"{verdicts[0].task} has no valid interval: {verdicts[0].fault}.")
-    return verdicts
+    # Rows that are no sample can show a loss, but cannot rule one out.
+    cut = {name: _no_sample(pairs[name], common[name]) for name in pairs if name in common}
+    return [
+        replace(verdict, largest_loss=math.nan, fault=cut[verdict.task]) if cut.get(verdict.task) else verdict
+        for verdict in verdicts
+    ]
+
+
+def _no_sample(pair: Pair, common: Common) -> str:
+    """Why the common rows do not stand for the whole task, or "". Only `--subset` draws a sample."""
+    advice = "which are no sample. Ask every row, or a --subset"
+    if all(task.partial for task in pair):
+        return f"BASE and NEW both have only a part of the rows, {advice}"
+    short = int(pair[1].rows < pair[0].rows)
+    fewer, more = pair[short], pair[1 - short]
+    if fewer.spec.subset and not fewer.partial:
+        return ""
+    lacking = np.ones(more.rows, bool)
+    lacking[common.rows[1 - short]] = False
+    if not fewer.partial and fewer.outcomes.original.all():  # without rotations, it may have every question
+        lacking &= more.outcomes.original
+    # A few holes count for as little as a few failed requests.
+    if lacking[-1] or lacking.mean() > _MOST_FAILED:
+        return f"{('BASE', 'NEW')[short]} has only {fewer.rows:,} of the {more.rows:,} rows, {advice}"
+    return ""
 
 
 def _gated_metrics(pair: Pair) -> list[str]:

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from statistics import fmean
+from typing import NamedTuple
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.languages import ENGLISH
@@ -15,15 +17,23 @@ from .estimates import (
     Figure,
     Rows,
     average,
+    bonferroni,
     common_rows,
     difference,
     estimate,
+    full_marks,
     reply_shares,
     score,
 )
-from .ranking import Standing
 
 COPY = "every question is the English one"
+
+
+class Standing(Enum):
+    BEST = "best"
+    TIED = "tied"
+    WORSE = "worse"
+    UNTESTED = "untested"  # lower than the best, where there is no interval to say whether by chance
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,39 @@ class Line:
     mean_of: Sequence[str] = ()  # the languages that MULTILINGUAL stands for
     # By the keys of `scores`, where another run of the block's group has that score too.
     standings: Mapping[str, Standing] = field(default_factory=dict)
+
+
+class Gap(NamedTuple):
+    """One language's gap on one benchmark."""
+
+    line: Line
+    code: str
+    among: int  # how many of its run's gaps have an interval
+
+    @property
+    def figure(self) -> Figure:
+        return self.line.gaps[self.code]
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it holds when all of them are tested together."""
+        return self.figure.excludes_zero and bonferroni(self.among, self.figure).excludes_zero
+
+    @property
+    def may_be_luck(self) -> bool:
+        """In spite of its star."""
+        return self.figure.excludes_zero and not self.is_clear
+
+    def share(self, value: float) -> float:
+        return value / full_marks(self.line.benchmark, self.line.metric)
+
+
+def gaps_of(lines: Sequence[Line]) -> list[Gap]:
+    """The largest loss first, and those without a value last. A mean is not among them."""
+    places = [(line, code) for line in lines for code in line.gaps if code != MULTILINGUAL]
+    tested = sum(line.gaps[code].has_interval for line, code in places)
+    gaps = [Gap(line, code, tested) for line, code in places]
+    return sorted(gaps, key=lambda gap: (math.isnan(gap.figure.value), gap.share(gap.figure.value)))
 
 
 def line_of(run: Run, benchmark: Benchmark, name: str, mean: Sequence[str]) -> Line:

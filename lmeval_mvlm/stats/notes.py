@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..pack.benchmarks import MULTILINGUAL
+from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.items import LEFT_IN_ENGLISH
 from ..pack.languages import ENGLISH, languages
 from ..pack.text import joined, listed
-from ..runs.run import Run, TaskRun
+from ..runs.run import PAPER_READER, Run, TaskRun
 from .estimates import DIFFERENT_ITEMS, Figure
 from .lines import Line
 
@@ -32,6 +32,30 @@ def line_notes(run: Run, lines: Sequence[Line], brief: bool) -> list[str]:
     if brief and len(about_rows) > _MOST_NOTES_ON_ROWS:
         about_rows = [*_row_counts(run, lines), *_shared_item_notes(lines, apart_from_faults=True)]
     return [*about_rows, *dict.fromkeys(_about_figures(lines))]
+
+
+def caveats(run: Run, lines: Sequence[Line]) -> list[str]:
+    """The notes without which even a paper's table would mislead, because no figure shows what they say."""
+    notes = list(run.marks.values())
+    if names := [task.name for task in run.tasks.values() if _may_answer_in_its_language(task)]:
+        notes.append(
+            f"The {PAPER_READER} reader knows only the English yes and no, so the scores of {listed(names)} "
+            "hold only if the model was asked for those."
+        )
+    for line in lines:
+        unpaired = [code for code, gap in line.gaps.items() if gap.paired_by == DIFFERENT_ITEMS]
+        if codes := [code.upper() for code in unpaired if code != MULTILINGUAL]:
+            notes.append(
+                f"{line.benchmark.title}: the gap to English is between {DIFFERENT_ITEMS} for "
+                f"{', '.join(codes)}. Their rows cannot be paired, so part of it may be the questions' doing."
+            )
+    return notes
+
+
+def _may_answer_in_its_language(task: TaskRun) -> bool:
+    """Only saved replies, which record no prompt, get such a score at all."""
+    translated = task.benchmark.kind.answers_are_words and task.language != ENGLISH
+    return translated and task.reader == PAPER_READER and task.spec.prompt is None
 
 
 def _translations(run: Run) -> list[TaskRun]:
@@ -89,12 +113,6 @@ def _about_figures(lines: Sequence[Line]) -> Iterator[str]:
         title = line.benchmark.title
         if line.metric != line.benchmark.metrics[0]:
             yield f"{title} shows plain accuracy, because a task has no question with all its rotations."
-        unpaired = [code for code, gap in line.gaps.items() if gap.paired_by == DIFFERENT_ITEMS]
-        if codes := [code.upper() for code in unpaired if code != MULTILINGUAL]:
-            yield (
-                f"{title}: the gap to English is between {DIFFERENT_ITEMS} for {', '.join(codes)}. "
-                "Their rows cannot be paired, so part of it may be the questions' doing."
-            )
         yield from figure_notes(
             {
                 f"the gap of {line.benchmark.task(code)}": gap
@@ -124,6 +142,16 @@ def fault_in_words(kind: str) -> str:
 def language_name(code: str) -> str:
     """A run opens without the user's language file."""
     return languages()[code].name if code in languages() else code.upper()
+
+
+def means_in_words(means: Iterable[tuple[Benchmark, Sequence[str]]]) -> str:
+    """Such as "of DE and ES". Where the benchmarks' means differ in their languages, each is named."""
+    covered: dict[str, dict[str, None]] = {}
+    for benchmark, codes in means:
+        covered.setdefault(upper(codes), {})[benchmark.title] = None
+    if len(covered) == 1:
+        return f"of {next(iter(covered))}"
+    return "; ".join(f"of {codes} for {', '.join(titles)}" for codes, titles in covered.items())
 
 
 def upper(codes: Sequence[str]) -> str:

@@ -9,7 +9,6 @@ benchmarks/ranking_simulation.py measures both.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from statistics import fmean
 from typing import NamedTuple
 
@@ -23,15 +22,10 @@ from ..runs.matching import same_questions
 from ..runs.run import Run, TaskRun, language_rank
 from .bootstrap import TAIL, Spread, Term
 from .estimates import Clusters, Figure, Rows
+from .lines import Standing
+from .notes import language_name, means_in_words
 
 MISSED_BEST = 0.05
-
-
-class Standing(Enum):
-    BEST = "best"
-    TIED = "tied"
-    WORSE = "worse"
-    UNTESTED = "untested"  # lower than the best, where there is no interval to say whether by chance
 
 
 class Entry(NamedTuple):
@@ -101,6 +95,7 @@ class Round(NamedTuple):
     benchmark: Benchmark
     full_marks: int
     contests: Mapping[str, Contest]
+    mean_of: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -111,6 +106,11 @@ class StepRanking:
     benchmarks: list[Benchmark]  # those that every checkpoint has a score for
     points: dict[int, float]  # by step, the average over them, out of 100
     standings: dict[int, Standing]
+    title: str  # the language's name, or "the mean of" its languages
+
+    @property
+    def best(self) -> int:
+        return self.steps(Standing.BEST)[0]
 
     def steps(self, standing: Standing) -> list[int]:
         return [step for step, own in self.standings.items() if own is standing]
@@ -121,7 +121,7 @@ class Sweep:
     """The checkpoints of one training."""
 
     name: str  # the models' name without the step; may be empty
-    way: str  # how they were asked, where a run's title says so, as in " (10% subset)"
+    way: str  # how they were asked, and every mark that any of them has, as in " (10% subset)"
     places: dict[int, int]  # among the summary's blocks, by rising step
     rankings: list[StepRanking]  # for the mean and English. Without a mean, for each language
 
@@ -150,14 +150,15 @@ def sweeps_of(runs: Sequence[Run], groups: Sequence[int], rounds: Mapping[int, l
     for (name, group), checkpoints in series.items():
         places = dict(checkpoints)
         if len(places) == len(checkpoints) > 1:
-            way = _way_of(runs[min(places.values())])
+            way = _way_of([runs[place] for place in places.values()])
             sweeps.append(Sweep(name, way, places, _rankings(places, rounds[group])))
     return sweeps
 
 
-def _way_of(run: Run) -> str:
-    _, bracket, details = run.label.removeprefix(run.model).partition(" [")
-    return bracket + details + run.title.removeprefix(run.label)
+def _way_of(runs: Sequence[Run]) -> str:
+    _, bracket, details = runs[0].label.removeprefix(runs[0].model).partition(" [")
+    marks = dict.fromkeys(mark for run in runs for mark in run.marks)
+    return bracket + details + "".join(f" ({mark})" for mark in marks)
 
 
 def _rankings(places: Mapping[int, int], rounds: Sequence[Round]) -> list[StepRanking]:
@@ -171,9 +172,10 @@ def _rankings(places: Mapping[int, int], rounds: Sequence[Round]) -> list[StepRa
     for code in filter(whole.__contains__, codes):
         contest = {step: _overall(whole[code], code, place) for step, place in places.items()}
         points = {step: 100 * entry.value for step, entry in contest.items()}
-        rankings.append(
-            StepRanking(code, [each.benchmark for each in whole[code]], points, standings(contest))
-        )
+        benchmarks, title = [each.benchmark for each in whole[code]], language_name(code)
+        if code == MULTILINGUAL:
+            title = f"the mean {means_in_words((each.benchmark, each.mean_of) for each in whole[code])}"
+        rankings.append(StepRanking(code, benchmarks, points, standings(contest), title))
     return rankings
 
 

@@ -18,8 +18,8 @@ from ..runs.spec import Aspect, Differences
 from .blindness import Blindness, blindness
 from .causes import Cause, explain, prompt_advice
 from .estimates import full_marks, headline
-from .lines import Line, line_of
-from .notes import line_notes
+from .lines import Gap, Line, gaps_of, line_of
+from .notes import caveats, line_notes
 from .ranking import Contest, Round, Sweep, contest_of, in_step_order, standings, sweeps_of
 
 _THREADS = 3  # half of the work is resampling, which runs outside Python
@@ -36,12 +36,24 @@ class Block:
         return next((line for line in self.lines if line.benchmark.name == benchmark.name), None)
 
     @cached_property
+    def gaps(self) -> list[Gap]:
+        return gaps_of(self.lines)
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        return caveats(self.run, self.lines)
+
+    @cached_property
     def notes(self) -> list[str]:
-        return [*self.run.notes, *prompt_advice(self.run), *line_notes(self.run, self.lines, brief=False)]
+        return self._notes(brief=False)
 
     @cached_property
     def brief_notes(self) -> list[str]:
-        return [*self.run.notes, *prompt_advice(self.run), *line_notes(self.run, self.lines, brief=True)]
+        return self._notes(brief=True)
+
+    def _notes(self, brief: bool) -> list[str]:
+        notes = [*self.run.notes, *prompt_advice(self.run), *line_notes(self.run, self.lines, brief)]
+        return list(dict.fromkeys(notes + self.caveats))
 
     @cached_property
     def causes(self) -> dict[str, dict[str, list[Cause]]]:
@@ -97,7 +109,8 @@ def summarise(runs: Sequence[Run], reader: str = HEADLINE_READER, mean: Sequence
                 place: run for place, run in enumerate(runs) if groups[place] == group and run.of(benchmark)
             }
             lines, contests = _ranked_lines(benchmark, metric, rivals, mean)
-            held.append(Round(benchmark, full_marks(benchmark, metric), contests))
+            mean_of = next((line.mean_of for line in lines.values()), ())
+            held.append(Round(benchmark, full_marks(benchmark, metric), contests, mean_of))
             for place, line in lines.items():
                 blocks[place].lines.append(line)
     codes = {code for task in tasks for code in (ENGLISH, task.language, *(mean or task.benchmark.languages))}

@@ -30,7 +30,7 @@ ROWS = choice_rows(
     30,
     question=lambda row: f"Find number {row}.",
     category=lambda row: HOSTILE if row else "plain",
-    hint=lambda row: "Das Feld ist grün." if row == 17 else "<b>hint</b>",
+    hint=lambda row: {17: "Das Feld ist grün.", 18: "bıçak"}.get(row, "<b>hint</b>"),
 )
 TRANSLATED = [
     row | {"question": f"Finde Nummer {row['index']}.", "A": "Katze", "B": "Hund", "hint": "Hinweis"}
@@ -89,7 +89,8 @@ def test_search_finds_words_in_any_order_wherever_a_card_shows_them(page):
         ("grun", [17]),
         ("GRÜN feld", [17]),
         ("plain", [0]),
-        ("names no option", [2]),
+        ("just the answer", []),
+        ("BIÇAK", [18]),
         ("grün 27", []),
     ]:
         page.fill("[name=search]", words)
@@ -174,6 +175,39 @@ def test_keys_turn_the_pages_and_enlarge_a_picture(page):
     page.keyboard.press("Escape")
     expect(page.locator("#enlarged")).to_be_hidden()
     expect(page.locator(".card button").first).to_be_focused()
+
+
+def test_next_below_the_list_brings_the_focus_up_with_the_view(page):
+    above, below = page.get_by_role("button", name="Next").all()
+    below.press("Enter")
+    assert listed(page)[0] == 10
+    expect(above).to_be_focused()
+    expect(above).to_be_in_viewport()
+
+
+def test_search_shows_and_marks_a_hit_in_any_language(visit, tmp_path):
+    rows = choice_rows(4, question=lambda row: f"{row} + 1", A=lambda _: "1", B=lambda _: "2")
+    tables = {f"ai2d_{code}": rows for code in ("en", "de", "es", "fr", "it", "pt", "tr")}
+    run = run_on(tmp_path, tables, lambda doc: (doc["language"], doc["id"]) != ("tr", "2") or "Bir bıçak.")
+    page = visit(page_of(tmp_path / "page.html", run), "#items?search=BICAK")
+    assert listed(page) == [2]
+    assert page.locator("[data-language=tr] mark").all_inner_texts() == ["bıçak"]
+    assert page.inner_text("[data-language=tr] .reply") == "Bir bıçak."
+    assert "finds no single answer" in page.inner_text("[data-language=tr] .rule")
+
+
+def test_breakdowns_have_gaps_and_say_when_columns_are_out_of_sight(visit, tmp_path):
+    rows = choice_rows(60, 1, category=lambda row: ("easy", "hard")[row % 2])
+    tables = {f"ai2d_{code}": rows for code in ("en", "de", "es", "fr", "it")}
+    run = run_on(tmp_path, tables, lambda doc: doc["language"] != "de" or doc["position"] % 4 != 1)
+    page = visit(page_of(tmp_path / "page.html", run))
+    page.get_by_text("AI2D in parts").click()
+    gaps = page.locator("#parts tr", has_text="gap to English").locator("td:nth-of-type(2) b")
+    assert gaps.all_inner_texts() == ["+0.0", "-50.0*"]
+    hint = page.locator("#parts .sideways").first
+    expect(hint).to_be_hidden()
+    page.set_viewport_size({"width": 360, "height": 800})
+    expect(hint).to_be_visible()
 
 
 def test_every_rule_in_the_manual_is_explained():

@@ -129,7 +129,9 @@ def test_many_models_have_a_row_each_and_only_the_leaders_items(base, another, v
     runs = [base, another("best", knowing(112)), another("close", knowing(111)), another("poor", knowing(60))]
     file = page_of(tmp_path / "page.html", *runs)
     page = visit(file)
-    assert page.inner_text("#verdict h2") == "best scores highest, with ties."
+    assert (
+        page.inner_text("#verdict h2") == "best scores highest in the mean of DE, ES, FR and IT, with ties."
+    )
     assert "best with 93.3, tied with close" in page.inner_text("#verdict")
     starts = [row_of(page, "ranking", name)[:12] for name in ("best", "close", "poor")]
     assert starts == ["best ★ 93.3 ", "close ○ 92.5", "poor 50.0 50"]
@@ -145,7 +147,10 @@ def test_checkpoints_are_drawn_against_their_steps_with_the_best_and_its_ties(an
     ]
     file = page_of(tmp_path / "page.html", *runs, "--out", tmp_path / "curves.pdf")
     page = visit(file)
-    assert page.inner_text("#verdict h2") == "Step 1000 scores highest of 3 checkpoints."
+    assert page.inner_text("#verdict h2") == (
+        "Step 1000 scores highest of 3 checkpoints in the mean of DE, ES, FR and IT. "
+        "The first step is the best."
+    )
     assert page.locator("#ranking tbody th").all_inner_texts() == ["step 1000", "step 2000", "step 10000"]
     assert page.locator("#curves img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
     assert "private" not in file.read_text()
@@ -219,7 +224,7 @@ def test_no_verdict_covers_what_could_not_be_tested(tmp_path):
 
     whole, broken = run("whole", None), run("broken", "Hm.")
     text = page_of(tmp_path / "page.html", broken).read_text()
-    assert "No language is clearly below English where it could be tested." in text
+    assert "Too little data to say whether German scores below English." in text
     assert "Not tested, for lack of an interval: German on AI2D." in text
     said = mvlm("compare", whole, broken)[1]
     assert "Not tested, for lack of an interval: ai2d_en, ai2d_de.\nNo clear change in the other 2" in said
@@ -242,7 +247,7 @@ def test_checkpoints_own_up_to_a_subset_and_their_blind_runs_name_no_best(anothe
         for step, rows in ((50, 30 + 80 * blind), (100, 70), (150, 40))
     ]
     file = page_of(tmp_path / "page.html", *runs, "--out", tmp_path / "curves.svg")
-    assert "Step 100 scores highest of 3 checkpoints." in file.read_text()
+    assert "Step 100 scores highest of 3 checkpoints in the mean of" in file.read_text()
     assert file.read_text().count("Best checkpoint of out-50M (50% subset) in English: step 100") == 1
     assert "step 50," not in file.read_text()
     assert "(50% subset)" in (tmp_path / "curves.svg").read_text()

@@ -7,7 +7,8 @@ from scipy.stats import norm
 from benchmarks import ranking_simulation as simulation
 from lmeval_mvlm.pack.metrics import METRICS
 from lmeval_mvlm.stats.bootstrap import Term
-from lmeval_mvlm.stats.ranking import Entry, Standing, pulls_of, standings
+from lmeval_mvlm.stats.lines import Standing
+from lmeval_mvlm.stats.ranking import Entry, pulls_of, standings
 
 
 def entry(right):

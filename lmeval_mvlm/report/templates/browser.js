@@ -3,6 +3,7 @@
 // The address is the only state: controls write to it, and `show` draws whatever it says.
 const PAGE_SIZE = 10;
 const LANGUAGES_IN_A_LIST = 5;
+const SEARCHED = ".heading :is(h3 a, small), .hint, .question, .asked bdi, .fault, .reply, .rule i";
 const form = document.getElementById("filters");
 const enlarged = document.getElementById("enlarged");
 const pictures = JSON.parse(document.getElementById("pictures").textContent);
@@ -39,26 +40,50 @@ function address(state, section = "items") {
   return `#${section}${query && "?"}${query}`;
 }
 
-// Without case or accents, so that "grun" finds "grün".
+// Without case or accents, so that "grun" finds "grün". Upper case makes one letter of ı and i, or ς and σ.
 function fold(text) {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("ß", "ss");
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().toUpperCase();
 }
+
+const searchWords = ({ search = "" }) => fold(search).split(/\s+/).filter(Boolean);
 
 // Many answers share a question or a reply, so each is folded once.
 function searchable(holder, texts) {
   return (holder.folded ??= fold(texts().filter(Boolean).join("\n")));
 }
 
-function holds(item, answers, word) {
+function headingHolds(item, word) {
+  return searchable(item, () => [title(item), item.category]).includes(word);
+}
+
+function answerHolds({ asked, reply, rule, fault }, word) {
   return (
-    searchable(item, () => [title(item), item.category]).includes(word) ||
-    answers.some(
-      ({ asked, reply, rule, fault }) =>
-        searchable(asked, () => [asked.question, asked.hint, ...asked.options]).includes(word) ||
-        searchable(reply, () => [reply.text]).includes(word) ||
-        [rule, listing.rules[rule], fault].some((text) => text?.toLowerCase().includes(word)),
-    )
+    searchable(asked, () => [asked.question, asked.hint, ...asked.options]).includes(word) ||
+    searchable(reply, () => [reply.text]).includes(word) ||
+    `${rule}\n${fault}`.toUpperCase().includes(word)
   );
+}
+
+// Mark the words in an element that holds only text, and scroll a long one to the first.
+function markHits(node, words) {
+  const letters = node.textContent.match(/\P{M}\p{M}*|\p{M}+/gu) ?? [];
+  const folded = letters.map(fold);
+  const owners = folded.flatMap((text, place) => Array(text.length).fill(place));
+  const text = folded.join("");
+  const hits = new Set();
+  for (const word of words) {
+    for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) {
+      owners.slice(at, at + word.length).forEach((place) => hits.add(place));
+    }
+  }
+  if (!hits.size) return;
+  node.replaceChildren();
+  letters.forEach((letter, place) => {
+    if (hits.has(place) && !hits.has(place - 1)) node.append(element("mark"));
+    (hits.has(place) ? node.lastChild : node).append(letter);
+  });
+  node.normalize();
+  node.scrollTop = node.querySelector("mark").offsetTop - node.clientHeight / 2;
 }
 
 function isPicked(answer, { show, language, model }) {
@@ -70,12 +95,13 @@ function isPicked(answer, { show, language, model }) {
 }
 
 // The items that pass every filter but "Show", whose options each count their own.
-function candidates({ benchmark, language, search = "" }) {
-  const words = fold(search).split(/\s+/).filter(Boolean);
+function candidates(state) {
+  const { benchmark, language } = state;
+  const words = searchWords(state);
   return listing.items.filter((item) => {
     if (benchmark && item.benchmark !== benchmark) return false;
     const visible = item.answers.filter((answer) => !language || ["en", language].includes(answer.language));
-    return words.every((word) => holds(item, visible, word));
+    return words.every((word) => headingHolds(item, word) || visible.some((answer) => answerHolds(answer, word)));
   });
 }
 
@@ -141,13 +167,16 @@ function languageView(code, answers, state) {
 }
 
 // English comes first and the chosen language next, so that they stand side by side on any screen.
-// Of many languages, a list shows those that its filter picked.
+// Of many languages, a list shows those that its filter picked, and one for each word that was searched for.
 function shownLanguages(item, codes, state) {
   const picked = new Set(item.answers.filter((answer) => isPicked(answer, state)).map((answer) => answer.language));
   const rank = (code) => (code === "en" ? 0 : picked.has(code) ? 1 : 2);
   const ranked = [...codes].sort((one, other) => rank(one) - rank(other));
   if (state.language) return ranked.filter((code) => state.item || rank(code) < 2);
-  return [...codes].filter((code) => state.item || ranked.indexOf(code) < LANGUAGES_IN_A_LIST);
+  const found = searchWords(state).map((word) => item.answers.find((answer) => answerHolds(answer, word))?.language);
+  const needed = new Set([ranked[0], ranked[1], ...found].filter(Boolean));
+  const listed = [...new Set([...needed, ...ranked])].slice(0, Math.max(LANGUAGES_IN_A_LIST, needed.size));
+  return [...codes].filter((code) => state.item || listed.includes(code));
 }
 
 function pictureView(item) {
@@ -202,6 +231,7 @@ function show() {
   const start = (page - 1) * PAGE_SIZE;
   const shown = found.slice(start, start + PAGE_SIZE);
   document.getElementById("cards").replaceChildren(...shown.map((item) => cardView(item, state)));
+  if (state.search) document.querySelectorAll(SEARCHED).forEach((node) => markHits(node, searchWords(state)));
 
   const answers = found.reduce((sum, item) => sum + item.answers.filter((answer) => isPicked(answer, state)).length, 0);
   const range = `${number(start + 1)}–${number(start + shown.length)} of ${counted(found.length, "item")}`;
@@ -222,7 +252,10 @@ function show() {
 function reachSection() {
   const section = document.getElementById(readAddress().section);
   section?.scrollIntoView();
-  if (!document.activeElement.dataset.step) section?.focus({ preventScroll: true });
+  // From the buttons below the list, the focus comes up with the view, to their twins above it.
+  const { step } = document.activeElement.dataset;
+  const twin = step && section?.querySelector(`[data-step="${step}"]`);
+  (twin || section)?.focus({ preventScroll: true });
 }
 
 // An address that was seen before has a state, and there the browser keeps the reader's place.

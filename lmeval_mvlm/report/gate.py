@@ -1,0 +1,162 @@
+"""A comparison of two runs in words: for `mvlm compare`, for their page, and for a training's steps."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from ..pack.benchmarks import MULTILINGUAL
+from ..pack.text import joined, listed
+from ..runs.run import benchmarks_of, language_rank
+from ..stats.compare import Change, Comparison, Verdict
+from ..stats.estimates import Figure, bonferroni, full_marks, scale
+from ..stats.notes import language_name, means_in_words
+from .document import BAD, GOOD, UNDECIDED, Cell, GateDocument, Headline, Measure, Row, Table, units
+
+_GATE_COLUMNS = ("Metric", "BASE", "NEW", "Change", "95% interval", "Items")
+_GATE_LEGEND = (
+    "Changes are paired on the items that both runs have, resampling images. *: the interval excludes zero."
+)
+
+
+def gate_document(comparison: Comparison, hide: Callable[[str], str] = str) -> GateDocument:
+    rows = []
+    for change in comparison.changes:
+        base_shares, new_shares = change.shares or ({}, {})
+        base = Cell(Figure(change.base, shares=base_shares), scale(change.benchmark))
+        new = Cell(Figure(change.new, shares=new_shares), scale(change.benchmark))
+        metric = Measure(change.benchmark, change.metric).short_metric_title
+        rows.append(Row(change.task, [base, new, change_cell(change)], metric))
+    means = [(change.benchmark, change.mean_of) for change in comparison.changes if change.mean_of]
+    mean = f" {MULTILINGUAL}: the mean {means_in_words(means)}." if means else ""
+    return GateDocument(
+        outcome="Failed" if comparison.worse else "Undecided" if comparison.undecided else "Passed",
+        verdict=[hide(line) for line in verdict_lines(comparison)],
+        changes=change_lines(comparison),
+        base=hide(comparison.base.title),
+        new=hide(comparison.new.title),
+        table=Table("Task", _GATE_COLUMNS, rows),
+        legend=f"{units(benchmarks_of([comparison.base]))} {_GATE_LEGEND}{mean}",
+        notes=[hide(note) for note in comparison.notes],
+    )
+
+
+def change_cell(change: Change) -> Cell:
+    return Cell(change.figure, scale(change.benchmark), is_difference=True)
+
+
+def verdict_lines(comparison: Comparison) -> list[str]:
+    """The gate's verdict, and the figures behind it."""
+    allowed = f" beyond the tolerance of {comparison.tolerance:g} points" if comparison.tolerance else ""
+    if comparison.worse:
+        losses = [f"{_guarded(comparison, worse)} {worse.smallest_loss:.2f}" for worse in comparison.worse]
+        return [
+            f"{_languages(comparison.worse, 'and')} got worse{allowed}.",
+            f"The loss, in points of 100, is at least: {', '.join(losses)}.",
+        ]
+    shown = comparison.verdicts
+    if len(comparison.languages) > 1:
+        # Each language's largest, or twenty languages would give a hundred figures.
+        rising = sorted(shown, key=lambda verdict: math.inf if verdict.fault else verdict.largest_loss)
+        largest = {verdict.language: verdict for verdict in rising}
+        shown = [verdict for verdict in shown if verdict is largest[verdict.language]]
+    losses = []
+    for verdict in shown:
+        loss = "unknown" if verdict.fault else f"{verdict.largest_loss:.2f}"
+        losses.append(f"{_guarded(comparison, verdict)} {loss}")
+    words = f"No significant loss in {_languages(comparison.verdicts, 'or')}{allowed}."
+    if comparison.undecided:
+        words = (
+            f"Too little data to say: a loss of {comparison.max_loss:g} points in "
+            f"{_languages(comparison.undecided, 'or')} is not ruled out."
+        )
+    tasks_with: dict[str, dict[str, None]] = {}
+    for verdict in comparison.verdicts:
+        if verdict.fault:
+            tasks_with.setdefault(verdict.fault, {})[verdict.task] = None
+    return [
+        words,
+        f"The largest loss that the data cannot rule out, in points of 100: {', '.join(losses)}.",
+        *(f"{listed(tasks)} cannot pass: {fault}." for fault, tasks in tasks_with.items()),
+    ]
+
+
+def _languages(verdicts: Sequence[Verdict], joint: str) -> str:
+    codes = sorted({verdict.language for verdict in verdicts}, key=language_rank)
+    return joined([language_name(code) for code in codes], joint)
+
+
+def _guarded(comparison: Comparison, verdict: Verdict) -> str:
+    name = verdict.benchmark.title
+    if verdict.metric == "acc" and verdict.benchmark.metrics[0] == "f1":
+        name += " accuracy"
+    return f"{verdict.language.upper()} {name}" if len(comparison.languages) > 1 else name
+
+
+def change_lines(comparison: Comparison) -> list[str]:
+    """What lost and what gained, in every language, guarded or not."""
+    changes = [change for change in comparison.changes if change.language != MULTILINGUAL]
+    tested = {change.task: change for change in changes if change.figure.has_interval}
+    starred = [change for change in tested.values() if change.figure.excludes_zero]
+    failed = {verdict.task for verdict in comparison.worse}
+    lost, gained, unsure = [], [], []
+    for change in starred:
+        clear = bonferroni(len(tested), change.figure).excludes_zero
+        if change.figure.value < 0 and (clear or change.task in failed):
+            lost.append(change)
+        elif clear:
+            gained.append(change)
+        else:
+            unsure.append(change)
+    kinds = {"Lost": lost, "Gained": gained, f"Perhaps only chance, among {len(tested)} tasks": unsure}
+    lines = [f"{kind}: {_by_language(kinds[kind])}." for kind in kinds if kinds[kind]]
+    shared = [name for name in comparison.base.tasks if name in comparison.new.tasks]
+    if untested := [name for name in shared if name not in tested]:
+        lines.append(f"Not tested, for lack of an interval: {listed(untested)}.")
+    unstarred = [change for change in tested.values() if not change.figure.excludes_zero]
+    if thin := [change for change in unstarred if _allows_loss(comparison, change)]:
+        lines.append(
+            f"Too little data to rule out a loss of {comparison.max_loss:g} points: {_by_language(thin)}."
+        )
+    if rest := len(unstarred) - len(thin):
+        tasks = "the other task" if rest == 1 else f"the other {rest} tasks"
+        lines.append(f"No clear change in {tasks if lines else 'any task'}.")
+    return lines
+
+
+def _allows_loss(comparison: Comparison, change: Change) -> bool:
+    """Whether its interval reaches the loss that a pass has to rule out."""
+    return not -100 * change.figure.low / full_marks(change.benchmark, change.metric) < comparison.max_loss
+
+
+def _by_language(changes: Sequence[Change]) -> str:
+    amounts: dict[str, list[str]] = {}
+    for change in sorted(changes, key=lambda change: language_rank(change.language)):
+        amounts.setdefault(change.language, []).append(
+            f"{change.benchmark.title} ({change_cell(change).number})"
+        )
+    return "; ".join(f"{language_name(code)} on {joined(amounts[code])}" for code in amounts)
+
+
+def change_headline(comparison: Comparison) -> Headline:
+    words, figures, *reasons = verdict_lines(comparison)
+    guarded = _languages(comparison.verdicts, "and")
+    lines = [*change_lines(comparison), f"The gate is on {guarded}. {figures}", *reasons]
+    failed = {verdict.task for verdict in comparison.worse}
+    for code in comparison.languages:
+        losses = [
+            change for change in comparison.changes if change.language == code and change.figure.high < 0
+        ]
+        if starred := [loss.benchmark.title for loss in losses if loss.task not in failed]:
+            lines.append(
+                f"The {language_name(code)} loss on {joined(starred)} has a star, but does not fail the "
+                f"gate, which tests {len(comparison.verdicts)} figures at once and so asks more of each than "
+                "a 95% interval does."
+            )
+    return Headline(words, lines, tone_of(comparison))
+
+
+def tone_of(comparison: Comparison) -> str:
+    """A pass is good news only if no task, guarded or not, has lost or may have lost much."""
+    if comparison.worse or comparison.undecided:
+        return BAD if comparison.worse else UNDECIDED
+    in_doubt = (change.figure.high < 0 or _allows_loss(comparison, change) for change in comparison.changes)
+    return "" if any(in_doubt) else GOOD
