@@ -17,6 +17,8 @@ _FOLDERS = re.compile(
     (?: (?:(?![.,:;)]\s) [^/\\\n])* [^\s/\\] [/\\]+ )+""",
     re.VERBOSE,
 )
+# lm-eval names a model's folder after its path, with "__" for each separator.
+_FLATTENED_FOLDERS = re.compile(r"(?<![^\s/\\])(?:~|\.\.|[A-Za-z])?__[^/\\\n]*__")
 
 
 def model_arguments(run: Run) -> dict[str, Any]:
@@ -40,7 +42,7 @@ def path_hider(runs: Sequence[Run], given: Sequence[Path] = ()) -> Callable[[str
 
 def without_any_path(text: str, runs: Sequence[Run], given: Sequence[Path]) -> str:
     """For a text that may quote an error, and so name paths that no run records."""
-    return _FOLDERS.sub("", path_hider(runs, given)(text))
+    return _FLATTENED_FOLDERS.sub("", _FOLDERS.sub("", path_hider(runs, given)(text)))
 
 
 def without_local_models(summary: Summary) -> Summary:

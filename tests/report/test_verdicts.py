@@ -156,7 +156,7 @@ def test_rows_that_are_no_sample_can_fail_the_gate_and_cannot_pass_it(base, anot
         ((limited, limited), "both have only a part"),
         ((base, shorter_data), "NEW has only 150"),
         ((base, saved("last", ROWS[100:])), "NEW has only 100"),
-        ((whole, saved("first", ROWS[:100])), "no sample"),
+        ((base, saved("first", ROWS[:100])), "no sample"),
     ]:
         code, out, _ = mvlm("compare", *pair, "--max-loss", 50, "--out", tmp_path / "gate.md")
         assert code == 3, reason
