@@ -3,11 +3,15 @@
 import hashlib
 import json
 import re
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub import list_repo_files
 from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 from transformers.utils.hub import cached_file
 
 from ...pack.errors import InputError
@@ -19,6 +23,18 @@ _WEIGHT_SUFFIXES = {".safetensors", ".bin"}
 _OTHER_SUFFIXES = {".json", ".jinja", ".txt", ".model", ".tiktoken", ".py"}
 # A trainer saves these beside the weights. They can be larger than the weights, and decide no reply.
 _TRAINER_FILE = re.compile(r"optimizer|scheduler|trainer_state|training_args|(all|train|eval)_results")
+
+ADAPTER_WEIGHTS = ("adapter_model.safetensors", "adapter_model.bin")
+_ONE_FILE, _SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"
+_TENSOR_SUFFIXES = {*_WEIGHT_SUFFIXES, ".pt", ".pth", ".ckpt"}
+# A whole model or a shard of one. Publishers give the same weights in several of these formats.
+_WHOLE_MODEL = re.compile(
+    r"(model|pytorch_model|consolidated)([-.](\d+|of|[bf][fp]\d+|safetensors|bin|pth))+"
+)
+# The rest of what a training is resumed from.
+_RESUME_FILE = re.compile(
+    r"rng_state|random_states|scaler|sampler|dl_state|rank.*optimizer|pytorch_model_fsdp"
+)
 
 
 class Checkpoint:
@@ -49,12 +65,18 @@ class Checkpoint:
                 "from the Hugging Face hub or its cache. Check the name, the revision and the connection."
             )
         self.base = self._open_base() if weights else None
+        # The further files of a whole model on the hub are its publisher's, and no training's.
+        if weights and (self.base or folder.is_dir()):
+            self._refuse_unloaded_weights(self._file_names(config.parent))
 
     def identity(self) -> dict[str, Any]:
         """Ask after loading: it raises if a file has been written since the checkpoint was opened."""
         own: dict[str, Any] = {"name": self.name, "commit": self.commit}
         if self.commit is None:
-            own = {"sha256": _hash_files(Path(self.name), list(self._stamp()))}
+            try:
+                own = {"sha256": _hash_files(Path(self.name), list(self._stamps))}
+            except OSError as error:
+                raise InputError(f"{self.name} changed while it was loaded: {error}") from error
         if self._stamp() != self._stamps:
             raise InputError(f"{self.name} changed while it was loaded. Run again once it is fully written.")
         return own | ({"base": self.base.identity()} if self.base else {})
@@ -74,27 +96,65 @@ class Checkpoint:
                 return Path(path)
         return None
 
+    def require_all_weights(self, missing: Collection[str]) -> None:
+        if missing:
+            raise InputError(
+                f"{self.name} lacks {len(missing)} weights, such as {min(missing)}: they would be random."
+            )
+
     def _open_base(self) -> "Checkpoint | None":
-        """The model that an adapter was trained on, unless its weights lie beside the adapter."""
+        """The model that an adapter was trained on."""
         if not (config := self.find(ADAPTER_CONFIG)):
             return None
-        whole = (
-            f"{stem}{index}"
-            for stem in ("model.safetensors", "pytorch_model.bin")
-            for index in ("", ".index.json")
-        )
-        if self.find(CONFIG) and self.find(*whole):
-            return None
+        whole = self.find(_ONE_FILE, _SHARD_INDEX, "pytorch_model.bin", "pytorch_model.bin.index.json")
+        if whole:
+            raise InputError(
+                f"{self.name} has both an adapter and a whole model, {whole.name}, which may or may not have "
+                "the adapter merged into it. Put each in a folder of its own, and give the one that you mean."
+            )
         try:
             adapter = json.loads(config.read_bytes())
             if not (name := adapter.get("base_model_name_or_path")):
                 raise InputError("It names none.")
+            if Path(name).resolve() == Path(self.name).resolve():
+                raise InputError("It names the adapter itself.")
             return Checkpoint(name, None if Path(name).is_dir() else adapter.get("revision"))
-        except ValueError as error:
+        except (AttributeError, OSError, TypeError, ValueError) as error:
             raise InputError(
                 f"{self.name} is an adapter, and needs the model that `base_model_name_or_path` names "
                 f"in its {ADAPTER_CONFIG}. {error}"
             ) from error
+
+    def _file_names(self, folder: Path) -> list[str]:
+        """Of its top level. `folder` is its own, or its snapshot in the hub's cache."""
+        if self.commit:
+            with suppress(OSError, httpx.HTTPError):  # offline, only what is cached can be known
+                return [name for name in list_repo_files(self.name, revision=self.commit) if "/" not in name]
+        return [path.name for path in folder.glob("*") if path.is_file()]
+
+    def _refuse_unloaded_weights(self, names: list[str]) -> None:
+        """transformers passes over them without a word, and so other weights would be scored."""
+        shards = self._shards()
+        if _ONE_FILE in names and shards.intersection(names) - {_ONE_FILE}:
+            raise InputError(
+                f"{self.name} has two models: {_ONE_FILE}, and the shards of {_SHARD_INDEX}. Remove one."
+            )
+        whole_model = shards.union(filter(_WHOLE_MODEL.fullmatch, names))
+        loaded = ADAPTER_WEIGHTS if self.base else whole_model
+        unloaded = [name for name in sorted(names) if _has_weights(name) and name not in loaded]
+        if unloaded:
+            raise InputError(
+                f"{self.name} has weights that would not be loaded, in {', '.join(unloaded)}. If they were "
+                "trained, merge them into the model and save it whole. If not, move them out of the folder."
+            )
+
+    def _shards(self) -> set[str]:
+        if not (index := self.find(_SHARD_INDEX)):
+            return set()
+        try:
+            return set(json.loads(index.read_bytes())["weight_map"].values())
+        except (AttributeError, LookupError, OSError, TypeError, ValueError) as error:
+            raise InputError(f"{self.name} has a damaged {_SHARD_INDEX}: {error}") from error
 
     def _stamp(self) -> dict[Path, Stamp]:
         folder = Path(self.name)
@@ -104,6 +164,11 @@ class Checkpoint:
             for path in sorted(paths)
             if path.is_file() and path.suffix in self._suffixes and not _TRAINER_FILE.match(path.name)
         }
+
+
+def _has_weights(name: str) -> bool:
+    is_trainers = _TRAINER_FILE.match(name) or _RESUME_FILE.match(name)
+    return Path(name).suffix in _TENSOR_SUFFIXES and not name.startswith(".") and not is_trainers
 
 
 def _hash_files(folder: Path, files: list[Path]) -> str:

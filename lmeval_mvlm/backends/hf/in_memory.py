@@ -17,6 +17,7 @@ from transformers import GenerationMixin
 
 from ...pack.errors import InputError
 from ..request import Job
+from .adapter import require_layers_alone
 from .checkpoint import read_template, template_digest
 from .engine import TransformersEngine
 from .loading import make_prompter, templates_of
@@ -84,7 +85,7 @@ def bare_network(model: Any) -> Any:
     for _ in range(2):
         model = extract_model_from_parallel(model, keep_torch_compile=False)
     if hasattr(type(model), "get_base_model"):
-        _require_layers_alone(model.active_peft_config)
+        require_layers_alone(model.active_peft_config)
         model = model.get_base_model()
     if not isinstance(model, GenerationMixin):
         raise InputError(
@@ -95,20 +96,6 @@ def bare_network(model: Any) -> Any:
     if any(tensor.is_meta for tensor in network.parameters()):
         raise InputError("Some of the model's weights are offloaded or were never loaded. Load all of them.")
     return network
-
-
-def _require_layers_alone(adapter: Any) -> None:
-    """These act in peft's own `forward`, without which the base model would be scored in their place."""
-    kind = adapter.peft_type.value
-    if (
-        adapter.is_prompt_learning
-        or kind in ("POLY", "XLORA")
-        or vars(adapter).get("alora_invocation_tokens")
-    ):
-        raise InputError(
-            f"This {kind} adapter changes the model's inputs. Only those that are layers of the model, as "
-            "plain LoRA is, can be evaluated."
-        )
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """From a checkpoint to an engine: its weights, and its processor and template wherever they were left."""
 
-from collections.abc import Collection, Mapping
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib.util import find_spec
 from itertools import chain
 from typing import Any
@@ -9,12 +11,12 @@ import torch
 from huggingface_hub.errors import StrictDataclassError
 from jinja2 import TemplateError
 from PIL import Image
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor, AutoTokenizer
 
 from ...pack.errors import InputError, unknown
 from ..request import RefusedError
-from .checkpoint import ADAPTER_CONFIG, PROCESSOR_CONFIGS, Checkpoint, ModelFiles
+from .adapter import add_adapter
+from .checkpoint import PROCESSOR_CONFIGS, Checkpoint, ModelFiles
 from .device import find_device, is_native, is_out_of_memory
 from .engine import TransformersEngine
 from .runner import ModelRunner, Prompter
@@ -33,7 +35,6 @@ _ADVICE = "Name the model that it was trained from with the model argument `proc
 _NOT_SETTINGS = {"return_tensors", "return_row_col_info", "device", "data_format", "input_data_format"}
 
 _DTYPES = ("auto", "float32", "bfloat16", "float16")
-_FAULTS = (ImportError, OSError, RuntimeError, SafetensorError, ValueError)
 
 
 def load_engine(
@@ -54,22 +55,39 @@ def load_engine(
 ) -> TransformersEngine:
     files = ModelFiles(pretrained, revision, processor, chat_template)
     source = files.processor or files.checkpoint
-    loaded, templates = _load_processor(source, trust_remote_code)
-    candidates = [files.template] if files.template else templates
-    prompter = make_prompter(source.name, loaded, candidates, template_arguments or {}, image_settings or {})
-    network = load_network(
-        files.checkpoint,
-        dtype=dtype,
-        device=device,
-        device_map=device_map,
-        attn_implementation=attn_implementation,
-        trust_remote_code=trust_remote_code,
-    )
+    with _naming_failure(f"Cannot load the processor of {source.name}"):
+        loaded, templates = _load_processor(source, trust_remote_code)
+        candidates = [files.template] if files.template else templates
+        prompter = make_prompter(
+            source.name, loaded, candidates, template_arguments or {}, image_settings or {}
+        )
+    with _naming_failure(f"Cannot load {pretrained} as an image-text-to-text model"):
+        network = load_network(
+            files.checkpoint,
+            tokens=len(loaded.tokenizer) if source.find(*_VOCABULARIES) else None,
+            dtype=dtype,
+            device=device,
+            device_map=device_map,
+            attn_implementation=attn_implementation,
+            trust_remote_code=trust_remote_code,
+        )
+        runner = ModelRunner(network, prompter)
     origin = files.identity() | {"attn_implementation": attn_implementation}
-    runner = ModelRunner(network, prompter)
     if processor and not runner.fits_processor():
         raise InputError(f"The processor of {processor} is not for {pretrained}: their image tokens differ.")
     return TransformersEngine(runner, origin, template_arguments or {}, batch_size, fast)
+
+
+@contextmanager
+def _naming_failure(problem: str) -> Iterator[None]:
+    """For a damaged file, each library raises its own kinds of error, and `tokenizers` a bare Exception."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = "it does not fit in memory" if is_out_of_memory(error) else str(error) or repr(error)
+        raise InputError(f"{problem}: {cause}") from error
 
 
 def templates_of(processor: Any) -> list[Any]:
@@ -117,17 +135,17 @@ def _load_processor(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[An
         raise InputError(
             f"{checkpoint.name} has no tokenizer: no tokenizer.json or other vocabulary. {_ADVICE}"
         )
-    try:
-        options: dict[str, Any] = {"trust_remote_code": trust_remote_code}
-        processor = AutoProcessor.from_pretrained(images.name, revision=images.commit, **options)
-        if not hasattr(processor, "image_processor"):
-            raise ValueError("it has no part for images")
-        templates = templates_of(processor)
-        if words and words is not images:
-            processor.tokenizer = AutoTokenizer.from_pretrained(words.name, revision=words.commit, **options)
-            templates.insert(0 if words is checkpoint else 2, processor.tokenizer.chat_template)
-    except (ImportError, OSError, ValueError) as error:
-        raise InputError(f"Cannot load the processor of {images.name}: {error}") from error
+    # They are saved together, and without the second the special tokens would be guessed.
+    if words and words.find("tokenizer.json") and not words.find("tokenizer_config.json"):
+        raise InputError(f"{words.name} has half a tokenizer: no tokenizer_config.json. {_ADVICE}")
+    options: dict[str, Any] = {"trust_remote_code": trust_remote_code}
+    processor = AutoProcessor.from_pretrained(images.name, revision=images.commit, **options)
+    if not hasattr(processor, "image_processor"):
+        raise ValueError("it has no part for images")
+    templates = templates_of(processor)
+    if words and words is not images:
+        processor.tokenizer = AutoTokenizer.from_pretrained(words.name, revision=words.commit, **options)
+        templates.insert(0 if words is checkpoint else 2, processor.tokenizer.chat_template)
     if images is not checkpoint and (own := checkpoint.find("chat_template.jinja")):
         templates.insert(0, own.read_text(encoding="utf-8"))
     return processor, templates
@@ -157,61 +175,49 @@ def _image_arguments(image_processor: Any, settings: Mapping[str, Any]) -> dict[
 def load_network(
     checkpoint: Checkpoint,
     *,
+    tokens: int | None,
     dtype: str,
     device: str | None,
     device_map: str | dict[str, Any] | None,
     attn_implementation: str | None,
     trust_remote_code: bool,
 ) -> Any:
-    """With all of its weights, and none that can change afterwards."""
+    """With all of its weights, and none that can change afterwards. `tokens` is for `add_adapter`."""
     place = find_device(device)
     if dtype not in _DTYPES:
         raise unknown("dtype", dtype, _DTYPES)
-    # Without peft, transformers would load any base weights beside the adapter and pass over it.
-    if checkpoint.find(ADAPTER_CONFIG) and not find_spec("peft"):
+    if checkpoint.base and not find_spec("peft"):
         raise InputError(f"{checkpoint.name} is an adapter, and loading one needs peft: pip install peft")
     source = checkpoint.base or checkpoint
+    _require_whole_generation_config(source)
     options: dict[str, Any] = {"revision": source.commit, "trust_remote_code": trust_remote_code}
-    try:
-        own = AutoConfig.from_pretrained(source.name, **options).dtype
-        loaded: Any = AutoModelForImageTextToText.from_pretrained(
-            source.name,
-            dtype="float32" if dtype == "auto" and own and not is_native(own, place) else dtype,
-            device_map=device_map or {"": place},
-            output_loading_info=True,
-            **({"attn_implementation": attn_implementation} if attn_implementation else {}),
-            **options,
-        )
-        network, loading = loaded
-        if dtype == "auto" and not is_native(network.dtype, network.device):
-            network.float()  # its config did not say which precision the weights have
-        _require_all(source, loading["missing_keys"])
-        if checkpoint.base:
-            _add_adapter(network, checkpoint)
-    except InputError:
-        raise
-    except _FAULTS as error:
-        cause = "it does not fit in memory" if is_out_of_memory(error) else error
-        raise InputError(f"Cannot load {checkpoint.name} as an image-text-to-text model: {cause}") from error
+    saved_dtype = AutoConfig.from_pretrained(source.name, **options).dtype
+    if attn_implementation:
+        options["attn_implementation"] = attn_implementation
+    loaded: Any = AutoModelForImageTextToText.from_pretrained(
+        source.name,
+        dtype="float32" if dtype == "auto" and saved_dtype and not is_native(saved_dtype, place) else dtype,
+        device_map=device_map or {"": place},
+        output_loading_info=True,
+        **options,
+    )
+    network, loading = loaded
+    if dtype == "auto" and not is_native(network.dtype, network.device):
+        network.float()  # its config did not say which precision the weights have
+    source.require_all_weights(loading["missing_keys"])
+    if checkpoint.base:
+        add_adapter(network, checkpoint, tokens)
     _leave_files(network)
     return network
 
 
-def _add_adapter(network: Any, adapter: Checkpoint) -> None:
-    """It is not merged: in half precision, a small change would be rounded out of the weights."""
-    loading = network.load_adapter(adapter.name, adapter_kwargs={"revision": adapter.commit})
-    _require_all(adapter, loading.missing_keys)
-    if unused := sorted(loading.unexpected_keys):
-        raise InputError(
-            f"{len(unused)} weights of {adapter.name} have no place in its base model, such as {unused[0]}."
-        )
-
-
-def _require_all(checkpoint: Checkpoint, missing: Collection[str]) -> None:
-    if missing:
-        raise InputError(
-            f"{checkpoint.name} lacks {len(missing)} weights, such as {min(missing)}: they would be random."
-        )
+def _require_whole_generation_config(checkpoint: Checkpoint) -> None:
+    """transformers takes a damaged one for none, and replies would then run past their end tokens."""
+    if file := checkpoint.find("generation_config.json"):
+        try:
+            json.loads(file.read_bytes())
+        except ValueError as error:
+            raise InputError(f"{checkpoint.name} has a damaged {file.name}: {error}") from error
 
 
 @torch.no_grad()

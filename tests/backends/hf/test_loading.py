@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 
+import peft
 import pytest
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForImageTextToText, AutoTokenizer
@@ -67,11 +68,10 @@ def test_an_adapter_is_known_by_its_base_model_too(copy, tmp_path):
     assert identify(str(tmp_path)) != before
 
 
-def test_an_adapter_beside_base_weights_is_never_passed_over(copy, monkeypatch):
-    (copy / "adapter_config.json").write_text("{}")
+def test_an_adapter_is_never_passed_over(adapter, monkeypatch):
     monkeypatch.setitem(sys.modules, "peft", None)
     with pytest.raises(InputError, match="needs peft"):
-        load_engine(str(copy))
+        load_engine(str(adapter[0]))
 
 
 def test_a_hub_model_is_known_by_its_commit():
@@ -233,7 +233,6 @@ def test_device_map_and_attn_implementation_reach_the_model(tiny):
 @pytest.fixture(scope="module")
 def adapter(tiny, tmp_path_factory):
     """A folder as peft saves it, and the replies of the model that it stands for."""
-    peft = pytest.importorskip("peft")
     folder, merged = tmp_path_factory.mktemp("adapter"), tmp_path_factory.mktemp("merged")
     config = peft.LoraConfig(target_modules=["q_proj", "v_proj"], init_lora_weights=False, lora_alpha=32)
     network = peft.get_peft_model(AutoModelForImageTextToText.from_pretrained(tiny("idefics3")), config)
@@ -255,6 +254,9 @@ def test_an_adapters_own_tokenizer_and_template_come_first(tiny, adapter, tmp_pa
     tokenizer.chat_template = tokenizer.chat_template.replace("model:", "tuned:")
     tokenizer.add_tokens(["tuned"])
     tokenizer.save_pretrained(folder)
+    network = AutoModelForImageTextToText.from_pretrained(tiny("idefics3"))
+    network.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    peft.PeftModel.from_pretrained(network, folder).save_pretrained(folder, save_embedding_layers=True)
     prompter = load_engine(str(folder)).runner.prompter
     assert prompter.prompt(Request("?", (), 1)).endswith("tuned:")
     assert len(prompter.tokenizer) == len(tokenizer)
@@ -269,6 +271,10 @@ def test_an_adapter_on_the_hub_is_known_by_its_commit(adapter, tmp_path, monkeyp
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert replies("lab/tuned") == adapter[1]
     assert identify("lab/tuned")["commit"] == commit
+    listing = ["adapter_model.safetensors", "non_lora_trainables.bin"]
+    monkeypatch.setattr("lmeval_mvlm.backends.hf.checkpoint.list_repo_files", lambda *_, **__: listing)
+    with pytest.raises(InputError, match=r"non_lora_trainables\.bin"):
+        replies("lab/tuned")
 
 
 @pytest.mark.parametrize(
