@@ -1,4 +1,4 @@
-"""Runs as DataFrames, and as a table in a notebook."""
+"""`evaluate` and `load_run`, and their results as DataFrames or as a table in a notebook."""
 
 import math
 import random
@@ -40,11 +40,9 @@ from .runs.run import Run
 from .stats.estimates import Figure
 from .stats.summary import Block, Summary, summarise
 
-_SHOWN = ["benchmark", "language", "metric", "value", "low", "high", UNREAD, "gap"]
-
+_COLUMNS_SHOWN = ["benchmark", "language", "metric", "value", "low", "high", UNREAD, "gap"]
 _ONE_LETTER_OFF = 0.88  # `max_image_tokens`, an image setting, is 0.8 like `max_new_tokens`
-
-_DATA_SETTINGS_KEPT = 2
+_LOADERS_CACHED = 2
 
 
 class Results:
@@ -66,7 +64,7 @@ class Results:
     def items(self) -> pd.DataFrame:
         """A row for each question and language."""
         frames = [
-            pd.DataFrame(item_rows(block.run), columns=list(COLUMNS)).assign(**_whose(block.run))
+            pd.DataFrame(item_rows(block.run), columns=list(COLUMNS)).assign(**_run_columns(block.run))
             for block in self.summary.blocks
         ]
         return pd.concat(frames, ignore_index=True)
@@ -77,15 +75,11 @@ class Results:
         return list(dict.fromkeys(note for block in self.summary.blocks for note in block.notes))
 
     def __repr__(self) -> str:
-        tables = (
-            (
-                block.title,
-                pd.DataFrame(_score_rows(block))[_SHOWN].round(3).to_string(index=False),
-                *block.notes,
-            )
-            for block in self.summary.blocks
-        )
-        return "\n\n".join(map("\n".join, tables))
+        parts = []
+        for block in self.summary.blocks:
+            table = pd.DataFrame(_score_rows(block))[_COLUMNS_SHOWN].round(3).to_string(index=False)
+            parts.append("\n".join([block.title, table, *block.notes]))
+        return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
         text = markdown(summary_document(self.summary))
@@ -110,16 +104,17 @@ def _score_rows(block: Block) -> Iterator[dict[str, Any]]:
                 "value": score.value,
                 "low": score.low,
                 "high": score.high,
-                **{key: score.shares.get(key, math.nan) for key in (UNREAD, CUT_OFF)},
+                UNREAD: score.shares.get(UNREAD, math.nan),
+                CUT_OFF: score.shares.get(CUT_OFF, math.nan),
                 "gap": gap.value,
                 "gap_low": gap.low,
                 "gap_high": gap.high,
                 "rows": score.items,
-                **_whose(block.run),
+                **_run_columns(block.run),
             }
 
 
-def _whose(run: Run) -> dict[str, Any]:
+def _run_columns(run: Run) -> dict[str, Any]:
     task = next(iter(run.spec.tasks.values()))  # a run's tasks have the same settings
     return {"model": run.label, "step": run.step, "subset": float(task.subset or 1), "blind": task.blind}
 
@@ -149,14 +144,15 @@ def evaluate(
     disk without `out`. `name` and `step` say what the run is known by. With `distributed`, every process of
     a distributed program must make this call: each then asks its share, and gets all the results.
     """
-    refuse_slips(model_args, evaluate)
+    refuse_misspelt(model_args, evaluate)
     settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
     plan = make_plan(tasks, settings, limit, max_new_tokens)
-    model_args |= {} if processor is None else {"processor": processor}
+    if processor is not None:
+        model_args["processor"] = processor
     return evaluate_plan(model, plan, model_args, run_folder(out), name, step, engine, distributed)
 
 
-def refuse_slips(model_args: Mapping[str, Any], call: Callable[..., object]) -> None:
+def refuse_misspelt(model_args: Mapping[str, Any], call: Callable[..., object]) -> None:
     """A misspelt keyword would pass for a model argument, which is checked only once the data is loaded."""
     if "model_args" in model_args:
         raise InputError("Give each model argument as a keyword of its own, as in do_image_splitting=False.")
@@ -175,13 +171,16 @@ def make_plan(
             f'`tasks` is a name or a list of names, such as ["pope", "mme_de"], not {tasks!r}.'
         ) from None
     settings = read_settings(given)
-    return Plan(names, loader_for(settings.data, names), settings, limit, max_new_tokens)
+    return Plan(names, _cached_loader(settings.data, names), settings, limit, max_new_tokens)
 
 
 def run_folder(out: str | Path | None) -> Path | None:
-    folder = Path(out).expanduser() if out else None
-    if folder and (file := next(filter(Path.is_file, (folder, *folder.parents)), None)):
-        raise InputError(f"`out` is the run's folder, and {file} is a file.")
+    if not out:
+        return None
+    folder = Path(out).expanduser()
+    for path in (folder, *folder.parents):
+        if path.is_file():
+            raise InputError(f"`out` is the run's folder, and {path} is a file.")
     return folder
 
 
@@ -196,11 +195,11 @@ def evaluate_plan(
     distributed: bool = False,
 ) -> Results:
     with ExitStack() as stack:
-        stack.enter_context(_same_random_numbers_after())
+        stack.enter_context(_keeping_random_state())
         ranks = stack.enter_context(in_callers_program(distributed))
         folder = out or Path(stack.enter_context(TemporaryDirectory(prefix="mvlm-run-")))
-        flags = {key: it for key, it in model_args.items() if key in FLAGS}
-        further = {key: it for key, it in model_args.items() if key not in FLAGS}
+        flags = {key: value for key, value in model_args.items() if key in FLAGS}
+        further = {key: value for key, value in model_args.items() if key not in FLAGS}
         backend = choose_backend(model, flags, further, folder, engine)
         if name:
             backend = replace(backend, model_name=str(name))
@@ -217,7 +216,7 @@ def evaluate_plan(
 
 
 @contextmanager
-def _same_random_numbers_after() -> Iterator[None]:
+def _keeping_random_state() -> Iterator[None]:
     """Loading a model draws some, as does waiting for a server. Training must go on as it would have."""
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
@@ -229,33 +228,40 @@ def _same_random_numbers_after() -> Iterator[None]:
 
 
 @dataclass
-class _Kept:
+class _CacheEntry:
     loader: Loader
-    stamps: dict[str, object] = field(default_factory=dict)  # by task
+    stamps: dict[str, object] = field(default_factory=dict)  # of each task that it may have read
 
 
-@lru_cache(_DATA_SETTINGS_KEPT)
-def _kept(data: str | None) -> _Kept:
-    return _Kept(Loader(data))
+@lru_cache(_LOADERS_CACHED)
+def _cache_entry(data: str | None) -> _CacheEntry:
+    return _CacheEntry(Loader(data))
 
 
-def loader_for(data: str | None, tasks: str) -> Loader:
-    kept = _kept(data)
-    read = {it for task in select(tasks, kept.loader) for it in _read_for(kept.loader, *parse_task(task))}
-    stamps = {benchmark.task(it.code): _stamp(kept.loader, benchmark, it) for benchmark, it in read}
-    if kept.loader.images_changed() or any(kept.stamps.get(task, it) != it for task, it in stamps.items()):
-        kept.loader, kept.stamps = Loader(data), {}
-    kept.stamps |= stamps
-    kept.loader.try_hub_again()
-    return kept.loader
+def _cached_loader(data: str | None, tasks: str) -> Loader:
+    """The loader of earlier calls, unless a file that it has read has changed since."""
+    entry = _cache_entry(data)
+    stamps = {}
+    for task in select(tasks, entry.loader):
+        benchmark, language = parse_task(task)
+        for needed in _languages_needed(entry.loader, benchmark, language):
+            name = benchmark.task(needed.code)
+            if name not in stamps:
+                stamps[name] = _stamp(entry.loader, benchmark, needed)
+    tables_changed = any(entry.stamps.get(name, stamp) != stamp for name, stamp in stamps.items())
+    if tables_changed or entry.loader.images_changed():
+        entry.loader, entry.stamps = Loader(data), {}
+    entry.stamps |= stamps
+    entry.loader.try_hub_again()
+    return entry.loader
 
 
-def _read_for(loader: Loader, benchmark: Benchmark, language: Language) -> list[tuple[Benchmark, Language]]:
+def _languages_needed(loader: Loader, benchmark: Benchmark, language: Language) -> list[Language]:
     """A translation takes its golds, and perhaps its images, from English, and its subset from the leader."""
-    read = [language, get_language(ENGLISH)]
+    languages = [language, get_language(ENGLISH)]
     with suppress(InputError):
-        read.append(loader.leader(benchmark, language))
-    return [(benchmark, it) for it in read]
+        languages.append(loader.leader(benchmark, language))
+    return languages
 
 
 def _stamp(loader: Loader, benchmark: Benchmark, language: Language) -> object:
@@ -263,6 +269,8 @@ def _stamp(loader: Loader, benchmark: Benchmark, language: Language) -> object:
         source = loader.source(benchmark, language) or {}
     except InputError:
         source = {}  # loading says what is wrong, if the task needs it
-    named = (Path(name) for key in ("file", "dataset", TRANSLATION) for name in as_tuple(source.get(key, ())))
-    files = {file: stamp_of(file) for place in named for file in (place, *place.rglob("*"))}
+    places = [
+        Path(name) for key in ("file", "dataset", TRANSLATION) for name in as_tuple(source.get(key, ()))
+    ]
+    files = {file: stamp_of(file) for place in places for file in (place, *place.rglob("*"))}
     return benchmark, language, source, files

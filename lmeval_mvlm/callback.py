@@ -1,25 +1,33 @@
 """`MvlmCallback`: evaluate while transformers' `Trainer` trains."""
 
 import inspect
+import logging
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NoReturn
 
 from transformers import Trainer, TrainerCallback
 
-from .api import Results, evaluate_plan, make_plan, refuse_slips, run_folder
-from .backends.arguments import whole_number
+from .api import Results, evaluate_plan, make_plan, refuse_misspelt, run_folder
+from .backends.arguments import optional_text, whole_number
 from .backends.choose import memory_model
 from .backends.distributed import in_callers_program
+from .backends.hf.checkpoint import read_template
 from .backends.hf.in_memory import SHARDED
+from .pack.benchmarks import MULTILINGUAL
 from .pack.errors import InputError, unknown
 from .pack.items import UNREAD
+from .runs.evaluate import Plan, free_models
 from .stats.estimates import full_marks
 from .stats.summary import Block
+
+logger = logging.getLogger(__name__)
 
 _EVAL = "eval_"
 
@@ -30,6 +38,8 @@ class MvlmCallback(TrainerCallback):
     It evaluates before the first step, after the last, and `every` so many steps, or by default whenever
     the trainer evaluates or saves. With `out`, each step is kept there as a run. The other arguments are
     those of `evaluate`, and `processor` is by default the trainer's `processing_class`.
+
+    A wrong set-up raises when training begins. Whatever fails later is only a warning.
     """
 
     def __init__(
@@ -50,58 +60,131 @@ class MvlmCallback(TrainerCallback):
         max_new_tokens: int | None = None,
         **model_args: Any,
     ) -> None:
-        refuse_slips(model_args, MvlmCallback)
+        refuse_misspelt(model_args, MvlmCallback)
         settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
         self._make_plan = partial(make_plan, tasks, settings, limit, max_new_tokens)
         self._plan = self._make_plan()
         self._every = None if every is None else whole_number("every", every, most=10**15)
         self._prefix = _EVAL + (prefix or ("mvlm_blind" if self._plan.settings.blind else "mvlm"))
-        self._processor, self._model_args = processor, model_args
-        self._at_start, self._out = at_start, run_folder(out)
-        self._step: int | None = None  # of this training, whose figures these are
-        self._figures: dict[str, float] = {}
+        self._processor = processor
+        self._model_args = model_args
+        self._template: str | None = None  # what the file `chat_template` held when training began
+        self._at_start = at_start
+        self._out = run_folder(out)
+        self._step: int | None = None  # the last of this training at which it evaluated, or tried to
+        self._figures: dict[str, float] = {}  # of that step. Empty if it failed
+        self._validating = False  # whether the trainer's evaluation is one that this callback started
         self.latest: Results | None = None
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        trainer, self._step = _trainer_of(state), None
-        self._plan = self._make_plan()  # every step is asked the data as it is now
-        if trainer.is_fsdp_enabled or trainer.is_fsdp_xla_enabled:
-            raise InputError(SHARDED)
-        if trainer.get_cp_size() * trainer.get_sp_size() > 1:
-            raise InputError(
-                "MvlmCallback does not work with context or sequence parallelism. Save checkpoints, and give "
-                "those to `mvlm run`."
-            )
+        trainer = _trainer_of(state)
+        _refuse_sharding(trainer)
         if _prefixes(trainer).count(self._prefix) > 1:
             raise InputError("Two MvlmCallbacks would log under the same names. Give one a `prefix`.")
+        self._step = None
+        # All files are read now, so that every step is asked the same.
+        self._plan = self._make_plan()
+        self._template = read_template(optional_text(self._model_args.get("chat_template")))
         if self._at_start and not state.global_step:
-            self._measure(trainer)
-        else:
-            # What is wrong with the model, the processor or the data must not wait for hours of training.
-            with in_callers_program(together=False):
-                memory_model(trainer.model, **self._arguments(trainer)).info()
-                self._plan.load()
+            self._evaluate(trainer)
+            return
+        # What is wrong with the model, the processor or the data must not wait for hours of training.
+        with in_callers_program(together=False):
+            memory_model(trainer.model, **self._arguments(trainer)).info()
+            self._plan.load()
+        self._require_best_metric(trainer, _possible_names(self._plan, self._prefix))
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, optimizer: Any = None, **_: Any) -> None:
+        if state.global_step == self._step and hasattr(optimizer, "train"):
+            optimizer.train()  # a subclass's own `training_step` may not do so
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         step = state.global_step
         is_due = step % self._every == 0 if self._every else control.should_evaluate or control.should_save
-        if step == self._step or not (is_due or control.should_training_stop):
+        is_due = is_due or control.should_training_stop
+        if not (is_due or control.should_evaluate):
             return
         trainer = _trainer_of(state)
-        self._measure(trainer)
-        # The trainer looks for a best model only after its own evaluation, which needs an `eval_dataset`.
-        if self._decides_best(trainer) and not control.should_evaluate:
-            _keep_if_best(self._figures[_best_metric(args)], args, state, control)
+        decides_best = self._decides_best(trainer)
+        evaluates_now = step != self._step and (is_due or decides_best)
+        if evaluates_now:
+            self._evaluate(trainer)
+        if not decides_best:
+            return
+        figure = self._figures.get(_best_metric(args))
+        if figure is None:
+            if evaluates_now and args.save_strategy == "best":
+                control.should_save = True  # for all that is known, it is the best
+            if control.should_evaluate:
+                self._validate_without_ranking(trainer)
+        elif not (control.should_evaluate or _validates_at_epoch_end(args, state)):
+            # The trainer looks for a best model only after its own evaluation, which needs an `eval_dataset`.
+            _keep_if_best(figure, args, state, control)
 
     on_epoch_end = on_step_end
 
     def on_evaluate(self, args: Any, state: Any, control: Any, metrics: Any = None, **_: Any) -> None:
         trainer = _trainer_of(state)
-        if not trainer.is_in_train or (self._decides_best(trainer) and state.global_step != self._step):
-            self._measure(trainer)
-        elif state.global_step != self._step:
+        if self._validating or _is_of_later_set(metrics, trainer.eval_dataset):
             return
-        metrics.update(self._figures)
+        decides_best = self._decides_best(trainer)
+        if not trainer.is_in_train or (decides_best and state.global_step != self._step):
+            self._evaluate(trainer)
+        if state.global_step == self._step:
+            metrics.update(self._figures)
+        if decides_best:
+            metrics.setdefault(_best_metric(args), math.nan)  # never the best, and its lack would raise
+
+    def _validate_without_ranking(self, trainer: Any) -> None:
+        """In place of the trainer's own evaluation, after which it would need the figure that is missing.
+
+        Any stand-in for that would count against the patience of early stopping and of a scheduler.
+        """
+        trainer.control.should_evaluate = False
+        self._validating = True
+        with _keeping_loss_log(trainer), _only_warning("The validation failed", trainer.state.global_step):
+            trainer.evaluate()
+        self._validating = False
+
+    def _evaluate(self, trainer: Any) -> None:
+        step = trainer.state.global_step
+        self._step, self._figures = step, {}
+        with _only_warning("MvlmCallback has no figures", step):
+            with _failing_together(trainer.args.world_size > 1):
+                results = self._run(trainer)
+                figures = flat_figures(results.summary.blocks[0], self._prefix)
+            if share := self._plan.settings.subset:
+                figures[f"{self._prefix}_subset"] = share
+            self.latest, self._figures = results, figures
+            self._require_best_metric(trainer, figures)
+        if not self._figures:
+            free_models()  # what the failed passes held, the next step may need
+            return
+        with _keeping_loss_log(trainer), _only_warning("MvlmCallback could not log its figures", step):
+            Trainer.log(trainer, dict(self._figures))  # TRL's own `log` would use up its running means
+
+    def _run(self, trainer: Any) -> Results:
+        # A schedule-free optimizer puts the trained weights into the model only now. As after the trainer's
+        # own evaluation, they stay until the next step, so a checkpoint of this one has what was scored.
+        if hasattr(trainer.optimizer, "eval"):
+            trainer.optimizer.eval()
+        step = trainer.state.global_step
+        return evaluate_plan(
+            trainer.model,
+            self._plan,
+            self._arguments(trainer),
+            # After training, the weights may be those of the best step and not of the last.
+            out=self._out if trainer.is_in_train else None,
+            name=f"{Path(trainer.args.output_dir).resolve().name}/checkpoint-{step}",
+            step=step,
+            distributed=trainer.args.world_size > 1,
+        )
+
+    def _arguments(self, trainer: Any) -> dict[str, Any]:
+        arguments = {"processor": self._processor or trainer.processing_class, **self._model_args}
+        if self._template:
+            arguments["chat_template"] = self._template
+        return arguments
 
     def _decides_best(self, trainer: Any) -> bool:
         """Of several callbacks, the one with the longest prefix that fits does."""
@@ -109,69 +192,143 @@ class MvlmCallback(TrainerCallback):
         fitting = (prefix for prefix in _prefixes(trainer) if wanted.startswith(f"{prefix}_"))
         return max(fitting, key=len, default=None) == self._prefix
 
-    def _arguments(self, trainer: Any) -> dict[str, Any]:
-        return {"processor": self._processor or trainer.processing_class, **self._model_args}
+    def _require_best_metric(self, trainer: Any, names: Collection[str]) -> None:
+        wanted = _best_metric(trainer.args)
+        if self._decides_best(trainer) and wanted not in names:
+            raise unknown("`metric_for_best_model`", wanted, names)
 
-    def _measure(self, trainer: Any) -> None:
-        step = trainer.state.global_step
-        name = f"{Path(trainer.args.output_dir).resolve().name}/checkpoint-{step}"
-        # After training, the weights may be those of the best step and not of the last.
-        out = self._out if trainer.is_in_train else None
-        arguments, together = self._arguments(trainer), trainer.args.world_size > 1
-        self.latest = evaluate_plan(
-            trainer.model, self._plan, arguments, out, name, step, distributed=together
+
+@contextmanager
+def _only_warning(problem: str, step: int) -> Iterator[None]:
+    """Once there is training to lose, no error may end it."""
+    try:
+        yield
+    except Exception as error:
+        if not step:
+            raise
+        logger.warning("%s at step %d, and training goes on. %s", problem, step, _describe(error))
+
+
+def _describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def _keeping_loss_log(trainer: Any) -> Iterator[None]:
+    """Any logging tells the trainer that the step is logged, and so its loss would be left out."""
+    should_log = trainer.control.should_log
+    yield
+    trainer.control.should_log = should_log
+
+
+class OtherProcessError(Exception):
+    """Every process has been told of a failure in one."""
+
+
+class _Failure:
+    """What a failed process sends to the exchange at which the others wait. Unpickling it raises."""
+
+    def __init__(self, message: str) -> None:
+        self.message = message
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _raise_failure, (self.message,)
+
+
+def _raise_failure(message: str) -> NoReturn:
+    raise OtherProcessError(message)
+
+
+@contextmanager
+def _failing_together(distributed: bool) -> Iterator[None]:
+    """If one process fails, all do. Otherwise it would train on, and the others wait for its replies."""
+    with in_callers_program(distributed) as ranks:
+        try:
+            yield
+        except OtherProcessError:
+            raise
+        except Exception as error:
+            with suppress(OtherProcessError):
+                ranks.exchange(_Failure(f"process {ranks.index} failed with {_describe(error)}"))
+            raise
+        ranks.exchange(None)  # for a failure after the last exchange of the work itself
+
+
+def _refuse_sharding(trainer: Any) -> None:
+    if trainer.is_fsdp_enabled or trainer.is_fsdp_xla_enabled:
+        raise InputError(SHARDED)
+    if trainer.get_cp_size() * trainer.get_sp_size() > 1:
+        raise InputError(
+            "MvlmCallback does not work with context or sequence parallelism. Save checkpoints, and give "
+            "those to `mvlm run`."
         )
-        self._step, self._figures = step, flat_figures(self.latest.summary.blocks[0], self._prefix)
-        if share := self._plan.settings.subset:
-            self._figures[f"{self._prefix}_subset"] = share
-        if self._decides_best(trainer) and _best_metric(trainer.args) not in self._figures:
-            raise unknown("`metric_for_best_model`", _best_metric(trainer.args), self._figures)
-        should_log = trainer.control.should_log
-        Trainer.log(trainer, dict(self._figures))  # TRL's own `log` would use up its running means
-        trainer.control.should_log = should_log  # which logging resets, and so the loss would be left out
+
+
+def _is_of_later_set(metrics: Mapping[str, float], eval_dataset: Any) -> bool:
+    """Early stopping counts each validation set whose metrics have its figure, so only the first gets any."""
+    names = list(eval_dataset) if isinstance(eval_dataset, dict) else []
+    return any(f"{_EVAL}{name}_runtime" in metrics for name in names[1:])
 
 
 def _prefixes(trainer: Any) -> list[str]:
-    return [it._prefix for it in trainer.callback_handler.callbacks if isinstance(it, MvlmCallback)]
+    callbacks = trainer.callback_handler.callbacks
+    return [callback._prefix for callback in callbacks if isinstance(callback, MvlmCallback)]
 
 
 def _best_metric(args: Any) -> str:
     return _EVAL + (args.metric_for_best_model or "").removeprefix(_EVAL)
 
 
+def _validates_at_epoch_end(args: Any, state: Any) -> bool:
+    """Whether it is about to. Early stopping would then find a new best figure no better than itself."""
+    return bool(args.eval_strategy == "epoch" and state.epoch % 1 == 0 and state.epoch >= args.eval_delay)
+
+
 def _keep_if_best(figure: float, args: Any, state: Any, control: Any) -> None:
     sign = 1 if args.greater_is_better else -1
-    if sign * figure > (-math.inf if state.best_metric is None else sign * state.best_metric):
+    best = -math.inf if state.best_metric is None else sign * state.best_metric
+    if sign * figure > best:
         state.best_metric = figure
         if args.save_strategy != "no":
-            state.best_global_step, control.should_save = state.global_step, True
+            state.best_global_step = state.global_step
+            control.should_save = True
 
 
 def _trainer_of(state: Any) -> Any:
     """A callback is not given its trainer, which alone can log. It is the caller that owns this state."""
     frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if isinstance(caller := frame.f_locals.get("self"), Trainer) and caller.state is state:
+    while frame:
+        caller = frame.f_locals.get("self")
+        if isinstance(caller, Trainer) and caller.state is state:
             return caller
+        frame = frame.f_back
     raise InputError("MvlmCallback works only as a callback of a transformers Trainer. Use `evaluate`.")
+
+
+def _possible_names(plan: Plan, prefix: str) -> list[str]:
+    """Those that `flat_figures` may give, for a check before there are any figures."""
+    benchmarks = ["", *(f"_{task.benchmark.name}" for task in plan.tasks)]
+    languages = [MULTILINGUAL, *(task.language.code for task in plan.tasks)]
+    parts = product(dict.fromkeys(benchmarks), dict.fromkeys(languages), ("", "_gap", f"_{UNREAD}"))
+    return [f"{prefix}{benchmark}_{language}{suffix}" for benchmark, language, suffix in parts]
 
 
 def flat_figures(block: Block, prefix: str) -> dict[str, float]:
     """Such as `{prefix}_pope_de_gap`. With no benchmark in its name, a figure is the mean of them all."""
     figures: dict[str, float] = {}
-    across: defaultdict[str, list[float]] = defaultdict(list)
+    shares: defaultdict[str, list[float]] = defaultdict(list)  # of full marks, one for each benchmark
+
+    def add(benchmark: str, name: str, value: float, maximum: float) -> None:
+        figures[f"{prefix}_{benchmark}_{name}"] = float(value)
+        shares[name].append(value / maximum)
+
     for line in block.lines:
-        most = full_marks(line.benchmark, line.metric)
+        benchmark, maximum = line.benchmark.name, full_marks(line.benchmark, line.metric)
         for language, score in line.scores.items():
-            own = {
-                language: (score.value, most),
-                f"{language}_{UNREAD}": (score.shares.get(UNREAD, math.nan), 1),
-            }
+            add(benchmark, language, score.value, maximum)
+            add(benchmark, f"{language}_{UNREAD}", score.shares.get(UNREAD, math.nan), 1)
             if gap := line.gaps.get(language):
-                own[f"{language}_gap"] = gap.value, most
-            for name, (value, whole) in own.items():
-                figures[f"{prefix}_{line.benchmark.name}_{name}"] = float(value)
-                across[name].append(value / whole)
+                add(benchmark, f"{language}_gap", gap.value, maximum)
     # Only where every benchmark has the language, so that these can be compared with each other.
-    means = {f"{prefix}_{name}": fmean(it) for name, it in across.items() if len(it) == len(block.lines)}
-    return means | figures
+    complete = {name: values for name, values in shares.items() if len(values) == len(block.lines)}
+    return {f"{prefix}_{name}": fmean(values) for name, values in complete.items()} | figures

@@ -1,25 +1,15 @@
 import json
-import os
 import runpy
 import subprocess
-from pathlib import Path
 
 import pytest
 import torch
 from transformers import EarlyStoppingCallback, TrainerCallback
 
 from lmeval_mvlm import InputError, MvlmCallback, evaluate, load_run
-from tests.api.training import QUICK, trainer_for
+from tests.api.training import QUICK, ROOT, logged, run_two_processes, trainer_for
 from tests.backends.hf.tiny import save_parrot
-from tests.backends.processes import SCRIPTS, free_port
-from tests.backends.test_ranks import ENVIRONMENT
 from tests.support import mvlm
-
-ROOT = Path(__file__).parents[2]
-
-
-def logged(trainer, name):
-    return {entry["step"]: entry[name] for entry in trainer.state.log_history if name in entry}
 
 
 def test_the_example_trains_as_without_the_callback_and_ends_on_mvlm_runs_figures(
@@ -110,14 +100,7 @@ def test_a_wrong_set_up_stops_before_the_first_step(tiny, tmp_path):
 
 
 def test_two_processes_share_the_images_and_agree_with_one(tiny, tmp_path):
-    launch = [
-        SCRIPTS / "torchrun",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={free_port()}",
-    ]
-    command = [*launch, "-m", "tests.api.training", tiny(), tmp_path]
-    subprocess.run(command, env=os.environ | ENVIRONMENT, cwd=ROOT, check=True, timeout=300)
+    run_two_processes("share", tiny(), tmp_path)
     first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in "01")
     assert first == second
     assert first["watched"] == first["plain"]
