@@ -37,6 +37,7 @@ from .runs.choose import choose_backend
 from .runs.evaluate import Plan, free_models, run_model
 from .runs.opening import load_runs
 from .runs.run import Run
+from .runs.spec import Training
 from .stats.estimates import Figure
 from .stats.summary import Block, Summary, summarise
 
@@ -193,6 +194,7 @@ def evaluate_plan(
     step: int | None,
     engine: str | None = None,
     distributed: bool = False,
+    training: Training | None = None,
 ) -> Results:
     with ExitStack() as stack:
         stack.enter_context(_keeping_random_state())
@@ -205,6 +207,8 @@ def evaluate_plan(
             backend = replace(backend, model_name=str(name))
         if step is not None:
             backend = backend.at_step(whole_number("step", step, least=0, most=10**15))
+        if training:
+            backend = replace(backend, training=training)
         file = run_model(backend, plan, folder)
         # With all its replies, because the folder may not last.
         runs = load_runs([file], room=math.inf) if file else []

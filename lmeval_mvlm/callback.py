@@ -3,6 +3,7 @@
 import inspect
 import logging
 import math
+import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -22,8 +23,11 @@ from .backends.hf.checkpoint import read_template
 from .backends.hf.in_memory import SHARDED
 from .pack.benchmarks import MULTILINGUAL
 from .pack.errors import InputError, unknown
+from .pack.files import locked
 from .pack.items import UNREAD
 from .runs.evaluate import Plan, free_models
+from .runs.folder import REPLIES
+from .runs.spec import Training
 from .stats.estimates import full_marks
 from .stats.summary import Block
 
@@ -82,6 +86,8 @@ class MvlmCallback(TrainerCallback):
         if _prefixes(trainer).count(self._prefix) > 1:
             raise InputError("Two MvlmCallbacks would log under the same names. Give one a `prefix`.")
         self._step = None
+        # On the state, so that two callbacks agree. A resumed training is known by its losses.
+        state.mvlm_training = None if state.global_step else uuid.uuid4().hex
         # All files are read now, so that every step is asked the same.
         self._plan = self._make_plan()
         self._template = read_template(optional_text(self._model_args.get("chat_template")))
@@ -168,16 +174,20 @@ class MvlmCallback(TrainerCallback):
         # own evaluation, they stay until the next step, so a checkpoint of this one has what was scored.
         if hasattr(trainer.optimizer, "eval"):
             trainer.optimizer.eval()
-        step = trainer.state.global_step
+        state, step = trainer.state, trainer.state.global_step
+        # After training, the weights may be those of the best step and not of the last.
+        out = self._out if trainer.is_in_train else None
+        if out and step and trainer.is_world_process_zero():
+            _require_free(out)
         return evaluate_plan(
             trainer.model,
             self._plan,
             self._arguments(trainer),
-            # After training, the weights may be those of the best step and not of the last.
-            out=self._out if trainer.is_in_train else None,
+            out=out,
             name=f"{Path(trainer.args.output_dir).resolve().name}/checkpoint-{step}",
             step=step,
             distributed=trainer.args.world_size > 1,
+            training=Training.of(state.mvlm_training, vars(state)) if out else None,
         )
 
     def _arguments(self, trainer: Any) -> dict[str, Any]:
@@ -252,6 +262,16 @@ def _failing_together(distributed: bool) -> Iterator[None]:
                 ranks.exchange(_Failure(f"process {ranks.index} failed with {_describe(error)}"))
             raise
         ranks.exchange(None)  # for a failure after the last exchange of the work itself
+
+
+def _require_free(out: Path) -> None:
+    """A run would wait for any other in its folder, and the training with it."""
+
+    def refuse() -> NoReturn:
+        raise InputError(f"Another run is using {out}.")
+
+    with locked(out / REPLIES, refuse):
+        pass
 
 
 def _refuse_sharding(trainer: Any) -> None:

@@ -75,6 +75,24 @@ def test_the_best_model_by_our_figure_is_loaded_at_the_end(tmp_path, options):
     assert load_run(tmp_path / "scores").scores.value.iloc[-1] == 0
 
 
+@pytest.mark.parametrize("logging_steps", [1, 100])
+def test_a_second_training_stays_apart_and_a_resumed_one_goes_on(tiny, tmp_path, logging_steps):
+    class Stops(TrainerCallback):
+        def on_step_end(self, args, state, control, **_):
+            control.should_training_stop |= state.global_step == 1
+
+    def train(rate, callbacks, resume=None):
+        callbacks = [*callbacks, MvlmCallback(**QUICK, out=tmp_path / "scores")]
+        options = {"max_steps": 3, "save_steps": 1, "logging_steps": logging_steps, "learning_rate": rate}
+        trainer_for(tiny(), tmp_path / "sft", callbacks, **options).train(resume)
+        scores = load_run(tmp_path / "scores").scores
+        return list(scores.step[~scores.model.str.contains("training 1")])
+
+    assert train(0.1, []) == [0, 1, 2, 3]
+    assert train(0.5, [Stops()]) == [0, 1]
+    assert train(0.5, [], str(tmp_path / "sft" / "checkpoint-1")) == [0, 1, 2, 3]
+
+
 def test_a_wrong_set_up_stops_before_the_first_step(tiny, tmp_path):
     with pytest.raises(InputError, match="is a file"):
         MvlmCallback(**QUICK, at_start=False, out=__file__)
@@ -82,6 +100,9 @@ def test_a_wrong_set_up_stops_before_the_first_step(tiny, tmp_path):
         MvlmCallback(**QUICK, subsets=0.1)
     misspelt = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK)], metric_for_best_model="mvlm_pope_enn")
     twice = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK), MvlmCallback(**QUICK)])
+    with pytest.raises(InputError, match="no file for pope_en"):
+        MvlmCallback(tasks="pope_en", data=tmp_path)
+    (tmp_path / "pope_en.tsv").write_text("index\n0\n")
     no_data = trainer_for(tiny(), tmp_path, [MvlmCallback(tasks="pope_en", data=tmp_path, at_start=False)])
     text_only = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK, at_start=False)])
     text_only.processing_class = text_only.processing_class.tokenizer

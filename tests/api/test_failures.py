@@ -2,12 +2,15 @@
 
 import json
 import math
+from contextlib import ExitStack
 
 import pytest
 import torch
 from transformers import EarlyStoppingCallback, TrainerCallback
 
 from lmeval_mvlm import InputError, MvlmCallback, evaluate, load_run
+from lmeval_mvlm.pack.files import locked
+from lmeval_mvlm.runs.folder import REPLIES
 from tests.api.training import QUICK, ROOT, logged, run_two_processes, trainer_for
 from tests.backends.hf.tiny import picture
 
@@ -29,17 +32,23 @@ def saved_steps(out):
     return sorted(int(file.parent.name.split("-")[1]) for file in out.glob("checkpoint-*/model.safetensors"))
 
 
-@pytest.mark.parametrize("fault", ["memory", "bug", "disk", "logger"])
+@pytest.mark.parametrize("fault", ["memory", "bug", "disk", "lock", "logger"])
 def test_a_failure_is_a_warning_and_changes_no_loss_or_save(tiny, tmp_path, caplog, fault):
     class Breaks(TrainerCallback):
         def on_step_end(self, args, state, control, **_):
             if fault == "disk" and state.global_step == 1:
                 (tmp_path / "scores" / "watched__checkpoint-1").touch()  # where its folder would be
+            if fault == "lock" and state.global_step == 1:
+                other_run.enter_context(locked(tmp_path / "scores" / REPLIES, pytest.fail))
+
+        def on_save(self, *_, **__):
+            other_run.close()
 
         def on_log(self, args, state, control, logs, **_):
             if fault == "logger" and state.global_step == 1 and "eval_mvlm_en" in logs:
                 raise ConnectionError("The tracker is down.")
 
+    other_run = ExitStack()
     options = {"save_steps": 1, "learning_rate": 0.01}
     plain = trainer_for(tiny(), tmp_path / "plain", [], **options)
     plain.train()
