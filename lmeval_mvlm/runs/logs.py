@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
+import numpy as np
 
 from ..data.align import set_clusters
 from ..pack.benchmarks import Benchmark
@@ -17,18 +19,18 @@ from ..pack.errors import InputError
 from ..pack.hooks import read_doc
 from ..pack.items import IN_REASONING, UNREAD, Doc, Item, tuple_of
 from ..pack.languages import ENGLISH
-from ..pack.metrics import Outcome, Outcomes, get_metric, texts
+from ..pack.metrics import Outcome, Outcomes, Texts, get_metric, texts
 from ..pack.readers import READERS
 from ..pack.readers.reasoning import ends_in_reasoning
 from .run import HEADLINE_READER
 from .spec import TaskSpec
-from .table import Keys, Questions, Table
+from .table import Answers, Keys, Questions, Table
 
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 Sample = dict[str, Any]  # the part of a line that is the same for each reader
-T = TypeVar("T")
 
+_ENDING = b', "ending": '
 _CHUNK = 1 << 18
 _STRING_OVERHEAD = 60  # the bytes that a string takes beside its characters
 
@@ -115,89 +117,115 @@ class _Doc(msgspec.Struct, gc=False):
     key: str | None = None
     cluster: str = ""
     faults: tuple[str, ...] = ()
-    ending: str | None = None
 
 
 class _Line(msgspec.Struct, gc=False):
     doc_id: int
-    doc: _Doc
+    doc: msgspec.Raw  # parsed only if no other run has had it
     resps: tuple[tuple[str, ...], ...]
     filter: str
     filtered_resps: tuple[str]
     prompt_hash: str = ""
 
 
-_decode = msgspec.json.Decoder(_Line).decode_lines
+_decode_lines = msgspec.json.Decoder(_Line).decode_lines
+_decode_docs = msgspec.json.Decoder(list[_Doc]).decode
 
 
 @dataclass
 class LogReader:
-    """Reads any number of runs' logs. They share what is equal, and replies beyond `room` stay on disk."""
+    """Reads any number of runs' logs. They share what is equal, and answers beyond `room` stay on disk."""
 
-    room: float = math.inf  # in bytes
-    _shared: dict[Any, Any] = field(default_factory=dict)
+    room: float = math.inf  # for replies, in bytes
+    _questions: dict[object, Questions] = field(default_factory=dict)
+    _prompt_hashes: dict[tuple[str, ...], tuple[str, ...]] = field(default_factory=dict)
 
-    def read(self, file: Path, spec: TaskSpec) -> Table:
-        """Raises one of MALFORMED for a log that is not whole."""
-        lines, readings = _read(file)
-        replies = tuple(line.resps[0][0] for line in lines)
-        in_reasoning, endings = cache(ends_in_reasoning), []
-        for line, reply in zip(lines, replies, strict=True):
-            # lm-eval's own back ends do not say how a reply ended.
-            cut = not line.doc.ending and line.filtered_resps[0] == UNREAD and in_reasoning(reply)
-            endings.append(IN_REASONING if cut else line.doc.ending or "")
-        self.room -= sum(map(len, replies)) + _STRING_OVERHEAD * len(replies)
+    def read(self, file: Path, spec: TaskSpec, rows: int) -> Table:
+        """Raises one of MALFORMED for a log that is not whole. It should have so many `rows`."""
+        has_room = self.room > 0
+        by_reader = _read(file, None if has_room else rows)
+        lines = by_reader[HEADLINE_READER]
+        answers = _answers(by_reader)
+        self.room -= sum(map(len, answers.replies)) + _STRING_OVERHEAD * len(lines)
+        # Runs on the same data have the same docs, up to the ending.
+        docs, _, tails = zip(*[bytes(line.doc).partition(_ENDING) for line in lines], strict=True)
+        known_by = hash(docs), spec.benchmark.task(spec.language), _logged_keys(spec), *spec.benchmark.splits
+        if known_by not in self._questions:
+            self._questions[known_by] = _questions(lines, spec)
+        prompt_hashes = tuple([line.prompt_hash for line in lines])
         return Table(
-            questions=self.shared(_questions([line.doc for line in lines], spec)),
-            prompt_hash=self.shared(tuple(line.prompt_hash for line in lines)),
-            ending=texts(_interned(endings)),
-            readings={reader: texts(_interned(column)) for reader, column in readings.items()},
-            read_replies=partial(tuple, replies)
-            if self.room >= 0
-            else partial(_replies, file.resolve(), hash(replies)),
+            questions=self._questions[known_by],
+            prompt_hash=self._prompt_hashes.setdefault(prompt_hashes, prompt_hashes),
+            ending=_endings(tails, answers),
+            reading=answers.readings[HEADLINE_READER],
+            read_answers=partial(Answers, *answers)
+            if has_room
+            else partial(_reread, file.resolve(), hash(answers.replies)),
         )
 
-    def shared(self, value: T) -> T:
-        found: T = self._shared.setdefault(value, value)
-        return found
+
+def _read(file: Path, enough: int | None = None) -> dict[str, list[_Line]]:
+    """Each reader's lines in the order of their rows, or only the headline reader's once it has `enough`."""
+    lines: dict[str, dict[int, _Line]] = {reader: {} for reader in READERS}
+    for chunk in _chunks(file):
+        for line in chunk:
+            lines[line.filter][line.doc_id] = line
+        if len(lines[HEADLINE_READER]) == enough:  # which spares half of the file
+            lines = {HEADLINE_READER: lines[HEADLINE_READER]}
+            break
+    rows = sorted(lines[HEADLINE_READER])
+    return {reader: [by_row[row] for row in rows] for reader, by_row in lines.items()}
 
 
-def _read(file: Path) -> tuple[list[_Line], dict[str, list[str]]]:
-    """The headline reader's lines in the order of their rows, and each reader's readings."""
-    lines: dict[int, _Line] = {}
-    readings: dict[str, dict[int, str]] = {reader: {} for reader in READERS}
-    for line in _lines(file):
-        readings[line.filter][line.doc_id] = line.filtered_resps[0]
-        if line.filter == HEADLINE_READER:
-            lines[line.doc_id] = line
-    rows = sorted(lines)
-    return [lines[row] for row in rows], {
-        reader: [read[row] for row in rows] for reader, read in readings.items()
-    }
-
-
-def _lines(file: Path) -> Iterator[_Line]:
+def _chunks(file: Path) -> Iterator[list[_Line]]:
     with file.open("rb") as log:
         while chunk := log.read(_CHUNK) + log.readline():
             try:
-                yield from _decode(chunk)
+                yield _decode_lines(chunk)
             except msgspec.DecodeError:
-                # Python writes NaN and lone surrogates, which strict JSON does not have.
-                parsed = (json.loads(line) for line in chunk.splitlines() if line.strip())
-                yield from (msgspec.convert(sample, _Line) for sample in parsed)
+                yield [_lenient(line) for line in chunk.splitlines() if line.strip()]
 
 
-def _replies(file: Path, digest: int) -> Sequence[str]:
+def _lenient(line: bytes) -> _Line:
+    """Python writes NaN and lone surrogates, which strict JSON does not have."""
+    sample = json.loads(line)
+    sample["doc"] = msgspec.Raw(json.dumps(sample["doc"]))
+    return _Line(**{key: sample[key] for key in _Line.__struct_fields__ if key in sample})
+
+
+def _answers(by_reader: Mapping[str, Sequence[_Line]]) -> Answers:
+    readings = {
+        reader: texts(_interned([line.filtered_resps[0] for line in lines]))
+        for reader, lines in by_reader.items()
+    }
+    return Answers(tuple([line.resps[0][0] for line in by_reader[HEADLINE_READER]]), readings)
+
+
+def _reread(file: Path, digest: int) -> Answers:
+    with suppress(OSError, *MALFORMED):
+        answers = _answers(_read(file))
+        if hash(answers.replies) == digest:
+            return answers
+    raise InputError(f"{file} is damaged, or has changed since its run was opened.")
+
+
+def _endings(tails: Sequence[bytes], answers: Answers) -> Texts:
+    """From the end of each doc. lm-eval's own back ends give none, but an open thought shows in a reply."""
+    by_tail = {tail: json.loads(b'{"ending": ' + tail)["ending"] if tail else "" for tail in set(tails)}
+    endings = texts([by_tail[tail] or "" for tail in tails])
+    in_reasoning = cache(ends_in_reasoning)
+    for row in np.flatnonzero((endings == "") & (answers.readings[HEADLINE_READER] == UNREAD)):
+        if in_reasoning(answers.replies[row]):
+            endings[row] = IN_REASONING
+    return endings
+
+
+def _questions(lines: Sequence[_Line], spec: TaskSpec) -> Questions:
+    text = b"[" + b",".join([line.doc for line in lines]) + b"]"
     try:
-        replies = tuple(line.resps[0][0] for line in _read(file)[0])
-    except (OSError, *MALFORMED):
-        replies = ()
-    if hash(replies) != digest:
-        raise InputError(f"{file} is damaged, or has changed since its run was opened.")
-    return replies
-
-
-def _questions(docs: Sequence[_Doc], spec: TaskSpec) -> Questions:
+        docs = _decode_docs(text)
+    except msgspec.DecodeError:
+        docs = msgspec.convert(json.loads(text), list[_Doc])
     columns = dict(
         zip(_Doc.__struct_fields__, zip(*map(msgspec.structs.astuple, docs), strict=True), strict=True)
     )
@@ -237,7 +265,7 @@ def _logged_keys(spec: TaskSpec) -> Keys:
     return Keys(alignment["english"], alignment["by"], alignment["copy"]) if alignment else Keys()
 
 
-def _interned(column: Iterable[str]) -> tuple[str, ...]:
+def _interned(column: Sequence[str]) -> tuple[str, ...]:
     """With one string for all that are equal."""
     first: dict[str, str] = {}
-    return tuple([first.setdefault(text, text) for text in column])
+    return tuple(map(first.setdefault, column, column))

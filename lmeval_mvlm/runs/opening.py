@@ -166,18 +166,17 @@ def _with_logs(run: Run, logs: LogReader) -> Run:
 def _with_log(task: TaskRun, file: Path, logs: LogReader) -> TaskRun:
     if not file.is_file():
         return replace(task, log_fault=NO_LOG)
+    rows = min(task.rows, int(task.spec.source["rows"]))
     try:
-        log = logs.read(file, task.spec)
+        log = logs.read(file, task.spec, rows)
     except MALFORMED:
         return replace(task, log_fault="the sample log is cut short or damaged")
-    if not _gives_the_results(log, task):
+    if len(log) != rows or not _gives_the_results(log, task):
         return replace(task, log_fault="the sample log lacks rows, or does not give the run's scores")
     return replace(task, log=log, rows=len(log))
 
 
 def _gives_the_results(log: Table, task: TaskRun) -> bool:
-    if len(log) != min(task.rows, int(task.spec.source["rows"])):
-        return False
     outcomes = log.outcomes(HEADLINE_READER)
     for name in task.benchmark.metrics:
         stored, recomputed = task.score(name), get_metric(task.benchmark, name).score(outcomes)

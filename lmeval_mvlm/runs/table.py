@@ -9,6 +9,7 @@ import numpy as np
 
 from ..pack.items import LEFT_IN_ENGLISH, Item, Items
 from ..pack.metrics import Ints, Mask, Outcomes, Texts, group_numbers, texts
+from ..pack.readers import MULTILINGUAL
 
 UNKNOWN_CLUSTER = 0
 
@@ -98,6 +99,11 @@ class Questions:
         )
 
 
+class Answers(NamedTuple):
+    replies: tuple[str, ...]
+    readings: Mapping[str, Texts]  # by reader, as the run itself made them
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """The questions, and what became of each."""
@@ -105,18 +111,19 @@ class Table:
     questions: Questions
     prompt_hash: tuple[str, ...]  # of the text that the back end was given
     ending: Texts  # "" where it is not known
-    readings: Mapping[str, Texts]  # by reader, as the run itself made them
-    read_replies: Callable[[], Sequence[str]]  # those of many runs would not fit in memory
+    reading: Texts  # the multilingual reader's
+    read_answers: Callable[[], Answers]  # those of many runs would not fit in memory
 
     def __len__(self) -> int:
         return len(self.questions)
 
     @cached_property
     def replies(self) -> Sequence[str]:
-        return self.read_replies()
+        return self.read_answers().replies
 
     def outcomes(self, reader: str) -> Outcomes:
-        return replace(self.questions.unanswered, reading=self.readings[reader])
+        reading = self.reading if reader == MULTILINGUAL else self.read_answers().readings[reader]
+        return replace(self.questions.unanswered, reading=reading)
 
     def ended(self, *endings: str) -> Mask:
         return np.asarray(np.any([self.ending == ending for ending in endings], axis=0))
