@@ -68,7 +68,7 @@ def time_work(model: Any, rows: Rows, cap: int) -> Timing:
 def client(model: str, url: str) -> ServerLM:
     """Without the requests that prove the server's model, which would weigh on so short a run."""
     made = ServerLM(model, url)
-    cast("Server", made.runner.engine).weights_known = True
+    cast("Server", made.model.engine).weights_known = True
     return made
 
 

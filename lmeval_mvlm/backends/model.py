@@ -49,10 +49,6 @@ class Model:
     def engine(self) -> Engine:
         return self._load()
 
-    @property
-    def weights_known(self) -> bool:
-        return not isinstance(self.engine, Server) or self.engine.weights_known
-
     def answer(
         self, requests: Sequence[Request], rows: Sequence[RowName], finish: bool = True
     ) -> list[Reply]:

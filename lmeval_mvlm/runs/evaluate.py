@@ -183,12 +183,14 @@ def _ask_and_save(backend: Backend, plan: Plan, out: Path) -> Path | None:
     started, model = time.time(), backend.model
     requests = [request for task in plan.tasks for request in plan.requests(task)]
     rows = [(task.name, item.id) for task in plan.tasks for item in plan.items(task)]
-    replies = model.answer(requests, rows)
+    replies = model.answer(requests, rows, finish=False)
     if model.ranks.index > 0:
         return None
     scored, about = _scored(plan, requests, replies), _about(backend, plan, started)
     with saving_to(out) as writer:
-        return writer.add(backend.model_name, about, scored, run_supersedes, variant_of(plan.settings))
+        file = writer.add(backend.model_name, about, scored, run_supersedes, variant_of(plan.settings))
+    model.finish()
+    return file
 
 
 def _say(backend: Backend, line: str) -> None:
