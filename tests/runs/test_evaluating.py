@@ -318,7 +318,7 @@ def test_blind_and_subset_runs_stand_beside_the_full_one(mvlm, out):
     assert [re.search(r"\d+ replies: \d+ reused", it)[0] for it in said] == [
         "10 replies: 0 reused",
         "10 replies: 0 reused",
-        "4 replies: 4 reused",
+        "4 replies: 0 reused",  # this server gives no proof of its model
     ]
     tasks = [run.tasks["ai2d_en"] for run in load_runs([out])]
     assert {(it.spec.blind, it.spec.subset, *set(it.log.replies)) for it in tasks} == {
