@@ -56,7 +56,7 @@ class Picture:
     def fault(self) -> str | None:
         try:
             if not self.thumbnail:
-                self.thumbnail = self.decode(at_least=64).resize((8, 8), reducing_gap=2).tobytes()
+                self.thumbnail = self.decode(at_least=64).resize((8, 8), reducing_gap=8).tobytes()
         except Exception as error:  # noqa: BLE001 (Pillow has no one kind for a damaged file)
             return f"its image cannot be used: {str(error).partition(' <_io')[0]}"
         return None

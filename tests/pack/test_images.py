@@ -121,3 +121,10 @@ def test_forked_workers_each_read_whole_images(tmp_path):
     for worker in workers:
         worker.join()
     assert [worker.exitcode for worker in workers] == [0] * 4
+
+
+def test_real_pictures_are_like_their_halved_copies(real_data):
+    for picture in load("mme_en", real_data / "items").pictures.values():
+        image = picture.decode()
+        halved = encoded(image.resize((image.width // 2, image.height // 2)), "JPEG")
+        assert picture.is_like(store_picture(halved))
