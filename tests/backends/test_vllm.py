@@ -61,7 +61,7 @@ def test_a_checkpoint_is_served_on_loopback_and_known_by_its_weights(tmp_path, w
         weights.write_text(text)
         code, _, said = mvlm(*arguments(tmp_path, more), "--dtype=bfloat16")
         assert (code, f"4 replies: {reused} reused" in said) == (0, True)
-        (file,) = tmp_path.glob("run/*/results_*.json")
+        file = max(tmp_path.glob("run/*/results_*.json"))
         results = json.loads(file.read_text())
         assert results["results"]["pope_en"]["yes_ratio,multilingual"] == ratio
         names.add(trace(tmp_path)["arguments"][-1])
