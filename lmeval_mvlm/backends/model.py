@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..pack.items import IN_REASONING
+from ..pack.readers.reasoning import ends_in_reasoning
 from .distributed import current_ranks
 from .request import Engine, Reply, Request, RunError, Server, UnansweredError
 from .scheduler import THINKING_BUDGETS, answer_all, has_thought
@@ -73,6 +74,7 @@ class Model:
             "reused": answers.reused,
             "capped": sum(reply.capped for reply in replies),
             "in_reasoning": sum(reply.ending == IN_REASONING for reply in replies),
+            "only_reasoning": sum(not reply.capped and ends_in_reasoning(reply.text) for reply in replies),
             "reasoned_anyway": sum(map(has_thought, replies)) if _thinking_is_off(engine.identity()) else 0,
             "thinking_budget": None
             if all(request.cap_is_final for request in requests)
@@ -137,6 +139,11 @@ def _thinking_is_off(identity: Mapping[str, Any]) -> bool:
 def _caveats(tally: Mapping[str, Any]) -> Iterator[str]:
     if tally["in_reasoning"]:
         yield f"Left inside their reasoning, and so unread: {tally['in_reasoning']:,} of the replies."
+    if tally["only_reasoning"]:
+        yield (
+            f"Finished without closing their reasoning: {tally['only_reasoning']:,} of the replies. They are "
+            "unread unless they declare an answer. On a server, check its reasoning parser."
+        )
     if tally["reasoned_anyway"]:
         yield (
             f"Thinking was switched off, yet {tally['reasoned_anyway']:,} of the replies have reasoning. The "

@@ -5,8 +5,8 @@ import subprocess
 from lmeval_mvlm.backends.lm import HuggingFaceLM
 from tests.backends.hf.tiny import save_tiny
 from tests.backends.processes import SCRIPTS, free_port
-from tests.backends.standin import by_length, image_of, standin
-from tests.support import evaluate
+from tests.backends.standin import by_length, image_of, proving, standin
+from tests.support import evaluate, mvlm
 
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "", "GLOO_SOCKET_IFNAME": "lo"}
 
@@ -69,3 +69,12 @@ def test_lm_eval_writes_one_result_for_two_machines_even_with_one_row(tmp_path):
         outcomes = one_process_a_machine(SCRIPTS / "lm_eval", *model, *task, "--output_path", tmp_path)
     assert [code for _, code in outcomes] == [0, 0], outcomes
     assert len(server.bodies) == len(list(tmp_path.glob("m/results_*"))) == 1
+
+
+def test_two_processes_reuse_a_finished_run_that_the_server_proves(tmp_path):
+    with standin(proving(by_length)) as server:
+        run = ["run", "m", "--tasks=pope_en", "--data=sample", "--base-url", server.url, "--out", tmp_path]
+        assert mvlm(*run, "--limit=6")[0] == 0
+        outcomes = one_process_a_machine(SCRIPTS / "mvlm", *run)
+    assert [code for _, code in outcomes] == [0, 0], outcomes
+    assert "18 replies: 6 reused" in outcomes[0][0]

@@ -218,3 +218,8 @@ def test_it_is_said_when_replies_reason_though_thinking_is_off(rows, caplog, swi
     rows.run(lambda body: answer, f"--model-args={switch}")
     assert rows.tally["reasoned_anyway"] == count
     assert ("Thinking was switched off" in caplog.text) == bool(count)
+
+
+def test_finished_replies_that_are_all_reasoning_are_said(rows, caplog):
+    rows.run(lambda body: completion("", message={"content": None, "reasoning_content": "C"}))
+    assert "Finished without closing their reasoning: 40" in caplog.text
