@@ -51,8 +51,6 @@ def report(
 
     Example: mvlm report runs/base runs/new --out report.html --out table.tex
     """
-    from ..data.load import Loader
-    from ..pack.settings import read_settings
     from ..report import check_destination, print_summary, write_report
     from ..report.records import summary_json
     from ..runs.opening import load_runs
@@ -60,7 +58,12 @@ def report(
 
     for file in out or ():
         check_destination(file, runs)
-    moved = Loader(read_settings({"data": data}).data, download) if data else None
+    moved = None
+    if data:
+        from ..data.load import Loader
+        from ..pack.settings import read_settings
+
+        moved = Loader(read_settings({"data": data}).data, download)
     summary = summarise(load_runs(runs), reader, names_in(mean))
     if as_json:
         typer.echo(summary_json(summary), nl=False)

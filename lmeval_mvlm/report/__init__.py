@@ -6,8 +6,8 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..data.load import Loader
 from ..pack.errors import InputError
 from ..runs.folder import date_of
 from ..runs.opening import load_runs
@@ -17,6 +17,9 @@ from .local_paths import without_local_models
 from .records import model_card, summary_csv, summary_json
 from .sections import summary_document
 from .text import markdown, print_document
+
+if TYPE_CHECKING:
+    from ..data.load import Loader
 
 _TEXT_FORMATS: dict[str, Callable[[Summary], str]] = {
     ".md": lambda summary: markdown(summary_document(without_local_models(summary))),
@@ -30,7 +33,7 @@ _PLOT_FORMATS = (".pdf", ".svg")
 _SUFFIXES = (".html", *_TEXT_FORMATS, *_PLOT_FORMATS)
 
 
-def report_runs(results_files: Sequence[Path], page: Path, loader: Loader) -> None:
+def report_runs(results_files: Sequence[Path], page: Path, loader: "Loader") -> None:
     """Print the runs' table, and write their page."""
     summary = summarise(load_runs(results_files))
     print_summary(summary)
@@ -49,7 +52,9 @@ def check_destination(file: Path, places: Sequence[Path]) -> None:
         raise InputError(f"{file} is the name of a run's results. Give the report another name.")
 
 
-def write_report(summary: Summary, file: Path, loader: Loader | None = None, download: bool = False) -> None:
+def write_report(
+    summary: Summary, file: Path, loader: "Loader | None" = None, download: bool = False
+) -> None:
     """Write the format that the suffix names. A page has the loader's pictures, else the run's own."""
     suffix = file.suffix.lower()
     # matplotlib takes longer to import than a table takes to make.

@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, count, zip_longest
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..data.load import Loader
 from ..pack.benchmarks import Benchmark
 from ..pack.items import IN_REASONING, NO_READER, REFUSED, UNREAD
 from ..pack.languages import languages
@@ -22,7 +21,9 @@ from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_ra
 from ..stats.estimates import lost_rows
 from ..stats.notes import fault_in_words, language_name
 from .items import clipped
-from .thumbnails import thumbnails
+
+if TYPE_CHECKING:
+    from ..data.load import Loader
 
 LOST, FAULTY, CHANGED = "lost", "faulty", "changed"
 
@@ -134,7 +135,7 @@ class Answers:
 
 
 def item_browser(
-    runs: Sequence[Run], hide: Callable[[str], str], loader: Loader | None, download: bool
+    runs: Sequence[Run], hide: Callable[[str], str], loader: "Loader | None", download: bool
 ) -> ItemBrowser | None:
     answers = Answers()
     questions = [each for benchmark in benchmarks_of(runs) for each in _questions(runs, benchmark, answers)]
@@ -150,7 +151,11 @@ def item_browser(
     for place in pictured:
         if len(wanted) < MAX_PICTURES:
             wanted.setdefault(answers.image[place], answers.task[place])
-    pictures, notes = thumbnails(wanted, loader, download, _MOST_BYTES - len(packed))
+    pictures, notes = dict[str, str](), list[str]()
+    if wanted:
+        from .thumbnails import thumbnails  # the data layer is slow to import
+
+        pictures, notes = thumbnails(wanted, loader, download, _MOST_BYTES - len(packed))
     if len(pictured) < len(questions):
         notes.append("Saved replies have no pictures unless they are scored with mvlm score --data.")
     return ItemBrowser(packed, kept, pictures, notes)

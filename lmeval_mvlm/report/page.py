@@ -5,13 +5,12 @@ import math
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
-from ..data.load import Loader
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
@@ -52,6 +51,9 @@ from .document import (
 from .items import tasks_with_own_items, tasks_without_items
 from .local_paths import model_arguments, path_hider
 from .plot import Plot, checkpoint_key, curve_plot, draw, summary_plot
+
+if TYPE_CHECKING:
+    from ..data.load import Loader
 
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 _MARKS = {Standing.BEST: "★", Standing.TIED: "○", Standing.UNTESTED: "?"}
@@ -105,7 +107,7 @@ class Source(NamedTuple):
     tasks: Sequence[Mapping[str, str]]
 
 
-def render_page(summary: Summary, loader: Loader | None, download: bool) -> str:
+def render_page(summary: Summary, loader: "Loader | None", download: bool) -> str:
     hide = path_hider([block.run for block in summary.blocks])
     ranking, featured, comparison = sections.ranking(summary), summary.tabled, None
     if len(summary.tabled) > 2:

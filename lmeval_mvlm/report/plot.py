@@ -11,8 +11,10 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Canvas
 from matplotlib.font_manager import fontManager, get_font
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -38,6 +40,7 @@ _STYLE = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "mvlm",
 }
+_POINTS_PER_INCH = 72
 _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _WIDEST, _KEY_ROW, _CURVE_SIZE = 12, 0.2, (3.6, 2.7)  # inches
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
@@ -106,7 +109,9 @@ def draw(plot: Plot, *file_formats: str) -> dict[str, bytes]:
     style = _STYLE | _lettering("".join(labels + [panel.title for panel in plot.panels]))
     with rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type, unused-ignore]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas = Canvas(size, layout="constrained")
+        layout = ConstrainedLayoutEngine()
+        canvas = Canvas(size, dpi=_POINTS_PER_INCH, layout=layout)
+        FigureCanvasSVG(canvas)  # it measures text as both formats draw it
         for place, panel in enumerate(plot.panels, start=1):
             axes = canvas.add_subplot(rows, columns, place)
             axes.set_title(panel.title, fontsize=9, fontweight="bold")
@@ -115,7 +120,12 @@ def draw(plot: Plot, *file_formats: str) -> dict[str, bytes]:
         if labels:
             handles = [handle for handle, _ in plot.key]
             canvas.legend(handles, labels, loc="outside lower center", frameon=False, ncols=across)
-        cropping = "tight" if labels else None  # a long model name may be wider than the panels
+        # Laid out once, where `savefig` would do it twice for each format.
+        layout.execute(canvas)
+        canvas.set_layout_engine(None)
+        cropping = (
+            canvas.get_tightbbox().padded(0.1) if labels else None
+        )  # a name may be wider than the panels
         files = {file_format: io.BytesIO() for file_format in file_formats}
         for file_format, file in files.items():
             canvas.savefig(file, format=file_format, metadata=_NO_DATE[file_format], bbox_inches=cropping)

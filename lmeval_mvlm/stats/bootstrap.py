@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from ..pack.metrics import Floats
 
@@ -76,7 +76,7 @@ def _interval(terms: Sequence[Term], tail: float) -> tuple[float, float]:
 
     random = np.random.default_rng(SEED)
     draws = score(_resampled_totals(random, kinds, counts, leverage, round(_RESAMPLES_IN_TAIL / tail)))
-    widening = special.stdtrit(images - 1, tail) / special.ndtri(tail)
+    widening = scipy.special.stdtrit(images - 1, tail) / scipy.special.ndtri(tail)
     draws = np.clip(value + (draws - value) * widening, lowest, highest)
     pulls = images * (value - score(totals - kinds))
     spread = Spread.of(pulls, counts)
@@ -161,6 +161,6 @@ def _all_or_nothing(
     """The exact binomial interval, as if every image scored one end of the range: no spread can be wider."""
     span = highest - lowest
     wins = images * (value - lowest) / span
-    low = special.betaincinv(wins, images - wins + 1, tail) if wins > 0 else 0
-    high = special.betaincinv(wins + 1, images - wins, 1 - tail) if wins < images else 1
+    low = scipy.special.betaincinv(wins, images - wins + 1, tail) if wins > 0 else 0
+    high = scipy.special.betaincinv(wins + 1, images - wins, 1 - tail) if wins < images else 1
     return lowest + span * float(low), lowest + span * float(high)

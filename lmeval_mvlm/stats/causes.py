@@ -8,7 +8,7 @@ from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
 from ..pack.language_id import foreign_language
@@ -373,9 +373,11 @@ def _stuck_on_a_letter(task: TaskRun) -> str:
     chance = max(gold_share, float(np.mean(1 / task.choices)))
     right, rows = int(outcomes.right.sum()), len(outcomes)
     able = (
-        right / rows > chance + _NEAR_CHANCE and special.bdtrc(right - 1, rows, chance) < _ABOVE_CHANCE_LEVEL
+        right / rows > chance + _NEAR_CHANCE
+        and scipy.special.bdtrc(right - 1, rows, chance) < _ABOVE_CHANCE_LEVEL
     )
     leans = (
-        given / read > gold_share + _PLAIN_LEAN and special.bdtrc(given - 1, read, gold_share) <= _LEAN_LEVEL
+        given / read > gold_share + _PLAIN_LEAN
+        and scipy.special.bdtrc(given - 1, read, gold_share) <= _LEAN_LEVEL
     )
     return f"{task.benchmark.title}: {percent(given / read)} {letter}" if leans and not able else ""

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
-from scipy import special
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy  # its subpackages are slow to import, and load on first use
 
 from ..pack.benchmarks import Benchmark
 from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
@@ -80,12 +78,13 @@ class Clusters:
         cluster = np.concatenate([rows.cluster for rows in parts])
         key = np.concatenate([rows.key for rows in parts])
         every, is_known = np.arange(len(key)), cluster != UNKNOWN_CLUSTER
-        ties = np.concatenate([np.where(is_known, _first_equal(cluster), every), _first_equal(key)])
-        graph = coo_array((np.ones(len(ties)), (np.tile(every, 2), ties)), shape=(len(key), len(key)))
-        count, numbers = connected_components(graph, directed=False)
+        firsts, numbers = np.unique(
+            _first_connected(np.where(is_known, _first_equal(cluster), every), _first_equal(key)),
+            return_inverse=True,
+        )
         if not np.bincount(numbers, is_known).all():
             return None
-        return cls(count, np.split(numbers, np.cumsum([len(rows) for rows in parts[:-1]], dtype=int)))
+        return cls(len(firsts), np.split(numbers, np.cumsum([len(rows) for rows in parts[:-1]], dtype=int)))
 
     def terms(self, metric: Metric, factors: Sequence[float], tallies: Sequence[Floats]) -> list[Term]:
         """Each task's tallies, added up by cluster."""
@@ -100,6 +99,16 @@ def _first_equal(codes: Ints) -> Ints:
     """For each row, the first that has its code."""
     _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
     return np.asarray(first[inverse])
+
+
+def _first_connected(*groupings: Ints) -> Ints:
+    """For each row, the first that a chain of shared groups leads to. A group is named by its first row."""
+    first = groupings[0].copy()
+    while not all(np.array_equal(first[groups], first) for groups in groupings):
+        for groups in groupings:
+            np.minimum.at(first, groups, first.copy())
+            first = first[first[groups]]
+    return first
 
 
 def estimate(metric: Metric, parts: Sequence[tuple[float, Rows]], tail: float = TAIL) -> Figure:
@@ -193,7 +202,7 @@ def bonferroni(count: int, figure: Figure) -> Figure:
 
     Among many 95% intervals, a few exclude zero by chance. A sentence claims only what holds for all.
     """
-    stretch = float(special.ndtri(TAIL / count) / special.ndtri(TAIL))
+    stretch = float(scipy.special.ndtri(TAIL / count) / scipy.special.ndtri(TAIL))
     low, high = (figure.value + stretch * (end - figure.value) for end in (figure.low, figure.high))
     return replace(figure, low=low, high=high)
 

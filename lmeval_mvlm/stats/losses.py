@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+import scipy
 
 from ..pack.metrics import Floats, Ints, Mask, Metric, Outcomes
 from ..runs.matching import Common
@@ -116,7 +116,7 @@ def p_positive(values: Floats, clusters: Ints, least_variance: float = 0) -> flo
         return 1.0
     # A few images that happen to agree must not count for more than their rows would on their own.
     variance = max(len(sums) * sums.var(ddof=1), values @ values, least_variance)
-    return float(special.stdtr(len(sums) - 1, -sums.sum() / variance**0.5))
+    return float(scipy.special.stdtr(len(sums) - 1, -sums.sum() / variance**0.5))
 
 
 def p_larger(losses: Floats, expected: Floats, marked: Mask, clusters: Ints) -> float:

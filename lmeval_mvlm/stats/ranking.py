@@ -13,7 +13,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.languages import ENGLISH
@@ -86,7 +86,7 @@ def _standing(entry: Entry, best: Entry, tail: float) -> Standing:
     changes = lead + images * (best.pulls - entry.pulls)
     error = float(np.linalg.norm(changes)) / images
     forgiven = Spread.of(changes, np.ones(images)).typical / images
-    return Standing.WORSE if lead - forgiven > -special.ndtri(tail) * error else Standing.TIED
+    return Standing.WORSE if lead - forgiven > -scipy.special.ndtri(tail) * error else Standing.TIED
 
 
 class Round(NamedTuple):

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 from scipy.stats import beta, binom
 
 from benchmarks import statistics_simulation as simulation
 from lmeval_mvlm.pack.metrics import METRICS, subtask_sum
 from lmeval_mvlm.stats.bootstrap import Term, interval
+from lmeval_mvlm.stats.estimates import Clusters, Rows
 
 
 def accuracy(right, questions=1, factor=1):
@@ -97,3 +99,13 @@ def test_the_simulated_gate_is_seldom_wrong():
     designs = [simulation.Design("ai2d", [4] * 100), simulation.Design("pope", [4] * 100)]
     assert simulation.false_alarms(designs, 300, 0.1) <= 0.075  # 5% and two standard errors at 300 trials
     assert simulation.power(40, 0.05) >= 0.9
+
+
+def test_rows_are_one_cluster_wherever_a_chain_of_images_and_keys_joins_them():
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        cluster, key = random.integers(1, 60, (2, 70))
+        shares = (cluster[:, None] == cluster) | (key[:, None] == key)
+        count, numbers = connected_components(shares, directed=False)
+        found = Clusters.of([Rows(None, cluster, key)])
+        assert (found.count, found.of_rows[0].tolist()) == (count, numbers.tolist())
