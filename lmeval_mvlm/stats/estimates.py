@@ -108,7 +108,7 @@ def _first_connected(*groupings: Ints) -> Ints:
         for groups in groupings:
             np.minimum.at(first, groups, first.copy())
             first = first[first[groups]]
-    return first
+    return np.asarray(first)
 
 
 def estimate(metric: Metric, parts: Sequence[tuple[float, Rows]], tail: float = TAIL) -> Figure:
