@@ -2,18 +2,22 @@
 
 import csv
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from operator import itemgetter
+from itertools import count
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError, unknown
 from ..pack.items import FINISHED, LETTERS, UNREAD
 from ..pack.language_id import language_code
 from ..pack.languages import ENGLISH
+from ..pack.metrics import Texts
 from ..pack.spreadsheets import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.text import listed
 from ..runs.matching import faulty_rows
@@ -28,9 +32,9 @@ COLUMNS = (
 )
 MARKS = ("lost", "unread", "faulty")
 
-Cells = dict[str, str | bool]  # by column
+Columns = dict[str, Sequence[Any]]  # by name
 
-_OF_QUESTION = ("benchmark", "id", "category", "image", "gold", *(f"{mark}_in" for mark in MARKS))
+_OF_QUESTION = ("benchmark", "id", "category", "image", "gold")
 _OF_LANGUAGE = ("question", "hint", "options", "reply", "reading", "right", "note")
 _LEFT_OUT_IF_EMPTY = ("category", "image", "hint", "options")
 _WIDTHS = {"question": 45, "hint": 30, "options": 30, "reply": 40, "note": 20, "category": 18}
@@ -58,36 +62,36 @@ def item_rows(run: Run) -> Iterator[dict[str, Any]]:
     """
     for task in run.tasks.values():
         if task.log:
-            yield from _task_rows(task, run.english_beside(task))
+            columns = _task_columns(task, run.english_beside(task))
+            yield from (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
-def _task_rows(task: TaskRun, english: TaskRun | None) -> Iterator[dict[str, Any]]:
-    table, outcomes = task.table, task.outcomes
+def _task_columns(task: TaskRun, english: TaskRun | None) -> Columns:
+    questions, outcomes, rows = task.questions, task.outcomes, range(len(task.table))
     lost = lost_rows(task, english) if english else set()
     faults = faulty_rows(task, english) if english else {}
-    questions, rights = task.questions, outcomes.right.tolist()
-    benchmark, language, replies = task.benchmark.name, task.language, table.replies
-    for row, reading in enumerate(outcomes.reading):
-        yield {
-            "benchmark": benchmark,
-            "language": language,
-            "id": questions.id[row],
-            "key": questions.key[row] or f"{language}/{questions.id[row]}",
-            "category": questions.category[row],
-            "image": questions.image_name[row],
-            "question": questions.question[row],
-            "hint": questions.hint[row],
-            "options": questions.options[row],
-            "gold": outcomes.gold[row],
-            "reply": replies[row],
-            "reading": None if reading == UNREAD else reading,
-            "right": rights[row],
-            "ending": table.ending[row],
-            "lost": row in lost,
-            "unread": reading == UNREAD,
-            "faulty": row in faults,
-            "fault": faults.get(row, ""),
-        }
+    return {
+        "benchmark": [task.benchmark.name] * len(rows),
+        "language": [task.language] * len(rows),
+        "id": questions.id,
+        "key": [
+            key or f"{task.language}/{own}" for key, own in zip(questions.key, questions.id, strict=True)
+        ],
+        "category": questions.category,
+        "image": questions.image_name,
+        "question": questions.question,
+        "hint": questions.hint,
+        "options": questions.options,
+        "gold": outcomes.gold.tolist(),
+        "reply": task.table.replies,
+        "reading": [None if reading == UNREAD else reading for reading in outcomes.reading],
+        "right": outcomes.right.tolist(),
+        "ending": task.table.ending.tolist(),
+        "lost": [row in lost for row in rows],
+        "unread": (outcomes.reading == UNREAD).tolist(),
+        "faulty": [row in faults for row in rows],
+        "fault": [faults.get(row, "") for row in rows],
+    }
 
 
 def choose_items(run: Run, languages: Sequence[str], marks: Sequence[str]) -> tuple[Run, str]:
@@ -119,49 +123,63 @@ def check_sheet_name(file: Path) -> None:
 
 def write_items(run: Run, file: Path, only: Sequence[str] = ()) -> tuple[int, int]:
     """Write the questions that have one of these marks in any language. Give their count, and that of all."""
-    every = _questions(run)
-    kept = [cells for cells in every if not only or any(f"{mark}_in" in cells for mark in only)]
-    codes = sorted({task.language for task in run.tasks.values() if task.log}, key=language_rank)
-    columns = [*_OF_QUESTION, *(f"{name}_{code}" for code in codes for name in _OF_LANGUAGE)]
-    filled = {column for cells in every for column, cell in cells.items() if cell}
-    columns = [column for column in columns if column in filled or not column.startswith(_LEFT_OUT_IF_EMPTY)]
+    sheet = _sheet(run)
+    kept = np.any([sheet[f"{mark}_in"] != "" for mark in only], axis=0) if only else slice(None)
+    shown = {
+        name: cells[kept]
+        for name, cells in sheet.items()
+        if any(cells) or not name.startswith(_LEFT_OUT_IF_EMPTY)
+    }
     file.parent.mkdir(parents=True, exist_ok=True)
-    rows = ([cells.get(column, "") for column in columns] for cells in kept)
-    _WRITERS[file.suffix.lower()](file, columns, rows)
-    return len(kept), len(every)
+    _WRITERS[file.suffix.lower()](file, list(shown), zip(*shown.values(), strict=True))
+    return len(shown["id"]), len(sheet["id"])
 
 
-def _questions(run: Run) -> list[Cells]:
-    questions: dict[tuple[str, str], Cells] = {}
-    lettered = cache(_lettered)
-    columns = cache(lambda code: [f"{name}_{code}" for name in _OF_LANGUAGE])
-    values = itemgetter(*_OF_LANGUAGE)
-    for row in item_rows(run):
-        code, key = row["language"], (row["benchmark"], row["key"])
-        if key not in questions:
-            questions[key] = {name: row[name] for name in _OF_QUESTION if name in row}
-        cells = questions[key]
+def _sheet(run: Run) -> dict[str, Texts]:
+    """By name, a column with a cell for each question."""
+    tasks = {task: _task_columns(task, run.english_beside(task)) for task in run.tasks.values() if task.log}
+    lines = defaultdict[tuple[str, str], int](count().__next__)
+    places = {
+        task: np.array([lines[key] for key in zip(columns["benchmark"], columns["key"], strict=True)])
+        for task, columns in tasks.items()
+    }
+    codes = sorted({task.language for task in tasks}, key=language_rank)
+    names = [*_OF_QUESTION, *(f"{mark}_in" for mark in MARKS)]
+    names += [f"{name}_{code}" for code in codes for name in _OF_LANGUAGE]
+    sheet = {name: np.full(len(lines), "", object) for name in names}
+    for task in reversed(tasks):  # so that the first language's cells stay
+        for name in _OF_QUESTION:
+            sheet[name][places[task]] = np.array(tasks[task][name], object)
+    for task, columns in tasks.items():
+        own = places[task]
         for mark in MARKS:
-            if row[mark]:
-                cells[f"{mark}_in"] = f"{cells.get(f'{mark}_in', '')} {code}".lstrip()
-        row.update(options=lettered(row["options"]), reading=row["reading"] or "", note=_note(row, cells))
-        cells.update(zip(columns(code), values(row), strict=True))
-    return list(questions.values())
+            cells, marked = sheet[f"{mark}_in"], own[np.array(columns[mark])]
+            cells[marked] = [f"{others} {task.language}".lstrip() for others in cells[marked]]
+        facts = columns["ending"], columns["fault"], columns["id"], columns["gold"]
+        worded = {
+            "options": list(map(cache(_lettered), columns["options"])),
+            "reading": [reading or "" for reading in columns["reading"]],
+            "note": list(map(_note, *facts, sheet["id"][own], sheet["gold"][own])),
+        }
+        for name in _OF_LANGUAGE:
+            sheet[f"{name}_{task.language}"][own] = np.array((columns | worded)[name], object)
+    return sheet
 
 
 def _lettered(options: Sequence[str]) -> str:
     return "\n".join(f"{letter}. {text}" for letter, text in zip(LETTERS, options, strict=False) if text)
 
 
-def _note(row: dict[str, Any], question: Cells) -> str:
+def _note(ending: str, fault: str, own_id: str, gold: str, first_id: str, first_gold: str) -> str:
     notes = []
-    if row["ending"] not in ("", FINISHED):
-        notes.append(row["ending"].replace("_", " "))
-    if row["fault"]:
-        notes.append(fault_in_words(row["fault"]))
-    for name in ("id", "gold"):
-        if row[name] != question[name]:
-            notes.append(f"its {name} is {row[name]}")
+    if ending not in ("", FINISHED):
+        notes.append(ending.replace("_", " "))
+    if fault:
+        notes.append(fault_in_words(fault))
+    if own_id != first_id:
+        notes.append(f"its id is {own_id}")
+    if gold != first_gold:
+        notes.append(f"its gold is {gold}")
     return "; ".join(notes)
 
 
@@ -181,7 +199,7 @@ def clipped(text: str, kept: int) -> str:
     return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[-half:]}"
 
 
-def _write_csv(file: Path, columns: list[str], rows: Iterable[list[str | bool]]) -> None:
+def _write_csv(file: Path, columns: list[str], rows: Iterable[Sequence[str | bool]]) -> None:
     # Without a byte-order mark, Excel reads it in the local code page.
     with file.open("w", encoding="utf-8-sig", errors="replace", newline="") as text:
         writer = csv.writer(text)
@@ -190,7 +208,7 @@ def _write_csv(file: Path, columns: list[str], rows: Iterable[list[str | bool]])
         writer.writerows([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
-def _write_workbook(file: Path, columns: list[str], rows: Iterable[list[str | bool]]) -> None:
+def _write_workbook(file: Path, columns: list[str], rows: Iterable[Sequence[str | bool]]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
