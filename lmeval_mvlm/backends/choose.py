@@ -261,6 +261,7 @@ def _vllm_files(pretrained: str, revision: str | None) -> "ModelFiles | None":
     folder = Path(pretrained)
     if folder.exists() and not any(folder.glob("*.safetensors")):
         return None
-    with suppress(ImportError, InputError):
+    # A folder in transformers' form is refused for vLLM too, as for an adapter beside its weights.
+    with suppress(ImportError) if (folder / "config.json").is_file() else suppress(ImportError, InputError):
         return _model_files(pretrained, revision=revision)
     return None

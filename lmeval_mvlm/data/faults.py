@@ -9,7 +9,7 @@ from more_itertools import unique_everseen
 from ..pack.benchmarks import Benchmark
 from ..pack.grouping import grouping_of
 from ..pack.items import Item, Items
-from ..pack.kinds import YES_NO
+from ..pack.kinds import YES_NO, Kind
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.prompts import build_prompt
 from ..pack.settings import ENGLISH_PROMPT
@@ -56,14 +56,19 @@ def differences(data: TaskData, english: Items, pairing: Pairing, language: Lang
     for fault in changed_questions(data.items, pairing, file):
         if fault.kind != OPTIONS_IDENTICAL:  # which the checks of wording find too
             yield fault
-    yield from wording_faults(data.items, pairing, language, file)
+    yield from wording_faults(data.items, pairing, data.benchmark.kind, language, file)
     yield from _missing_rows(english, pairing.partners, data.benchmark, file)
 
 
-def wording_faults(items: Items, pairing: Pairing, language: Language, file: str) -> Iterator[Fault]:
+def wording_faults(
+    items: Items, pairing: Pairing, kind: Kind, language: Language, file: str
+) -> Iterator[Fault]:
     checker = TranslationChecker(language)
     paired = [item for item in items if item.position in pairing.partners]
-    versions = [(checker.wording(pairing.partners[item.position]), checker.wording(item)) for item in paired]
+    versions = [
+        (checker.wording(pairing.partners[item.position], kind), checker.wording(item, kind))
+        for item in paired
+    ]
     flaws = checker.flaws(versions)
     for item, version in zip(paired, versions, strict=True):
         if found := flaws.get(version):
@@ -135,9 +140,9 @@ def _missing_rows(
         yield from grouping_of(benchmark).shortened(item, sizes[group], file)
 
 
-def faults_of_wording(items: Items, english: Items, language: Language) -> dict[str, str]:
+def faults_of_wording(items: Items, english: Items, kind: Kind, language: Language) -> dict[str, str]:
     """By id, the first kind of fault that the checks of a translation find in each aligned row."""
     by_key = {item.key: item for item in english}
     partners = {item.position: by_key[item.key] for item in items if item.key and item.key in by_key}
-    faults = list(wording_faults(items, Pairing(partners, {}), language, ""))
+    faults = list(wording_faults(items, Pairing(partners, {}), kind, language, ""))
     return {fault.id: fault.kind for fault in reversed(faults) if changes_score(fault.kind)}

@@ -143,6 +143,8 @@ class Loader:
 
         if language.code == ENGLISH:
             set_own_keys(data.items)
+            # Translations refer to the rows as given, even if some are set aside.
+            data = data.recording({"alignment": {"by": "id", "copy": False, "english": given.fingerprint}})
         elif beside_english:
             data = beside_english.with_keys(data)
             if held_to_english and data.source["alignment"]["copy"]:

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 from collections.abc import Collection
 from difflib import get_close_matches
@@ -13,8 +13,12 @@ class InputError(ValueError):
         self.table, self.settings = table, settings
 
 
-def unknown(kind: str, name: object, known: Collection[str]) -> InputError:
+class ArgumentError(InputError):
+    """The call itself is wrong, as with a misspelt name. It says nothing of the model or the data."""
+
+
+def unknown(kind: str, name: object, known: Collection[str]) -> ArgumentError:
     """Build the error for a name that is not among the known ones, suggesting the nearest."""
     if nearest := get_close_matches(str(name).lower(), known, n=1):
-        return InputError(f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?")
-    return InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}.")
+        return ArgumentError(f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?")
+    return ArgumentError(f"Unknown {kind} {name!r}. Choose from: {', '.join(known)}.")

@@ -27,7 +27,7 @@ from ..backends.store import digest
 from ..data.load import Loader, held_by, select
 from ..data.task import Task
 from ..pack.benchmarks import SUITE
-from ..pack.errors import InputError
+from ..pack.errors import ArgumentError, InputError
 from ..pack.files import locked
 from ..pack.items import Items
 from ..pack.prompts import IMAGE_PLACEHOLDER, own_prompt
@@ -201,7 +201,7 @@ def _say(backend: Backend, line: str) -> None:
 def _is_wrong_call(backend: Backend, error: InputError) -> bool:
     """Whether the model's name or an argument was refused. Weights that do not load are a failure."""
     has_weights = backend.folder.exists() if backend.folder else "pretrained" in backend.arguments
-    return not has_weights or error.__context__ is None
+    return not has_weights or isinstance(error, ArgumentError)
 
 
 def _scored(plan: Plan, requests: Sequence[Request], replies: Sequence[Reply]) -> Iterator[ScoredTask]:

@@ -18,7 +18,6 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.hooks import read_doc
 from ..pack.items import IN_REASONING, UNREAD, Doc, Item, tuple_of
-from ..pack.languages import ENGLISH
 from ..pack.metrics import Outcome, Outcomes, Texts, get_metric, texts
 from ..pack.readers import READERS
 from ..pack.readers.reasoning import ends_in_reasoning
@@ -259,10 +258,9 @@ def _questions(lines: Sequence[_Line], spec: TaskSpec) -> Questions:
 
 
 def _logged_keys(spec: TaskSpec) -> Keys:
-    if spec.language == ENGLISH:
-        return Keys(spec.source["fingerprint"], "id")
-    alignment = spec.source.get("alignment")
-    return Keys(alignment["english"], alignment["by"], alignment["copy"]) if alignment else Keys()
+    if alignment := spec.source.get("alignment"):
+        return Keys(alignment["english"], alignment["by"], alignment["copy"])
+    return Keys()
 
 
 def _interned(column: Sequence[str]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from ..data.matching import exact_match
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.items import Item, Items
+from ..pack.kinds import Kind
 from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.metrics import Ints
 from ..pack.task_data import TaskData
@@ -124,23 +125,26 @@ def faulty_rows(task: TaskRun, english: TaskRun, among: Iterable[int] | None = N
     questions = task.questions
     # A workbook's words were checked as it was loaded, where a reviewer could approve them.
     language = None if "translation" in task.spec.source else languages().get(task.language)
+    checked = questions, english.questions, task.benchmark.kind, language
     if among is None:
-        return _all_faults(questions, english.questions, language)
+        return _all_faults(*checked)
     rows = set(among)
-    found = _faults(questions, english.questions, language, _reading_like(questions.items, rows))
-    return {row: kind for row, kind in found.items() if row in rows}
+    found = _faults(*checked, _reading_like(questions.items, rows))
+    return {row: fault for row, fault in found.items() if row in rows}
 
 
 @lru_cache(_TASKS_REMEMBERED)
-def _all_faults(questions: Questions, english: Questions, language: Language | None) -> dict[int, str]:
-    return _faults(questions, english, language, questions.items)
+def _all_faults(
+    questions: Questions, english: Questions, kind: Kind, language: Language | None
+) -> dict[int, str]:
+    return _faults(questions, english, kind, language, questions.items)
 
 
 def _faults(
-    questions: Questions, english: Questions, language: Language | None, checked: Items
+    questions: Questions, english: Questions, kind: Kind, language: Language | None, items: Items
 ) -> dict[int, str]:
-    kinds = faults_of_wording(checked, english.items, language) if language else {}
-    return {row: kinds[own] for row, own in enumerate(questions.id) if own in kinds} | questions.changed
+    faults = faults_of_wording(items, english.items, kind, language) if language else {}
+    return {row: faults[own] for row, own in enumerate(questions.id) if own in faults} | questions.changed
 
 
 def _reading_like(items: Items, rows: set[int]) -> Sequence[Item]:

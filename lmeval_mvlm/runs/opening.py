@@ -19,8 +19,9 @@ from .table import Questions, Table
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
 
+_UNCHECKED = "the golds are unchecked"  # 0.2 recorded it only as this note
 _ROOM_FOR_REPLIES = 100e6
-_OF_THE_ASKING = ("capped", "extended", "greedy", "same_model")
+_OF_THE_ASKING = ("capped", "extended", "reasoned_anyway", "greedy", "same_model")
 
 
 def load_runs(places: Iterable[Path], room: float = _ROOM_FOR_REPLIES, own_alone: bool = False) -> list[Run]:
@@ -128,18 +129,21 @@ def _weights(config: Mapping[str, Any]) -> Weights:
 def _task_spec(name: str, results: Mapping[str, Any]) -> TaskSpec:
     config = results["configs"][name]
     metadata = config["metadata"]
+    source = metadata["source"]
     return TaskSpec(
         benchmark=stored_benchmark(name, config),
         language=name.rpartition("_")[2],
         version=str(results.get("versions", {}).get(name, metadata["version"])),
         data=metadata["data"],
-        source=metadata["source"],
+        source=source,
         sample=metadata["sample"],
         prompt=metadata["prompt"],
         decoding=config.get("generation_kwargs") or {},
         golds=metadata.get("golds"),
         subset=metadata.get("subset"),
         blind=bool(metadata.get("blind")),
+        golds_unchecked=source.get("golds_unchecked")
+        or any(_UNCHECKED in note for note in source.get("notes", ())),
     )
 
 
@@ -216,6 +220,7 @@ def _as_one(parts: list[Run]) -> list[Run]:
         tasks=tasks,
         capped=sum(capped) if capped else None,
         extended=sum(part.extended for part in parts),
+        reasoned_anyway=sum(part.reasoned_anyway for part in parts),
         greedy=all(part.greedy for part in parts),
         same_model=all(part.same_model for part in parts) and are_one_model([part.spec for part in parts]),
     )

@@ -109,6 +109,7 @@ class Run:
     tasks: Mapping[str, TaskRun]
     capped: int | None = None  # the replies that were cut off at the token limit, where the back end says
     extended: int = 0  # the replies that got the thinking budget
+    reasoned_anyway: int = 0  # the replies that reason although thinking was switched off
     greedy: bool = True  # False where a server refused the settings for it
     same_model: bool = True  # False where a server could not show that it kept its model
     unfinished: str = ""  # a later attempt in its folder that did not finish
@@ -183,7 +184,7 @@ class Run:
             marks.append(UNPROVEN_MODEL)
         if any(task.log and task.questions.left_in_english for task in self.tasks.values()):
             marks.append(PARTLY_ENGLISH)
-        if any(spec.source.get("golds_unchecked") for spec in specs):
+        if any(spec.golds_unchecked for spec in specs):
             marks.append(UNCHECKED_GOLDS)
         meanings = _MEANINGS | {subset_mark(spec.subset): _SUBSET_MEANING for spec in specs if spec.subset}
         return {mark: meanings[mark] for mark in marks}
@@ -210,6 +211,8 @@ class Run:
             yield f"{ENGLISH_ONLY}, so {scores} hold only if the model was asked for those."
         if self.capped:
             yield f"The token limit (--max-new-tokens) cut off {self.capped:,} of the run's replies."
+        if self.reasoned_anyway:
+            yield f"Thinking was switched off, yet {self.reasoned_anyway:,} of the replies have reasoning."
         if self.unfinished:
             yield f"A later run in this folder did not finish ({self.unfinished})."
 

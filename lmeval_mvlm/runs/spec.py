@@ -45,6 +45,7 @@ class TaskSpec:
     golds: str | None = None  # None in runs from before there was such a setting
     subset: float | None = None  # the share of the images that was asked. None for all of them
     blind: bool = False
+    golds_unchecked: bool = False
 
     @property
     def is_recorded(self) -> bool:
@@ -119,7 +120,9 @@ class RunSpec:
 
     @property
     def template_arguments(self) -> Mapping[str, Any]:
-        return (self.engine or {}).get("chat_template_args") or {}
+        """Those of the chat template, and a server's further request fields, such as `reasoning_effort`."""
+        engine = self.engine or {}
+        return {**(engine.get("chat_template_args") or {}), **(engine.get("extra_body") or {})}
 
     @property
     def logs_bare_prompts(self) -> bool:

@@ -53,7 +53,9 @@ def score_files(files: Iterable[SavedFile], settings: Settings) -> list[tuple[Re
     runs: dict[str, tuple[Results, list[ScoredTask]]] = {}
     for of_task in map_reduce(files, attrgetter("task")).values():
         saved = _read(of_task, settings)
-        _, tasks = runs.setdefault(json.dumps(saved.about_run), (saved.about_run, []))
+        # A log without its results file still says how it was asked.
+        asked = [saved.config["metadata"].get(setting) for setting in ("prompt", SUBSET, BLIND)]
+        _, tasks = runs.setdefault(json.dumps([saved.about_run, asked]), (saved.about_run, []))
         tasks.append(_scored(saved))
     return list(runs.values())
 

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import regex
 
 from ..pack.items import LEFT_IN_ENGLISH, LETTERS, Item
-from ..pack.kinds import CHOICE, YES_NO, Kind
+from ..pack.kinds import Kind
 from ..pack.language_id import foreign_language, foreign_script, marks_questions
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.text import count_words, plain, remembering, shown, words
@@ -113,9 +113,8 @@ class TranslationChecker:
     def _bare_question(self, question: str, kind: Kind) -> str:
         return kind.bare_question(question, self.language)
 
-    def wording(self, item: Item, kind: Kind | None = None) -> Wording:
+    def wording(self, item: Item, kind: Kind) -> Wording:
         """The data's own instruction is no part of it: a prompt takes that from the language file."""
-        kind = kind or (CHOICE if item.options else YES_NO)
         return self.bare_question(item.question, kind), item.hint, *item.options
 
     def flaws(self, pairs: Iterable[WordingPair]) -> dict[WordingPair, list[Flaw]]:

@@ -37,7 +37,7 @@ def test_two_processes_give_one_processs_scores_and_encode_each_image_once(tmp_p
     alone = evaluate(HuggingFaceLM(tiny), ["pope", "mmbench_de"], gen_kwargs={"max_gen_toks": 4})
     (file,) = out.glob("*/results_*.json")
     results = json.loads(file.read_text())
-    assert json.dumps(results["results"]) == json.dumps(alone["results"])
+    assert json.dumps(results["results"], sort_keys=True) == json.dumps(alone["results"], sort_keys=True)
     for task, samples in alone["samples"].items():
         (log,) = file.parent.glob(f"samples_{task}_*")
         with log.open() as lines:

@@ -120,6 +120,17 @@ def test_a_damaged_checkpoint_is_named_and_the_others_are_scored(tiny, tmp_path)
     assert sweeps(tmp_path / "run") == [[2, 4]]
 
 
+def test_a_broken_checkpoint_blocks_the_gate_and_a_misspelt_argument_does_not(tiny, tmp_path):
+    folder, out = checkpoint(tiny, tmp_path / "final"), tmp_path / "run"
+    assert mvlm("run", folder, *LOCAL, "--out", out)[0] == 0
+    for slip in ("--dtype=flaot32", "--device=gpu", "--model-args=do_image_spliting=false"):
+        assert mvlm("run", folder, *LOCAL, "--out", out, slip)[0] == 2
+    assert "did not finish" not in mvlm("compare", out, out)[2]
+    (folder / "tokenizer.json").unlink()
+    assert mvlm("run", folder, *LOCAL, "--out", out)[0] == 2
+    assert "did not finish" in mvlm("compare", out, out)[2]
+
+
 def test_the_step_is_found_above_the_models_folder_and_trainings_stay_apart(tiny, tmp_path):
     paths = [f"grpo/global_step_{step}/actor/huggingface" for step in (20, 100)]
     paths += [

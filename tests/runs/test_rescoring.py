@@ -3,12 +3,13 @@
 import json
 import math
 import random
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from lmeval_mvlm.runs.opening import load_one
+from lmeval_mvlm.runs.opening import load_one, load_runs
 from tests.data.tables import choice_rows, write
 from tests.support import BENCHMARKS, ScriptedModel, evaluate, mvlm
 
@@ -155,3 +156,12 @@ def test_scoring_needs_no_torch(table, tmp_path):
     arguments = ["score", table, "--task", "ai2d_de", "--json", "--out", tmp_path / "run"]
     done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, check=True)
     assert json.loads(done.stdout)["ai2d_de"]["acc,multilingual"] == 0.5
+
+
+def test_logs_of_different_prompts_are_not_made_one_run(tmp_path):
+    (tmp_path / "m").mkdir()
+    for task, prompt in (("pope_en", "native"), ("pope_fr", "english")):
+        evaluate(ScriptedModel(lambda _: "Yes"), task, prompt=prompt, output=tmp_path / task)
+        shutil.copy(next(tmp_path.glob(f"{task}/*/samples_*")), tmp_path / "m")
+    assert mvlm("score", tmp_path / "m", "--out", tmp_path / "run")[0] == 0
+    assert [list(run.tasks) for run in load_runs([tmp_path / "run"])] == [["pope_en"], ["pope_fr"]]

@@ -14,7 +14,7 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 from transformers.utils.hub import cached_file
 
-from ...pack.errors import InputError
+from ...pack.errors import ArgumentError, InputError
 from ...pack.files import Stamp, stamp_of
 
 CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
@@ -44,18 +44,22 @@ class Checkpoint:
         """Without `weights`, only its processor is wanted."""
         self.name, self.commit, folder = name, revision, Path(name)
         if folder.is_file():
-            raise InputError(f"{name} is a file. Give the checkpoint's folder, {folder.absolute().parent}.")
+            raise ArgumentError(
+                f"{name} is a file. Give the checkpoint's folder, {folder.absolute().parent}."
+            )
         self._suffixes = _OTHER_SUFFIXES | (_WEIGHT_SUFFIXES if weights else set())
         self._stamps = self._stamp()
         configs = (CONFIG, ADAPTER_CONFIG) if weights else PROCESSOR_CONFIGS
         config = self.find(*configs)
         if folder.is_dir():
             if revision not in (None, "main"):
-                raise InputError(f"{name} is a folder, so it has no revision {revision!r}.")
+                raise ArgumentError(f"{name} is a folder, so it has no revision {revision!r}.")
             if not config:
                 inside = sorted(path.parent for wanted in configs for path in folder.glob(f"*/{wanted}"))
-                advice = f" Give a folder inside it, such as {inside[0]}." if inside else ""
-                raise InputError(f"{name} is not a transformers checkpoint: it has no {configs[0]}.{advice}")
+                problem = f"{name} is not a transformers checkpoint: it has no {configs[0]}."
+                if inside:
+                    raise ArgumentError(f"{problem} Give a folder inside it, such as {inside[0]}.")
+                raise InputError(problem)
             self.commit = None
         elif config:
             self.commit = config.parent.name  # the hub's cache keeps each file under snapshots/<commit>/

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from ...pack.errors import InputError
+from ...pack.errors import ArgumentError, InputError
 from ..arguments import AUTO
 from ..distributed import Ranks
 
@@ -19,7 +19,7 @@ _CPU_FEATURES = {
 def device_for_rank(device: str, ranks: Ranks) -> str | None:
     """This process's device, or None for the best there is."""
     if ranks.count > 1 and device not in (AUTO, "cuda", "cpu"):
-        raise InputError(f"Each process takes a GPU of its own, so `device` cannot be {device!r}.")
+        raise ArgumentError(f"Each process takes a GPU of its own, so `device` cannot be {device!r}.")
     if ranks.count > 1 and device != "cpu" and torch.cuda.is_available():
         index = ranks.local_index % torch.cuda.device_count()
         torch.cuda.set_device(index)
@@ -31,7 +31,9 @@ def find_device(name: str | None) -> torch.device:
     try:
         device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
     except RuntimeError as error:
-        raise InputError(f"Unknown device {name!r}. Use cpu, cuda or, for one of several, cuda:1.") from error
+        raise ArgumentError(
+            f"Unknown device {name!r}. Use cpu, cuda or, for one of several, cuda:1."
+        ) from error
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise InputError(f"There is no device {name!r} here. Leave the device out, or use cpu.")
     return device

@@ -13,7 +13,7 @@ from jinja2 import TemplateError
 from PIL import Image
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor, AutoTokenizer
 
-from ...pack.errors import InputError, unknown
+from ...pack.errors import ArgumentError, InputError, unknown
 from ..request import RefusedError
 from .adapter import add_adapter
 from .checkpoint import PROCESSOR_CONFIGS, Checkpoint, ModelFiles
@@ -168,7 +168,7 @@ def _image_arguments(image_processor: Any, settings: Mapping[str, Any]) -> dict[
         try:
             image_processor(Image.new("RGB", (64, 48)), **arguments)
         except (StrictDataclassError, ArithmeticError, RuntimeError, TypeError, ValueError) as error:
-            raise InputError(f"The image processor refuses {dict(settings)}: {error}") from error
+            raise ArgumentError(f"The image processor refuses {dict(settings)}: {error}") from error
     return arguments
 
 
