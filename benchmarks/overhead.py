@@ -31,7 +31,7 @@ IMAGES = {"mmbench": 1164, "scienceqa": 2017, "mme": 1187, "pope": 500, "ai2d": 
 
 class IdleEngine:
     def identity(self) -> dict[str, Any]:
-        return {"backend": "idle"}
+        return {"named": "idle"}
 
     def report(self) -> dict[str, Any]:
         return {}
@@ -109,12 +109,12 @@ def measure(data: Path, out: Path) -> str:
     from lmeval_mvlm.backends.model import Model
     from lmeval_mvlm.data.load import Loader
     from lmeval_mvlm.pack.settings import Settings
-    from lmeval_mvlm.runs.choose import Backend
+    from lmeval_mvlm.runs.choose import NamedModel
     from lmeval_mvlm.runs.evaluate import Plan, run_model
 
     model = Model(IdleEngine, out / "replies")
     loader = Loader(str(data))
-    run_model(Backend("idle", "idle", {}, model), Plan("mvlm", loader, Settings(str(data))), out)
+    run_model(NamedModel("idle", "idle", {}, model), Plan("mvlm", loader, Settings(str(data))), out)
     rows = model.info()["replies"]
     wall, cpu, peak = time.perf_counter() - start, time.process_time(), peak_gigabytes()
     from lmeval_mvlm.report import report_runs

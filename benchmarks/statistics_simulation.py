@@ -20,7 +20,7 @@ from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 from lmeval_mvlm.pack.metrics import get_metric, texts
 from lmeval_mvlm.runs.run import HEADLINE_READER, Run, TaskRun
 from lmeval_mvlm.runs.spec import RunSpec, TaskSpec
-from lmeval_mvlm.runs.table import Answers, Keys, Questions, Table
+from lmeval_mvlm.runs.table import Answers, Keys, Questions, TaskLog
 from lmeval_mvlm.stats.compare import compare_runs
 from lmeval_mvlm.stats.estimates import Figure, Rows, common_rows, difference, estimate, score
 
@@ -86,7 +86,7 @@ def simulated_task(
     benchmark, rows = BENCHMARKS[name], len(questions)
     blank = ("",) * rows
     spec = TaskSpec(benchmark, language, "1", None, {"rows": rows}, False, "native", {"do_sample": False})
-    table = Table(questions, blank, texts(endings or blank), texts(readings), lambda: Answers(replies, {}))
+    table = TaskLog(questions, blank, texts(endings or blank), texts(readings), lambda: Answers(replies, {}))
     results = {f"{benchmark.metrics[0]},{HEADLINE_READER}": 0.0}  # only shows that it is a number
     return TaskRun(spec, results, rows, rows, table)
 

@@ -34,7 +34,7 @@ def write_copies(loader: Loader, times: int, folder: Path) -> int:
     for benchmark in benchmarks().values():
         if not loader.source(benchmark, english):
             continue
-        items = loader.inspect(benchmark, english).items
+        items = loader.as_given(benchmark, english).items
         names = dict.fromkeys(item.group or item.id for item in items)
         groups = {group: number for number, group in enumerate(names)}
         with (folder / f"{benchmark.task(ENGLISH)}.jsonl").open("w") as file:

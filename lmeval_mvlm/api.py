@@ -33,7 +33,7 @@ from .pack.yaml_files import as_tuple
 from .report.items import COLUMNS, item_rows
 from .report.sections import summary_document
 from .report.text import markdown
-from .runs.choose import choose_backend
+from .runs.choose import named_model
 from .runs.evaluate import Plan, free_models, run_model
 from .runs.opening import load_runs
 from .runs.run import Run
@@ -202,19 +202,19 @@ def evaluate_plan(
         folder = out or Path(stack.enter_context(TemporaryDirectory(prefix="mvlm-run-")))
         flags = {key: value for key, value in model_args.items() if key in FLAGS}
         further = {key: value for key, value in model_args.items() if key not in FLAGS}
-        backend = choose_backend(model, flags, further, folder, engine)
+        named = named_model(model, flags, further, folder, engine)
         if name:
-            backend = replace(backend, model_name=str(name))
+            named = replace(named, name=str(name))
         if step is not None:
-            backend = backend.at_step(whole_number("step", step, least=0, most=10**15))
+            named = named.at_step(whole_number("step", step, least=0, most=10**15))
         if training:
-            backend = replace(backend, training=training)
-        file = run_model(backend, plan, folder)
+            named = replace(named, training=training)
+        file = run_model(named, plan, folder)
         # With all its replies, because the folder may not last.
         runs = load_runs([file], room=math.inf) if file else []
         results = Results(ranks.from_first(lambda: runs))
-    if "pretrained" in backend.arguments:
-        del backend
+    if "pretrained" in named.arguments:
+        del named
         free_models()
     return results
 

@@ -92,7 +92,7 @@ def run(
     from ..pack.benchmarks import SUITE
     from ..pack.settings import read_settings
     from ..report import report_runs
-    from ..runs.choose import choose_backend
+    from ..runs.choose import named_model
     from ..runs.evaluate import Plan, run_model, run_sweep
     from ..runs.folder import shown_after_run
     from .options import resumable
@@ -111,16 +111,17 @@ def run(
         "batch_size": batch_size,
     }
     further = read_model_arguments(",".join(model_args or ()))
-    backends = [choose_backend(model, options, further, out, engine) for model in dict.fromkeys(models)]
-    is_sweep, failed = len(backends) > 1, list[str]()
+    named_models = [named_model(model, options, further, out, engine) for model in dict.fromkeys(models)]
+    is_sweep, failed = len(named_models) > 1, list[str]()
     with resumable(out):
         if is_sweep:
-            files, failed = run_sweep(backends, plan, out)
+            files, failed = run_sweep(named_models, plan, out)
         else:
-            file = run_model(backends[0], plan, out, verbose=True)
+            file = run_model(named_models[0], plan, out, verbose=True)
             files = [file] if file else []
         if files:
-            report_runs(*shown_after_run(files, settings, is_sweep), plan.loader)
+            shown, page = shown_after_run(files, settings, is_sweep)
+            report_runs(shown, page, plan.loader)  # prints the table, and writes the page
     if failed:
         typer.echo(f"mvlm: These failed and have no score: {', '.join(failed)}.", err=True)
         raise typer.Exit(1)

@@ -45,7 +45,7 @@ class TaskCheck:
 
 def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> TaskCheck:
     try:
-        loaded = loader.inspect(benchmark, language)
+        loaded = loader.as_given(benchmark, language)
     except InputError as error:
         return TaskCheck(error=str(error))
     items, file = loaded.items, loaded.source["location"]
@@ -63,7 +63,7 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
     result.notes += [f"{note}." for note in grouping_of(benchmark).check_notes(items)]
     if language.code != ENGLISH and benchmark.parallel is not False:
         try:
-            result.faults += _against(loader.inspect(benchmark, get_language(ENGLISH)), loaded, language)
+            result.faults += _against(loader.as_given(benchmark, get_language(ENGLISH)), loaded, language)
         except InputError as error:
             result.notes.append(f"Not compared with English. {str(error).splitlines()[0]}")
     return result

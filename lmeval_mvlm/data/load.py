@@ -62,7 +62,7 @@ class Loader:
             return None
         return None if SAMPLE in source and not language.sample else source
 
-    def inspect(self, benchmark: Benchmark, language: Language) -> TaskData:
+    def as_given(self, benchmark: Benchmark, language: Language) -> TaskData:
         """The rows as they are given. Those that cannot be scored are kept, and listed in `unscorable`."""
         task = benchmark.task(language.code)
         if task not in self._given:
@@ -81,7 +81,7 @@ class Loader:
         """The rows that are asked, with their keys and clusters, or an InputError that says what is wrong."""
         task = benchmark.task(language.code)
         if (task, settings.golds) not in self._asked:
-            given = self.inspect(benchmark, language)
+            given = self.as_given(benchmark, language)
             try:
                 data = self._as_asked(given, language, settings)
             except InputError as error:
@@ -99,7 +99,7 @@ class Loader:
         if (task, share) not in self._subsets:
             leader = self.leader(benchmark, language)
             try:
-                reference = self.inspect(benchmark, leader)
+                reference = self.as_given(benchmark, leader)
             except InputError as error:
                 raise InputError(f"A subset of {task} is drawn from {leader.name}. {error}") from None
             if leader.code == language.code:
@@ -156,7 +156,7 @@ class Loader:
         try:
             at_hand = benchmark.task(ENGLISH) in self._given
             if download or at_hand or "dataset" not in (self.source(benchmark, english) or {}):
-                return self.inspect(benchmark, english)
+                return self.as_given(benchmark, english)
         except InputError:
             pass
         return None
@@ -164,12 +164,12 @@ class Loader:
     def _from_workbook(self, file: str, benchmark: Benchmark, language: Language) -> TaskData:
         if file not in self._sheets:
             self._sheets[file] = read_sheet(Path(file))
-        english = self.inspect(benchmark, get_language(ENGLISH))
+        english = self.as_given(benchmark, get_language(ENGLISH))
         return translated_task(english, self._sheets[file], language, file)
 
     def _from_tables(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
         task = benchmark.task(language.code)
-        english = self.inspect(benchmark, get_language(ENGLISH)) if source.get("text_only") else None
+        english = self.as_given(benchmark, get_language(ENGLISH)) if source.get("text_only") else None
         try:
             files, provenance = self._files(source, benchmark, language)
             data = _read_files(files, provenance, benchmark, language, source)

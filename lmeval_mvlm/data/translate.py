@@ -58,7 +58,7 @@ def translate(
     benchmarks = _benchmarks(tasks, loader)
     # Whatever can stop the command does so before a request is paid for.
     _lines_to_add(data_file, data, benchmarks, languages)
-    english = [TaskTexts(loader.inspect(benchmark, get_language(ENGLISH))) for benchmark in benchmarks]
+    english = [TaskTexts(loader.as_given(benchmark, get_language(ENGLISH))) for benchmark in benchmarks]
     uses = uses_of(english)
     with _locked(out):
         for language in languages:

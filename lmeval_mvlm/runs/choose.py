@@ -1,4 +1,4 @@
-"""From the model that the user gave to a back end, with the name, step and training that its run gets."""
+"""The model that the user gave, with the name, the step and the training that its run gets."""
 
 import json
 from collections.abc import Mapping
@@ -17,20 +17,20 @@ _VLLM_LOG = "vllm.log"
 
 
 @dataclass(frozen=True)
-class Backend:
-    name: str
-    model_name: str
+class NamedModel:
+    backend: str  # "mvlm-hf" or "mvlm-api"
+    name: str  # that of its run
     arguments: dict[str, Any]
     model: Model
     step: int | None = None  # of training
     training: Training | None = None
 
-    def at_step(self, step: int) -> "Backend":
+    def at_step(self, step: int) -> "NamedModel":
         """Each step is a run of its own, and so has a name of its own."""
-        name = self.model_name
+        name = self.name
         if step_in_name(name) != step:
             name += f"/step-{step}"
-        return replace(self, step=step, model_name=name)
+        return replace(self, step=step, name=name)
 
     @property
     def folder(self) -> Path | None:
@@ -40,23 +40,23 @@ class Backend:
         return path if path.parts and (path.exists() or not may_be_a_hub_id) else None
 
 
-def choose_backend(
+def named_model(
     model: Any, options: Mapping[str, Any], further: Mapping[str, Any], out: Path, engine: str | None = None
-) -> Backend:
+) -> NamedModel:
     """`options` are model arguments that have a flag of their own, None where it was not given."""
     chosen = choose_model(model, options, further, engine, store=out / REPLIES, vllm_log=out / _VLLM_LOG)
     if chosen.in_memory:
-        return Backend(chosen.backend, chosen.name + IN_MEMORY, chosen.arguments, chosen.model)
-    backend = Backend(chosen.backend, chosen.name, chosen.arguments, chosen.model, step_in_name(chosen.name))
-    if backend.folder and backend.folder.is_dir():
-        return _as_checkpoint(backend, backend.folder.resolve())
-    return backend
+        return NamedModel(chosen.backend, chosen.name + IN_MEMORY, chosen.arguments, chosen.model)
+    named = NamedModel(chosen.backend, chosen.name, chosen.arguments, chosen.model, step_in_name(chosen.name))
+    if named.folder and named.folder.is_dir():
+        return _as_checkpoint(named, named.folder.resolve())
+    return named
 
 
-def _as_checkpoint(backend: Backend, folder: Path) -> Backend:
+def _as_checkpoint(named: NamedModel, folder: Path) -> NamedModel:
     """The step's folder may lie above the model's, as in verl's `global_step_20/actor/huggingface`."""
     of_step = next((path for path in (folder, *folder.parents) if STEP.fullmatch(path.name)), folder)
-    name = backend.model_name
+    name = named.name
     if step_in_name(name) is None and of_step != folder:
         name = folder.relative_to(of_step.parent.parent).as_posix()
     step, state = step_in_name(name), {}
@@ -68,6 +68,4 @@ def _as_checkpoint(backend: Backend, folder: Path) -> Backend:
     # Such a folder holds the checkpoints itself.
     is_above_checkpoints = state and of_step == folder and step_in_name(folder.name) is None
     origin = digest(str(folder if is_above_checkpoints else of_step.parent))
-    return replace(
-        backend, model_name=name, step=step, training=None if step is None else Training.of(origin, state)
-    )
+    return replace(named, name=name, step=step, training=None if step is None else Training.of(origin, state))

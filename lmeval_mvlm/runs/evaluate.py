@@ -33,7 +33,7 @@ from ..pack.items import Items
 from ..pack.prompts import IMAGE_PLACEHOLDER, own_prompt
 from ..pack.settings import MAX_NEW_TOKENS, Settings
 from ..pack.tasks import parse_task, without_overlap
-from .choose import Backend
+from .choose import NamedModel
 from .folder import (
     REPLIES,
     Attempt,
@@ -42,8 +42,8 @@ from .folder import (
     own_results,
     variant_of,
 )
-from .logs import ScoredTask, sample_of
-from .saving import Results, saving_to
+from .logs import ScoredTask, log_line
+from .saving import ResultsFile, saving_to
 from .spec import CAP, run_supersedes
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
@@ -70,7 +70,7 @@ class Plan:
         for name in self.names:
             own_prompt(settings.prompt, name)
             if not loader.source(*parse_task(name)):
-                loader.inspect(*parse_task(name))  # which says what the data lacks
+                loader.as_given(*parse_task(name))  # which says what the data lacks
         self.limit = None if limit is None else whole_number("limit", limit, most=10**9)
         self.cap = None if max_new_tokens is None else whole_number("max_new_tokens", max_new_tokens)
         self.tasks: list[Task] = []
@@ -122,85 +122,85 @@ def _require_suite(suite: list[str], loader: Loader) -> None:
         )
 
 
-def run_sweep(backends: list[Backend], plan: Plan, out: Path) -> tuple[list[Path], list[str]]:
+def run_sweep(named_models: list[NamedModel], plan: Plan, out: Path) -> tuple[list[Path], list[str]]:
     """Evaluate several models in turn. Give their results files, and the names of those that failed.
 
-    This empties `backends`, so that each model is freed before the next is loaded.
+    This empties `named_models`, so that each model is freed before the next is loaded.
     """
-    _require_own_homes(backends, out)
-    for backend in backends:  # a slip in the last name must not wait for the other models
-        if backend.folder and not backend.folder.exists():
-            backend.model.require_files()
-    files, failed, count = [], [], len(backends)
-    while backends:
-        backend = backends.pop(0)
-        _say(backend, f"{backend.model_name} ({count - len(backends)} of {count})")
+    _require_own_homes(named_models, out)
+    for named in named_models:  # a slip in the last name must not wait for the other models
+        if named.folder and not named.folder.exists():
+            named.model.require_files()
+    files, failed, count = [], [], len(named_models)
+    while named_models:
+        named = named_models.pop(0)
+        _say(named, f"{named.name} ({count - len(named_models)} of {count})")
         try:
-            if file := run_model(backend, plan, out, skip_finished=True, verbose=True):
+            if file := run_model(named, plan, out, skip_finished=True, verbose=True):
                 files.append(file)
         except Exception as error:
             # Bad data or a full disk would fail the others too, and processes could not agree on going on.
             is_own = plan.tasks and getattr(error, "errno", None) != errno.ENOSPC
-            if not is_own or (backend.model.ranks.count > 1 and not isinstance(error, InputError)):
+            if not is_own or (named.model.ranks.count > 1 and not isinstance(error, InputError)):
                 raise
-            _say(backend, f"mvlm: {backend.model_name} failed: {error}")
-            failed.append(backend.model_name)
-        del backend
+            _say(named, f"mvlm: {named.name} failed: {error}")
+            failed.append(named.name)
+        del named
         free_models()
     return files, failed
 
 
 def run_model(
-    backend: Backend, plan: Plan, out: Path, skip_finished: bool = False, verbose: bool = False
+    named: NamedModel, plan: Plan, out: Path, skip_finished: bool = False, verbose: bool = False
 ) -> Path | None:
     """Ask one model, and add its run to `out`. Only the first process gets the results file."""
-    ranks = backend.model.ranks
-    home = home_of(out, backend.model_name, variant_of(plan.settings))
-    attempt = Attempt(home, backend.model_name, plan.names, marks=ranks.index == 0)
+    ranks = named.model.ranks
+    home = home_of(out, named.name, variant_of(plan.settings))
+    attempt = Attempt(home, named.name, plan.names, marks=ranks.index == 0)
     attempt.begin()
     plan.load()
     with _alone_in(out, ranks):
         attempt.begin()  # a run that was waited for may have lifted the mark
-        if not backend.folder:
-            backend.model.require_files()  # the hub may be down, which is no fault of the call
-        if skip_finished and (file := ranks.from_first(partial(_finished, backend, plan, home))):
+        if not named.folder:
+            named.model.require_files()  # the hub may be down, which is no fault of the call
+        if skip_finished and (file := ranks.from_first(partial(_finished, named, plan, home))):
             outcome = "Skipped: it has been run in the same way."
         else:
             try:
-                file = _ask_and_save(backend, plan, out)
+                file = _ask_and_save(named, plan, out)
             except InputError as error:
-                if _is_wrong_call(backend, error):
+                if _is_wrong_call(named, error):
                     attempt.withdraw()
                 raise
-            outcome = describe_replies(backend.model.info())
+            outcome = describe_replies(named.model.info())
         attempt.finish()
     if verbose:
-        _say(backend, outcome)
+        _say(named, outcome)
     return file if ranks.index == 0 else None
 
 
-def _ask_and_save(backend: Backend, plan: Plan, out: Path) -> Path | None:
-    started, model = time.time(), backend.model
+def _ask_and_save(named: NamedModel, plan: Plan, out: Path) -> Path | None:
+    started, model = time.time(), named.model
     requests = [request for task in plan.tasks for request in plan.requests(task)]
     rows = [(task.name, item.id) for task in plan.tasks for item in plan.items(task)]
     replies = model.answer(requests, rows, finish=False)
     if model.ranks.index > 0:
         return None
-    scored, about = _scored(plan, requests, replies), _about(backend, plan, started)
+    scored, about = _scored(plan, requests, replies), _about(named, plan, started)
     with saving_to(out) as writer:
-        file = writer.add(backend.model_name, about, scored, run_supersedes, variant_of(plan.settings))
+        file = writer.add(named.name, about, scored, run_supersedes, variant_of(plan.settings))
     model.finish()
     return file
 
 
-def _say(backend: Backend, line: str) -> None:
-    if backend.model.ranks.index == 0:
+def _say(named: NamedModel, line: str) -> None:
+    if named.model.ranks.index == 0:
         print(line, file=sys.stderr, flush=True)
 
 
-def _is_wrong_call(backend: Backend, error: InputError) -> bool:
+def _is_wrong_call(named: NamedModel, error: InputError) -> bool:
     """Whether the model's name or an argument was refused. Weights that do not load are a failure."""
-    has_weights = backend.folder.exists() if backend.folder else "pretrained" in backend.arguments
+    has_weights = named.folder.exists() if named.folder else "pretrained" in named.arguments
     return not has_weights or isinstance(error, ArgumentError)
 
 
@@ -211,7 +211,7 @@ def _scored(plan: Plan, requests: Sequence[Request], replies: Sequence[Reply]) -
         docs, samples = task.docs(plan.limit), []
         for row, (doc, (request, reply)) in enumerate(zip(docs, islice(answered, len(docs)), strict=True)):
             doc["ending"] = reply.ending
-            samples.append(sample_of(row, doc, reply.text, _as_lm_eval_asks(request, decoding)))
+            samples.append(log_line(row, doc, reply.text, _as_lm_eval_asks(request, decoding)))
         config = {
             "task": task.name,
             "dataset_kwargs": {"benchmark": task.benchmark.name, "language": task.language.code},
@@ -229,45 +229,45 @@ def _as_lm_eval_asks(request: Request, decoding: Mapping[str, Any]) -> list[Any]
     return [context, decoding, *media]
 
 
-def _about(backend: Backend, plan: Plan, started: float) -> Results:
+def _about(named: NamedModel, plan: Plan, started: float) -> ResultsFile:
     return {
         "lm_eval_version": version("lm_eval"),
         "config": {
-            "model": backend.name,
-            "model_args": backend.arguments,
+            "model": named.backend,
+            "model_args": named.arguments,
             "limit": plan.limit,
             "gen_kwargs": {CAP: plan.cap} if plan.cap else None,
-            "step": backend.step,
-            "training": backend.training and asdict(backend.training),
-            _PLAN_DIGEST: plan.digest(backend.arguments),
-            "mvlm": backend.model.info(),
+            "step": named.step,
+            "training": named.training and asdict(named.training),
+            _PLAN_DIGEST: plan.digest(named.arguments),
+            "mvlm": named.model.info(),
         },
         "date": started,
-        "model_source": backend.name,
+        "model_source": named.backend,
         "total_evaluation_time_seconds": str(time.time() - started),
     }
 
 
-def _finished(backend: Backend, plan: Plan, home: Path) -> Path | None:
+def _finished(named: NamedModel, plan: Plan, home: Path) -> Path | None:
     """The results of this very plan and checkpoint, if they are whole. Refused rows are asked again."""
     for file in own_results(home):
         with suppress(LookupError, TypeError, ValueError):
             config = json.loads(file.read_bytes())["config"]
             whole = not config["mvlm"]["refused"] and all(log_of(file, name).is_file() for name in plan.names)
-            same_plan = config[_PLAN_DIGEST] == plan.digest(backend.arguments)
-            if whole and same_plan and backend.model.has_files_of(config["mvlm"]["engine"]):
+            same_plan = config[_PLAN_DIGEST] == plan.digest(named.arguments)
+            if whole and same_plan and named.model.has_files_of(config["mvlm"]["engine"]):
                 return file
     return None
 
 
-def _require_own_homes(backends: list[Backend], out: Path) -> None:
+def _require_own_homes(named_models: list[NamedModel], out: Path) -> None:
     seen: dict[Path, object] = {}
-    for backend in backends:
-        given = backend.arguments.get("pretrained", backend.model_name)
-        home = home_of(out, backend.model_name)
+    for named in named_models:
+        given = named.arguments.get("pretrained", named.name)
+        home = home_of(out, named.name)
         if home in seen:
             raise InputError(
-                f"{seen[home]} and {given} would both be kept as {backend.model_name}. Rename one, or give "
+                f"{seen[home]} and {given} would both be kept as {named.name}. Rename one, or give "
                 "each an --out of its own."
             )
         seen[home] = given

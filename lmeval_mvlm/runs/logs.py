@@ -1,4 +1,4 @@
-"""Sample logs, in lm-eval's layout: a line for each row and reader. This is their one writer and reader."""
+"""LogLine logs, in lm-eval's layout: a line for each row and reader. This is their one writer and reader."""
 
 import json
 import math
@@ -23,18 +23,18 @@ from ..pack.readers import READERS
 from ..pack.readers.reasoning import ends_in_reasoning
 from .run import HEADLINE_READER
 from .spec import TaskSpec
-from .table import Answers, Keys, Questions, Table
+from .table import Answers, Keys, Questions, TaskLog
 
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
-Sample = dict[str, Any]  # the part of a line that is the same for each reader
+LogLine = dict[str, Any]  # the part of a line that is the same for each reader
 
 _ENDING = b', "ending": '
 _CHUNK = 1 << 18
 _STRING_OVERHEAD = 60  # the bytes that a string takes beside its characters
 
 
-def sample_of(row: int, doc: Doc, reply: str, arguments: Sequence[Any] = ()) -> Sample:
+def log_line(row: int, doc: Doc, reply: str, arguments: Sequence[Any] = ()) -> LogLine:
     """`arguments` are those of lm-eval's request, the prompt first. Saved replies have none."""
     sample = {"doc_id": row, "doc": doc, "target": doc["gold"], "arguments": {}, "resps": [[reply]]}
     if arguments:
@@ -60,7 +60,7 @@ class ScoredTask:
     name: str
     benchmark: Benchmark
     config: Mapping[str, Any]  # lm-eval's, with the task's metadata
-    samples: Sequence[Sample]
+    samples: Sequence[LogLine]
     all_rows: int
 
     @cached_property
@@ -139,7 +139,7 @@ class LogReader:
     _questions: dict[object, Questions] = field(default_factory=dict)
     _prompt_hashes: dict[tuple[str, ...], tuple[str, ...]] = field(default_factory=dict)
 
-    def read(self, file: Path, spec: TaskSpec, rows: int) -> Table:
+    def read(self, file: Path, spec: TaskSpec, rows: int) -> TaskLog:
         """Raises one of MALFORMED for a log that is not whole. It should have so many `rows`."""
         has_room = self.room > 0
         by_reader = _read(file, None if has_room else rows)
@@ -152,7 +152,7 @@ class LogReader:
         if known_by not in self._questions:
             self._questions[known_by] = _questions(lines, spec)
         prompt_hashes = tuple([line.prompt_hash for line in lines])
-        return Table(
+        return TaskLog(
             questions=self._questions[known_by],
             prompt_hash=self._prompt_hashes.setdefault(prompt_hashes, prompt_hashes),
             ending=_endings(tails, answers),

@@ -15,7 +15,7 @@ from .logs import MALFORMED, LogReader
 from .matching import aligned_to, with_own_keys, with_questions
 from .run import HEADLINE_READER, Run, TaskRun, benchmarks_of, in_order
 from .spec import SET_UP, RunSpec, TaskSpec, Training, Weights, are_one_model
-from .table import Questions, Table
+from .table import Questions, TaskLog
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
 
@@ -180,7 +180,7 @@ def _with_log(task: TaskRun, file: Path, logs: LogReader) -> TaskRun:
     return replace(task, log=log, rows=len(log))
 
 
-def _gives_the_results(log: Table, task: TaskRun) -> bool:
+def _gives_the_results(log: TaskLog, task: TaskRun) -> bool:
     outcomes = log.outcomes(HEADLINE_READER)
     for name in task.benchmark.metrics:
         stored, recomputed = task.score(name), get_metric(task.benchmark, name).score(outcomes)

@@ -18,7 +18,7 @@ from ..pack.settings import BLIND, SAMPLE, setting_marks, subset_mark
 from ..pack.text import listed
 from .folder import STEP
 from .spec import CAP, THINKING_BUDGET, Aspect, Differences, RunSpec, TaskSpec
-from .table import Questions, Table
+from .table import Questions, TaskLog
 
 HEADLINE_READER, PAPER_READER = READERS
 ENGLISH_ONLY = f"The {PAPER_READER} reader knows only the English yes and no"
@@ -44,7 +44,7 @@ class TaskRun:
     results: Mapping[str, Any]  # the stored scores, by "metric,filter"
     rows: int  # how many were asked
     all_rows: int  # how many the data has
-    log: Table | None = None
+    log: TaskLog | None = None
     log_fault: str = ""  # why there is no log
     reader: str = HEADLINE_READER  # whose readings its figures come from
 
@@ -65,7 +65,7 @@ class TaskRun:
         return self.rows < self.all_rows
 
     @property
-    def table(self) -> Table:
+    def table(self) -> TaskLog:
         """The log, for callers that have made sure of it."""
         assert self.log is not None
         return self.log
@@ -145,7 +145,7 @@ class Run:
     def read_by(self, reader: str) -> "Run":
         return replace(self, tasks={name: replace(task, reader=reader) for name, task in self.tasks.items()})
 
-    def diff(self, other: "Run", task: str, *aspects: Aspect) -> Differences:
+    def differences(self, other: "Run", task: str, *aspects: Aspect) -> Differences:
         """The specs' differences in a task, but for limits on a reply's length that made none."""
         found = self.spec.diff(other.spec, *aspects, task=task)
         if CAP in found and all(found[CAP]):

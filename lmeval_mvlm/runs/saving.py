@@ -20,7 +20,7 @@ from .logs import ScoredTask
 from .opening import read_results, spec_of
 from .spec import RunSpec
 
-Results = dict[str, Any]  # the content of lm-eval's results file
+ResultsFile = dict[str, Any]  # the content of lm-eval's results file
 Supersedes = Callable[[RunSpec, RunSpec], bool]  # given a model's earlier run and its new one
 
 
@@ -47,7 +47,7 @@ class RunWriter:
     def add(
         self,
         model: str,
-        about: Results,
+        about: ResultsFile,
         tasks: Iterable[ScoredTask],
         supersedes: Supersedes,
         variant: str = "",
@@ -57,7 +57,7 @@ class RunWriter:
         date = datetime.now().isoformat(timespec="microseconds").replace(":", "-")
         file = self.staged / home.name / f"results_{date}.json"
         file.parent.mkdir(exist_ok=True)
-        results: Results = {"results": {}, "group_subtasks": {}}
+        results: ResultsFile = {"results": {}, "group_subtasks": {}}
         for task in tasks:
             task.write_log(log_of(file, task.name))
             _enter(results, task.name, _task_entries(task))
@@ -82,12 +82,12 @@ def _superseded(home: Path, new: RunSpec, supersedes: Supersedes) -> list[str]:
     return dates
 
 
-def _enter(results: Results, name: str, entries: Mapping[str, Any]) -> None:
+def _enter(results: ResultsFile, name: str, entries: Mapping[str, Any]) -> None:
     for part, entry in entries.items():
         results.setdefault(part, {})[name] = entry
 
 
-def _task_entries(task: ScoredTask) -> Results:
+def _task_entries(task: ScoredTask) -> ResultsFile:
     metadata, rows = task.config["metadata"], len(task.samples)
     return {
         "results": _named(task.name, metadata) | _figures(task.scores, rows),
@@ -99,7 +99,7 @@ def _task_entries(task: ScoredTask) -> Results:
     }
 
 
-def _add_group(results: Results, name: str) -> None:
+def _add_group(results: ResultsFile, name: str) -> None:
     """As lm-eval would: only the translations of one benchmark have means."""
     members = groups().get(name)
     if not members:

@@ -105,7 +105,7 @@ class Answers(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TaskLog:
     """The questions, and what became of each."""
 
     questions: Questions

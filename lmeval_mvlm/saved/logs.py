@@ -9,7 +9,7 @@ from typing import Any
 from ..pack.errors import InputError
 from ..pack.items import LETTERS
 from ..runs.folder import results_beside
-from ..runs.logs import Sample
+from ..runs.logs import LogLine
 
 _OUR_DOC_KEYS = {"benchmark", "language", "gold"}
 
@@ -19,7 +19,7 @@ _OPTIONS = re.compile(r"(?s)(.*)\nA\. (.*\nB\. [^\n]*)(.*)")
 _INSTRUCTION = re.compile(r"\nAnswer [^\n]*$")
 
 
-def log_lines(path: Path) -> Iterator[Sample]:
+def log_lines(path: Path) -> Iterator[LogLine]:
     """A log has a line for each document and filter. Nothing comes of a file that is no log."""
     is_log = False
     with path.open("rb") as lines:
@@ -38,20 +38,20 @@ def log_lines(path: Path) -> Iterator[Sample]:
                     return
 
 
-def log_documents(path: Path) -> list[Sample]:
+def log_documents(path: Path) -> list[LogLine]:
     """One line for each document, in their order."""
-    samples: dict[int, Sample] = {}
+    samples: dict[int, LogLine] = {}
     for sample in log_lines(path):
         if as_row(samples.setdefault(sample["doc_id"], sample)) != as_row(sample):
             raise InputError(f"{path} mixes several logs. Score each on its own.")
     return [samples[place] for place in sorted(samples)]
 
 
-def is_ours(sample: Sample) -> bool:
+def is_ours(sample: LogLine) -> bool:
     return _OUR_DOC_KEYS.issubset(sample["doc"])
 
 
-def as_row(sample: Sample) -> dict[str, Any]:
+def as_row(sample: LogLine) -> dict[str, Any]:
     """The document's own columns with its reply. In a log, an image is only a hash or a description."""
     row = {column: cell for column, cell in sample["doc"].items() if column != "image"}
     return row | {"prediction": sample["resps"][0][0]}
@@ -98,7 +98,7 @@ def lmms_rows(path: Path, of_split: bool) -> list[dict[str, Any]]:
     return [rows[place] for place in sorted(rows)]
 
 
-def _reply(sample: Sample, where: str) -> str:
+def _reply(sample: LogLine, where: str) -> str:
     """`resps` is left out where no filter changed it."""
     reply = sample.get("resps", sample["filtered_resps"])
     while isinstance(reply, list) and len(reply) == 1:
@@ -108,7 +108,7 @@ def _reply(sample: Sample, where: str) -> str:
     return reply
 
 
-def _row(sample: Sample, of_split: bool) -> dict[str, Any]:
+def _row(sample: LogLine, of_split: bool) -> dict[str, Any]:
     if isinstance(sample.get("doc"), dict):
         return {column: cell for column, cell in sample["doc"].items() if column != "image"}
     scores = [it for it in sample.values() if isinstance(it, dict)]

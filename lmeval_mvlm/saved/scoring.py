@@ -20,10 +20,10 @@ from ..pack.settings import BLIND, GIVEN, SAMPLE, SUBSET, Settings
 from ..pack.spreadsheets import LONGEST_CELL
 from ..pack.task_data import TaskData
 from ..pack.tasks import parse_task
-from ..runs.logs import Sample, ScoredTask, sample_of
+from ..runs.logs import LogLine, ScoredTask, log_line
 from ..runs.opening import stored_benchmark
 from ..runs.run import ENGLISH_ONLY, published_rows
-from ..runs.saving import Results
+from ..runs.saving import ResultsFile
 from .files import SavedFile
 from .logs import as_row, earlier_results, is_ours, lmms_rows, log_documents
 
@@ -38,9 +38,9 @@ class Saved:
     """One task's replies."""
 
     task: str
-    samples: list[Sample]
+    samples: list[LogLine]
     config: dict[str, Any]
-    about_run: Results = field(default_factory=lambda: {"config": {"model": "saved"}})
+    about_run: ResultsFile = field(default_factory=lambda: {"config": {"model": "saved"}})
     rows_to_ask: int | None = None  # as the earlier results counted them
 
     @property
@@ -48,9 +48,9 @@ class Saved:
         return stored_benchmark(self.task, self.config)
 
 
-def score_files(files: Iterable[SavedFile], settings: Settings) -> list[tuple[Results, list[ScoredTask]]]:
+def score_files(files: Iterable[SavedFile], settings: Settings) -> list[tuple[ResultsFile, list[ScoredTask]]]:
     """One model's runs: for each set-up, what is known of it and its tasks."""
-    runs: dict[str, tuple[Results, list[ScoredTask]]] = {}
+    runs: dict[str, tuple[ResultsFile, list[ScoredTask]]] = {}
     for of_task in map_reduce(files, attrgetter("task")).values():
         saved = _read(of_task, settings)
         # A log without its results file still says how it was asked.
@@ -98,7 +98,7 @@ def _read(files: list[SavedFile], settings: Settings) -> Saved:
     return _from_tables(logged, settings)
 
 
-def _from_our_log(file: SavedFile, log: list[Sample], settings: Settings) -> Saved:
+def _from_our_log(file: SavedFile, log: list[LogLine], settings: Settings) -> Saved:
     try:
         saved = _from_log(file.path, log, file.task)
     except KeyError as error:
@@ -118,7 +118,7 @@ def _from_tables(logged: dict[SavedFile, list[dict[str, Any]]], settings: Settin
     about = {"benchmark": benchmark.name, "language": language.code, "prompt": None}
     about_data = {"sample": settings.data == SAMPLE}
     samples = [
-        sample_of(row, item.to_doc() | about | about_data | _ending(reply), reply)
+        log_line(row, item.to_doc() | about | about_data | _ending(reply), reply)
         for row, (item, reply) in enumerate(zip(loaded.items, replies, strict=True))
     ]
     return Saved(file.task, samples, {"metadata": loaded.metadata(settings) | {"prompt": None}})
@@ -131,7 +131,7 @@ def _ending(reply: str) -> dict[str, str]:
     return {"ending": IN_REASONING} if len(reply) == LONGEST_CELL else {}
 
 
-def _from_log(path: Path, samples: list[Sample], task: str) -> Saved:
+def _from_log(path: Path, samples: list[LogLine], task: str) -> Saved:
     found = {f"{sample['doc']['benchmark']}_{sample['doc']['language']}" for sample in samples}
     if found != {task}:
         raise InputError(f"{path} is a log of {' and '.join(sorted(found))}, not of {task} alone.")

@@ -109,7 +109,7 @@ def _in_data(
     benchmark, loader = saved.benchmark, Loader(settings.data)
     full = loader.load(benchmark, language, settings)
     asked = {item.id: item for item in full.items}
-    ids = _ids_in_data(saved, loader.inspect(benchmark, language), asked, language)
+    ids = _ids_in_data(saved, loader.as_given(benchmark, language), asked, language)
     items = []
     for row, item_id in zip(saved.items, ids, strict=True):
         if item := asked.get(item_id):

@@ -125,7 +125,7 @@ def _pair_task(blind: Run, sighted: Run, name: str) -> _BothWays | str:
     seen, unseen = tasks = sighted.tasks[name], blind.tasks[name]
     if not (seen.log and unseen.log):
         return unseen.log_fault or seen.log_fault
-    if unlike := blind.diff(sighted, name, Aspect.ASKING, Aspect.DEFINITION):
+    if unlike := blind.differences(sighted, name, Aspect.ASKING, Aspect.DEFINITION):
         return f"they differ in {listed(unlike)}"
     try:
         common = same_questions(*tasks)

@@ -165,7 +165,7 @@ def _guarded_tasks(base: Run, new: Run, codes: Sequence[str]) -> list[str]:
 
 def _require_same_settings(base: Run, new: Run, name: str) -> None:
     """Two runs are compared only if the model is all that differs."""
-    if "blind" in base.diff(new, name, Aspect.MARKS):
+    if "blind" in base.differences(new, name, Aspect.MARKS):
         raise InputError(
             f"{name}: {'BASE' if base.tasks[name].spec.blind else 'NEW'} was asked blind, and the other was "
             "not. To see what the picture adds, give both runs to `mvlm report`."
@@ -174,7 +174,7 @@ def _require_same_settings(base: Run, new: Run, name: str) -> None:
         (Aspect.DEFINITION, "benchmark files: `{}`"),
         (Aspect.ASKING, "decoding settings: {}"),
     ):
-        if differences := base.diff(new, name, aspect):
+        if differences := base.differences(new, name, aspect):
             key, (before, after) = next(iter(differences.items()))
             raise InputError(
                 f"{name}: the runs have different {_PHRASES.get(key, phrase.format(key))} is {before!r} in "
@@ -320,7 +320,7 @@ def _notes(base: Run, new: Run, changes: list[Change], common: Mapping[str, Comm
     # Two models may well need these to differ, so they are not refused.
     handling: Differences = {}
     for name in filter(new.tasks.__contains__, base.tasks):
-        handling = base.diff(new, name, Aspect.HANDLING) | handling
+        handling = base.differences(new, name, Aspect.HANDLING) | handling
     if handling:
         settings = [
             f"{name} ({before} in BASE, {after} in NEW)" for name, (before, after) in handling.items()

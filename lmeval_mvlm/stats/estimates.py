@@ -159,9 +159,12 @@ def common_rows(tasks: Sequence[TaskRun]) -> Common | None:
         return None
     first = tasks[0].questions.key_codes
     rows = [partner_rows(first, task.questions.key_codes) for task in tasks]
-    in_all = np.ones(len(first), bool)
+    in_all = np.all([partners != NO_PARTNER for partners in rows], axis=0)
+    # The first rows of two languages, as under --limit, may be different questions although the data pairs.
+    if 2 * in_all.sum() < min(len(task.questions) for task in tasks):
+        return None
     for task, partners in zip(tasks, rows, strict=True):
-        in_all &= (partners != NO_PARTNER) & ~np.isin(partners, list(task.questions.changed))
+        in_all &= ~np.isin(partners, list(task.questions.changed))
     by = next((way for way in ways if way and way != "id"), "id")
     return Common(by, [partners[in_all] for partners in rows])
 

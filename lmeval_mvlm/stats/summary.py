@@ -172,7 +172,7 @@ def _grouped(runs: Sequence[Run], same_means: bool) -> tuple[list[Run], list[int
         for name, values in found.items():
             for run, value in zip((one, other), values, strict=True):
                 details[run].setdefault(name, str(value))
-    groups: dict[Run, int] = {}
+    groups: dict[Run, int] = {}  # each run gets the lowest number that no unlike run has
     for run in runs:
         barred = {group for earlier, group in groups.items() if (earlier, run) in unlike}
         groups[run] = min(set(range(len(runs))) - barred)
@@ -185,10 +185,10 @@ def _differences(one: Run, other: Run, same_means: bool) -> Differences:
         if name not in other.tasks:
             continue
         second, title = other.tasks[name], first.benchmark.title
-        found = one.diff(other, name, Aspect.ASKING)
-        for key, values in one.diff(other, name, Aspect.DEFINITION).items():
+        found = one.differences(other, name, Aspect.ASKING)
+        for key, values in one.differences(other, name, Aspect.DEFINITION).items():
             found["task version" if key == "version" else f"{title} {key}"] = values
-        found |= one.diff(other, name, Aspect.MARKS)
+        found |= one.differences(other, name, Aspect.MARKS)
         means = "+".join(translations(first.benchmark)), "+".join(translations(second.benchmark))
         if not same_means and means[0] != means[1]:
             found[f"{title} mean of"] = means

@@ -318,3 +318,11 @@ def test_a_task_with_no_interval_does_not_block_the_others(real_data, tmp_path):
     assert (code, "at least: ScienceQA" in said) == (1, True)
     code, said, _ = mvlm("compare", tmp_path / "vila", tmp_path / "qwen")
     assert (code, "POPE unknown" in said) == (3, True)
+
+
+def test_the_first_rows_of_a_translation_in_another_order_are_a_different_item_set(tmp_path):
+    rows = choice_rows(80)
+    run = run_on(tmp_path, {"ai2d_en": rows, "ai2d_de": rows[::-1]}, limit=30)
+    gap = reported(run)[0]["benchmarks"]["ai2d"]["gaps"]["de"]
+    assert gap["paired_by"] == "different item sets"
+    assert gap["value"] == 0

@@ -234,7 +234,7 @@ def test_an_lmms_eval_log_of_prompts_finds_its_real_questions(real_data, tmp_pat
             + "\nAnswer the question using a single word or phrase."
         )
 
-    items = Loader(str(real_data / "items")).inspect(*parse_task(task)).items[:40]
+    items = Loader(str(real_data / "items")).as_given(*parse_task(task)).items[:40]
     log = lmms_log(
         tmp_path, name, [{"input": prompt(it), "target": it.gold, "filtered_resps": it.gold} for it in items]
     )
