@@ -19,8 +19,7 @@ from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import CUT_OFF, FINISHED, LETTERS, NO, REFUSED, UNREAD, YES, Item
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES, languages
 from lmeval_mvlm.pack.metrics import get_metric
-from lmeval_mvlm.runs.run import TaskRun
-from lmeval_mvlm.runs.table import Questions
+from lmeval_mvlm.runs.run import Questions, TaskRun
 from lmeval_mvlm.stats.causes import NO_CAUSE, Cause, explain
 from lmeval_mvlm.stats.estimates import common_rows, difference
 from lmeval_mvlm.stats.lines import Line

@@ -18,9 +18,8 @@ from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import NO, YES, Item
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 from lmeval_mvlm.pack.metrics import get_metric, texts
-from lmeval_mvlm.runs.run import HEADLINE_READER, Run, TaskRun
+from lmeval_mvlm.runs.run import HEADLINE_READER, Answers, Keys, Questions, Run, TaskLog, TaskRun
 from lmeval_mvlm.runs.spec import RunSpec, TaskSpec
-from lmeval_mvlm.runs.table import Answers, Keys, Questions, TaskLog
 from lmeval_mvlm.stats.compare import compare_runs
 from lmeval_mvlm.stats.estimates import Figure, Rows, common_rows, difference, estimate, score
 

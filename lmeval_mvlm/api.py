@@ -22,13 +22,12 @@ from .backends.choose import FLAGS
 from .backends.distributed import in_callers_program
 from .data.load import Loader, select
 from .data.sources import TRANSLATION
-from .pack.benchmarks import Benchmark
+from .pack.benchmarks import Benchmark, parse_task
 from .pack.errors import InputError, unknown
 from .pack.files import stamp_of
 from .pack.items import CUT_OFF, UNREAD
 from .pack.languages import ENGLISH, Language, get_language
 from .pack.settings import read_settings
-from .pack.tasks import parse_task
 from .pack.yaml_files import as_tuple
 from .report.items import COLUMNS, item_rows
 from .report.sections import summary_document

@@ -7,12 +7,9 @@ from typing import Annotated
 import typer
 
 from ..pack.errors import InputError
-from .data import check, tasks
-from .export import export
+from .data import check, export, tasks, translate
 from .report import compare, items, report
-from .run import run
-from .score import score
-from .translate import translate
+from .run import run, score
 
 app = typer.Typer(
     help="Evaluate a vision-language model in several languages. Exit 2: the call or its input was wrong.",

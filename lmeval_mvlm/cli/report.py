@@ -1,4 +1,4 @@
-"""`mvlm report`"""
+"""The commands that read runs: `mvlm report`, `mvlm compare` and `mvlm items`."""
 
 import traceback
 from functools import partial

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from ..pack.benchmarks import Benchmark
+from ..pack.grouping import cluster_labels
 from ..pack.items import LEFT_IN_ENGLISH, LETTERS, Items
 from ..pack.kinds import Golds
 from ..pack.languages import ENGLISH, Language
 from ..pack.task_data import Alignment, TaskData
 from .faults import changed_questions, is_untranslated
-from .groups import cluster_labels
 from .matching import (
     GOLD_DIFFERS,
     MENDED,

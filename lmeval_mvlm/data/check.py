@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..pack.benchmarks import Benchmark
+from ..pack.benchmarks import Benchmark, parse_task
 from ..pack.errors import InputError
 from ..pack.grouping import grouping_of
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Fault, Provenance, TaskData
-from ..pack.tasks import parse_task
 from .align import BesideEnglish
 from .faults import changed_questions, changes_score, differences, missing_parts
 from .load import Loader

@@ -20,16 +20,14 @@ import yaml
 from huggingface_hub import errors
 from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
-from ..pack.benchmarks import Benchmark, Source
+from ..pack.benchmarks import Benchmark, Source, parse_task
 from ..pack.errors import InputError
 from ..pack.language_id import language_of
 from ..pack.languages import ENGLISH, Language
 from ..pack.task_data import Provenance
-from ..pack.tasks import parse_task
 from ..pack.text import words
 from ..pack.yaml_files import as_tuple
-from .files import DataFile, Stamps, in_dataset, in_folders
-from .sources import draft
+from .sources import DataFile, Stamps, draft, in_dataset, in_folders
 from .tables import FORMATS
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")

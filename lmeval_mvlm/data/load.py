@@ -4,7 +4,7 @@ import fnmatch
 import logging
 from pathlib import Path
 
-from ..pack.benchmarks import SUITE, Benchmark, Source
+from ..pack.benchmarks import SUITE, Benchmark, Source, expand, groups, parse_task, tasks
 from ..pack.errors import InputError
 from ..pack.files import stamp_of
 from ..pack.grouping import grouping_of
@@ -12,15 +12,13 @@ from ..pack.images import Picture
 from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.settings import GIVEN, SAMPLE, Settings
 from ..pack.task_data import Provenance, TaskData
-from ..pack.tasks import expand, groups, parse_task, tasks
 from ..translate.workbook import Sheet, read_sheet
 from .align import BesideEnglish, set_clusters, set_own_keys, with_golds_of_text
 from .columns import names_in
-from .files import DataFile, Stamps, local_files
 from .matching import NOT_IN_ENGLISH
 from .overlay import TAKEN_FROM_ENGLISH, as_english_is_asked, lay_over, translated_task
 from .rows import RowReader
-from .sources import TRANSLATION, NoDataError, resolve_source, settle
+from .sources import TRANSLATION, DataFile, NoDataError, Stamps, local_files, resolve_source, settle
 from .subset import draw, follow
 from .tables import open_table
 

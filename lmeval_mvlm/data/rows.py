@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..pack.benchmarks import Benchmark, Source
 from ..pack.errors import InputError
-from ..pack.grouping import grouping_of
+from ..pack.grouping import grouping_of, make_ids_unique
 from ..pack.images import Picture, Spool
 from ..pack.items import Item, tuple_of
 from ..pack.kinds import Golds
@@ -17,8 +17,7 @@ from ..pack.languages import Language
 from ..pack.task_data import Fault, Layout, Provenance, TaskData
 from . import cells
 from .columns import ColumnFinder, Columns, names_in
-from .files import ImageFinder, read_image
-from .groups import make_ids_unique
+from .sources import ImageFinder, read_image
 from .tables import Table
 
 MAX_ROWS = 2_000_000

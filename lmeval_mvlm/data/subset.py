@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from ..pack.benchmarks import Benchmark
+from ..pack.grouping import cluster_labels
 from ..pack.images import Picture
 from ..pack.items import Item, Items
 from ..pack.languages import Language
 from ..pack.task_data import TaskData
 from .align import align
-from .groups import cluster_labels
 
 SEED = 0
 

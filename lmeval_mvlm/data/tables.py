@@ -16,8 +16,8 @@ from more_itertools import peekable
 
 from ..pack.benchmarks import ROLES
 from ..pack.errors import InputError
+from ..pack.files import MAX_TITLE_LINES, open_workbook, shown_text
 from ..pack.languages import Language
-from ..pack.spreadsheets import MAX_TITLE_LINES, open_workbook, shown_text
 from ..pack.text import words
 
 Row = Mapping[str, Any]

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from ..pack.benchmarks import parse_task
 from ..pack.errors import InputError
+from ..pack.grouping import asking_order
 from ..pack.images import Picture
 from ..pack.items import Item
 from ..pack.prompts import build_prompt, own_prompt
 from ..pack.settings import BLIND, ENGLISH_PROMPT, SUBSET, Settings, setting_marks
-from ..pack.tasks import parse_task
-from .groups import asking_order
 from .load import Loader
 
 

@@ -11,12 +11,11 @@ from itertools import product
 from pathlib import Path
 
 from ..backends.request import Engine
-from ..pack.benchmarks import Benchmark
+from ..pack.benchmarks import Benchmark, parse_task
 from ..pack.errors import InputError
 from ..pack.files import locked, replacing
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.settings import SAMPLE, read_settings
-from ..pack.tasks import parse_task
 from ..translate.checks import TranslationChecker
 from ..translate.texts import TaskTexts, TextKey, Use, uses_of
 from ..translate.translator import Translator

@@ -13,7 +13,7 @@ from PIL import Image
 from ..backends.lm import BlindContext, DefaultCap
 from ..data.load import Loader
 from ..data.task import Task
-from ..pack.benchmarks import Benchmark
+from ..pack.benchmarks import Benchmark, parse_task
 from ..pack.errors import InputError
 from ..pack.hooks import image_placeholders
 from ..pack.images import Picture
@@ -21,7 +21,6 @@ from ..pack.items import Doc, Item
 from ..pack.metrics import Outcome, get_metric, why_nan
 from ..pack.prompts import IMAGE_PLACEHOLDER
 from ..pack.settings import MAX_NEW_TOKENS, PROMPTS, read_settings
-from ..pack.tasks import parse_task
 from .discovery import LOADERS
 from .task_files import dataset_config
 

@@ -12,13 +12,12 @@ from typing import Any
 import regex
 
 from . import yaml_files
-from .benchmarks import benchmarks
+from .benchmarks import benchmarks, parse_task, tasks
 from .errors import InputError, unknown
 from .items import NO, YES, Item
 from .kinds import Kind, lettered
 from .languages import ENGLISH, Language, get_language, languages
 from .settings import ENGLISH_PROMPT, NATIVE_PROMPT, PROMPTS, SHORT_PROMPT
-from .tasks import parse_task, tasks
 from .text import words
 
 # lm-eval's back ends put the image where this stands.

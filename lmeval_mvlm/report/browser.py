@@ -16,10 +16,10 @@ from ..pack.benchmarks import Benchmark
 from ..pack.items import IN_REASONING, NO_READER, REFUSED, UNREAD
 from ..pack.languages import languages
 from ..pack.readers import Reading, explain
-from ..runs.matching import aligned_to, faulty_rows, with_own_keys
+from ..runs.pairing import aligned_to, faulty_rows, with_own_keys
 from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
 from ..stats.estimates import lost_rows
-from ..stats.notes import fault_in_words, language_name
+from ..stats.lines import fault_in_words, language_name
 from .items import clipped
 
 if TYPE_CHECKING:

@@ -11,8 +11,7 @@ from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.items import UNREAD
 from ..runs.run import language_rank
 from ..stats.estimates import DIFFERENT_ITEMS, Figure, full_marks, scale
-from ..stats.lines import Standing
-from ..stats.notes import language_name
+from ..stats.lines import Standing, language_name
 
 NOT_RUN, NOT_A_NUMBER = "–", "n/a"
 GOOD, BAD, UNDECIDED = "good", "bad", "undecided"

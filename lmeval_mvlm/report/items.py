@@ -14,17 +14,16 @@ import numpy as np
 
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError, unknown
+from ..pack.files import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.items import FINISHED, LETTERS, UNREAD
 from ..pack.language_id import language_code
 from ..pack.languages import ENGLISH
 from ..pack.metrics import Texts
-from ..pack.spreadsheets import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.text import listed
-from ..runs.matching import faulty_rows
+from ..runs.pairing import faulty_rows
 from ..runs.run import Run, TaskRun, language_rank
 from ..stats.estimates import lost_rows
-from ..stats.lines import copies_english
-from ..stats.notes import fault_in_words
+from ..stats.lines import copies_english, fault_in_words
 
 COLUMNS = (
     *("benchmark", "language", "id", "key", "category", "image", "question", "hint", "options", "gold"),

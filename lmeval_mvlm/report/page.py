@@ -21,10 +21,10 @@ from ..stats import breakdowns
 from ..stats.causes import Cause
 from ..stats.compare import Comparison, compare_runs
 from ..stats.estimates import scale
-from ..stats.lines import Line, Standing
-from ..stats.notes import language_name
+from ..stats.lines import Line, Standing, language_name
 from ..stats.summary import Block, Summary
-from . import checkpoints, gate, sections, verdicts
+from . import gate, sections, verdicts
+from . import gate as checkpoints
 from .browser import ItemBrowser, item_browser
 from .document import (
     ABSENT,

@@ -13,22 +13,20 @@ from huggingface_hub import EvalResult, ModelCardData
 
 from ..pack.benchmarks import MULTILINGUAL, translations
 from ..pack.errors import InputError
+from ..pack.files import inert_in_csv
 from ..pack.items import CUT_OFF, REFUSED, UNREAD
 from ..pack.languages import ENGLISH
 from ..pack.settings import SAMPLE
-from ..pack.spreadsheets import inert_in_csv
 from ..runs.run import HEADLINE_READER, PARTIAL, Run
 from ..stats.blindness import Blindness
 from ..stats.causes import Cause
 from ..stats.compare import Comparison
 from ..stats.estimates import Figure, scale
-from ..stats.lines import Line, Standing
-from ..stats.notes import language_name, upper
+from ..stats.lines import Line, Standing, language_name, upper
 from ..stats.ranking import Sweep
 from ..stats.summary import Block, Summary
-from .checkpoints import checkpoint_sentence, english_verdicts
 from .document import BAD, Measure, one_line
-from .gate import change_lines, verdict_lines
+from .gate import change_lines, checkpoint_sentence, english_verdicts, verdict_lines
 from .local_paths import path_hider
 from .sections import data_name, provenance
 

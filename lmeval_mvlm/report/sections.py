@@ -9,10 +9,8 @@ from ..pack.text import listed
 from ..runs.run import Run, TaskRun
 from ..stats.blindness import Blindness
 from ..stats.estimates import Figure, scale
-from ..stats.lines import Gap, Line, Standing
-from ..stats.notes import language_name, means_in_words
+from ..stats.lines import Gap, Line, Standing, language_name, means_in_words
 from ..stats.summary import Block, Summary
-from .checkpoints import best_checkpoints, english_verdicts
 from .document import (
     ABSENT,
     BLANK,
@@ -35,6 +33,7 @@ from .document import (
     language_title,
     units,
 )
+from .gate import best_checkpoints, english_verdicts
 from .local_paths import path_hider
 
 GAP, NOT_RECORDED = "Gap", "not recorded"

@@ -7,11 +7,10 @@ from ..pack.benchmarks import MULTILINGUAL
 from ..pack.text import joined, listed
 from ..stats.compare import MAX_LOSS
 from ..stats.estimates import full_marks, scale
-from ..stats.lines import Gap, Standing
-from ..stats.notes import language_name, means_in_words, upper
+from ..stats.lines import Gap, Standing, language_name, means_in_words, upper
 from ..stats.summary import Block, Summary
-from .checkpoints import best_checkpoints, english_verdicts
 from .document import BAD, GOOD, UNDECIDED, Column, Headline, Measure, Ranking, Row
+from .gate import best_checkpoints, english_verdicts
 from .sections import gap_name, luck_sentence
 
 _MOST_LANGUAGES_NAMED = 4

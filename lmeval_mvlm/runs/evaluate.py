@@ -26,13 +26,12 @@ from ..backends.request import Reply, Request
 from ..backends.store import digest
 from ..data.load import Loader, held_by, select
 from ..data.task import Task
-from ..pack.benchmarks import SUITE
+from ..pack.benchmarks import SUITE, parse_task, without_overlap
 from ..pack.errors import ArgumentError, InputError
 from ..pack.files import locked
 from ..pack.items import Items
 from ..pack.prompts import IMAGE_PLACEHOLDER, own_prompt
 from ..pack.settings import MAX_NEW_TOKENS, Settings
-from ..pack.tasks import parse_task, without_overlap
 from .choose import NamedModel
 from .folder import (
     REPLIES,

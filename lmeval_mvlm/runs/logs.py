@@ -21,9 +21,8 @@ from ..pack.items import IN_REASONING, UNREAD, Doc, Item, tuple_of
 from ..pack.metrics import Outcome, Outcomes, Texts, get_metric, texts
 from ..pack.readers import READERS
 from ..pack.readers.reasoning import ends_in_reasoning
-from .run import HEADLINE_READER
+from .run import HEADLINE_READER, Answers, Keys, Questions, TaskLog
 from .spec import TaskSpec
-from .table import Answers, Keys, Questions, TaskLog
 
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 

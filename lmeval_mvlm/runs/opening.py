@@ -12,10 +12,9 @@ from ..pack.errors import InputError
 from ..pack.metrics import get_metric
 from .folder import EARLIER, current, date_of, log_of, results_files, step_in_name, unfinished_marks
 from .logs import MALFORMED, LogReader
-from .matching import aligned_to, with_own_keys, with_questions
-from .run import HEADLINE_READER, Run, TaskRun, benchmarks_of, in_order
+from .pairing import aligned_to, with_own_keys, with_questions
+from .run import HEADLINE_READER, Questions, Run, TaskLog, TaskRun, benchmarks_of, in_order
 from .spec import SET_UP, RunSpec, TaskSpec, Training, Weights, are_one_model
-from .table import Questions, TaskLog
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
 

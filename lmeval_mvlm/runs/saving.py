@@ -10,11 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..pack.benchmarks import MULTILINGUAL
+from ..pack.benchmarks import MULTILINGUAL, expand, groups, without_overlap
 from ..pack.errors import InputError
 from ..pack.metrics import get_metric
 from ..pack.settings import setting_marks
-from ..pack.tasks import expand, groups, without_overlap
 from .folder import PAGE, SUPERSEDES, date_of, home_of, log_of, own_results, superseded_dates
 from .logs import ScoredTask
 from .opening import read_results, spec_of

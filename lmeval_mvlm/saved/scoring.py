@@ -11,21 +11,19 @@ from typing import Any
 
 from more_itertools import map_reduce
 
-from ..pack.benchmarks import Benchmark
+from ..pack.benchmarks import Benchmark, parse_task
 from ..pack.errors import InputError
+from ..pack.files import LONGEST_CELL
 from ..pack.items import IN_REASONING, REFUSED, Item
 from ..pack.languages import ENGLISH, get_language
 from ..pack.metrics import get_metric, why_nan
 from ..pack.settings import BLIND, GIVEN, SAMPLE, SUBSET, Settings
-from ..pack.spreadsheets import LONGEST_CELL
 from ..pack.task_data import TaskData
-from ..pack.tasks import parse_task
 from ..runs.logs import LogLine, ScoredTask, log_line
 from ..runs.opening import stored_benchmark
 from ..runs.run import ENGLISH_ONLY, published_rows
 from ..runs.saving import ResultsFile
-from .files import SavedFile
-from .logs import as_row, earlier_results, is_ours, lmms_rows, log_documents
+from .files import SavedFile, as_row, earlier_results, is_ours, lmms_rows, log_documents
 
 # What VLMEvalKit saves in place of a reply.
 _SAVED_FAILURE = "Failed to obtain answer"

@@ -10,7 +10,7 @@ from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
 from ..pack.metrics import METRICS, Ints, Mask, Metric, get_metric
 from ..pack.text import listed
-from ..runs.matching import same_questions
+from ..runs.pairing import same_questions
 from ..runs.run import Run, TaskRun, benchmarks_of
 from ..runs.spec import Aspect
 from .estimates import (
@@ -26,7 +26,7 @@ from .estimates import (
     partner_rows,
     scale,
 )
-from .notes import figure_notes, language_name
+from .lines import figure_notes, language_name
 
 _MANY_UNREAD = 0.1
 

@@ -11,8 +11,7 @@ from ..pack.items import NO, NO_READER, UNREAD, YES
 from ..pack.languages import ENGLISH
 from ..pack.metrics import BEHIND_F1, METRICS, Mask, Metric, Texts, get_metric, subtask_sum, texts
 from ..pack.settings import ENGLISH_PROMPT
-from ..runs.run import PAPER_READER, TaskRun
-from ..runs.table import UNKNOWN_CLUSTER
+from ..runs.run import PAPER_READER, UNKNOWN_CLUSTER, TaskRun
 from .estimates import Figure, Rows, common_rows, estimate, paired
 from .lines import Line
 

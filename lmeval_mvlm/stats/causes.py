@@ -17,12 +17,11 @@ from ..pack.metrics import Floats, Ints, Mask, Texts, get_metric, texts
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.settings import SHORT_PROMPT
 from ..pack.text import joined
-from ..runs.matching import faulty_rows
+from ..runs.pairing import faulty_rows
 from ..runs.run import Run, TaskRun
 from .estimates import common_rows, scale
-from .lines import Line
+from .lines import Line, fault_in_words
 from .losses import Loss, Side, p_larger, p_positive
-from .notes import fault_in_words
 
 FAULTY, OTHER_LANGUAGE, LEAN, CATEGORY, NO_CAUSE = "faulty", "other_language", "lean", "category", "none"
 

@@ -14,13 +14,12 @@ from ..pack.languages import ENGLISH
 from ..pack.languages import languages as known_languages
 from ..pack.metrics import Metric, get_metric
 from ..pack.text import listed
-from ..runs.matching import Common, reworded_row, same_questions
+from ..runs.pairing import Common, reworded_row, same_questions
 from ..runs.run import Run, TaskRun, benchmarks_of, language_rank
 from ..runs.spec import Aspect, Differences
 from .bootstrap import TAIL
 from .estimates import Figure, average, difference, estimate, full_marks, headline, paired, reply_shares
-from .lines import COPY, copies_english
-from .notes import figure_notes, language_name
+from .lines import COPY, copies_english, figure_notes, language_name
 
 FALSE_ALARMS = 0.05  # over all the guarded tasks together
 MAX_LOSS = 5  # points of 100, beyond the tolerance

@@ -11,9 +11,8 @@ import scipy  # its subpackages are slow to import, and load on first use
 from ..pack.benchmarks import Benchmark
 from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
 from ..pack.metrics import Floats, Ints, Mask, Metric, Outcomes, get_metric
-from ..runs.matching import Common
-from ..runs.run import TaskRun
-from ..runs.table import UNKNOWN_CLUSTER
+from ..runs.pairing import Common
+from ..runs.run import UNKNOWN_CLUSTER, TaskRun
 from .bootstrap import TAIL, Term, interval
 
 UNKNOWN_IMAGES = "the replies do not say which rows share an image (mvlm score --data supplies the images)"

@@ -1,17 +1,20 @@
-"""A benchmark's line of the table: each language, the mean of the translations and the gaps to English."""
+"""A benchmark's line of the table, with each language, the mean and the gaps, and the notes under it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from statistics import fmean
 from typing import NamedTuple
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
-from ..pack.languages import ENGLISH
+from ..pack.items import LEFT_IN_ENGLISH
+from ..pack.languages import ENGLISH, languages
 from ..pack.metrics import Metric, get_metric
 from ..pack.settings import GIVEN
-from ..runs.run import Run, TaskRun
+from ..pack.text import joined, listed
+from ..runs.run import PAPER_READER, Run, TaskRun
 from .estimates import (
     DIFFERENT_ITEMS,
     Figure,
@@ -27,6 +30,19 @@ from .estimates import (
 )
 
 COPY = "every question is the English one"
+
+_MOST_NOTES_ON_ROWS = 3
+_FAULTS = {
+    "gold_differs": "another gold than in English",
+    "out_of_step": "another image or category",
+    "options_differ": "options lost or added",
+    "options_identical": "options merged",
+    "question_merged": "one question with opposite golds",
+    "flagged": "flagged in the workbook",
+    "meanings_merged": "two questions made one",
+    LEFT_IN_ENGLISH: "left in English",
+    "kept_text_changed": "a quote, name or formula changed",
+}
 
 
 class Standing(Enum):
@@ -136,3 +152,136 @@ def _gap(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
     if len(tasks) == 2:
         unpaired = estimate(metric, [(-1, Rows.of(tasks[0])), (1, Rows.of(tasks[1]))])
     return replace(unpaired, items=None, paired_by=DIFFERENT_ITEMS)
+
+
+def line_notes(run: Run, lines: Sequence[Line], brief: bool) -> list[str]:
+    """On the rows behind the gaps, and on missing figures. With `brief`, many of a kind are one sentence."""
+    about_rows = [*_translation_notes(run), *_shared_item_notes(lines, apart_from_faults=False)]
+    if brief and len(about_rows) > _MOST_NOTES_ON_ROWS:
+        about_rows = [*_row_counts(run, lines), *_shared_item_notes(lines, apart_from_faults=True)]
+    return [*about_rows, *dict.fromkeys(_about_figures(lines))]
+
+
+def caveats(run: Run, lines: Sequence[Line]) -> list[str]:
+    """The notes without which even a paper's table would mislead, because no figure shows what they say."""
+    notes = list(run.marks.values())
+    if names := [task.name for task in run.tasks.values() if _may_answer_in_its_language(task)]:
+        notes.append(
+            f"The {PAPER_READER} reader knows only the English yes and no, so the scores of {listed(names)} "
+            "hold only if the model was asked for those."
+        )
+    for line in lines:
+        unpaired = [code for code, gap in line.gaps.items() if gap.paired_by == DIFFERENT_ITEMS]
+        if codes := [code.upper() for code in unpaired if code != MULTILINGUAL]:
+            notes.append(
+                f"{line.benchmark.title}: the gap to English is between {DIFFERENT_ITEMS} for "
+                f"{', '.join(codes)}. Their rows cannot be paired, so part of it may be the questions' doing."
+            )
+    return notes
+
+
+def _may_answer_in_its_language(task: TaskRun) -> bool:
+    """Only saved replies, which record no prompt, get such a score at all."""
+    translated = task.benchmark.kind.answers_are_words and task.language != ENGLISH
+    return translated and task.reader == PAPER_READER and task.spec.prompt is None
+
+
+def _translations(run: Run) -> list[TaskRun]:
+    return [task for task in run.tasks.values() if run.english_beside(task)]
+
+
+def _translation_notes(run: Run) -> Iterator[str]:
+    """What `mvlm check` would find in each translation that bears on its gap."""
+    for task in _translations(run):
+        if kinds := Counter(task.questions.changed.values()):
+            commonest = sorted(kinds, key=lambda kind: (-kinds[kind], [*_FAULTS, kind].index(kind)))
+            counts = ", ".join(f"{fault_in_words(kind)}: {kinds[kind]:,}" for kind in commonest)
+            faulty = f"{kinds.total():,} faulty rows"
+            yield f"{task.name}: {faulty} are in its score and not in its gap ({counts})."
+        in_english = task.questions.left_in_english
+        if 0 < in_english < task.rows:
+            yield f"{task.name}: {in_english:,} of {task.rows:,} questions are still in English."
+
+
+def _row_counts(run: Run, lines: Sequence[Line]) -> Iterator[str]:
+    for line in lines:
+        tasks = [task for task in _translations(run) if task.benchmark.name == line.benchmark.name]
+        counted = {
+            "faulty rows that are in a score and not in its gap": [
+                len(task.questions.changed) for task in tasks
+            ],
+            "questions that are still in English": [task.questions.left_in_english for task in tasks],
+        }
+        for what, counts in counted.items():
+            by_language = zip((task.language.upper() for task in tasks), counts, strict=True)
+            if found := [f"{code} {count:,}" for code, count in by_language if count]:
+                yield f"{line.benchmark.title}, {what}: {', '.join(found)}."
+
+
+def _shared_item_notes(lines: Sequence[Line], apart_from_faults: bool) -> Iterator[str]:
+    for line in lines:
+        fewer = []
+        for code, gap in line.gaps.items():
+            sizes = {line.scores[code].items, line.scores[ENGLISH].items}
+            only_faults = gap.left_out and len(sizes) == 1
+            if gap.items and sizes != {gap.items} and not (apart_from_faults and only_faults):
+                fewer.append(f"{'Mean' if code == MULTILINGUAL else code.upper()} {gap.items:,}")
+        if fewer:
+            yield (
+                f"{line.benchmark.title}: gaps are on the items shared with English ({', '.join(fewer)}), "
+                "so they can differ from the difference of the scores."
+            )
+
+
+def _about_figures(lines: Sequence[Line]) -> Iterator[str]:
+    yield from figure_notes(
+        {line.benchmark.task(code): figure for line in lines for code, figure in line.scores.items()}
+    )
+    for line in lines:
+        title = line.benchmark.title
+        if line.metric != line.benchmark.metrics[0]:
+            yield f"{title} shows plain accuracy, because a task has no question with all its rotations."
+        yield from figure_notes(
+            {
+                f"the gap of {line.benchmark.task(code)}": gap
+                for code, gap in line.gaps.items()
+                if line.scores[code].has_interval and line.scores[ENGLISH].has_interval
+            }
+        )
+    for line in lines:
+        if MULTILINGUAL not in line.scores and set(line.scores) & set(line.mean_of):
+            yield f"The mean is shown only where all of {upper(line.mean_of)} were run."
+
+
+def figure_notes(figures: Mapping[str, Figure]) -> list[str]:
+    """One line for each reason that figures, given by name, lack a value or an interval."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for name, figure in figures.items():
+        if figure.fault and not name.endswith(MULTILINGUAL):
+            lacks = "score" if math.isnan(figure.value) else "interval"
+            names.setdefault((lacks, figure.fault), []).append(name)
+    return [f"No {lacks} for {listed(some)}: {fault}." for (lacks, fault), some in names.items()]
+
+
+def fault_in_words(kind: str) -> str:
+    return _FAULTS.get(kind, kind.replace("_", " "))
+
+
+def language_name(code: str) -> str:
+    """A run opens without the user's language file."""
+    return languages()[code].name if code in languages() else code.upper()
+
+
+def means_in_words(means: Iterable[tuple[Benchmark, Sequence[str]]]) -> str:
+    """Such as "of DE and ES". Where the benchmarks' means differ in their languages, each is named."""
+    covered: dict[str, dict[str, None]] = {}
+    for benchmark, codes in means:
+        covered.setdefault(upper(codes), {})[benchmark.title] = None
+    if len(covered) == 1:
+        return f"of {next(iter(covered))}"
+    return "; ".join(f"of {codes} for {', '.join(titles)}" for codes, titles in covered.items())
+
+
+def upper(codes: Sequence[str]) -> str:
+    """Such as "DE, ES and FR"."""
+    return joined([code.upper() for code in codes])

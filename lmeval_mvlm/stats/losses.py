@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from ..pack.metrics import Floats, Ints, Mask, Metric, Outcomes
-from ..runs.matching import Common
+from ..runs.pairing import Common
 from ..runs.run import TaskRun
 from .estimates import Clusters, paired
 

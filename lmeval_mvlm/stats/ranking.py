@@ -18,12 +18,11 @@ import scipy
 from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.languages import ENGLISH
 from ..pack.metrics import Floats, Metric, Outcomes
-from ..runs.matching import same_questions
+from ..runs.pairing import same_questions
 from ..runs.run import Run, TaskRun, language_rank
 from .bootstrap import TAIL, Spread, Term
 from .estimates import Clusters, Figure, Rows
-from .lines import Standing
-from .notes import language_name, means_in_words
+from .lines import Standing, language_name, means_in_words
 
 MISSED_BEST = 0.05
 

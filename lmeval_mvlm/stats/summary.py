@@ -12,14 +12,13 @@ from ..pack.errors import InputError, unknown
 from ..pack.languages import ENGLISH
 from ..pack.metrics import get_metric
 from ..pack.readers import READERS
-from ..runs.matching import reworded_row, same_questions
+from ..runs.pairing import reworded_row, same_questions
 from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
 from ..runs.spec import Aspect, Differences
 from .blindness import Blindness, blindness
 from .causes import Cause, explain, prompt_advice
 from .estimates import full_marks, headline
-from .lines import Gap, Line, gaps_of, line_of
-from .notes import caveats, line_notes
+from .lines import Gap, Line, caveats, gaps_of, line_notes, line_of
 from .ranking import Contest, Round, Sweep, contest_of, in_step_order, standings, sweeps_of
 
 _THREADS = 3  # half of the work is resampling, which runs outside Python

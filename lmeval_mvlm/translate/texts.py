@@ -8,8 +8,8 @@ from unicodedata import normalize
 from zlib import crc32
 
 from ..pack.errors import InputError
+from ..pack.files import LONGEST_CELL
 from ..pack.languages import ENGLISH, get_language
-from ..pack.spreadsheets import LONGEST_CELL
 from ..pack.task_data import TaskData
 from ..pack.text import shown
 from .checks import FIRST_OPTION, QUESTION, Flaw, TranslationChecker, Wording, part_name, stays_whole

@@ -17,8 +17,7 @@ from openpyxl.worksheet.filters import AutoFilter
 from openpyxl.worksheet.table import Table, TableColumn
 
 from ..pack.errors import InputError
-from ..pack.files import replacing, stamp_of
-from ..pack.spreadsheets import escaped_for_workbook, open_workbook
+from ..pack.files import escaped_for_workbook, open_workbook, replacing, stamp_of
 from .checks import Flaw, TranslationChecker
 from .texts import UNTRANSLATED, Entry, TaskTexts, TextKey, Use, flaws_by_key
 from .workbook import COLUMNS, Sheet, about_workbook, read_sheet

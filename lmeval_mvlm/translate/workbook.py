@@ -15,11 +15,10 @@ import regex
 from more_itertools import split_when, windowed
 
 from ..pack.errors import InputError
-from ..pack.files import Stamp, stamp_of
+from ..pack.files import MAX_TITLE_LINES, Stamp, open_workbook, stamp_of
 from ..pack.languages import languages
-from ..pack.spreadsheets import MAX_TITLE_LINES, open_workbook
 from ..pack.text import shown, words
-from .numbers import Number, english_numbers, possible_numbers
+from .checks import Number, english_numbers, possible_numbers
 from .texts import Entry, TextKey, text_key, tidy
 from .xlsx import RichText, Row, filled_rows, is_rich, unstruck_text, whole_text
 

@@ -14,7 +14,7 @@ from openpyxl.worksheet._writer import WorksheetWriter
 from openpyxl.writer.excel import ExcelWriter
 from openpyxl.xml.constants import SHEET_MAIN_NS, XML_NS
 
-from ..pack.spreadsheets import shown_text, unescaped
+from ..pack.files import shown_text, unescaped
 
 Row = dict[int, Any]  # its cells by column, from 1
 

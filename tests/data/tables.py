@@ -12,9 +12,9 @@ import pytest
 from PIL import Image
 
 from lmeval_mvlm.data.load import Loader
+from lmeval_mvlm.pack.benchmarks import parse_task
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.settings import Settings
-from lmeval_mvlm.pack.tasks import parse_task
 from tests.support import store_picture
 
 

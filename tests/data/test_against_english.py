@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 from lmeval_mvlm.data.load import Loader
+from lmeval_mvlm.pack.benchmarks import parse_task
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.settings import Settings
-from lmeval_mvlm.pack.tasks import parse_task
 from lmeval_mvlm.runs.opening import load_one
 from tests.data.tables import changed, data_file, listed_rows, load, png, write, yes_no_rows
 from tests.report.making import (

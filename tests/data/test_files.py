@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lmeval_mvlm.data import files
+from lmeval_mvlm.data import sources as files
 from lmeval_mvlm.data.load import Loader
+from lmeval_mvlm.pack.benchmarks import parse_task
 from lmeval_mvlm.pack.settings import Settings
-from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import (
     changed,
     choice_rows,

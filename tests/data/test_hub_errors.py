@@ -4,9 +4,9 @@ from huggingface_hub import constants, snapshot_download
 
 from lmeval_mvlm.data import hub as repositories
 from lmeval_mvlm.data.load import Loader
+from lmeval_mvlm.pack.benchmarks import parse_task
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.settings import Settings
-from lmeval_mvlm.pack.tasks import parse_task
 from tests.data.tables import data_file, drafted, listed_rows, load, refusal, write
 from tests.support import mvlm
 

@@ -3,7 +3,7 @@ import json
 import openpyxl
 import pytest
 
-from lmeval_mvlm.pack import spreadsheets
+from lmeval_mvlm.pack import files as spreadsheets
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.items import Item
 from lmeval_mvlm.pack.settings import Settings

@@ -13,7 +13,7 @@ import lm_eval
 import pytest
 
 from lmeval_mvlm.data.sample import sample_rows
-from lmeval_mvlm.pack.tasks import parse_task
+from lmeval_mvlm.pack.benchmarks import parse_task
 from tests.data.tables import write
 from tests.support import TASKS, ScriptedModel, evaluate, mvlm
 

@@ -13,9 +13,9 @@ from lm_eval.utils import make_table
 from lmeval_mvlm.data import drawings
 from lmeval_mvlm.data.load import Loader, select
 from lmeval_mvlm.harness.discovery import task_manager
+from lmeval_mvlm.pack.benchmarks import expand, groups
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.images import Picture
-from lmeval_mvlm.pack.tasks import expand, groups
 from tests.support import BENCHMARKS, TASKS, ScriptedModel, evaluate
 
 WORDS = {

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from lmeval_mvlm.backends.hf import loading as engine
 from lmeval_mvlm.cli import main
 from lmeval_mvlm.data.load import Loader, select
-from lmeval_mvlm.pack.tasks import expand, groups, without_overlap
+from lmeval_mvlm.pack.benchmarks import expand, groups, without_overlap
 from lmeval_mvlm.runs.folder import log_of, results_files
 from lmeval_mvlm.runs.opening import load_runs
 from tests import support

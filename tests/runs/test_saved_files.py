@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from lmeval_mvlm.data.load import Loader
-from lmeval_mvlm.pack.tasks import parse_task
+from lmeval_mvlm.pack.benchmarks import parse_task
 from lmeval_mvlm.runs.opening import load_one, load_runs
 from lmeval_mvlm.saved.files import task_in_name
 from tests.data.tables import png, write

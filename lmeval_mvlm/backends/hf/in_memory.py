@@ -17,10 +17,9 @@ from transformers import GenerationMixin
 
 from ...pack.errors import InputError
 from ..request import Job
-from .adapter import require_layers_alone
 from .checkpoint import read_template, template_digest
 from .engine import TransformersEngine
-from .loading import make_prompter, templates_of
+from .loading import make_prompter, require_layers_alone, templates_of
 from .runner import ModelRunner
 from .sequence import Answer
 

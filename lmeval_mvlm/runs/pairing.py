@@ -20,8 +20,7 @@ from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.metrics import Ints
 from ..pack.task_data import TaskData
 from ..pack.text import plain
-from .run import Run, TaskRun
-from .table import Keys, Questions
+from .run import Keys, Questions, Run, TaskRun
 
 _TASKS_REMEMBERED = 128
 
