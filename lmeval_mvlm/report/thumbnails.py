@@ -32,7 +32,7 @@ def thumbnails(
     for digest, task in wanted.items():
         if task not in faults and digest not in at_hand:
             try:
-                loaded = (loader or loaders(task.spec.data)).inspect(
+                loaded = (loader or loaders(task.spec.data)).as_given(
                     task.benchmark, get_language(task.language)
                 )
                 at_hand, faults[task] = at_hand | loaded.pictures, ""

@@ -327,9 +327,6 @@ class Run:
             yield f"Joined from {len(self.files)} results files with the same model name and settings."
         if names := [task.name for task in tasks if _circles_stand_for_images(task)]:
             yield f"Without its images, each question of {listed(names)} is taken to have its own."
-        if names := [task.name for task in tasks if _may_answer_in_its_language(task)]:
-            scores = f"the scores of {listed(names)}"
-            yield f"{ENGLISH_ONLY}, so {scores} hold only if the model was asked for those."
         if self.capped:
             yield f"The token limit (--max-new-tokens) cut off {self.capped:,} of the run's replies."
         if self.reasoned_anyway:
@@ -368,12 +365,6 @@ def _circles_stand_for_images(task: TaskRun) -> bool:
     if not (task.log and task.benchmark.kind.rotates):
         return False
     return not all(map(any, zip(task.questions.images, task.questions.image_name, strict=True)))
-
-
-def _may_answer_in_its_language(task: TaskRun) -> bool:
-    """Only saved replies, which record no prompt, get such a score at all."""
-    translated = task.benchmark.kind.answers_are_words and task.language != ENGLISH
-    return translated and task.reader == PAPER_READER and task.spec.prompt is None
 
 
 def language_rank(code: str) -> tuple[int, str]:
