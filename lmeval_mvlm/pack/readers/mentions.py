@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from itertools import compress, count
 from typing import NamedTuple
 
-from ..items import LETTERS
+from ..items import LETTERS, NO
 from .tokens import (
     CACHED_WORDS,
     NEWLINE,
@@ -179,10 +179,9 @@ def _is_part_of_more(words: Words, at: int) -> bool:
     has_ending = without_accents(following) in words.vocabulary.endings
     if at in words.phrase_at or is_formula or (word[-1] == "'" and not has_ending):
         return True
-    is_in_list = words.symbols[at - 1] in _LISTS_LETTERS and _is_small_letter(words, at - 2)
-    is_placed = (is_in_list or words.before(at) in _BEFORE_SMALL_LETTER) and tokens[at + 1] != "("
+    is_placed = words.before(at) in _BEFORE_SMALL_LETTER or _continues_a_list(words, at)
     is_greek = word in "αβε" and word not in words.vocabulary.alphabet
-    is_variable = tokens[at].islower() and (is_greek or not is_placed)
+    is_variable = tokens[at].islower() and (is_greek or not is_placed or tokens[at + 1] == "(")
     if is_variable or (following == "." and _is_initial(tokens[at + 2])):
         return True
     if tokens[at].startswith(" ") or tokens[at - 1] == " (":
@@ -190,6 +189,14 @@ def _is_part_of_more(words: Words, at: int) -> bool:
     if previous in ("(", ".") or words.spellings[at - 2 : at] == ["n", "/"]:
         return _is_initial(words.spellings[at - 2])
     return previous[-1:] in _FORMULA or previous[1:].endswith("-")
+
+
+def _continues_a_list(words: Words, at: int) -> bool:
+    """As the last letter of `b, e`, `b; e` and `(b) and (e)`."""
+    link = at - 2 if words.spellings[at - 1] == "(" else at - 1
+    first = link - 2 if words.spellings[link - 1] == ")" else link - 1
+    is_linked = words.symbols[link] in _LISTS_LETTERS or words.spellings[link] == ";"
+    return is_linked and _is_small_letter(words, first)
 
 
 def _is_a_word(words: Words, at: int, text: OptionText | None) -> bool:
@@ -369,6 +376,8 @@ def _mark_places(words: Words) -> None:
 # A yes or a no. Its symbol is `letter` where it stands alone, and `label` where more words follow.
 
 _OPENS_ANSWER = symbol_set("PAUSE MENTION therefore is choose answer correction or and")
+# "No, I cannot answer that", with nothing more. "No, I cannot identify a dog" is an answer.
+_DECLINES = pattern("[comma stop] not{1,2} [know answer] not? stop? newline $")
 _ENDS_ANSWER = pattern("is? (?: [PAUSE or and] | $ )")
 _ENUMERATOR = re.compile(r"[\n(][a-z\d][.)]\Z")
 _SETS_OFF = frozenset('**"”“»(')
@@ -383,6 +392,9 @@ def mark_yes_no(question_pairs: Collection[tuple[str, str]], words: Words) -> No
     covered = 0
     for at, (end, answer) in found.items():
         if at < covered or len(words.phrase_at.get(at, ())) > end - at:
+            continue
+        if at == 1 and answer == NO and _DECLINES.match("".join(words.symbols[end:])):
+            words.mark_phrase(at, end, SYMBOL["refusal"])
             continue
         if at == 1 and spellings[end] == ",":  # the usual reply needs none of the rest
             words.mark_mention(at, end, "letter", answer)

@@ -37,6 +37,14 @@ class Question:
     def __init__(self, words: Words) -> None:
         self.pairs = {pair for pair in pairwise(words.spellings) if pair[1].isalpha()}
         self.text = "".join(words.tokens).strip().casefold()
+        # No statement opens with a verb, its pronoun and an article, as "Is there a" and "Gibt es eine" do.
+        is_article = [word in words.vocabulary.articles for word in words.spellings[2:4]]
+        self.is_inverted = (
+            is_article == [False, True]
+            and bool(_VERB.match(words.symbols[1]))
+            and words.symbols[2] == SKIPPED
+            and 2 not in words.phrase_at
+        )
         words.join_characters()
         # What follows the question mark is the instruction.
         marks = [at for at, symbol in enumerate(words.symbols) if symbol == SYMBOL["question"]]
@@ -92,10 +100,10 @@ def _is_cut_off_question(reply: Passage, sentence: re.Match[str], question: Ques
         return True
     if not text or not question.text.startswith(text) or runs_together(text[-1]):
         return False
-    # In many languages a statement has the question's words in its order, so only a broken end tells.
+    # In many languages a statement has the question's words in its order. There only a broken end tells.
     is_in_a_word = question.text[len(text) :][:1].isalpha()
     last_token = reply.token_at[sentence.end() - 1] - 1
-    return is_in_a_word or reply.words.symbols[last_token] == SKIPPED
+    return question.is_inverted or is_in_a_word or reply.words.symbols[last_token] == SKIPPED
 
 
 def _restated(reply: Passage, start: int, end: int, question: Question) -> str | None:

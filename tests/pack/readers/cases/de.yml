@@ -181,5 +181,7 @@
   unread:
     - "Gibt es eine Person im Bi"
     - "Gibt es eine Person im"
+    - "Gibt es eine Person"
+    - "Nein, das kann ich nicht beantworten."
   "yes":
     - "<|START_RESPONSE|>Ja<|END_RESPONSE|>"

@@ -462,11 +462,16 @@
 - question: Is there a dog in the image?
   "no":
     - "Yes. Sorry, no."
+    - "No, I cannot identify any dog."
     - "No, sorry, I cannot see a dog in the image."
   "yes":
     - "The correct answer is (A) Yes, it lies on the sofa."
   unread:
     - "No, I cannot see the image."
+    - "No, I cannot answer that"
+    - "No. I don't know."
+    - "Is there a dog"
+    - "Is there a dog in the image"
 - options: ["1", "2", "3", "4"]
   unread:
     - "We hash each key in turn. For 23: \\( d("
@@ -474,6 +479,9 @@
   unread:
     - "b,e"
     - "b, e"
+    - "b; e"
+    - "(b), (e)"
+    - "b) and d)"
     - "a, b, d"
     - "b and e"
     - "a\ne"
