@@ -81,10 +81,14 @@ _TRAILING_BYTE = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore'
 _GARBLED = regex.compile(
     r"&(?:#\d+|#[xX]\p{AHex}+|[a-zA-Z]{2,8}\d*);|</?[a-z]+ ?/?>"  # HTML
     r"|\\u\p{AHex}{4}|\\[\"']|[\0-\x08\x0b\x0c\x0e-\x1f\ufffd]"  # escapes, and what they leave
-    rf"|(?<!\p{{Lu}})[Â-Å]{_TRAILING_BYTE}|â€|á[º»]|(?:[Â-ß]{_TRAILING_BYTE}|[à-ï]{_TRAILING_BYTE}{{2}}){{2}}"
+    rf"|(?<!\p{{Lu}})[Â-Å]{_TRAILING_BYTE}|(?<=\b\p{{Lu}})Ã[\xa1-\xba¼]"
+    rf"|â€|á[º»]|(?:[Â-ß]{_TRAILING_BYTE}|[à-ï]{_TRAILING_BYTE}{{2}}){{2}}"
 )
 # What an option may not gain, because it sets that option apart from the others.
-_OPTION_LABEL = regex.compile(r"^(?:[A-HА-ЕΑ-Ε](?:[:、]|\.(?! ?\p{Lu}\.))|[(\[]?\p{L}[)\]]|[-•] (?!\d))")
+_OPTION_LABEL = regex.compile(
+    r"^(?:[A-HА-ЕΑ-Ε](?:[:、]|\.(?! ?\p{Lu}\.))|(?:[a-e]\.|[A-H] [-–])(?= \p{L}{2})"
+    r"|[(\[]?[\p{L}\d][)\]]|[-•] (?!\d))"
+)
 _OPTION_MARK = regex.compile(r"[*✓✔✅☑✗✘❌←]|<-")
 _BRACKETED = regex.compile(r"[(\[【]([^()\[\]【】]+)[)\]】]")
 _SEPARATOR = regex.compile(r"[,:;=–—]| - ")
