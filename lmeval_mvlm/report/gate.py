@@ -233,9 +233,11 @@ def _english_verdict(summary: Summary, sweep: Sweep, best: int) -> Headline:
     except InputError as refusal:
         return Headline(unknown, [f"{span}, the gate refuses: {refusal}"], UNDECIDED)
     figures = f"{span}, English goes {joined([_from_to(change) for change in comparison.changes])}."
-    if best == first:
-        return Headline("The first step is the best.", [figures])
     words, *bounds = verdict_lines(comparison)
+    if best == first and not comparison.worse:
+        return Headline("The first step is the best.", [figures])
+    if best == first:
+        words = f"The first step is the best. After it, {words}"
     return Headline(words, [figures, *bounds], tone_of(comparison))
 
 

@@ -75,6 +75,14 @@ def test_a_sweep_gives_the_gates_verdict_on_english(
     assert ("No best checkpoint is named on ai2d_es, ai2d_fr, ai2d_it" in text) == (codes != CODES)
 
 
+def test_a_fall_in_english_after_a_first_step_that_is_best_is_not_calm(base, another, tmp_path):
+    later = [another(f"out/checkpoint-{step}", knowing(60, en=90)) for step in (1, 2)]
+    heading, tone, text = verdict(page(tmp_path, base, *later))
+    assert heading.endswith("The first step is the best. After it, English got worse.")
+    assert tone == "bad"
+    assert "From step 0 to step 2, English goes from 90.0 to 45.0" in text
+
+
 def test_english_is_told_of_beside_another_model_and_when_it_was_not_run(base, another, tmp_path):
     collapsed, other = another("out/checkpoint-9", knowing(160, en=100)), another("other", knowing(190))
     heading, tone, _ = verdict(page(tmp_path, base, collapsed, other))
