@@ -141,6 +141,8 @@ def run_sweep(named_models: list[NamedModel], plan: Plan, out: Path) -> tuple[li
             # Bad data or a full disk would fail the others too, and processes could not agree on going on.
             is_own = plan.tasks and getattr(error, "errno", None) != errno.ENOSPC
             if not is_own or (named.model.ranks.count > 1 and not isinstance(error, InputError)):
+                for waiting in named_models:
+                    _attempt(waiting, plan, out).begin()
                 raise
             _say(named, f"mvlm: {named.name} failed: {error}")
             failed.append(named.name)
@@ -154,15 +156,14 @@ def run_model(
 ) -> Path | None:
     """Ask one model, and add its run to `out`. Only the first process gets the results file."""
     ranks = named.model.ranks
-    home = home_of(out, named.name, variant_of(plan.settings))
-    attempt = Attempt(home, named.name, plan.names, marks=ranks.index == 0)
+    attempt = _attempt(named, plan, out)
     attempt.begin()
     plan.load()
     with _alone_in(out, ranks):
         attempt.begin()  # a run that was waited for may have lifted the mark
         if not named.folder:
             named.model.require_files()  # the hub may be down, which is no fault of the call
-        if skip_finished and (file := ranks.from_first(partial(_finished, named, plan, home))):
+        if skip_finished and (file := ranks.from_first(partial(_finished, named, plan, attempt.home))):
             outcome = "Skipped: it has been run in the same way."
         else:
             try:
@@ -176,6 +177,11 @@ def run_model(
     if verbose:
         _say(named, outcome)
     return file if ranks.index == 0 else None
+
+
+def _attempt(named: NamedModel, plan: Plan, out: Path) -> Attempt:
+    home = home_of(out, named.name, variant_of(plan.settings))
+    return Attempt(home, named.name, plan.names, marks=named.model.ranks.index == 0)
 
 
 def _ask_and_save(named: NamedModel, plan: Plan, out: Path) -> Path | None:
@@ -198,9 +204,9 @@ def _say(named: NamedModel, line: str) -> None:
 
 
 def _is_wrong_call(named: NamedModel, error: InputError) -> bool:
-    """Whether the model's name or an argument was refused. Weights that do not load are a failure."""
-    has_weights = named.folder.exists() if named.folder else "pretrained" in named.arguments
-    return not has_weights or isinstance(error, ArgumentError)
+    """Whether the model's name or an argument was refused. Bad weights or an expired key are a failure."""
+    is_missing = named.folder is not None and not named.folder.exists()
+    return is_missing or isinstance(error, ArgumentError)
 
 
 def _scored(plan: Plan, requests: Sequence[Request], replies: Sequence[Reply]) -> Iterator[ScoredTask]:

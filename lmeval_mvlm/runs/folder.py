@@ -66,12 +66,12 @@ class Attempt:
 
     def __init__(self, home: Path, model: str, tasks: Iterable[str], marks: bool) -> None:
         """Of several processes, only one `marks`."""
-        self._marks = marks
+        self.home, self._marks = home, marks
         self._mark, self._model, self._tasks = home / _UNFINISHED, model, set(tasks)
         self._before = self._lines()
 
     def begin(self) -> None:
-        out = self._mark.parent.parent
+        out = self.home.parent
         if any(out.glob("results_*.json")) or any(out.glob("*/results_*.json")):
             owed = sorted(self._tasks.union(self._lines()[1:]))
             self._write([f"{self._model}, started {datetime.now():%Y-%m-%d %H:%M}", *owed])
@@ -80,7 +80,7 @@ class Attempt:
         lines = self._lines()
         owed = [task for task in lines[1:] if task not in self._tasks]
         self._write([lines[0], *owed] if owed else [])
-        (self._mark.parent.parent / _UNFINISHED).unlink(missing_ok=True)  # where 0.2 had one too
+        (self.home.parent / _UNFINISHED).unlink(missing_ok=True)  # where 0.2 had one too
 
     def withdraw(self) -> None:
         self._write(self._before)
@@ -92,12 +92,12 @@ class Attempt:
         if not self._marks:
             return
         if lines:
-            self._mark.parent.mkdir(exist_ok=True)
+            self.home.mkdir(exist_ok=True)
             self._mark.write_text("\n".join(lines) + "\n", "utf-8", "replace")
             return
         self._mark.unlink(missing_ok=True)
         with suppress(OSError):  # it has runs
-            self._mark.parent.rmdir()
+            self.home.rmdir()
 
 
 def unfinished_marks(place: Path, inside: bool = False) -> dict[Path, str]:

@@ -63,7 +63,7 @@ class Training:
 
     @classmethod
     def of(cls, origin: str | None, trainer_state: Mapping[str, Any]) -> "Training":
-        logged = [entry for entry in trainer_state.get("log_history") or () if "loss" in entry]
+        logged = [entry for entry in trainer_state.get("log_history") or () if entry.get("loss") is not None]
         losses = {
             str(entry["step"]): entry["loss"] for entry in logged if math.isfinite(float(entry["loss"]))
         }
@@ -197,8 +197,18 @@ class RunSpec:
 
 def run_supersedes(old: RunSpec, new: RunSpec) -> bool:
     """Whether a model's new run takes an earlier one's place. It does unless the two can be joined."""
+    if _are_namesakes(old, new):
+        return False
     alike = not old.diff(new, *SET_UP, Aspect.ROWS) and old.weights.series not in new.weights.not_same_as
     return not (alike and old.tasks.keys().isdisjoint(new.tasks))
+
+
+def _are_namesakes(old: RunSpec, new: RunSpec) -> bool:
+    """Whether they are two trainings' saved checkpoints, such as lr1/out/step-100 and lr2/out/step-100."""
+    if not (old.training and new.training and "pretrained" in new.model_args):
+        return False
+    elsewhere = old.training.origin != new.training.origin
+    return elsewhere and not old.training.fits(new.training) and "weights" in old.diff(new, Aspect.MODEL)
 
 
 def scoring_supersedes(old: RunSpec, new: RunSpec) -> bool:

@@ -35,9 +35,9 @@ def served(tmp_path):
             asked = ["--base-url", server.url, "--data", data, "--tasks", tasks, "--out", tmp_path / "new"]
             return mvlm("run", model, *asked, "--model-args", "max_retries=0", *options)[0]
 
-        def fail(*options):
-            server.respond = lambda body: (500, {})
-            assert run(*options) == 1
+        def fail(*options, status=500, code=1):
+            server.respond = lambda body: (status, {})
+            assert run(*options) == code
             server.respond = respond
 
         def gate():
@@ -68,6 +68,20 @@ def test_a_failed_blind_run_blocks_the_gate_too(served):
     assert gate() == 0
 
 
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_key_that_has_expired_blocks_the_gate(served, status):
+    _, fail, gate = served
+    fail(status=status, code=2)
+    assert gate() == 2
+
+
+def test_a_sweep_that_stops_blocks_the_gate_for_the_models_that_it_did_not_reach(served, tmp_path):
+    run, _, _ = served
+    (tmp_path / "ai2d_en.tsv").write_text("index\tquestion\n")
+    assert run("m", model="first", tasks="ai2d_en", data=tmp_path) == 2
+    assert "did not finish" in mvlm("compare", tmp_path / "base", tmp_path / "new/m")[2]
+
+
 def test_data_that_cannot_be_loaded_blocks_the_gate(served, tmp_path):
     run, _, gate = served
     (tmp_path / "ai2d_en.tsv").write_text("index\tquestion\n")
@@ -84,6 +98,10 @@ def test_a_wrong_call_leaves_no_trace(served, tmp_path):
     assert run("--prompt", "typo.yml") == 2
     assert run("--model-args", "timout=3") == 2
     assert run(model="typo") == 2
+    assert run("--base-url", "no-address") == 2
+    assert run("--model-args", 'extra_body={"model": "n"}') == 2
+    assert run("--model-args", "timeout=soon") == 2
+    assert run("--model-args", "enable_thinking=maybe") == 2
     assert mvlm("run", tmp_path / "no-checkpoint", *LOCAL, "--out", tmp_path / "new")[0] == 2
     assert sorted(tmp_path.glob("new/*")) + sorted(tmp_path.glob("new/m/*")) == before
     assert gate() == 0
@@ -141,6 +159,23 @@ def test_the_step_is_found_above_the_models_folder_and_trainings_stay_apart(tiny
     assert sweeps(tmp_path / "run") == [[1, 3], [2, 4], [20, 100]]
     names = {sweep.name for sweep in load_run(tmp_path / "run").summary.sweeps}
     assert names == {"grpo/actor/huggingface", "out (training 1)", "out (training 2)"}
+
+
+def test_another_trainings_checkpoints_of_the_same_steps_are_added_beside_the_first(tiny, tmp_path):
+    other = save_tiny("idefics3", tmp_path / "other", seed=1)
+    for rate, model in (("lr1", tiny), ("lr2", other)):
+        folders = [checkpoint(model, tmp_path / f"{rate}/out/checkpoint-{step}") for step in (1, 2)]
+        assert mvlm("run", *folders, *LOCAL, "--out", tmp_path / "run")[0] == 0
+    assert sweeps(tmp_path / "run") == [[1, 2], [1, 2]]
+    assert mvlm("run", folders[0], *LOCAL, "--out", tmp_path / "run")[0] == 0
+    assert len(load_run(tmp_path / "run").summary.blocks) == 4
+
+
+def test_a_loss_that_was_logged_as_null_does_not_stop_a_sweep(tiny, tmp_path):
+    history = [{"step": 1, "loss": None}]
+    folders = [checkpoint(tiny, tmp_path / f"sft/step-{step}", log_history=history) for step in (1, 2)]
+    assert mvlm("run", *folders, *LOCAL, "--out", tmp_path / "run")[0] == 0
+    assert sweeps(tmp_path / "run") == [[1, 2]]
 
 
 @pytest.mark.parametrize(

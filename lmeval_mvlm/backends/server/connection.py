@@ -16,7 +16,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import openai
 
-from ...pack.errors import InputError
+from ...pack.errors import ArgumentError, InputError
 from ..request import RefusedError, RunError
 from .protocol import NoReplyError
 
@@ -106,7 +106,7 @@ class Connection:
             return InputError(self.failure(f"it refused access (status {status}). {advice}")), False
         if status == 404:
             advice = "Check the model's name, and the base URL, which usually ends in /v1"
-            return InputError(self.failure(f"{advice} (status 404: {text})")), False
+            return ArgumentError(self.failure(f"{advice} (status 404: {text})")), False
         return RunError(self.failure(f"status {status}: {text}")), status in _PASSING or status >= 500
 
     def failure(self, cause: str) -> str:
@@ -171,7 +171,7 @@ def _asked_pause(error: Exception) -> float | None:
 def _checked_url(base_url: str) -> str:
     """The address is never quoted in an error, since it may hold a password."""
     if "@" in base_url or "?" in base_url:
-        raise InputError(
+        raise ArgumentError(
             "The base URL is written to the results, so it may hold no user, password or query. "
             f"Put the key in {KEY_VARIABLE}."
         )
@@ -181,7 +181,7 @@ def _checked_url(base_url: str) -> str:
     except ValueError:
         usable = False
     if not usable:
-        raise InputError("The base URL must look like http://127.0.0.1:8000/v1.")
+        raise ArgumentError("The base URL must look like http://127.0.0.1:8000/v1.")
     return parts.geturl().rstrip("/").removesuffix("/chat/completions")
 
 

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 import openai
 
-from ...pack.errors import InputError
+from ...pack.errors import ArgumentError
 from ..arguments import json_object, template_arguments, whole_number
 from ..request import Job, RefusedError, Reply, Request, RunError, UnansweredError, opened_reasoning
 from .connection import Connection
@@ -69,7 +69,7 @@ class Settings:
         self.template = template_arguments(enable_thinking, chat_template_args)
         self.extra_body = json_object("extra_body", extra_body)
         if taken := self.extra_body.keys() & OWN_FIELDS:
-            raise InputError(f"`extra_body` cannot set `{min(taken)}`, which the run itself decides.")
+            raise ArgumentError(f"`extra_body` cannot set `{min(taken)}`, which the run itself decides.")
 
     def identity(self) -> dict[str, Any]:
         """Those that change replies. An unset one is left out, as in the stores of earlier releases."""
@@ -137,7 +137,7 @@ class Client:
         except RefusedError as refusal:
             if TEMPLATE_FIELD in str(refusal) and self.accepted is None:
                 cause = f"it takes no `enable_thinking` or `chat_template_args` ({refusal})"
-                raise InputError(self.connection.failure(cause)) from None
+                raise ArgumentError(self.connection.failure(cause)) from None
             return Reply("", False, refusal=self.connection.quote(str(refusal)))
         self.replies += 1
         return completion.reply(request)
