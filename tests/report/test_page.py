@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from lmeval_mvlm.report import browser as thumbnails
+from lmeval_mvlm.report import thumbnails
 from lmeval_mvlm.report.browser import RULE_MEANINGS
 from tests.report.browsing import embedded, listed, page_of, side_by_side
 from tests.report.making import (
