@@ -113,7 +113,8 @@ def superseded_dates(home: Path) -> set[str]:
     """Those of the runs in a model's folder that a later one has taken the place of."""
     dates: set[str] = set()
     for file in filter(date_of, home.glob("results_*.json")):
-        with suppress(AttributeError, OSError, ValueError):  # opening a damaged file says what is wrong
+        # Opening a damaged file says what is wrong with it.
+        with suppress(AttributeError, OSError, RecursionError, ValueError):
             dates.update(json.loads(file.read_bytes()).get(SUPERSEDES, ()))
     return dates
 

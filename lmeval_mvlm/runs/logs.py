@@ -24,7 +24,7 @@ from ..pack.readers.reasoning import ends_in_reasoning
 from .run import HEADLINE_READER, Answers, Keys, Questions, TaskLog
 from .spec import TaskSpec
 
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 LogLine = dict[str, Any]  # the part of a line that is the same for each reader
 

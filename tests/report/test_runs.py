@@ -115,6 +115,7 @@ def test_runs_that_were_set_aside_are_left_out(pope):
         (None, "There is no results_<date>.json"),
         ('{"results": {', "not a whole lm-eval results file"),
         ("[]", "not a whole lm-eval results file"),
+        pytest.param("[" * 100_000, "not a whole lm-eval results file", id="nested too deeply"),
         ('{"results": {}, "configs": {}, "config": {}}', "no results of this pack's tasks"),
     ],
 )
