@@ -162,10 +162,10 @@ def _read_row(cells: Mapping[str, Any], number: int) -> tuple[TextKey, Entry]:
     for name, cell in cells.items():
         read = unstruck_text if name in ("translation", "approved") else whole_text
         text[name] = read(cell).strip()
-    if text["translation"] and cells["translation"].data_type in ("d", "e"):
+    if text["translation"] and cells["translation"].data_type in ("d", "e", "f"):
         raise InputError(
-            f"the translation in row {number} has become a date or an error. "
-            "Format the cell as text, and type it again."
+            f"the translation in row {number} has become a date, a formula or an error. "
+            "Format the cell as text, and type it again or paste its value."
         )
     approved = text["approved"].casefold()
     if approved not in (*_APPROVING, *_NOT_APPROVING):
@@ -192,8 +192,8 @@ def _benchmarks(used_in: str) -> tuple[str, ...]:
 
 
 def _copies_beside(path: Path) -> list[str]:
-    """For de.xlsx, such files as de.csv, de_reviewed.xlsx and "Copy of de.xlsx"."""
-    similar = re.compile(rf"(?i)(?:^| ){re.escape(path.stem)}(?![a-z])")
+    """For de.xlsx, such files as de.csv, de_reviewed.xlsx, pope_de.csv and "Copy of de.xlsx"."""
+    similar = re.compile(rf"(?i)(?:^|[ _]){re.escape(path.stem)}(?![a-z])")
     return [
         file.name
         for file in sorted(path.parent.iterdir())

@@ -245,6 +245,7 @@ def test_workbooks_that_would_give_a_wrong_task_are_refused(data, out):
     good, table = (out / "pl.xlsx").read_bytes(), rows(out)
     cases = {
         "has become a date": {DOG: {"translation": date(2027, 5, 1)}},
+        "a formula or an error": {DOG: {"translation": "=GOOGLETRANSLATE(A2)"}},
         "Write yes, or nothing": {DOG: {"approved": "maybe"}},
         "differently": {DOG: {"english": CAT, "seal": None}},
         "beside another row's English": {

@@ -251,11 +251,11 @@ def test_the_table_may_be_on_a_later_sheet_and_what_is_not_read_is_named(folder)
         corrections.append(row)
     folder.workbook.create_sheet("empty", 0)
     folder.save()
-    for name in ("de.csv", "de (1).xlsx", "design.csv", "nl.xlsx"):
+    for name in ("de.csv", "de (1).xlsx", "reviewed_de.xlsx", "design.csv", "nl.xlsx"):
         (folder.out / name).touch()
     assert folder.questions() == list(THINGS.values())
     for printed in (folder.check()[1], folder.update(), str(load("pope_de", folder.data).source["notes"])):
-        assert "the sheet 'corrections', de (1).xlsx, de.csv" in printed.replace("\\'", "'")
+        assert "the sheet 'corrections', de (1).xlsx, de.csv, reviewed_de.xlsx" in printed.replace("\\'", "'")
         assert not any(name in printed for name in ("empty", "design", "nl.xlsx"))
 
 
