@@ -10,6 +10,7 @@ from .tokens import SKIPPED, SYMBOL, WORD, pattern, runs_together, symbol_set
 from .vocabulary import Words
 
 _LONGEST_THING = 4  # in words, as in "găng tay bóng chày"
+_OPEN_A_QUESTION = ("¿", "-t-il", "-t-elle", "est-ce qu")
 _NOT = SYMBOL["not"]
 _CONTENT = symbol_set("word right wrong")
 _PRESENCE = symbol_set("exists picture")
@@ -96,7 +97,7 @@ def _is_cut_off_question(reply: Passage, sentence: re.Match[str], question: Ques
     if sentence is not reply.sentences[-1]:
         return False
     text = reply.text(*sentence.span()).strip().casefold()
-    if "¿" in text:
+    if any(opening in text for opening in _OPEN_A_QUESTION):
         return True
     if not text or not question.text.startswith(text) or runs_together(text[-1]):
         return False

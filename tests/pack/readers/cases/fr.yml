@@ -185,3 +185,9 @@
     - "D: Faux, Vrai\n\nEn fait, le deuxième énoncé est vrai."
   B:
     - "D: Faux, Vrai\n\nEn fait, la réponse est B."
+- question: "Y a-t-il une personne dans l'image ? Veuillez répondre par oui ou par non."
+  "yes":
+    - "Il y a une personne"
+  unread:
+    - "Y a-t-il une personne"
+    - "Est-ce qu'il y a une personne"
