@@ -164,7 +164,7 @@ class TaskRun:
     spec: TaskSpec
     results: Mapping[str, Any]  # the stored scores, by "metric,filter"
     rows: int  # how many were asked
-    all_rows: int  # how many the data has
+    all_rows: int  # how many the task has
     log: TaskLog | None = None
     log_fault: str = ""  # why there is no log
     reader: str = HEADLINE_READER  # whose readings its figures come from
@@ -184,6 +184,11 @@ class TaskRun:
     @property
     def partial(self) -> bool:
         return self.rows < self.all_rows
+
+    @property
+    def data_rows(self) -> int:
+        """How many rows the data has before a subset is drawn from it."""
+        return int(self.spec.source["rows"]) if self.spec.subset else self.all_rows
 
     @property
     def table(self) -> TaskLog:
@@ -357,7 +362,7 @@ def _is_excerpt(task: TaskRun) -> bool:
         weight, rotated = float(task.outcomes.weight.mean()), bool(task.outcomes.group_size.max() > 1)
     else:
         weight, rotated = len(task.benchmark.splits) or 1, False
-    held = task.spec.source["rows"] if task.spec.subset else task.all_rows
+    held = task.data_rows
     return not task.spec.sample and weight * held < _NEARLY_ALL * published_rows(task.benchmark, rotated)
 
 

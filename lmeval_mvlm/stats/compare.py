@@ -272,7 +272,10 @@ def _no_sample(pair: Pair, common: Common) -> str:
     short = int(pair[1].rows < pair[0].rows)
     fewer, more = pair[short], pair[1 - short]
     if fewer.spec.subset and not fewer.partial:
-        return ""
+        if fewer.data_rows >= more.data_rows * (1 - _MOST_FAILED):
+            return ""
+        drawn_from = f"only {fewer.data_rows:,} of the {more.data_rows:,} rows"
+        return f"{('BASE', 'NEW')[short]}'s subset was drawn from {drawn_from}, {advice}"
     lacking = np.ones(more.rows, bool)
     lacking[common.rows[1 - short]] = False
     if not fewer.partial and fewer.outcomes.original.all():  # without rotations, it may have every question

@@ -158,7 +158,9 @@ def test_rows_that_are_no_sample_can_fail_the_gate_and_cannot_pass_it(base, anot
 
     whole, limited = saved("whole", ROWS), another("limited", knowing(200), ["en"], limit=150)
     shorter_data = run_on(tmp_path / "shorter", {"ai2d_en": ROWS[:150]})
+    subset_of_shorter = run_on(tmp_path / "subset", {"ai2d_en": ROWS[:150]}, subset=0.5)
     for pair, reason in [
+        ((base, subset_of_shorter), "subset was drawn from only 150 of the 200 rows"),
         ((base, limited), "NEW has only 150 of the 200 rows"),
         ((another("again", knowing(140), ["en"], limit=150), base), "BASE has only 150 of the 200 rows"),
         ((limited, limited), "both have only a part"),
