@@ -15,18 +15,43 @@ OPEN_THOUGHT, CLOSE_THOUGHT = "<think>", "</think>"
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    text: str  # follows the images, and holds no placeholder for them
-    images: tuple[Picture, ...]
+    text: str  # holds no placeholder for the images
+    images: tuple[Picture, ...]  # in the order in which they are sent
     max_new_tokens: int
     system: str | None = None
     stop: tuple[str, ...] = ()
     cap_is_final: bool = True  # False for a default, which a cut thought may go beyond
+    places: tuple[int, ...] = ()  # each image's offset in `text`; none if they all come first
+    answers: tuple[str, ...] = ()  # if any, their log-probabilities are wanted in place of a reply
+    opening: str = ""  # the start of the assistant's turn, which each answer continues
 
     def __post_init__(self) -> None:
-        if len(self.images) > 1:
-            raise InputError(f"A request has {len(self.images)} images, and only one can be sent.")
+        bounds = [0, *self.places, len(self.text)]
+        if self.places and (len(self.places) != len(self.images) or bounds != sorted(bounds)):
+            raise InputError(
+                f"A request has {len(self.images)} images and a text of {len(self.text)} characters, "
+                f"so their places cannot be {list(self.places)}."
+            )
+        # Equal prompts must make equal requests.
+        places = self.places if any(self.places) else ()
+        object.__setattr__(self, "places", tuple(len(encodable(self.text[:place])) for place in places))
         object.__setattr__(self, "text", encodable(self.text))
         object.__setattr__(self, "system", encodable(self.system) if self.system else None)
+        object.__setattr__(self, "answers", tuple(map(encodable, self.answers)))
+        object.__setattr__(self, "opening", encodable(self.opening))
+
+    def parts(self) -> list[str | Picture]:
+        """The user's turn: its images and the texts around them, in order, without empty texts."""
+        parts: list[str | Picture] = []
+        start = 0
+        for place, image in zip(self.places or [0] * len(self.images), self.images, strict=True):
+            if place > start:
+                parts.append(self.text[start:place])
+            parts.append(image)
+            start = place
+        if self.text[start:]:
+            parts.append(self.text[start:])
+        return parts
 
     def cut(self, text: str) -> str:
         """The text before its first stop string."""
@@ -35,6 +60,15 @@ class Request:
 
 
 Job = tuple[Request, ...]  # distinct requests that share their images
+
+
+@dataclass(frozen=True, slots=True)
+class Likelihood:
+    """How likely one of a request's answers is."""
+
+    logprob: float  # summed over its tokens
+    greedy: bool  # each of them is the likeliest in its place
+    tokens: tuple[int | str, ...]  # so that spellings with the same tokens can be counted once
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +81,7 @@ class Reply:
     # For each of the first tokens: the chosen one, then its nearest rivals. They tell near models apart.
     logprobs: tuple[Mapping[str, float], ...] = field(default=(), compare=False)
     hides_reasoning: bool = field(default=False, compare=False)  # the server counted tokens of reasoning
+    likelihoods: tuple[Likelihood, ...] = ()  # one for each of the request's answers, unless it is refused
 
     @property
     def ending(self) -> str:
