@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +43,9 @@ def task_files(benchmarks: Mapping[str, Benchmark], codes: Collection[str]) -> d
         owner = benchmarks.get(group) or benchmarks.get(group.removesuffix(f"_{MULTILINGUAL}"))
         if owner:
             means = [] if group == owner.name else owner.metrics
-            files[f"{owner.name}/{group}.yaml"] = _group(group, members, means, int(owner.version))
+            files[f"{owner.name}/{group}.yaml"] = _group(group, members, owner.version, means, owner.pooled)
         else:
-            files[f"{group}.yaml"] = _group(group, members, [], suite_version)
+            files[f"{group}.yaml"] = _group(group, members, suite_version)
     return {path: HEADER + text for path, text in files.items()}
 
 
@@ -140,7 +140,9 @@ def _leaf(benchmark: Benchmark, code: str) -> str:
     return text + f"metadata:\n  version: {benchmark.version}\n"
 
 
-def _group(name: str, members: list[str], means: list[str], version: int) -> str:
+def _group(
+    name: str, members: list[str], version: int, means: Sequence[str] = (), pooled: bool = False
+) -> str:
     text = f"group: {_yaml(name)}\ntask:\n" + "".join(f"  - {member}\n" for member in members)
     if means:
         text += "aggregate_metric_list:\n"
@@ -148,7 +150,7 @@ def _group(name: str, members: list[str], means: list[str], version: int) -> str
         text += f"""\
   - metric: {_yaml(metric)}
     aggregation: mean
-    weight_by_size: false
+    weight_by_size: {_yaml(pooled)}
     filter_list: [{", ".join(READERS)}]
 """
     return text + f"metadata:\n  version: {version}\n"

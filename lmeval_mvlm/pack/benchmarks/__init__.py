@@ -45,7 +45,8 @@ EXTRA_BENCHMARKS_VARIABLE = "MVLM_BENCHMARKS"
 SUITE, MULTILINGUAL = "mvlm", "multilingual"
 
 _NEEDED = ("name", "kind", "languages")
-_OPTIONAL = ("title", "version", "parallel", "metrics", "sources", "columns", "splits", "subtasks", "about")
+_SWITCHES = ("parallel", "twins", "pooled")
+_OPTIONAL = ("title", "version", *_SWITCHES, "metrics", "sources", "columns", "splits", "subtasks", "about")
 _SOURCE_KEYS = ("dataset", "config", "split", "revision", "file", "answers")
 _FACTS = ("rows", "originals", "one_question_an_image", "formerly", "spellings", "sample", "saved_as")
 _NULLS = ("", "~", "null")
@@ -67,6 +68,9 @@ class Benchmark:
     # True: its languages are translations of the English. False: each has its own questions.
     # None: it does not say. Rows are paired where they bear that out, and keep their golds.
     parallel: bool | None = None
+    # Each language has its own questions, and English has a twin of them all, with the same id.
+    twins: bool = False
+    pooled: bool = False  # whether the multilingual figure weighs each question alike, and not each language
 
     @classmethod
     def from_json(cls, declaration: Mapping[str, Any]) -> "Benchmark":
@@ -161,7 +165,7 @@ def _read(file: Path) -> Benchmark:
             splits=splits,
             subtasks=subtasks,
             about=_facts(given.get("about", {})),
-            parallel=yaml_files.switch("parallel", given["parallel"]) if "parallel" in given else None,
+            **{key: yaml_files.switch(key, given[key]) for key in _SWITCHES if key in given},
         )
 
 
