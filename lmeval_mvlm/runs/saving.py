@@ -10,6 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from ..pack.benchmarks import MULTILINGUAL, expand, groups, without_overlap
 from ..pack.errors import InputError
 from ..pack.metrics import get_metric
@@ -111,8 +113,11 @@ def _add_group(results: ResultsFile, name: str) -> None:
     row = _named(name, metadata[0])
     if name.endswith(MULTILINGUAL) and len(versions) == 1:
         keys = [key for key in results["results"][tasks[0]] if "," in key and "_stderr," not in key]
-        means = {key: sum(results["results"][task][key] for task in tasks) / len(tasks) for key in keys}
-        rows = sum(results["n-samples"][task]["effective"] for task in tasks)
+        sizes = [results["n-samples"][task]["effective"] for task in tasks]
+        weights = sizes if metadata[0]["benchmark"]["pooled"] else None
+        scores = [results["results"][task] for task in tasks]
+        means = {key: float(np.average([each[key] for each in scores], weights=weights)) for key in keys}
+        rows = sum(sizes)
         row |= _figures(means, rows) | {"sample_count": dict.fromkeys(keys, rows)}
         _enter(results, name, {"groups": row})
     rising = {metric: rises for task in tasks for metric, rises in results["higher_is_better"][task].items()}

@@ -45,7 +45,7 @@ EXTRA_BENCHMARKS_VARIABLE = "MVLM_BENCHMARKS"
 SUITE, MULTILINGUAL = "mvlm", "multilingual"
 
 _NEEDED = ("name", "kind", "languages")
-_SWITCHES = ("parallel", "twins", "pooled")
+_SWITCHES = ("parallel", "english_has_more", "pooled")
 _OPTIONAL = ("title", "version", *_SWITCHES, "metrics", "sources", "columns", "splits", "subtasks", "about")
 _SOURCE_KEYS = ("dataset", "config", "split", "revision", "file", "answers")
 _FACTS = ("rows", "originals", "one_question_an_image", "formerly", "spellings", "sample", "saved_as")
@@ -68,8 +68,8 @@ class Benchmark:
     # True: its languages are translations of the English. False: each has its own questions.
     # None: it does not say. Rows are paired where they bear that out, and keep their golds.
     parallel: bool | None = None
-    # Each language has its own questions, and English has a twin of them all, with the same id.
-    twins: bool = False
+    # Each language has only some of the English questions, under their ids, and not the same ones.
+    english_has_more: bool = False
     pooled: bool = False  # whether the multilingual figure weighs each question alike, and not each language
 
     @classmethod
