@@ -20,8 +20,8 @@ from workloads import PICTURES, Chooser, Rows, parser, quieten, write_tasks
 from lmeval_mvlm import read_choice, read_yes_no
 from lmeval_mvlm.backends.lm import HuggingFaceLM
 from lmeval_mvlm.harness.discovery import task_manager
+from lmeval_mvlm.pack.items import IMAGE_PLACEHOLDER
 from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
-from lmeval_mvlm.pack.prompts import IMAGE_PLACEHOLDER
 
 IMAGES = {"pope": 2, "mmbench": 4, "scienceqa": 8, "mme": 4, "ai2d": 3}
 DTYPES = ("float32", "bfloat16")

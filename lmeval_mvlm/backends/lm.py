@@ -8,7 +8,7 @@ from lm_eval.api.model import LM
 
 from ..pack.errors import InputError
 from ..pack.images import Picture, Spool
-from ..pack.prompts import IMAGE_PLACEHOLDER
+from ..pack.prompts import Content, content_of
 from .arguments import AUTO, read_model_arguments, whole_number
 from .choose import hf_model, server_model
 from .model import Model, describe_replies, logger
@@ -38,16 +38,16 @@ class DefaultCap(int):
         return self  # lm-eval copies it for every request
 
 
-class BlindContext(str):
-    """A request without its image, which would have stood between the system instruction and the prompt."""
+class InstructedContext(str):
+    """lm-eval runs the system instruction and the prompt together. Our tasks say where one ends."""
 
     system = text = ""
 
     @classmethod
-    def of(cls, context: str, text: str) -> "BlindContext":
-        blind = cls(context)
-        blind.system, blind.text = context.removesuffix(text), text
-        return blind
+    def of(cls, context: str, text: str) -> "InstructedContext":
+        instructed = cls(context)
+        instructed.system, instructed.text = context.removesuffix(text), text
+        return instructed
 
 
 class EndedText(str):
@@ -152,30 +152,26 @@ class ServerLM(ModelLM):
 
 def _read_request(arguments: Sequence[Any], spool: Spool) -> Request:
     context, decoding, *media = arguments
-    system, text, images = _read_prompt(context, media[0] if media else {}, spool)
+    system, (text, images, places) = _read_prompt(context, media[0] if media else {}, spool)
     _require_greedy(decoding)
     caps = {name: decoding[name] for name in _CAP_NAMES if name in decoding}
     is_default = bool(caps) and all(isinstance(cap, DefaultCap) for cap in caps.values())
-    return Request(text, images, _cap(caps), system, _stops(decoding), cap_is_final=not is_default)
+    return Request(
+        text, images, _cap(caps), system, _stops(decoding), cap_is_final=not is_default, places=places
+    )
 
 
-def _read_prompt(
-    context: str, media: Mapping[str, Any], spool: Spool
-) -> tuple[str, str, tuple[Picture, ...]]:
-    """The system instruction, the text and the images."""
-    if isinstance(context, BlindContext):
-        return context.system, context.text, ()
-    images: Sequence[Any] = media.get("visual") or []
-    if len(images) != 1 or "audio" in media:
-        raise InputError(
-            "mvlm-hf and mvlm-api answer requests with exactly one image. "
-            "Run this task with one of lm-eval's own back ends."
-        )
-    if hasattr(images[0], "picture"):
-        # Our prompts start with the image, so whatever lm-eval put before it is the system instruction.
-        system, _, text = context.rpartition(IMAGE_PLACEHOLDER)
-        return system, text, (images[0].picture,)
-    return "", context.replace(IMAGE_PLACEHOLDER, ""), (spool.keep(_as_png(images[0])),)
+def _read_prompt(context: str, media: Mapping[str, Any], spool: Spool) -> tuple[str, Content]:
+    """The system instruction, and the user's turn."""
+    if "audio" in media:
+        raise InputError("mvlm-hf and mvlm-api send no audio. Run this task with one of lm-eval's back ends.")
+    images: list[Picture] = [
+        image.picture if hasattr(image, "picture") else spool.keep(_as_png(image))
+        for image in media.get("visual") or ()
+    ]
+    if isinstance(context, InstructedContext):
+        return context.system, content_of(context.text, images)
+    return "", content_of(context, images)
 
 
 def _as_png(image: Any) -> bytes:

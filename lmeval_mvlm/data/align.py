@@ -54,8 +54,8 @@ class BesideEnglish:
         pairs = [(item, partners[item.position]) for item in self._given.items if item.position in partners]
         doubtful = set()  # images, because after a lost row the ids shift within one too
         for item, partner in pairs:
-            # The pairing has compared the pictures, wherever both rows have one.
-            known = (item.image and partner.image) or same_image(item, partner, benchmark)
+            # The pairing has compared the pictures, wherever both rows have as many.
+            known = len(item.images) == len(partner.images) or same_image(item, partner, benchmark)
             if not known or disagreements.get(item.position) == OUT_OF_STEP:
                 doubtful |= {item.image, partner.image}
         return {
@@ -210,18 +210,22 @@ def _changed_questions(data: TaskData, pairing: Pairing, to_english: bool) -> di
     return changed
 
 
-def set_clusters(items: Items, benchmark: Benchmark, language: str) -> None:
-    """Rows that share an image, a circle or a pair get one label. Only digests hold across tasks."""
-    labels = _image_labels(items, benchmark, benchmark.task(language))
+def set_clusters(items: Items, benchmark: Benchmark, language: str, has_images: bool = False) -> None:
+    """Rows that share an image, a circle or a pair get one label. Only digests hold across tasks.
+
+    `has_images` says that the images were loaded, so that a row without any stands alone.
+    """
+    task = benchmark.task(language)
+    if has_images or all(item.images for item in items):
+        labels = [item.images or (f"{task}/{item.id}",) for item in items]
+    else:
+        labels = [(name,) for name in _image_names(items, benchmark, task)]
     for item, cluster in zip(items, cluster_labels(items, labels), strict=True):
         item.cluster = cluster
 
 
-def _image_labels(items: Items, benchmark: Benchmark, task: str) -> list[str]:
+def _image_names(items: Items, benchmark: Benchmark, task: str) -> list[str]:
     """One for each row's image, or all "" where that is unknown, as it may be in saved replies."""
-    digests = [item.image for item in items]
-    if all(digests):
-        return digests
     names = [item.image_name for item in items]
     if benchmark.about.get("one_question_an_image"):
         names = [item.id for item in items]

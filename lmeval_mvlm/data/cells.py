@@ -5,7 +5,7 @@ import json
 import re
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from ..pack.benchmarks import Benchmark
@@ -13,7 +13,7 @@ from ..pack.errors import InputError
 from ..pack.items import LETTERS
 from ..pack.text import shown, text, words
 
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_QUOTED = re.compile(r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\"""")
 # In VLMEvalKit's files, an image cell of up to this length is the id of the row that holds the image.
 LONGEST_LINK = 64
 
@@ -42,13 +42,22 @@ def question(cell: Any) -> str:
     return text(cell)
 
 
-def options(cell: Any) -> tuple[str, ...]:
-    if isinstance(cell, str) and "".join(_QUOTED.sub("", cell).split()) == "[]":
-        cell = f"[{', '.join(_QUOTED.findall(cell))}]"  # numpy prints an array with no commas
+def parsed(cell: Any) -> Any:
+    """The list or dict that a text spells, as JSON, Python or numpy print one. Any other cell as it is."""
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "{")):
+        return cell
+    spelt = cell.strip()
+    if "".join(_QUOTED.sub("", spelt).split()) == "[]":
+        spelt = f"[{', '.join(_QUOTED.findall(spelt))}]"  # numpy prints an array with no commas
     for parse in (partial(json.loads, parse_float=str), ast.literal_eval):
         with suppress(RecursionError, SyntaxError, TypeError, ValueError):
-            if isinstance(cell, str) and len(parsed := parse(cell)) > 1:
-                cell = parsed
+            return parse(spelt)
+    return cell
+
+
+def options(cell: Any) -> tuple[str, ...]:
+    if isinstance(entries := parsed(cell), list | dict) and len(entries) > 1:
+        cell = entries
     if isinstance(cell, dict) and {str(key).upper() for key in cell} <= set(LETTERS):
         cell = [cell.get(letter, cell.get(letter.lower())) for letter in LETTERS]
     if cell and not isinstance(cell, list):
@@ -84,19 +93,32 @@ def category(cell: str, label: str, benchmark: Benchmark) -> str:
     return in_label[0] if len(in_label) == 1 else ""
 
 
-def image(cell: Any) -> tuple[bytes | str, str]:
-    """A cell's image file or its base64, and the path or row reference that it gives instead."""
-    if isinstance(cell, list):
-        cell = cell[0] if len(cell) == 1 else str(cell or "")
-    elif isinstance(cell, str) and cell.startswith("data:"):
+class ImageCell(NamedTuple):
+    content: bytes | str = b""  # the image's file, or its base64
+    link: str = ""  # the path or the other row that is given instead
+
+
+def listed(cell: Any) -> list[Any]:
+    """The entries of a cell that may hold a list, or the one thing that it holds."""
+    cell = parsed(cell)
+    return cell if isinstance(cell, list) else [cell]
+
+
+def images(cell: Any, has_columns: bool) -> list[ImageCell]:
+    """A row's images. Only an empty list has none, or a row that leaves each of several columns empty."""
+    found = [_image(entry) for entry in listed(cell)]
+    while has_columns and found and not any(found[-1]):
+        found.pop()
+    return found
+
+
+def _image(cell: Any) -> ImageCell:
+    if isinstance(cell, str) and cell.startswith("data:"):
         cell = cell.partition(",")[2]
-    elif isinstance(cell, str) and cell.startswith(("{'bytes':", "{'path':")):
-        # How `to_csv` of `datasets` and pandas writes an Image column.
-        with suppress(SyntaxError, TypeError, ValueError):
-            cell = ast.literal_eval(cell)
+    cell = parsed(cell)  # `to_csv` of `datasets` and pandas writes an Image column as dicts
     if isinstance(cell, dict):
         cell = cell.get("bytes") or cell.get("path")
     is_base64 = isinstance(cell, str) and len(cell) > LONGEST_LINK and "." not in cell
     if is_base64 or isinstance(cell, bytes):
-        return cell, ""
-    return b"", token(cell)
+        return ImageCell(content=cell)
+    return ImageCell(link=token(cell))

@@ -1,5 +1,6 @@
 """Which column holds what, among versions in several languages."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 from typing import Any
@@ -19,6 +20,7 @@ TEXTS = ("question", "hint", "options")
 TRANSLATED = {"translated", "translation", "trans", "target", "tgt", "mt"}
 ORIGINAL = {"original", "orig", "source", "src"}
 _LONGEST_LANGUAGE_NAME = 30
+_NUMBERED_IMAGE = re.compile(r"image[ _-]?([0-9]{1,9})", re.IGNORECASE)
 
 Columns = dict[str, Any]  # by role: a column, or a list for options that have one each
 
@@ -40,7 +42,8 @@ class ColumnFinder:
 
     def find(self, table: Table) -> Columns:
         columns = {role: found for role in self._roles if (found := self._column(table, role))}
-        present = {*columns, "image"} if "image_name" in columns else columns
+        told_of_none = "image" in self._settled and not self._settled["image"]
+        present = {*columns, "image"} if "image_name" in columns or told_of_none else columns
         if missing := [role for role in self.needed if role not in present]:
             raise _error(table, f"has no column for: {', '.join(missing)}", dict.fromkeys(missing))
         if language_of(columns.get("answer", "")) and "answer" not in self._settled:
@@ -78,7 +81,25 @@ class ColumnFinder:
         declared = as_tuple(self.benchmark.columns.get(role, ()))
         if role == "options" and len(declared) > 1 and words(declared[0]) in map(words, table.columns):
             return self._by_name(table, role, declared)
+        if role == "image":
+            return self._image_columns(table, declared)
         return self._by_usual_names(table, role, self.language)
+
+    def _image_columns(self, table: Table, declared: Sequence[str]) -> Any:
+        """One column, or a list with one for each image. None that holds an image may be passed over."""
+        present = {words(column) for column in table.columns}
+        if len(declared) > 1 and present.issuperset(map(words, declared)):
+            return self._by_name(table, "image", declared)
+        plain = self._by_usual_names(table, "image", self.language)
+        numbers = {name: int(n[1]) for name in table.columns if (n := _NUMBERED_IMAGE.fullmatch(name))}
+        if not numbers or "image" not in self.needed or (plain and words(plain) in map(words, declared)):
+            return plain
+        numbered = sorted(numbers, key=numbers.__getitem__)
+        if plain or sorted(numbers.values()) != list(range(1, len(numbers) + 1)):
+            found = [plain, *numbered] if plain else numbered
+            problem = f"has images in {', '.join(found)}, and it is not clear which is <image 1>"
+            raise _error(table, problem, {"image": found})
+        return numbered if len(numbered) > 1 else numbered[0]
 
     def _by_name(self, table: Table, role: str, given: str | Sequence[str] | None) -> Any:
         if not isinstance(given, str):

@@ -84,7 +84,7 @@ class Loader:
                 data = self._as_asked(given, language, settings)
             except InputError as error:
                 raise InputError(f"{task}: {error}{_advice(given, language)}") from None
-            set_clusters(data.items, benchmark, language.code)
+            set_clusters(data.items, benchmark, language.code, has_images=True)
             if extra := [fault.id for fault in given.doubts if fault.kind == NOT_IN_ENGLISH]:
                 message = "%s: %d translated rows have no English row and are not asked (first: %s)."
                 logger.warning(message, task, len(extra), ", ".join(extra[:3]))

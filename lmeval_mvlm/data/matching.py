@@ -80,10 +80,13 @@ def pair(
 ) -> Pairing:
     """With `pictures`, a pair must also look alike, whatever its images are called."""
     pairing = Pairing({}, {})
-    reference_images = {item.image for item in reference if item.image}
+    reference_images = {digest for item in reference for digest in item.images}
+    have_images = bool(reference_images) and any(item.images for item in items)  # saved replies have none
     for item, partner in KEYS[key](items, reference, benchmark):
         pairing.partners[item.position] = partner
-        unlike = pictures and _look_unlike(pictures.get(item.image), pictures.get(partner.image))
+        unlike = have_images and len(item.images) != len(partner.images)
+        if pictures and not unlike:
+            unlike = any(map(_look_unlike, map(pictures.get, item.images), map(pictures.get, partner.images)))
         if unlike or _is_out_of_step(item, partner, benchmark, reference_images):
             pairing.disagreements[item.position] = OUT_OF_STEP
         elif _differ(item.gold, partner.gold):
@@ -95,9 +98,9 @@ def _is_out_of_step(item: Item, partner: Item, benchmark: Benchmark, reference_i
     if benchmark.parts and _differ(item.category, partner.category):
         return True
     # A strange image may be the same picture encoded again. That of another row cannot be.
-    comparable = (item.image_name and partner.image_name) or (
-        partner.image and item.image in reference_images
-    )
+    digests = zip(item.images, partner.images, strict=False)
+    misplaced = any(own != other and own in reference_images for own, other in digests)
+    comparable = (item.image_name and partner.image_name) or misplaced
     return bool(comparable) and not same_image(item, partner, benchmark)
 
 
@@ -121,9 +124,12 @@ def same_image(item: Item, other: Item, benchmark: Benchmark) -> bool:
 
 def _image_name(item: Item, benchmark: Benchmark) -> str:
     """The name without what differs between copies: its ending, and folders that do not number it."""
-    name = item.image_name and splitext(item.image_name.replace("\\", "/"))[0]
-    numbered = benchmark.kind.numbered_folders and re.search(r"[^/]*\d[^/]*(/[^/\d]*)*$", name)
-    return numbered[0] if numbered else basename(name)
+    names = []
+    for path in item.image_name.replace("\\", "/").splitlines():
+        name = splitext(path)[0]
+        numbered = benchmark.kind.numbered_folders and re.search(r"[^/]*\d[^/]*(/[^/\d]*)*$", name)
+        names.append(numbered[0] if numbered else basename(name))
+    return "\n".join(names)
 
 
 def best_match(

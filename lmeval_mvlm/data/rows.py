@@ -36,9 +36,15 @@ class _Pending(NamedTuple):
     """What is kept of a row until all have been read."""
 
     table: str  # its name
-    link: str  # the path or the other row that it gives in place of an image
+    # For each image, its digest if the row holds it, and otherwise the path or the other row that it gives.
+    images: list[tuple[str, str]]
     pair: str
     english_answer: str
+
+    @property
+    def link(self) -> str:
+        """What may be the id of the row that holds its images."""
+        return self.images[0][1] if len(self.images) == 1 else ""
 
 
 class RowReader:
@@ -100,7 +106,10 @@ class RowReader:
             Fault(kind, self._pending[position].table, items[position].id, cause)
             for (position, kind), cause in sorted(self._refused.items())
         ]
-        return TaskData(self._benchmark, provenance | {"layout": layout}, items, self._pictures, unscorable)
+        data = TaskData(self._benchmark, provenance | {"layout": layout}, items, self._pictures, unscorable)
+        if self._reads_images and (imageless := sum(not row.images for row in self._pending)):
+            return data.noting(f"{imageless:,} of {len(items):,} rows have no image")
+        return data
 
     def _refuse(self, item: Item, kind: str, cause: object) -> None:
         self._refused.setdefault((item.position, kind), str(cause))
@@ -117,17 +126,31 @@ class RowReader:
                     self._refuse(item, fault, error)
         if "category" in row or self._benchmark.splits:
             self._set_category(item, row.get("category"), table)
-        content, link = cells.image(row.get("image"))
-        name, pair = cells.token(row.get("image_name")), cells.token(row.get("pair"))
-        item.image_name = name or next((path for path in (link, pair) if "." in path), "")
-        if content and self._reads_images:
-            try:
-                item.images = (self._keep(content),)
-            except ValueError as error:
-                self._refuse(item, "image_unusable", error)
+        pair = cells.token(row.get("pair"))
+        try:
+            images = self._read_images(item, row)
+        except ValueError as error:
+            self._refuse(item, "image_unusable", error)
+            images = []
+        if not item.image_name and "." in pair:
+            item.image_name = pair
         english_answer = "" if self._source.get("text_only") else cells.gold(row.get("english_answer"))
         self._items.append(item)
-        self._pending.append(_Pending(table.name, "" if content else link or name, pair, english_answer))
+        self._pending.append(_Pending(table.name, images, pair, english_answer))
+
+    def _read_images(self, item: Item, row: Cells) -> list[tuple[str, str]]:
+        """Name the item's images, and keep those that the row holds."""
+        names = [cells.token(name) for name in cells.listed(row.get("image_name"))]
+        images = cells.images(row.get("image"), isinstance(self._columns.get("image"), list))
+        if images == [cells.ImageCell()]:  # the names serve as paths
+            images = [cells.ImageCell(link=name) for name in names]
+        paths = [image.link for image in images if "." in image.link]
+        item.image_name = "\n".join(names if any(names) else paths)
+        if not self._reads_images or row.keys().isdisjoint(("image", "image_name")):
+            return []
+        if 0 < sum(bool(image.content) for image in images) < len(names):
+            raise InputError(f"it names {len(names)} images, and holds fewer")
+        return [(self._keep(image.content) if image.content else "", image.link) for image in images]
 
     def _set_category(self, item: Item, cell: Any, table: Table) -> None:
         name = cells.token(",".join(map(str, cell)) if isinstance(cell, list) else cell)
@@ -156,23 +179,26 @@ class RowReader:
         rows = list(zip(self._items, self._pending, strict=True))
         holders = {}  # by table, or "" for any, and id
         for item, row in reversed(rows):
-            if item.has_id and (not row.link or "." in row.link):
-                holders[row.table, item.id] = holders["", item.id] = item
+            if item.has_id and row.images and (not row.link or "." in row.link):
+                holders[row.table, item.id] = holders["", item.id] = row
         for item, row in rows:
-            holder = holders.get((row.table, row.link)) or holders.get(("", row.link), item)
+            holder = holders.get((row.table, row.link)) or holders.get(("", row.link), row)
             try:
-                item.images = item.images or holder.images or (self._image_file_of(holder),)
+                item.images = tuple(self._digest(holder, place) for place in range(len(holder.images)))
             except ValueError as error:
                 self._refuse(item, "image_unusable", error)
 
-    def _image_file_of(self, item: Item) -> str:
-        row = self._pending[item.position]
-        find = self._image_finders[row.table]
-        if not row.link or not find:
-            raise InputError("it has no image")
-        if (row.table, row.link) not in self._digests:
-            self._digests[row.table, row.link] = self._keep(read_image(row.link, find))
-        return self._digests[row.table, row.link]
+    def _digest(self, row: _Pending, place: int) -> str:
+        (digest, path), find = row.images[place], self._image_finders[row.table]
+        if digest:
+            return digest
+        if not path and len(row.images) > 1:
+            raise InputError(f"it lacks image {place + 1} of its {len(row.images)}")
+        if not path or not find:
+            raise InputError("it has no image (for a question that needs none, write [])")
+        if (row.table, path) not in self._digests:
+            self._digests[row.table, path] = self._keep(read_image(path, find))
+        return self._digests[row.table, path]
 
     def _set_golds(self) -> str:
         """Give the style in which they were read."""

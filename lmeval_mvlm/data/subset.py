@@ -31,7 +31,7 @@ def draw(items: Items, benchmark: Benchmark, share: float, seed: int = SEED) -> 
     """The positions of the rows in the subset. At least one image is taken, and one of each subtask."""
 
     def likeness(cluster: _Cluster) -> tuple[int, str, bytes]:
-        name = min(_image(row, benchmark) for row in cluster)
+        name = min(label for row in cluster for label in _labels(row, benchmark))
         question = min(row.question for row in cluster)
         return len(cluster), question, hashlib.sha256(f"{seed}/{name}".encode()).digest()
 
@@ -66,20 +66,21 @@ def follow(
         data = replace(data, items=[replace(item) for item in data.items])
         keyed = [replace(item, key=item.id) for item in reference.items]
         align(data, language, keyed, to_english=False)
-    by_image = {_image(item, benchmark): item for item in reference.items}
+    by_image = {label: item for item in reference.items if item.images for label in _labels(item, benchmark)}
     by_key = {item.id: item for item in reference.items}
     lookalike = _lookalikes(reference)
 
+    def on_images(rows: Items) -> list[Item]:
+        return [by_image[label] for row in rows for label in _labels(row, benchmark) if label in by_image]
+
     def counterparts(cluster: _Cluster) -> list[Item]:
         # The very same picture is surer than a key, which a lost row may have shifted.
-        images = [_image(row, benchmark) for row in cluster]
-        if same := [by_image[image] for image in images if image in by_image]:
+        if same := on_images(cluster):
             return same
         if paired := [by_key[row.key] for row in cluster if row.key]:
             return paired
-        first = cluster[0]
-        image = _image(replace(first, images=(lookalike(data.pictures[first.image]),)), benchmark)
-        return [by_image[image]] if image in by_image else []
+        originals = tuple(lookalike(data.pictures[digest]) for digest in cluster[0].images)
+        return on_images([replace(cluster[0], images=originals)])
 
     taken, unknown = set(), []
     for cluster in _clusters(data.items, benchmark):
@@ -114,14 +115,14 @@ def _thumbnail(picture: Picture) -> Any:
     return np.asarray(picture.decode(64).resize((12, 12)), np.float32).ravel()
 
 
-def _image(item: Item, benchmark: Benchmark) -> str:
-    """Subtasks share a few pictures, and are drawn apart."""
-    return f"{item.category if benchmark.subtasks else ''}/{item.image or item.id}"
+def _labels(item: Item, benchmark: Benchmark) -> list[str]:
+    """Of its images, or its own if it has none. Subtasks share a few pictures, and are drawn apart."""
+    return [f"{item.category if benchmark.subtasks else ''}/{name}" for name in item.images or [item.id]]
 
 
 def _clusters(items: Items, benchmark: Benchmark) -> list[_Cluster]:
     """As `Item.cluster`, but within subtasks, and for rows that will be set aside too."""
-    labels = cluster_labels(items, [_image(item, benchmark) for item in items])
+    labels = cluster_labels(items, [_labels(item, benchmark) for item in items])
     clusters = defaultdict(list)
     for item, label in zip(items, labels, strict=True):
         clusters[label].append(item)

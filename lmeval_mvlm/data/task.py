@@ -7,7 +7,7 @@ from ..pack.errors import InputError
 from ..pack.grouping import asking_order
 from ..pack.images import Picture
 from ..pack.items import Item
-from ..pack.prompts import build_prompt, own_prompt
+from ..pack.prompts import Content, Prompt, build_prompt, content_of, own_prompt, with_images
 from ..pack.settings import BLIND, ENGLISH_PROMPT, SUBSET, Settings, setting_marks
 from .load import Loader
 
@@ -44,14 +44,22 @@ class Task:
         """The system text of the user's prompt file."""
         return (self._own_prompt and self._own_prompt.texts.get("system")) or None
 
-    def prompt(self, item: Item) -> str:
-        """The text that follows the images."""
-        if self._own_prompt:
-            return self._own_prompt.build(self.benchmark.kind, item)
-        return build_prompt(self.benchmark.kind, item, self.language, self.settings.prompt)
+    @property
+    def pictures(self) -> dict[str, Picture]:
+        """By digest."""
+        return self._data.pictures
 
-    def pictures(self, item: Item) -> tuple[Picture, ...]:
-        return () if self.settings.blind else tuple(self._data.pictures[digest] for digest in item.images)
+    def prompt(self, item: Item) -> Prompt:
+        if self._own_prompt:
+            text = self._own_prompt.build(self.benchmark.kind, item)
+        else:
+            text = build_prompt(self.benchmark.kind, item, self.language, self.settings.prompt)
+        return with_images(text, item, self.settings.blind)
+
+    def content(self, item: Item) -> Content:
+        """The text, images and places of its request."""
+        text, digests = self.prompt(item)
+        return content_of(text, [self.pictures[digest] for digest in digests])
 
     def docs(self, limit: int | None = None) -> list[dict[str, Any]]:
         """lm-eval's docs. Each has all that is needed to score its line of a sample log on its own."""

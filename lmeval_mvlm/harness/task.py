@@ -10,16 +10,15 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 from lm_eval.api.task import ConfigurableTask
 from PIL import Image
 
-from ..backends.lm import BlindContext, DefaultCap
+from ..backends.lm import DefaultCap, InstructedContext
 from ..data.load import Loader
 from ..data.task import Task
 from ..pack.benchmarks import Benchmark, parse_task
 from ..pack.errors import InputError
-from ..pack.hooks import image_placeholders
+from ..pack.hooks import doc_to_prompt
 from ..pack.images import Picture
-from ..pack.items import Doc, Item
+from ..pack.items import IMAGE_PLACEHOLDER, Doc, Item
 from ..pack.metrics import Outcome, get_metric, why_nan
-from ..pack.prompts import IMAGE_PLACEHOLDER
 from ..pack.settings import MAX_NEW_TOKENS, PROMPTS, read_settings
 from .discovery import LOADERS
 from .task_files import dataset_config
@@ -56,8 +55,8 @@ class LazyImage(Image.Image):
 
 
 def doc_to_image(doc: Doc) -> list[Image.Image]:
-    """The doc's images as upright RGB, each decoded when a back end first needs its pixels."""
-    return [LazyImage(_pictures[digest]) for digest in Item.from_doc(doc).images]
+    """An upright RGB image for each `<image>` of the prompt, decoded when a back end needs its pixels."""
+    return [LazyImage(_pictures[digest]) for digest in doc_to_prompt(doc).images]
 
 
 class _Docs(list[Doc]):
@@ -76,9 +75,7 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         settings = read_settings(config["metadata"])
         loader = LOADERS.get({}).setdefault(settings.data, Loader(settings.data))
         self.task = task = Task(name, loader, settings)
-        for item in task.items:
-            for picture in task.pictures(item):
-                _pictures[picture.digest] = picture
+        _pictures.update(task.pictures)
         warn = cache(partial(logger.warning, "%s: %s", config["task"]))  # each once
         for note in task.notes:
             warn(f"{note}.")
@@ -91,7 +88,7 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
             keywords = {"benchmark": task.benchmark.name, "language": task.language.code}
             config |= {"dataset_path": None, "dataset_name": None, "dataset_kwargs": keywords}
         if settings.prompt not in PROMPTS:
-            config["doc_to_text"] = _prompt_file_hook(task)
+            config |= _prompt_file_hooks(task)
         if settings.blind:
             # lm-eval then builds text requests, which each of its back ends takes.
             config["doc_to_image"] = None
@@ -121,6 +118,16 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         # lm-eval's request cache ignores our settings, and would pair old prompts with new data.
         options["cache_requests"] = False
         super().build_all_requests(**options)
+        self._require_images_sent(getattr(options.get("chat_template"), "__self__", None))
+
+    def _require_images_sent(self, model: Any) -> None:
+        """lm-eval's back ends drop images beyond their `max_images` without a word."""
+        most = max((len(_images_of(request)) for request in self.instances), default=0)
+        if most > getattr(model, "max_images", most):
+            raise InputError(
+                f"{self.task_name} has questions with {most} images, and this back end would send only "
+                f"{model.max_images}. Add max_images={most} to --model_args."
+            )
 
     def _keep_greedy(self, chat_template: Any) -> None:
         """A task never sees the model, so its chat template has to tell which kind of back end it is."""
@@ -141,20 +148,30 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
             decoding.setdefault("stop", None)
 
     def fewshot_context(self, doc: Doc, *args: Any, **options: Any) -> Any:
-        context = super().fewshot_context(doc, *args, **options)
+        context, text = super().fewshot_context(doc, *args, **options), self.doc_to_text(doc)
         if not isinstance(context, str):
-            # The API back ends attach the image themselves, and would send the placeholder as text.
+            # The API back ends put the images first themselves, and would send the placeholders as text.
+            _, placeholder, rest = text.rpartition(IMAGE_PLACEHOLDER)
+            if placeholder and text.replace(IMAGE_PLACEHOLDER, "") != rest:
+                raise InputError(
+                    f"{self.task_name}, row {doc['id']}, has an image inside its text, and this back end "
+                    "puts all images first. Use --model mvlm-api."
+                )
             return context._replace(prompt=context.prompt.replace(IMAGE_PLACEHOLDER, ""))
-        if self.task.settings.blind:
-            return BlindContext.of(context, self.doc_to_text(doc))
-        return context
+        return context if context == text else InstructedContext.of(context, text)
+
+    def doc_to_text(self, doc: Doc, *args: Any, **options: Any) -> Any:
+        text = super().doc_to_text(doc, *args, **options)
+        # A user's own template has the placeholder even when no image is sent.
+        return text.replace(IMAGE_PLACEHOLDER, "") if self.task.settings.blind else text
 
     def apply_filters(self) -> None:
         # The replies are in. With an image left in a request, lm-eval would PNG-encode it for each log line.
         for request in self.instances:
+            digests = [image.picture.digest for image in _images_of(request) if isinstance(image, LazyImage)]
             request.arguments = request.arguments[:2]
-            if not self.task.settings.blind:
-                request.arguments += ({"visual": [request.doc["image"]]},)
+            if digests:
+                request.arguments += ({"visual": digests},)
             if ending := getattr(request.resps[0], "ending", None):
                 request.doc["ending"] = ending
         super().apply_filters()
@@ -176,12 +193,20 @@ def _require_declared_dataset(name: str, config: dict[str, Any]) -> None:
             )
 
 
-def _prompt_file_hook(task: Task) -> Callable[[Doc], str]:
+def _images_of(request: Any) -> list[Image.Image]:
+    return [image for media in request.arguments[2:] for image in media["visual"]]
+
+
+def _prompt_file_hooks(task: Task) -> dict[str, Callable[[Doc], Any]]:
     def doc_to_text(doc: Doc) -> str:
         """The question in the frame of the user's prompt file."""
-        return image_placeholders(doc) + task.prompt(Item.from_doc(doc))
+        return task.prompt(Item.from_doc(doc)).text
 
-    return doc_to_text
+    def doc_to_image(doc: Doc) -> list[Image.Image]:
+        """The images in the order in which that frame has them."""
+        return [LazyImage(task.pictures[digest]) for digest in task.prompt(Item.from_doc(doc)).images]
+
+    return {"doc_to_text": doc_to_text, "doc_to_image": doc_to_image}
 
 
 def _bound(entry: dict[str, Any], benchmark: Benchmark, warn: Callable[[str], None]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, zip_longest
 from typing import ClassVar
 
@@ -190,8 +190,8 @@ def asking_order(items: Items, benchmark: Benchmark) -> list[Item]:
     return [item for group in turns if group for item in group]
 
 
-def cluster_labels(items: Items, image_labels: Sequence[str]) -> list[str]:
-    """For each row, the lowest label among the rows that images, circles and pairs tie to it."""
+def cluster_labels(items: Items, image_labels: Sequence[Sequence[str]]) -> list[str]:
+    """For each row, the lowest label among the rows that any of its images, a circle or a pair ties to it."""
     joined: dict[str, str] = {}  # a label, and a lower one of its cluster
 
     def lowest(label: str) -> str:
@@ -199,11 +199,14 @@ def cluster_labels(items: Items, image_labels: Sequence[str]) -> list[str]:
             label = joined[label]
         return label
 
+    def join(labels: Iterable[str]) -> None:
+        low, *others = sorted(set(map(lowest, labels)))
+        joined.update(dict.fromkeys(others, low))
+
     label_of_group: dict[str, str] = {}
-    for item, label in zip(items, image_labels, strict=True):
+    for item, labels in zip(items, image_labels, strict=True):
         if item.group:
-            first = label_of_group.setdefault(item.group, label)
-            low, high = sorted((lowest(label), lowest(first)))
-            if low != high:
-                joined[high] = low
-    return [lowest(label) for label in image_labels]
+            join((label_of_group.setdefault(item.group, labels[0]), *labels))
+        elif len(labels) > 1:
+            join(labels)
+    return [lowest(labels[0]) for labels in image_labels]

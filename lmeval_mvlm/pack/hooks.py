@@ -10,23 +10,20 @@ from .items import IN_REASONING, REFUSED, UNREAD, Doc, Item
 from .kinds import Kind
 from .languages import get_language
 from .metrics import METRICS, Outcome, subtask_sum
-from .prompts import IMAGE_PLACEHOLDER, build_prompt
+from .prompts import Prompt, build_prompt, with_images
 from .readers import MULTILINGUAL, VLMEVALKIT
 from .settings import BLIND, ENGLISH_PROMPT
 
 
 def doc_to_text(doc: Doc) -> str:
-    """The question in the frame that the `prompt` setting names."""
-    kind = benchmarks()[doc["benchmark"]].kind
-    text = build_prompt(kind, Item.from_doc(doc), get_language(doc["language"]), doc["prompt"])
-    return image_placeholders(doc) + text
+    """The question in the frame that the `prompt` setting names, with `<image>` for each image."""
+    return doc_to_prompt(doc).text
 
 
-def image_placeholders(doc: Doc) -> str:
-    """Where lm-eval's back ends put the doc's images."""
-    if doc.get(BLIND):
-        return ""
-    return "".join(IMAGE_PLACEHOLDER for _ in Item.from_doc(doc).images)
+def doc_to_prompt(doc: Doc) -> Prompt:
+    kind, item = benchmarks()[doc["benchmark"]].kind, Item.from_doc(doc)
+    text = build_prompt(kind, item, get_language(doc["language"]), doc["prompt"])
+    return with_images(text, item, bool(doc.get(BLIND)))
 
 
 def multilingual_filter(replies: Sequence[list[str]], docs: Sequence[Doc]) -> list[str]:

@@ -1,5 +1,6 @@
 """One question of a benchmark in one language, whatever source it came from."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
@@ -14,6 +15,10 @@ FINISHED, CUT_OFF = "finished", "cut_off"
 IN_REASONING, REFUSED = "in_reasoning", "refused"
 # The one fault that leaves a row in its gap. Any other makes it another question than the English one.
 LEFT_IN_ENGLISH = "left_in_english"
+# In a question, hint or option, it places one of the row's images. They count from 1.
+NUMBERED_IMAGE = re.compile(r"<image ([0-9]{1,9})>")
+# lm-eval's back ends put the next image where this stands in a prompt.
+IMAGE_PLACEHOLDER = "<image>"
 
 Doc = Mapping[str, Any]
 Items = Sequence["Item"]
@@ -31,7 +36,7 @@ class Item:
     category: str = ""  # a subtask, splits joined by commas, or free text
     weight: int = 1  # how often it counts in a score: once for each of its splits
     images: tuple[str, ...] = ()  # the digests of their bytes, where they are at hand
-    image_name: str = ""  # the source's name for the first
+    image_name: str = ""  # the source's names for them, one to a line
     group: str = ""  # shared by the rows of a circle or a pair
     group_size: int = 1  # the rows that make the group whole
     original: bool = True  # False for a rotation
@@ -46,7 +51,12 @@ class Item:
 
     @property
     def image(self) -> str:
-        return self.images[0] if self.images else ""
+        """Equal for rows that have the same images in the same order. Of a single image, its digest."""
+        return ",".join(self.images)
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.question, self.hint, *self.options
 
     def to_doc(self) -> dict[str, Any]:
         """lm-eval's `doc`, which sample logs store. Its keys are part of the stored format."""
@@ -59,7 +69,8 @@ class Item:
             "options": self.options,
             "gold": self.gold,
             "category": self.category,
-            "image": self.image,
+            "image": self.images[0] if self.images else "",
+            **({"images": self.images} if len(self.images) > 1 else {}),
             "image_name": self.image_name,
             "unit": self.group,
             "unit_size": self.group_size,
@@ -82,7 +93,7 @@ class Item:
             options=tuple(doc["options"]),
             golds=tuple_of(doc["gold"]),
             category=doc["category"],
-            images=tuple_of(doc["image"]),
+            images=tuple(doc.get("images", ())) or tuple_of(doc["image"]),
             image_name=doc["image_name"],
             group=doc["unit"],
             group_size=doc["unit_size"],
@@ -92,6 +103,11 @@ class Item:
             cluster=doc.get("cluster", ""),
             faults=tuple(doc.get("faults", ())),
         )
+
+
+def placed_images(*texts: str) -> list[int]:
+    """The number in each `<image n>` of the texts."""
+    return list(map(int, NUMBERED_IMAGE.findall("\n".join(texts))))
 
 
 def tuple_of(value: str) -> tuple[str, ...]:

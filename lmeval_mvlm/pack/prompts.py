@@ -1,27 +1,27 @@
-"""The text that follows the image. In English it is VLMEvalKit's or, if short, lmms-eval's."""
+"""A question's prompt, and the places of its images. In English it is VLMEvalKit's or lmms-eval's."""
 
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 
 from . import yaml_files
 from .benchmarks import benchmarks, parse_task, tasks
 from .errors import InputError, unknown
-from .items import NO, YES, Item
+from .images import Picture
+from .items import IMAGE_PLACEHOLDER, NO, NUMBERED_IMAGE, YES, Item, placed_images
 from .kinds import Kind, lettered
 from .languages import ENGLISH, Language, get_language, languages
 from .settings import ENGLISH_PROMPT, NATIVE_PROMPT, PROMPTS, SHORT_PROMPT
 from .text import words
 
-# lm-eval's back ends put the image where this stands.
-IMAGE_PLACEHOLDER = "<image>"
 STRAY_PLACEHOLDER = regex.compile(f"{IMAGE_PLACEHOLDER}\n?")  # asks for a second image
 
 # Each text has exactly these fields: one that is left out would hide a part of every question.
@@ -39,8 +39,44 @@ _FOREIGN_SYNTAX = re.compile(r"\{\{|\$\{\w+\}(?!\$)|\\n(?![a-z])")
 _HINT_LINE = regex.compile(r"(?:\P{STerm}*[:：]|\W*\w*)[^\w\p{STerm}]*\{hint\}\W*(?:</\w+>\W*)?")
 
 
+class Prompt(NamedTuple):
+    """As lm-eval has it."""
+
+    text: str  # with IMAGE_PLACEHOLDER for each image
+    images: tuple[str, ...]  # their digests, in that order
+
+
+class Content(NamedTuple):
+    """As a `Request` has it."""
+
+    text: str
+    images: tuple[Picture, ...]
+    places: tuple[int, ...]
+
+
+def with_images(text: str, item: Item, blind: bool = False) -> Prompt:
+    """An image is sent wherever its `<image n>` stands. Those that the text does not place come first."""
+    if blind:
+        return Prompt(NUMBERED_IMAGE.sub("", text), ())
+    placed = placed_images(text)
+    first = [number for number in range(1, len(item.images) + 1) if number not in placed]
+    return Prompt(
+        IMAGE_PLACEHOLDER * len(first) + NUMBERED_IMAGE.sub(IMAGE_PLACEHOLDER, text),
+        tuple(item.images[number - 1] for number in (*first, *placed)),
+    )
+
+
+def content_of(text: str, images: Sequence[Picture]) -> Content:
+    """Of a text with IMAGE_PLACEHOLDER for each image or, if they all come first, with none."""
+    pieces = text.split(IMAGE_PLACEHOLDER)
+    places = tuple(accumulate(map(len, pieces[:-1])))
+    if places and len(places) != len(images):
+        raise InputError(f"A prompt has {len(places)} {IMAGE_PLACEHOLDER} for {len(images)} images.")
+    return Content("".join(pieces), tuple(images), places)
+
+
 def build_prompt(kind: Kind, item: Item, language: Language, setting: str) -> str:
-    """`setting` is one of PROMPTS."""
+    """`setting` is one of PROMPTS. The text still has the row's `<image n>`, for `with_images`."""
     if setting != SHORT_PROMPT:
         framing = get_language(ENGLISH) if setting == ENGLISH_PROMPT else language
         text = kind.prompt(item, language, framing)
@@ -126,9 +162,9 @@ def _texts(where: str, given: Mapping[str, Any]) -> dict[str, str]:
         for key, value in given.items()
     }
     for key, text in texts.items():
-        if IMAGE_PLACEHOLDER in text:
+        if IMAGE_PLACEHOLDER in text or placed_images(text):
             raise InputError(
-                f"`{where}{key}` has {IMAGE_PLACEHOLDER}. Leave it out: the image always comes first."
+                f"`{where}{key}` places an image. Leave that out: images come first, or where a row has them."
             )
         if wrong := _FIELDS[key].symmetric_difference(_FIELD.findall(text)):
             field = min(wrong)

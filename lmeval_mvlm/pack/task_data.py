@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypedDict, cast
 from .benchmarks import Benchmark
 from .errors import InputError
 from .images import Picture
-from .items import Item
+from .items import IMAGE_PLACEHOLDER, Item, placed_images
 from .settings import SAMPLE, Settings
 
 Refuse = Callable[[Item, str, str], None]  # takes a row, a kind of fault, and why
@@ -106,9 +106,20 @@ class TaskData:
             if (cause := causes.get(digest))
         ]
 
+    def misplaced_images(self) -> list[Fault]:
+        """Rows whose text places an image that they do not have, or does not say which."""
+        if self.source["kind"] == "saved":  # replies come without their images
+            return []
+        unread = {fault.id for fault in self.unscorable if fault.kind == "image_unusable"}
+        return [
+            Fault("image_misplaced", self.source["location"], item.id, cause)
+            for item in self.items
+            if item.id not in unread and (cause := _why_misplaced(item))
+        ]
+
     def scorable(self) -> "TaskData":
         """Stop at a row that cannot be scored. But no user can edit the hub, so a few there are set aside."""
-        faults = self.unscorable + self.broken_images()
+        faults = self.unscorable + self.broken_images() + self.misplaced_images()
         ids = list(dict.fromkeys(fault.id for fault in faults))
         if not ids:
             return self
@@ -135,3 +146,14 @@ class TaskData:
             "benchmark": self.benchmark.to_json(),
             "source": self.source | {"rows": len(self.items), "fingerprint": self.fingerprint},
         }
+
+
+def _why_misplaced(item: Item) -> str | None:
+    text, count = "\n".join(item.texts), len(item.images)
+    for number in placed_images(text):
+        if not 1 <= number <= count:
+            return f"its text has <image {number}>, but it has no image {number} (they count from 1)"
+    # Beside a single image, it is dropped and the image comes first.
+    if IMAGE_PLACEHOLDER in text and count != 1:
+        return f"its text has {IMAGE_PLACEHOLDER}, and it has {count} images. Write <image 1> for the first"
+    return None

@@ -29,8 +29,8 @@ from ..data.task import Task
 from ..pack.benchmarks import SUITE, parse_task, without_overlap
 from ..pack.errors import ArgumentError, InputError
 from ..pack.files import locked
-from ..pack.items import Items
-from ..pack.prompts import IMAGE_PLACEHOLDER, own_prompt
+from ..pack.items import IMAGE_PLACEHOLDER, Items
+from ..pack.prompts import own_prompt
 from ..pack.settings import MAX_NEW_TOKENS, Settings
 from .choose import NamedModel
 from .folder import (
@@ -89,8 +89,8 @@ class Plan:
     def requests(self, task: Task) -> list[Request]:
         cap, is_final = self.cap or MAX_NEW_TOKENS, self.cap is not None
         return [
-            Request(task.prompt(item), task.pictures(item), cap, task.system, cap_is_final=is_final)
-            for item in self.items(task)
+            Request(text, images, cap, task.system, cap_is_final=is_final, places=places)
+            for text, images, places in map(task.content, self.items(task))
         ]
 
     @property
@@ -229,7 +229,8 @@ def _scored(plan: Plan, requests: Sequence[Request], replies: Sequence[Reply]) -
 
 
 def _as_lm_eval_asks(request: Request, decoding: Mapping[str, Any]) -> list[Any]:
-    context = (request.system or "") + IMAGE_PLACEHOLDER * len(request.images) + request.text
+    parts = [part if isinstance(part, str) else IMAGE_PLACEHOLDER for part in request.parts()]
+    context = (request.system or "") + "".join(parts)
     media = [{"visual": [picture.digest for picture in request.images]}] if request.images else []
     return [context, decoding, *media]
 

@@ -115,6 +115,7 @@ class _Doc(msgspec.Struct, gc=False):
     key: str | None = None
     cluster: str = ""
     faults: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
 
 
 class _Line(msgspec.Struct, gc=False):
@@ -227,6 +228,7 @@ def _questions(lines: Sequence[_Line], spec: TaskSpec) -> Questions:
     columns = dict(
         zip(_Doc.__struct_fields__, zip(*map(msgspec.structs.astuple, docs), strict=True), strict=True)
     )
+    single = cache(tuple_of)
     questions = Questions(
         task=spec.benchmark.task(spec.language),
         keys=_logged_keys(spec) if any(columns["cluster"]) else Keys(),
@@ -239,7 +241,7 @@ def _questions(lines: Sequence[_Line], spec: TaskSpec) -> Questions:
         golds=tuple(map(cache(tuple_of), columns["gold"])),
         category=_interned(columns["category"]),
         weight=tuple(map(cache(spec.benchmark.weight), columns["category"])),
-        images=tuple(map(cache(tuple_of), columns["image"])),
+        images=tuple(doc.images or single(doc.image) for doc in docs),
         image_name=_interned(columns["image_name"]),
         group=columns["unit"],
         group_size=columns["unit_size"],

@@ -86,20 +86,20 @@ def test_what_cannot_be_honoured_is_refused_before_the_model_loads(options, caus
         evaluate(HuggingFaceLM(tmp_path), "pope_en", **options)
 
 
-def test_other_tasks_are_answered_if_they_have_one_image():
+def test_other_tasks_are_answered_if_their_placeholders_fit_their_images():
     def request(*images):
-        return Instance("generate_until", {}, ("Look: <image>what?", {}, {"visual": list(images)}), 0)
+        return Instance("generate_until", {}, ("<image>What?", {}, {"visual": list(images)}), 0)
 
     red, blue = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
     with standin() as server:
         model = ServerLM("m", server.url)
         assert len(model.generate_until([request(red), request(red.convert("CMYK")), request(blue)])) == 3
-        for refused in (request(), request(red, blue), Instance("generate_until", {}, ("Text", {}), 0)):
-            with pytest.raises(InputError, match="exactly one image"):
+        for refused in (request(), request(red, blue)):
+            with pytest.raises(InputError, match=r"has 1 <image> for \d images"):
                 model.generate_until([refused])
         with pytest.raises(InputError, match="only generate"):
             model.loglikelihood([])
-    assert {text_of(body) for body in server.bodies} == {"Look: what?"}
+    assert {text_of(body) for body in server.bodies} == {"What?"}
     assert len(set(map(image_of, server.bodies))) == 2
 
 

@@ -76,7 +76,7 @@ def test_the_file_for_smolvlm_rewords_the_papers_frame(data):
     [
         ('choice: "{question} {options}"', "`choice` lacks {hint}"),
         ('de: {yes_no: "{question} {anser}"}', "`de.yes_no` cannot have {anser}"),
-        ('yes_no: "<image>{question}"', "the image always comes first"),
+        ('yes_no: "<image>{question}"', "images come first"),
         ("yes_no: {question}", "needs quotes"),
         ("sistem: Be brief.", "Did you mean 'system'"),
         ("en: {system: a}\nai2d: {system: b}", "Give it under `ai2d_en`"),

@@ -230,10 +230,10 @@ def _facts(content: Any) -> dict[str, Any]:
 
 
 def column_names(where: str, content: Any, lists: bool = False) -> dict[str, Any]:
-    """Column names by role. With `lists` any role may have several. Without, options may, and any none."""
+    """Column names by role. With `lists` any role may have several. Without, two may, and any none."""
     columns = yaml_files.mapping(f"`{where}`", content, f"role in {where}", ROLES)
     for role, given in columns.items():
-        if isinstance(given, list) and (lists or role == "options"):
+        if isinstance(given, list) and (lists or role in ("options", "image")):
             columns[role] = yaml_files.texts(f"{where}.{role}", given)
         elif given in _NULLS and not lists:
             columns[role] = None
