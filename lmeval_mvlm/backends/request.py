@@ -11,6 +11,9 @@ from ..pack.readers.reasoning import ends_in_reasoning
 
 # The marks for reasoning that came without any.
 OPEN_THOUGHT, CLOSE_THOUGHT = "<think>", "</think>"
+THINKING_SWITCH = "For most models, `--model-args enable_thinking=false` switches that off."
+# A text loops once it ends in this many copies of a stretch, which fill at least so many characters.
+LOOP_COPIES, _SHORTEST_LOOP, _LONGEST_PERIOD = 4, 1000, 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +128,14 @@ def opened_reasoning(prompt: str, question: str) -> str:
         if ends_in_reasoning(end[start:]):
             return end[start:]
     return ""
+
+
+def is_looping(text: str) -> bool:
+    """Whether it has become periodic, which greedy decoding hardly ever gets out of."""
+    periods = range(1, min(len(text) // LOOP_COPIES, _LONGEST_PERIOD) + 1)
+    return any(
+        text.endswith(text[-period:] * max(LOOP_COPIES, _SHORTEST_LOOP // period)) for period in periods
+    )
 
 
 class Engine(Protocol):

@@ -23,6 +23,7 @@ from ..pack.readers.reasoning import ends_in_reasoning, without_reasoning
 from .distributed import Ranks
 from .request import (
     OPEN_THOUGHT,
+    THINKING_SWITCH,
     Engine,
     Job,
     Reply,
@@ -30,6 +31,7 @@ from .request import (
     RunError,
     Server,
     UnansweredError,
+    is_looping,
 )
 from .same_model import Trial, Verdict, check, witnesses
 from .store import Part, ReplyStore, Series, digest, images_key, request_key, unfinished_keys
@@ -39,6 +41,7 @@ logger = logging.getLogger("lm_eval.models.mvlm")
 # With refusals about this many images and not one reply, the fault is not with the rows.
 _HOPELESS_IMAGES = 50
 _IMAGELESS_A_JOB = 16
+_JOBS_A_LOT = 64  # an image that is in every question must not give one process all the work
 
 # The first is VLMEvalKit's. Each of the others is for a server that has refused the one before.
 THINKING_BUDGETS = (40_960, 16_384, 8_192, 4_096, 2_048)
@@ -158,6 +161,7 @@ class Scheduler:
         self.asked: set[str] = set()  # the keys of the requests that went to an engine
         self.asked_places: set[int] = set()
         self.extended = 0  # the replies that a larger budget replaced
+        self._said_it_thinks = False
 
     def answer(self, requests: Sequence[Request], title: str) -> list[Reply]:
         """Every rank passes all the requests and gets all the replies. `title` is the progress bar's."""
@@ -211,7 +215,13 @@ class Scheduler:
                 if keep and reply.refusal is None:
                     keep(key, request.max_new_tokens, reply)
                 progress.update()
+                self._say_if_it_thinks(reply)
                 yield key, reply
+
+    def _say_if_it_thinks(self, reply: Reply) -> None:
+        if not self._said_it_thinks and self._ranks.index == 0 and has_thought(reply):
+            self._said_it_thinks = True
+            logger.warning("The model thinks before it answers, which takes far longer. %s", THINKING_SWITCH)
 
     def _unless_hopeless(self, answers: Iterator[tuple[Request, Reply]]) -> Iterator[tuple[Request, Reply]]:
         refused: dict[object, Request] = {}
@@ -276,9 +286,24 @@ def _jobs(requests: Iterable[Request]) -> list[Job]:
 
 def _share(jobs: list[Job], ranks: Ranks) -> list[Job]:
     """This rank's images. Dealing them by size evens out both the images and the questions."""
-    dealt = sorted(jobs, key=len)[ranks.index :: ranks.count]
+    dealt = sorted(_lots(jobs), key=lambda lot: sum(map(len, lot)))[ranks.index :: ranks.count]
     # The order of digests mixes the benchmarks, so the pace so far predicts the time left.
-    return sorted(dealt, key=lambda job: images_key(job[0]))
+    return [job for lot in sorted(dealt, key=lambda lot: images_key(lot[0][0])) for job in lot]
+
+
+def _lots(jobs: list[Job]) -> list[list[Job]]:
+    """Jobs that have an image in common stay together, so that an engine still has it encoded."""
+    if all(len(job[0].images) < 2 for job in jobs):
+        return [[job] for job in jobs]
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
+    linked = DisjointSet(range(len(jobs)))
+    first_with: dict[Picture, int] = {}
+    for number, job in enumerate(jobs):
+        for image in job[0].images:
+            linked.merge(number, first_with.setdefault(image, number))
+    groups = ([jobs[number] for number in sorted(numbers)] for numbers in linked.subsets())
+    return [lot for group in groups for lot in chunked(group, _JOBS_A_LOT)]
 
 
 def _budgets(engine: Engine) -> list[int]:
@@ -287,7 +312,7 @@ def _budgets(engine: Engine) -> list[int]:
 
 
 def _lacked_room(request: Request, cut: Reply) -> bool:
-    if request.cap_is_final:
+    if request.cap_is_final or is_looping(cut.text):
         return False
     if not cut.text:
         return True  # the whole budget went to reasoning that the server keeps to itself

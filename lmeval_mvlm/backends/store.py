@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..pack.images import Picture
-from .request import Reply, Request
+from .request import Likelihood, Reply, Request
 
 FORMAT = 1
 _USUAL_CAP = 1024  # tried for a line that does not give its cap
@@ -29,7 +29,15 @@ def digest(value: object) -> str:
 
 def request_key(request: Request) -> str:
     """Everything besides the engine that decides a reply. Stored files depend on it."""
-    return digest([images_key(request), request.text, request.max_new_tokens, request.system, request.stop])
+    plain = [images_key(request), request.text, request.max_new_tokens, request.system, request.stop]
+    further = _further_fields(request)
+    return digest([*plain, further] if further else plain)
+
+
+def _further_fields(request: Request) -> dict[str, Any]:
+    """Only those that are set, so that other requests keep the keys of earlier releases."""
+    fields = {"places": request.places, "answers": request.answers, "opening": request.opening}
+    return {name: value for name, value in fields.items() if value}
 
 
 def images_key(request: Request) -> str:
@@ -121,6 +129,7 @@ class ReplyStore:
                     "images": images,
                     "system": request.system,
                     "stop": request.stop,
+                    **_further_fields(request),
                 }
                 line = _reply_line(request_key(request), request.max_new_tokens, reply)
                 _write_line(file, line | {"request": whole})
@@ -145,6 +154,8 @@ class ReplyStore:
 
 def _reply_line(key: str, cap: int, reply: Reply) -> dict[str, Any]:
     line = {"key": key, "text": reply.text, "capped": reply.capped, "cap": cap}
+    if reply.likelihoods:
+        line["likelihoods"] = [(each.logprob, each.greedy, each.tokens) for each in reply.likelihoods]
     return line | {"logprobs": reply.logprobs} if reply.logprobs else line
 
 
@@ -162,7 +173,12 @@ def _read_file(file: Path) -> Part:
         for line in lines:
             match entry := _parse(line):
                 case {"key": str(key), "text": str(text), "capped": bool(capped)}:
-                    part.replies[key] = Reply(text, capped, logprobs=tuple(entry.get("logprobs", ())))
+                    likelihoods = tuple(
+                        Likelihood(logprob, greedy, tuple(tokens))
+                        for logprob, greedy, tokens in entry.get("likelihoods", ())
+                    )
+                    logprobs = tuple(entry.get("logprobs", ()))
+                    part.replies[key] = Reply(text, capped, logprobs=logprobs, likelihoods=likelihoods)
                     part.caps.add(entry.get("cap", _USUAL_CAP))
                     if "request" in entry:
                         part.witnesses.append(_read_request(entry["request"], entry["cap"], file.parent))
@@ -175,7 +191,16 @@ def _read_file(file: Path) -> Part:
 
 def _read_request(whole: Mapping[str, Any], cap: int, folder: Path) -> Request:
     images = tuple(Picture(name, _image_file(folder, name).read_bytes) for name in whole["images"])
-    return Request(whole["text"], images, cap, whole["system"], tuple(whole["stop"]))
+    return Request(
+        whole["text"],
+        images,
+        cap,
+        whole["system"],
+        tuple(whole["stop"]),
+        places=tuple(whole.get("places", ())),
+        answers=tuple(whole.get("answers", ())),
+        opening=whole.get("opening", ""),
+    )
 
 
 def _parse(line: bytes) -> Any:

@@ -51,9 +51,10 @@ def test_requests_without_an_image_wait_for_no_other():
         assert {request for request, _ in engine.answer([tuple(requests)])} == set(requests)
 
 
-def test_a_second_image_is_refused():
-    with pytest.raises(InputError, match="2 images, and only one can be sent"):
-        Request("Which?", (picture(0), picture(1)), 8)
+@pytest.mark.parametrize("places", [(1,), (2, 1), (0, 7), (-1, 0)])
+def test_places_that_would_lose_or_swap_an_image_are_refused(places):
+    with pytest.raises(InputError, match="places cannot be"):
+        Request("Which?", (picture(0), picture(1)), 8, places=places)
 
 
 def test_a_request_holds_only_text_that_can_be_sent():

@@ -184,9 +184,11 @@ def _data_url(kind: str, content: bytes) -> str:
 
 
 def messages(urls: Sequence[str], request: Request) -> list[dict[str, Any]]:
-    # The image goes first, so that all its questions share a prefix in the server's cache.
-    images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
-    content = [*images, {"type": "text", "text": request.text}] if images else request.text
+    images = ({"type": "image_url", "image_url": {"url": url}} for url in urls)
+    parts = [
+        {"type": "text", "text": part} if isinstance(part, str) else next(images) for part in request.parts()
+    ]
+    content = parts if request.images else request.text
     system = [{"role": "system", "content": request.system}] if request.system else []
     return [*system, {"role": "user", "content": content}]
 
