@@ -40,7 +40,8 @@ class BesideEnglish:
     def __init__(self, given: TaskData, english: TaskData, language: Language) -> None:
         self._given, self._english, self._language = given, english, language
         # Letters that agree are evidence enough of a pair, unless the rows are declared to be translations.
-        looks_count = given.benchmark.parallel or given.benchmark.kind.answers_are_words
+        kind = given.benchmark.kind
+        looks_count = given.benchmark.parallel or kind.answers_are_words or kind.has_open_questions
         self._pictures = given.pictures | english.pictures if looks_count else {}
 
     @cached_property

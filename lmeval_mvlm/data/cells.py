@@ -1,19 +1,16 @@
 """What a cell holds. An InputError says why its row cannot be scored."""
 
-import ast
 import json
 import re
-from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.items import LETTERS
-from ..pack.text import shown, text, words
+from ..pack.text import parsed, shown, text, words
 
-_QUOTED = re.compile(r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\"""")
 # In VLMEvalKit's files, an image cell of up to this length is the id of the row that holds the image.
 LONGEST_LINK = 64
 
@@ -32,7 +29,9 @@ def token(cell: Any) -> str:
 
 
 def gold(cell: Any) -> str:
-    """As it is written, because the options may be `2` and `2.0`."""
+    """As it is written, because the options may be `2` and `2.0`. Several are given as JSON."""
+    if isinstance(cell, list | tuple):
+        return json.dumps([gold(each) for each in cell], ensure_ascii=False)
     return optional(str(cell) if isinstance(cell, float) else cell).strip()
 
 
@@ -40,19 +39,6 @@ def question(cell: Any) -> str:
     if not text(cell).strip():
         raise InputError("it has no question")
     return text(cell)
-
-
-def parsed(cell: Any) -> Any:
-    """The list or dict that a text spells, as JSON, Python or numpy print one. Any other cell as it is."""
-    if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "{")):
-        return cell
-    spelt = cell.strip()
-    if "".join(_QUOTED.sub("", spelt).split()) == "[]":
-        spelt = f"[{', '.join(_QUOTED.findall(spelt))}]"  # numpy prints an array with no commas
-    for parse in (partial(json.loads, parse_float=str), ast.literal_eval):
-        with suppress(RecursionError, SyntaxError, TypeError, ValueError):
-            return parse(spelt)
-    return cell
 
 
 def options(cell: Any) -> tuple[str, ...]:

@@ -89,7 +89,7 @@ def pair(
             unlike = any(map(_look_unlike, map(pictures.get, item.images), map(pictures.get, partner.images)))
         if unlike or _is_out_of_step(item, partner, benchmark, reference_images):
             pairing.disagreements[item.position] = OUT_OF_STEP
-        elif _differ(item.gold, partner.gold):
+        elif _differ(item.gold, partner.gold) and benchmark.kind.answers(item.options):  # or it is open
             pairing.disagreements[item.position] = GOLD_DIFFERS
     return pairing
 

@@ -98,6 +98,15 @@ def _arrows(sentences: Sentences, benchmark: Benchmark) -> Iterator[Row]:
             yield _choice(image, sentences[key], options, sentences["shapes"][right], "arrows")
 
 
+def _names(sentences: Sentences, benchmark: Benchmark) -> Iterator[Row]:
+    """Colours and numbers, since a shape has too many names."""
+    for count, (shape, colour) in enumerate(zip(_SHAPES, _COLOURS, strict=True), start=1):
+        image, answer = drawings.shapes(shape, colour=colour), sentences["colours"][colour]
+        yield {"question": sentences["which_colour"], "answer": answer, "category": "colour", "image": image}
+        image = drawings.shapes(*["circle"] * count)
+        yield {"question": sentences["how_many"], "answer": count, "category": "counting", "image": image}
+
+
 def _objects(sentences: Sentences, benchmark: Benchmark) -> Iterator[Row]:
     names = (*_SHAPES, "cross", "arrow")
     for turn, split in enumerate(benchmark.splits or [""]):
@@ -143,4 +152,11 @@ def _pairs(sentences: Sentences, benchmark: Benchmark) -> Iterator[Row]:
         yield from _pair(image, f"{subtask}/0.png", true, false, subtask)
 
 
-_SCENES = {"circles": _circles, "charts": _charts, "arrows": _arrows, "objects": _objects, "pairs": _pairs}
+_SCENES = {
+    "circles": _circles,
+    "charts": _charts,
+    "arrows": _arrows,
+    "names": _names,
+    "objects": _objects,
+    "pairs": _pairs,
+}

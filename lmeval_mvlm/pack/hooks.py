@@ -80,6 +80,21 @@ def yes_ratio(outcomes: Sequence[Outcome]) -> float:
     return METRICS["yes_ratio"](outcomes)
 
 
+def match(outcomes: Sequence[Outcome]) -> float:
+    """The share of replies that have a gold in them as whole words, in any script."""
+    return METRICS["match"](outcomes)
+
+
+def exact_match(outcomes: Sequence[Outcome]) -> float:
+    """The share of replies that equal a gold after lower-casing and trimming."""
+    return METRICS["exact_match"](outcomes)
+
+
+def contains(outcomes: Sequence[Outcome]) -> float:
+    """The share of replies that have a gold anywhere in them, by VLMEvalKit's rule for MTVQA."""
+    return METRICS["contains"](outcomes)
+
+
 def unread(outcomes: Sequence[Outcome]) -> float:
     """The share of replies in which no answer is found."""
     return METRICS["unread"](outcomes)

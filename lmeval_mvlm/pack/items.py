@@ -32,7 +32,7 @@ class Item:
     question: str = ""
     hint: str = ""
     options: tuple[str, ...] = ()  # by letter, with "" for one that is skipped
-    golds: tuple[str, ...] = ()  # the accepted answers: a letter, YES or NO
+    golds: tuple[str, ...] = ()  # the accepted answers: a letter, YES or NO, or short answers
     category: str = ""  # a subtask, splits joined by commas, or free text
     weight: int = 1  # how often it counts in a score: once for each of its splits
     images: tuple[str, ...] = ()  # the digests of their bytes, where they are at hand
@@ -68,6 +68,7 @@ class Item:
             "hint": self.hint,
             "options": self.options,
             "gold": self.gold,
+            **({"golds": self.golds} if len(self.golds) > 1 else {}),
             "category": self.category,
             "image": self.images[0] if self.images else "",
             **({"images": self.images} if len(self.images) > 1 else {}),
@@ -91,7 +92,7 @@ class Item:
             question=doc["question"],
             hint=doc["hint"],
             options=tuple(doc["options"]),
-            golds=tuple_of(doc["gold"]),
+            golds=tuple(doc.get("golds", ())) or tuple_of(doc["gold"]),
             category=doc["category"],
             images=tuple(doc.get("images", ())) or tuple_of(doc["image"]),
             image_name=doc["image_name"],

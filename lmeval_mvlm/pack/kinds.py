@@ -1,31 +1,42 @@
-"""The kinds of answer. All that differs between multiple choice and yes/no is here."""
+"""The kinds of answer. All that differs between multiple choice, yes/no and short answers is here."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from . import readers
+from . import grading, readers
 from .items import LETTERS, NO, NO_READER, UNREAD, YES, Item, Items, tuple_of
-from .languages import ENGLISH, PAPER_LANGUAGES, Language, instruction, shipped_language
-from .text import shown, words
+from .languages import ENGLISH, PAPER_LANGUAGES, Language, get_language, instruction, shipped_language
+from .readers.reasoning import without_reasoning
+from .text import parsed, shown, text, words
 
 # How a column of multiple-choice golds may name the right option.
 GOLD_STYLES = ("letter", "index0", "index1", "text")
 
 Golds = tuple[str, ...]
 
+_PLAIN = (str, int, float, type(None))
+# An English instruction would draw an English answer, which a gold in the question's language cannot match.
+_SAME_LANGUAGE = "Answer in the language of the question."
+_LIST_OF_TEXTS = re.compile(r"""\[\s*(?:['"‘’“”„{]|\]$)""")
+
 
 class Kind(ABC):
     name: ClassVar[str]  # as a benchmark's file gives it
     metrics: ClassVar[tuple[str, ...]]  # those that it allows, the usual headline first
     frame_key: ClassVar[str]  # the key of its frame in a prompt file
-    # Words get translated, so a translation's golds may be spoilt and a reply may be in its language.
+    # Whether it allows a few words that mean the same in every language. They get translated, so a
+    # translation's golds may be spoilt and a reply may be in its language.
     answers_are_words: ClassVar[bool]
+    has_open_questions: ClassVar[bool] = False  # whose golds may be worded anew in each language
     rotates: ClassVar[bool] = False  # whether a question is asked once for each rotation of its options
     texts: ClassVar[tuple[str, ...]]  # the roles of the columns that are asked, and so get translated
     numbered_folders: ClassVar[bool]  # whether its datasets tell images apart by folder, as in 7/image.png
     sample_scenes: ClassVar[tuple[str, ...]]  # those of data/sample.py that suit it, the usual one first
+
+    def of_row(self, item: Item) -> "Kind":
+        return self
 
     @abstractmethod
     def read_golds(
@@ -42,7 +53,7 @@ class Kind(ABC):
 
     @abstractmethod
     def answers(self, options: Sequence[str]) -> tuple[str, ...]:
-        """The answers that a question allows. Guessing earns one in so many."""
+        """The answers that a question allows, or none if it is open. Guessing earns one in so many."""
 
     @abstractmethod
     def bare_question(self, question: str, language: Language) -> str:
@@ -58,7 +69,10 @@ class Kind(ABC):
 
     @abstractmethod
     def read(self, reply: str, item: Item, language: str, reader: str, english_frame: bool) -> str:
-        """An answer, UNREAD or NO_READER. `english_frame` is false if the prompt surely was not English's."""
+        """An answer or a verdict, UNREAD or NO_READER.
+
+        `english_frame` is false if the prompt surely was not English's.
+        """
 
 
 class Choice(Kind):
@@ -165,8 +179,107 @@ class YesNo(Kind):
         return readers.read_yes_no(reply, language, item.question, reader) or UNREAD
 
 
-CHOICE, CIRCULAR, YES_NO = Choice(), Circular(), YesNo()
-KINDS: Mapping[str, Kind] = {kind.name: kind for kind in (CHOICE, CIRCULAR, YES_NO)}
+class ShortAnswer(Kind):
+    name = "short_answer"
+    metrics = grading.RULES
+    frame_key = "short_answer"
+    answers_are_words = False
+    has_open_questions = True
+    texts = ("question", "hint")
+    numbered_folders = True
+    sample_scenes = ("names",)
+
+    def read_golds(
+        self, items: Items, language: Language, style: str | None, lettered_columns: bool
+    ) -> dict[str, list[Golds]]:
+        cells = {item.gold for item in items} - {""}
+        all_lists = all(cell[0] + cell[-1] == "[]" for cell in cells)
+        golds = {cell: _short_golds(cell, all_lists) for cell in cells}
+        return {"text": [golds.get(item.gold, ()) for item in items]}
+
+    def unclear_gold(self, item: Item, style: str) -> tuple[str, str]:
+        cause = f'its gold {shown(item.gold)} is neither an answer nor a list such as ["one", "another"]'
+        return "gold_unreadable", cause
+
+    def answers(self, options: Sequence[str]) -> tuple[str, ...]:
+        return ()
+
+    def bare_question(self, question: str, language: Language) -> str:
+        for known in (shipped_language(ENGLISH), language):
+            question = question.strip().removesuffix(_brevity(known))
+        return question.strip()
+
+    def prompt(self, item: Item, language: Language, framing: Language) -> str:
+        lines = [f"{framing.frame.hint} {item.hint}"] if item.hint else []
+        asked = _brevity(framing)
+        if language.code != ENGLISH and asked == _brevity(shipped_language(ENGLISH)):
+            asked += f" {_SAME_LANGUAGE}"
+        return "\n".join([*lines, self.bare_question(item.question, language), asked])
+
+    def short_prompt(self, item: Item, language: Language) -> str:
+        return self.prompt(item, language, language)
+
+    def read(self, reply: str, item: Item, language: str, reader: str, english_frame: bool) -> str:
+        said = reply if reader == readers.VLMEVALKIT else without_reasoning(reply)
+        if not said.strip():
+            return UNREAD
+        spoken = get_language(language)
+        instructions = _brevity(spoken), _brevity(shipped_language(ENGLISH)), _SAME_LANGUAGE
+        asked = self.bare_question(item.question, spoken), *instructions
+        return grading.grade(said, item.golds, asked, language)
+
+
+class Mixed(Choice):
+    """Multiple choice, where a row with no options is an open question and is right if it matches."""
+
+    name = "mixed"
+    has_open_questions = True
+
+    def of_row(self, item: Item) -> Kind:
+        return CHOICE if item.options else SHORT_ANSWER
+
+    def read_golds(
+        self, items: Items, language: Language, style: str | None, lettered_columns: bool
+    ) -> dict[str, list[Golds]]:
+        readings = super().read_golds(
+            [item for item in items if item.options], language, style, lettered_columns
+        )
+        for place, item in enumerate(items):
+            if not item.options:
+                for column in readings.values():
+                    column.insert(place, _short_golds(item.gold, all_lists=False))
+        return readings
+
+    def unclear_gold(self, item: Item, style: str) -> tuple[str, str]:
+        return self.of_row(item).unclear_gold(item, style)
+
+    def prompt(self, item: Item, language: Language, framing: Language) -> str:
+        return self.of_row(item).prompt(item, language, framing)
+
+    def short_prompt(self, item: Item, language: Language) -> str:
+        return self.of_row(item).short_prompt(item, language)
+
+    def read(self, reply: str, item: Item, language: str, reader: str, english_frame: bool) -> str:
+        return self.of_row(item).read(reply, item, language, reader, english_frame)
+
+
+CHOICE, CIRCULAR, YES_NO, SHORT_ANSWER = Choice(), Circular(), YesNo(), ShortAnswer()
+KINDS: Mapping[str, Kind] = {kind.name: kind for kind in (CHOICE, CIRCULAR, YES_NO, SHORT_ANSWER, Mixed())}
+
+
+def _brevity(language: Language) -> str:
+    """The instruction to answer in a word or a phrase."""
+    return (language.frame.short or shipped_language(ENGLISH).frame.short)["yes_no"]
+
+
+def _short_golds(cell: str, all_lists: bool) -> Golds:
+    """Among plain answers, one such as `[0, 1]` is an answer too, unless it has quotes."""
+    if not (all_lists or _LIST_OF_TEXTS.match(cell)):
+        return tuple_of(cell)
+    golds = parsed(cell)
+    if not isinstance(golds, list) or not all(isinstance(gold, _PLAIN) for gold in golds):
+        return ()
+    return tuple(dict.fromkeys(filter(None, (text(gold).strip() for gold in golds))))
 
 
 def lettered(options: Sequence[str]) -> dict[str, str]:

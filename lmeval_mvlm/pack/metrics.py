@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .benchmarks import Benchmark
+from .grading import MATCH, RULES, VERDICTS
 from .items import NO_READER, UNREAD, YES, Item
 
 Floats = NDArray[np.float64]
@@ -17,6 +18,8 @@ Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
 
 NO_GROUP = -1
+# The readings that are right or wrong whatever the gold is.
+_IS_RIGHT = {UNREAD: False} | {verdict: MATCH in passed for verdict, passed in VERDICTS.items()}
 
 
 class Outcome(NamedTuple):
@@ -40,7 +43,7 @@ class Outcome(NamedTuple):
 class Outcomes:
     """All that a metric may know of some rows, as columns. It never sees a reply."""
 
-    reading: Texts  # an answer, UNREAD or NO_READER
+    reading: Texts  # an answer, the verdict on a short answer, UNREAD or NO_READER
     gold: Texts
     weight: Ints
     category: Texts
@@ -68,7 +71,8 @@ class Outcomes:
 
     @cached_property
     def right(self) -> Mask:
-        return np.asarray(self.reading == self.gold)
+        is_gold = (self.reading == self.gold).tolist()
+        return np.fromiter(map(_IS_RIGHT.get, self.reading.tolist(), is_gold), bool, len(self))
 
     @property
     def unread(self) -> Mask:
@@ -125,6 +129,11 @@ def _originals(rows: Outcomes) -> Floats:
     return _weighted(rows, rows.right & rows.original, rows.original)
 
 
+def _passing(rule: str, rows: Outcomes) -> Floats:
+    verdicts = [verdict for verdict, passed in VERDICTS.items() if rule in passed]
+    return _weighted(rows, np.isin(rows.reading, verdicts), 1)
+
+
 def _whole_groups(rows: Outcomes) -> Floats:
     """(all right, 1) on the first row of each whole pair or circle. A part of one counts for nothing."""
     groups, first, members, sizes = np.unique(
@@ -176,6 +185,7 @@ METRICS = {
     "circular_acc": Metric(_circles, _ratio, "a question with all its rotations", fallback="acc"),
     "f1": Metric(_f1, _ratio_or_zero, complement="acc"),
     "yes_ratio": Metric(lambda rows: _weighted(rows, rows.reading == YES, 1), _ratio, rises=None),
+    **{rule: Metric(partial(_passing, rule), _ratio) for rule in RULES},
     UNREAD: Metric(lambda rows: _weighted(rows, rows.unread, 1), _ratio, rises=False),
 }
 BEHIND_F1 = {"precision": Metric(_precision, _ratio_or_zero), "recall": Metric(_recall, _ratio_or_zero)}

@@ -30,6 +30,7 @@ _FIELDS = {
     "choice": {"hint", "question", "options"},
     "option": {"letter", "text"},
     "yes_no": {"question"},
+    "short_answer": {"question"},
 }
 _FIELD = re.compile(r"\{(\w+)\}")
 _OPTION = "{letter}. {text}"
@@ -105,10 +106,13 @@ class OwnPrompt:
         return {YES, NO} <= set(words(self.texts.get("yes_no", "")))
 
     def build(self, kind: Kind, item: Item) -> str:
+        kind = kind.of_row(item)
         frame = self.texts.get(kind.frame_key)
         if not frame:
             return build_prompt(kind, item, self.language, NATIVE_PROMPT)
         question = kind.bare_question(item.question, self.language)
+        if item.hint and "{hint}" not in frame:
+            question = f"{item.hint}\n{question}"
         option = self.texts.get("option", _OPTION)
         options = "\n".join(
             _fill(option, letter=letter, text=text) for letter, text in lettered(item.options).items()

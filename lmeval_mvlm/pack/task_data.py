@@ -133,7 +133,7 @@ class TaskData:
     @cached_property
     def fingerprint(self) -> str:
         """The same whatever file format held the rows."""
-        asked = json.dumps(list(map(_ASKED, self.items)))
+        asked = json.dumps([(*_ASKED(item), *item.golds[1:]) for item in self.items])
         return hashlib.sha256(asked.encode()).hexdigest()[:16]
 
     def metadata(self, settings: Settings) -> dict[str, Any]:

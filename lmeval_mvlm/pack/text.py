@@ -1,9 +1,13 @@
 """Small things that are done to text everywhere."""
 
+import ast
+import json
 import math
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, time, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 from unicodedata import normalize
 
@@ -14,6 +18,7 @@ from .errors import InputError
 # For what follows from a text alone: rows repeat their texts, and every language has the same English.
 remembering = lru_cache(maxsize=2**15)
 _NAMED_AT_MOST = 5
+_QUOTED = re.compile(r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\"""")
 
 
 @remembering
@@ -36,6 +41,19 @@ def text(cell: Any) -> str:
     if isinstance(cell, bytes | dict | list | tuple | datetime | time | timedelta):
         raise InputError(f"{shown(str(cell))} is not plain text")
     return str(cell)
+
+
+def parsed(cell: Any) -> Any:
+    """The list or dict that a text spells, as JSON, Python or numpy print one. Any other cell as it is."""
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "{")):
+        return cell
+    spelt = cell.strip()
+    if "".join(_QUOTED.sub("", spelt).split()) == "[]":
+        spelt = f"[{', '.join(_QUOTED.findall(spelt))}]"  # numpy prints an array with no commas
+    for parse in (partial(json.loads, parse_float=str), ast.literal_eval):
+        with suppress(RecursionError, SyntaxError, TypeError, ValueError):
+            return parse(spelt)
+    return cell
 
 
 def shown(value: str) -> str:

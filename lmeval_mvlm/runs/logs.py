@@ -1,4 +1,4 @@
-"""LogLine logs, in lm-eval's layout: a line for each row and reader. This is their one writer and reader."""
+"""Sample logs, in lm-eval's layout: a line for each row and reader. This is their one writer and reader."""
 
 import json
 import math
@@ -115,6 +115,7 @@ class _Doc(msgspec.Struct, gc=False):
     key: str | None = None
     cluster: str = ""
     faults: tuple[str, ...] = ()
+    golds: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
 
 
@@ -238,7 +239,7 @@ def _questions(lines: Sequence[_Line], spec: TaskSpec) -> Questions:
         question=_interned(columns["question"]),
         hint=columns["hint"],
         options=columns["options"],
-        golds=tuple(map(cache(tuple_of), columns["gold"])),
+        golds=tuple(doc.golds or single(doc.gold) for doc in docs),
         category=_interned(columns["category"]),
         weight=tuple(map(cache(spec.benchmark.weight), columns["category"])),
         images=tuple(doc.images or single(doc.image) for doc in docs),

@@ -12,7 +12,7 @@ import numpy as np
 from ..pack.benchmarks import PAPER, Benchmark
 from ..pack.items import CUT_OFF, IN_REASONING, LEFT_IN_ENGLISH, REFUSED, Item, Items
 from ..pack.languages import ENGLISH, PAPER_LANGUAGES
-from ..pack.metrics import Ints, Mask, Outcomes, Texts, group_numbers, texts
+from ..pack.metrics import Floats, Ints, Mask, Outcomes, Texts, group_numbers, texts
 from ..pack.readers import MULTILINGUAL, READERS
 from ..pack.settings import BLIND, SAMPLE, setting_marks, subset_mark
 from ..pack.text import listed
@@ -212,9 +212,9 @@ class TaskRun:
         return [allowed[each] for each in options]
 
     @property
-    def choices(self) -> Ints:
-        """How many answers each question allows."""
-        return np.fromiter(map(len, self.answers), np.int64)
+    def choices(self) -> Floats:
+        """How many answers each question allows. An open one allows any, so guessing earns nothing."""
+        return np.array([len(answers) or np.inf for answers in self.answers], np.float64)
 
     def ids_ending(self, *endings: str) -> list[str]:
         if not self.log:

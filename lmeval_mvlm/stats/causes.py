@@ -13,7 +13,7 @@ import scipy
 from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
 from ..pack.language_id import foreign_language
 from ..pack.languages import ENGLISH, languages
-from ..pack.metrics import Floats, Ints, Mask, Texts, get_metric, texts
+from ..pack.metrics import Floats, Mask, Texts, get_metric, texts
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.settings import SHORT_PROMPT
 from ..pack.text import joined
@@ -271,7 +271,7 @@ def _lean_to(answer: str, offered: Mask, loss: Loss, level: float, answers: int)
     return Finding(LEAN, rest, figures, sentence)
 
 
-def _balancing(rows: Mask, is_gold: Mask, choices: Ints) -> Floats:
+def _balancing(rows: Mask, is_gold: Mask, choices: Floats) -> Floats:
     """Weights under which the answer is the gold of one in n of the questions that allow n."""
     weights = np.zeros(len(rows))
     for count in np.unique(choices):
@@ -363,7 +363,7 @@ def prompt_advice(run: Run) -> list[str]:
 
 def _stuck_on_a_letter(task: TaskRun) -> str:
     outcomes = task.outcomes
-    counts = Counter(outcomes.reading[~outcomes.unread])
+    counts = Counter(outcomes.reading[~outcomes.unread & np.isfinite(task.choices)])
     if not counts:
         return ""
     letter = max(sorted(counts), key=counts.__getitem__)

@@ -36,7 +36,7 @@ class Loss:
     english: Side
     here: Side
     clusters: Ints  # a number for each row, equal where rows share an image
-    choices: Ints  # how many answers each question allows
+    choices: Floats  # how many answers each question allows
     mended: Mask  # the rows that have been given English's reading
     open: Mask  # the rows that no cause has taken yet
 
