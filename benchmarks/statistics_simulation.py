@@ -21,7 +21,7 @@ from lmeval_mvlm.pack.metrics import get_metric, texts
 from lmeval_mvlm.runs.run import HEADLINE_READER, Answers, Keys, Questions, Run, TaskLog, TaskRun
 from lmeval_mvlm.runs.spec import RunSpec, TaskSpec
 from lmeval_mvlm.stats.compare import compare_runs
-from lmeval_mvlm.stats.estimates import Figure, Rows, common_rows, difference, estimate, score
+from lmeval_mvlm.stats.estimates import Figure, Rows, common_rows, estimate, mean_difference, score
 
 BENCHMARKS = shipped_benchmarks()
 MME_IMAGES = (30, 30, 30, 30, 147, 170, 200, 200, 200, 20, 70, 20, 20, 20)
@@ -134,14 +134,15 @@ def coverage(
     name = BENCHMARKS[design.benchmark].metrics[0]
     metric = get_metric(BENCHMARKS[design.benchmark], name)
     first = five_languages(random, design, accuracy)
-    two, five = common_rows(first[:2]), common_rows(first)
+    common = common_rows(first[:2])
 
     def measure(figure: str, tasks: list[TaskRun]) -> Figure:
         if figure == "score":
             return score(tasks[0], name)
         if figure == "mean":
             return estimate(metric, [(0.25, Rows.of(task)) for task in tasks[1:]])
-        return difference(metric, tasks[:2], two) if figure == "gap" else difference(metric, tasks, five)
+        translations = tasks[1:2] if figure == "gap" else tasks[1:]
+        return mean_difference(metric, [((tasks[0], task), common) for task in translations])
 
     draws = (five_languages(random, design, accuracy) for _ in range(trials))
     found = [[measure(figure, tasks) for figure in figures] for tasks in draws]

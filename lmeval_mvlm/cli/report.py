@@ -81,7 +81,11 @@ def compare(
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The run that may have got worse.")],
     languages: Annotated[
         list[str] | None,
-        typer.Option(metavar="CODES", help="The languages to guard, such as en,es, or `all`. [default: en]"),
+        typer.Option(
+            metavar="CODES",
+            help="The languages to guard, such as en,es, or `all`. "
+            "[default: en, or all if no benchmark has English]",
+        ),
     ] = None,
     tolerance: Annotated[float, typer.Option(help="The loss to allow, in points of 100.")] = 0,
     max_loss: Annotated[
@@ -100,7 +104,6 @@ def compare(
     if out and out.suffix.lower() != ".md":
         raise InputError(f"--out writes Markdown, so end {out} in .md. --json prints JSON.")
     try:
-        from ..pack.languages import ENGLISH
         from ..report.gate import gate_document
         from ..report.local_paths import without_any_path
         from ..report.records import comparison_json
@@ -111,7 +114,7 @@ def compare(
 
         # Whatever stops the comparison, an earlier verdict must not be posted as this one.
         _write(out, refusal_markdown("The command did not finish."))
-        guarded = names_in(languages or [ENGLISH])
+        guarded = names_in(languages) if languages else None
         runs: list[Run] = []
         hide = partial(without_any_path, runs=runs, given=[base, new])
         try:

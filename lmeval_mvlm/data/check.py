@@ -16,7 +16,7 @@ from .align import BesideEnglish
 from .faults import changed_questions, changes_score, differences, missing_parts
 from .load import Loader
 from .matching import OUT_OF_STEP
-from .sources import TRANSLATION
+from .sources import TRANSLATION, NoDataError
 
 _ROWS_EXPLAINED = 3
 _IDS_LISTED = 100
@@ -64,7 +64,8 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
         try:
             result.faults += _against(loader.as_given(benchmark, get_language(ENGLISH)), loaded, language)
         except InputError as error:
-            result.notes.append(f"Not compared with English. {str(error).splitlines()[0]}")
+            if ENGLISH in benchmark.languages or not isinstance(error, NoDataError):
+                result.notes.append(f"Not compared with English. {str(error).splitlines()[0]}")
     return result
 
 

@@ -57,7 +57,8 @@ def differences(data: TaskData, english: Items, pairing: Pairing, language: Lang
         if fault.kind != OPTIONS_IDENTICAL:  # which the checks of wording find too
             yield fault
     yield from wording_faults(data.items, pairing, data.benchmark.kind, language, file)
-    yield from _missing_rows(english, pairing.partners, data.benchmark, file)
+    if not data.benchmark.english_has_more:
+        yield from _missing_rows(english, pairing.partners, data.benchmark, file)
 
 
 def wording_faults(

@@ -51,8 +51,8 @@ class Cell:
 
     @property
     def sign(self) -> int:
-        """Of a difference whose interval excludes zero. Otherwise 0."""
-        if not (self.is_difference and self.figure.excludes_zero):
+        """Of a difference on the same questions whose interval excludes zero. Otherwise 0."""
+        if self.unpaired or not (self.is_difference and self.figure.excludes_zero):
             return 0
         return 1 if self.figure.value > 0 else -1
 

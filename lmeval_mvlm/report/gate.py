@@ -9,7 +9,7 @@ from ..pack.errors import InputError
 from ..pack.languages import ENGLISH
 from ..pack.text import joined, listed
 from ..runs.run import Run, benchmarks_of, language_rank
-from ..stats.compare import Change, Comparison, Verdict, compare_runs
+from ..stats.compare import Change, Comparison, Verdict, compare_runs, expects_english
 from ..stats.estimates import Figure, bonferroni, full_marks, scale
 from ..stats.lines import Standing, language_name, means_in_words
 from ..stats.ranking import StepRanking, Sweep
@@ -213,6 +213,8 @@ def _left_out(summary: Summary, sweep: Sweep) -> list[str]:
 
 def english_verdicts(summary: Summary, sweep: Sweep) -> dict[int, Headline]:
     """By the step that is best in the mean, or else in some translation: the gate's verdict up to it."""
+    if not any(expects_english(summary.blocks[place].run) for place in sweep.places.values()):
+        return {}
     choices = [choice for choice in sweep.rankings if choice.language == MULTILINGUAL]
     choices = choices or [choice for choice in sweep.rankings if choice.language != ENGLISH] or sweep.rankings
     bests = dict.fromkeys(choice.best for choice in choices)

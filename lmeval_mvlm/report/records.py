@@ -22,7 +22,7 @@ from ..stats.blindness import Blindness
 from ..stats.causes import Cause
 from ..stats.compare import Comparison
 from ..stats.estimates import Figure, scale
-from ..stats.lines import Line, Standing, language_name, upper
+from ..stats.lines import Line, Standing, language_name, mean_languages
 from ..stats.ranking import Sweep
 from ..stats.summary import Block, Summary
 from .document import BAD, Measure, one_line
@@ -60,6 +60,8 @@ def _line_record(line: Line, causes: Mapping[str, Sequence[Cause]] | None) -> di
     return {
         "metric": line.metric,
         "mean_of": line.mean_of,
+        "pooled": line.benchmark.pooled,
+        "parallel": line.benchmark.parallel,
         "scores": {
             code: _figure_record(score) | _shares_record(score.shares) | {"standing": _standing(line, code)}
             for code, score in line.scores.items()
@@ -217,7 +219,7 @@ def _run_record(run: Run) -> dict[str, Any]:
 def _figure_record(figure: Figure) -> dict[str, Any]:
     record: dict[str, Any] = {end: _number(getattr(figure, end)) for end in ("value", "low", "high")}
     if figure.left_out is not None:
-        record["left_out"] = figure.left_out
+        record |= {"left_out": figure.left_out, "english": _number(figure.baseline)}
     record["items"] = figure.items
     if figure.paired_by:
         record["paired_by"] = figure.paired_by
@@ -273,11 +275,12 @@ def _card_result(block: Block, line: Line, code: str, own_id: bool) -> EvalResul
     """With `own_id`, it is filed under its benchmark's name even if its data is from the hub."""
     benchmark, figure, marks = line.benchmark, line.scores[code], list(block.run.marks)
     tasks = [block.run.of(benchmark)[part] for part in (line.mean_of if code == MULTILINGUAL else [code])]
-    language = f"mean of {upper(line.mean_of)}" if code == MULTILINGUAL else language_name(code)
+    is_mean = code == MULTILINGUAL
+    language = f"mean of {mean_languages(benchmark, line.mean_of)}" if is_mean else language_name(code)
     source = tasks[0].spec.source
     # Leaderboards gather scores by the dataset's id, so only a score on that very dataset may have it.
     published = source if source["kind"] == "hub" and not (marks or own_id) else {}
-    chosen_mean = code == MULTILINGUAL and set(line.mean_of) != set(translations(benchmark))
+    chosen_mean = is_mean and set(line.mean_of) != set(translations(benchmark))
     config = "-".join(["mean", *line.mean_of]) if chosen_mean else code
     factor, hide = scale(benchmark), path_hider([block.run])
     metric_name = Measure(benchmark, line.metric).metric_title
@@ -297,7 +300,7 @@ def _card_result(block: Block, line: Line, code: str, own_id: bool) -> EvalResul
         dataset_args={
             "data": hide(data_name(tasks[0])),
             "version": tasks[0].spec.version,
-            "rows": tasks[0].rows,
+            "rows": figure.items or tasks[0].rows,
         },
         metric_type=line.metric,
         metric_name=metric_name,

@@ -78,7 +78,7 @@ def language_tables(summary: Summary, blocks: Sequence[Block]) -> list[Benchmark
     for benchmark in summary.benchmarks:
         lines = {place: line for place, block in enumerate(blocks) if (line := block.line(benchmark))}
         rows = [
-            language_row(code, [_score(line, code), gap_cell(line, code)], place)
+            language_row(code, [score_cell(line, code), gap_cell(line, code)], place)
             for code in in_table_order(code for line in lines.values() for code in line.scores)
             for place, line in lines.items()
             if code in line.scores
@@ -92,7 +92,7 @@ def language_tables(summary: Summary, blocks: Sequence[Block]) -> list[Benchmark
     return tables
 
 
-def _score(line: Line, code: str) -> Cell:
+def score_cell(line: Line, code: str) -> Cell:
     if code not in line.scores:
         return ABSENT
     return Cell(line.scores[code], scale(line.benchmark), standing=line.standings.get(code))
@@ -156,7 +156,7 @@ def _ranking_cell(block: Block, column: Column) -> Cell:
     line = block.line(column.measure.benchmark)
     if line is None:
         return ABSENT
-    return _score(line, column.language) if column.language else gap_cell(line, MULTILINGUAL, ABSENT)
+    return score_cell(line, column.language) if column.language else gap_cell(line, MULTILINGUAL, ABSENT)
 
 
 def provenance(runs: Sequence[Run]) -> str:

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from ..pack.benchmarks import MULTILINGUAL
 from ..pack.text import joined, listed
 from ..stats.compare import MAX_LOSS
-from ..stats.estimates import full_marks, scale
-from ..stats.lines import Gap, Standing, language_name, means_in_words, upper
+from ..stats.estimates import DIFFERENT_ITEMS, full_marks, scale
+from ..stats.lines import Gap, Standing, language_name, mean_languages, means_in_words
 from ..stats.summary import Block, Summary
 from .document import BAD, GOOD, UNDECIDED, Column, Headline, Measure, Ranking, Row
 from .gate import best_checkpoints, english_verdicts
-from .sections import gap_name, luck_sentence
+from .sections import gap_name, luck_sentence, score_cell
 
 _MOST_LANGUAGES_NAMED = 4
 _WORST_FIRST = (BAD, UNDECIDED, "", GOOD)
@@ -21,7 +21,7 @@ def run_headline(block: Block) -> Headline:
     """Each language is below English, or is not, or has too little data to say."""
     gaps = block.gaps
     if not gaps:
-        return Headline("No gap to show.", ["A gap needs one benchmark in English and in another language."])
+        return _headline_without_gaps(block)
     if not any(gap.figure.has_interval for gap in gaps):
         return Headline("The gaps have no intervals, so any of them could be chance.", tone=UNDECIDED)
     below = [gap for gap in gaps if gap.is_clear and gap.figure.value < 0]
@@ -37,7 +37,7 @@ def run_headline(block: Block) -> Headline:
     if untested := [gap_name(gap) for gap in gaps if not gap.figure.has_interval]:
         lines.append(f"Not tested, for lack of an interval: {listed(untested)}.")
     if below and doubtful:
-        lines.append(f"Too little data to say for {joined(doubtful)}.")
+        lines.append(f"Too little data to say for {listed(doubtful)}.")
     lines += _possible_loss_lines(in_doubt if below else gaps)
     if (below or doubtful) and (spared := set(every) - {*losing, *doubtful}):
         lines.append(f"No clear loss in {joined(sorted(spared), 'or')}.")
@@ -49,6 +49,16 @@ def run_headline(block: Block) -> Headline:
         words = f"Too little data to say whether {_subject(doubtful, every)} below English."
         return Headline(words, lines, UNDECIDED)
     return Headline("No language is clearly below English.", lines)
+
+
+def _headline_without_gaps(block: Block) -> Headline:
+    means = [
+        f"{mean.number} on {line.benchmark.title}"
+        for line in block.lines
+        if (mean := score_cell(line, MULTILINGUAL)).has_value
+    ]
+    words = f"The mean over the languages is {joined(means)}." if means else "No gap to show."
+    return Headline(words, ["A gap needs the same questions in English and in another language."])
 
 
 def _is_in_doubt(gap: Gap) -> bool:
@@ -83,9 +93,9 @@ def _loss_lines(block: Block, below: Sequence[Gap]) -> list[str]:
         lines.append(" ".join([sentence, *causes[:1]]))
     amounts: dict[str, list[str]] = {}
     for mean in (Gap(line, MULTILINGUAL, 1) for line in block.lines if MULTILINGUAL in line.gaps):
-        if mean.figure.high < 0:
+        if mean.figure.high < 0 and mean.figure.paired_by != DIFFERENT_ITEMS:
             amount = f"{_points(mean, mean.figure.value)} on {mean.line.benchmark.title}"
-            amounts.setdefault(upper(mean.line.mean_of), []).append(amount)
+            amounts.setdefault(mean_languages(mean.line.benchmark, mean.line.mean_of), []).append(amount)
     return lines + [f"The mean of {codes} loses {joined(each)}." for codes, each in amounts.items()]
 
 
@@ -101,11 +111,11 @@ def leader_headline(summary: Summary, ranking: Ranking) -> tuple[Headline, Block
     sweeps = summary.tabled_sweeps
     english = [entry for sweep in sweeps for entry in english_verdicts(summary, sweep).items()]
     english.sort(key=lambda entry: _WORST_FIRST.index(entry[1].tone))
-    if english and len(sweeps[0].places) == len(summary.tabled):
-        step = english[0][0]
+    if sweeps and sweeps[0].rankings and len(sweeps[0].places) == len(summary.tabled):
+        step, tone = (english[0][0], english[0][1].tone) if english else (sweeps[0].rankings[0].best, "")
         choices = [choice for choice in sweeps[0].rankings if choice.best == step]
         words = f"Step {step} scores highest of {len(summary.tabled)} checkpoints in {choices[0].title}."
-        headline = Headline(words, best_checkpoints(summary), english[0][1].tone)
+        headline = Headline(words, best_checkpoints(summary), tone)
         leader = summary.blocks[sweeps[0].places[step]]
     else:
         headline, leader = _ranking_headline(summary, ranking)

@@ -265,6 +265,8 @@ class Run:
 
     def english_beside(self, task: TaskRun) -> TaskRun | None:
         """The original of a translated task, where both have their sample logs."""
+        if task.benchmark.parallel is False:
+            return None
         english = self.tasks.get(task.benchmark.task(ENGLISH))
         return english if english and english is not task and english.log and task.log else None
 

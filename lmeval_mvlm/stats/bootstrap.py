@@ -37,7 +37,7 @@ def _top(formula: Callable[[Floats], Floats], columns: int) -> float:
 
 
 def interval(terms: Sequence[Term], tail: float = TAIL) -> tuple[float, float]:
-    """Bounds that the truth passes with chance `tail` each. All terms have the same images."""
+    """Bounds that the truth passes with chance `tail` each. A term has zeros for an image that it lacks."""
     below = [term.tallies[:, 1::2] for term in terms]
     thin = np.any([it.max(axis=0) > _MAX_LEVERAGE * it.sum(axis=0) for it in below], axis=0).repeat(2)
     if thin.all() or not thin.any():
@@ -69,7 +69,7 @@ def _interval(terms: Sequence[Term], tail: float) -> tuple[float, float]:
 
     value = float(score(totals))
     shares = kinds[:, 1::2] / totals[1::2]
-    images = min(1 / (counts @ part.mean(axis=1) ** 2) for part in np.split(shares, len(terms), axis=1))
+    images = _effective_images(terms, shares, counts)
     leverage = shares.max(axis=1)
     if leverage.max() > _MAX_LEVERAGE:
         return _all_or_nothing(value, lowest, highest, images, tail)
@@ -90,6 +90,18 @@ def _interval(terms: Sequence[Term], tail: float) -> tuple[float, float]:
     # Seeing a few changes cannot make a difference surer than seeing none.
     unseen = 1 - tail ** (1 / images)
     return min(low, value + unseen * (ends[0] - value)), max(high, value + unseen * (ends[1] - value))
+
+
+def _effective_images(terms: Sequence[Term], shares: Floats, counts: Floats) -> float:
+    """How many images of equal weight the sum rests on: those of its thinnest term, or more.
+
+    Terms with images of their own add up, by Satterthwaite's rule. Without that, a mean of 39 languages
+    would be allowed for as if it had only the images of the smallest.
+    """
+    by_term = np.array([part.mean(axis=1) for part in np.split(shares, len(terms), axis=1)])
+    thinnest = (1 / (by_term**2 @ counts)).min()
+    in_sum = np.abs([term.factor for term in terms]) @ by_term
+    return float(max(thinnest, (counts @ in_sum**2) ** 2 / (counts @ in_sum**4)))
 
 
 def _kinds(tallies: Floats) -> tuple[Floats, Floats]:

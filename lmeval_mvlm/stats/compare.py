@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 import numpy as np
 
@@ -12,13 +11,25 @@ from ..pack.errors import InputError, unknown
 from ..pack.items import REFUSED
 from ..pack.languages import ENGLISH
 from ..pack.languages import languages as known_languages
-from ..pack.metrics import Metric, get_metric
+from ..pack.metrics import get_metric
 from ..pack.text import listed
 from ..runs.pairing import Common, reworded_row, same_questions
 from ..runs.run import Run, TaskRun, benchmarks_of, language_rank
 from ..runs.spec import Aspect, Differences
 from .bootstrap import TAIL
-from .estimates import Figure, average, difference, estimate, full_marks, headline, paired, reply_shares
+from .estimates import (
+    Figure,
+    average,
+    difference,
+    full_marks,
+    headline,
+    mean_difference,
+    mean_weights,
+    overlap_is_known,
+    paired,
+    reply_shares,
+    weighted,
+)
 from .lines import COPY, copies_english, figure_notes, language_name
 
 FALSE_ALARMS = 0.05  # over all the guarded tasks together
@@ -104,10 +115,15 @@ def compare_runs(
     new: Run,
     tolerance: float = 0,
     max_loss: float | None = None,
-    languages: Sequence[str] = (ENGLISH,),
+    languages: Sequence[str] | None = None,
     mean: Sequence[str] = (),
 ) -> Comparison:
-    """`tolerance` is the loss allowed, and `max_loss` the one that a pass rules out, in points of 100."""
+    """`tolerance` is the loss allowed, and `max_loss` the one that a pass rules out, in points of 100.
+
+    Without `languages` English is guarded, or every language where no benchmark has English.
+    """
+    if languages is None:
+        languages = [ENGLISH if expects_english(base) else EVERY_LANGUAGE]
     if not 0 <= tolerance < 100:
         raise InputError(f"--tolerance must be at least 0 and below 100 points, not {tolerance}.")
     max_loss = tolerance + MAX_LOSS if max_loss is None else max_loss
@@ -137,6 +153,10 @@ def compare_runs(
         verdicts = [verdict if verdict.fault else replace(verdict, largest_loss=0.0) for verdict in verdicts]
         notes.append("BASE and NEW are the same run.")
     return Comparison(base, new, tolerance, max_loss, changes, verdicts, notes)
+
+
+def expects_english(run: Run) -> bool:
+    return any(ENGLISH in (task.language, *task.benchmark.languages) for task in run.tasks.values())
 
 
 def _guarded_tasks(base: Run, new: Run, codes: Sequence[str]) -> list[str]:
@@ -220,23 +240,17 @@ def _changes(
         changes[code] = Change(benchmark, code, name, before, after, figure, shares)
     if mean_of and all(code in changes for code in mean_of):
         each = [changes[code] for code in mean_of]
-        before, after = fmean(change.base for change in each), fmean(change.new for change in each)
         name = each[0].metric
-        mean = _mean_change(get_metric(benchmark, name), [pairs[code] for code in mean_of], common)
-        figure = mean or average([change.figure for change in each])
+        covered = [(pairs[code], common[benchmark.task(code)]) for code in mean_of]
+        weights = mean_weights(benchmark, [len(shared.rows[0]) for _, shared in covered])
+        before = weighted((change.base for change in each), weights)
+        after = weighted((change.new for change in each), weights)
+        if overlap_is_known([pairs[code][0] for code in mean_of]):
+            figure = mean_difference(get_metric(benchmark, name), covered)
+        else:
+            figure = average([change.figure for change in each], weights)
         changes[MULTILINGUAL] = Change(benchmark, MULTILINGUAL, name, before, after, figure, mean_of=mean_of)
     return list(changes.values())
-
-
-def _mean_change(metric: Metric, pairs: Sequence[Pair], common: Mapping[str, Common]) -> Figure | None:
-    """None where the languages' rows do not pair, so that it is unknown how their changes move together."""
-    if not all(before.questions.keys.paired_by for before, _ in pairs):
-        return None
-    parts = []
-    for pair in pairs:
-        before, after = paired(pair, common[pair[0].name])
-        parts += [(-1 / len(pairs), before), (1 / len(pairs), after)]
-    return estimate(metric, parts)
 
 
 def _verdicts(

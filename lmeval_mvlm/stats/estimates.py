@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
 
 import numpy as np
 import scipy  # its subpackages are slow to import, and load on first use
@@ -28,12 +27,13 @@ class Figure:
     value: float
     low: float = math.nan
     high: float = math.nan
-    items: int | None = None  # the rows behind a score; for a paired difference, the rows that all sides have
+    items: int | None = None  # the questions behind it. One that several languages or runs have counts once
     paired_by: str | None = None  # for a difference: "id", "image", "position" or DIFFERENT_ITEMS
     fault: str = ""  # why there is no value or no interval
     # For a score: the shares of its replies that are UNREAD, CUT_OFF and REFUSED, each where it is known.
     shares: Mapping[str, float] = field(default_factory=dict)
     left_out: int | None = None  # for a gap: the rows whose translation is another question
+    baseline: float = math.nan  # for a paired difference: the score that is subtracted, on the paired rows
 
     @property
     def has_interval(self) -> bool:
@@ -115,8 +115,9 @@ def estimate(metric: Metric, parts: Sequence[tuple[float, Rows]], tail: float = 
     factors, sides = [factor for factor, _ in parts], [rows for _, rows in parts]
     tallies = [metric.tally(rows.outcomes) for rows in sides]
     scores = [float(metric.formula(by_row.sum(axis=0))) for by_row in tallies]
-    figure = Figure(math.fsum(np.multiply(factors, scores)), items=min(map(len, sides)))
-    if math.isnan(figure.value) or not figure.items:
+    questions = len(np.unique(np.concatenate([rows.key for rows in sides])))
+    figure = Figure(weighted(scores, factors), items=questions)
+    if math.isnan(figure.value) or not all(map(len, sides)):
         return replace(figure, value=math.nan, fault=f"it needs {metric.needs}")
     if any(rows.outcomes.lacks_reader for rows in sides):
         return replace(figure, value=math.nan, fault=_NO_READINGS)
@@ -145,9 +146,32 @@ def reply_shares(task: TaskRun) -> dict[str, float]:
     return shares
 
 
-def average(figures: Sequence[Figure]) -> Figure:
+def mean_weights(benchmark: Benchmark, rows: Sequence[int]) -> list[float]:
+    """The share of each language, which has so many rows, in the multilingual figure. As in lm-eval."""
+    sizes = rows if benchmark.pooled else [1] * len(rows)
+    return [size / sum(sizes) for size in sizes]
+
+
+def weighted(values: Iterable[float], weights: Sequence[float]) -> float:
+    return math.fsum(value * weight for value, weight in zip(values, weights, strict=True))
+
+
+def overlap_is_known(tasks: Sequence[TaskRun]) -> bool:
+    """Whether keys and images show all that these languages share, so that the rest is independent.
+
+    Translations whose rows do not pair are still the same questions, and tend to fail together.
+    """
+    if not all(task.log for task in tasks):
+        return False
+    benchmark = tasks[0].benchmark
+    declared = benchmark.parallel is False or benchmark.english_has_more
+    return len(tasks) == 1 or declared or all(task.questions.keys.paired_by for task in tasks)
+
+
+def average(figures: Sequence[Figure], weights: Sequence[float]) -> Figure:
     """The mean where it is unknown how the figures move together. The interval is that of moving as one."""
-    value, low, high = (fmean(getattr(figure, end) for figure in figures) for end in ("value", "low", "high"))
+    ends = zip(*((figure.value, figure.low, figure.high) for figure in figures), strict=True)
+    value, low, high = (weighted(end, weights) for end in ends)
     return Figure(value, low, high)
 
 
@@ -193,10 +217,22 @@ def paired(tasks: Iterable[TaskRun], common: Common) -> list[Rows]:
 
 
 def difference(metric: Metric, tasks: Sequence[TaskRun], common: Common, tail: float = TAIL) -> Figure:
-    """The mean score of the later tasks less that of the first, on the questions that all have."""
-    first, *others = paired(tasks, common)
-    parts = [(-1.0, first), *((1 / len(others), rows) for rows in others)]
-    return replace(estimate(metric, parts, tail), paired_by=common.by)
+    """The second task's score less the first's, on the questions that both have."""
+    return mean_difference(metric, [(tasks, common)], tail)
+
+
+def mean_difference(
+    metric: Metric, pairs: Sequence[tuple[Sequence[TaskRun], Common]], tail: float = TAIL
+) -> Figure:
+    """The mean of several languages' differences, each on the questions that its two tasks have."""
+    firsts, seconds = zip(*(paired(tasks, common) for tasks, common in pairs), strict=True)
+    benchmark = pairs[0][0][0].benchmark
+    weights = mean_weights(benchmark, [len(rows) or 1 for rows in seconds])
+    parts = [(-weight, rows) for weight, rows in zip(weights, firsts, strict=True)]
+    parts += zip(weights, seconds, strict=True)
+    baseline = weighted((metric.score(rows.outcomes) for rows in firsts), weights)
+    paired_by = next((common.by for _, common in pairs if common.by != "id"), "id")
+    return replace(estimate(metric, parts, tail), paired_by=paired_by, baseline=baseline)
 
 
 def bonferroni(count: int, figure: Figure) -> Figure:

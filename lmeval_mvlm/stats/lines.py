@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from statistics import fmean
 from typing import NamedTuple
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
@@ -22,16 +21,21 @@ from .estimates import (
     average,
     bonferroni,
     common_rows,
-    difference,
     estimate,
     full_marks,
+    mean_difference,
+    mean_weights,
+    overlap_is_known,
     reply_shares,
     score,
+    weighted,
 )
 
 COPY = "every question is the English one"
 
 _MOST_NOTES_ON_ROWS = 3
+_MOST_CODES_LISTED = 10
+_NEARLY_ALL = 0.9
 _FAULTS = {
     "gold_differs": "another gold than in English",
     "out_of_step": "another image or category",
@@ -59,10 +63,20 @@ class Line:
     benchmark: Benchmark
     metric: str
     scores: dict[str, Figure]
-    gaps: dict[str, Figure]  # each score less English's
+    gaps: dict[str, Figure]  # each score less English's. Empty where each language has its own questions
     mean_of: Sequence[str] = ()  # the languages that MULTILINGUAL stands for
     # By the keys of `scores`, where another run of the block's group has that score too.
     standings: Mapping[str, Standing] = field(default_factory=dict)
+
+    @property
+    def english_has_more(self) -> bool:
+        """Whether some gap is on so few of English's rows that English's own score is no guide to it."""
+        english = self.scores.get(ENGLISH, Figure(math.nan))
+        enough = _NEARLY_ALL * (english.items or 0)
+        on_few = [gap for gap in self.gaps.values() if gap.items and gap.items < enough]
+        if self.benchmark.english_has_more:
+            return bool(on_few)
+        return any(not math.isclose(gap.baseline, english.value) for gap in on_few)
 
 
 class Gap(NamedTuple):
@@ -91,8 +105,16 @@ class Gap(NamedTuple):
 
 
 def gaps_of(lines: Sequence[Line]) -> list[Gap]:
-    """The largest loss first, and those without a value last. A mean is not among them."""
-    places = [(line, code) for line in lines for code in line.gaps if code != MULTILINGUAL]
+    """The largest loss first, and those without a value last.
+
+    A mean is not among them, nor a difference between different questions, which is no loss.
+    """
+    places = [
+        (line, code)
+        for line in lines
+        for code, gap in line.gaps.items()
+        if code != MULTILINGUAL and gap.paired_by != DIFFERENT_ITEMS
+    ]
     tested = sum(line.gaps[code].has_interval for line, code in places)
     gaps = [Gap(line, code, tested) for line, code in places]
     return sorted(gaps, key=lambda gap: (math.isnan(gap.figure.value), gap.share(gap.figure.value)))
@@ -102,20 +124,25 @@ def line_of(run: Run, benchmark: Benchmark, name: str, mean: Sequence[str]) -> L
     """`name` is the metric's. Without `mean`, the mean is of the benchmark's own translations."""
     tasks = run.of(benchmark)
     benchmark = next(iter(tasks.values())).benchmark  # as this run declared it
-    metric, english = get_metric(benchmark, name), tasks.get(ENGLISH)
+    metric = get_metric(benchmark, name)
+    english = None if benchmark.parallel is False else tasks.get(ENGLISH)
     mean_of = mean or translations(benchmark)
     scores, gaps = {code: score(task, name) for code, task in tasks.items()}, {}
     for code, task in tasks.items():
         if english and code != ENGLISH:
-            gaps[code] = _gap(metric, [english, task], Figure(scores[code].value - scores[ENGLISH].value))
+            gaps[code] = _gap(metric, english, [task], Figure(scores[code].value - scores[ENGLISH].value))
     shares = {code: reply_shares(task) for code, task in tasks.items()}
     if mean_of and all(code in tasks for code in mean_of):
-        translated = [tasks[code] for code in mean_of]
-        scores[MULTILINGUAL] = _mean(metric, translated, average([scores[code] for code in mean_of]))
-        shares[MULTILINGUAL] = _mean_shares([shares[code] for code in mean_of])
+        covered = [tasks[code] for code in mean_of]
+        weights = mean_weights(benchmark, [task.rows for task in covered])
+        if overlap_is_known(covered):
+            scores[MULTILINGUAL] = estimate(metric, list(zip(weights, map(Rows.of, covered), strict=True)))
+        else:
+            scores[MULTILINGUAL] = average([scores[code] for code in mean_of], weights)
+        shares[MULTILINGUAL] = _mean_shares([shares[code] for code in mean_of], weights)
         if english:
-            unpaired = average([gaps[code] for code in mean_of])
-            gaps[MULTILINGUAL] = _gap(metric, [english, *translated], unpaired)
+            unpaired = average([gaps[code] for code in mean_of], weights)
+            gaps[MULTILINGUAL] = _gap(metric, english, covered, unpaired)
     for code, task in tasks.items():
         if copies_english(run, task):
             scores[code] = gaps[code] = Figure(math.nan, fault=COPY)
@@ -130,27 +157,22 @@ def copies_english(run: Run, task: TaskRun) -> bool:
     return bool(run.english_beside(task)) and task.spec.golds != GIVEN and task.questions.keys.copy
 
 
-def _mean(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
-    if not all(task.log and task.questions.keys.paired_by for task in tasks):
-        return unpaired
-    return estimate(metric, [(1 / len(tasks), Rows.of(task)) for task in tasks])
-
-
-def _mean_shares(shares: Sequence[Mapping[str, float]]) -> dict[str, float]:
+def _mean_shares(shares: Sequence[Mapping[str, float]], weights: Sequence[float]) -> dict[str, float]:
     known = [key for key in shares[0] if all(key in each for each in shares)]
-    return {key: fmean(each[key] for each in shares) for key in known}
+    return {key: weighted((each[key] for each in shares), weights) for key in known}
 
 
-def _gap(metric: Metric, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
-    """The first task is English."""
-    if not all(task.log for task in tasks):
-        uneven = len({task.rows for task in tasks}) > 1
+def _gap(metric: Metric, english: TaskRun, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
+    """Of one language, or the mean of the gaps of several."""
+    if not all(task.log for task in (english, *tasks)):
+        uneven = any(task.rows != english.rows for task in tasks)
         return replace(unpaired, paired_by=DIFFERENT_ITEMS if uneven else None)
-    if common := common_rows(tasks):
+    pairs = [((english, task), common) for task in tasks if (common := common_rows([english, task]))]
+    if len(pairs) == len(tasks):
         left_out = sum(len(task.questions.changed) for task in tasks)
-        return replace(difference(metric, tasks, common), left_out=left_out)
-    if len(tasks) == 2:
-        unpaired = estimate(metric, [(-1, Rows.of(tasks[0])), (1, Rows.of(tasks[1]))])
+        return replace(mean_difference(metric, pairs), left_out=left_out)
+    if len(tasks) == 1:
+        unpaired = estimate(metric, [(-1, Rows.of(english)), (1, Rows.of(tasks[0]))])
     return replace(unpaired, items=None, paired_by=DIFFERENT_ITEMS)
 
 
@@ -170,12 +192,23 @@ def caveats(run: Run, lines: Sequence[Line]) -> list[str]:
             f"The {PAPER_READER} reader knows only the English yes and no, so the scores of {listed(names)} "
             "hold only if the model was asked for those."
         )
+    apart = [line for line in lines if line.benchmark.parallel is False and len(line.scores) > 1]
+    if apart:
+        notes.append(
+            f"{joined([line.benchmark.title for line in apart])}: each language has its own questions, so a "
+            "difference between two languages may be the questions' doing."
+        )
+    if larger := [line.benchmark.title for line in lines if line.english_has_more]:
+        notes.append(
+            f"{joined(larger)}: English has more questions than another language. A gap is on the questions "
+            "that both have, so it is not the difference between their scores."
+        )
     for line in lines:
         unpaired = [code for code, gap in line.gaps.items() if gap.paired_by == DIFFERENT_ITEMS]
         if codes := [code.upper() for code in unpaired if code != MULTILINGUAL]:
             notes.append(
                 f"{line.benchmark.title}: the gap to English is between {DIFFERENT_ITEMS} for "
-                f"{', '.join(codes)}. Their rows cannot be paired, so part of it may be the questions' doing."
+                f"{listed(codes)}. Their rows cannot be paired, so part of it may be the questions' doing."
             )
     return notes
 
@@ -220,6 +253,8 @@ def _row_counts(run: Run, lines: Sequence[Line]) -> Iterator[str]:
 
 def _shared_item_notes(lines: Sequence[Line], apart_from_faults: bool) -> Iterator[str]:
     for line in lines:
+        if line.benchmark.english_has_more and line.english_has_more:
+            continue  # a caveat says so
         fewer = []
         for code, gap in line.gaps.items():
             sizes = {line.scores[code].items, line.scores[ENGLISH].items}
@@ -250,7 +285,24 @@ def _about_figures(lines: Sequence[Line]) -> Iterator[str]:
         )
     for line in lines:
         if MULTILINGUAL not in line.scores and set(line.scores) & set(line.mean_of):
-            yield f"The mean is shown only where all of {upper(line.mean_of)} were run."
+            yield _why_no_mean(line)
+        elif _mean_is_too_wide(line):
+            yield (
+                f"{line.benchmark.title}: its languages' rows do not pair, so the mean's interval is as wide "
+                "as theirs. If each has its own questions, say `parallel: false` in the benchmark's file."
+            )
+
+
+def _why_no_mean(line: Line) -> str:
+    if len(line.mean_of) <= _MOST_CODES_LISTED:
+        return f"The mean is shown only where all of {upper(line.mean_of)} were run."
+    lacking = listed(code.upper() for code in line.mean_of if code not in line.scores)
+    return f"{line.benchmark.title} has no mean without {lacking}. --mean chooses its languages."
+
+
+def _mean_is_too_wide(line: Line) -> bool:
+    mean = line.scores.get(MULTILINGUAL)
+    return bool(mean and mean.has_interval and not mean.items and line.benchmark.parallel is None)
 
 
 def figure_notes(figures: Mapping[str, Figure]) -> list[str]:
@@ -276,10 +328,18 @@ def means_in_words(means: Iterable[tuple[Benchmark, Sequence[str]]]) -> str:
     """Such as "of DE and ES". Where the benchmarks' means differ in their languages, each is named."""
     covered: dict[str, dict[str, None]] = {}
     for benchmark, codes in means:
-        covered.setdefault(upper(codes), {})[benchmark.title] = None
+        covered.setdefault(mean_languages(benchmark, codes), {})[benchmark.title] = None
     if len(covered) == 1:
         return f"of {next(iter(covered))}"
     return "; ".join(f"of {codes} for {', '.join(titles)}" for codes, titles in covered.items())
+
+
+def mean_languages(benchmark: Benchmark, codes: Sequence[str]) -> str:
+    """What a mean is of."""
+    words = upper(codes)
+    if len(codes) > _MOST_CODES_LISTED and set(codes) == set(translations(benchmark)):
+        words = f"{'the other' if ENGLISH in benchmark.languages else 'all'} {len(codes)} languages"
+    return f"the pooled questions of {words}" if benchmark.pooled else words
 
 
 def upper(codes: Sequence[str]) -> str:

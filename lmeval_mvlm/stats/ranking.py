@@ -21,7 +21,7 @@ from ..pack.metrics import Floats, Metric, Outcomes
 from ..runs.pairing import same_questions
 from ..runs.run import Run, TaskRun, language_rank
 from .bootstrap import TAIL, Spread, Term
-from .estimates import Clusters, Figure, Rows
+from .estimates import Clusters, Figure, Rows, mean_weights, overlap_is_known
 from .lines import Standing, language_name, means_in_words
 
 MISSED_BEST = 0.05
@@ -39,14 +39,14 @@ def contest_of(metric: Metric, entrants: Mapping[int, tuple[Figure, Sequence[Tas
     """Of runs on the same questions. By its place, each gives a figure and the tasks whose mean that is."""
     scored = {place: entrant for place, entrant in entrants.items() if not math.isnan(entrant[0].value)}
     first = next((tasks for figure, tasks in scored.values() if figure.has_interval), [])
-    joinable = len(first) == 1 or all(task.questions.keys.paired_by for task in first)
-    clusters = Clusters.of([Rows.of(task) for task in first]) if first and joinable else None
+    clusters = Clusters.of([Rows.of(task) for task in first]) if first and overlap_is_known(first) else None
     contest = {}
     for place, (figure, tasks) in scored.items():
         pulls = None
         if clusters and figure.has_interval:
             tallies = [metric.tally(_in_order_of(*pair)) for pair in zip(first, tasks, strict=True)]
-            pulls = pulls_of(clusters.terms(metric, [1 / len(tasks)] * len(tasks), tallies))
+            weights = mean_weights(tasks[0].benchmark, [task.rows for task in tasks])
+            pulls = pulls_of(clusters.terms(metric, weights, tallies))
         contest[place] = Entry(figure.value, pulls)
     return contest
 
