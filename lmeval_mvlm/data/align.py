@@ -235,4 +235,6 @@ def _image_names(items: Items, benchmark: Benchmark, task: str) -> list[str]:
         names = [item.group for item in items]
     elif not items[0].group and len(set(names)) > _MAX_NAMES_PER_ROW * len(names):
         names = [""] * len(items)
-    return [f"{task}/{name}" for name in names] if all(names) else [""] * len(items)
+    # Languages with their own questions have no keys to join them, and may still share images.
+    scope = benchmark.name if benchmark.parallel is False else task
+    return [f"{scope}/{name}" for name in names] if all(names) else [""] * len(items)

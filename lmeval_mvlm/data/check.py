@@ -16,7 +16,7 @@ from .align import BesideEnglish
 from .faults import changed_questions, changes_score, differences, missing_parts
 from .load import Loader
 from .matching import OUT_OF_STEP
-from .sources import TRANSLATION, NoDataError
+from .sources import TRANSLATION
 
 _ROWS_EXPLAINED = 3
 _IDS_LISTED = 100
@@ -60,12 +60,11 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
     if TRANSLATION in loaded.source:
         result.notes += [f"It is {note}." for note in loaded.source.get("notes", ())]
     result.notes += [f"{note}." for note in grouping_of(benchmark).check_notes(items)]
-    if language.code != ENGLISH and benchmark.parallel is not False:
+    if language.code != ENGLISH and loader.has_original(benchmark):
         try:
             result.faults += _against(loader.as_given(benchmark, get_language(ENGLISH)), loaded, language)
         except InputError as error:
-            if ENGLISH in benchmark.languages or not isinstance(error, NoDataError):
-                result.notes.append(f"Not compared with English. {str(error).splitlines()[0]}")
+            result.notes.append(f"Not compared with English. {str(error).splitlines()[0]}")
     return result
 
 
