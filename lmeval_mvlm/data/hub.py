@@ -5,6 +5,7 @@ import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from difflib import get_close_matches
 from fnmatch import fnmatch
 from functools import partial
@@ -45,6 +46,10 @@ T = TypeVar("T")
 
 # Notes, hidden files, and what `datasets` keeps beside a dataset's rows.
 _NOT_DATA = re.compile(r"\.txt$|(^|/)(\.|cache-\w+\.arrow$|(dataset_\w+|state|config)\.json$)")
+
+
+class UnavailableError(InputError):
+    """The hub does not give a dataset, so nothing is known of its rows."""
 
 
 class Dataset:
@@ -292,7 +297,7 @@ def _explain(task: str, source: Source, error: Exception) -> InputError:
         )
     fix = draft(task, source, action, **changes)
     ways = f"To try the set-up without it, use `--data sample`.{_translating(task)}"
-    return InputError(f"the dataset {name} {cause} {ways}\n{fix}")
+    return UnavailableError(f"the dataset {name} {cause} {ways}\n{fix}")
 
 
 def _translating(task: str) -> str:
@@ -309,10 +314,9 @@ def _similar(name: str) -> tuple[str | None, str]:
     if not owner:
         return None, ""
     try:
-        found = [dataset.id for dataset in hub.HfApi().list_datasets(author=owner, limit=1000)]
+        ids = {other.rpartition("/")[2].lower(): other for other in _published_by(owner) if other != name}
     except HUB_FAILURES:
         return None, ""
-    ids = {other.rpartition("/")[2].lower(): other for other in found if other != name}
     near = get_close_matches(short.lower(), ids, n=5, cutoff=0.5)
     # `POPE-translated` says more about `multi-pope` than `multi-mme` does.
     sharing = [other for other in ids if words(short)[-1] in words(other)]
@@ -321,3 +325,23 @@ def _similar(name: str) -> tuple[str | None, str]:
         return None, ""
     sentence = f" Datasets of {owner} with a similar name: {', '.join(similar)}."
     return ids[sharing[0]] if sharing else None, sentence
+
+
+def _published_by(owner: str) -> list[str]:
+    return [dataset.id for dataset in hub.HfApi().list_datasets(author=owner, limit=1000)]
+
+
+def namesakes(missing: str, benchmark: Benchmark, offline: bool) -> list[str]:
+    """The publisher's datasets with the benchmark's name in theirs, unless `missing` is there after all."""
+    owner = dirname(missing)
+    cached = Path(hub.constants.HF_HUB_CACHE).glob(f"datasets--{owner}--*")
+    names = [f"{owner}/{folder.name.rpartition('--')[2]}" for folder in cached]
+    if not offline:
+        with suppress(*HUB_FAILURES):
+            names = _published_by(owner)
+    if missing.lower() in map(str.lower, names):
+        return []
+    # As in `Multi_Science-QA` or `multiMME`, and not as in `commerce`.
+    spelt = "[-_.]?".join(benchmark.name)
+    pattern = re.compile(rf"(?<![a-z]){spelt}|{spelt}(?![a-z])", re.IGNORECASE)
+    return sorted(name for name in names if pattern.search(basename(name)))

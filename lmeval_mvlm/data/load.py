@@ -9,12 +9,14 @@ from ..pack.errors import InputError
 from ..pack.files import stamp_of
 from ..pack.grouping import grouping_of
 from ..pack.images import Picture
+from ..pack.language_id import language_of
 from ..pack.languages import ENGLISH, Language, get_language, languages
 from ..pack.settings import GIVEN, SAMPLE, Settings
 from ..pack.task_data import Provenance, TaskData
 from ..translate.workbook import Sheet, read_sheet
 from .align import BesideEnglish, set_clusters, set_own_keys, with_golds_of_text
 from .columns import names_in
+from .layouts import PlainTables
 from .matching import NOT_IN_ENGLISH
 from .overlay import TAKEN_FROM_ENGLISH, as_english_is_asked, lay_over, translated_task
 from .rows import RowReader
@@ -38,6 +40,7 @@ class Loader:
         self._asked: dict[tuple[str, str], TaskData] = {}  # by task and `golds` setting
         self._subsets: dict[tuple[str, float], set[int]] = {}  # by task and share
         self._sheets: dict[str, Sheet] = {}  # one workbook serves all of a language's tasks
+        self._plain_tables = PlainTables()
         self._stamps: Stamps = {}
         # A hub that did not answer one task is not waited for again by each of the others.
         self._no_hub: Exception | None = None if download else ConnectionError("downloads are off")
@@ -71,6 +74,8 @@ class Loader:
                 self._given[task] = sample_task(benchmark, language, source)
             elif TRANSLATION in source:
                 self._given[task] = self._from_workbook(source[TRANSLATION], benchmark, language)
+            elif source.get("dataset", "") == benchmark.about.get("inferred"):
+                self._given[task] = self._from_publisher(source, benchmark, language)
             else:
                 self._given[task] = self._from_tables(source, benchmark, language)
         return self._given[task]
@@ -171,12 +176,45 @@ class Loader:
         english = self.as_given(benchmark, get_language(ENGLISH))
         return translated_task(english, self._sheets[file], language, file)
 
+    def _from_publisher(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
+        """If an inferred name is wrong, its publisher's one translation of the benchmark is meant."""
+        from . import hub
+
+        try:
+            return self._from_tables(source, benchmark, language)
+        except hub.UnavailableError as error:
+            missing, (problem, _, advice) = source["dataset"], str(error).partition("\n")
+        found, reasons, all_seen = {}, [], True
+        for name in hub.namesakes(missing, benchmark, offline=bool(self._no_hub)):
+            try:
+                found[name] = self._translation(source | {"dataset": name}, benchmark, language)
+                reasons.append(f"{name} pairs with the English rows.")
+            except InputError as error:
+                reasons.append(f"{name} cannot be used: {str(error).splitlines()[0]}")
+                all_seen = all_seen and not isinstance(error, hub.UnavailableError)
+        if len(found) != 1 or not all_seen:
+            raise InputError("\n".join([problem, *reasons, advice]))
+        name, data = found.popitem()
+        note = (
+            f"read from {name}, its publisher's one dataset that pairs with English, as there is no {missing}"
+        )
+        return data.noting(note, in_place_of=missing)
+
+    def _translation(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
+        """The rows of a dataset that nobody named, if they pair with the English ones."""
+        named = language_of(source["dataset"])
+        data = self._from_tables(source | {"in_language": named is language}, benchmark, language)
+        beside_english = BesideEnglish(data, self.as_given(benchmark, get_language(ENGLISH)), language)
+        if not beside_english.match(data.items, by_ids=beside_english.ids_pair):
+            raise InputError("its rows do not pair with the English ones.")
+        return data
+
     def _from_tables(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
         task = benchmark.task(language.code)
         english = self.as_given(benchmark, get_language(ENGLISH)) if source.get("text_only") else None
         try:
             files, provenance = self._files(source, benchmark, language)
-            data = _read_files(files, provenance, benchmark, language, source)
+            data = _credited(self._read(files, provenance, benchmark, language, source), language)
             if not english:
                 return data
             laid_over = lay_over(data, english, source)
@@ -187,7 +225,7 @@ class Loader:
             message = f"{task}: {error}"
             if isinstance(error, InputError) and error.settings:
                 message += f" {settle(task, source, error)}"
-            raise InputError(message) from None
+            raise (type(error) if isinstance(error, InputError) else InputError)(message) from None
 
     def _files(
         self, source: Source, benchmark: Benchmark, language: Language
@@ -201,27 +239,37 @@ class Loader:
             self._no_hub = failure
         return hub.dataset_files(source, benchmark, language, failure, self._stamps)
 
+    def _read(
+        self,
+        files: list[DataFile],
+        provenance: Provenance,
+        benchmark: Benchmark,
+        language: Language,
+        source: Source,
+    ) -> TaskData:
+        from_english = ("answer", "image", "category") if source.get("text_only") else ()
+        reader = RowReader(benchmark, language, source, optional=from_english)
+        declared = names_in(benchmark.columns) | names_in(source.get("columns", {}))
+        tables = []
+        for file in files:
+            table = open_table(file.path, file.name, file.label, language, declared)
+            table = self._plain_tables.of(table, file.path, benchmark, language)
+            columns = reader.finder.find(table)
+            reader.finder.refuse_oversights(table, columns)
+            reader.add(table, columns, reader.rows(table, columns), file.find_image)
+            tables.append(table)
+        data = reader.finish(provenance)
+        reader.finder.refuse_mixed_files(tables, columns)
+        return data
 
-def _read_files(
-    files: list[DataFile],
-    provenance: Provenance,
-    benchmark: Benchmark,
-    language: Language,
-    source: Source,
-) -> TaskData:
-    from_english = ("answer", "image", "category") if source.get("text_only") else ()
-    reader = RowReader(benchmark, language, source, optional=from_english)
-    declared = names_in(benchmark.columns) | names_in(source.get("columns", {}))
-    tables = []
-    for file in files:
-        table = open_table(file.path, file.name, file.label, language, declared)
-        columns = reader.finder.find(table)
-        reader.finder.refuse_oversights(table, columns)
-        reader.add(table, columns, reader.rows(table, columns), file.find_image)
-        tables.append(table)
-    data = reader.finish(provenance)
-    reader.finder.refuse_mixed_files(tables, columns)
-    return data
+
+def _credited(data: TaskData, language: Language) -> TaskData:
+    """Say whose a translation is, where it is not one of the benchmark's own languages."""
+    translator = data.benchmark.about.get("translated_by", {}).get(language.code)
+    dataset = (data.benchmark.source(language.code) or {}).get("dataset")
+    if not translator or data.source["location"] != dataset:
+        return data
+    return data.noting(f"the translation is {dataset}, by {translator}")
 
 
 def _advice(given: TaskData, language: Language) -> str:

@@ -7,7 +7,7 @@ from ..pack.errors import InputError
 from ..pack.grouping import asking_order
 from ..pack.images import Picture
 from ..pack.items import Item
-from ..pack.prompts import Content, Prompt, build_prompt, content_of, own_prompt, with_images
+from ..pack.prompts import Content, Prompt, content_of, own_prompt, task_prompt, with_images
 from ..pack.settings import BLIND, ENGLISH_PROMPT, SUBSET, Settings, setting_marks
 from .load import Loader
 
@@ -51,9 +51,9 @@ class Task:
 
     def prompt(self, item: Item) -> Prompt:
         if self._own_prompt:
-            text = self._own_prompt.build(self.benchmark.kind, item)
+            text = self._own_prompt.build(self.benchmark, item)
         else:
-            text = build_prompt(self.benchmark.kind, item, self.language, self.settings.prompt)
+            text = task_prompt(self.benchmark, item, self.language, self.settings.prompt)
         return with_images(text, item, self.settings.blind)
 
     def content(self, item: Item) -> Content:

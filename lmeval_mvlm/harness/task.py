@@ -83,7 +83,7 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         # Replaced, not updated: lm-eval merges the model's arguments, any key among them, into it.
         config["metadata"] = task.metadata
         config["metric_list"] = [_bound(entry, task.benchmark, warn) for entry in config["metric_list"]]
-        if settings.data:
+        if settings.data or "in_place_of" in task.metadata["source"]:
             # The results must not name a dataset that was not read. `metadata.source` has the one that was.
             keywords = {"benchmark": task.benchmark.name, "language": task.language.code}
             config |= {"dataset_path": None, "dataset_name": None, "dataset_kwargs": keywords}

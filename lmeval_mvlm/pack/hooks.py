@@ -10,7 +10,7 @@ from .items import IN_REASONING, REFUSED, UNREAD, Doc, Item
 from .kinds import Kind
 from .languages import get_language
 from .metrics import METRICS, Outcome, subtask_sum
-from .prompts import Prompt, build_prompt, with_images
+from .prompts import Prompt, task_prompt, with_images
 from .readers import MULTILINGUAL, VLMEVALKIT
 from .settings import BLIND, ENGLISH_PROMPT
 
@@ -21,8 +21,8 @@ def doc_to_text(doc: Doc) -> str:
 
 
 def doc_to_prompt(doc: Doc) -> Prompt:
-    kind, item = benchmarks()[doc["benchmark"]].kind, Item.from_doc(doc)
-    text = build_prompt(kind, item, get_language(doc["language"]), doc["prompt"])
+    benchmark, item = benchmarks()[doc["benchmark"]], Item.from_doc(doc)
+    text = task_prompt(benchmark, item, get_language(doc["language"]), doc["prompt"])
     return with_images(text, item, bool(doc.get(BLIND)))
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import regex
 
 from . import yaml_files
-from .benchmarks import benchmarks, parse_task, tasks
+from .benchmarks import Benchmark, benchmarks, parse_task, published_prompts, tasks
 from .errors import InputError, unknown
 from .images import Picture
 from .items import IMAGE_PLACEHOLDER, NO, NUMBERED_IMAGE, YES, Item, placed_images
@@ -88,6 +88,36 @@ def build_prompt(kind: Kind, item: Item, language: Language, setting: str) -> st
     return STRAY_PLACEHOLDER.sub("", text)
 
 
+def task_prompt(benchmark: Benchmark, item: Item, language: Language, setting: str) -> str:
+    """A benchmark that has a published prompt is asked with that, which is a short one."""
+    texts = published_texts(benchmark, language, setting)
+    kind, categories = benchmark.kind.of_row(item), texts.get("categories", {})
+    if kind.frame_key not in texts or (categories and item.category not in categories):
+        return build_prompt(kind, item, language, setting)
+    return _framed(texts, kind, item, language, category=categories.get(item.category, ""))
+
+
+def published_texts(benchmark: Benchmark, language: Language, setting: str) -> dict[str, Any]:
+    """Those of a prompt file, or none. They are in English, unless `languages` has the task's."""
+    texts = published_prompts().get(benchmark.name, {})
+    own = {} if setting == ENGLISH_PROMPT else texts.get("languages", {}).get(language.code, {})
+    return {**texts, **own}
+
+
+def _framed(texts: Mapping[str, Any], kind: Kind, item: Item, spoken: Language, category: str = "") -> str:
+    frame, question = texts[kind.frame_key], kind.bare_question(item.question, spoken)
+    if item.hint and "{hint}" not in frame:
+        question = f"{item.hint}\n{question}"
+    option = texts.get("option", _OPTION)
+    options = "\n".join(
+        _fill(option, letter=letter, text=text) for letter, text in lettered(item.options).items()
+    )
+    lines = [line for line in frame.split("\n") if item.hint or not _is_hints_line(line)]
+    values = {"hint": item.hint, "question": question, "options": options}
+    text = _fill("\n".join(lines), **values, language=spoken.name, category=category)
+    return STRAY_PLACEHOLDER.sub("", text)
+
+
 @dataclass(frozen=True)
 class OwnPrompt:
     """What a prompt file says for one task."""
@@ -105,21 +135,11 @@ class OwnPrompt:
         """Whether the frame asks for the English words, which are all that the paper's reader knows."""
         return {YES, NO} <= set(words(self.texts.get("yes_no", "")))
 
-    def build(self, kind: Kind, item: Item) -> str:
-        kind = kind.of_row(item)
-        frame = self.texts.get(kind.frame_key)
-        if not frame:
-            return build_prompt(kind, item, self.language, NATIVE_PROMPT)
-        question = kind.bare_question(item.question, self.language)
-        if item.hint and "{hint}" not in frame:
-            question = f"{item.hint}\n{question}"
-        option = self.texts.get("option", _OPTION)
-        options = "\n".join(
-            _fill(option, letter=letter, text=text) for letter, text in lettered(item.options).items()
-        )
-        lines = [line for line in frame.split("\n") if item.hint or not _is_hints_line(line)]
-        text = _fill("\n".join(lines), hint=item.hint, question=question, options=options)
-        return STRAY_PLACEHOLDER.sub("", text)
+    def build(self, benchmark: Benchmark, item: Item) -> str:
+        kind = benchmark.kind.of_row(item)
+        if kind.frame_key not in self.texts:
+            return task_prompt(benchmark, item, self.language, NATIVE_PROMPT)
+        return _framed(self.texts, kind, item, self.language)
 
 
 def _is_hints_line(line: str) -> bool:

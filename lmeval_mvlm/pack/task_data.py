@@ -55,6 +55,7 @@ class Provenance(TypedDict, total=False):
     revision: str | None  # the dataset's commit
     config: str  # of a dataset. Several are joined by commas
     split: str  # likewise
+    in_place_of: str  # the inferred name of a dataset, if another of its publisher was read
     layout: Layout  # how its table was read
     notes: list[str]  # what a reader of the score must know
     set_aside: list[str]  # the ids of rows that cannot be scored, and are not asked

@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from functools import cache, cached_property
+from importlib import import_module
 from itertools import chain, permutations
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from .. import yaml_files
@@ -48,7 +50,11 @@ _NEEDED = ("name", "kind", "languages")
 _SWITCHES = ("parallel", "english_has_more", "pooled")
 _OPTIONAL = ("title", "version", *_SWITCHES, "metrics", "sources", "columns", "splits", "subtasks", "about")
 _SOURCE_KEYS = ("dataset", "config", "split", "revision", "file", "answers")
-_FACTS = ("rows", "originals", "one_question_an_image", "formerly", "spellings", "sample", "saved_as")
+_FACTS = (
+    *("rows", "originals", "one_question_an_image", "formerly", "spellings", "sample", "saved_as"),
+    *("translated_by", "inferred"),
+)
+_FOLDER = Path(__file__).parent
 _NULLS = ("", "~", "null")
 
 
@@ -90,6 +96,14 @@ class Benchmark:
         """The splits or subtasks. With any, a row's category enters the score."""
         return [*self.splits, *chain.from_iterable(self.subtasks.values())]
 
+    @cached_property
+    def layout(self) -> ModuleType | None:
+        """The module beside a shipped benchmark's file, where its dataset has oddities.
+
+        Its `plain_rows` turns a row with the columns `READS` into rows with the columns `GIVES`.
+        """
+        return import_module(f"{__name__}.{self.name}") if (_FOLDER / f"{self.name}.py").is_file() else None
+
     def splits_in(self, name: str) -> list[str]:
         """Those that the name of a file, or a cell, mentions."""
         return [split for split in self.splits if set(words(split)) <= set(words(name))]
@@ -99,7 +113,7 @@ class Benchmark:
 
     def source(self, code: str) -> Source | None:
         given = self.sources.get(code, self.sources.get("default"))
-        if not given or code not in self.languages:
+        if not given or code not in (*self.languages, *self.sources):
             return None
         source = {key: value.replace(PLACEHOLDER, code) for key, value in given.items()}
         return source | {"in_language": code in self.sources or source != given}
@@ -108,8 +122,14 @@ class Benchmark:
 @cache
 def shipped_benchmarks() -> dict[str, Benchmark]:
     """By name, the paper's first."""
-    files = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yml"))}
+    files = {file.stem: file for file in sorted(_FOLDER.glob("*.yml"))}
     return {name: _read(files[name]) for name in dict.fromkeys((*PAPER, *files))}
+
+
+@cache
+def published_prompts() -> Mapping[str, Any]:
+    """By benchmark."""
+    return dict(yaml_files.read_yaml(_FOLDER / "prompts.yaml"))
 
 
 def benchmarks() -> Mapping[str, Benchmark]:
@@ -153,6 +173,7 @@ def _read(file: Path) -> Benchmark:
         spellings = yaml_files.names("languages", given["languages"])
         codes = list(dict.fromkeys(chain.from_iterable(map(language_codes, spellings))))
         splits, subtasks = _parts(given, kind)
+        about = _facts(given.get("about", {}))
         return Benchmark(
             name=name,
             title=yaml_files.text("title", given.get("title", name)),
@@ -160,11 +181,11 @@ def _read(file: Path) -> Benchmark:
             languages=codes,
             metrics=_metrics(given, ["score", *subtasks] if subtasks else list(kind.metrics)),
             version=yaml_files.number("version", given.get("version", "1")),
-            sources=_sources(given.get("sources", {}), codes),
+            sources=_sources(given.get("sources", {}), [*codes, *about.get("translated_by", ())]),
             columns=column_names("columns", given.get("columns", {}), lists=True),
             splits=splits,
             subtasks=subtasks,
-            about=_facts(given.get("about", {})),
+            about=about,
             **{key: yaml_files.switch(key, given[key]) for key in _SWITCHES if key in given},
         )
 
@@ -221,7 +242,8 @@ def _facts(content: Any) -> dict[str, Any]:
     facts = yaml_files.mapping("`about`", content, "key of about", _FACTS)
     for key in ("rows", "originals"):
         yaml_files.number(f"about.{key}", facts.get(key, "1"))
-    yaml_files.mapping("`about.spellings`", facts.get("spellings", {}))
+    for key in ("spellings", "translated_by"):
+        yaml_files.mapping(f"`about.{key}`", facts.get(key, {}))
     if "saved_as" in facts:
         facts["saved_as"] = yaml_files.names("about.saved_as", facts["saved_as"])
     if not yaml_files.switch("about.one_question_an_image", facts.get("one_question_an_image", "no")):

@@ -8,9 +8,13 @@ metrics: [circular_acc, acc, unread]
 sources:
   # The test split has no answers.
   en: {dataset: lmms-lab-encoder/MMBench, config: en, split: dev}
-  # This name is inferred from multi-ai2d, and is not confirmed.
   default: {dataset: VillanovaAI/multi-mmbench}
+  zh: {dataset: lmms-lab-encoder/MMBench, config: cn, split: dev}
+  ru: {dataset: deepvk/MMBench-ru, split: dev}
+  ko: {dataset: NCSOFT/K-MMBench, split: dev}
 about:
+  translated_by: {zh: MMBench's authors, ru: deepvk, ko: NCSOFT}
+  inferred: VillanovaAI/multi-mmbench # from multi-ai2d. The name is not confirmed
   rows: 4329
   originals: 1164
   formerly: lmms-lab/MMBench

@@ -11,9 +11,11 @@ subtasks:
 columns: {category: [category, subtask]}
 sources:
   en: {dataset: lmms-lab-encoder/MME, split: test}
-  # This name is inferred from multi-ai2d, and is not confirmed.
   default: {dataset: VillanovaAI/multi-mme}
+  pt: {dataset: amalia-llm/MME-PT, split: test}
 about:
+  translated_by: {pt: AMALIA (European Portuguese)}
+  inferred: VillanovaAI/multi-mme # from multi-ai2d. The name is not confirmed
   rows: 2374
   spellings: {poster: posters, colour: color}
   formerly: lmms-lab/MME

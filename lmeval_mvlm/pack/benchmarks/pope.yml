@@ -9,9 +9,11 @@ splits: [random, popular, adversarial]
 columns: {category: [category, pope_split, split]}
 sources:
   en: {dataset: lmms-lab-encoder/POPE, split: test}
-  # This name is inferred from multi-ai2d, and is not confirmed.
   default: {dataset: VillanovaAI/multi-pope}
+  pt: {dataset: amalia-llm/POPE-PT, split: test}
 about:
+  translated_by: {pt: AMALIA (European Portuguese)}
+  inferred: VillanovaAI/multi-pope # from multi-ai2d. The name is not confirmed
   rows: 9000
   formerly: lmms-lab/POPE
   spellings: {adv: adversarial, pop: popular}

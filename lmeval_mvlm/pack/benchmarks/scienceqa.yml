@@ -8,9 +8,9 @@ metrics: [acc, unread]
 columns: {category: subject}
 sources:
   en: {dataset: lmms-lab-encoder/ScienceQA, config: ScienceQA-IMG, split: test, answers: index0}
-  # This name is inferred from multi-ai2d, and is not confirmed.
   default: {dataset: VillanovaAI/multi-scienceqa}
 about:
+  inferred: VillanovaAI/multi-scienceqa # from multi-ai2d. The name is not confirmed
   rows: 2017
   one_question_an_image: true
   formerly: lmms-lab/ScienceQA

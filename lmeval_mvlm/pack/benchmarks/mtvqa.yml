@@ -1,0 +1,9 @@
+name: mtvqa
+title: MTVQA
+version: 2
+kind: short_answer
+languages: [ar, de, fr, it, ja, ko, ru, th, vi]
+parallel: false
+pooled: true
+sources:
+  default: {dataset: ByteDance/MTVQA, split: test}
