@@ -16,9 +16,11 @@ from ..pack.settings import ENGLISH_PROMPT
 from ..pack.task_data import Fault, TaskData
 from ..pack.text import count_words, plain, shown, words
 from ..translate.checks import (
+    IMAGE_PLACE_CHANGED,
     OPTIONS_IDENTICAL,
     Flaw,
     TranslationChecker,
+    changed_image_place,
     is_prose,
     option_flaws,
     part_name,
@@ -54,7 +56,7 @@ def differences(data: TaskData, english: Items, pairing: Pairing, language: Lang
     """What a translation has lost or changed."""
     file = data.source["location"]
     for fault in changed_questions(data.items, pairing, file):
-        if fault.kind != OPTIONS_IDENTICAL:  # which the checks of wording find too
+        if fault.kind not in (OPTIONS_IDENTICAL, IMAGE_PLACE_CHANGED):  # which the checks of wording find too
             yield fault
     yield from wording_faults(data.items, pairing, data.benchmark.kind, language, file)
     if not data.benchmark.english_has_more:
@@ -91,6 +93,9 @@ def changed_questions(items: Items, pairing: Pairing, file: str) -> Iterator[Fau
         if original := pairing.partners.get(item.position):
             if flaws := list(option_flaws(original.options, item.options)):
                 yield from as_faults(flaws, file, item)
+            # A single image that comes first instead still makes the same question.
+            if len(item.images) > 1 and any(map(changed_image_place, original.texts, item.texts)):
+                yield Fault(IMAGE_PLACE_CHANGED, file, item.id, "its images are not placed as in English")
             if image := item.image or item.image_name:
                 alike[image, _what_is_asked(item)].append((item, original))
     for pairs in alike.values():

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -52,6 +53,16 @@ class Picture:
             paper = Image.new("RGBA", image.size, "white")
             image = Image.alpha_composite(paper, image.convert("RGBA"))
         return image.convert("RGB")
+
+    def save(self, folder: Path) -> Path:
+        """Write its bytes as they are, under its digest and its format's ending."""
+        from PIL import Image
+
+        content = self.read()
+        found = str(Image.open(io.BytesIO(content), formats=_FORMATS).format)
+        file = folder / f"{self.digest}.{found.lower() if found in _FORMATS else 'jpeg'}"  # MPO is a JPEG
+        file.write_bytes(content)
+        return file
 
     def fault(self) -> str | None:
         try:

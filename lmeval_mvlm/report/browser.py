@@ -87,7 +87,7 @@ class Answers:
     run: list[int] = field(default_factory=list)
     task: list[TaskRun] = field(default_factory=list)
     row: list[int] = field(default_factory=list)
-    image: list[str] = field(default_factory=list)
+    images: list[tuple[str, ...]] = field(default_factory=list)
     asked: list[Asked] = field(default_factory=list)
     reply: list[str] = field(default_factory=list)
     reading: list[str | None] = field(default_factory=list)
@@ -110,7 +110,7 @@ class Answers:
         self.run += [number] * len(rows)
         self.task += [task] * len(rows)
         self.row += rows
-        self.image += [images[0] if images else "" for images in questions.images]
+        self.images += questions.images
         self.asked += zip(
             questions.question, questions.hint, questions.options, task.outcomes.gold, strict=True
         )
@@ -131,7 +131,7 @@ class Answers:
                 self.flags[place] += (CHANGED,)
 
     def pictured(self, question: Question) -> int | None:
-        return next(filter(self.image.__getitem__, question), None)
+        return next(filter(self.images.__getitem__, question), None)
 
 
 def item_browser(
@@ -150,13 +150,15 @@ def item_browser(
     wanted: dict[str, TaskRun] = {}  # by digest, a task whose data has it
     for place in pictured:
         if len(wanted) < MAX_PICTURES:
-            wanted.setdefault(answers.image[place], answers.task[place])
+            for digest in answers.images[place]:
+                wanted.setdefault(digest, answers.task[place])
     pictures, notes = dict[str, str](), list[str]()
     if wanted:
         from .thumbnails import thumbnails  # the data layer is slow to import
 
         pictures, notes = thumbnails(wanted, loader, download, _MOST_BYTES - len(packed))
-    if len(pictured) < len(questions):
+    unpictured = {answers.task[question[0]] for question in questions if answers.pictured(question) is None}
+    if any(task.spec.source["kind"] == "saved" and "data" not in task.spec.source for task in unpictured):
         notes.append("Saved replies have no pictures unless they are scored with mvlm score --data.")
     return ItemBrowser(packed, kept, pictures, notes)
 
@@ -287,7 +289,7 @@ def _tables(
                 "benchmark": task.benchmark.name,
                 "id": task.questions.id[row],
                 "category": task.questions.category[row],
-                "picture": "" if pictured is None else answers.image[pictured],
+                "pictures": () if pictured is None else answers.images[pictured],
                 "answers": [numbered[place] for place in question],
             }
         )

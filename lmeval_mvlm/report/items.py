@@ -1,14 +1,16 @@
 """A run's items: a record for each question and language, and a sheet with the languages side by side."""
 
 import csv
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,17 +21,21 @@ from ..pack.items import FINISHED, LETTERS, UNREAD
 from ..pack.language_id import language_code
 from ..pack.languages import ENGLISH
 from ..pack.metrics import Texts
-from ..pack.text import listed
+from ..pack.text import joined, listed
 from ..runs.pairing import faulty_rows
 from ..runs.run import Run, TaskRun, language_rank
 from ..stats.estimates import lost_rows
 from ..stats.lines import copies_english, fault_in_words
+
+if TYPE_CHECKING:
+    from ..data.load import Loader
 
 COLUMNS = (
     *("benchmark", "language", "id", "key", "category", "image", "question", "hint", "options", "gold"),
     *("reply", "reading", "right", "ending", "lost", "unread", "faulty", "fault"),
 )
 MARKS = ("lost", "unread", "faulty")
+DATASET_SUFFIX = ".jsonl"
 
 Columns = dict[str, Sequence[Any]]  # by name
 
@@ -116,8 +122,38 @@ def choose_items(run: Run, languages: Sequence[str], marks: Sequence[str]) -> tu
 
 
 def check_sheet_name(file: Path) -> None:
-    if file.suffix.lower() not in _WRITERS:
-        raise InputError(f"Cannot tell the format of {file}. End its name in {' or '.join(_WRITERS)}.")
+    suffixes = [*_WRITERS, DATASET_SUFFIX]
+    if file.suffix.lower() not in suffixes:
+        raise InputError(f"Cannot tell the format of {file}. End its name in {joined(suffixes, 'or')}.")
+
+
+def write_dataset(
+    run: Run, file: Path, only: Sequence[str], loader: "Loader | None", download: bool
+) -> tuple[int, int]:
+    """As `write_items`, but with a line for each language, and the pictures in a folder beside the file."""
+    from .thumbnails import find_pictures  # the data layer is slow to import
+
+    tasks = [task for task in run.tasks.values() if task.log]
+    sources = [(task, digests) for task in tasks for digests in task.questions.images]
+    rows = list(zip(item_rows(run), sources, strict=True))
+    question = itemgetter("benchmark", "key")
+    marked = {question(row) for row, _ in rows if not only or any(row[mark] for mark in only)}
+    kept = [(row, task, digests) for row, (task, digests) in rows if question(row) in marked]
+    wanted = {digest: task for _, task, digests in reversed(kept) for digest in digests}
+    pictures, missing = find_pictures(wanted, loader, download, "mvlm items")
+    if missing:
+        raise InputError(" ".join(missing))
+    folder = file.with_name(f"{file.stem}_images")
+    (folder if pictures else file.parent).mkdir(parents=True, exist_ok=True)
+    paths = {picture.digest: f"{folder.name}/{picture.save(folder).name}" for picture in pictures}
+    # `datasets` takes a column's type from the first lines, so those must have no null and no empty list.
+    kept.sort(key=lambda entry: (not entry[0]["options"], not entry[2]))
+    with file.open("w", encoding="utf-8", errors="replace") as lines:
+        for row, _, digests in kept:
+            row["image_name"] = row.pop("image")
+            row |= {"reading": row["reading"] or "", "images": [paths[digest] for digest in digests]}
+            lines.write(json.dumps(row, ensure_ascii=False) + "\n")
+    return len(marked), len({question(row) for row, _ in rows})
 
 
 def write_items(run: Run, file: Path, only: Sequence[str] = ()) -> tuple[int, int]:

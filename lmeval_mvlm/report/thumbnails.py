@@ -1,4 +1,4 @@
-"""Thumbnails of the listed items. Sample logs hold only digests, so they come from the run's data."""
+"""Items' pictures and their thumbnails. Sample logs hold only digests, so they come from the run's data."""
 
 import base64
 import io
@@ -23,10 +23,10 @@ _LARGEST_SIDE = 640
 _BYTES_PER_PIXEL = 0.12  # of a photograph's bounding square, at the quality below
 
 
-def thumbnails(
-    wanted: Mapping[str, TaskRun], loader: Loader | None, download: bool, room: int
-) -> tuple[dict[str, str], list[str]]:
-    """Data URLs by digest in about `room` characters, and why any are missing."""
+def find_pictures(
+    wanted: Mapping[str, TaskRun], loader: Loader | None, download: bool, command: str
+) -> tuple[list[Picture], list[str]]:
+    """Those of the digests that the loader or else their task's data has, and why any are missing."""
     at_hand, loaders = loader.pictures if loader else {}, cache(partial(Loader, download=download))
     faults: dict[TaskRun, str] = {}
     for digest, task in wanted.items():
@@ -39,17 +39,24 @@ def thumbnails(
             except (InputError, OSError):
                 fetched = task.spec.source["kind"] == "hub"
                 option = "--download fetches it" if fetched else "--data names data that has moved"
-                faults[task] = f"its data could not be opened (mvlm report {option})."
-    pictures = [at_hand[digest] for digest in wanted if digest in at_hand]
+                faults[task] = f"its data could not be opened ({command} {option})."
+    lacking: dict[str, list[str]] = {}
+    for task in dict.fromkeys(task for digest, task in wanted.items() if digest not in at_hand):
+        lacking.setdefault(faults[task] or "its data no longer has the same pictures.", []).append(task.name)
+    notes = [f"Pictures of {listed(names)} are missing: {why}" for why, names in lacking.items()]
+    return [at_hand[digest] for digest in wanted if digest in at_hand], notes
+
+
+def thumbnails(
+    wanted: Mapping[str, TaskRun], loader: Loader | None, download: bool, room: int
+) -> tuple[dict[str, str], list[str]]:
+    """Data URLs by digest in about `room` characters, and why any are missing."""
+    pictures, notes = find_pictures(wanted, loader, download, "mvlm report")
     with ThreadPoolExecutor() as pool:
         budget = min(MAX_PICTURE_BYTES, room * 3 // 4) // max(len(pictures), 1)
         urls = pool.map(partial(_thumbnail, budget=max(budget, _FEWEST_BYTES)), pictures)
         found = {picture.digest: url for picture, url in zip(pictures, urls, strict=True) if url}
-    lacking: dict[str, list[str]] = {}
-    reason = "its data no longer has the same pictures, or they cannot be opened."
-    for task in dict.fromkeys(task for digest, task in wanted.items() if digest not in found):
-        lacking.setdefault(faults.get(task) or reason, []).append(task.name)
-    return found, [f"Pictures of {listed(names)} are missing: {why}" for why, names in lacking.items()]
+    return found, notes
 
 
 def _thumbnail(picture: Picture, budget: int) -> str | None:

@@ -1,6 +1,6 @@
 """Checks of a translation's words, for a model's replies, a reviewer's edits and any translated dataset."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
@@ -9,14 +9,14 @@ from unicodedata import decimal, normalize, numeric
 
 import regex
 
-from ..pack.items import LEFT_IN_ENGLISH, LETTERS, Item
+from ..pack.items import LEFT_IN_ENGLISH, LETTERS, NUMBERED_IMAGE, Item, placed_images
 from ..pack.kinds import Kind
 from ..pack.language_id import foreign_language, foreign_script, marks_questions
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.text import count_words, plain, remembering, shown, words
 
 QUESTION, HINT, FIRST_OPTION = range(3)
-OPTIONS_IDENTICAL = "options_identical"
+OPTIONS_IDENTICAL, IMAGE_PLACE_CHANGED = "options_identical", "image_place_changed"
 
 # A row's question, hint and options, in that order.
 Wording = tuple[str, ...]
@@ -160,6 +160,9 @@ class TranslationChecker:
 
     def _find_text_flaws(self, english: str, translation: str, part: int) -> list[tuple[str, str]]:
         """Each as its kind and its detail."""
+        if change := changed_image_place(english, translation):
+            return [(IMAGE_PLACE_CHANGED, f"{change}: {shown(translation)}")]
+        english, translation = NUMBERED_IMAGE.sub("", english), NUMBERED_IMAGE.sub("", translation)
         if _is_left_in_english(english, translation, part):
             return [(LEFT_IN_ENGLISH, f"is still {shown(translation)}")]
         if english == translation:
@@ -182,6 +185,15 @@ class TranslationChecker:
         elif prose and (other := foreign_language(_own_words(english, translation, kept), self.language)):
             found.append(("wrong_language", f"is in {other}"))
         return [(kind, f"{detail}: {shown(translation)}") for kind, detail in found]
+
+
+def changed_image_place(english: str, translation: str) -> str | None:
+    """An `<image n>` must stay to the letter, or its image would go elsewhere."""
+    theirs, own = Counter(placed_images(english)), Counter(placed_images(translation))
+    if theirs == own:
+        return None
+    lost = theirs - own
+    return f"lacks <image {min(lost)}>" if lost else f"adds <image {min(own - theirs)}>"
 
 
 @remembering
@@ -311,8 +323,8 @@ def _same_word(one: str, other: str) -> bool:
 
 @remembering
 def stays_whole(english: str) -> bool:
-    """Whether it is only code, numbers, letters or formulas, and so the same in every language."""
-    return _is_code(english) or not _WORD.search(_FORMULA.sub("", english))
+    """Whether it is only code, numbers, letters, formulas or images, and so the same in every language."""
+    return _is_code(english) or not _WORD.search(_FORMULA.sub("", NUMBERED_IMAGE.sub("", english)))
 
 
 def _is_code(english: str) -> bool:
@@ -333,7 +345,7 @@ def _lines_of_code(code: str) -> list[str]:
 @remembering
 def kept_texts(english: str, is_question: bool) -> Sequence[str]:
     """The parts that a translation must copy."""
-    found = []
+    found = [match[0] for match in NUMBERED_IMAGE.finditer(english)]
     # A question's quotes cite the image. In a passage they are someone's speech.
     if is_question:
         for pattern in (_QUOTED, _NAMED, _LABEL):

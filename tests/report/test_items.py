@@ -106,7 +106,7 @@ def test_whatever_a_model_says_stays_text(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (("--out", "items.xls"), "End its name in .xlsx or .csv"),
+        (("--out", "items.xls"), "End its name in .xlsx, .csv or .jsonl"),
         (("--out", "items.csv", "--only", "lots"), "Did you mean 'lost'"),
         (("--out", "items.csv", "--languages", "French"), "has no task in fr. It has de, en."),
     ],

@@ -325,7 +325,7 @@ def test_a_new_process_finds_the_pictures_or_says_why_not(tmp_path, monkeypatch)
     file = tmp_path / "page.html"
     subprocess.run([Path(sys.executable).with_name("mvlm"), "report", run, "--out", file], check=True)
     found, pictures = embedded(file)
-    assert {item["benchmark"] for item in found["items"] if item["picture"] in pictures} == {"ai2d"}
+    assert {item["benchmark"] for item in found["items"] if item["pictures"][0] in pictures} == {"ai2d"}
     assert str(tmp_path) not in file.read_text()
     assert re.search("Pictures of scienceqa_en are missing.*--data", file.read_text())
     assert re.search("Pictures of mmbench_en are missing.*--download", file.read_text())

@@ -179,14 +179,16 @@ function shownLanguages(item, codes, state) {
   return [...codes].filter((code) => state.item || listed.includes(code));
 }
 
-function pictureView(item) {
-  const image = { src: pictures[item.picture], alt: `The picture of ${title(item)}` };
-  if (!image.src) return item.picture && element("small", {}, "Its picture is not on this page.");
+// Of several pictures, each has the name by which the question's text places it.
+function pictureView(item, digest, place) {
+  const name = item.pictures.length > 1 && `<image ${place + 1}>`;
+  const image = { src: pictures[digest], alt: `${name || "The picture"} of ${title(item)}` };
+  if (!image.src) return element("small", {}, `${name || "Its picture"} is not on this page.`);
   const onclick = () => {
     Object.assign(enlarged.querySelector("img"), image);
     enlarged.showModal();
   };
-  return element("button", { type: "button", title: "Enlarge", onclick }, element("img", image));
+  return element("button", { type: "button", title: "Enlarge", onclick }, name && element("small", {}, name), element("img", image));
 }
 
 function cardView(item, state) {
@@ -201,12 +203,12 @@ function cardView(item, state) {
     shown.length < codes.size && element("a", { href, className: "more" }, `All ${codes.size} languages`),
   );
   const columns = shown.map((code) => languageView(code, item.answers.filter((answer) => answer.language === code), state));
-  const picture = pictureView(item);
+  const views = item.pictures.map((digest, place) => pictureView(item, digest, place));
   return element(
     "article",
     { className: "card" },
     heading,
-    picture && element("figure", {}, picture),
+    views.length > 0 && element("figure", {}, ...views),
     element("div", { className: "languages" }, ...columns),
   );
 }
