@@ -3,14 +3,31 @@
 import traceback
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..pack.errors import InputError
 from .options import Json, names_in
 
+if TYPE_CHECKING:
+    from ..data.load import Loader
+
 _WORSE, _FAILED, _UNDECIDED = 1, 2, 3
+
+MovedData = Annotated[str | None, typer.Option(help="Where the pictures are, if the run's data has moved.")]
+Download = Annotated[
+    bool, typer.Option("--download", help="Fetch datasets that are not cached, for the pictures.")
+]
+
+
+def _loader(data: str | None, download: bool) -> "Loader | None":
+    if not data:
+        return None
+    from ..data.load import Loader
+    from ..pack.settings import read_settings
+
+    return Loader(read_settings({"data": data}).data, download)
 
 
 def report(
@@ -37,12 +54,8 @@ def report(
             metavar="CODES", help="The mean's languages, such as pt,nl,pl. [default: each benchmark's own]"
         ),
     ] = None,
-    data: Annotated[
-        str | None, typer.Option(help="Where the page's pictures are, if the run's data has moved.")
-    ] = None,
-    download: Annotated[
-        bool, typer.Option("--download", help="Fetch datasets that are not cached, for the page's pictures.")
-    ] = False,
+    data: MovedData = None,
+    download: Download = False,
     as_json: Json = False,
 ) -> None:
     """Show the scores, and why a language loses.
@@ -58,12 +71,7 @@ def report(
 
     for file in out or ():
         check_destination(file, runs)
-    moved = None
-    if data:
-        from ..data.load import Loader
-        from ..pack.settings import read_settings
-
-        moved = Loader(read_settings({"data": data}).data, download)
+    moved = _loader(data, download)
     summary = summarise(load_runs(runs), reader, names_in(mean))
     if as_json:
         typer.echo(summary_json(summary), nl=False)
@@ -147,7 +155,13 @@ def items(
     run: Annotated[
         Path, typer.Argument(metavar="RUN", help="One model's output folder, or its results file.")
     ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The workbook (.xlsx) or table (.csv) to write.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE",
+            help="A workbook (.xlsx), a table (.csv), or a dataset (.jsonl) with its pictures beside it.",
+        ),
+    ],
     only: Annotated[
         list[str] | None,
         typer.Option(
@@ -162,12 +176,14 @@ def items(
             metavar="CODES", help="The languages to set beside English, such as es,it. [default: all]"
         ),
     ] = None,
+    data: MovedData = None,
+    download: Download = False,
 ) -> None:
     """Write questions and replies, the languages side by side.
 
     Example: mvlm items runs/base --only lost --out lost.xlsx
     """
-    from ..report.items import check_sheet_name, choose_items, write_items
+    from ..report.items import DATASET_SUFFIX, check_sheet_name, choose_items, write_dataset, write_items
     from ..runs.opening import load_one
 
     check_sheet_name(out)
@@ -176,7 +192,10 @@ def items(
     chosen, missing = choose_items(opened, names_in(languages), marks)
     if missing:
         typer.echo(missing, err=True)
-    written, total = write_items(chosen, out, marks)
+    if out.suffix.lower() == DATASET_SUFFIX:
+        written, total = write_dataset(chosen, out, marks, _loader(data, download), download)
+    else:
+        written, total = write_items(chosen, out, marks)
     typer.echo(f"Wrote {written:,} of {total:,} questions to {out}.", err=True)
     for mark, meaning in opened.marks.items():
         typer.echo(f"The run is marked ({mark}). {meaning}", err=True)

@@ -16,6 +16,7 @@ from .align import BesideEnglish
 from .faults import changed_questions, changes_score, differences, missing_parts
 from .load import Loader
 from .matching import OUT_OF_STEP
+from .rows import IMAGELESS
 from .sources import TRANSLATION
 
 _ROWS_EXPLAINED = 3
@@ -53,12 +54,14 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
         rows=len(items),
         counted_rows=sum(item.weight for item in items),
         published_rows=int(benchmark.about.get("rows", 0)) or None,
-        images=len({item.image for item in items} - {""}),
+        images=len({digest for item in items for digest in item.images}),
         faults=[*loaded.unscorable, *loaded.doubts, *missing_parts(items, benchmark, file)],
     )
-    result.faults += loaded.broken_images()
+    result.faults += loaded.broken_images() + loaded.misplaced_images()
     if TRANSLATION in loaded.source:
         result.notes += [f"It is {note}." for note in loaded.source.get("notes", ())]
+    else:
+        result.notes += [f"{note}." for note in loaded.source.get("notes", ()) if note.endswith(IMAGELESS)]
     result.notes += [f"{note}." for note in grouping_of(benchmark).check_notes(items)]
     if language.code != ENGLISH and loader.has_original(benchmark):
         try:

@@ -134,12 +134,12 @@ def write_dataset(
     from .thumbnails import find_pictures  # the data layer is slow to import
 
     tasks = [task for task in run.tasks.values() if task.log]
-    sources = [(task, digests) for task in tasks for digests in task.questions.images]
+    sources = [(task, item) for task in tasks for item in task.questions.items]
     rows = list(zip(item_rows(run), sources, strict=True))
     question = itemgetter("benchmark", "key")
     marked = {question(row) for row, _ in rows if not only or any(row[mark] for mark in only)}
-    kept = [(row, task, digests) for row, (task, digests) in rows if question(row) in marked]
-    wanted = {digest: task for _, task, digests in reversed(kept) for digest in digests}
+    kept = [(row, task, item) for row, (task, item) in rows if question(row) in marked]
+    wanted = {digest: task for _, task, item in reversed(kept) for digest in item.images}
     pictures, missing = find_pictures(wanted, loader, download, "mvlm items")
     if missing:
         raise InputError(" ".join(missing))
@@ -147,11 +147,12 @@ def write_dataset(
     (folder if pictures else file.parent).mkdir(parents=True, exist_ok=True)
     paths = {picture.digest: f"{folder.name}/{picture.save(folder).name}" for picture in pictures}
     # `datasets` takes a column's type from the first lines, so those must have no null and no empty list.
-    kept.sort(key=lambda entry: (not entry[0]["options"], not entry[2]))
+    kept.sort(key=lambda entry: (not entry[2].options, not entry[2].images))
     with file.open("w", encoding="utf-8", errors="replace") as lines:
-        for row, _, digests in kept:
+        for row, _, item in kept:
             row["image_name"] = row.pop("image")
-            row |= {"reading": row["reading"] or "", "images": [paths[digest] for digest in digests]}
+            row["images"] = [paths[digest] for digest in item.images]
+            row |= {"golds": item.golds, "reading": row["reading"] or ""}
             lines.write(json.dumps(row, ensure_ascii=False) + "\n")
     return len(marked), len({question(row) for row, _ in rows})
 

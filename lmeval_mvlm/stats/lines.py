@@ -46,6 +46,7 @@ _FAULTS = {
     "meanings_merged": "two questions made one",
     LEFT_IN_ENGLISH: "left in English",
     "kept_text_changed": "a quote, name or formula changed",
+    "image_place_changed": "an image in another place",
 }
 
 
