@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import wrap
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,6 +15,7 @@ from .options import BaseUrl, Data, Json
 
 if TYPE_CHECKING:
     from ..data.translate import Model, Outcome
+    from ..pack.benchmarks import Benchmark
 
 
 def check(
@@ -71,8 +73,8 @@ def tasks(as_json: Json = False) -> None:
             "in_suite": name in PAPER,
             "languages": benchmark.languages,
             "mean_of": translations(benchmark),
-            "tasks": list(map(benchmark.task, benchmark.languages)),
-            "sources": {code: _described(benchmark.source(code)) for code in benchmark.languages},
+            "tasks": list(map(benchmark.task, _codes(benchmark))),
+            "sources": {code: _described(benchmark.source(code)) for code in _codes(benchmark)},
         }
         for name, benchmark in benchmarks().items()
     }
@@ -84,14 +86,24 @@ def tasks(as_json: Json = False) -> None:
         typer.echo(f"{heading}, in {SUITE}" if entry["in_suite"] else heading)
         places: dict[str, list[str]] = {}
         for code, source in entry["sources"].items():
-            places.setdefault(source["dataset"] if source else "your --data", []).append(code)
+            place = source["dataset"] if source else "your --data"
+            places.setdefault(
+                place if code in entry["languages"] else f"{place}, outside its mean", []
+            ).append(code)
         for place, codes in places.items():
-            typer.echo(f"  {' '.join(codes):<18} from {place}")
+            lines = wrap(
+                " ".join(codes), 60, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+            )
+            typer.echo("\n".join([*lines[:-1], f"{lines[-1]:<28} from {place}"]))
     typer.echo(
         "\nA task is {benchmark}_{language}. "
         f"With your own data, each benchmark runs in: {' '.join(languages())}.\n"
         "MVLM_BENCHMARKS and MVLM_LANGUAGES name files that add more."
     )
+
+
+def _codes(benchmark: "Benchmark") -> list[str]:
+    return list(dict.fromkeys([*benchmark.languages, *benchmark.about.get("translated_by", ())]))
 
 
 def _described(source: dict[str, Any] | None) -> dict[str, Any] | None:
