@@ -63,11 +63,12 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
     else:
         result.notes += [f"{note}." for note in loaded.source.get("notes", ()) if note.endswith(IMAGELESS)]
     result.notes += [f"{note}." for note in grouping_of(benchmark).check_notes(items)]
-    if language.code != ENGLISH and loader.has_original(benchmark):
+    if language.code != ENGLISH and benchmark.parallel is not False:
         try:
             result.faults += _against(loader.as_given(benchmark, get_language(ENGLISH)), loaded, language)
         except InputError as error:
-            result.notes.append(f"Not compared with English. {str(error).splitlines()[0]}")
+            if ENGLISH in benchmark.languages:
+                result.notes.append(f"Not compared with English. {str(error).splitlines()[0]}")
     return result
 
 

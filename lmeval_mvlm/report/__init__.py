@@ -65,9 +65,7 @@ def write_report(
 
         plot = summary_plot(summary)
         if not plot.panels:
-            raise InputError(
-                "There is no gap to plot. That needs a benchmark's scores in English and another language."
-            )
+            raise InputError("There is no gap to plot. A plot needs a benchmark's scores in two languages.")
         [content] = draw(plot, suffix[1:]).values()
     else:
         from .page import render_page

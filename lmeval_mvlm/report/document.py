@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from more_itertools import chunked_even, constrained_batches, map_reduce
+
 from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.items import UNREAD
 from ..runs.run import language_rank
@@ -145,7 +147,7 @@ class Table(NamedTuple):
 
 
 class BenchmarkTable(NamedTuple):
-    """Its last column is a difference, which the page and the plot draw as a dot on its interval."""
+    """The page and the plot draw its last column, usually a difference, as a dot on its interval."""
 
     measure: Measure
     columns: Sequence[str]
@@ -162,9 +164,12 @@ class BenchmarkTable(NamedTuple):
 
     @property
     def items(self) -> str:
-        """The rows behind its first score. Notes name the gaps that have others."""
-        count = self.rows[0].cells[0].figure.items
-        return f"{count:,} items" if count else ""
+        """The rows behind each language's score. Notes name the gaps that have others."""
+        scores = [row.cells[0].figure for row in self.rows if row.language != MULTILINGUAL]
+        if not (counts := [score.items for score in scores if score.items]):
+            return ""
+        ends = sorted({min(counts), max(counts)})
+        return f"{' to '.join(f'{end:,}' for end in ends)} items"
 
     @property
     def title(self) -> str:
@@ -172,9 +177,14 @@ class BenchmarkTable(NamedTuple):
 
 
 class ByBenchmark(NamedTuple):
-    """Tables with the same columns, which a format stacks or sets side by side."""
+    """Tables with a row for each language, which a format stacks or sets side by side."""
 
     tables: Sequence[BenchmarkTable]
+
+    @property
+    def by_columns(self) -> list[list[BenchmarkTable]]:
+        """Those that can stand under one head."""
+        return list(map_reduce(self.tables, lambda table: tuple(table.columns)).values())
 
 
 class Column(NamedTuple):
@@ -203,6 +213,13 @@ class Ranking(NamedTuple):
             for heading, rows in self.groups
         ]
         return Ranking(self.columns[start:stop], groups)
+
+    def bands(self, most: int) -> list["Ranking"]:
+        """Of at most so many columns. A benchmark is divided only if it has more."""
+        pieces: list[list[int]] = []
+        for _, places in groupby(range(len(self.columns)), lambda place: self.columns[place].measure):
+            pieces += chunked_even(places, most)
+        return [self.band(band[0][0], band[-1][-1] + 1) for band in constrained_batches(pieces, most)]
 
 
 class Heading(NamedTuple):

@@ -17,6 +17,7 @@ from ..stats.summary import Summary
 from .document import BAD, GOOD, UNDECIDED, Cell, GateDocument, Headline, Measure, Row, Table, units
 
 _GATE_COLUMNS = ("Metric", "BASE", "NEW", "Change", "95% interval", "Items")
+_MOST_NAMED = 10  # languages in one sentence. The table has them all
 _GATE_LEGEND = (
     "Changes are paired on the items that both runs have, resampling images. *: the interval excludes zero."
 )
@@ -62,7 +63,8 @@ def verdict_lines(comparison: Comparison) -> list[str]:
         # Each language's largest, or twenty languages would give a hundred figures.
         rising = sorted(shown, key=lambda verdict: math.inf if verdict.fault else verdict.largest_loss)
         largest = {verdict.language: verdict for verdict in rising}
-        shown = [verdict for verdict in shown if verdict is largest[verdict.language]]
+        widest = [verdict for verdict in rising if verdict is largest[verdict.language]][-_MOST_NAMED:]
+        shown = [verdict for verdict in shown if verdict in widest]
     losses = []
     for verdict in shown:
         loss = "unknown" if verdict.fault else f"{verdict.largest_loss:.2f}"
@@ -86,6 +88,8 @@ def verdict_lines(comparison: Comparison) -> list[str]:
 
 def _languages(verdicts: Sequence[Verdict], joint: str) -> str:
     codes = sorted({verdict.language for verdict in verdicts}, key=language_rank)
+    if len(codes) > _MOST_NAMED:
+        return f"{'any of ' if joint == 'or' else ''}{len(codes)} languages"
     return joined([language_name(code) for code in codes], joint)
 
 
@@ -113,14 +117,19 @@ def change_lines(comparison: Comparison) -> list[str]:
             unsure.append(change)
     kinds = {"Lost": lost, "Gained": gained, f"Perhaps only chance, among {len(tested)} tasks": unsure}
     lines = [f"{kind}: {_by_language(kinds[kind])}." for kind in kinds if kinds[kind]]
+    # Many small languages may show a change together that none shows alone.
+    told = {change.benchmark.name for change in (*lost, *gained)}
+    for mean in comparison.changes:
+        if mean.language == MULTILINGUAL and mean.figure.excludes_zero and mean.benchmark.name not in told:
+            lines.append(f"The mean on {mean.benchmark.title} changed by {change_cell(mean).number}.")
     shared = [name for name in comparison.base.tasks if name in comparison.new.tasks]
     if untested := [name for name in shared if name not in tested]:
         lines.append(f"Not tested, for lack of an interval: {listed(untested)}.")
     unstarred = [change for change in tested.values() if not change.figure.excludes_zero]
     if thin := [change for change in unstarred if _allows_loss(comparison, change)]:
-        lines.append(
-            f"Too little data to rule out a loss of {comparison.max_loss:g} points: {_by_language(thin)}."
-        )
+        many = len({change.language for change in thin}) > _MOST_NAMED
+        which = listed(change.task for change in thin) if many else _by_language(thin)
+        lines.append(f"Too little data to rule out a loss of {comparison.max_loss:g} points: {which}.")
     if rest := len(unstarred) - len(thin):
         tasks = "the other task" if rest == 1 else f"the other {rest} tasks"
         lines.append(f"No clear change in {tasks if lines else 'any task'}.")

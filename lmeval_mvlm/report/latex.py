@@ -1,28 +1,23 @@
 """A document's table of scores as LaTeX, with a caption."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from more_itertools import chunked
+from more_itertools import chunked_even, constrained_batches, map_reduce
 
-from ..pack.benchmarks import MULTILINGUAL
 from ..stats.lines import Standing
 from .document import (
-    ABSENT,
-    BLANK,
     NOT_RUN,
     BenchmarkTable,
     Bullets,
     ByBenchmark,
     Cell,
-    Column,
     Document,
     Heading,
     Headline,
     Legend,
     Ranking,
-    in_table_order,
-    language_title,
+    Row,
     one_line,
     share_names,
     spans,
@@ -44,26 +39,28 @@ _ESCAPES = str.maketrans(
 )
 _MARKS = {Standing.BEST: "Bold", Standing.TIED: "†", Standing.UNTESTED: "?"}
 _RAISED = {Standing.TIED: r"\dagger", Standing.UNTESTED: "?"}
-_MOST_COLUMNS = 12
+_MOST_COLUMNS, _MOST_WITH_INTERVALS = 12, 9
+_MOST_LINES = 56  # of one float, which cannot break across pages
 _FITTED = (
     r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
     r"\makebox[\linewidth]{\usebox0}\par"
 )
 
 
+Tabular = list[str]  # its lines, without the last rule and the end
+
+
 def latex(document: Document) -> str:
-    tabulars, padding = [], "2pt"
+    tabulars: list[Tabular] = []
     caption = [f"{document.title}.", document.provenance] if document.title else []
     marks = [mark for mark, shared in document.marks.items() if shared]
     for section in document.sections:
         for element in section.elements:
             match element:
                 case ByBenchmark(tables):
-                    tabulars += [_side_by_side(band, marks) for band in chunked(tables, _MOST_COLUMNS // 2)]
-                case Ranking(columns, groups):
-                    padding = "4.5pt"
-                    for start in range(0, len(columns), _MOST_COLUMNS):
-                        tabulars.append(_ranking(element.band(start, start + _MOST_COLUMNS), marks))
+                    tabulars += _by_language(tables)
+                case Ranking(_, groups):
+                    tabulars += map(_ranking, element.bands(_MOST_COLUMNS))
                     if len(groups) == 1:
                         caption.append(groups[0].heading)
                 case Legend():
@@ -80,62 +77,71 @@ def latex(document: Document) -> str:
         caption.append(f"Marks: {', '.join(document.marks)}.")
     # The other notes are for the authors to weigh.
     caption += document.notes.caveats
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}. With graphicx, a table that is too wide shrinks to fit.",
-            *(f"% {one_line(note)}" for note in document.notes.sentences),
-            r"\begin{table*}",
-            rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{padding}}}",
-            "\n\\medskip\n".join(tabulars),
-            rf"\caption{{{_text(' '.join(caption))}}}",
-            r"\end{table*}",
-            "",
-        ]
-    )
+    lines = [r"% Needs \usepackage{booktabs}. With graphicx, a table that is too wide shrinks to fit."]
+    lines += [f"% {one_line(note)}" for note in document.notes.sentences]
+    for batch in constrained_batches(tabulars, _MOST_LINES, get_len=_height, strict=False):
+        lines += _float(batch, marks, " ".join(caption))
+        caption = ["The table before, continued."]
+    return "\n".join([*lines, ""])
 
 
-def _ranking(band: Ranking, marks: Sequence[str]) -> str:
-    body = []
-    for group in band.groups:
-        body.append(r"\midrule")
-        if len(band.groups) > 1:
-            body.append(_across(band.columns, group.heading))
-        for row in group.rows:
-            body += [_row([_text(row.label), *map(_ranked_figure, row.cells)]), *_shares(row.cells)]
-    return _tabular("Model", band.columns, body, marks)
+def _height(tabular: Tabular) -> int:
+    return 1 + sum(line.endswith(r"\\") for line in tabular)
 
 
-def _side_by_side(tables: Sequence[BenchmarkTable], marks: Sequence[str]) -> str:
-    by_language = [{row.language: row.cells for row in table.rows} for table in tables]
-    body = [r"\midrule"]
-    for code in in_table_order(code for rows in by_language for code in rows):
-        cells = [cell for rows in by_language for cell in rows.get(code, (ABSENT, BLANK))]
-        if code == MULTILINGUAL:
-            body.append(r"\midrule")
-        body.append(_row([_text(language_title(code)), *map(_figure, cells)]))
-        body += _small_row("", [f"${cell.interval}$" if cell.interval else "" for cell in cells])
-        body += _shares(cells)
-    body += _small_row("", [text for table in tables for text in (table.items, "")])
-    columns = [Column(table.measure, title) for table in tables for title in table.columns]
-    return _tabular("Language", columns, body, marks)
+def _float(tabulars: Sequence[Tabular], marks: Sequence[str], caption: str) -> list[str]:
+    """It has the marks outside its caption too, because authors write captions of their own."""
+    lines = [r"\begin{table*}", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
+    for tabular in tabulars:
+        lines += [r"\sbox0{%", *tabular, r"\bottomrule", r"\end{tabular}}", _FITTED, r"\smallskip"]
+    if marks:
+        lines.append(rf"\emph{{Marks: {_text(', '.join(marks))}.}}")
+    return [*lines, rf"\caption{{{_text(caption)}}}", r"\end{table*}"]
 
 
-def _tabular(corner: str, columns: Sequence[Column], body: Iterable[str], marks: Sequence[str]) -> str:
-    """It has the marks too, because authors write captions of their own."""
+def _ranking(band: Ranking) -> Tabular:
     titles, metrics, rules, start = [""], [""], "", 2
-    for measure, count in spans(columns):
+    for measure, count in spans(band.columns):
         titles.append(rf"\multicolumn{{{count}}}{{c}}{{{_text(measure.benchmark.title)}}}")
         metrics.append(rf"\multicolumn{{{count}}}{{c}}{{\scriptsize {_text(measure.short_metric_title)}}}")
         rules += rf"\cmidrule(lr){{{start}-{start + count - 1}}}"
         start += count
-    head = [_row(titles), _row(metrics), rules, _row([corner, *(_text(column.title) for column in columns)])]
-    opening = rf"\sbox0{{\begin{{tabular}}{{l{'r' * len(columns)}}}"
-    foot = [_across(columns, f"Marks: {', '.join(marks)}.")] if marks else []
-    return "\n".join([opening, r"\toprule", *head, *body, r"\bottomrule", *foot, r"\end{tabular}}", _FITTED])
+    lines = [rf"\begin{{tabular}}{{l{'r' * len(band.columns)}}}", r"\toprule", _row(titles), _row(metrics)]
+    lines += [rules, _row(["Model", *(_text(column.title) for column in band.columns)])]
+    for group in band.groups:
+        lines.append(r"\midrule")
+        if len(band.groups) > 1:
+            lines.append(_row([rf"\multicolumn{{{start - 1}}}{{l}}{{\emph{{{_text(group.heading)}}}}}"]))
+        for row in group.rows:
+            lines += [_row([_text(row.label), *map(_ranked_figure, row.cells)]), *_shares(row.cells)]
+    return lines
 
 
-def _across(columns: Sequence[Column], text: str) -> str:
-    return _row([rf"\multicolumn{{{len(columns) + 1}}}{{l}}{{\emph{{{_text(text)}}}}}"])
+def _by_language(tables: Sequence[BenchmarkTable]) -> Iterator[Tabular]:
+    """A column for each language. Benchmarks with the same languages stand under one head."""
+    by_languages = map_reduce(tables, lambda table: tuple(row.label for row in table.rows))
+    for labels, alike in by_languages.items():
+        for band in chunked_even(range(len(labels)), _MOST_WITH_INTERVALS):
+            lines = [rf"\begin{{tabular}}{{l{'c' * len(band)}}}", r"\toprule"]
+            lines.append(_row(["", *(_text(labels[place]) for place in band)]))
+            for table in alike:
+                lines += [r"\midrule", *_benchmark_rows(table, [table.rows[place] for place in band])]
+            yield lines
+
+
+def _benchmark_rows(table: BenchmarkTable, rows: Sequence[Row]) -> Iterator[str]:
+    """The scores, and under them each further column of the table."""
+    scores, *others = zip(*(row.cells for row in rows), strict=True)
+    yield _row([_text(table.measure.title), *map(_figure, scores)])
+    yield from _small_row(rf"\quad {table.items}", _intervals(scores))
+    yield from _shares(scores)
+    for title, cells in zip(table.columns[1:], others, strict=True):
+        yield _row([rf"\quad {_text(title)}", *map(_figure, cells)])
+        yield from _small_row("", _intervals(cells))
+
+
+def _intervals(cells: Sequence[Cell]) -> list[str]:
+    return [f"${cell.interval}$" if cell.interval else "" for cell in cells]
 
 
 def _shares(cells: Sequence[Cell]) -> list[str]:

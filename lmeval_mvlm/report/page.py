@@ -92,8 +92,8 @@ class Losses(NamedTuple):
 class Breakdowns(NamedTuple):
     run: int  # its place among the featured runs
     parts: Sequence[Table]
-    agreement: Table
-    reading: Table
+    agreement: Sequence[Table]
+    reading: Sequence[Table]
 
 
 class EachRun(NamedTuple):
@@ -292,25 +292,31 @@ def _each_run(summary: Summary) -> list[object]:
 
 def _breakdowns(summary: Summary, featured: Sequence[Block]) -> list[object]:
     elements: list[object] = [Heading("Breakdowns")]
-    codes, others = summary.languages, summary.languages[1:]
     for place, block in enumerate(featured):
-        parts, agreement, reading = [], [], []
+        parts = []
+        agreement: dict[tuple[str, ...], list[Row]] = {}  # by their columns, as are the next
+        reading: dict[tuple[str, ...], list[Row]] = {}
         for line in block.lines:
             if not (tasks := tasks_with_own_items(block.run, line.benchmark)):
                 continue
-            title, factor = line.benchmark.title, scale(line.benchmark)
+            title, codes = line.benchmark.title, list(tasks)
+            languages = tuple(map(language_title, codes))
             if rows := _part_rows(line, tasks):
-                parts.append(Table(title, [language_title(code) for code in tasks], rows))
+                parts.append(Table(title, languages, rows))
             if figures := breakdowns.agreement(tasks):
-                agreement.append(Row(title, _cells(figures, ["all", *others])))
+                compared = sorted(figures, key=lambda name: name != "all")
+                pairs = ("All" if name == "all" else f"EN and {language_title(name)}" for name in compared)
+                agreement.setdefault(tuple(pairs), []).append(Row(title, _cells(figures, compared)))
             [reader] = set(READERS) - {summary.reader}
-            scores = _cells(breakdowns.scores_by(reader, line, tasks), codes, factor)
-            reading.append(Row(title, _cells(breakdowns.unread(tasks), codes), "unread, %"))
-            reading.append(Row("", scores, f"score with the {reader} reader"))
-        agreeing = Table(
-            "Same answer", ["All", *(f"EN and {language_title(code)}" for code in others)], agreement
-        )
-        read = Table("Benchmark", [language_title(code) for code in codes], reading)
+            scores = _cells(breakdowns.scores_by(reader, line, tasks), codes, scale(line.benchmark))
+            reading.setdefault(languages, []).extend(
+                [
+                    Row(title, _cells(breakdowns.unread(tasks), codes), "unread, %"),
+                    Row("", scores, f"score with the {reader} reader"),
+                ]
+            )
+        agreeing = [Table("Same answer", columns, rows) for columns, rows in agreement.items()]
+        read = [Table("Benchmark", columns, rows) for columns, rows in reading.items()]
         elements.append(Breakdowns(place, parts, agreeing, read))
     return elements
 

@@ -1,4 +1,4 @@
-"""The report's plot: curves over training for checkpoints, and otherwise each language's gap to English."""
+"""The report's plot: curves over training for checkpoints, and otherwise each language's gap or score."""
 
 import io
 import math
@@ -28,7 +28,7 @@ from ..stats.estimates import DIFFERENT_ITEMS, Figure, scale
 from ..stats.lines import Line, Standing
 from ..stats.ranking import Sweep
 from ..stats.summary import Summary
-from .document import Measure, Row, in_table_order, language_title, one_line
+from .document import BenchmarkTable, Measure, in_table_order, language_title, one_line
 from .local_paths import path_hider
 from .sections import language_tables, mean_legend
 
@@ -48,6 +48,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _GREY, _LIGHT_GREY = "#5d6877", "#e1e5ea"
 _MARKERS = "osD^v"
 _MOST_TRANSLATIONS = 4  # in one panel of curves: more bands would hide each other
+_MOST_LANGUAGES = 14  # in one panel of gaps
 _LABEL_HEIGHT = 0.065  # of the axes
 _BAND_OPACITY = 0.13
 
@@ -150,18 +151,20 @@ def _panel_title(measure: Measure) -> str:
 
 
 def _gap_plot(summary: Summary) -> Plot:
-    """The last column of the tables by language, with a panel for each table."""
+    """The last column of the tables by language: the gaps, or the scores where there are none."""
     runs, hide = len(summary.tabled), path_hider([block.run for block in summary.blocks])
-    plotted = {}
+    pieces, every_row = [], []
     for table in language_tables(summary, summary.tabled):
-        if rows := [row for row in table.rows if row.cells[-1].has_value]:
-            plotted[table.measure] = rows
-    every_row = [row for rows in plotted.values() for row in rows]
-    codes = in_table_order(row.language for row in every_row)
-    size = 2.3 if len(summary.benchmarks) > 1 else 3.4, 0.9 + max(4, len(codes)) * (0.16 + 0.1 * runs)
+        rows = [row for row in table.rows if row.cells[-1].has_value]
+        codes = in_table_order(row.language for row in rows)
+        if table.has_differences or len(codes) > 1:
+            every_row += rows
+            pieces += [(table._replace(rows=rows), some) for some in chunked_even(codes, _MOST_LANGUAGES)]
+    places = max((len(codes) for _, codes in pieces), default=0)
+    size = 2.3 if len(pieces) > 1 else 3.4, 0.9 + max(4, places) * (0.16 + 0.1 * runs)
     panels = [
-        Panel(_panel_title(measure), size, partial(_draw_gaps, rows, codes, runs))
-        for measure, rows in plotted.items()
+        Panel(_panel_title(table.measure), size, partial(_draw_gaps, table, codes, places, runs))
+        for table, codes in pieces
     ]
 
     key = [(_run_style(place), one_line(hide(block.title))) for place, block in enumerate(summary.tabled)]
@@ -180,10 +183,14 @@ def _run_style(run: int) -> Style:
     return {"color": colour, "marker": marker, "markersize": 4.5, "linestyle": ""}
 
 
-def _draw_gaps(rows: Sequence[Row], codes: Sequence[str], runs: int, axes: Axes) -> None:
-    for row in rows:
-        score, gap = row.cells
+def _draw_gaps(table: BenchmarkTable, codes: Sequence[str], places: int, runs: int, axes: Axes) -> None:
+    """The rows in these languages, with room for `places` of them."""
+    for row in table.rows:
+        score, gap = row.cells[0], row.cells[-1]
         value, low, high = gap.points
+        axes.update_datalim([(value, 0), (low, 0), (high, 0)])  # one scale for all of a table's panels
+        if row.language not in codes:
+            continue
         style = _run_style(row.run)
         height = codes.index(row.language) + 0.75 * (row.run - (runs - 1) / 2) / runs
         axes.plot([low, high], [height, height], color=style["color"], linewidth=1.4)
@@ -202,8 +209,8 @@ def _draw_gaps(rows: Sequence[Row], codes: Sequence[str], runs: int, axes: Axes)
         elif place:
             axes.axhline(place - 0.5, color=_LIGHT_GREY, linewidth=0.5, zorder=0)
     axes.set_yticks(range(len(codes)), list(map(language_title, codes)))
-    axes.set_ylim(len(codes) - 0.5, -0.6)
-    axes.set_xlabel("Gap to English, points")
+    axes.set_ylim(places - 0.5, -0.6)
+    axes.set_xlabel("Gap to English, points" if table.has_differences else "Score")
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

@@ -36,7 +36,8 @@ from .document import (
 from .gate import best_checkpoints, english_verdicts
 from .local_paths import path_hider
 
-GAP, NOT_RECORDED = "Gap", "not recorded"
+SCORE, IN_ENGLISH, GAP = "Score", "In EN", "Gap"
+NOT_RECORDED = "not recorded"
 
 _MOST_RUNS_EXPLAINED = 2
 _MOST_BENCHMARKS_WITH_GAPS = 3  # more would not fit in 80 columns
@@ -77,8 +78,13 @@ def language_tables(summary: Summary, blocks: Sequence[Block]) -> list[Benchmark
     tables = []
     for benchmark in summary.benchmarks:
         lines = {place: line for place, block in enumerate(blocks) if (line := block.line(benchmark))}
+        columns = {SCORE: score_cell}
+        if any(line.english_has_more for line in lines.values()):
+            columns[IN_ENGLISH] = _baseline_cell
+        if any(line.gaps for line in lines.values()):
+            columns[GAP] = gap_cell
         rows = [
-            language_row(code, [score_cell(line, code), gap_cell(line, code)], place)
+            language_row(code, [cell(line, code) for cell in columns.values()], place)
             for code in in_table_order(code for line in lines.values() for code in line.scores)
             for place, line in lines.items()
             if code in line.scores
@@ -86,9 +92,7 @@ def language_tables(summary: Summary, blocks: Sequence[Block]) -> list[Benchmark
         if rows:
             first = next(iter(lines.values()))
             mean_of = [code for line in lines.values() for code in line.mean_of]
-            tables.append(
-                BenchmarkTable(Measure(first.benchmark, first.metric), ("Score", GAP), rows, mean_of)
-            )
+            tables.append(BenchmarkTable(Measure(first.benchmark, first.metric), [*columns], rows, mean_of))
     return tables
 
 
@@ -96,6 +100,10 @@ def score_cell(line: Line, code: str) -> Cell:
     if code not in line.scores:
         return ABSENT
     return Cell(line.scores[code], scale(line.benchmark), standing=line.standings.get(code))
+
+
+def _baseline_cell(line: Line, code: str) -> Cell:
+    return Cell(Figure(line.gaps[code].baseline), scale(line.benchmark)) if code in line.gaps else BLANK
 
 
 def gap_cell(line: Line, code: str, missing: Cell = BLANK) -> Cell:
@@ -120,7 +128,9 @@ def _ranking_columns(summary: Summary, benchmark: Benchmark) -> Iterator[Column]
         codes = [code for code in codes if code in wanted]
     for code in codes:
         yield Column(Measure(benchmark, lines[0].metric), language_title(code), code)
-    if {ENGLISH, MULTILINGUAL} <= set(codes) and len(summary.benchmarks) <= _MOST_BENCHMARKS_WITH_GAPS:
+    has_room = len(summary.benchmarks) <= _MOST_BENCHMARKS_WITH_GAPS
+    # Where English has more questions, a reader cannot work the gap out from the scores.
+    if any(MULTILINGUAL in line.gaps and (has_room or line.english_has_more) for line in lines):
         yield Column(Measure(benchmark, lines[0].metric), GAP)
 
 
@@ -185,6 +195,8 @@ def language_legend(summary: Summary, with_luck: bool = True) -> Legend:
     if any(score.has_interval for line in lines for score in line.scores.values()):
         parts.append("Brackets: 95% intervals, resampling images.")
     parts.append(mean_legend(summary))
+    if any(line.english_has_more for line in lines):
+        parts.append(f"{IN_ENGLISH}: the English score on that language's questions.")
     if any(gap.items for gap in gaps):
         parts.append("Gap: less EN, paired on the items that both have.")
     elif gaps:
@@ -200,7 +212,7 @@ def language_legend(summary: Summary, with_luck: bool = True) -> Legend:
 def ranking_legend(summary: Summary, table: Ranking) -> Legend:
     parts: list[str | Standing] = [units(summary.benchmarks), mean_legend(summary)]
     if any(column.title == GAP for column in table.columns):
-        parts.append("Gap: Mean less EN; *: its 95% interval excludes zero.")
+        parts.append("Gap: Mean less EN on the same questions; *: its 95% interval excludes zero.")
     used = {
         standing for block in summary.tabled for line in block.lines for standing in line.standings.values()
     }

@@ -64,8 +64,9 @@ def print_document(document: Document) -> None:
             case Legend():
                 console.print()
                 _print_prose(console, element.text(_TERMINAL_MARKS), "dim")
-            case ByBenchmark(tables):
-                _print_stacked(console, tables)
+            case ByBenchmark():
+                for tables in element.by_columns:
+                    _print_stacked(console, tables)
             case Ranking():
                 _print_ranking(console, element)
             case _:
@@ -99,10 +100,9 @@ def gate_text(gate: GateDocument) -> str:
 def _print_stacked(console: Console, tables: Sequence[BenchmarkTable]) -> None:
     """Each benchmark's title, and under it a row for each language. An empty column is left out."""
     shares = share_names(row.cells[0] for table in tables for row in table.rows)
-    *scores, difference = tables[0].columns
     titles = [""]
-    for title in (*scores, f"{difference} "):
-        titles += [title, "95%"]
+    for title, cell in zip(tables[0].columns, tables[0].rows[-1].cells, strict=True):
+        titles += [f"{title} " if cell.is_difference else title, "95%"]
     head = [Text(title) for title in (*titles, *map(str.capitalize, shares))]
     bodies = [[_language_texts(row, shares) for row in table.rows] for table in tables]
     rows = [texts for body in bodies for texts in body]
@@ -246,8 +246,8 @@ def markdown(document: Document) -> str:
                 parts.append(f"**{_escaped(words)}** {_escaped(' '.join(lines))}")
             case Legend():
                 parts.append(_escaped(element.text(_MARKDOWN_MARKS)))
-            case ByBenchmark(tables):
-                parts.append(_stacked(tables))
+            case ByBenchmark():
+                parts += map(_stacked, element.by_columns)
             case Ranking(columns, groups):
                 titles = ["Model", *(f"{column.measure.title}, {column.title}" for column in columns)]
                 for group in groups:

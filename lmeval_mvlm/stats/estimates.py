@@ -156,6 +156,12 @@ def weighted(values: Iterable[float], weights: Sequence[float]) -> float:
     return math.fsum(value * weight for value, weight in zip(values, weights, strict=True))
 
 
+def mean_score(metric: Metric, tasks: Sequence[TaskRun]) -> Figure:
+    """The multilingual figure of languages whose overlap is known."""
+    weights = mean_weights(tasks[0].benchmark, [task.rows for task in tasks])
+    return estimate(metric, list(zip(weights, map(Rows.of, tasks), strict=True)))
+
+
 def overlap_is_known(tasks: Sequence[TaskRun]) -> bool:
     """Whether keys and images show all that these languages share, so that the rest is independent.
 

@@ -24,6 +24,7 @@ from .estimates import (
     estimate,
     full_marks,
     mean_difference,
+    mean_score,
     mean_weights,
     overlap_is_known,
     reply_shares,
@@ -137,7 +138,7 @@ def line_of(run: Run, benchmark: Benchmark, name: str, mean: Sequence[str]) -> L
         covered = [tasks[code] for code in mean_of]
         weights = mean_weights(benchmark, [task.rows for task in covered])
         if overlap_is_known(covered):
-            scores[MULTILINGUAL] = estimate(metric, list(zip(weights, map(Rows.of, covered), strict=True)))
+            scores[MULTILINGUAL] = mean_score(metric, covered)
         else:
             scores[MULTILINGUAL] = average([scores[code] for code in mean_of], weights)
         shares[MULTILINGUAL] = _mean_shares([shares[code] for code in mean_of], weights)

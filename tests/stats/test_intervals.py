@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import beta, binom
 
 from benchmarks import statistics_simulation as simulation
+from benchmarks import unpaired_simulation
 from lmeval_mvlm.pack.metrics import METRICS, subtask_sum
 from lmeval_mvlm.stats.bootstrap import Term, interval
 from lmeval_mvlm.stats.estimates import Clusters, Rows
@@ -109,3 +110,18 @@ def test_rows_are_one_cluster_wherever_a_chain_of_images_and_keys_joins_them():
         count, numbers = connected_components(shares, directed=False)
         found = Clusters.of([Rows(None, cluster, key)])
         assert (found.count, found.of_rows[0].tolist()) == (count, numbers.tolist())
+
+
+@pytest.mark.parametrize(
+    ("images", "figure"), [(range(10, 60, 6), "pooled"), (range(8, 47), "mean")], ids=["9", "39"]
+)
+def test_a_simulated_mean_of_languages_with_their_own_questions_covers_the_truth(images, figure):
+    coverage = unpaired_simulation.coverage(unpaired_simulation.Design(images), figure, 150)
+    assert 0.914 <= coverage <= 0.986  # two standard errors at 150 trials
+
+
+def test_a_mean_of_many_languages_is_not_allowed_for_as_if_it_had_the_images_of_one():
+    own_images = np.repeat(np.eye(39), 20, axis=1)
+    terms = [accuracy(row, row, side / 39) for row in own_images for side in (-1, 1)]
+    reach = 1 - 0.025 ** (1 / 780)
+    assert interval(terms) == pytest.approx((-reach, reach), rel=0.15)
