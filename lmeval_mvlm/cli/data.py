@@ -97,7 +97,8 @@ def tasks(as_json: Json = False) -> None:
             typer.echo("\n".join([*lines[:-1], f"{lines[-1]:<28} from {place}"]))
     typer.echo(
         "\nA task is {benchmark}_{language}. "
-        f"With your own data, each benchmark runs in: {' '.join(languages())}.\n"
+        "With your own data, each benchmark runs in any language, such as sw or pt-br.\n"
+        f"These and their variants have their own instruction: {' '.join(languages())}.\n"
         "MVLM_BENCHMARKS and MVLM_LANGUAGES name files that add more."
     )
 
@@ -136,8 +137,8 @@ def translate(
     """
     from ..data import translate as job
     from ..data.sources import DATA_FILE
-    from ..pack.language_id import language_code
     from ..pack.languages import ENGLISH, get_language
+    from ..pack.languages.names import language_code
     from .options import resumable
 
     spellings = [spelling.strip() for spelling in ",".join(to).split(",")]

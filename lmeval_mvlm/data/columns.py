@@ -9,8 +9,8 @@ from ..pack.benchmarks import PLACEHOLDER, ROLES, Benchmark, Source, shipped_ben
 from ..pack.errors import InputError
 from ..pack.grouping import Pairs, grouping_of
 from ..pack.items import LETTERS
-from ..pack.language_id import language_of, split_language
 from ..pack.languages import ENGLISH, Language, get_language
+from ..pack.languages.names import closest, language_of, speaks_of, split_language
 from ..pack.text import words
 from ..pack.yaml_files import as_tuple
 from .tables import Table
@@ -20,6 +20,7 @@ TEXTS = ("question", "hint", "options")
 TRANSLATED = {"translated", "translation", "trans", "target", "tgt", "mt"}
 ORIGINAL = {"original", "orig", "source", "src"}
 _LONGEST_LANGUAGE_NAME = 30
+_NUMBERING = [("id",), ("no",)]  # `id` and `question_no` hold no Indonesian or Norwegian question
 _NUMBERED_IMAGE = re.compile(r"image[ _-]?([0-9]{1,9})", re.IGNORECASE)
 
 Columns = dict[str, Any]  # by role: a column, or a list for options that have one each
@@ -46,7 +47,7 @@ class ColumnFinder:
         present = {*columns, "image"} if "image_name" in columns or told_of_none else columns
         if missing := [role for role in self.needed if role not in present]:
             raise _error(table, f"has no column for: {', '.join(missing)}", dict.fromkeys(missing))
-        if language_of(columns.get("answer", "")) and "answer" not in self._settled:
+        if language_of(columns.get("answer", ""), self.language) and "answer" not in self._settled:
             english = self._by_usual_names(table, "answer", get_language(ENGLISH))
             if english:
                 columns["english_answer"] = english
@@ -60,13 +61,13 @@ class ColumnFinder:
                 raise InputError(f"a yes/no question is asked without `{role}`. Put it into the question.")
         if self.benchmark.name not in shipped_benchmarks():
             self._require_declared(table, columns)
-        named = self._name_the_language(columns) or language_of(table.label) is self.language
+        named = self._name_the_language(columns) or speaks_of(table.label, self.language)
         if not named and "language" not in self._settled:
-            _refuse_unread_language_column(table, columns)
+            _refuse_unread_language_column(table, columns, self.language)
 
     def refuse_mixed_files(self, tables: Sequence[Table], columns: Columns) -> None:
         """A pattern such as `data_*.json` would pour every language into one task."""
-        names = {language_of(table.label): table.name for table in tables}
+        names = {language_of(table.label, self.language): table.name for table in tables}
         names.pop(None, None)
         if len(names) > 1 and not self._name_the_language(columns):
             raise InputError(
@@ -128,7 +129,7 @@ class ColumnFinder:
         return options
 
     def _name_the_language(self, columns: Columns) -> bool:
-        return "language" in columns or language_of(columns.get("question", "")) is self.language
+        return "language" in columns or speaks_of(columns.get("question", ""), self.language)
 
     def _require_language(self, table: Table, columns: Columns) -> None:
         """Stop unless the table's text is surely in the task's language."""
@@ -140,8 +141,10 @@ class ColumnFinder:
             role = roles[doubted[0]]
             problem = f"has translated columns, but {doubted[0]!r} is not named as one and may be English"
             raise _error(table, problem, {role: columns[role]})
-        labelled = language_of(table.label)
-        stated = self.source["in_language"] or labelled is self.language or self._name_the_language(columns)
+        labelled = language_of(table.label, self.language)
+        stated = (
+            self.source["in_language"] or self.language.covers(labelled) or self._name_the_language(columns)
+        )
         if not stated and (labelled or not is_english):
             raise _error(table, f"does not say that it is in {self.language.name}", {})
 
@@ -153,7 +156,7 @@ class ColumnFinder:
                 continue
             names, found = as_tuple(given), as_tuple(columns.get(role, ()))
             declared = {words(name.replace(PLACEHOLDER, self.language.code)) for name in names}
-            without_language = [split_language(column)[1] for column in found]
+            without_language = [split_language(column, self.language)[1] for column in found]
             if declared.isdisjoint([*without_language, *map(words, found)]):
                 problem = f"has no column {' or '.join(names)}, which the benchmark's file names"
                 raise _error(table, problem, {role: None})
@@ -169,9 +172,9 @@ def _error(table: Table, problem: str, columns: Columns) -> InputError:
 
 
 def _is_version_in(column: str, language: Language) -> bool:
-    named, rest = split_language(column)
+    named, rest = split_language(column, language)
     if named:
-        return named is language
+        return language.covers(named)
     marks = ORIGINAL if language.code == ENGLISH else TRANSLATED
     return not marks.isdisjoint(rest)
 
@@ -182,18 +185,17 @@ def _version(table: Table, role: str, name: str, language: Language) -> str | No
     versions = {}  # with the language that each names, if any
     if role in (*TEXTS, "answer"):
         for column in table.columns:
-            named, rest = split_language(column)
-            stem = tuple(word for word in rest if word not in TRANSLATED | ORIGINAL)
-            if column in plain:
+            if column in plain or words(column)[-1:] in _NUMBERING:
                 continue
-            # `question_id` is no Indonesian question.
-            if stem == words(name) and words(column)[-1] != "id":
+            named, rest = split_language(column, language)
+            stem = tuple(word for word in rest if word not in TRANSLATED | ORIGINAL)
+            if stem == words(name):
                 versions[column] = named
             elif name == "question" and plain and language.code != ENGLISH:
                 bare = stem in ((), ("text",)) and _is_version_in(column, language)  # `German`
                 if bare or words(column) == words(language.frame.question):
                     plain.append(column)
-    found = [column for column, named in versions.items() if named is language]
+    found = closest(versions, language)
     if not found and plain:
         # Beside a translation that names its language, the plain column is the English one.
         found = plain + [
@@ -209,14 +211,14 @@ def _version(table: Table, role: str, name: str, language: Language) -> str | No
     return found[0] if found else None
 
 
-def _refuse_unread_language_column(table: Table, columns: Columns) -> None:
+def _refuse_unread_language_column(table: Table, columns: Columns, language: Language) -> None:
     """A column whose first cell names a language, as `de` or `de_17`, would otherwise mix the languages."""
     # A `split` column may have been taken for the category, and hold the language instead.
     used = names_in(columns | {"category": None, "id": None})
     free = [column for column in table.columns if column not in used and ORIGINAL.isdisjoint(words(column))]
     for column, cell in table.first_cells(free).items():
         if isinstance(cell, str) and len(cell) <= _LONGEST_LANGUAGE_NAME:
-            named, rest = split_language(cell)
+            named, rest = split_language(cell, language)
             if named and all(map(str.isdecimal, rest)):
                 problem = f"seems to give each row's language in {column!r} (if not, write null)"
                 raise _error(table, problem, {"language": column})

@@ -23,8 +23,8 @@ from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from ..pack.benchmarks import Benchmark, Source, parse_task
 from ..pack.errors import InputError
-from ..pack.language_id import language_of
 from ..pack.languages import ENGLISH, Language
+from ..pack.languages.names import closest, language_of
 from ..pack.task_data import Provenance
 from ..pack.text import words
 from ..pack.yaml_files import as_tuple
@@ -199,10 +199,14 @@ def _choose(parts: Parts, source: Source, benchmark: Benchmark, language: Langua
     config, splits = source.get("config"), as_tuple(source.get("split", ()))
     patterns = [f"{config or '*'}/{split}".lower() for split in splits or ["*"]]
     fitting = [part for part in parts if any(fnmatch(part.lower(), pattern) for pattern in patterns)]
-    found = [part for part in fitting if language_of(part) is language]
+    named = {part: language_of(part, language) for part in fitting}
+    found = closest(named, language)
     # Beside parts that name their language, one that names none is no translation until it is named.
     if not found and (config or splits or language.code == ENGLISH or not any(map(language_of, parts))):
-        found = [part for part in fitting if not language_of(part)]
+        # The source may know better: its `ch` need not be Chamorro, and its `pt` may be Brazil's.
+        told = filter(None, (language_of(pattern, language) for pattern in patterns))
+        possible = [None, *(other for other in told if other.has_no_words or other.covers(language))]
+        found = [part for part in fitting if named[part] in possible]
     if not splits and len({dirname(part) for part in found}) == 1:
         found = [part for part in found if "train" not in words(part)] or found
     # Parts that are named after the benchmark's splits are joined, if none is missing.

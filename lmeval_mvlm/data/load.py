@@ -4,13 +4,13 @@ import fnmatch
 import logging
 from pathlib import Path
 
-from ..pack.benchmarks import SUITE, Benchmark, Source, expand, groups, parse_task, tasks
+from ..pack.benchmarks import SUITE, Benchmark, Source, codes_in, expand, groups, parse_task, tasks
 from ..pack.errors import InputError
 from ..pack.files import stamp_of
 from ..pack.grouping import grouping_of
 from ..pack.images import Picture
-from ..pack.language_id import language_of
 from ..pack.languages import ENGLISH, Language, get_language, languages
+from ..pack.languages.names import language_of
 from ..pack.settings import GIVEN, SAMPLE, Settings
 from ..pack.task_data import Provenance, TaskData
 from ..translate.workbook import Sheet, read_sheet
@@ -20,7 +20,16 @@ from .layouts import PlainTables
 from .matching import NOT_IN_ENGLISH
 from .overlay import TAKEN_FROM_ENGLISH, as_english_is_asked, lay_over, translated_task
 from .rows import RowReader
-from .sources import TRANSLATION, DataFile, NoDataError, Stamps, local_files, resolve_source, settle
+from .sources import (
+    TRANSLATION,
+    DataFile,
+    NoDataError,
+    Stamps,
+    local_files,
+    resolve_source,
+    settle,
+    tasks_named_by,
+)
 from .subset import draw, follow
 from .tables import open_table
 
@@ -115,7 +124,8 @@ class Loader:
 
     def leader(self, benchmark: Benchmark, language: Language) -> Language:
         """The language that a subset is drawn from: the first that the data has."""
-        candidates = map(get_language, [ENGLISH, *benchmark.languages, *languages()])
+        named = codes_in(tasks_named_by(self.data))
+        candidates = map(get_language, [ENGLISH, *benchmark.languages, *languages(), *named, language.code])
         return next(
             other for other in candidates if other.code == language.code or self.source(benchmark, other)
         )
@@ -286,7 +296,7 @@ def select(typed: str, loader: Loader) -> list[str]:
         if set(name).isdisjoint("*?["):
             names.append(name)
             continue
-        matching = expand(fnmatch.filter([*tasks(), *groups()], name))
+        matching = expand(fnmatch.filter([*tasks(), *tasks_named_by(loader.data), *groups()], name))
         held = [task for task in matching if task in suite or loader.source(*parse_task(task))]
         if not held:
             raise InputError(f"{name!r} matches no task that the data has. `mvlm tasks` lists the tasks.")
@@ -299,7 +309,8 @@ def select(typed: str, loader: Loader) -> list[str]:
 def held_by(loader: Loader) -> list[str]:
     """The tasks that the data has. Of the hub's and the sample's, only the paper's."""
     held, suite = [], expand([SUITE])
-    for task, (benchmark, language) in tasks().items():
+    for task in dict.fromkeys([*tasks(), *tasks_named_by(loader.data)]):
+        benchmark, language = parse_task(task)
         if source := loader.source(benchmark, language):
             declared = benchmark.source(language.code)
             built_in = SAMPLE in source or (declared and declared.items() <= source.items())

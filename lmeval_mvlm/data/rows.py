@@ -12,8 +12,8 @@ from ..pack.grouping import grouping_of, make_ids_unique
 from ..pack.images import Picture, Spool
 from ..pack.items import Item, tuple_of
 from ..pack.kinds import Golds
-from ..pack.language_id import language_of
 from ..pack.languages import Language
+from ..pack.languages.names import language_of
 from ..pack.task_data import Fault, Layout, Provenance, TaskData
 from . import cells
 from .columns import ColumnFinder, Columns, names_in
@@ -57,6 +57,7 @@ class RowReader:
         self.finder = ColumnFinder(benchmark, language, source, optional)
         self._benchmark, self._language, self._source = benchmark, language, source
         self._reads_images = "image" not in optional
+        self._variants: dict[str, str] = {}  # of the task's language that rows are in, as they spell them
         self._items: list[Item] = []
         self._pending: list[_Pending] = []
         self._refused: dict[tuple[int, str], str] = {}  # why, by position and kind of fault
@@ -69,7 +70,7 @@ class RowReader:
 
     def rows(self, table: Table, columns: Columns) -> Iterator[Cells]:
         """Every row or, where a column gives languages, those in the task's."""
-        is_wanted = cache(lambda name: language_of(name) is self._language)
+        is_wanted = cache(lambda spelling: self._is_wanted(spelling, table, columns))
         for number, raw in enumerate(table.rows(names_in(columns)), 1):
             row = {
                 role: raw.get(column) if isinstance(column, str) else list(map(raw.get, column))
@@ -80,6 +81,25 @@ class RowReader:
                 raise InputError(f"{table.name}: row {number} names no language.")
             if is_wanted(spoken):
                 yield row
+
+    def _is_wanted(self, spelling: str, table: Table, columns: Columns) -> bool:
+        """A variant's rows will do for its language, if that has no others."""
+        wanted = self._language
+        language = language_of(spelling, wanted)
+        if not language or not wanted.covers(language):
+            return False
+        if language is not wanted:
+            column = columns["language"]
+            spellings = {cells.token(row.get(column)) for row in table.rows([column])}
+            if any(language_of(other, wanted) is wanted for other in spellings):
+                return False
+        self._variants[language.code] = spelling
+        if len(self._variants) > 1:
+            raise InputError(
+                f"{table.name} has rows in {' and '.join(self._variants.values())}, which are not pooled. "
+                f"Ask for {' or '.join(map(self._benchmark.task, self._variants))}."
+            )
+        return True
 
     def add(
         self, table: Table, columns: Columns, rows: Iterable[Cells], find_image: ImageFinder | None = None

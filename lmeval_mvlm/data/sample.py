@@ -36,7 +36,7 @@ def sample_task(benchmark: Benchmark, language: Language, source: Source) -> Tas
 def sample_rows(benchmark: Benchmark, language: Language) -> list[dict[str, Any]]:
     """Raw rows in VLMEvalKit's layout, with `image` as bytes."""
     if not language.sample:
-        raise InputError(f"The {language.name} language file has no `sample`. Set `data` to your own data.")
+        raise InputError(f"No language file has a `sample` in {language.name}. Set `data` to your own data.")
     scenes, declared = benchmark.kind.sample_scenes, benchmark.about.get("sample")
     scene = grouping_of(benchmark).sample_scene or (declared if declared in scenes else scenes[0])
     rows = _SCENES[scene](language.sample, benchmark)

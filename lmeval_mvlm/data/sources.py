@@ -18,13 +18,13 @@ from ..pack.benchmarks import (
     Source,
     benchmarks,
     column_names,
+    is_task,
     require_known,
-    tasks,
 )
 from ..pack.errors import InputError
 from ..pack.files import Stamp, stamp_of
 from ..pack.kinds import GOLD_STYLES
-from ..pack.languages import ENGLISH, languages
+from ..pack.languages import ENGLISH, is_known_code, languages
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Provenance
 from ..pack.text import shown, words
@@ -95,6 +95,20 @@ def resolve_source(benchmark: Benchmark, code: str, data: str | None, seen: Sequ
     if Path(data).resolve() in seen:
         raise InputError(f"The `{DEFAULT}` of {data} leads back to that file.")
     return _with_known_layout(_yaml_entry(benchmark, code, Path(data), seen), benchmark)
+
+
+def tasks_named_by(data: str | None, seen: Sequence[Path] = ()) -> list[str]:
+    """Those that have a file in the folder, or an entry in the YAML file."""
+    if not data or data == SAMPLE or (path := Path(data).resolve()) in seen:
+        return []
+    if path.is_dir():
+        stems = sorted(file.stem.lower() for file in path.iterdir())
+        return [stem for stem in stems if is_task(stem) and is_known_code(stem.rpartition("_")[2])]
+    if not path.is_file() or path.suffix.lower() not in (".yaml", ".yml"):
+        return []
+    default, entries = read_data_file(path)
+    behind = tasks_named_by(str(_beside(path.parent, default)), [*seen, path]) if default else []
+    return [*filter(is_task, entries), *behind]
 
 
 def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Source:
@@ -181,7 +195,7 @@ def _refuse_contradictions(entry: Source, task: str, code: str, path: Path) -> N
 
 def read_data_file(path: Path) -> tuple[str | None, dict[str, Source]]:
     means = [benchmark.task(MULTILINGUAL) for benchmark in benchmarks().values()]
-    known = [DEFAULT, *benchmarks(), *tasks(), *means]
+    known = [DEFAULT, *benchmarks(), *means]
     with yaml_files.reading(path, "`data` file") as content:
         entries = yaml_files.mapping("the file", content)
         require_known("task or benchmark", entries, known)

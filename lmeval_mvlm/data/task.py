@@ -7,7 +7,7 @@ from ..pack.errors import InputError
 from ..pack.grouping import asking_order
 from ..pack.images import Picture
 from ..pack.items import Item
-from ..pack.prompts import Content, Prompt, content_of, own_prompt, task_prompt, with_images
+from ..pack.prompts import Content, Prompt, content_of, own_prompt, published_texts, task_prompt, with_images
 from ..pack.settings import BLIND, ENGLISH_PROMPT, SUBSET, Settings, setting_marks
 from .load import Loader
 
@@ -18,6 +18,8 @@ class Task:
         self.benchmark, self.language = parse_task(name)
         self._own_prompt = own_prompt(settings.prompt, name)
         self._data = loader.load(self.benchmark, self.language, settings)
+        if self._falls_back_on_english:
+            self._data = self._data.noting("asked with the English instruction, as its language has no file")
         # Results describe the whole data, even those of a subset.
         self.metadata = self._data.metadata(settings)
         if self._own_prompt:
@@ -29,6 +31,14 @@ class Task:
             if not items:
                 raise InputError(f"{name} has no row in this subset. Ask for a larger one.")
         self.items = asking_order(items, self.benchmark)
+
+    @property
+    def _falls_back_on_english(self) -> bool:
+        """Whether neither a language file, a prompt file nor the benchmark has an instruction for it."""
+        own = self._own_prompt.texts if self._own_prompt else {}
+        published = published_texts(self.benchmark, self.language, self.settings.prompt).get("languages", {})
+        has_own = self.benchmark.kind.frame_key in own or self.language.code in published
+        return self.language.has_no_words and not has_own
 
     @property
     def notes(self) -> list[str]:
@@ -67,6 +77,6 @@ class Task:
         about |= {
             key: self.metadata[key] for key in (SUBSET, BLIND, "prompt", "sample") if key in self.metadata
         }
-        if self._own_prompt and self._own_prompt.asks_yes_or_no:
+        if self._falls_back_on_english or (self._own_prompt and self._own_prompt.asks_yes_or_no):
             about["frame"] = ENGLISH_PROMPT
         return [item.to_doc() | about for item in self.items[:limit]]

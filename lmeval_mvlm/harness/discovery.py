@@ -4,7 +4,7 @@ import inspect
 import logging
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import cache, partial, wraps
 from pathlib import Path
@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..backends.request import RunError
-from ..pack.benchmarks import benchmarks
+from ..pack.benchmarks import SUITE, benchmarks, codes_in
 from ..pack.errors import InputError
 from ..pack.languages import languages
 from .task_files import HEADER, task_files, write_files
@@ -40,7 +40,7 @@ def add_tasks() -> None:
 
     if hasattr(TaskManager, "has_mvlm"):
         return
-    initialise, load = TaskManager.__init__, TaskManager.load
+    initialise, match, load = TaskManager.__init__, TaskManager.match_tasks, TaskManager.load
     signature = inspect.signature(initialise)
     # Fails now, before anything is changed, if these two parameters have gone.
     signature.bind_partial(include_path=None, include_defaults=True)
@@ -58,17 +58,24 @@ def add_tasks() -> None:
             call.arguments["include_path"] = [_task_folder(), *folders]
         initialise(*call.args, **call.kwargs)
 
+    @wraps(match)
+    def match_in_any_language(manager: Any, task_list: Any, *args: Any, **kwargs: Any) -> Any:
+        _index_languages(manager, task_list)
+        return match(manager, task_list, *args, **kwargs)
+
     @wraps(load)
-    def load_together(*args: Any, **kwargs: Any) -> Any:
+    def load_together(manager: Any, task_list: Any, *args: Any, **kwargs: Any) -> Any:
+        _index_languages(manager, task_list)
         sharing = LOADERS.set(LOADERS.get({}))
         try:
-            loaded = load(*args, **kwargs)
+            loaded = load(manager, task_list, *args, **kwargs)
         finally:
             LOADERS.reset(sharing)
         _mark_groups(loaded)
         return loaded
 
     TaskManager.__init__ = initialise_with_mvlm
+    TaskManager.match_tasks = match_in_any_language
     TaskManager.load = load_together
     TaskManager.has_mvlm = True
 
@@ -92,9 +99,21 @@ def _without_traceback(
         excepthook(kind, error, trace)
 
 
-def _task_folder() -> str:
-    """A folder with the files of all tasks, the user's own benchmarks and languages too."""
-    return _temporary_folder(tuple(task_files(benchmarks(), languages()).items())).name
+def _index_languages(manager: Any, asked: object) -> None:
+    """Languages are too many to index, so one with no file gets its tasks when one of them is named."""
+    index = getattr(manager, "task_index", {})
+    names = asked if isinstance(asked, list | tuple) else [asked]
+    absent = [name for name in names if isinstance(name, str) and name not in index]
+    if SUITE in index and (codes := codes_in(absent)):
+        further = type(manager)(include_path=_task_folder(codes), include_defaults=False).task_index
+        for name in sorted(further.keys() - index.keys()):
+            index[name] = further[name]
+            manager.all_tasks.append(name)
+
+
+def _task_folder(codes: Sequence[str] = ()) -> str:
+    """A folder with the files of all tasks in these languages, or else in those that have a file."""
+    return _temporary_folder(tuple(task_files(benchmarks(), codes or languages()).items())).name
 
 
 @cache

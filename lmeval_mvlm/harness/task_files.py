@@ -31,11 +31,11 @@ except ModuleNotFoundError as error:
 
 
 def task_files(benchmarks: Mapping[str, Benchmark], codes: Collection[str]) -> dict[str, str]:
-    """The text of each file by its relative path, for every benchmark in every language."""
+    """The text of each file by its relative path, for every benchmark in these languages and its own."""
     files = {"adapter.py": _ADAPTER}
     for name, benchmark in benchmarks.items():
         files[_template_name(benchmark)] = _template(benchmark)
-        for code in codes:
+        for code in (*codes, *benchmark.languages):
             files[f"{name}/{benchmark.task(code)}.yaml"] = _leaf(benchmark, code)
     # A group across benchmarks starts at 1 too, and rises whenever one of theirs does.
     suite_version = 1 + sum(int(benchmarks[name].version) - 1 for name in PAPER)

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import regex
 
 from . import yaml_files
-from .benchmarks import Benchmark, benchmarks, parse_task, published_prompts, tasks
+from .benchmarks import Benchmark, benchmarks, is_task, parse_task, published_prompts, tasks
 from .errors import InputError, unknown
 from .images import Picture
 from .items import IMAGE_PLACEHOLDER, NO, NUMBERED_IMAGE, YES, Item, placed_images
 from .kinds import Kind, lettered
-from .languages import ENGLISH, Language, get_language, languages
+from .languages import ENGLISH, Language, get_language, is_known_code, languages
 from .settings import ENGLISH_PROMPT, NATIVE_PROMPT, PROMPTS, SHORT_PROMPT
 from .text import words
 
@@ -158,7 +158,7 @@ def own_prompt(setting: str, task: str) -> OwnPrompt | None:
     known = [*_FIELDS, *languages(), *benchmarks(), *tasks()]
     with yaml_files.reading(Path(setting), "prompt file") as content:
         given = yaml_files.mapping("the file", content)
-        if strange := [key for key in given if key not in known]:
+        if strange := [key for key in given if not (key in known or is_task(key) or is_known_code(key))]:
             offered = get_close_matches(strange[0], known, n=1) or [*_FIELDS, "a language, benchmark or task"]
             raise unknown("key", strange[0], offered)
         general = _texts("", {key: given.pop(key) for key in _FIELDS if key in given})

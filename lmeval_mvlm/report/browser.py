@@ -14,7 +14,7 @@ import numpy as np
 
 from ..pack.benchmarks import Benchmark
 from ..pack.items import IN_REASONING, NO_READER, REFUSED, UNREAD
-from ..pack.languages import languages
+from ..pack.languages import find_language
 from ..pack.readers import Reading, explain
 from ..runs.pairing import aligned_to, faulty_rows, with_own_keys
 from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
@@ -202,7 +202,7 @@ def _families(tasks: list[TaskRun]) -> Iterator[dict[TaskRun, TaskRun]]:
 
 def _rules(in_turn: Sequence[Question], answers: Answers) -> list[tuple[str, str]]:
     """By place, today's rule and its words: for as many replies as there is time for, the failed first."""
-    rules, room, known = [("", "")] * len(answers.row), MAX_EXPLAINED_CHARACTERS, languages()
+    rules, room = [("", "")] * len(answers.row), MAX_EXPLAINED_CHARACTERS
     rule_of = lru_cache(_REPLIES_REMEMBERED)(_rule)  # one question is asked of many images
     for place in sorted(chain.from_iterable(in_turn), key=answers.failed.__getitem__, reverse=True):
         task, reply, reading = answers.task[place], answers.reply[place], answers.reading[place]
@@ -210,7 +210,7 @@ def _rules(in_turn: Sequence[Question], answers: Answers) -> list[tuple[str, str
             continue
         if reading is None and (ending := task.table.ending[answers.row[place]]) in _BY_ENDING:
             rules[place] = _BY_ENDING[ending], ""
-        elif (language := task.language) in known and len(reply) <= max(room, _SHORT_REPLY):
+        elif find_language(language := task.language) and len(reply) <= max(room, _SHORT_REPLY):
             if len(reply) > _SHORT_REPLY:
                 room -= len(reply)
             question, _, options, _ = answers.asked[place]

@@ -18,8 +18,8 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError, unknown
 from ..pack.files import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.items import FINISHED, LETTERS, UNREAD
-from ..pack.language_id import language_code
 from ..pack.languages import ENGLISH
+from ..pack.languages.names import language_code
 from ..pack.metrics import Texts
 from ..pack.text import joined, listed
 from ..runs.pairing import faulty_rows

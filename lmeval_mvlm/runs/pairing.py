@@ -16,7 +16,7 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.items import Item, Items
 from ..pack.kinds import Kind
-from ..pack.languages import ENGLISH, Language, get_language, languages
+from ..pack.languages import ENGLISH, Language, find_language, get_language
 from ..pack.metrics import Ints
 from ..pack.task_data import TaskData
 from ..pack.text import plain
@@ -47,7 +47,7 @@ def aligned_to(task: TaskRun, reference: TaskRun) -> TaskRun:
     if task.questions.keys.reference == reference.questions.keys.reference:
         return task
     # A run opens without the user's language file.
-    language = languages().get(task.language) or get_language(ENGLISH)
+    language = find_language(task.language) or get_language(ENGLISH)
     # One language's rows in two runs can be paired even where the languages have different questions.
     benchmark = replace(task.benchmark, parallel=None) if task.name == reference.name else task.benchmark
     data = TaskData(benchmark, dict(task.spec.source), task.questions.new_items())
@@ -123,7 +123,7 @@ def faulty_rows(task: TaskRun, english: TaskRun, among: Iterable[int] | None = N
     """
     questions = task.questions
     # A workbook's words were checked as it was loaded, where a reviewer could approve them.
-    language = None if "translation" in task.spec.source else languages().get(task.language)
+    language = None if "translation" in task.spec.source else find_language(task.language)
     checked = questions, english.questions, task.benchmark.kind, language
     if among is None:
         return _all_faults(*checked)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..pack.benchmarks import Benchmark, benchmarks
 from ..pack.errors import InputError
 from ..pack.items import LETTERS
-from ..pack.languages import ENGLISH, languages
+from ..pack.languages import ENGLISH, is_known_code, languages
 from ..runs.folder import EARLIER, REPLIES, date_of, results_beside, superseded_dates
 from ..runs.logs import LogLine
 
@@ -186,7 +186,8 @@ def saved_files(
 def task_in_name(stem: str) -> Named | None:
     """The longest name of a task that ends a file's name. Two benchmarks' names may differ only in case."""
     log = _LOG.fullmatch(stem)
-    spelt = {way.lower(): code for code, it in languages().items() for way in (*it.aliases, it.name, code)}
+    spelt = {word: word for word in stem.lower().split("_") if is_known_code(word)}
+    spelt |= {way.lower(): code for code, it in languages().items() for way in (*it.aliases, it.name, code)}
     language = f"(?P<code>(?i:{'|'.join(map(re.escape, spelt))}))"
     matches = []
     for benchmark in benchmarks().values():

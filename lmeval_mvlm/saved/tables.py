@@ -18,8 +18,9 @@ from ..pack.benchmarks import ROLES, ROTATION_STRIDE, Benchmark, shipped_benchma
 from ..pack.errors import InputError
 from ..pack.grouping import grouping_of
 from ..pack.items import LETTERS, Item
-from ..pack.language_id import foreign_language, language_of
-from ..pack.languages import ENGLISH, Language, get_language, languages
+from ..pack.language_id import foreign_language
+from ..pack.languages import ENGLISH, Language, get_language
+from ..pack.languages.names import language_of
 from ..pack.settings import GIVEN, Settings
 from ..pack.task_data import TaskData
 from ..pack.text import text, words
@@ -197,10 +198,9 @@ def _agree(saved: Item, item: Item, benchmark: Benchmark, language: Language) ->
 def _refuse_other_task(path: Path, table: Table, saved: TaskData, language: Language) -> None:
     benchmark = saved.benchmark
     last_word = words(benchmark.name)[-1]
-    codes = [
-        after for word, after in pairwise(words(path.stem)) if word == last_word and after in languages()
-    ]
-    if codes and language.code not in codes:
+    named = (language_of(after) for word, after in pairwise(words(path.stem)) if word == last_word)
+    codes = [other.code for other in named if other]
+    if codes and language.tag.language not in codes:
         raise InputError(
             f"{path} is named as {benchmark.task(codes[0])}. Check `--task`, or rename the file."
         )

@@ -12,7 +12,7 @@ import scipy
 
 from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
 from ..pack.language_id import foreign_language
-from ..pack.languages import ENGLISH, languages
+from ..pack.languages import ENGLISH, find_language
 from ..pack.metrics import Floats, Mask, Texts, get_metric, texts
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.settings import SHORT_PROMPT
@@ -191,7 +191,7 @@ def _languages_that_matter(loss: Loss, least: float) -> Texts:
 
 def _foreign_languages(side: Side, wanted: Mask) -> Texts:
     """For each wanted reply, the language that it is clearly in, where that is not the question's."""
-    names, language = texts([""] * len(wanted)), languages().get(side.task.language)
+    names, language = texts([""] * len(wanted)), find_language(side.task.language)
 
     @cache
     def name_of(reply: str) -> str:

@@ -13,6 +13,7 @@ from ..backends.request import Engine, Request, encodable
 from ..backends.scheduler import Scheduler
 from ..backends.store import ReplyStore, Series, digest
 from ..pack.languages import Language
+from ..pack.languages.tags import SIMPLIFIED, TRADITIONAL, script_name
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.text import words
 from .checks import FIRST_OPTION, QUESTION, Flaw, TranslationChecker, Wording, kept_texts, part_name
@@ -125,6 +126,9 @@ def _request(
     """Ask for the places in `reasons`. The row's other texts are shown, with what is `known` of them."""
     places = list(reasons)
     lines = [_TASK.format(language=language.name)]
+    script = language.tag.likely_script
+    if script in (SIMPLIFIED, TRADITIONAL) or (script and language.borrows):
+        lines.append(f"- Write in the {script_name(script)} script.")
     if kept := [text for place in places for text in kept_texts(english[place], place == QUESTION)]:
         lines.append(f"Copy these unchanged, in the same letters: {_json(list(dict.fromkeys(kept)))}")
     if others := [place for place, text in enumerate(english) if text and place not in places]:

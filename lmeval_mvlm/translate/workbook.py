@@ -16,7 +16,7 @@ from more_itertools import split_when, windowed
 
 from ..pack.errors import InputError
 from ..pack.files import MAX_TITLE_LINES, Stamp, open_workbook, stamp_of
-from ..pack.languages import languages
+from ..pack.languages import is_known_code
 from ..pack.text import shown, words
 from .checks import Number, english_numbers, possible_numbers
 from .texts import Entry, TextKey, text_key, tidy
@@ -200,7 +200,7 @@ def _copies_beside(path: Path) -> list[str]:
         if similar.search(file.stem)
         and file.suffix.lower() in _TABLE_SUFFIXES
         and file.resolve() != path.resolve()
-        and (file.stem == path.stem or file.stem not in languages())  # pt-BR is no copy of pt
+        and (file.stem == path.stem or not is_known_code(file.stem))  # pt-br is no copy of pt
     ]
 
 

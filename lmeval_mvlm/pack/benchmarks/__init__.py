@@ -15,8 +15,8 @@ from typing import Any
 from .. import yaml_files
 from ..errors import InputError, unknown
 from ..kinds import GOLD_STYLES, KINDS, YES_NO, Kind
-from ..language_id import language_codes
-from ..languages import ENGLISH, Language, languages
+from ..languages import ENGLISH, Language, find_language, get_language, languages
+from ..languages.names import language_codes
 from ..text import words
 
 PAPER = ("mmbench", "scienceqa", "mme", "pope", "ai2d")
@@ -265,29 +265,54 @@ def column_names(where: str, content: Any, lists: bool = False) -> dict[str, Any
 
 
 def tasks() -> dict[str, tuple[Benchmark, Language]]:
-    """Every benchmark in every language. `data` supplies the rows where no source is declared."""
+    """Every benchmark in its own languages and in those with a file. Any other language has tasks too."""
     return {
-        benchmark.task(code): (benchmark, language)
+        benchmark.task(code): (benchmark, get_language(code))
         for benchmark in benchmarks().values()
-        for code, language in languages().items()
+        for code in (*languages(), *benchmark.languages)
     }
 
 
+def is_task(name: str) -> bool:
+    """Whether it is a benchmark's name and any language's code. `data` can supply the rows."""
+    return name not in benchmarks() and bool(_code_after(benchmarks(), name))
+
+
+def _code_after(owners: Collection[str], name: str) -> str | None:
+    owner, _, code = name.rpartition("_")
+    language = find_language(code) if owner in owners else None
+    return code if language and language.code == code else None
+
+
+def codes_in(names: Iterable[str]) -> list[str]:
+    """The languages of those that are a task, or the suite in one language."""
+    owners = [SUITE, *benchmarks()]
+    return list(dict.fromkeys(code for name in names if (code := _code_after(owners, name))))
+
+
 def parse_task(name: str) -> tuple[Benchmark, Language]:
-    known = tasks()
-    require_known("task", [name], known)
-    return known[name]
+    require_known("task", [name])
+    owner, _, code = name.rpartition("_")
+    return benchmarks()[owner], get_language(code)
 
 
-def require_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
-    """For names of tasks, which are too many to list."""
+def require_known(kind: str, names: Iterable[str], others: Collection[str] = ()) -> None:
+    """Each must be a task, or among the others. Tasks are too many to list."""
     for name in names:
-        if name not in known:
-            offered = get_close_matches(name.lower(), known, n=1) or benchmarks()
+        if name not in others and not is_task(name):
+            offered = _nearest(name.lower(), [*others, *tasks()]) or benchmarks()
             raise InputError(
                 f"{unknown(kind, name, offered)} `mvlm tasks` lists the tasks. "
                 f"A benchmark's own file goes in {EXTRA_BENCHMARKS_VARIABLE}."
             )
+
+
+def _nearest(name: str, known: Collection[str]) -> list[str]:
+    """The language may be spelt otherwise, as in `pt_br` or `iw`."""
+    for owner, benchmark in benchmarks().items():
+        if name.startswith(f"{owner}_") and (language := find_language(name.removeprefix(f"{owner}_"))):
+            return [benchmark.task(language.code)]
+    return get_close_matches(name, known, n=1)
 
 
 def groups_of(known: Mapping[str, Benchmark], codes: Collection[str]) -> dict[str, list[str]]:
@@ -303,17 +328,17 @@ def groups_of(known: Mapping[str, Benchmark], codes: Collection[str]) -> dict[st
     return members
 
 
-def groups() -> dict[str, list[str]]:
-    return groups_of(benchmarks(), languages())
+def groups(codes: Iterable[str] = ()) -> dict[str, list[str]]:
+    """The suite has a group for each language with a file, and for each of these."""
+    return groups_of(benchmarks(), [*languages(), *codes])
 
 
-def expand(names: Iterable[str]) -> list[str]:
+def expand(names: Collection[str]) -> list[str]:
     """The tasks that some task or group names stand for, each once."""
-    members = groups()
-    known = {*tasks(), *members}
+    members = groups(codes_in(names))
 
     def leaves(name: str) -> list[str]:
-        require_known("task or group", [name], known)
+        require_known("task or group", [name], members)
         if name not in members:
             return [name]
         return [task for member in members[name] for task in leaves(member)]

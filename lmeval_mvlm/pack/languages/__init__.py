@@ -1,8 +1,11 @@
-"""Languages are data: one file each, here or in the places that `MVLM_LANGUAGES` names."""
+"""Languages are data: one file each, here or in the places that `MVLM_LANGUAGES` names.
+
+Any other language borrows the words of a file: a variant its language's, and the rest English's.
+"""
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from encodings import search_function
 from functools import cache
 from pathlib import Path
@@ -12,7 +15,8 @@ from unicodedata import normalize
 import regex
 
 from .. import yaml_files
-from ..errors import InputError, unknown
+from ..errors import ArgumentError, InputError
+from .tags import Tag, parse_tag
 
 ENGLISH = "en"
 PAPER_LANGUAGES = (ENGLISH, "de", "es", "fr", "it")
@@ -62,6 +66,7 @@ class Frame:
     yes: list[str]
     no: list[str]
     short: Mapping[str, str]  # `hint`, `select` and `yes_no` under `prompt: short`
+    answer: str = "Answer:"  # opens a reply whose likelihood is taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,17 +78,65 @@ class Language:
     aliases: Sequence[str] = ()  # as a dataset's config, split or column may spell it
     code_page: str = "utf-8"  # of the CSV files that Excel saves in this language
     sample: Mapping[str, Any] | None = None
+    borrows: str | None = None  # for one with no file, the code of the file whose prompt it has
+
+    @property
+    def tag(self) -> Tag:
+        return parse_tag(self.code) or Tag(self.code)
+
+    @property
+    def has_no_words(self) -> bool:
+        """Whether it is asked with the English instruction, because no file has its words."""
+        return self.borrows == ENGLISH and self.tag.language != ENGLISH
+
+    def covers(self, other: "Language | None") -> bool:
+        """Whether text in the other will do for this one, as pt-BR does for pt. zh-Hant does not for zh."""
+        if other is None or other is self or "-" not in other.code:
+            return other is self
+        own, others = self.tag, other.tag
+        same_writing = (own.language, own.likely_script) == (others.language, others.likely_script)
+        return same_writing and own.region in ("", others.region)
 
 
 def languages() -> Mapping[str, Language]:
-    """Every language by code, the paper's first."""
+    """Those that have a file, by code, the paper's first."""
     return _load_all(os.environ.get("MVLM_LANGUAGES", ""))
 
 
+def find_language(code: str) -> Language | None:
+    """For any valid tag, with or without a file. A language is always the same object."""
+    known = languages()
+    if code in known:
+        return known[code]
+    tag = parse_tag(code)
+    if not tag:
+        return None
+    # The nearest file. zh-TW is written as zh-Hant is.
+    nearest = (tag.code, Tag(tag.language, tag.likely_script).code, tag.language)
+    lender = next((known[near] for near in nearest if near in known), None)
+    return lender if lender and lender.code == tag.code else _borrowing(tag, lender)
+
+
 def get_language(code: str) -> Language:
-    if code not in (known := languages()):
-        raise unknown("language", code, known)
-    return known[code]
+    if language := find_language(str(code)):
+        return language
+    raise ArgumentError(f"Unknown language {code!r}. Give a code such as de, sw, pt-BR or zh-Hant.")
+
+
+def is_known_code(text: str) -> bool:
+    """Whether the end of a file's name is a language's code, as a task's name has it. `dev` is not."""
+    language = find_language(text)
+    return bool(language and language.code == text and (not language.borrows or language.tag.has_name))
+
+
+@cache
+def _borrowing(tag: Tag, lender: Language | None) -> Language:
+    if not lender:
+        return Language(tag.code, tag.name, shipped_language(ENGLISH).frame, reader={}, borrows=ENGLISH)
+    variant = replace(lender, code=tag.code, name=tag.name, aliases=(), borrows=lender.code)
+    if tag.likely_script == lender.tag.likely_script:
+        return variant
+    return replace(variant, code_page=Language.code_page, sample=None)
 
 
 @cache
@@ -144,8 +197,8 @@ def _check_layout(content: Any) -> None:
         _check_keys("`prompt.short`", short, _SHORT_TEXTS, required=_SHORT_TEXTS)
         for key in _SHORT_TEXTS:
             _check_text(f"prompt.short.{key}", short[key])
-    for key in _PROMPT_TEXTS:
-        _check_text(f"prompt.{key}", prompt[key])
+    for key in (*_PROMPT_TEXTS, "answer"):
+        _check_text(f"prompt.{key}", prompt.get(key, Frame.answer))
     for key in _PROMPT_LISTS:
         words = prompt[key]
         for word in words if words and isinstance(words, list) else [words]:

@@ -7,6 +7,7 @@ prompt:
   hint: "Hinweis:"
   question: "Frage:"
   options: "Optionen:"
+  answer: "Antwort:"
   select: Bitte wähle die richtige Antwort aus den obigen Optionen aus.
   yes_no: Bitte antworte mit Ja oder Nein.
   instruction_openers: [bitte, antworte, antworten, antwortet, antwort, beantworte, beantworten]

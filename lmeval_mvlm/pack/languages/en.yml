@@ -1,12 +1,13 @@
 code: en
 name: English
-aliases: [eng, eng_Latn, en_US, en_GB]
+aliases: [eng, eng_Latn, en_US]
 code_page: cp1252
 
 prompt:
   hint: "Hint:"
   question: "Question:"
   options: "Options:"
+  answer: "Answer:"
   select: Please select the correct answer from the options above.
   yes_no: Please answer yes or no.
   instruction_openers: [please, answer, reply, respond]

@@ -7,6 +7,7 @@ prompt:
   hint: "Pista:"
   question: "Pregunta:"
   options: "Opciones:"
+  answer: "Respuesta:"
   select: Por favor, selecciona la respuesta correcta entre las opciones anteriores.
   yes_no: Por favor, responde sí o no.
   instruction_openers: [por favor, favor de, responde, responda, responder, respóndeme, contesta, conteste, contestar]

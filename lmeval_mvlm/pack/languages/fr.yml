@@ -7,6 +7,7 @@ prompt:
   hint: "Indice :"
   question: "Question :"
   options: "Options :"
+  answer: "Réponse :"
   select: Veuillez choisir la bonne réponse parmi les options ci-dessus.
   yes_no: Veuillez répondre par oui ou par non.
   instruction_openers: [veuillez, merci de, prière de, "s'il vous plaît", "s'il te plaît", répondez, réponds, répondre]

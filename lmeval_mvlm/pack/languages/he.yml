@@ -1,12 +1,13 @@
 code: he
 name: Hebrew
-aliases: [עברית, heb, heb_Hebr, he_IL]
+aliases: [עברית, iw, heb, heb_Hebr, he_IL]
 code_page: cp1255
 
 prompt:
   hint: "רמז:"
   question: "שאלה:"
   options: "אפשרויות:"
+  answer: "תשובה:"
   select: נא לבחור את התשובה הנכונה מבין האפשרויות שלמעלה.
   yes_no: נא לענות כן או לא.
   instruction_openers: [אנא, נא, בבקשה, ענה, עני, ענו, השב]

@@ -7,6 +7,7 @@ prompt:
   hint: "Suggerimento:"
   question: "Domanda:"
   options: "Opzioni:"
+  answer: "Risposta:"
   select: Per favore, seleziona la risposta corretta tra le opzioni precedenti.
   yes_no: Per favore, rispondi sì o no.
   instruction_openers: [per favore, per piacere, per cortesia, si prega, ti prego, vi prego, rispondi, risponda, rispondete, rispondere]

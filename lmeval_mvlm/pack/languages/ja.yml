@@ -7,6 +7,7 @@ prompt:
   hint: ヒント：
   question: 質問：
   options: 選択肢：
+  answer: 答え：
   select: 上記の選択肢から正しい答えを選んでください。
   yes_no: はいかいいえで答えてください。
   instruction_openers: [答えて, お答え, 回答]

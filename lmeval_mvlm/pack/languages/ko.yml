@@ -1,12 +1,13 @@
 code: ko
 name: Korean
-aliases: [한국어, kor, kor_Hang, ko_KR]
+aliases: [한국어, kr, kor, kor_Hang, ko_KR]
 code_page: cp949
 
 prompt:
   hint: "힌트:"
   question: "질문:"
   options: "선택지:"
+  answer: "정답:"
   select: 위 선택지 중에서 정답을 골라 주세요.
   yes_no: 예 또는 아니요로 대답해 주세요.
   instruction_openers: [대답, 답해, 답변, 답하]

@@ -7,6 +7,7 @@ prompt:
   hint: "Hint:"
   question: "Vraag:"
   options: "Opties:"
+  answer: "Antwoord:"
   select: Kies het juiste antwoord uit de bovenstaande opties.
   yes_no: Antwoord met ja of nee.
   instruction_openers: [antwoord, beantwoord, gelieve, graag, alstublieft, alsjeblieft]

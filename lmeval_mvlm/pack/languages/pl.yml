@@ -7,6 +7,7 @@ prompt:
   hint: "Wskazówka:"
   question: "Pytanie:"
   options: "Opcje:"
+  answer: "Odpowiedź:"
   select: Wybierz poprawną odpowiedź spośród powyższych opcji.
   yes_no: Odpowiedz tak lub nie.
   instruction_openers: [proszę, odpowiedz, odpowiedzieć, odpowiedź]

@@ -1,12 +1,13 @@
 code: pt
 name: Portuguese
-aliases: [Português, Portugues, por, por_Latn, pt_BR, pt_PT]
+aliases: [Português, Portugues, por, por_Latn]
 code_page: cp1252
 
 prompt:
   hint: "Dica:"
   question: "Pergunta:"
   options: "Opções:"
+  answer: "Resposta:"
   select: Por favor, selecione a resposta correta entre as opções acima.
   yes_no: Por favor, responda sim ou não.
   instruction_openers: [por favor, responda, responde, responder]

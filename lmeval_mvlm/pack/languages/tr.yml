@@ -7,6 +7,7 @@ prompt:
   hint: "İpucu:"
   question: "Soru:"
   options: "Seçenekler:"
+  answer: "Cevap:"
   select: Lütfen yukarıdaki seçeneklerden doğru cevabı seçin.
   yes_no: Lütfen evet veya hayır diye cevap verin.
   instruction_openers: [lütfen, cevap, cevaplayın, cevapla, yanıt, yanıtlayın, yanıtla]

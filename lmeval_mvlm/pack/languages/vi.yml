@@ -7,6 +7,7 @@ prompt:
   hint: "Gợi ý:"
   question: "Câu hỏi:"
   options: "Các lựa chọn:"
+  answer: "Đáp án:"
   select: Vui lòng chọn đáp án đúng trong các lựa chọn trên.
   yes_no: Vui lòng trả lời có hoặc không.
   instruction_openers: [vui lòng, xin, hãy, trả lời]

@@ -7,6 +7,7 @@ prompt:
   hint: 提示：
   question: 问题：
   options: 选项：
+  answer: 答案：
   select: 请从以上选项中选择正确答案。
   yes_no: 请回答是或否。
   instruction_openers: [请, 請, 回答]

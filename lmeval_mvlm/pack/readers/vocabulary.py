@@ -202,7 +202,9 @@ def _vocabulary_for(spellings: Sequence[str], question_language: Language) -> Vo
 def _reply_languages(question_language: Language) -> tuple[list[Language], set[str]]:
     """The languages that a reply may be in, and the words that hint at another than the question's."""
     # Any other language is a candidate for its own tasks only, so adding one moves no other score.
-    others = [shipped_language(code) for code in _STRAYED_INTO if code != question_language.code]
+    # Where its own words are unknown, none can be taken for another language's: `si` is Swahili for "not".
+    codes = [ENGLISH] if question_language.has_no_words else _STRAYED_INTO
+    others = [shipped_language(code) for code in codes if code != question_language.code]
     foreign_words = set().union(*map(_telltale_words, others)) - _telltale_words(question_language)
     return [question_language, *others], foreign_words
 
