@@ -54,7 +54,10 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
             detail = f"this English row has no translation (matched by {key})"
             unscorable.append(Fault("untranslated", file, item.id, detail))
         row = translations.get(item.position, item)
-        items.append(replace(item, question=row.question, hint=row.hint, options=row.options))
+        golds = item.golds
+        if not english.benchmark.kind.answers(item.options):  # an open question's may be translated
+            golds = row.golds or golds
+        items.append(replace(item, question=row.question, hint=row.hint, options=row.options, golds=golds))
     differing = [partners[row].id for row, kind in pairing.disagreements.items() if kind == GOLD_DIFFERS]
     facts: Provenance = {
         "match": key,
@@ -66,6 +69,8 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
     provenance = text.source | _over(english) | facts
     unscorable += english.unscorable
     data = TaskData(english.benchmark, provenance, items, english.pictures, unscorable, doubts)
+    if borrowed := sum(not (row.golds or english.benchmark.kind.answers(row.options)) for row in text.items):
+        data = data.noting(f"{borrowed:,} short answers have no gold of their own, and need the English one")
     return data.noting(f"{len(differing):,} {MENDED}") if differing else data
 
 

@@ -56,6 +56,12 @@ def translate(
     loader = Loader(data or (str(data_file.resolve()) if data_file.exists() else None))
     benchmarks = _benchmarks(tasks, loader)
     # Whatever can stop the command does so before a request is paid for.
+    for benchmark in benchmarks:
+        if benchmark.kind.has_open_questions:
+            raise InputError(
+                f"Cannot translate {benchmark.name}: its short answers would need golds in the new "
+                "language, and a translated gold need not be what the image shows. Leave it out with --tasks."
+            )
     _lines_to_add(data_file, data, benchmarks, languages)
     english = [TaskTexts(loader.as_given(benchmark, get_language(ENGLISH))) for benchmark in benchmarks]
     uses = uses_of(english)

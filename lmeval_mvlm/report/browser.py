@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..pack.benchmarks import Benchmark
+from ..pack.grading import VERDICTS
 from ..pack.items import IN_REASONING, NO_READER, REFUSED, UNREAD
 from ..pack.languages import find_language
 from ..pack.readers import Reading, explain
@@ -20,7 +21,7 @@ from ..runs.pairing import aligned_to, faulty_rows, with_own_keys
 from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
 from ..stats.estimates import lost_rows
 from ..stats.lines import fault_in_words, language_name
-from .items import clipped
+from .items import GOLD_SEPARATOR, clipped
 
 if TYPE_CHECKING:
     from ..data.load import Loader
@@ -111,9 +112,8 @@ class Answers:
         self.task += [task] * len(rows)
         self.row += rows
         self.images += questions.images
-        self.asked += zip(
-            questions.question, questions.hint, questions.options, task.outcomes.gold, strict=True
-        )
+        golds = map(GOLD_SEPARATOR.join, questions.golds)
+        self.asked += zip(questions.question, questions.hint, questions.options, golds, strict=True)
         self.reply += task.table.replies
         self.reading += [None if reading == UNREAD else reading for reading in task.outcomes.reading]
         self.right += task.outcomes.right.tolist()
@@ -210,6 +210,8 @@ def _rules(in_turn: Sequence[Question], answers: Answers) -> list[tuple[str, str
             continue
         if reading is None and (ending := task.table.ending[answers.row[place]]) in _BY_ENDING:
             rules[place] = _BY_ENDING[ending], ""
+        elif not task.answers[answers.row[place]]:
+            continue  # an open question, whose verdict names its rules
         elif find_language(language := task.language) and len(reply) <= max(room, _SHORT_REPLY):
             if len(reply) > _SHORT_REPLY:
                 room -= len(reply)
@@ -250,6 +252,7 @@ def _pack(
         "benchmarks": {task.benchmark.name: task.benchmark.title for task in tasks},
         "rules": RULE_MEANINGS,
         "noReader": NO_READER,
+        "verdicts": VERDICTS,
     }
     replies = answers.reply
     room = _BEST_COMPRESSION * MAX_TEXT_BYTES
@@ -306,7 +309,7 @@ def _tables(
                 "question": clipped(question, room),
                 "hint": clipped(hint, room),
                 "options": [clipped(option, room) for option in options],
-                "gold": gold,
+                "gold": clipped(gold, room),
             }
             for question, hint, options, gold in asked
         ],

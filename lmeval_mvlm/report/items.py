@@ -35,6 +35,7 @@ COLUMNS = (
     *("reply", "reading", "right", "ending", "lost", "unread", "faulty", "fault"),
 )
 MARKS = ("lost", "unread", "faulty")
+GOLD_SEPARATOR = " | "
 DATASET_SUFFIX = ".jsonl"
 
 Columns = dict[str, Sequence[Any]]  # by name
@@ -87,7 +88,7 @@ def _task_columns(task: TaskRun, english: TaskRun | None) -> Columns:
         "question": questions.question,
         "hint": questions.hint,
         "options": questions.options,
-        "gold": outcomes.gold.tolist(),
+        "gold": list(map(GOLD_SEPARATOR.join, questions.golds)),
         "reply": task.table.replies,
         "reading": [None if reading == UNREAD else reading for reading in outcomes.reading],
         "right": outcomes.right.tolist(),

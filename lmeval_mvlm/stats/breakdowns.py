@@ -78,6 +78,8 @@ def _groups(
 
 def agreement(tasks: Tasks) -> Figures:
     """How often each language gives English's answer, and under "all" how often they all agree."""
+    if any(task.benchmark.kind.has_open_questions for task in tasks.values()):
+        return {}  # two wrong answers in two languages cannot be compared
     compared = {code: [ENGLISH, code] for code in tasks if code != ENGLISH and ENGLISH in tasks}
     if len(tasks) > 2:
         compared["all"] = list(tasks)

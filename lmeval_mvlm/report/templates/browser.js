@@ -134,7 +134,7 @@ function questionView({ asked: { question, hint, options, gold }, language, faul
     { className: "asked" },
     hint && passage("hint", language, hint),
     passage("question", language, question),
-    ...(options.length ? choices : [element("div", { className: "gold" }, `${gold} ✓`)]),
+    ...(options.length ? choices : [element("div", { className: "gold" }, element("bdi", {}, gold), " ✓")]),
     fault && element("div", { className: "fault" }, `Faulty translation: ${fault}`),
   );
 }
@@ -142,6 +142,8 @@ function questionView({ asked: { question, hint, options, gold }, language, faul
 function answerView(answer, state) {
   const noReading = { null: "Unread", [listing.noReader]: "Not scored: this reader lacks the language" }[answer.reading];
   const outcome = noReading ? "unread" : answer.right ? "right" : "wrong";
+  const passed = listing.verdicts[answer.reading]; // the rules that accept a short answer
+  const graded = passed && `${answer.right ? "Right" : "Wrong"}${passed.length ? ` (passes ${passed.join(", ")})` : ""}`;
   const picked = state.show && isPicked(answer, state) ? " picked" : "";
   const words = answer.words ? [": “", element("bdi", {}, answer.words), "”"] : [];
   return element(
@@ -149,7 +151,7 @@ function answerView(answer, state) {
     { className: `answer ${outcome}${picked}` },
     listing.runs.length > 1 && element("small", { className: "model" }, listing.runs[answer.run]),
     passage("reply", answer.language, answer.reply.text),
-    element("b", {}, noReading ?? `Read as ${answer.reading}: ${outcome}`),
+    element("b", {}, noReading ?? graded ?? `Read as ${answer.reading}: ${outcome}`),
     answer.rule && element("small", { className: "rule" }, element("i", {}, answer.rule), ` · ${listing.rules[answer.rule]}`, ...words),
   );
 }
