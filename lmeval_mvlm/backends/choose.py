@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,7 @@ from .request import Engine
 
 if TYPE_CHECKING:
     from .hf.checkpoint import ModelFiles
+    from .server.engine import Settings
 
 # The flags that each way to run a model takes.
 _OPTIONS = {
@@ -155,7 +157,35 @@ def hf_model(
 
         return load_engine(device=device_for_rank(str(device), ranks), **files, **options)
 
-    return Model(load, store, find_files=partial(_model_files, **files))
+    def has_settings_of(identity: Mapping[str, Any]) -> bool:
+        used = identity.get("image_settings")
+        return (
+            used is not None
+            and _has_image_settings(used, image_settings)
+            and dtype in (AUTO, identity.get("dtype"))
+            and str(device).partition(":")[0] in (AUTO, identity.get("device"))
+            and identity.get("attn_implementation") == options["attn_implementation"]
+            and identity.get("chat_template_args", {}) == (options["template_arguments"] or {})
+            and identity.get("transformers") == version("transformers")
+        )
+
+    return Model(load, store, find_files=partial(_model_files, **files), has_settings_of=has_settings_of)
+
+
+def _has_image_settings(used: Mapping[str, Any], given: Mapping[str, Any]) -> bool:
+    """An engine records a setting such as `size.longest_edge` with the whole of `size`."""
+    entries = dict(used)
+    for name, value in used.items():
+        if isinstance(value, dict):
+            entries |= {f"{name}.{entry}": part for entry, part in value.items()}
+    names = {key.partition(".")[0] for key in given}
+    return names == used.keys() and all(entries.get(key) == value for key, value in given.items())
+
+
+def _is_asked_alike(identity: Mapping[str, Any], settings: "Settings", **served: Any) -> bool:
+    """Of a server. `served` is what its identity must say of its model."""
+    wanted = {"chat_template_args": None, "extra_body": None} | settings.identity() | served
+    return all(identity.get(name) == value for name, value in wanted.items())
 
 
 def _model_files(pretrained: str, **others: str | None) -> "ModelFiles":
@@ -222,8 +252,10 @@ def server_model(
             "mvlm-api needs the model arguments `model` and `base_url`, "
             "such as model=NAME,base_url=http://127.0.0.1:8000/v1."
         )
-    engine = ServerEngine(str(model), str(base_url), Settings(**settings))
-    return Model(lambda: engine, store)
+    chosen = Settings(**settings)
+    engine = ServerEngine(str(model), str(base_url), chosen)
+    has_settings_of = partial(_is_asked_alike, settings=chosen, model=str(model))
+    return Model(lambda: engine, store, has_settings_of=has_settings_of)
 
 
 def vllm_model(pretrained: str, *, store: Path, log: Path, vllm: str = "vllm", **arguments: Any) -> Model:
@@ -250,7 +282,13 @@ def vllm_model(pretrained: str, *, store: Path, log: Path, vllm: str = "vllm", *
         started = {"checkpoint": checkpoint, "arguments": arguments}
         return VllmEngine(served, settings, started, weights_known=bool(files) and not names_files)
 
-    return Model(start, store, find_files=lambda: None if names_files else find_files(), resources=running)
+    return Model(
+        start,
+        store,
+        find_files=lambda: None if names_files else find_files(),
+        resources=running,
+        has_settings_of=partial(_is_asked_alike, settings=settings, arguments=arguments),
+    )
 
 
 def _vllm_files(pretrained: str, revision: str | None) -> "ModelFiles | None":

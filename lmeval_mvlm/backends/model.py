@@ -4,17 +4,19 @@ import logging
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..pack.errors import InputError
 from ..pack.items import IN_REASONING
 from ..pack.readers.reasoning import ends_in_reasoning
 from .distributed import current_ranks
 from .request import Engine, Reply, Request, RunError, Server, UnansweredError
 from .scheduler import THINKING_BUDGETS, answer_all, has_thought
+from .store import ReplyStore, Series, engines_in
 
 if TYPE_CHECKING:
     from .hf.checkpoint import ModelFiles
@@ -36,8 +38,13 @@ class Model:
         *,
         find_files: "Callable[[], ModelFiles | None]" = lambda: None,
         resources: ExitStack | None = None,
+        has_settings_of: Callable[[Mapping[str, Any]], bool] = lambda identity: False,
     ) -> None:
-        """`load` is put off until the data has proved usable. `resources` are closed after answering."""
+        """`load` is put off until the data has proved usable. `resources` are closed after answering.
+
+        `has_settings_of` says whether an engine's identity fits the arguments, as far as they decide it.
+        """
+        self._has_settings_of = has_settings_of
         self.ranks = current_ranks()
         self._load = load
         self._store = None if store is None else Path(str(store)).expanduser()
@@ -111,6 +118,18 @@ class Model:
         - `same_model`: False if this run's own replies may be from two models.
         """
         return {"engine": self.engine.identity(), **self._tally}
+
+    def stored(self) -> Series:
+        """The replies that a run may reuse, as far as can be told with no engine loaded and no server."""
+        series = Series()
+        if self._store is None:
+            return series
+        for identity in filter(self._has_settings_of, engines_in(self._store)):
+            with suppress(InputError):  # the checkpoint is not there
+                if self._find_files() is None or self.has_files_of(identity):
+                    for part in ReplyStore(self._store, identity).read():
+                        series.extend(part)
+        return series
 
     def require_files(self) -> None:
         """Raise if the model's files are known not to be there. Nothing is loaded."""

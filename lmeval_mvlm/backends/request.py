@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from ..pack.errors import InputError
 from ..pack.images import Picture
-from ..pack.items import CUT_OFF, FINISHED, IN_REASONING, REFUSED
+from ..pack.items import CUT_OFF, FINISHED, IMAGE_PLACEHOLDER, IN_REASONING, REFUSED
 from ..pack.readers.reasoning import ends_in_reasoning
 
 # The marks for reasoning that came without any.
@@ -55,6 +55,10 @@ class Request:
         if self.text[start:]:
             parts.append(self.text[start:])
         return parts
+
+    def with_placeholders(self) -> str:
+        """The user's turn as lm-eval spells it."""
+        return "".join(part if isinstance(part, str) else IMAGE_PLACEHOLDER for part in self.parts())
 
     def cut(self, text: str) -> str:
         """The text before its first stop string."""

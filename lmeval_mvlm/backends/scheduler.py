@@ -18,6 +18,7 @@ from more_itertools import chunked
 from tqdm import tqdm
 
 from ..pack.errors import InputError
+from ..pack.grouping import evenly_spread
 from ..pack.images import Picture
 from ..pack.readers.reasoning import ends_in_reasoning, without_reasoning
 from .distributed import Ranks
@@ -214,6 +215,8 @@ class Scheduler:
                 # The cause of a refusal may be mended by the next run.
                 if keep and reply.refusal is None:
                     keep(key, request.max_new_tokens, reply)
+                if not progress.n:
+                    progress.unpause()  # an engine's first checks say nothing of its pace
                 progress.update()
                 self._say_if_it_thinks(reply)
                 yield key, reply
@@ -286,9 +289,9 @@ def _jobs(requests: Iterable[Request]) -> list[Job]:
 
 def _share(jobs: list[Job], ranks: Ranks) -> list[Job]:
     """This rank's images. Dealing them by size evens out both the images and the questions."""
-    dealt = sorted(_lots(jobs), key=lambda lot: sum(map(len, lot)))[ranks.index :: ranks.count]
-    # The order of digests mixes the benchmarks, so the pace so far predicts the time left.
-    return [job for lot in sorted(dealt, key=lambda lot: images_key(lot[0][0])) for job in lot]
+    by_size = sorted(_lots(jobs), key=lambda lot: (sum(map(len, lot)), images_key(lot[0][0])))
+    # Any stretch has its share of images with many questions, so the pace so far predicts the time left.
+    return [job for lot in evenly_spread(by_size[ranks.index :: ranks.count]) for job in lot]
 
 
 def _lots(jobs: list[Job]) -> list[list[Job]]:

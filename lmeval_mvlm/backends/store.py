@@ -152,6 +152,17 @@ class ReplyStore:
         return self._folder / f"{self._prefix}-{series}.mixed"
 
 
+def engines_in(folder: Path) -> list[dict[str, Any]]:
+    """The identity of each engine that has stored replies there."""
+    engines = {}
+    for file in folder.glob("*.jsonl"):
+        with file.open("rb") as lines:
+            match _parse(lines.readline()):
+                case {"engine": dict(identity)}:
+                    engines[digest(identity)] = identity
+    return list(engines.values())
+
+
 def _reply_line(key: str, cap: int, reply: Reply) -> dict[str, Any]:
     line = {"key": key, "text": reply.text, "capped": reply.capped, "cap": cap}
     if reply.likelihoods:

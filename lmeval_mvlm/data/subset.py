@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..pack.benchmarks import Benchmark
-from ..pack.grouping import cluster_labels
+from ..pack.grouping import cluster_labels, evenly_spread
 from ..pack.images import Picture
 from ..pack.items import Item, Items
 from ..pack.languages import Language
@@ -20,9 +20,6 @@ from ..pack.task_data import TaskData
 from .align import align
 
 SEED = 0
-
-# Steps of this length around a circle leave any run of them evenly spread.
-_GOLDEN = (5**0.5 - 1) / 2
 
 _Cluster = list[Item]  # rows that are asked together or not at all
 
@@ -49,8 +46,8 @@ def draw(items: Items, benchmark: Benchmark, share: float, seed: int = SEED) -> 
         # categories would weigh too much.
         start = 0 if benchmark.subtasks else random.random()
         # Any share then has its part of the images with many questions, and of each kind of question.
-        order = sorted(range(len(clusters)), key=lambda place: (turn + place * _GOLDEN) % 1)
-        queue += [((rank + start) / len(clusters), clusters[place]) for rank, place in enumerate(order)]
+        spread = evenly_spread(clusters, turn)
+        queue += [((rank + start) / len(clusters), cluster) for rank, cluster in enumerate(spread)]
     queue.sort(key=lambda entry: entry[0])
     count = max(math.ceil(round(share * len(queue), 9)), len(strata) if benchmark.subtasks else 1)
     return {row.position for _, cluster in queue[:count] for row in cluster}

@@ -4,11 +4,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, zip_longest
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from .benchmarks import ROTATION_STRIDE, Benchmark
 from .items import Item, Items
 from .task_data import Fault, Refuse
+
+_T = TypeVar("_T")
+# Steps of this length around a circle leave any run of them evenly spread.
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Grouping:
@@ -188,6 +192,12 @@ def asking_order(items: Items, benchmark: Benchmark) -> list[Item]:
         queues[group[0].category if benchmark.parts else ""].append(group)
     turns = chain.from_iterable(zip_longest(*queues.values()))
     return [item for group in turns if group for item in group]
+
+
+def evenly_spread(ordered: Sequence[_T], turn: float = 0.5) -> list[_T]:
+    """In an order of which any stretch is spread over all of the given one. Each `turn` gives another."""
+    places = sorted(range(len(ordered)), key=lambda place: (turn + place * _GOLDEN) % 1)
+    return [ordered[place] for place in places]
 
 
 def cluster_labels(items: Items, image_labels: Sequence[Sequence[str]]) -> list[str]:
