@@ -116,7 +116,8 @@ def _score_rows(block: Block) -> Iterator[dict[str, Any]]:
 
 def _run_columns(run: Run) -> dict[str, Any]:
     task = next(iter(run.spec.tasks.values()))  # a run's tasks have the same settings
-    return {"model": run.label, "step": run.step, "subset": float(task.subset or 1), "blind": task.blind}
+    settings = {"subset": float(task.subset or 1), "blind": task.blind, "method": task.method}
+    return {"model": run.label, "step": run.step, **settings}
 
 
 def evaluate(
@@ -129,6 +130,7 @@ def evaluate(
     golds: str | None = None,
     subset: float | None = None,
     blind: bool | None = None,
+    method: str | None = None,
     limit: int | None = None,
     max_new_tokens: int | None = None,
     out: str | Path | None = None,
@@ -146,7 +148,7 @@ def evaluate(
     """
     refuse_misspelt(model_args, evaluate)
     settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
-    plan = make_plan(tasks, settings, limit, max_new_tokens)
+    plan = make_plan(tasks, settings | {"method": method}, limit, max_new_tokens)
     if processor is not None:
         model_args["processor"] = processor
     return evaluate_plan(model, plan, model_args, run_folder(out), name, step, engine, distributed)

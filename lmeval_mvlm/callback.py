@@ -7,6 +7,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -26,7 +27,7 @@ from .pack.errors import InputError, unknown
 from .pack.files import locked
 from .pack.items import UNREAD
 from .runs.evaluate import Plan, free_models
-from .runs.folder import REPLIES
+from .runs.folder import REPLIES, variant_of
 from .runs.spec import Training
 from .stats.estimates import full_marks
 from .stats.summary import Block
@@ -60,16 +61,19 @@ class MvlmCallback(TrainerCallback):
         golds: str | None = None,
         subset: float | None = None,
         blind: bool | None = None,
+        method: str | None = None,
         limit: int | None = None,
         max_new_tokens: int | None = None,
         **model_args: Any,
     ) -> None:
         refuse_misspelt(model_args, MvlmCallback)
         settings = {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
-        self._make_plan = partial(make_plan, tasks, settings, limit, max_new_tokens)
+        self._make_plan = partial(make_plan, tasks, settings | {"method": method}, limit, max_new_tokens)
         self._plan = self._make_plan()
         self._every = None if every is None else whole_number("every", every, most=10**15)
-        self._prefix = _EVAL + (prefix or ("mvlm_blind" if self._plan.settings.blind else "mvlm"))
+        # Such as `mvlm_blind`, so that a figure is never taken for one of another setting.
+        own_prefix = "mvlm" + variant_of(replace(self._plan.settings, subset=None)).replace("+", "_")
+        self._prefix = _EVAL + (prefix or own_prefix)
         self._processor = processor
         self._model_args = model_args
         self._template: str | None = None  # what the file `chat_template` held when training began

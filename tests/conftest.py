@@ -20,5 +20,5 @@ def real_data():
 
 @pytest.fixture(autouse=True)
 def default_settings(monkeypatch):
-    for name in ("DATA", "PROMPT", "GOLDS", "SUBSET", "BLIND", "LANGUAGES", "BENCHMARKS", "HOOK"):
+    for name in ("DATA", "PROMPT", "GOLDS", "SUBSET", "BLIND", "METHOD", "LANGUAGES", "BENCHMARKS", "HOOK"):
         monkeypatch.delenv(f"MVLM_{name}", raising=False)

@@ -46,7 +46,7 @@ class ScriptedModel(LM):
 
 def evaluate(model, tasks, data="sample", prompt=None, golds=None, output=None, name="scripted", **options):
     """Run lm-eval's evaluator, and store the run under `output` if that is given."""
-    settings = {key: options.pop(key) for key in ("subset", "blind") if key in options}
+    settings = {key: options.pop(key) for key in ("subset", "blind", "method") if key in options}
     manager = task_manager({"data": data, "prompt": prompt, "golds": golds} | settings)
     tasks = [tasks] if isinstance(tasks, str) else list(tasks)
     # It would run pip to describe the machine, which takes longer than most tests.

@@ -1,18 +1,22 @@
 """`mvlm-hf` and `mvlm-api`: a `Model` as lm-eval sees it, and lm-eval's requests as ours."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any, NoReturn
 
 from lm_eval.api.model import LM
 
 from ..pack.errors import InputError
 from ..pack.images import Picture, Spool
+from ..pack.items import FINISHED
+from ..pack.likelihood import with_opening
 from ..pack.prompts import Content, content_of
 from .arguments import AUTO, read_model_arguments, whole_number
 from .choose import hf_model, server_model
 from .model import Model, describe_replies, logger
-from .request import Reply, Request
+from .request import Likelihood, Reply, Request
 
 # The one value of each decoding key that leaves decoding greedy.
 _GREEDY = {
@@ -27,6 +31,7 @@ _GREEDY = {
 }
 _CAP_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 _DEFAULT_CAP = 256  # lm-eval's, for a task that names none
+_REFUSED = Likelihood(-math.inf, greedy=False, tokens=())
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 _DEFAULT_DEVICE_FLAG = "cuda:0"  # what lm-eval's command passes where `--device` is not given
 
@@ -39,14 +44,14 @@ class DefaultCap(int):
 
 
 class InstructedContext(str):
-    """lm-eval runs the system instruction and the prompt together. Our tasks say where one ends."""
+    """lm-eval has one text for the system instruction, the prompt and the reply's opening. These are they."""
 
-    system = text = ""
+    system = text = opening = ""
 
     @classmethod
-    def of(cls, context: str, text: str) -> "InstructedContext":
-        instructed = cls(context)
-        instructed.system, instructed.text = context.removesuffix(text), text
+    def of(cls, context: str, text: str, opening: str = "") -> "InstructedContext":
+        instructed = cls(with_opening(context, opening))
+        instructed.system, instructed.text, instructed.opening = context.removesuffix(text), text, opening
         return instructed
 
 
@@ -60,6 +65,19 @@ class EndedText(str):
         text = cls(reply.text)
         text.ending = reply.ending
         return text
+
+
+class ScoredAnswer(tuple[float, bool]):
+    """lm-eval's log-probability and whether the answer is the greedy one, with what our tasks need too."""
+
+    tokens: tuple[int | str, ...] = ()
+    ending = FINISHED
+
+    @classmethod
+    def of(cls, likelihood: Likelihood, ending: str) -> "ScoredAnswer":
+        scored = cls((likelihood.logprob, likelihood.greedy))
+        scored.tokens, scored.ending = likelihood.tokens, ending
+        return scored
 
 
 class ModelLM(LM):  # type: ignore[misc]
@@ -96,13 +114,28 @@ class ModelLM(LM):  # type: ignore[misc]
     def generate_until(self, instances: Sequence[Any]) -> list[str]:
         spool = Spool()
         requests = [_read_request(instance.args, spool) for instance in instances]
+        return [EndedText.of(reply) for reply in self._answer(requests, instances)]
+
+    def loglikelihood(self, instances: Sequence[Any]) -> list[ScoredAnswer]:
+        """lm-eval has a request for each answer. Those to one question are asked as one."""
+        questions = [list(alike) for _, alike in groupby(instances, _question_of)]
+        spool = Spool()
+        requests = [_read_question(question, spool) for question in questions]
+        replies = self._answer(requests, [question[0] for question in questions])
+        return [
+            ScoredAnswer.of(likelihood, reply.ending)
+            for request, reply in zip(requests, replies, strict=True)
+            for likelihood in reply.likelihoods or [_REFUSED] * len(request.answers)
+        ]
+
+    def _answer(self, requests: Sequence[Request], instances: Sequence[Any]) -> list[Reply]:
         rows = [
             (str(instance.task_name), str(instance.doc.get("id", instance.doc_id))) for instance in instances
         ]
         replies = self.model.answer(requests, rows)
         if self.model.ranks.index == 0:
             logger.info("%s", describe_replies(self.model.info()))
-        return [EndedText.of(reply) for reply in replies]
+        return replies
 
     def get_model_info(self) -> dict[str, Any]:
         return {"mvlm": self.model.info()}
@@ -121,12 +154,8 @@ class ModelLM(LM):  # type: ignore[misc]
             "To resume a run, give the model argument `store=FOLDER` instead."
         )
 
-    def loglikelihood(self, requests: Sequence[Any]) -> NoReturn:
-        raise InputError(
-            "mvlm-hf and mvlm-api only generate. Run log-likelihood tasks with lm-eval's own back ends."
-        )
-
-    loglikelihood_rolling = loglikelihood
+    def loglikelihood_rolling(self, requests: Sequence[Any]) -> NoReturn:
+        raise InputError("mvlm-hf and mvlm-api score no whole texts. Run this task with lm-eval's back ends.")
 
 
 class HuggingFaceLM(ModelLM):
@@ -159,6 +188,20 @@ def _read_request(arguments: Sequence[Any], spool: Spool) -> Request:
     return Request(
         text, images, _cap(caps), system, _stops(decoding), cap_is_final=not is_default, places=places
     )
+
+
+def _question_of(instance: Any) -> tuple[object, ...]:
+    """The requests for one doc's answers share the very dict that has its images."""
+    context, _, *media = instance.args
+    return instance.task_name, instance.doc_id, context, *map(id, media)
+
+
+def _read_question(instances: Sequence[Any], spool: Spool) -> Request:
+    context, _, *media = instances[0].args
+    system, (text, images, places) = _read_prompt(context, media[0] if media else {}, spool)
+    answers = tuple(str(instance.args[1]) for instance in instances)
+    opening = context.opening if isinstance(context, InstructedContext) else ""
+    return Request(text, images, 1, system, places=places, answers=answers, opening=opening)
 
 
 def _read_prompt(context: str, media: Mapping[str, Any], spool: Spool) -> tuple[str, Content]:

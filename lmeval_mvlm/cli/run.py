@@ -37,7 +37,17 @@ def run(
     data: Data = None,
     prompt: Annotated[
         str | None,
-        typer.Option(help="`native`, `english`, `short` or a YAML file. [default: MVLM_PROMPT, else native]"),
+        typer.Option(
+            help="`native`, `english`, `short` or a YAML file. Under likelihood also `cloze`, which shows no "
+            "options and scores their texts. [default: MVLM_PROMPT, else native, or short under likelihood]"
+        ),
+    ] = None,
+    method: Annotated[
+        str | None,
+        typer.Option(
+            help="`generate` a reply and read it, or take the answer of the highest `likelihood`. "
+            "[default: MVLM_METHOD, else generate]"
+        ),
     ] = None,
     golds: Golds = None,
     subset: Annotated[
@@ -108,7 +118,7 @@ def run(
     out = out.expanduser()
     _refuse_tasks_among(models)
     settings = read_settings(
-        {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind}
+        {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind, "method": method}
     )
     plan = Plan(",".join(tasks or [SUITE]), Loader(settings.data), settings, limit, max_new_tokens)
     options = {

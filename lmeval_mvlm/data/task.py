@@ -7,15 +7,25 @@ from ..pack.errors import InputError
 from ..pack.grouping import asking_order
 from ..pack.images import Picture
 from ..pack.items import Item
+from ..pack.likelihood import Offer
 from ..pack.prompts import Content, Prompt, content_of, own_prompt, published_texts, task_prompt, with_images
-from ..pack.settings import BLIND, ENGLISH_PROMPT, SUBSET, Settings, setting_marks
+from ..pack.settings import BLIND, ENGLISH_PROMPT, LIKELIHOOD, SUBSET, Settings, setting_marks
 from .load import Loader
+
+
+def require_method_fits(name: str, settings: Settings) -> None:
+    if settings.method == LIKELIHOOD and parse_task(name)[0].kind.has_open_questions:
+        raise InputError(
+            f"{name} asks for short answers, which have no list of allowed ones to take the likeliest of. "
+            "Run it with --method generate."
+        )
 
 
 class Task:
     def __init__(self, name: str, loader: Loader, settings: Settings) -> None:
         self.name, self.settings = name, settings
         self.benchmark, self.language = parse_task(name)
+        require_method_fits(name, settings)
         self._own_prompt = own_prompt(settings.prompt, name)
         self._data = loader.load(self.benchmark, self.language, settings)
         if self._falls_back_on_english:
@@ -47,7 +57,8 @@ class Task:
 
     @property
     def marks(self) -> list[str]:
-        return setting_marks(self.metadata["sample"], self.settings.subset, self.settings.blind)
+        settings = self.settings
+        return setting_marks(self.metadata["sample"], settings.subset, settings.blind, settings.method)
 
     @property
     def system(self) -> str | None:
@@ -71,6 +82,14 @@ class Task:
         text, digests = self.prompt(item)
         return content_of(text, [self.pictures[digest] for digest in digests])
 
+    def offer(self, item: Item) -> Offer:
+        """The answers whose likelihood is asked for."""
+        texts = published_texts(self.benchmark, self.language, self.settings.prompt)
+        if self._own_prompt:
+            texts |= self._own_prompt.texts
+        kind = self.benchmark.kind
+        return kind.offer(item, self.language, self.settings.prompt, texts.get(kind.frame_key, ""))
+
     def docs(self, limit: int | None = None) -> list[dict[str, Any]]:
         """lm-eval's docs. Each has all that is needed to score its line of a sample log on its own."""
         about: dict[str, Any] = {"benchmark": self.benchmark.name, "language": self.language.code}
@@ -79,4 +98,6 @@ class Task:
         }
         if self._falls_back_on_english or (self._own_prompt and self._own_prompt.asks_yes_or_no):
             about["frame"] = ENGLISH_PROMPT
+        if self.settings.method == LIKELIHOOD:
+            about["method"] = LIKELIHOOD
         return [item.to_doc() | about for item in self.items[:limit]]

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache, partial, wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -148,3 +149,6 @@ def _mark_groups(loaded: Any) -> None:
         marks = [task.table_mark for task in members if hasattr(task, "table_mark")]
         if marks:
             group.alias = f"{group.name} {marks[0]}"
+        # A group's file names the metrics of generating, and likelihood has more.
+        if members and (means := getattr(group, "aggregate_metric_list", None)):
+            means += [replace(means[0], metric=name) for name in getattr(members[0], "added_metrics", ())]

@@ -3,7 +3,10 @@
 import logging
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial, wraps
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -13,13 +16,14 @@ from PIL import Image
 from ..backends.lm import DefaultCap, InstructedContext
 from ..data.load import Loader
 from ..data.task import Task
+from ..pack import hooks
 from ..pack.benchmarks import Benchmark, parse_task
 from ..pack.errors import InputError
-from ..pack.hooks import doc_to_prompt
 from ..pack.images import Picture
-from ..pack.items import IMAGE_PLACEHOLDER, Doc, Item
-from ..pack.metrics import Outcome, get_metric, why_nan
-from ..pack.settings import MAX_NEW_TOKENS, PROMPTS, read_settings
+from ..pack.items import FINISHED, IMAGE_PLACEHOLDER, Doc, Item
+from ..pack.likelihood import LOGPROBS, Offer, likeliest
+from ..pack.metrics import Outcome, get_metric, likelihood_metrics, why_nan
+from ..pack.settings import LIKELIHOOD, MAX_NEW_TOKENS, PROMPTS, read_settings
 from .discovery import LOADERS
 from .task_files import dataset_config
 
@@ -56,7 +60,7 @@ class LazyImage(Image.Image):
 
 def doc_to_image(doc: Doc) -> list[Image.Image]:
     """An upright RGB image for each `<image>` of the prompt, decoded when a back end needs its pixels."""
-    return [LazyImage(_pictures[digest]) for digest in doc_to_prompt(doc).images]
+    return [LazyImage(_pictures[digest]) for digest in hooks.doc_to_prompt(doc).images]
 
 
 class _Docs(list[Doc]):
@@ -82,6 +86,10 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
 
         # Replaced, not updated: lm-eval merges the model's arguments, any key among them, into it.
         config["metadata"] = task.metadata
+        self.by_likelihood = settings.method == LIKELIHOOD
+        if self.by_likelihood:
+            self.added_metrics = likelihood_metrics(task.benchmark, settings.prompt)
+            config |= _likelihood_config(config, self.added_metrics)
         config["metric_list"] = [_bound(entry, task.benchmark, warn) for entry in config["metric_list"]]
         if settings.data or "in_place_of" in task.metadata["source"]:
             # The results must not name a dataset that was not read. `metadata.source` has the one that was.
@@ -97,7 +105,7 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
             config["task_alias"] = f"{config['task']} {self.table_mark}"
         super().__init__(config=config)
         # `--gen_kwargs` comes later, and puts a plain number in its place.
-        if self.config.generation_kwargs.get("max_gen_toks") == MAX_NEW_TOKENS:
+        if not self.by_likelihood and self.config.generation_kwargs.get("max_gen_toks") == MAX_NEW_TOKENS:
             self.config.generation_kwargs["max_gen_toks"] = DefaultCap(MAX_NEW_TOKENS)
 
     def download(self, dataset_kwargs: dict[str, Any], **kwargs: Any) -> None:
@@ -114,7 +122,8 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
             if options.get("system_instruction"):
                 raise InputError("The prompt file has a `system` text. Leave out --system_instruction.")
             options["system_instruction"] = self.task.system
-        self._keep_greedy(options.get("chat_template"))
+        if not self.by_likelihood:
+            self._keep_greedy(options.get("chat_template"))
         # lm-eval's request cache ignores our settings, and would pair old prompts with new data.
         options["cache_requests"] = False
         super().build_all_requests(**options)
@@ -158,7 +167,34 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
                     "puts all images first. Use --model mvlm-api."
                 )
             return context._replace(prompt=context.prompt.replace(IMAGE_PLACEHOLDER, ""))
+        if self.by_likelihood:
+            return InstructedContext.of(context, text, self._offer(doc).opening)
         return context if context == text else InstructedContext.of(context, text)
+
+    def _offer(self, doc: Doc) -> Offer:
+        return self.task.offer(Item.from_doc(doc))
+
+    def construct_requests(self, doc: Doc, ctx: Any, **options: Any) -> Any:
+        request = super().construct_requests(doc, ctx, **options)
+        if not self.by_likelihood:
+            return request
+        context, _, *media = request.arguments
+        return [
+            replace(request, arguments=(context, text, *media), idx=place, resps=[], filtered_resps={})
+            for place, text in enumerate(self._offer(doc).texts)
+        ]
+
+    def _as_one_request(self, requests: Sequence[Any]) -> Any:
+        """A doc's requests, one for each spelling, as one whose reply is the likeliest answer."""
+        first, offer = requests[0], self._offer(requests[0].doc)
+        # Another back end does not say which spellings have the same tokens.
+        scored = [(each.resps[0][0], getattr(each.resps[0], "tokens", (each.idx,))) for each in requests]
+        first.doc["ending"] = getattr(first.resps[0], "ending", FINISHED)
+        first.doc[LOGPROBS] = offer.logprobs(scored)
+        context, _, *media = first.arguments
+        return replace(
+            first, arguments=(context, offer.texts, *media), resps=[likeliest(first.doc[LOGPROBS])]
+        )
 
     def doc_to_text(self, doc: Doc, *args: Any, **options: Any) -> Any:
         text = super().doc_to_text(doc, *args, **options)
@@ -166,6 +202,9 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         return text.replace(IMAGE_PLACEHOLDER, "") if self.task.settings.blind else text
 
     def apply_filters(self) -> None:
+        if self.by_likelihood:
+            by_doc = groupby(self.instances, attrgetter("doc_id"))
+            self._instances = [self._as_one_request(list(requests)) for _, requests in by_doc]
         # The replies are in. With an image left in a request, lm-eval would PNG-encode it for each log line.
         for request in self.instances:
             digests = [image.picture.digest for image in _images_of(request) if isinstance(image, LazyImage)]
@@ -191,6 +230,17 @@ def _require_declared_dataset(name: str, config: dict[str, Any]) -> None:
                 f"The task file of {config['task']} has `{key}: {config.get(key)}`, but lmeval-mvlm has "
                 f"`{declared}`. Give other data with the `data` setting. If the file is old, export again."
             )
+
+
+def _likelihood_config(config: dict[str, Any], added_metrics: Sequence[str]) -> dict[str, Any]:
+    """What the setting changes in a task file, which is written for generating."""
+    entries = {entry["metric"]: entry for entry in config["metric_list"]}
+    for name in added_metrics:
+        entries.setdefault(
+            name, {"metric": name, "aggregation": getattr(hooks, name), "higher_is_better": True}
+        )
+    metrics = list(entries.values())
+    return {"output_type": "loglikelihood", "generation_kwargs": None, "metric_list": metrics}
 
 
 def _images_of(request: Any) -> list[Image.Image]:

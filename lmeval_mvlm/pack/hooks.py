@@ -9,7 +9,8 @@ from .benchmarks import benchmarks
 from .items import IN_REASONING, REFUSED, UNREAD, Doc, Item
 from .kinds import Kind
 from .languages import get_language
-from .metrics import METRICS, Outcome, subtask_sum
+from .likelihood import LOGPROBS, likeliest
+from .metrics import METRICS, Outcome, metrics_of, subtask_sum
 from .prompts import Prompt, task_prompt, with_images
 from .readers import MULTILINGUAL, VLMEVALKIT
 from .settings import BLIND, ENGLISH_PROMPT
@@ -43,6 +44,8 @@ def _read_all(replies: Sequence[list[str]], docs: Sequence[Doc], reader: str) ->
 
 def read_doc(reply: str, doc: Doc, reader: str, kind: Kind) -> str:
     """The reading of a reply to a doc, as a sample log has it."""
+    if LOGPROBS in doc:
+        return likeliest(doc[LOGPROBS]) or UNREAD
     if reader == MULTILINGUAL and doc.get("ending") in (IN_REASONING, REFUSED):
         return UNREAD
     # Saved replies record no prompt, and may well have had the English one.
@@ -53,8 +56,8 @@ def read_doc(reply: str, doc: Doc, reader: str, kind: Kind) -> str:
 def process_results(doc: Doc, readings: Sequence[str]) -> dict[str, Outcome]:
     """Every metric gets every row, because lm-eval drops one that it lacks from its denominator."""
     benchmark = benchmarks()[doc["benchmark"]]
-    outcome = Outcome.of(benchmark, Item.from_doc(doc), readings[0])
-    return dict.fromkeys(benchmark.metrics, outcome)
+    outcome = Outcome.of(benchmark, Item.from_doc(doc), readings[0], doc.get(LOGPROBS))
+    return dict.fromkeys(metrics_of(benchmark, doc.get("method"), doc["prompt"]), outcome)
 
 
 # The aggregations. Each metric of `METRICS` has one under its own name.
@@ -93,6 +96,21 @@ def exact_match(outcomes: Sequence[Outcome]) -> float:
 def contains(outcomes: Sequence[Outcome]) -> float:
     """The share of replies that have a gold anywhere in them, by VLMEvalKit's rule for MTVQA."""
     return METRICS["contains"](outcomes)
+
+
+def acc_norm(outcomes: Sequence[Outcome]) -> float:
+    """Under `cloze`, the share of golds whose text has the highest log-probability for each character."""
+    return METRICS["acc_norm"](outcomes)
+
+
+def gold_probability(outcomes: Sequence[Outcome]) -> float:
+    """The right answer's mean share of the probability of all the allowed answers."""
+    return METRICS["gold_probability"](outcomes)
+
+
+def allowed_probability(outcomes: Sequence[Outcome]) -> float:
+    """The mean probability that the reply is any of the allowed answers."""
+    return METRICS["allowed_probability"](outcomes)
 
 
 def unread(outcomes: Sequence[Outcome]) -> float:

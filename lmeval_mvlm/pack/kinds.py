@@ -3,12 +3,15 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import ClassVar
 
 from . import grading, readers
 from .items import LETTERS, NO, NO_READER, UNREAD, YES, Item, Items, tuple_of
 from .languages import ENGLISH, PAPER_LANGUAGES, Language, get_language, instruction, shipped_language
+from .likelihood import Offer
 from .readers.reasoning import without_reasoning
+from .settings import CLOZE, ENGLISH_PROMPT
 from .text import parsed, shown, text, words
 
 # How a column of multiple-choice golds may name the right option.
@@ -67,6 +70,13 @@ class Kind(ABC):
     def short_prompt(self, item: Item, language: Language) -> str:
         """lmms-eval's prompt, which asks for the answer alone."""
 
+    def offer(self, item: Item, language: Language, setting: str, frame: str) -> Offer:
+        """What is scored by likelihood, under a `prompt` setting and any `frame` of a file or a benchmark.
+
+        A kind that has open questions is refused before it is asked.
+        """
+        raise NotImplementedError
+
     @abstractmethod
     def read(self, reply: str, item: Item, language: str, reader: str, english_frame: bool) -> str:
         """An answer or a verdict, UNREAD or NO_READER.
@@ -114,6 +124,15 @@ class Choice(Kind):
         frame = language.frame.short
         lines = [f"{frame['hint']} {item.hint}"] if item.hint else []
         return "\n".join([*lines, item.question, *_option_lines(item), frame["select"]])
+
+    def offer(self, item: Item, language: Language, setting: str, frame: str) -> Offer:
+        framing = get_language(ENGLISH) if setting == ENGLISH_PROMPT else language
+        opening, options = framing.frame.answer, lettered(item.options)
+        # A full-width colon usually has no space after it. After any other, `:A` may be one token.
+        gaps = ("", " ") if opening.endswith("：") else (" ",)
+        if setting == CLOZE:
+            return Offer(opening, {letter: [gaps[0] + text] for letter, text in options.items()})
+        return Offer(opening, {letter: [gap + letter for gap in gaps] for letter in options})
 
     def read(self, reply: str, item: Item, language: str, reader: str, english_frame: bool) -> str:
         return readers.read_choice(reply, item.options, language, reader, item.question) or UNREAD
@@ -172,6 +191,12 @@ class YesNo(Kind):
 
     def short_prompt(self, item: Item, language: Language) -> str:
         return f"{self.bare_question(item.question, language)}\n{language.frame.short['yes_no']}"
+
+    def offer(self, item: Item, language: Language, setting: str, frame: str) -> Offer:
+        yes, no = [*language.frame.yes, YES], [*language.frame.no, NO]
+        if {"true", "false"} <= set(words(frame)):
+            yes, no = [*yes, "true"], [*no, "false"]
+        return Offer("", {YES: _spellings(*yes), NO: _spellings(*no)})
 
     def read(self, reply: str, item: Item, language: str, reader: str, english_frame: bool) -> str:
         if reader == readers.VLMEVALKIT and language != ENGLISH and not english_frame:
@@ -285,6 +310,13 @@ def _short_golds(cell: str, all_lists: bool) -> Golds:
 def lettered(options: Sequence[str]) -> dict[str, str]:
     """By letter, without those that are skipped."""
     return {letter: option for letter, option in zip(LETTERS, options, strict=False) if option}
+
+
+@cache
+def _spellings(*answers: str) -> tuple[str, ...]:
+    """The usual ones of words that begin a reply. Some chat templates leave the first space to the model."""
+    forms = [form for word in answers for form in (word.capitalize(), word.lower())]
+    return tuple(dict.fromkeys(gap + form for form in forms for gap in ("", " ")))
 
 
 def _option_lines(item: Item) -> list[str]:

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from .benchmarks import Benchmark
 from .grading import MATCH, RULES, VERDICTS
 from .items import NO_READER, UNREAD, YES, Item
+from .kinds import lettered
+from .likelihood import ACC_NORM, ALLOWED_PROBABILITY, GOLD_PROBABILITY, LikelihoodScores, Logprobs
+from .settings import CLOZE, LIKELIHOOD
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -32,11 +35,18 @@ class Outcome(NamedTuple):
     group: str
     group_size: int
     original: bool
+    likelihood: LikelihoodScores | None = None
 
     @classmethod
-    def of(cls, benchmark: Benchmark, item: Item, reading: str | None) -> "Outcome":
+    def of(
+        cls, benchmark: Benchmark, item: Item, reading: str | None, logprobs: Logprobs | None = None
+    ) -> "Outcome":
         answer = None if reading == UNREAD else reading
-        return cls(answer, item.gold, item.weight, item.category, item.group, item.group_size, item.original)
+        scores = (
+            None if logprobs is None else LikelihoodScores.of(logprobs, item.gold, lettered(item.options))
+        )
+        about = item.gold, item.weight, item.category, item.group, item.group_size, item.original
+        return cls(answer, *about, scores)
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,7 @@ class Outcomes:
     group: Ints  # a number for each circle or pair, or NO_GROUP
     group_size: Ints
     original: Mask
+    likelihood: Floats | None = None  # a column for each of LikelihoodScores. None for generated replies
 
     @classmethod
     def of(cls, rows: Sequence[Outcome]) -> "Outcomes":
@@ -61,13 +72,15 @@ class Outcomes:
             group=group_numbers([row.group for row in rows]),
             group_size=np.array([row.group_size for row in rows], np.int64),
             original=np.array([row.original for row in rows], bool),
+            likelihood=np.array([row.likelihood for row in rows]) if rows and rows[0].likelihood else None,
         )
 
     def __len__(self) -> int:
         return len(self.reading)
 
     def take(self, rows: Ints | Mask) -> "Outcomes":
-        return Outcomes(*(getattr(self, column.name)[rows] for column in fields(self)))
+        columns = (getattr(self, column.name) for column in fields(self))
+        return Outcomes(*(column if column is None else column[rows] for column in columns))
 
     @cached_property
     def right(self) -> Mask:
@@ -121,7 +134,7 @@ def _ratio_or_zero(totals: Floats) -> Floats:
     return np.nan_to_num(_ratio(totals))
 
 
-def _weighted(rows: Outcomes, numerator: Mask | Ints, denominator: Mask | Ints | int) -> Floats:
+def _weighted(rows: Outcomes, numerator: Mask | Ints | Floats, denominator: Mask | Ints | int) -> Floats:
     return np.column_stack([rows.weight * numerator, rows.weight * denominator]).astype(np.float64)
 
 
@@ -132,6 +145,14 @@ def _originals(rows: Outcomes) -> Floats:
 def _passing(rule: str, rows: Outcomes) -> Floats:
     verdicts = [verdict for verdict, passed in VERDICTS.items() if rule in passed]
     return _weighted(rows, np.isin(rows.reading, verdicts), 1)
+
+
+def _by_likelihood(name: str, rows: Outcomes) -> Floats:
+    """Like accuracy, they are of the options in their original order."""
+    if rows.likelihood is None:
+        return np.zeros((len(rows), 2))
+    values = rows.likelihood[:, LikelihoodScores._fields.index(name)]
+    return _weighted(rows, values * rows.original, rows.original)
 
 
 def _whole_groups(rows: Outcomes) -> Floats:
@@ -186,9 +207,24 @@ METRICS = {
     "f1": Metric(_f1, _ratio_or_zero, complement="acc"),
     "yes_ratio": Metric(lambda rows: _weighted(rows, rows.reading == YES, 1), _ratio, rises=None),
     **{rule: Metric(partial(_passing, rule), _ratio) for rule in RULES},
+    **{
+        name: Metric(partial(_by_likelihood, name), _ratio, f"a question asked with --method {LIKELIHOOD}")
+        for name in LikelihoodScores._fields
+    },
     UNREAD: Metric(lambda rows: _weighted(rows, rows.unread, 1), _ratio, rises=False),
 }
 BEHIND_F1 = {"precision": Metric(_precision, _ratio_or_zero), "recall": Metric(_recall, _ratio_or_zero)}
+
+
+def metrics_of(benchmark: Benchmark, method: str | None, prompt: str | None) -> list[str]:
+    """Those of a task with these settings, the headline first."""
+    added = likelihood_metrics(benchmark, prompt) if method == LIKELIHOOD else []
+    return [*benchmark.metrics, *added]
+
+
+def likelihood_metrics(benchmark: Benchmark, prompt: str | None) -> list[str]:
+    by_character = [ACC_NORM] if prompt == CLOZE and "options" in benchmark.kind.texts else []
+    return [*by_character, GOLD_PROBABILITY, ALLOWED_PROBABILITY]
 
 
 def get_metric(benchmark: Benchmark, name: str) -> Metric:

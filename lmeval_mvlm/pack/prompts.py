@@ -19,7 +19,7 @@ from .images import Picture
 from .items import IMAGE_PLACEHOLDER, NO, NUMBERED_IMAGE, YES, Item, placed_images
 from .kinds import Kind, lettered
 from .languages import ENGLISH, Language, get_language, is_known_code, languages
-from .settings import ENGLISH_PROMPT, NATIVE_PROMPT, PROMPTS, SHORT_PROMPT
+from .settings import CLOZE, ENGLISH_PROMPT, NATIVE_PROMPT, PROMPTS, SHORT_PROMPT
 from .text import words
 
 STRAY_PLACEHOLDER = regex.compile(f"{IMAGE_PLACEHOLDER}\n?")  # asks for a second image
@@ -78,7 +78,7 @@ def content_of(text: str, images: Sequence[Picture]) -> Content:
 
 def build_prompt(kind: Kind, item: Item, language: Language, setting: str) -> str:
     """`setting` is one of PROMPTS. The text still has the row's `<image n>`, for `with_images`."""
-    if setting != SHORT_PROMPT:
+    if setting not in (SHORT_PROMPT, CLOZE):
         framing = get_language(ENGLISH) if setting == ENGLISH_PROMPT else language
         text = kind.prompt(item, language, framing)
     elif language.frame.short:
@@ -90,11 +90,20 @@ def build_prompt(kind: Kind, item: Item, language: Language, setting: str) -> st
 
 def task_prompt(benchmark: Benchmark, item: Item, language: Language, setting: str) -> str:
     """A benchmark that has a published prompt is asked with that, which is a short one."""
+    if setting == CLOZE and item.options:
+        return _without_options(item, language)
     texts = published_texts(benchmark, language, setting)
     kind, categories = benchmark.kind.of_row(item), texts.get("categories", {})
     if kind.frame_key not in texts or (categories and item.category not in categories):
         return build_prompt(kind, item, language, setting)
     return _framed(texts, kind, item, language, category=categories.get(item.category, ""))
+
+
+def _without_options(item: Item, language: Language) -> str:
+    if placed_images(*item.options):
+        raise InputError(f"Row {item.id} has an image in an option, which the `{CLOZE}` prompt cannot score.")
+    lines = [f"{language.frame.short.get('hint', language.frame.hint)} {item.hint}"] if item.hint else []
+    return STRAY_PLACEHOLDER.sub("", "\n".join([*lines, item.question]))
 
 
 def published_texts(benchmark: Benchmark, language: Language, setting: str) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from typing import Any
 from .errors import InputError, unknown
 
 SAMPLE = "sample"  # the one value of `data` that is no path
-NATIVE_PROMPT, ENGLISH_PROMPT, SHORT_PROMPT = PROMPTS = ("native", "english", "short")
+NATIVE_PROMPT, ENGLISH_PROMPT, SHORT_PROMPT, CLOZE = PROMPTS = ("native", "english", "short", "cloze")
+GENERATE, LIKELIHOOD = METHODS = ("generate", "likelihood")
 FROM_ENGLISH, GIVEN = GOLDS = ("english", "given")
 SUBSET, BLIND = "subset", "blind"
 MAX_NEW_TOKENS = 1024  # the cap on a reply, unless the user gives another
@@ -27,6 +28,7 @@ class Settings:
     golds: str = FROM_ENGLISH
     subset: float | None = None  # the share of the images that is asked. None for all of them
     blind: bool = False  # ask without the images
+    method: str = GENERATE
 
 
 _NAMES = [field.name for field in fields(Settings)]
@@ -44,13 +46,22 @@ def read_settings(given: Mapping[str, Any]) -> Settings:
             return os.environ.get(_PREFIX + name.upper()) or None
         return given[name]
 
-    data, prompt, golds = (_text(name, value(name)) for name in ("data", "prompt", "golds"))
+    data, prompt, golds, method = (_text(name, value(name)) for name in ("data", "prompt", "golds", "method"))
+    method = _one_of("method", method, METHODS)
+    if method == LIKELIHOOD:
+        # Under the `native` frame a model seldom begins its reply with the answer.
+        prompt = prompt or SHORT_PROMPT
+    elif prompt == CLOZE:
+        raise InputError(
+            f"The `{CLOZE}` prompt shows no options to choose from. It needs --method {LIKELIHOOD}."
+        )
     return Settings(
         data=data if data in (None, SAMPLE) else _path(str(data)),
         prompt=_path(prompt) if prompt and Path(prompt).suffix else _one_of("prompt", prompt, PROMPTS),
         golds=_one_of("golds", golds, GOLDS),
         subset=_share(value(SUBSET)),
         blind=_switch(value(BLIND)),
+        method=method,
     )
 
 
@@ -103,13 +114,15 @@ def subset_mark(share: float) -> str:
     return f"{100 * share:g}% subset"
 
 
-def setting_marks(sample: bool, subset: float | None, blind: bool) -> list[str]:
+def setting_marks(sample: bool, subset: float | None, blind: bool, method: str | None) -> list[str]:
     """What sets a score apart from the benchmark's own."""
     marks = []
     if sample:
         marks.append(SAMPLE)
     if subset:
         marks.append(subset_mark(subset))
+    if method == LIKELIHOOD:
+        marks.append(LIKELIHOOD)
     if blind:
         marks.append(BLIND)
     return marks

@@ -25,13 +25,14 @@ from ..backends.model import describe_replies
 from ..backends.request import Reply, Request
 from ..backends.store import digest
 from ..data.load import Loader, held_by, select
-from ..data.task import Task
+from ..data.task import Task, require_method_fits
 from ..pack.benchmarks import SUITE, parse_task, without_overlap
 from ..pack.errors import ArgumentError, InputError
 from ..pack.files import locked
-from ..pack.items import IMAGE_PLACEHOLDER, Items
+from ..pack.items import IMAGE_PLACEHOLDER, Item, Items
+from ..pack.likelihood import LOGPROBS, likeliest, with_opening
 from ..pack.prompts import own_prompt
-from ..pack.settings import MAX_NEW_TOKENS, Settings
+from ..pack.settings import LIKELIHOOD, MAX_NEW_TOKENS, Settings
 from .choose import NamedModel
 from .folder import (
     REPLIES,
@@ -68,6 +69,7 @@ class Plan:
         # What is wrong with the call is found now, before a run's folder is touched.
         for name in self.names:
             own_prompt(settings.prompt, name)
+            require_method_fits(name, settings)
             if not loader.source(*parse_task(name)):
                 loader.as_given(*parse_task(name))  # which says what the data lacks
         self.limit = None if limit is None else whole_number("limit", limit, most=10**9)
@@ -87,11 +89,17 @@ class Plan:
         return task.items[: self.limit]
 
     def requests(self, task: Task) -> list[Request]:
-        cap, is_final = self.cap or MAX_NEW_TOKENS, self.cap is not None
-        return [
-            Request(text, images, cap, task.system, cap_is_final=is_final, places=places)
-            for text, images, places in map(task.content, self.items(task))
-        ]
+        return [self._request(task, item) for item in self.items(task)]
+
+    def _request(self, task: Task, item: Item) -> Request:
+        text, images, places = task.content(item)
+        if self.settings.method == LIKELIHOOD:
+            offer = task.offer(item)
+            return Request(
+                text, images, 1, task.system, places=places, answers=offer.texts, opening=offer.opening
+            )
+        cap = self.cap or MAX_NEW_TOKENS
+        return Request(text, images, cap, task.system, cap_is_final=self.cap is not None, places=places)
 
     @property
     def decoding(self) -> dict[str, Any]:
@@ -212,17 +220,23 @@ def _is_wrong_call(named: NamedModel, error: InputError) -> bool:
 def _scored(plan: Plan, requests: Sequence[Request], replies: Sequence[Reply]) -> Iterator[ScoredTask]:
     """One task at a time, so that only its lines are in memory."""
     answered, decoding = zip(requests, replies, strict=True), plan.decoding
+    output = {"output_type": "generate_until", "generation_kwargs": decoding}
+    if plan.settings.method == LIKELIHOOD:
+        output = {"output_type": "loglikelihood"}
     for task in plan.tasks:
         docs, samples = task.docs(plan.limit), []
         for row, (doc, (request, reply)) in enumerate(zip(docs, islice(answered, len(docs)), strict=True)):
-            doc["ending"] = reply.ending
-            samples.append(log_line(row, doc, reply.text, _as_lm_eval_asks(request, decoding)))
+            doc["ending"], text = reply.ending, reply.text
+            if request.answers:
+                scored = [(each.logprob, each.tokens) for each in reply.likelihoods]
+                doc[LOGPROBS] = task.offer(task.items[row]).logprobs(scored)
+                text = likeliest(doc[LOGPROBS])
+            samples.append(log_line(row, doc, text, _as_lm_eval_asks(request, decoding)))
         config = {
             "task": task.name,
             "dataset_kwargs": {"benchmark": task.benchmark.name, "language": task.language.code},
-            "output_type": "generate_until",
+            **output,
             "num_fewshot": 0,
-            "generation_kwargs": decoding,
             "metadata": task.metadata,
         }
         yield ScoredTask(task.name, task.benchmark, config, samples, len(task.items))
@@ -232,7 +246,7 @@ def _as_lm_eval_asks(request: Request, decoding: Mapping[str, Any]) -> list[Any]
     parts = [part if isinstance(part, str) else IMAGE_PLACEHOLDER for part in request.parts()]
     context = (request.system or "") + "".join(parts)
     media = [{"visual": [picture.digest for picture in request.images]}] if request.images else []
-    return [context, decoding, *media]
+    return [with_opening(context, request.opening), request.answers or decoding, *media]
 
 
 def _about(named: NamedModel, plan: Plan, started: float) -> ResultsFile:

@@ -8,11 +8,12 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from ..pack.errors import InputError
-from ..pack.settings import Settings
+from ..pack.settings import BLIND, CLOZE, GENERATE, LIKELIHOOD, Settings
 
 REPLIES, PAGE = "replies", "report.html"
 EARLIER = "earlier"  # where 0.1 and 0.2 moved superseded runs
@@ -53,9 +54,11 @@ def home_of(folder: Path, model_name: str, variant: str = "") -> Path:
 
 
 def variant_of(settings: Settings) -> str:
-    """A blind run and a subset have folders of their own, so they stand beside the model's full run."""
-    subset = f"+subset-{settings.subset:g}" if settings.subset else ""
-    return f"{subset}+blind" if settings.blind else subset
+    """These settings have folders of their own, so that such runs stand beside the model's plain one."""
+    variant = f"+subset-{settings.subset:g}" if settings.subset else ""
+    if settings.method == LIKELIHOOD:
+        variant += f"+{CLOZE if settings.prompt == CLOZE else LIKELIHOOD}"
+    return f"{variant}+{BLIND}" if settings.blind else variant
 
 
 class Attempt:
@@ -154,6 +157,7 @@ def shown_after_run(files: list[Path], settings: Settings, is_sweep: bool) -> tu
     home = files[0].parent
     if is_sweep:
         return files, home.parent / PAGE.replace(".", f"{variant_of(settings)}.")
-    # What the picture adds shows beside the sighted run.
-    sighted = own_results(home.with_name(home.name.removesuffix("+blind"))) if settings.blind else []
-    return [*sighted, *own_results(home)], home / PAGE
+    # A blind run shows beside the sighted one, and a likelihood run beside the generated one.
+    plainer = replace(settings, blind=False) if settings.blind else replace(settings, method=GENERATE)
+    beside = home.with_name(home.name.removesuffix(variant_of(settings)) + variant_of(plainer))
+    return [*(own_results(beside) if beside != home else []), *own_results(home)], home / PAGE

@@ -18,10 +18,13 @@ from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
 from ..pack.hooks import read_doc
 from ..pack.items import IN_REASONING, UNREAD, Doc, Item, tuple_of
-from ..pack.metrics import Outcome, Outcomes, Texts, get_metric, texts
+from ..pack.kinds import lettered
+from ..pack.likelihood import LOGPROBS, LikelihoodScores, answer_shares
+from ..pack.metrics import Outcome, Outcomes, Texts, get_metric, metrics_of, texts
 from ..pack.readers import READERS
 from ..pack.readers.reasoning import ends_in_reasoning
-from .run import HEADLINE_READER, Answers, Keys, Questions, TaskLog
+from ..pack.settings import LIKELIHOOD
+from .run import HEADLINE_READER, Answers, Keys, Probabilities, Questions, TaskLog
 from .spec import TaskSpec
 
 MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
@@ -62,6 +65,11 @@ class ScoredTask:
     samples: Sequence[LogLine]
     all_rows: int
 
+    @property
+    def metrics(self) -> list[str]:
+        metadata = self.config["metadata"]
+        return metrics_of(self.benchmark, metadata.get("method"), metadata["prompt"])
+
     @cached_property
     def readings(self) -> dict[str, list[str]]:
         kind = self.benchmark.kind
@@ -73,8 +81,9 @@ class ScoredTask:
     @cached_property
     def outcomes(self) -> dict[str, list[Outcome]]:
         items = [Item.from_doc(sample["doc"]) for sample in self.samples]
+        logprobs = [sample["doc"].get(LOGPROBS) for sample in self.samples]
         outcome = partial(Outcome.of, self.benchmark)
-        return {reader: list(map(outcome, items, readings)) for reader, readings in self.readings.items()}
+        return {reader: list(map(outcome, items, read, logprobs)) for reader, read in self.readings.items()}
 
     @cached_property
     def scores(self) -> dict[str, float]:
@@ -82,12 +91,12 @@ class ScoredTask:
         scores = {}
         for reader, rows in self.outcomes.items():
             columns = Outcomes.of(rows)
-            for name in self.benchmark.metrics:
+            for name in self.metrics:
                 scores[f"{name},{reader}"] = get_metric(self.benchmark, name).score(columns)
         return scores
 
     def write_log(self, file: Path) -> None:
-        metrics = self.benchmark.metrics
+        metrics = self.metrics
         with file.open("w", encoding="utf-8") as log:
             for reader in READERS:
                 rows = zip(self.samples, self.readings[reader], self.outcomes[reader], strict=True)
@@ -147,16 +156,20 @@ class LogReader:
         lines = by_reader[HEADLINE_READER]
         answers = _answers(by_reader)
         self.room -= sum(map(len, answers.replies)) + _STRING_OVERHEAD * len(lines)
-        # Runs on the same data have the same docs, up to the ending.
+        # Runs on the same data have the same docs, up to the ending and what follows it.
         docs, _, tails = zip(*[bytes(line.doc).partition(_ENDING) for line in lines], strict=True)
         known_by = hash(docs), spec.benchmark.task(spec.language), _logged_keys(spec), *spec.benchmark.splits
         if known_by not in self._questions:
             self._questions[known_by] = _questions(lines, spec)
         prompt_hashes = tuple([line.prompt_hash for line in lines])
+        questions = self._questions[known_by]
+        parsed = {tail: json.loads(b'{"ending": ' + tail) if tail else {} for tail in set(tails)}
+        fates = [parsed[tail] for tail in tails]
         return TaskLog(
-            questions=self._questions[known_by],
+            questions=questions,
             prompt_hash=self._prompt_hashes.setdefault(prompt_hashes, prompt_hashes),
-            ending=_endings(tails, answers),
+            ending=_endings(fates, answers),
+            probabilities=_probabilities(fates, questions, spec) if spec.method == LIKELIHOOD else None,
             reading=answers.readings[HEADLINE_READER],
             read_answers=partial(Answers, *answers)
             if has_room
@@ -209,15 +222,27 @@ def _reread(file: Path, digest: int) -> Answers:
     raise InputError(f"{file} is damaged, or has changed since its run was opened.")
 
 
-def _endings(tails: Sequence[bytes], answers: Answers) -> Texts:
+def _endings(fates: Sequence[Doc], answers: Answers) -> Texts:
     """From the end of each doc. lm-eval's own back ends give none, but an open thought shows in a reply."""
-    by_tail = {tail: json.loads(b'{"ending": ' + tail)["ending"] if tail else "" for tail in set(tails)}
-    endings = texts([by_tail[tail] or "" for tail in tails])
+    endings = texts([fate.get("ending") or "" for fate in fates])
     in_reasoning = cache(ends_in_reasoning)
     for row in np.flatnonzero((endings == "") & (answers.readings[HEADLINE_READER] == UNREAD)):
         if in_reasoning(answers.replies[row]):
             endings[row] = IN_REASONING
     return endings
+
+
+def _probabilities(fates: Sequence[Doc], questions: Questions, spec: TaskSpec) -> Probabilities:
+    allowed = list(map(cache(spec.benchmark.kind.answers), questions.options))
+    shares, scores = np.full((len(fates), max(map(len, allowed))), np.nan), []
+    for row, (fate, answers) in enumerate(zip(fates, allowed, strict=True)):
+        logprobs = fate[LOGPROBS]
+        by_answer = answer_shares(logprobs)
+        shares[row, : len(answers)] = [by_answer.get(answer, 0) for answer in answers]
+        scores.append(
+            LikelihoodScores.of(logprobs, questions.golds[row][0], lettered(questions.options[row]))
+        )
+    return Probabilities(shares, np.array(scores))
 
 
 def _questions(lines: Sequence[_Line], spec: TaskSpec) -> Questions:

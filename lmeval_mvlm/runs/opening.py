@@ -10,6 +10,7 @@ from typing import Any
 from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
 from ..pack.metrics import get_metric
+from ..pack.settings import CLOZE, GENERATE
 from .folder import EARLIER, current, date_of, log_of, results_files, step_in_name, unfinished_marks
 from .logs import MALFORMED, LogReader
 from .pairing import aligned_to, with_own_keys, with_questions
@@ -45,7 +46,7 @@ def load_runs(places: Iterable[Path], room: float = _ROOM_FOR_REPLIES, own_alone
 
 
 def load_one(place: Path) -> Run:
-    """The run that a folder stands for. A model's blind run does not count beside its sighted one."""
+    """The run that a folder stands for. A model's blind and likelihood runs do not count beside others."""
     if place.is_dir() and (marks := unfinished_marks(place, inside=True)):
         mark, attempt = next(iter(marks.items()))
         raise InputError(
@@ -53,8 +54,10 @@ def load_one(place: Path) -> Run:
             f"Finish that run, name the results file that you mean, or delete {mark}."
         )
     runs = load_runs([place], math.inf, own_alone=True)
-    sighted = [run for run in runs if not run.blind]
-    candidates = sighted if sighted and len({run.model for run in runs}) == 1 else runs
+    candidates = runs
+    if len({run.model for run in runs}) == 1:
+        plainest = min((run.blind, run.by_likelihood) for run in runs)
+        candidates = [run for run in runs if (run.blind, run.by_likelihood) == plainest]
     if len(candidates) > 1:
         files = "".join(f"\n  {file}  ({run.model})" for run in runs for file in run.files)
         raise InputError(f"{place} holds several models or repeated runs. Name one results file:{files}")
@@ -141,6 +144,7 @@ def _task_spec(name: str, results: Mapping[str, Any]) -> TaskSpec:
         golds=metadata.get("golds"),
         subset=metadata.get("subset"),
         blind=bool(metadata.get("blind")),
+        method=metadata.get("method", GENERATE),
         golds_unchecked=source.get("golds_unchecked")
         or any(_UNCHECKED in note for note in source.get("notes", ())),
     )
@@ -299,6 +303,7 @@ def _labelled(runs: list[Run]) -> list[Run]:
     return labelled
 
 
-def _known_as(run: Run) -> tuple[str, set[tuple[float | None, bool]]]:
+def _known_as(run: Run) -> tuple[str, set[tuple[object, ...]]]:
     """What a run's title tells apart already."""
-    return run.label, {(task.subset, task.blind) for task in run.spec.tasks.values()}
+    tasks = run.spec.tasks.values()
+    return run.label, {(task.subset, task.blind, task.method, task.prompt == CLOZE) for task in tasks}

@@ -14,7 +14,7 @@ from ..pack.items import CUT_OFF, IN_REASONING, LEFT_IN_ENGLISH, REFUSED, Item, 
 from ..pack.languages import ENGLISH, PAPER_LANGUAGES
 from ..pack.metrics import Floats, Ints, Mask, Outcomes, Texts, group_numbers, texts
 from ..pack.readers import MULTILINGUAL, READERS
-from ..pack.settings import BLIND, SAMPLE, setting_marks, subset_mark
+from ..pack.settings import BLIND, LIKELIHOOD, SAMPLE, subset_mark
 from ..pack.text import listed
 from .folder import STEP
 from .spec import CAP, THINKING_BUDGET, Aspect, Differences, RunSpec, TaskSpec
@@ -31,6 +31,7 @@ PARTLY_ENGLISH, UNCHECKED_GOLDS = "partly English", "unchecked golds"
 _MEANINGS = {
     SAMPLE: "Sample: these are scores on the small built-in sample, not on the benchmarks.",
     BLIND: "Blind: the questions were asked without their images.",
+    LIKELIHOOD: "Likelihood: each answer is the likeliest of those allowed, and no reply was generated.",
     PARTIAL: "Partial: only some rows were scored, so these are not the benchmarks' scores.",
     NOT_GREEDY: "Not greedy: the replies were sampled, so another run would give other scores.",
     UNPROVEN_MODEL: "Unproven model: the server could not show that all the replies are one model's.",
@@ -129,6 +130,13 @@ class Answers(NamedTuple):
     readings: Mapping[str, Texts]  # by reader, as the run itself made them
 
 
+class Probabilities(NamedTuple):
+    """Of a likelihood run, with a row for each question."""
+
+    shares: Floats  # each allowed answer's part of their probability, in their order, and then NaN
+    scores: Floats  # a column for each of LikelihoodScores
+
+
 @dataclass(frozen=True, eq=False)
 class TaskLog:
     """The questions, and what became of each."""
@@ -138,6 +146,7 @@ class TaskLog:
     ending: Texts  # "" where it is not known
     reading: Texts  # the multilingual reader's
     read_answers: Callable[[], Answers]  # those of many runs would not fit in memory
+    probabilities: Probabilities | None = None
 
     def __len__(self) -> int:
         return len(self.questions)
@@ -148,7 +157,8 @@ class TaskLog:
 
     def outcomes(self, reader: str) -> Outcomes:
         reading = self.reading if reader == MULTILINGUAL else self.read_answers().readings[reader]
-        return replace(self.questions.unanswered, reading=reading)
+        likelihood = self.probabilities.scores if self.probabilities else None
+        return replace(self.questions.unanswered, reading=reading, likelihood=likelihood)
 
     def ended(self, *endings: str) -> Mask:
         return np.asarray(np.any([self.ending == ending for ending in endings], axis=0))
@@ -254,6 +264,17 @@ class Run:
         return any(task.blind for task in self.spec.tasks.values())
 
     @property
+    def by_likelihood(self) -> bool:
+        return any(task.method == LIKELIHOOD for task in self.spec.tasks.values())
+
+    def has_model_of(self, other: "Run") -> bool:
+        """The checkpoints of a model in memory or on a server may differ in nothing but their steps."""
+        unlike = self.spec.diff(other.spec, Aspect.MODEL)
+        # Two back ends describe the same weights differently, so then the name has to do.
+        same_weights = not unlike or ("backend" in unlike and "model" not in unlike)
+        return same_weights and len({self.step, other.step} - {None}) < 2
+
+    @property
     def series(self) -> str:
         """The name that the checkpoints of one training run have in common."""
         name = STEP.sub("", self.model).replace("//", "/").strip("/\\-_ ")
@@ -303,7 +324,7 @@ class Run:
     def marks(self) -> dict[str, str]:
         """What sets its scores apart from the benchmarks' own, each with its meaning."""
         specs = self.spec.tasks.values()
-        marks = [mark for spec in specs for mark in setting_marks(spec.sample, spec.subset, spec.blind)]
+        marks = [mark for spec in specs for mark in spec.marks]
         if any(task.partial for task in self.tasks.values()):
             marks.append(PARTIAL)
         if not self.greedy or any(spec.decoding.get("temperature") for spec in specs):

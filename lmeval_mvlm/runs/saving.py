@@ -95,7 +95,7 @@ def _task_entries(task: ScoredTask) -> ResultsFile:
         "configs": task.config,
         "versions": metadata["version"],
         "n-shot": 0,
-        "higher_is_better": {name: get_metric(task.benchmark, name).rises for name in task.benchmark.metrics},
+        "higher_is_better": {name: get_metric(task.benchmark, name).rises for name in task.metrics},
         "n-samples": {"original": task.all_rows, "effective": rows},
     }
 
@@ -132,7 +132,8 @@ def _add_group(results: ResultsFile, name: str) -> None:
 
 
 def _named(name: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
-    marks = setting_marks(metadata["sample"], metadata.get("subset"), metadata.get("blind", False))
+    subset, blind = metadata.get("subset"), metadata.get("blind", False)
+    marks = setting_marks(metadata["sample"], subset, blind, metadata.get("method"))
     return {"name": name, "alias": f"{name} ({', '.join(marks)})" if marks else name}
 
 

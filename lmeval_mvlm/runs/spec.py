@@ -7,6 +7,8 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from ..pack.benchmarks import Benchmark
+from ..pack.metrics import metrics_of
+from ..pack.settings import GENERATE, LIKELIHOOD, setting_marks
 
 CAP, THINKING_BUDGET = "max_gen_toks", "thinking_budget"
 
@@ -23,7 +25,7 @@ class Aspect(Enum):
     PLACE = auto()  # the server, device or library version that it ran on
     HANDLING = auto()  # what can move a score and yet may well differ between two models, such as precision
     DEFINITION = auto()  # of a task: its version, kind and metrics
-    ASKING = auto()  # the prompt and the decoding
+    ASKING = auto()  # the method, the prompt and the decoding
     MARKS = auto()  # the sample, a subset or no images
     ROWS = auto()  # where they came from, and how many were taken
 
@@ -41,16 +43,25 @@ class TaskSpec:
     source: Mapping[str, Any]  # where that led, and what loading found
     sample: bool
     prompt: str | None  # None for saved replies
-    decoding: Mapping[str, Any]  # empty for saved replies, and for a sample log without its results
+    decoding: Mapping[str, Any]  # empty under likelihood, for saved replies and for a log without its results
     golds: str | None = None  # None in runs from before there was such a setting
     subset: float | None = None  # the share of the images that was asked. None for all of them
     blind: bool = False
     golds_unchecked: bool = False
+    method: str = GENERATE
+
+    @property
+    def metrics(self) -> list[str]:
+        return metrics_of(self.benchmark, self.method, self.prompt)
+
+    @property
+    def marks(self) -> list[str]:
+        return setting_marks(self.sample, self.subset, self.blind, self.method)
 
     @property
     def is_recorded(self) -> bool:
         """Whether all is known of how it was asked."""
-        return bool(self.prompt and self.decoding)
+        return bool(self.prompt and (self.decoding or self.method == LIKELIHOOD))
 
 
 @dataclass(frozen=True)
@@ -112,7 +123,8 @@ class RunSpec:
         for aspect in aspects:
             first, second = self._settings(aspect, sides[0]), other._settings(aspect, sides[1])
             # Where decoding is recorded, a key that one run lacks was left at its default.
-            complete = aspect is Aspect.ASKING and all(spec.is_recorded for side in sides for spec in side)
+            recorded = all(spec.is_recorded for side in sides for spec in side)
+            complete = aspect is Aspect.ASKING and recorded and first.get("method") == second.get("method")
             for name in first | second:
                 if first.get(name) != second.get(name) and (complete or (name in first and name in second)):
                     found[name] = first.get(name), second.get(name)
@@ -171,7 +183,7 @@ class RunSpec:
 
     def _handling(self, task: TaskSpec) -> dict[str, Any]:
         settings: dict[str, Any] = {}
-        if task.decoding:
+        if task.decoding or task.method == LIKELIHOOD:
             settings["back end"] = self.backend
         if self.engine:
             settings["precision"] = self.engine.get("dtype")
@@ -183,21 +195,23 @@ class RunSpec:
 
     def _asking(self, task: TaskSpec) -> dict[str, Any]:
         if not task.is_recorded:
-            return {"prompt": task.prompt} if task.prompt else {}
-        # lm-eval's API back ends send no penalty and leave it to the server.
-        decoding = {"repetition_penalty": 1.0, **task.decoding}
-        return {
+            return {"method": task.method} | ({"prompt": task.prompt} if task.prompt else {})
+        asking = {
+            "method": task.method,
             "prompt": task.prompt,
             "system_instruction": self.system_instruction or None,
             "apply_chat_template": self.chat_template or self.backend in _OWN_BACKENDS,
-            **dict(sorted(decoding.items())),
-            THINKING_BUDGET: self.thinking_budget,
         }
+        if task.method == LIKELIHOOD:
+            return asking
+        # lm-eval's API back ends send no penalty and leave it to the server.
+        decoding = {"repetition_penalty": 1.0, **task.decoding}
+        return {**asking, **dict(sorted(decoding.items())), THINKING_BUDGET: self.thinking_budget}
 
 
 def run_supersedes(old: RunSpec, new: RunSpec) -> bool:
     """Whether a model's new run takes an earlier one's place. It does unless the two can be joined."""
-    if _are_namesakes(old, new):
+    if _are_namesakes(old, new) or "method" in old.diff(new, Aspect.ASKING):
         return False
     alike = not old.diff(new, *SET_UP, Aspect.ROWS) and old.weights.series not in new.weights.not_same_as
     return not (alike and old.tasks.keys().isdisjoint(new.tasks))

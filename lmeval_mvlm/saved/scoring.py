@@ -17,7 +17,7 @@ from ..pack.files import LONGEST_CELL
 from ..pack.items import IN_REASONING, REFUSED, Item
 from ..pack.languages import ENGLISH, get_language
 from ..pack.metrics import get_metric, why_nan
-from ..pack.settings import BLIND, GIVEN, SAMPLE, SUBSET, Settings
+from ..pack.settings import BLIND, GENERATE, GIVEN, SAMPLE, SUBSET, Settings
 from ..pack.task_data import TaskData
 from ..runs.logs import LogLine, ScoredTask, log_line
 from ..runs.opening import stored_benchmark
@@ -119,7 +119,9 @@ def _from_tables(logged: dict[SavedFile, list[dict[str, Any]]], settings: Settin
         log_line(row, item.to_doc() | about | about_data | _ending(reply), reply)
         for row, (item, reply) in enumerate(zip(loaded.items, replies, strict=True))
     ]
-    return Saved(file.task, samples, {"metadata": loaded.metadata(settings) | {"prompt": None}})
+    return Saved(
+        file.task, samples, {"metadata": loaded.metadata(settings) | {"prompt": None, "method": GENERATE}}
+    )
 
 
 def _ending(reply: str) -> dict[str, str]:
@@ -139,6 +141,7 @@ def _from_log(path: Path, samples: list[LogLine], task: str) -> Saved:
         source = {"kind": "saved", "location": str(path.resolve()), "revision": None}
         data = SAMPLE if doc["sample"] else None
         asked = Settings(data, doc["prompt"], subset=doc.get(SUBSET), blind=doc.get(BLIND, False))
+        asked = replace(asked, method=doc.get("method", GENERATE))
         metadata = TaskData(parse_task(task)[0], source, items).metadata(asked)
         del metadata["golds"]  # a log does not say
         return Saved(task, samples, {"metadata": metadata})
