@@ -27,7 +27,9 @@ def run(
             "--out already has are skipped.",
         ),
     ],
-    out: Annotated[Path, typer.Option(help="The run's folder.", file_okay=False)],
+    out: Annotated[
+        Path | None, typer.Option(help="The run's folder. Only --dry-run does without.", file_okay=False)
+    ] = None,
     tasks: Annotated[
         list[str] | None,
         typer.Option(
@@ -98,6 +100,13 @@ def run(
             metavar="KEY=VALUE", help="Further ones, such as do_image_splitting=false,revision=main."
         ),
     ] = None,
+    dry_run: Annotated[
+        bool,
+        typer.Option(
+            "--dry-run", help="Only check the data, and show what would be sent and what is stored."
+        ),
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="With --dry-run, print JSON.")] = False,
 ) -> None:
     """Evaluate one or more models and report their scores. The same command resumes a stopped run.
 
@@ -111,11 +120,16 @@ def run(
     from ..pack.settings import read_settings
     from ..report import report_runs
     from ..runs.choose import named_model
+    from ..runs.dry_run import describe, preview
     from ..runs.evaluate import Plan, run_model, run_sweep
     from ..runs.folder import shown_after_run
     from .options import resumable
 
-    out = out.expanduser()
+    if as_json and not dry_run:
+        raise InputError("--json goes with --dry-run. For a run's scores, use `mvlm report RUN --json`.")
+    if out is None and not dry_run:
+        raise InputError("Give the run's folder with --out.")
+    out = (out or Path(os.devnull)).expanduser()  # under which nothing is stored
     _refuse_tasks_among(models)
     settings = read_settings(
         {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind, "method": method}
@@ -130,6 +144,10 @@ def run(
     }
     further = read_model_arguments(",".join(model_args or ()))
     named_models = [named_model(model, options, further, out, engine) for model in dict.fromkeys(models)]
+    if dry_run:
+        found = preview(named_models, plan)
+        print(json.dumps(found) if as_json else "\n".join(describe(found, named_models[0].backend)))
+        return
     is_sweep, failed = len(named_models) > 1, list[str]()
     with resumable(out):
         if is_sweep:

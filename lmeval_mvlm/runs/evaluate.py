@@ -29,7 +29,7 @@ from ..data.task import Task, require_method_fits
 from ..pack.benchmarks import SUITE, parse_task, without_overlap
 from ..pack.errors import ArgumentError, InputError
 from ..pack.files import locked
-from ..pack.items import IMAGE_PLACEHOLDER, Item, Items
+from ..pack.items import Item, Items
 from ..pack.likelihood import LOGPROBS, likeliest, with_opening
 from ..pack.prompts import own_prompt
 from ..pack.settings import LIKELIHOOD, MAX_NEW_TOKENS, Settings
@@ -243,8 +243,7 @@ def _scored(plan: Plan, requests: Sequence[Request], replies: Sequence[Reply]) -
 
 
 def _as_lm_eval_asks(request: Request, decoding: Mapping[str, Any]) -> list[Any]:
-    parts = [part if isinstance(part, str) else IMAGE_PLACEHOLDER for part in request.parts()]
-    context = (request.system or "") + "".join(parts)
+    context = (request.system or "") + request.with_placeholders()
     media = [{"visual": [picture.digest for picture in request.images]}] if request.images else []
     return [with_opening(context, request.opening), request.answers or decoding, *media]
 
