@@ -15,7 +15,7 @@ from ..runs.run import language_rank
 from ..stats.estimates import DIFFERENT_ITEMS, Figure, full_marks, scale
 from ..stats.lines import Standing, language_name
 
-NOT_RUN, NOT_A_NUMBER = "–", "n/a"
+NOT_RUN, NOT_A_NUMBER, AT_CHANCE = "–", "n/a", "at chance"
 GOOD, BAD, UNDECIDED = "good", "bad", "undecided"
 
 _SMALLEST_SHOWN_SHARE = 0.01
@@ -41,6 +41,7 @@ class Cell:
     is_difference: bool = False
     standing: Standing | None = None  # of a score among runs that were asked alike
     missing: str = NOT_A_NUMBER  # the text in place of a value
+    at_chance: bool = False  # of a score, where English is above chance
 
     @property
     def has_value(self) -> bool:
@@ -98,7 +99,8 @@ class Cell:
         """What must be read with the figure."""
         if self.unpaired:
             return DIFFERENT_ITEMS
-        return ", ".join(f"{share} {name}" for name, share in self.shares.items())
+        shares = [f"{share} {name}" for name, share in self.shares.items()]
+        return ", ".join([AT_CHANCE, *shares] if self.at_chance else shares)
 
     def _written(self, value: float, digits: int) -> str:
         return f"{value:+.{digits}f}" if self.is_difference else f"{value:.{digits}f}"

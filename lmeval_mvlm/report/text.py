@@ -11,6 +11,7 @@ from rich.text import Text
 
 from ..stats.lines import Standing
 from .document import (
+    AT_CHANCE,
     BAD,
     GOOD,
     UNDECIDED,
@@ -103,7 +104,7 @@ def _print_stacked(console: Console, tables: Sequence[BenchmarkTable]) -> None:
     titles = [""]
     for title, cell in zip(tables[0].columns, tables[0].rows[-1].cells, strict=True):
         titles += [f"{title} " if cell.is_difference else title, "95%"]
-    head = [Text(title) for title in (*titles, *map(str.capitalize, shares))]
+    head = [Text(title) for title in (*titles, *map(str.capitalize, shares), "")]
     bodies = [[_language_texts(row, shares) for row in table.rows] for table in tables]
     rows = [texts for body in bodies for texts in body]
     widths = _column_widths([head, *rows])
@@ -123,7 +124,8 @@ def _language_texts(row: Row, shares: Sequence[str]) -> list[Text]:
     texts = [Text(f"  {row.label:4}")]
     for cell in row.cells:
         texts += [_marked(cell) if cell.is_difference else Text(cell.text), Text(cell.interval)]
-    return texts + [Text(row.cells[0].shares.get(name, ""), "yellow") for name in shares]
+    texts += [Text(row.cells[0].shares.get(name, ""), "yellow") for name in shares]
+    return [*texts, Text(AT_CHANCE if row.cells[0].at_chance else "", "bold red")]
 
 
 def _print_ranking(console: Console, ranking: Ranking) -> None:
@@ -185,6 +187,9 @@ def _print_run(console: Console, row: Row, widths: Sequence[int]) -> None:
     for share in share_names(row.cells):
         texts = [Text(f"{cell.shares.get(share, '')} ", "yellow") for cell in row.cells]
         _print_row(console, [Text(f"  {share}"), *texts], widths)
+    if any(cell.at_chance for cell in row.cells):
+        texts = [Text("yes " if cell.at_chance else "", "bold red") for cell in row.cells]
+        _print_row(console, [Text(f"  {AT_CHANCE}"), *texts], widths)
 
 
 def _marked(cell: Cell) -> Text:

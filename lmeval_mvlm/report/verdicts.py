@@ -18,7 +18,20 @@ _WORST_FIRST = (BAD, UNDECIDED, "", GOOD)
 
 
 def run_headline(block: Block) -> Headline:
-    """Each language is below English, or is not, or has too little data to say."""
+    """That a language is at chance comes first, because its score and its gap may hide it."""
+    lines = [line for line in block.lines if line.at_chance]
+    guessing = list(dict.fromkeys(language_name(code) for line in lines for code in line.at_chance))
+    of_gaps = _gaps_headline(block, guessing)
+    if not guessing:
+        return of_gaps
+    who = f"{len(guessing)} languages" if len(guessing) > _MOST_LANGUAGES_NAMED else joined(guessing)
+    where = lines[0].benchmark.title if len(lines) == 1 else "at least one benchmark"
+    words = f"{who} {'are' if len(guessing) > 1 else 'is'} at chance on {where}."
+    return Headline(words, [of_gaps.words, *of_gaps.lines] if of_gaps.tone else of_gaps.lines, BAD)
+
+
+def _gaps_headline(block: Block, guessing: Sequence[str]) -> Headline:
+    """Each language is below English, or is not, or has too little data to say, or is only `guessing`."""
     gaps = block.gaps
     if not gaps:
         return _headline_without_gaps(block)
@@ -26,11 +39,13 @@ def run_headline(block: Block) -> Headline:
         return Headline("The gaps have no intervals, so any of them could be chance.", tone=UNDECIDED)
     below = [gap for gap in gaps if gap.is_clear and gap.figure.value < 0]
     every, losing = _language_names(gaps), _language_names(below)
-    in_doubt = [gap for gap in gaps if _is_in_doubt(gap) and language_name(gap.code) not in losing]
+    settled = {*losing, *guessing}
+    in_doubt = [gap for gap in gaps if _is_in_doubt(gap) and language_name(gap.code) not in settled]
     doubtful = _language_names(in_doubt)
 
     lines = _loss_lines(block, below)
-    if above := [gap_name(gap) for gap in reversed(gaps) if gap.is_clear and gap.figure.value > 0]:
+    earned = [gap for gap in reversed(gaps) if gap.code not in gap.line.at_chance]
+    if above := [gap_name(gap) for gap in earned if gap.is_clear and gap.figure.value > 0]:
         lines.append(f"Above English: {listed(above)}.")
     if luck := luck_sentence(block):
         lines.append(luck)
@@ -39,7 +54,7 @@ def run_headline(block: Block) -> Headline:
     if below and doubtful:
         lines.append(f"Too little data to say for {listed(doubtful)}.")
     lines += _possible_loss_lines(in_doubt if below else gaps)
-    if (below or doubtful) and (spared := set(every) - {*losing, *doubtful}):
+    if (settled or doubtful) and (spared := set(every) - {*settled, *doubtful}):
         lines.append(f"No clear loss in {joined(sorted(spared), 'or')}.")
 
     if below:
@@ -58,6 +73,8 @@ def _headline_without_gaps(block: Block) -> Headline:
         if (mean := score_cell(line, MULTILINGUAL)).has_value
     ]
     words = f"The mean over the languages is {joined(means)}." if means else "No gap to show."
+    if any(line.gaps for line in block.lines):
+        return Headline(words)
     return Headline(words, ["A gap needs the same questions in English and in another language."])
 
 
@@ -93,7 +110,7 @@ def _loss_lines(block: Block, below: Sequence[Gap]) -> list[str]:
         lines.append(" ".join([sentence, *causes[:1]]))
     amounts: dict[str, list[str]] = {}
     for mean in (Gap(line, MULTILINGUAL, 1) for line in block.lines if MULTILINGUAL in line.gaps):
-        if mean.figure.high < 0 and mean.figure.paired_by != DIFFERENT_ITEMS:
+        if mean.figure.high < 0 and mean.figure.paired_by != DIFFERENT_ITEMS and mean.line.rises:
             amount = f"{_points(mean, mean.figure.value)} on {mean.line.benchmark.title}"
             amounts.setdefault(mean_languages(mean.line.benchmark, mean.line.mean_of), []).append(amount)
     return lines + [f"The mean of {codes} loses {joined(each)}." for codes, each in amounts.items()]

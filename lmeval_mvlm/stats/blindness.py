@@ -1,5 +1,6 @@
 """How much of each score needs the picture: a blind run beside the same model's sighted one."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,7 @@ from ..pack.text import listed
 from ..runs.pairing import same_questions
 from ..runs.run import Run, TaskRun, benchmarks_of
 from ..runs.spec import Aspect
+from .chance import above_chance, excess_of
 from .estimates import (
     NO_PARTNER,
     Figure,
@@ -29,6 +31,7 @@ from .estimates import (
 from .lines import figure_notes, language_name
 
 _MANY_UNREAD = 0.1
+_AT_CHANCE = Figure(math.nan)  # between two scores at chance, a difference is only another leaning
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,9 @@ def _of_benchmark(
     for code, task in tasks.items():
         both = rows[task.name]
         scores = metric.score(both.sighted.outcomes), metric.score(both.blind.outcomes)
+        if above_chance(excess_of(task)) is False:
+            gains.append(PictureGain(benchmark, code, name, *scores, _AT_CHANCE))
+            continue
         gain = PictureGain(benchmark, code, name, *scores, estimate(metric, both.gain()))
         if code != ENGLISH and ENGLISH in tasks and (four := _in_all_four(tasks[ENGLISH], task, rows)):
             english, translated = four
@@ -209,6 +215,8 @@ def _what_it_adds(gains: Sequence[PictureGain]) -> Iterator[str]:
         yield f"{sentence}."
     if unclear := [language_name(each.language) for each in known if not each.gain.low > 0]:
         yield f"The picture is not shown to help in {listed(unclear)}."
+    if guessing := [language_name(each.language) for each in gains if each.gain is _AT_CHANCE]:
+        yield f"Even with the picture it is at chance in {listed(guessing)}."
     yield from figure_notes({language_name(each.language): each.gain for each in gains})
 
 

@@ -64,13 +64,14 @@ CauseTest = Callable[[Loss, float], Finding | None]  # given the p-value that it
 def explain(run: Run, line: Line) -> dict[str, list[Cause]]:
     """By language, the causes of its gap, largest first. Only a real loss on paired rows has any.
 
-    A blind run has none: it is itself a way to look for one.
+    A blind run has none: it is itself a way to look for one. Nor has a language that is at chance, since
+    nothing shows that there were right answers to be had.
     """
     level = _FALSE_ALARMS / max(1, sum(task.language != ENGLISH for task in run.tasks.values()))
     causes = {}
     for code, task in run.of(line.benchmark).items():
         english = run.english_beside(task)
-        if english and line.gaps[code].high < 0 and not task.spec.blind:
+        if english and line.gaps[code].high < 0 and not (task.spec.blind or code in line.at_chance):
             common = common_rows([english, task])
             if common:
                 loss = Loss.of(get_metric(task.benchmark, line.metric), english, task, common)

@@ -9,8 +9,7 @@ import numpy as np
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.errors import InputError, unknown
 from ..pack.items import REFUSED
-from ..pack.languages import ENGLISH
-from ..pack.languages import languages as known_languages
+from ..pack.languages import ENGLISH, is_known_code
 from ..pack.metrics import get_metric
 from ..pack.text import listed
 from ..runs.pairing import Common, reworded_row, same_questions
@@ -166,7 +165,7 @@ def _guarded_tasks(base: Run, new: Run, codes: Sequence[str]) -> list[str]:
         raise InputError("--languages names no language. Give codes such as en,es, or `all`.")
     codes = [each for code in codes for each in (held if code == EVERY_LANGUAGE else [code])]
     for code in dict.fromkeys(codes):
-        if code not in held and code not in known_languages():
+        if code not in held and not is_known_code(code):
             raise unknown("language", code, dict.fromkeys([*held, EVERY_LANGUAGE]))
         names = [name for name, task in base.tasks.items() if task.language == code]
         language = language_name(code)

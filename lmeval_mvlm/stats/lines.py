@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.items import LEFT_IN_ENGLISH
-from ..pack.languages import ENGLISH, languages
+from ..pack.languages import ENGLISH, find_language
 from ..pack.metrics import Metric, get_metric
 from ..pack.settings import GIVEN
 from ..pack.text import joined, listed
 from ..runs.run import PAPER_READER, Run, TaskRun
+from .chance import above_chance, excess_of
 from .estimates import (
     DIFFERENT_ITEMS,
     Figure,
@@ -69,6 +70,21 @@ class Line:
     mean_of: Sequence[str] = ()  # the languages that MULTILINGUAL stands for
     # By the keys of `scores`, where another run of the block's group has that score too.
     standings: Mapping[str, Standing] = field(default_factory=dict)
+    excess: Mapping[str, Figure] = field(default_factory=dict)  # of each score's answers over guessing
+
+    def above_chance(self, code: str) -> bool | None:
+        return above_chance(self.excess[code]) if code in self.excess else None
+
+    @property
+    def at_chance(self) -> list[str]:
+        """The languages that are not above chance, where English is."""
+        codes = [code for code in self.scores if code != MULTILINGUAL and self.above_chance(code) is False]
+        return codes if self.above_chance(ENGLISH) else []
+
+    @property
+    def rises(self) -> bool:
+        """Whether more is better. Otherwise nothing is a loss, and no run is the best."""
+        return bool(get_metric(self.benchmark, self.metric).rises)
 
     @property
     def english_has_more(self) -> bool:
@@ -115,7 +131,7 @@ def gaps_of(lines: Sequence[Line]) -> list[Gap]:
         (line, code)
         for line in lines
         for code, gap in line.gaps.items()
-        if code != MULTILINGUAL and gap.paired_by != DIFFERENT_ITEMS
+        if code != MULTILINGUAL and gap.paired_by != DIFFERENT_ITEMS and line.rises
     ]
     tested = sum(line.gaps[code].has_interval for line, code in places)
     gaps = [Gap(line, code, tested) for line, code in places]
@@ -134,6 +150,7 @@ def line_of(run: Run, benchmark: Benchmark, name: str, mean: Sequence[str]) -> L
         if english and code != ENGLISH:
             gaps[code] = _gap(metric, english, [task], Figure(scores[code].value - scores[ENGLISH].value))
     shares = {code: reply_shares(task) for code, task in tasks.items()}
+    excess = {code: excess_of(task) for code, task in tasks.items()}
     if mean_of and all(code in tasks for code in mean_of):
         covered = [tasks[code] for code in mean_of]
         weights = mean_weights(benchmark, [task.rows for task in covered])
@@ -142,16 +159,17 @@ def line_of(run: Run, benchmark: Benchmark, name: str, mean: Sequence[str]) -> L
         else:
             scores[MULTILINGUAL] = average([scores[code] for code in mean_of], weights)
         shares[MULTILINGUAL] = _mean_shares([shares[code] for code in mean_of], weights)
+        excess[MULTILINGUAL] = average([excess[code] for code in mean_of], weights)
         if english:
             unpaired = average([gaps[code] for code in mean_of], weights)
             gaps[MULTILINGUAL] = _gap(metric, english, covered, unpaired)
     for code, task in tasks.items():
         if copies_english(run, task):
-            scores[code] = gaps[code] = Figure(math.nan, fault=COPY)
+            scores[code] = gaps[code] = excess[code] = Figure(math.nan, fault=COPY)
             if code in mean_of and MULTILINGUAL in scores:
-                scores[MULTILINGUAL] = gaps[MULTILINGUAL] = scores[code]
+                scores[MULTILINGUAL] = gaps[MULTILINGUAL] = excess[MULTILINGUAL] = scores[code]
     scores = {code: replace(figure, shares=shares[code]) for code, figure in scores.items()}
-    return Line(benchmark, name, scores, gaps, mean_of)
+    return Line(benchmark, name, scores, gaps, mean_of, excess=excess)
 
 
 def copies_english(run: Run, task: TaskRun) -> bool:
@@ -189,6 +207,12 @@ def line_notes(run: Run, lines: Sequence[Line], brief: bool) -> list[str]:
 def caveats(run: Run, lines: Sequence[Line]) -> list[str]:
     """The notes without which even a paper's table would mislead, because no figure shows what they say."""
     notes = list(run.marks.values())
+    for line in lines:
+        if names := list(map(language_name, line.at_chance)):
+            notes.append(
+                f"{joined(names)} {'are' if len(names) > 1 else 'is'} at chance on {line.benchmark.title}: "
+                "guessing with the same leanings would do about as well."
+            )
     if names := [task.name for task in run.tasks.values() if _may_answer_in_its_language(task)]:
         notes.append(
             f"The {PAPER_READER} reader knows only the English yes and no, so the scores of {listed(names)} "
@@ -323,7 +347,8 @@ def fault_in_words(kind: str) -> str:
 
 def language_name(code: str) -> str:
     """A run opens without the user's language file."""
-    return languages()[code].name if code in languages() else code.upper()
+    language = find_language(code)
+    return language.name if language else code.upper()
 
 
 def means_in_words(means: Iterable[tuple[Benchmark, Sequence[str]]]) -> str:
