@@ -35,10 +35,10 @@ from .report.text import markdown
 from .runs.choose import named_model
 from .runs.evaluate import Plan, free_models, run_model
 from .runs.opening import load_runs
-from .runs.run import Run
+from .runs.run import HEADLINE_READER, Run
 from .runs.spec import Training
 from .stats.estimates import Figure
-from .stats.summary import Block, Summary, summarise
+from .stats.summary import Block, Summary, check_choices, summarise
 
 _COLUMNS_SHOWN = ["benchmark", "language", "metric", "value", "low", "high", UNREAD, "gap"]
 _ONE_LETTER_OFF = 0.88  # `max_image_tokens`, an image setting, is 0.8 like `max_new_tokens`
@@ -48,12 +48,13 @@ _LOADERS_CACHED = 2
 class Results:
     """One run, or those of a folder, such as a training's. All is worked out when it is first read."""
 
-    def __init__(self, runs: Sequence[Run]) -> None:
-        self._runs = runs
+    def __init__(self, runs: Sequence[Run], metric: str | None = None, reader: str = HEADLINE_READER) -> None:
+        check_choices(runs, reader, metric)
+        self._runs, self._metric, self._reader = runs, metric, reader
 
     @cached_property
     def summary(self) -> Summary:
-        return summarise(self._runs)
+        return summarise(self._runs, self._reader, metric=self._metric)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -86,11 +87,11 @@ class Results:
         return str(MarkdownIt("js-default").render(text))  # a preset that escapes HTML
 
 
-def load_run(*places: str | Path) -> Results:
-    """Open what `mvlm report` opens: output folders, models' folders or results files."""
+def load_run(*places: str | Path, metric: str | None = None, reader: str = HEADLINE_READER) -> Results:
+    """Open what `mvlm report` opens, with its options: output folders, models' folders or results files."""
     if not places:
         raise TypeError("load_run() needs a run's folder or results file.")
-    return Results(load_runs(Path(place).expanduser() for place in places))
+    return Results(load_runs(Path(place).expanduser() for place in places), metric, reader)
 
 
 def _score_rows(block: Block) -> Iterator[dict[str, Any]]:
@@ -110,6 +111,7 @@ def _score_rows(block: Block) -> Iterator[dict[str, Any]]:
                 "gap_low": gap.low,
                 "gap_high": gap.high,
                 "rows": score.items,
+                "above_chance": line.above_chance(language),
                 **_run_columns(block.run),
             }
 

@@ -48,6 +48,13 @@ def report(
     reader: Annotated[
         str, typer.Option(help="Whose readings are scored: multilingual, or vlmevalkit as in the paper.")
     ] = "multilingual",
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Such as acc or perception, for each benchmark that has it. [default: its headline]",
+        ),
+    ] = None,
     mean: Annotated[
         list[str] | None,
         typer.Option(
@@ -72,7 +79,7 @@ def report(
     for file in out or ():
         check_destination(file, runs)
     moved = _loader(data, download)
-    summary = summarise(load_runs(runs), reader, names_in(mean))
+    summary = summarise(load_runs(runs), reader, names_in(mean), metric and metric.lower())
     if as_json:
         typer.echo(summary_json(summary), nl=False)
     else:

@@ -165,10 +165,10 @@ def run(
 
 def _refuse_tasks_among(models: list[str]) -> None:
     """lm-eval takes `--tasks a b`. Here `b` would be a second model, and the first would not be asked it."""
-    from ..pack.benchmarks import groups, tasks
+    from ..pack.benchmarks import groups, is_task
 
     for name in models if len(models) > 1 else ():
-        if (name in tasks() or name in groups()) and not Path(name).exists():
+        if (is_task(name) or name in groups()) and not Path(name).exists():
             raise InputError(f"{name} is a task, not a model. Put it in --tasks, with commas and no spaces.")
 
 

@@ -7,6 +7,7 @@ from more_itertools import chunked_even, constrained_batches, map_reduce
 
 from ..stats.lines import Standing
 from .document import (
+    AT_CHANCE,
     NOT_RUN,
     BenchmarkTable,
     Bullets,
@@ -113,7 +114,7 @@ def _ranking(band: Ranking) -> Tabular:
         if len(band.groups) > 1:
             lines.append(_row([rf"\multicolumn{{{start - 1}}}{{l}}{{\emph{{{_text(group.heading)}}}}}"]))
         for row in group.rows:
-            lines += [_row([_text(row.label), *map(_ranked_figure, row.cells)]), *_shares(row.cells)]
+            lines += [_row([_text(row.label), *map(_ranked_figure, row.cells)]), *_cautions(row.cells)]
     return lines
 
 
@@ -134,7 +135,7 @@ def _benchmark_rows(table: BenchmarkTable, rows: Sequence[Row]) -> Iterator[str]
     scores, *others = zip(*(row.cells for row in rows), strict=True)
     yield _row([_text(table.measure.title), *map(_figure, scores)])
     yield from _small_row(rf"\quad {table.items}", _intervals(scores))
-    yield from _shares(scores)
+    yield from _cautions(scores)
     for title, cells in zip(table.columns[1:], others, strict=True):
         yield _row([rf"\quad {_text(title)}", *map(_figure, cells)])
         yield from _small_row("", _intervals(cells))
@@ -144,12 +145,13 @@ def _intervals(cells: Sequence[Cell]) -> list[str]:
     return [f"${cell.interval}$" if cell.interval else "" for cell in cells]
 
 
-def _shares(cells: Sequence[Cell]) -> list[str]:
+def _cautions(cells: Sequence[Cell]) -> list[str]:
     names, texts = share_names(cells), []
     for cell in cells:
         percents = [cell.shares.get(name, "-").rstrip("%") for name in names]
         texts.append("/".join(percents) if cell.shares else "")
-    return _small_row(rf"\quad {'/'.join(names)}, \%", texts)
+    at_chance = _small_row("", [AT_CHANCE if cell.at_chance else "" for cell in cells])
+    return at_chance + _small_row(rf"\quad {'/'.join(names)}, \%", texts)
 
 
 def _small_row(label: str, texts: Sequence[str]) -> list[str]:

@@ -326,13 +326,12 @@ def _part_rows(line: Line, tasks: breakdowns.Tasks) -> list[Row]:
     rows, previous = [], None
     for part in breakdowns.parts(line, tasks):
         label = "" if part.group == previous else part.group or "All"
-        cells = _cells(part.figures, list(tasks), scale(line.benchmark))
+        factor = 100 if part.full_marks == 1 else 1
+        cells = _cells(part.figures, list(tasks), factor)
         rows.append(Row(label, cells, Measure(line.benchmark, part.metric).metric_title))
         if part.gaps:
             gaps = [
-                Cell(part.gaps[code], scale(line.benchmark), is_difference=True)
-                if code in part.gaps
-                else BLANK
+                Cell(part.gaps[code], factor, is_difference=True) if code in part.gaps else BLANK
                 for code in tasks
             ]
             rows.append(Row("", gaps, "gap to English"))

@@ -25,7 +25,7 @@ from ..stats.estimates import Figure, scale
 from ..stats.lines import Line, Standing, language_name, mean_languages
 from ..stats.ranking import Sweep
 from ..stats.summary import Block, Summary
-from .document import BAD, Measure, one_line
+from .document import AT_CHANCE, BAD, Measure, one_line
 from .gate import change_lines, checkpoint_sentence, english_verdicts, verdict_lines
 from .local_paths import path_hider
 from .sections import data_name, provenance
@@ -63,7 +63,9 @@ def _line_record(line: Line, causes: Mapping[str, Sequence[Cause]] | None) -> di
         "pooled": line.benchmark.pooled,
         "parallel": line.benchmark.parallel,
         "scores": {
-            code: _figure_record(score) | _shares_record(score.shares) | {"standing": _standing(line, code)}
+            code: _figure_record(score)
+            | _shares_record(score.shares)
+            | {"standing": _standing(line, code), "above_chance": line.above_chance(code)}
             for code, score in line.scores.items()
         },
         "gaps": {code: _figure_record(gap) for code, gap in line.gaps.items()},
@@ -155,7 +157,9 @@ def _csv_row(summary: Summary, block: Block, line: Line) -> dict[str, Any]:
     row |= _settings(block.run)
     row |= {"reader": summary.reader, "mean_of": _inert(" ".join(line.mean_of)), "group": block.group}
     row |= {f"{code}_standing": _standing(line, code) for code in scores}
-    return row | {"marks": _inert("; ".join(block.run.marks))}
+    row["marks"] = _inert("; ".join(block.run.marks))
+    row |= {f"{code}_above_chance": line.above_chance(code) for code in scores}
+    return row
 
 
 def comparison_json(comparison: Comparison) -> str:
@@ -285,9 +289,11 @@ def _card_result(block: Block, line: Line, code: str, own_id: bool) -> EvalResul
     factor, hide = scale(benchmark), path_hider([block.run])
     metric_name = Measure(benchmark, line.metric).metric_title
     if factor == 1:
-        metric_name = f"score {metric_name}"
+        metric_name = f"score {metric_name}" if line.metric == "score" else metric_name
     if tasks[0].reader != HEADLINE_READER:  # the hub shows a metric's name, and not its arguments
         metric_name += f", {tasks[0].reader} reader"
+    if code in line.at_chance:
+        metric_name += f", {AT_CHANCE}"
     details = {"reader": tasks[0].reader, "prompt": tasks[0].spec.prompt and hide(tasks[0].spec.prompt)}
     ends = {"low": figure.low, "high": figure.high} if figure.has_interval else {}
     return EvalResult(

@@ -99,7 +99,8 @@ def language_tables(summary: Summary, blocks: Sequence[Block]) -> list[Benchmark
 def score_cell(line: Line, code: str) -> Cell:
     if code not in line.scores:
         return ABSENT
-    return Cell(line.scores[code], scale(line.benchmark), standing=line.standings.get(code))
+    standing, at_chance = line.standings.get(code), code in line.at_chance
+    return Cell(line.scores[code], scale(line.benchmark), standing=standing, at_chance=at_chance)
 
 
 def _baseline_cell(line: Line, code: str) -> Cell:

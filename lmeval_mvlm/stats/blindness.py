@@ -23,6 +23,7 @@ from .estimates import (
     common_rows,
     estimate,
     full_marks,
+    headed_by,
     headline,
     paired,
     partner_rows,
@@ -71,12 +72,13 @@ class _BothWays:
         return [(factor, self.sighted), (-factor, self.blind)]
 
 
-def blindness(runs: Sequence[Run]) -> list[Blindness]:
-    """One for each blind run among these."""
-    return [_beside(run, runs) for run in runs if run.blind]
+def blindness(runs: Sequence[Run], metric: str | None = None) -> list[Blindness]:
+    """One for each blind run among these. `metric` takes the headline's place, if more of it is better."""
+    chosen = None if metric in METRICS and not METRICS[metric].rises else metric
+    return [_beside(run, runs, chosen) for run in runs if run.blind]
 
 
-def _beside(blind: Run, runs: Sequence[Run]) -> Blindness:
+def _beside(blind: Run, runs: Sequence[Run], metric: str | None) -> Blindness:
     candidates = {run: _pair_tasks(blind, run) for run in runs if not run.blind and _same_model(blind, run)}
     if not candidates:
         advice = "Report it with this model's sighted run to see what the picture adds."
@@ -89,7 +91,7 @@ def _beside(blind: Run, runs: Sequence[Run]) -> Blindness:
     rows, obstacles = candidates[sighted]
     tests = sum(sighted.tasks[name].language != ENGLISH for name in rows)
     gains, sentences = [], list[str]()
-    for benchmark in benchmarks_of([blind]):
+    for benchmark in (headed_by(each, metric, blind.tasks.values()) for each in benchmarks_of([blind])):
         if tasks := {code: task for code, task in sighted.of(benchmark).items() if task.name in rows}:
             name = headline(benchmark, [*tasks.values(), *blind.of(benchmark).values()])
             # A blind model that always says yes has an F1 of 67, and one that always says no of 0.

@@ -25,6 +25,7 @@ Figures = dict[str, Figure]  # by language
 class Part:
     group: str  # "" for the whole benchmark
     metric: str
+    full_marks: int
     figures: Figures
     gaps: Figures = field(default_factory=dict)  # to English, for a group's first metric
 
@@ -33,7 +34,11 @@ def parts(line: Line, tasks: Tasks) -> list[Part]:
     """The benchmark's other metrics, then its subtasks, splits or categories."""
     benchmark, rows = line.benchmark, {code: Rows.of(task) for code, task in tasks.items()}
     metrics = _shown_metrics(benchmark, line.metric)
-    found = [Part("", name, _each(metric, rows)) for name, metric in metrics.items() if name != line.metric]
+    found = [
+        Part("", name, metric.full_marks, _each(metric, rows))
+        for name, metric in metrics.items()
+        if name != line.metric
+    ]
     if benchmark.parts:
         # Pooled, a row counts once for each split that it names. Within one split it counts once.
         rows = {code: _unweighted(every) for code, every in rows.items()}
@@ -54,8 +59,8 @@ def parts(line: Line, tasks: Tasks) -> list[Part]:
         for code, (places, (english, translated)) in pairs.items():
             if (shared := members[code][places]).any():
                 gaps[code] = estimate(metric, [(-1, english.take(shared)), (1, translated.take(shared))])
-        found.append(Part(group, name, _each(metric, in_group), gaps))
-        found += [Part(group, name, _each(metric, in_group)) for name, metric in others]
+        found.append(Part(group, name, metric.full_marks, _each(metric, in_group), gaps))
+        found += [Part(group, name, metric.full_marks, _each(metric, in_group)) for name, metric in others]
     return found
 
 

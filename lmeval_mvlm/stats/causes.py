@@ -71,7 +71,10 @@ def explain(run: Run, line: Line) -> dict[str, list[Cause]]:
     causes = {}
     for code, task in run.of(line.benchmark).items():
         english = run.english_beside(task)
-        if english and line.gaps[code].high < 0 and not (task.spec.blind or code in line.at_chance):
+        # A cause is measured by mending answers, which moves no probability.
+        by_answers = line.rises and line.metric in task.benchmark.metrics
+        explicable = by_answers and not task.spec.blind and code not in line.at_chance
+        if english and explicable and line.gaps[code].high < 0:
             common = common_rows([english, task])
             if common:
                 loss = Loss.of(get_metric(task.benchmark, line.metric), english, task, common)

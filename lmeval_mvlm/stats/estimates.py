@@ -259,6 +259,14 @@ def headline(benchmark: Benchmark, tasks: Iterable[TaskRun]) -> str:
     return fallback if lacking and fallback else name
 
 
+def headed_by(benchmark: Benchmark, metric: str | None, tasks: Iterable[TaskRun]) -> Benchmark:
+    """With this metric as its headline, if one of its tasks among these has it."""
+    own = (task for task in tasks if task.benchmark.name == benchmark.name)
+    if not metric or metric == benchmark.metrics[0] or not any(metric in task.spec.metrics for task in own):
+        return benchmark
+    return replace(benchmark, metrics=list(dict.fromkeys([metric, *benchmark.metrics])))
+
+
 def full_marks(benchmark: Benchmark, metric: str) -> int:
     """On lm-eval's scale."""
     return get_metric(benchmark, metric).full_marks

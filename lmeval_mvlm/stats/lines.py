@@ -141,7 +141,8 @@ def gaps_of(lines: Sequence[Line]) -> list[Gap]:
 def line_of(run: Run, benchmark: Benchmark, name: str, mean: Sequence[str]) -> Line:
     """`name` is the metric's. Without `mean`, the mean is of the benchmark's own translations."""
     tasks = run.of(benchmark)
-    benchmark = next(iter(tasks.values())).benchmark  # as this run declared it
+    # As this run declared it, but for the report's choice of a headline.
+    benchmark = replace(next(iter(tasks.values())).benchmark, metrics=benchmark.metrics)
     metric = get_metric(benchmark, name)
     english = None if benchmark.parallel is False else tasks.get(ENGLISH)
     mean_of = mean or translations(benchmark)

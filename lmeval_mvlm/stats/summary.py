@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import combinations
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
-from ..pack.errors import InputError, unknown
+from ..pack.errors import ArgumentError, InputError, unknown
 from ..pack.languages import ENGLISH
 from ..pack.metrics import get_metric
 from ..pack.readers import READERS
@@ -17,7 +17,7 @@ from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_ra
 from ..runs.spec import Aspect, Differences
 from .blindness import Blindness, blindness
 from .causes import Cause, explain, prompt_advice
-from .estimates import full_marks, headline
+from .estimates import full_marks, headed_by, headline
 from .lines import Gap, Line, caveats, gaps_of, line_notes, line_of
 from .ranking import Contest, Round, Sweep, contest_of, in_step_order, standings, sweeps_of
 
@@ -66,19 +66,17 @@ class Block:
 
 @dataclass(frozen=True)
 class Summary:
+    benchmarks: list[Benchmark]
     languages: list[str]
     blocks: list[Block]
     reader: str = HEADLINE_READER
     mean: Sequence[str] = ()  # the languages chosen for every mean; without any, each benchmark's own
     sweeps: Sequence[Sweep] = ()
-
-    @property
-    def benchmarks(self) -> list[Benchmark]:
-        return benchmarks_of(block.run for block in self.blocks)
+    metric: str | None = None  # chosen in place of the headline, for each benchmark that has it
 
     @cached_property
     def blindness(self) -> list[Blindness]:
-        return blindness([block.run for block in self.blocks])
+        return blindness([block.run for block in self.blocks], self.metric)
 
     @cached_property
     def tabled(self) -> list[Block]:
@@ -92,28 +90,39 @@ class Summary:
         return [sweep for sweep in self.sweeps if tabled.intersection(sweep.places.values())]
 
 
-def summarise(runs: Sequence[Run], reader: str = HEADLINE_READER, mean: Sequence[str] = ()) -> Summary:
-    """Checkpoints come in the order of their steps, and other runs as they are given."""
+def check_choices(runs: Sequence[Run], reader: str, metric: str | None) -> None:
     if reader not in READERS:
         raise unknown("reader", reader, READERS)
+    held = dict.fromkeys(name for run in runs for task in run.tasks.values() for name in task.spec.metrics)
+    if metric is not None and metric not in held:
+        raise ArgumentError(f"No benchmark here has the metric {metric!r}. They have: {', '.join(held)}.")
+
+
+def summarise(
+    runs: Sequence[Run], reader: str = HEADLINE_READER, mean: Sequence[str] = (), metric: str | None = None
+) -> Summary:
+    """Checkpoints come in the order of their steps, and other runs as they are given."""
+    check_choices(runs, reader, metric)
     runs, groups = _grouped([run.read_by(reader) for run in in_step_order(runs)], same_means=bool(mean))
     tasks = [task for run in runs for task in run.tasks.values()]
     mean = _checked_mean(mean, {task.language for task in tasks})
     blocks = [Block(run, [], group) for run, group in zip(runs, groups, strict=True)]
     rounds: dict[int, list[Round]] = {group: [] for group in groups}
-    for benchmark in benchmarks_of(runs):
-        metric = headline(benchmark, tasks)
+    benchmarks = [headed_by(benchmark, metric, tasks) for benchmark in benchmarks_of(runs)]
+    for benchmark in benchmarks:
+        shown = headline(benchmark, tasks)
         for group, held in rounds.items():
             rivals = {
                 place: run for place, run in enumerate(runs) if groups[place] == group and run.of(benchmark)
             }
-            lines, contests = _ranked_lines(benchmark, metric, rivals, mean)
+            lines, contests = _ranked_lines(benchmark, shown, rivals, mean)
             mean_of = next((line.mean_of for line in lines.values()), ())
-            held.append(Round(benchmark, full_marks(benchmark, metric), contests, mean_of))
+            held.append(Round(benchmark, full_marks(benchmark, shown), contests, mean_of))
             for place, line in lines.items():
                 blocks[place].lines.append(line)
     codes = {code for task in tasks for code in (ENGLISH, task.language, *(mean or task.benchmark.languages))}
-    return Summary(sorted(codes, key=language_rank), blocks, reader, mean, sweeps_of(runs, groups, rounds))
+    sweeps = sweeps_of(runs, groups, rounds)
+    return Summary(benchmarks, sorted(codes, key=language_rank), blocks, reader, mean, sweeps, metric)
 
 
 def _checked_mean(mean: Sequence[str], languages: set[str]) -> list[str]:
@@ -132,7 +141,7 @@ def _ranked_lines(
     with ThreadPoolExecutor(_THREADS) as pool:
         measured = pool.map(lambda run: line_of(run, benchmark, metric, mean), runs.values())
         lines = dict(zip(runs, measured, strict=True))
-    if len(runs) < 2:
+    if len(runs) < 2 or not get_metric(benchmark, metric).rises:
         return lines, {}
     contests = {}
     for code in dict.fromkeys(code for line in lines.values() for code in line.scores):
