@@ -29,7 +29,7 @@ from .pack.items import CUT_OFF, UNREAD
 from .pack.languages import ENGLISH, Language, get_language
 from .pack.settings import read_settings
 from .pack.yaml_files import as_tuple
-from .report.items import COLUMNS, item_rows
+from .report.items import COLUMNS, LIKELIHOOD_COLUMNS, item_rows
 from .report.sections import summary_document
 from .report.text import markdown
 from .runs.choose import named_model
@@ -64,10 +64,10 @@ class Results:
     @cached_property
     def items(self) -> pd.DataFrame:
         """A row for each question and language."""
-        frames = [
-            pd.DataFrame(item_rows(block.run), columns=list(COLUMNS)).assign(**_run_columns(block.run))
-            for block in self.summary.blocks
-        ]
+        frames = []
+        for run in (block.run for block in self.summary.blocks):
+            columns = [*COLUMNS, *LIKELIHOOD_COLUMNS] if run.by_likelihood else list(COLUMNS)
+            frames.append(pd.DataFrame(item_rows(run), columns=columns).assign(**_run_columns(run)))
         return pd.concat(frames, ignore_index=True)
 
     @property
@@ -79,7 +79,10 @@ class Results:
         parts = []
         for block in self.summary.blocks:
             table = pd.DataFrame(_score_rows(block))[_COLUMNS_SHOWN].round(3).to_string(index=False)
-            parts.append("\n".join([block.title, table, *block.notes]))
+            findings = [
+                each for found in self.summary.knowledge if found.run is block.run for each in found.sentences
+            ]
+            parts.append("\n".join([block.title, table, *findings, *block.notes]))
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
@@ -112,6 +115,7 @@ def _score_rows(block: Block) -> Iterator[dict[str, Any]]:
                 "gap_high": gap.high,
                 "rows": score.items,
                 "above_chance": line.above_chance(language),
+                **block.likelihood_scores(line, language),
                 **_run_columns(block.run),
             }
 

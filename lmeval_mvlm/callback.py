@@ -26,6 +26,8 @@ from .pack.benchmarks import MULTILINGUAL
 from .pack.errors import InputError, unknown
 from .pack.files import locked
 from .pack.items import UNREAD
+from .pack.metrics import likelihood_metrics
+from .pack.settings import LIKELIHOOD
 from .runs.evaluate import Plan, free_models
 from .runs.folder import REPLIES, variant_of
 from .runs.spec import Training
@@ -333,7 +335,14 @@ def _possible_names(plan: Plan, prefix: str) -> list[str]:
     """Those that `flat_figures` may give, for a check before there are any figures."""
     benchmarks = ["", *(f"_{task.benchmark.name}" for task in plan.tasks)]
     languages = [MULTILINGUAL, *(task.language.code for task in plan.tasks)]
-    parts = product(dict.fromkeys(benchmarks), dict.fromkeys(languages), ("", "_gap", f"_{UNREAD}"))
+    suffixes = ["", "_gap", f"_{UNREAD}"]
+    if plan.settings.method == LIKELIHOOD:
+        suffixes += [
+            f"_{name}"
+            for task in plan.tasks
+            for name in likelihood_metrics(task.benchmark, plan.settings.prompt)
+        ]
+    parts = product(*map(dict.fromkeys, (benchmarks, languages, suffixes)))
     return [f"{prefix}{benchmark}_{language}{suffix}" for benchmark, language, suffix in parts]
 
 
@@ -351,6 +360,8 @@ def flat_figures(block: Block, prefix: str) -> dict[str, float]:
         for language, score in line.scores.items():
             add(benchmark, language, score.value, maximum)
             add(benchmark, f"{language}_{UNREAD}", score.shares.get(UNREAD, math.nan), 1)
+            for name, value in block.likelihood_scores(line, language).items():
+                add(benchmark, f"{language}_{name}", value, 1)
             if gap := line.gaps.get(language):
                 add(benchmark, f"{language}_gap", gap.value, maximum)
     # Only where every benchmark has the language, so that these can be compared with each other.

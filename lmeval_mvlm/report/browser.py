@@ -21,7 +21,7 @@ from ..runs.pairing import aligned_to, faulty_rows, with_own_keys
 from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
 from ..stats.estimates import lost_rows
 from ..stats.lines import fault_in_words, language_name
-from .items import GOLD_SEPARATOR, clipped
+from .items import GOLD_SEPARATOR, clipped, probabilities_in_words
 
 if TYPE_CHECKING:
     from ..data.load import Loader
@@ -114,7 +114,7 @@ class Answers:
         self.images += questions.images
         golds = map(GOLD_SEPARATOR.join, questions.golds)
         self.asked += zip(questions.question, questions.hint, questions.options, golds, strict=True)
-        self.reply += task.table.replies
+        self.reply += probabilities_in_words(task) or task.table.replies
         self.reading += [None if reading == UNREAD else reading for reading in task.outcomes.reading]
         self.right += task.outcomes.right.tolist()
         self.flags += flags
@@ -145,7 +145,8 @@ def item_browser(
         for question in questions:
             answers.flag_changes(question)
     in_turn = _first_seen(questions, answers)
-    packed, kept = _pack(questions, answers, _rules(in_turn, answers), [hide(run.label) for run in runs])
+    labels = [hide(run.title if run.by_likelihood else run.label) for run in runs]
+    packed, kept = _pack(questions, answers, _rules(in_turn, answers), labels)
     pictured = [place for place in map(answers.pictured, in_turn) if place is not None]
     wanted: dict[str, TaskRun] = {}  # by digest, a task whose data has it
     for place in pictured:
@@ -206,7 +207,7 @@ def _rules(in_turn: Sequence[Question], answers: Answers) -> list[tuple[str, str
     rule_of = lru_cache(_REPLIES_REMEMBERED)(_rule)  # one question is asked of many images
     for place in sorted(chain.from_iterable(in_turn), key=answers.failed.__getitem__, reverse=True):
         task, reply, reading = answers.task[place], answers.reply[place], answers.reading[place]
-        if task.reader != HEADLINE_READER:
+        if task.reader != HEADLINE_READER or (task.table.probabilities and reading):
             continue
         if reading is None and (ending := task.table.ending[answers.row[place]]) in _BY_ENDING:
             rules[place] = _BY_ENDING[ending], ""

@@ -20,6 +20,7 @@ from ..pack.files import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.items import FINISHED, LETTERS, UNREAD
 from ..pack.languages import ENGLISH
 from ..pack.languages.names import language_code
+from ..pack.likelihood import ALLOWED_PROBABILITY, GOLD_PROBABILITY, LikelihoodScores
 from ..pack.metrics import Texts
 from ..pack.text import joined, listed
 from ..runs.pairing import faulty_rows
@@ -34,6 +35,7 @@ COLUMNS = (
     *("benchmark", "language", "id", "key", "category", "image", "question", "hint", "options", "gold"),
     *("reply", "reading", "right", "ending", "lost", "unread", "faulty", "fault"),
 )
+LIKELIHOOD_COLUMNS = ("probabilities", GOLD_PROBABILITY, ALLOWED_PROBABILITY)
 MARKS = ("lost", "unread", "faulty")
 GOLD_SEPARATOR = " | "
 DATASET_SUFFIX = ".jsonl"
@@ -41,9 +43,17 @@ DATASET_SUFFIX = ".jsonl"
 Columns = dict[str, Sequence[Any]]  # by name
 
 _OF_QUESTION = ("benchmark", "id", "category", "image", "gold")
-_OF_LANGUAGE = ("question", "hint", "options", "reply", "reading", "right", "note")
-_LEFT_OUT_IF_EMPTY = ("category", "image", "hint", "options")
-_WIDTHS = {"question": 45, "hint": 30, "options": 30, "reply": 40, "note": 20, "category": 18}
+_OF_LANGUAGE = ("question", "hint", "options", "reply", "probabilities", "reading", "right", "note")
+_LEFT_OUT_IF_EMPTY = ("category", "image", "hint", "options", "probabilities")
+_WIDTHS = {
+    "question": 45,
+    "hint": 30,
+    "options": 30,
+    "reply": 40,
+    "probabilities": 40,
+    "note": 20,
+    "category": 18,
+}
 _USUAL_WIDTH = 12
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f]")
 _FIRST_CONTROL_PICTURE = 0x2400
@@ -62,7 +72,7 @@ def tasks_with_own_items(run: Run, benchmark: Benchmark) -> dict[str, TaskRun]:
 
 
 def item_rows(run: Run) -> Iterator[dict[str, Any]]:
-    """A dict of COLUMNS for each row of each task that has a sample log.
+    """A dict of COLUMNS for each row of each task that has a sample log, and any LIKELIHOOD_COLUMNS.
 
     Within a benchmark, the rows of one question share their `key`, which is its id in the first language.
     """
@@ -97,7 +107,31 @@ def _task_columns(task: TaskRun, english: TaskRun | None) -> Columns:
         "unread": (outcomes.reading == UNREAD).tolist(),
         "faulty": [row in faults for row in rows],
         "fault": [faults.get(row, "") for row in rows],
+        **_likelihood_columns(task),
     }
+
+
+def _likelihood_columns(task: TaskRun) -> Columns:
+    if not task.table.probabilities:
+        return {}
+    shares, scores = task.table.probabilities
+    rows = zip(task.answers, shares.tolist(), strict=True)
+    by_metric = dict(zip(LikelihoodScores._fields, scores.T.tolist(), strict=True))
+    return {
+        "probabilities": [dict(zip(answers, row, strict=False)) for answers, row in rows],
+        **{name: by_metric[name] for name in (GOLD_PROBABILITY, ALLOWED_PROBABILITY)},
+    }
+
+
+def probabilities_in_words(task: TaskRun) -> list[str]:
+    """For each row of a likelihood run, such as "yes 93.0%, no 7.0% (together 41.0% of all)"."""
+    columns, lines = _likelihood_columns(task), []
+    for shares, allowed in zip(
+        columns.get("probabilities", ()), columns.get(ALLOWED_PROBABILITY, ()), strict=True
+    ):
+        each = ", ".join(f"{answer} {share:.1%}" for answer, share in shares.items())
+        lines.append(f"{each} (together {allowed:.1%} of all)")
+    return lines
 
 
 def choose_items(run: Run, languages: Sequence[str], marks: Sequence[str]) -> tuple[Run, str]:
@@ -195,6 +229,7 @@ def _sheet(run: Run) -> dict[str, Texts]:
         facts = columns["ending"], columns["fault"], columns["id"], columns["gold"]
         worded = {
             "options": list(map(cache(_lettered), columns["options"])),
+            "probabilities": probabilities_in_words(task) or [""] * len(own),
             "reading": [reading or "" for reading in columns["reading"]],
             "note": list(map(_note, *facts, sheet["id"][own], sheet["gold"][own])),
         }

@@ -56,10 +56,11 @@ def latex(document: Document) -> str:
     caption = [f"{document.title}.", document.provenance] if document.title else []
     marks = [mark for mark, shared in document.marks.items() if shared]
     for section in document.sections:
+        heading = ""
         for element in section.elements:
             match element:
                 case ByBenchmark(tables):
-                    tabulars += _by_language(tables)
+                    tabulars += _by_language(tables, heading)
                 case Ranking(_, groups):
                     tabulars += map(_ranking, element.bands(_MOST_COLUMNS))
                     if len(groups) == 1:
@@ -70,8 +71,8 @@ def latex(document: Document) -> str:
                     caption += sentences
                 case Headline(words, lines):
                     caption += [words, *lines]
-                case Heading():
-                    pass  # a caption has none
+                case Heading(text):
+                    heading = text
                 case _:
                     raise TypeError(f"LaTeX cannot show a {type(element).__name__}.")
     if not all(document.marks.values()):
@@ -112,18 +113,20 @@ def _ranking(band: Ranking) -> Tabular:
     for group in band.groups:
         lines.append(r"\midrule")
         if len(band.groups) > 1:
-            lines.append(_row([rf"\multicolumn{{{start - 1}}}{{l}}{{\emph{{{_text(group.heading)}}}}}"]))
+            lines.append(_across(start - 1, group.heading))
         for row in group.rows:
             lines += [_row([_text(row.label), *map(_ranked_figure, row.cells)]), *_cautions(row.cells)]
     return lines
 
 
-def _by_language(tables: Sequence[BenchmarkTable]) -> Iterator[Tabular]:
+def _by_language(tables: Sequence[BenchmarkTable], heading: str) -> Iterator[Tabular]:
     """A column for each language. Benchmarks with the same languages stand under one head."""
     by_languages = map_reduce(tables, lambda table: tuple(row.label for row in table.rows))
     for labels, alike in by_languages.items():
         for band in chunked_even(range(len(labels)), _MOST_WITH_INTERVALS):
             lines = [rf"\begin{{tabular}}{{l{'c' * len(band)}}}", r"\toprule"]
+            if heading:
+                lines.append(_across(1 + len(band), heading))
             lines.append(_row(["", *(_text(labels[place]) for place in band)]))
             for table in alike:
                 lines += [r"\midrule", *_benchmark_rows(table, [table.rows[place] for place in band])]
@@ -139,6 +142,10 @@ def _benchmark_rows(table: BenchmarkTable, rows: Sequence[Row]) -> Iterator[str]
     for title, cells in zip(table.columns[1:], others, strict=True):
         yield _row([rf"\quad {_text(title)}", *map(_figure, cells)])
         yield from _small_row("", _intervals(cells))
+
+
+def _across(columns: int, text: str) -> str:
+    return _row([rf"\multicolumn{{{columns}}}{{l}}{{\emph{{{_text(text)}}}}}"])
 
 
 def _intervals(cells: Sequence[Cell]) -> list[str]:

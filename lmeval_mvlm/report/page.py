@@ -117,7 +117,10 @@ def render_page(summary: Summary, loader: "Loader | None", download: bool) -> st
         headline, comparison = _compared(summary)
     else:
         headline = verdicts.run_headline(summary.tabled[0])
-    browser = item_browser([block.run for block in featured], hide, loader, download)
+    browsed = [block.run for block in featured]
+    if len(summary.tabled) == 1:
+        browsed += [found.run for found in summary.knowledge if found.generated]
+    browser = item_browser(browsed, hide, loader, download)
     document = _document(summary, ranking, headline, comparison, featured, browser)
 
     def without_paths(value: object) -> object:
@@ -139,6 +142,7 @@ def render_page(summary: Summary, loader: "Loader | None", download: bool) -> st
         "language_name": language_name,
         "featured": [block.title for block in featured],
         "two": len(summary.tabled) == 2,
+        "browses_several": len(browsed) > 1,
         "many": len(summary.tabled) > 2,
         "plotted": "curves" if summary.tabled_sweeps else "gaps",
         "downloads": _urls(summary_plot(summary), "pdf", "svg"),
@@ -178,6 +182,7 @@ def _document(
         Section("verdict", "Verdict", [headline, Bullets(notes.caveats)]),
         Section("curves", "Curves", [curves] if curves else []),
         *scores,
+        sections.likelihood_section(summary),
         _losses(featured),
         sections.blind_section(summary),
         Section("models", "Each run", _each_run(summary) if len(blocks) > 2 else []),

@@ -16,12 +16,14 @@ from ..pack.errors import InputError
 from ..pack.files import inert_in_csv
 from ..pack.items import CUT_OFF, REFUSED, UNREAD
 from ..pack.languages import ENGLISH
-from ..pack.settings import SAMPLE
+from ..pack.likelihood import LikelihoodScores
+from ..pack.settings import GENERATE, LIKELIHOOD, SAMPLE
 from ..runs.run import HEADLINE_READER, PARTIAL, Run
 from ..stats.blindness import Blindness
 from ..stats.causes import Cause
 from ..stats.compare import Comparison
 from ..stats.estimates import Figure, scale
+from ..stats.knowledge import Knowledge
 from ..stats.lines import Line, Standing, language_name, mean_languages
 from ..stats.ranking import Sweep
 from ..stats.summary import Block, Summary
@@ -53,7 +55,9 @@ def summary_json(summary: Summary) -> str:
     places = {block.run: place for place, block in enumerate(summary.blocks)}
     sweeps = [_sweep_record(summary, sweep) for sweep in summary.sweeps]
     blind = [_blind_record(blindness, places) for blindness in summary.blindness]
-    return _dump({"reader": summary.reader, "runs": runs, "sweeps": sweeps, "blindness": blind})
+    likelihood = [_knowledge_record(summary, found, places) for found in summary.knowledge]
+    parts = {"runs": runs, "sweeps": sweeps, "blindness": blind, "likelihood": likelihood}
+    return _dump({"reader": summary.reader} | parts)
 
 
 def _line_record(line: Line, causes: Mapping[str, Sequence[Cause]] | None) -> dict[str, Any]:
@@ -127,6 +131,27 @@ def _blind_record(blindness: Blindness, places: Mapping[Run, int]) -> dict[str, 
     return runs | {"tasks": tasks, "sentences": blindness.sentences}
 
 
+def _knowledge_record(summary: Summary, found: Knowledge, places: Mapping[Run, int]) -> dict[str, Any]:
+    block, tasks = summary.block_of(found.run), {}
+    for line in block.lines:
+        for code, task in found.run.of(line.benchmark).items():
+            scores = {name: _number(value) for name, value in block.likelihood_scores(line, code).items()}
+            auc = _figure_record(found.evidence[task.name].auc)
+            tasks[task.name] = {"finding": _finding(summary, block, line, code), "auc": auc, **scores}
+    runs = {"likelihood_run": places[found.run], "generated_run": found.generated and places[found.generated]}
+    return runs | {"tasks": tasks, "sentences": found.sentences}
+
+
+def _finding(summary: Summary, block: Block, line: Line, code: str) -> str | None:
+    """What is known of a language, for a likelihood run or for the generated run beside it."""
+    name = line.benchmark.task(code)
+    for found in summary.knowledge:
+        task, evidence = block.run.tasks.get(name), found.evidence.get(name)
+        if task and evidence and evidence.finding and task in (evidence.task, evidence.generated):
+            return evidence.finding.name.lower()
+    return None
+
+
 def summary_csv(summary: Summary) -> str:
     rows = [_csv_row(summary, block, line) for block in summary.blocks for line in block.lines]
     text = io.StringIO()
@@ -159,6 +184,11 @@ def _csv_row(summary: Summary, block: Block, line: Line) -> dict[str, Any]:
     row |= {f"{code}_standing": _standing(line, code) for code in scores}
     row["marks"] = _inert("; ".join(block.run.marks))
     row |= {f"{code}_above_chance": line.above_chance(code) for code in scores}
+    if summary.knowledge:
+        for code in scores:
+            known = block.likelihood_scores(line, code)
+            row |= {f"{code}_{name}": _number(known.get(name, math.nan)) for name in LikelihoodScores._fields}
+            row[f"{code}_finding"] = _finding(summary, block, line, code)
     return row
 
 
@@ -241,7 +271,8 @@ def _marks(run: Run) -> dict[str, bool]:
 def _settings(run: Run) -> dict[str, Any]:
     tasks = run.tasks.values()
     subset = min((task.spec.subset for task in tasks if task.spec.subset), default=None)
-    return {"subset": subset, "blind": run.blind, "step": run.step}
+    method = LIKELIHOOD if run.by_likelihood else GENERATE
+    return {"subset": subset, "blind": run.blind, "step": run.step, "method": method}
 
 
 def _number(value: float) -> float | None:
@@ -262,21 +293,22 @@ def model_card(summary: Summary) -> str:
         for code, score in line.scores.items()
         if not math.isnan(score.value)
     ]
-    results = [_card_result(block, line, code, own_id=code == MULTILINGUAL) for line, code in scored]
+    results = [_card_result(summary, line, code, own_id=code == MULTILINGUAL) for line, code in scored]
     if not results:
         raise InputError("This run has no score to put on a model card.")
     # The hub's library would merge results on the same part of a dataset under the first one's name.
     uses = Counter(result.unique_identifier for result in results)
     results = [
-        result if uses[result.unique_identifier] == 1 else _card_result(block, line, code, own_id=True)
+        result if uses[result.unique_identifier] == 1 else _card_result(summary, line, code, own_id=True)
         for result, (line, code) in zip(results, scored, strict=True)
     ]
     name = path_hider([block.run])(block.run.model)
     return ModelCardData(model_name=name, eval_results=results).to_yaml() + "\n"
 
 
-def _card_result(block: Block, line: Line, code: str, own_id: bool) -> EvalResult:
+def _card_result(summary: Summary, line: Line, code: str, own_id: bool) -> EvalResult:
     """With `own_id`, it is filed under its benchmark's name even if its data is from the hub."""
+    [block] = summary.tabled
     benchmark, figure, marks = line.benchmark, line.scores[code], list(block.run.marks)
     tasks = [block.run.of(benchmark)[part] for part in (line.mean_of if code == MULTILINGUAL else [code])]
     is_mean = code == MULTILINGUAL
@@ -295,6 +327,8 @@ def _card_result(block: Block, line: Line, code: str, own_id: bool) -> EvalResul
     if code in line.at_chance:
         metric_name += f", {AT_CHANCE}"
     details = {"reader": tasks[0].reader, "prompt": tasks[0].spec.prompt and hide(tasks[0].spec.prompt)}
+    if finding := _finding(summary, block, line, code):
+        details["finding"] = finding
     ends = {"low": figure.low, "high": figure.high} if figure.has_interval else {}
     return EvalResult(
         task_type="image-text-to-text",

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.languages import ENGLISH
-from ..pack.settings import BLIND, subset_mark
+from ..pack.likelihood import ACC_NORM, ALLOWED_PROBABILITY, GOLD_PROBABILITY
+from ..pack.settings import BLIND, LIKELIHOOD, subset_mark
 from ..pack.text import listed
 from ..runs.run import Run, TaskRun
 from ..stats.blindness import Blindness
 from ..stats.estimates import Figure, scale
+from ..stats.knowledge import GUESSING, Knowledge
 from ..stats.lines import Gap, Line, Standing, language_name, means_in_words
 from ..stats.summary import Block, Summary
 from .document import (
@@ -41,6 +43,13 @@ NOT_RECORDED = "not recorded"
 
 _MOST_RUNS_EXPLAINED = 2
 _MOST_BENCHMARKS_WITH_GAPS = 3  # more would not fit in 80 columns
+_NO_READER = "none, as the likeliest answer is taken"
+_LIKELIHOOD_COLUMNS = {GOLD_PROBABILITY: "Gold", ALLOWED_PROBABILITY: "Allowed", ACC_NORM: ACC_NORM}
+_LIKELIHOOD_LEGEND = (
+    "Gold: the right answer's share of the allowed answers' probability.",
+    "Allowed: the probability that falls on them at all.",
+    "AUC: how often an answer is likelier where it is right than where it is wrong. Guessing gives 50.",
+)
 _WITHOUT_DATA = {"hub": "Hugging Face datasets", "saved": "saved replies"}
 
 
@@ -55,6 +64,7 @@ def summary_document(summary: Summary, explained: bool = True) -> Document:
         title, source = block.title, provenance([block.run])
         scores = [ByBenchmark(language_tables(summary, [block])), language_legend(summary)]
     sections = [Section("scores", "Scores", scores)]
+    sections.append(likelihood_section(summary))
     if explained:
         sections.append(blind_section(summary))
     if checkpoints := best_checkpoints(summary):
@@ -174,7 +184,7 @@ def provenance(runs: Sequence[Run]) -> str:
     """The reader, prompt and data in one line."""
     tasks, hide = [task for run in runs for task in run.tasks.values()], path_hider(runs)
     facts = {
-        "Reader": [task.reader for task in tasks],
+        "Reader": [_NO_READER if task.spec.method == LIKELIHOOD else task.reader for task in tasks],
         "Prompt": [task.spec.prompt or NOT_RECORDED for task in tasks],
         "Data": [data_name(task) for task in tasks],
     }
@@ -241,6 +251,39 @@ def mean_legend(summary: Summary) -> str:
     """Which languages each benchmark's mean covers."""
     lines = [line for block in summary.tabled for line in block.lines if MULTILINGUAL in line.scores]
     return f"Mean: {means_in_words((line.benchmark, line.mean_of) for line in lines)}." if lines else ""
+
+
+def likelihood_section(summary: Summary) -> Section:
+    """What each likelihood run shows that its model knows, and its scores if no other table has them."""
+    elements: list[object] = []
+    with_tables = len(summary.knowledge) <= _MOST_RUNS_EXPLAINED
+    for found in summary.knowledge:
+        block = summary.block_of(found.run)
+        if block not in summary.tabled:
+            known = summary.tabled[0].brief_notes
+            notes = [note for note in block.brief_notes if note not in known]
+            elements += [Heading(block.title), Legend(["Likelihood run.", provenance([block.run])])]
+            elements += [ByBenchmark(language_tables(summary, [block])), Bullets(notes)]
+        if with_tables or found.generated:
+            elements += [_heading(summary, "What it knows", block.title), Bullets(found.sentences)]
+        if with_tables:
+            elements += [_likelihood_tables(block, found), Legend(_LIKELIHOOD_LEGEND)]
+    return Section("likelihood", "Likelihood", elements)
+
+
+def _likelihood_tables(block: Block, found: Knowledge) -> ByBenchmark:
+    tables = []
+    for line in block.lines:
+        rows, columns = [], {}
+        for code, task in block.run.of(line.benchmark).items():
+            scores, auc = block.likelihood_scores(line, code), found.evidence[task.name].auc
+            columns = {name: title for name, title in _LIKELIHOOD_COLUMNS.items() if name in scores}
+            above = Figure(auc.value - GUESSING, auc.low - GUESSING, auc.high - GUESSING)
+            cells = [Cell(Figure(scores[name])) for name in columns]
+            rows.append(language_row(code, [*cells, Cell(above, is_difference=True)]))
+        measure = Measure(line.benchmark, GOLD_PROBABILITY)
+        tables.append(BenchmarkTable(measure, [*columns.values(), "AUC - 50"], rows))
+    return ByBenchmark(tables)
 
 
 def blind_section(summary: Summary) -> Section:

@@ -72,7 +72,7 @@ def _interval(terms: Sequence[Term], tail: float) -> tuple[float, float]:
     images = _effective_images(terms, shares, counts)
     leverage = shares.max(axis=1)
     if leverage.max() > _MAX_LEVERAGE:
-        return _all_or_nothing(value, lowest, highest, images, tail)
+        return all_or_nothing(value, lowest, highest, images, tail)
 
     random = np.random.default_rng(SEED)
     draws = score(_resampled_totals(random, kinds, counts, leverage, round(_RESAMPLES_IN_TAIL / tail)))
@@ -167,7 +167,7 @@ def _with_unseen_images(
     return min(float(low), value), max(float(high), value)
 
 
-def _all_or_nothing(
+def all_or_nothing(
     value: float, lowest: float, highest: float, images: float, tail: float
 ) -> tuple[float, float]:
     """The exact binomial interval, as if every image scored one end of the range: no spread can be wider."""

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
+import numpy as np
+
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.errors import ArgumentError, InputError, unknown
 from ..pack.languages import ENGLISH
-from ..pack.metrics import get_metric
+from ..pack.metrics import get_metric, likelihood_metrics
 from ..pack.readers import READERS
 from ..runs.pairing import reworded_row, same_questions
 from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
@@ -18,11 +20,12 @@ from ..runs.spec import Aspect, Differences
 from .blindness import Blindness, blindness
 from .causes import Cause, explain, prompt_advice
 from .estimates import full_marks, headed_by, headline
+from .knowledge import Knowledge, knowledge
 from .lines import Gap, Line, caveats, gaps_of, line_notes, line_of
 from .ranking import Contest, Round, Sweep, contest_of, in_step_order, standings, sweeps_of
 
 _THREADS = 3  # half of the work is resampling, which runs outside Python
-_IN_THE_TITLE = ("sample", "subset", "blind")  # as marks
+_IN_THE_TITLE = ("sample", "subset", "blind", "method")  # as marks
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,17 @@ class Block:
 
     def line(self, benchmark: Benchmark) -> Line | None:
         return next((line for line in self.lines if line.benchmark.name == benchmark.name), None)
+
+    def likelihood_scores(self, line: Line, code: str) -> dict[str, float]:
+        """The metrics that only likelihood has, of a language or of the mean."""
+        if not self.run.by_likelihood or code not in line.scores:
+            return {}
+        tasks = _tasks_behind(code, line, self.run)
+        weights = [task.rows for task in tasks] if line.benchmark.pooled else None
+        return {
+            name: float(np.average([task.score(name) for task in tasks], weights=weights))
+            for name in likelihood_metrics(line.benchmark, tasks[0].spec.prompt)
+        }
 
     @cached_property
     def gaps(self) -> list[Gap]:
@@ -79,10 +93,24 @@ class Summary:
         return blindness([block.run for block in self.blocks], self.metric)
 
     @cached_property
+    def knowledge(self) -> list[Knowledge]:
+        return knowledge([block.run for block in self.blocks])
+
+    def block_of(self, run: Run) -> Block:
+        return next(block for block in self.blocks if block.run is run)
+
+    @cached_property
     def tabled(self) -> list[Block]:
-        """Those that a table shows. A model's blind run is told of beside its sighted one."""
-        beside = [found.blind for found in self.blindness if found.gains]
-        return [block for block in self.blocks if block.run not in beside]
+        """Those that a table shows.
+
+        A blind run is told of beside its sighted one. So are likelihood runs beside their generated one,
+        where that leaves the report of one run.
+        """
+        blind = [found.blind for found in self.blindness if found.gains]
+        blocks = [block for block in self.blocks if block.run not in blind]
+        beside = [found.run for found in self.knowledge if found.generated]
+        others = [block for block in blocks if block.run not in beside]
+        return others if len(others) == 1 else blocks
 
     @property
     def tabled_sweeps(self) -> list[Sweep]:
@@ -188,6 +216,8 @@ def _grouped(runs: Sequence[Run], same_means: bool) -> tuple[list[Run], list[int
 
 
 def _differences(one: Run, other: Run, same_means: bool) -> Differences:
+    if one.by_likelihood != other.by_likelihood:
+        return {"method": (one.by_likelihood, other.by_likelihood)}
     differences: Differences = {}
     for name, first in one.tasks.items():
         if name not in other.tasks:
