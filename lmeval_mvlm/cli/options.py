@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from ..backends.request import RunError
 from ..pack.errors import InputError
 
 BaseUrl = Annotated[
@@ -42,6 +41,8 @@ def names_in(given: Iterable[str] | None) -> list[str]:
 
 @contextmanager
 def resumable(out: Path) -> Iterator[None]:
+    from ..backends.request import RunError
+
     try:
         yield
     except KeyboardInterrupt:

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -30,6 +32,12 @@ def test_the_list_of_commands_cuts_no_sentence_short():
     lines = mvlm("--help")[1].partition("Commands:\n")[2].splitlines()
     assert [line.split()[0] for line in lines] == list(COMMANDS)
     assert not [line for line in lines if line.endswith("...")]
+
+
+def test_help_waits_for_no_large_library():
+    code = "import sys, lmeval_mvlm.cli; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"numpy", "PIL", "yaml"}.isdisjoint(imported)
 
 
 def test_a_repeated_option_of_run_adds_to_its_list(run):
