@@ -6,7 +6,8 @@ small: the real POPE rows of DATA/items in five languages, and one VLMEvalKit fi
 large: overhead.py's suite at `--scale`, with small images, and a real run in 18 languages to score.
 
 Each figure is one new process, imports included. The model and the translator are a server on loopback that
-answers at once, and whose own work shares the machine.
+answers at once, and whose own work shares the machine. It gives log-probabilities, so a second run can prove
+that it has the same model and reuse the replies.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from overhead import write_data
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from tests.backends.standin import completion, standin, text_of
+from tests.backends.standin import completion, proving, standin, text_of
 from tests.translating.pretending import translator
 
 MVLM = str(Path(sys.executable).with_name("mvlm"))
@@ -130,7 +131,7 @@ def main() -> None:
     print(f"{'':<24}{'input':<7}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
     with (
         tempfile.TemporaryDirectory() as name,
-        standin(answer) as model,
+        standin(proving(answer)) as model,
         standin(translator()) as translating,
     ):
         model.bodies = deque(maxlen=0)
