@@ -130,15 +130,9 @@ class Loader:
             other for other in candidates if other.code == language.code or self.source(benchmark, other)
         )
 
-    def has_original(self, benchmark: Benchmark) -> bool:
-        """Whether its other languages are held against English."""
-        if benchmark.parallel is False:
-            return False
-        return ENGLISH in benchmark.languages or bool(self.source(benchmark, get_language(ENGLISH)))
-
     def _as_asked(self, given: TaskData, language: Language, settings: Settings) -> TaskData:
         benchmark, laid_over = given.benchmark, "english" in given.source
-        translated = language.code != ENGLISH and self.has_original(benchmark)
+        translated = language.code != ENGLISH and benchmark.parallel is not False
         held_to_english = translated and settings.golds != GIVEN
         checks_golds = held_to_english and benchmark.kind.answers_are_words and not laid_over
         takes_golds = checks_golds and benchmark.parallel
@@ -151,7 +145,7 @@ class Loader:
             data = as_english_is_asked(given, self.load(benchmark, get_language(ENGLISH), settings))
         elif takes_golds and beside_english:
             data = beside_english.with_english_golds()
-        elif takes_golds:
+        elif takes_golds and ENGLISH in benchmark.languages:
             data = given.with_unchecked_golds("English cannot be had")
         elif held_to_english and beside_english:
             data = beside_english.with_own_golds()

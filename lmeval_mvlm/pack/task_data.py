@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from importlib.metadata import version
 from operator import attrgetter
 from typing import Any, NamedTuple, TypedDict, cast
 
@@ -144,6 +145,7 @@ class TaskData:
             "version": self.benchmark.version,
             **chosen,
             "sample": SAMPLE in (settings.data, self.source["kind"]),
+            "lmeval_mvlm_version": version("lmeval-mvlm"),
             "benchmark": self.benchmark.to_json(),
             "source": self.source | {"rows": len(self.items), "fingerprint": self.fingerprint},
         }

@@ -21,11 +21,22 @@ _FOLDERS = re.compile(
 _FLATTENED_FOLDERS = re.compile(r"(?<![^\s/\\])(?:~|\.\.|[A-Za-z])?__[^/\\\n]*__")
 
 
-def model_arguments(run: Run) -> dict[str, Any]:
+def given_arguments(run: Run) -> dict[str, Any]:
+    """Those of the model, as the user gave them."""
     arguments = run.spec.model_args or {}
     if isinstance(arguments, str):
-        arguments = dict(argument.strip().partition("=")[::2] for argument in arguments.split(","))
-    return {**arguments, **(run.spec.engine or {})}
+        return dict(argument.strip().partition("=")[::2] for argument in arguments.split(",") if argument)
+    return dict(arguments)
+
+
+def model_arguments(run: Run) -> dict[str, Any]:
+    return {**given_arguments(run), **(run.spec.engine or {})}
+
+
+def end_of(places: str) -> str:
+    """Only the last part of each local path, in a list that is separated as PATH is."""
+    ends = (_end(place, set()) if _LOCAL.match(place) else place for place in places.split(os.pathsep))
+    return os.pathsep.join(ends)
 
 
 def path_hider(runs: Sequence[Run], given: Sequence[Path] = ()) -> Callable[[str], str]:

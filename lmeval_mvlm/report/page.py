@@ -51,6 +51,7 @@ from .document import (
 from .items import tasks_with_own_items, tasks_without_items
 from .local_paths import model_arguments, path_hider
 from .plot import Plot, checkpoint_key, curve_plot, draw, summary_plot
+from .settings import PUBLIC_ARGUMENTS, public_command
 
 if TYPE_CHECKING:
     from ..data.load import Loader
@@ -58,12 +59,6 @@ if TYPE_CHECKING:
 _MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 _MARKS = {Standing.BEST: "★", Standing.TIED: "○", Standing.UNTESTED: "?"}
 _AXIS_MARGIN = 0.06  # of its length, on each side
-# Only these are shown: a page is sent to others, and arguments may hold keys or private addresses.
-_PUBLIC_ARGUMENTS = (
-    *("pretrained", "model", "peft", "delta", "revision", "checkpoint", "dtype", "device", "transformers"),
-    *("image_settings", "image_width", "image_height", "image_max_side", "min_pixels", "max_pixels"),
-    *("quantization", "load_in_4bit", "load_in_8bit"),
-)
 
 
 class Curves(NamedTuple):
@@ -358,11 +353,15 @@ def _source(block: Block) -> Source:
         "Set-up": sections.provenance([run]),
         "Back end": run.spec.backend,
         "Model settings": _settings(
-            {name: arguments[name] for name in _PUBLIC_ARGUMENTS if arguments.get(name)}
+            {name: arguments[name] for name in PUBLIC_ARGUMENTS if arguments.get(name)}
         ),
         "Decoding": "; ".join(decoding),
         "System instruction": run.spec.system_instruction,
         "Saved": run.date,
+        "Command": "; ".join(map(public_command, run.commands)),
+        "lmeval-mvlm": ", ".join(
+            sorted({task.package_version or "" for task in run.spec.tasks.values()} - {""})
+        ),
         "lm-eval": run.spec.lm_eval_version,
         "Results": ", ".join(file.name for file in run.files),
     }

@@ -31,6 +31,7 @@ from .document import AT_CHANCE, BAD, Measure, one_line
 from .gate import change_lines, checkpoint_sentence, english_verdicts, verdict_lines
 from .local_paths import path_hider
 from .sections import data_name, provenance
+from .settings import chosen_settings
 
 FORMAT_VERSION = 1
 
@@ -327,6 +328,8 @@ def _card_result(summary: Summary, line: Line, code: str, own_id: bool) -> EvalR
     if code in line.at_chance:
         metric_name += f", {AT_CHANCE}"
     details = {"reader": tasks[0].reader, "prompt": tasks[0].spec.prompt and hide(tasks[0].spec.prompt)}
+    if settings := chosen_settings(block.run):
+        details["settings"] = settings
     if finding := _finding(summary, block, line, code):
         details["finding"] = finding
     ends = {"low": figure.low, "high": figure.high} if figure.has_interval else {}

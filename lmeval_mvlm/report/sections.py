@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from more_itertools import map_reduce
+
 from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.languages import ENGLISH
 from ..pack.likelihood import ACC_NORM, ALLOWED_PROBABILITY, GOLD_PROBABILITY
@@ -37,6 +39,7 @@ from .document import (
 )
 from .gate import best_checkpoints, english_verdicts
 from .local_paths import path_hider
+from .settings import chosen_settings
 
 SCORE, IN_ENGLISH, GAP = "Score", "In EN", "Gap"
 NOT_RECORDED = "not recorded"
@@ -181,14 +184,19 @@ def _ranking_cell(block: Block, column: Column) -> Cell:
 
 
 def provenance(runs: Sequence[Run]) -> str:
-    """The reader, prompt and data in one line."""
+    """The reader, prompt and data in one line, and each other setting that is not the default."""
     tasks, hide = [task for run in runs for task in run.tasks.values()], path_hider(runs)
     facts = {
         "Reader": [_NO_READER if task.spec.method == LIKELIHOOD else task.reader for task in tasks],
         "Prompt": [task.spec.prompt or NOT_RECORDED for task in tasks],
         "Data": [data_name(task) for task in tasks],
     }
-    return " ".join(f"{name}: {listed(dict.fromkeys(map(hide, values)))}." for name, values in facts.items())
+    sentences = [f"{name}: {listed(dict.fromkeys(map(hide, values)))}." for name, values in facts.items()]
+    for settings, alike in map_reduce(runs, chosen_settings).items():
+        whose = "" if len(alike) == len(runs) else f" of {listed(hide(run.label) for run in alike)}"
+        if settings:
+            sentences.append(f"Settings{whose}: {settings}.")
+    return " ".join(sentences)
 
 
 def data_name(task: TaskRun) -> str:

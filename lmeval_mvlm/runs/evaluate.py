@@ -35,6 +35,7 @@ from ..pack.prompts import own_prompt
 from ..pack.settings import LIKELIHOOD, MAX_NEW_TOKENS, Settings
 from .choose import NamedModel
 from .folder import (
+    RECIPE,
     REPLIES,
     Attempt,
     home_of,
@@ -43,6 +44,7 @@ from .folder import (
     variant_of,
 )
 from .logs import ScoredTask, log_line
+from .recipe import Recipe
 from .saving import ResultsFile, saving_to
 from .spec import CAP, run_supersedes
 
@@ -74,6 +76,7 @@ class Plan:
                 loader.as_given(*parse_task(name))  # which says what the data lacks
         self.limit = None if limit is None else whole_number("limit", limit, most=10**9)
         self.cap = None if max_new_tokens is None else whole_number("max_new_tokens", max_new_tokens)
+        self.recipe = Recipe(self.names, settings, {"limit": self.limit, "max_new_tokens": self.cap})
         self.tasks: list[Task] = []
 
     def load(self) -> None:
@@ -251,6 +254,7 @@ def _as_lm_eval_asks(request: Request, decoding: Mapping[str, Any]) -> list[Any]
 def _about(named: NamedModel, plan: Plan, started: float) -> ResultsFile:
     return {
         "lm_eval_version": version("lm_eval"),
+        RECIPE: plan.recipe.record(named.backend, named.arguments),
         "config": {
             "model": named.backend,
             "model_args": named.arguments,

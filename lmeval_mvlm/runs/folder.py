@@ -18,6 +18,7 @@ from ..pack.settings import BLIND, CLOZE, GENERATE, LIKELIHOOD, Settings
 REPLIES, PAGE = "replies", "report.html"
 EARLIER = "earlier"  # where 0.1 and 0.2 moved superseded runs
 SUPERSEDES = "supersedes"  # the key of a results file that lists their dates
+RECIPE = "mvlm_recipe"  # and the one that says how to repeat the run
 _UNFINISHED = "unfinished.txt"
 IN_MEMORY = "@memory"  # after the name of what a model was loaded from, and may have been trained beyond
 _WHAT_A_RUN_IS = (

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
 from ..pack.metrics import get_metric
 from ..pack.settings import CLOZE, GENERATE
-from .folder import EARLIER, current, date_of, log_of, results_files, step_in_name, unfinished_marks
+from .folder import EARLIER, RECIPE, current, date_of, log_of, results_files, step_in_name, unfinished_marks
 from .logs import MALFORMED, LogReader
 from .pairing import aligned_to, with_own_keys, with_questions
 from .run import HEADLINE_READER, Questions, Run, TaskLog, TaskRun, benchmarks_of, in_order
@@ -88,6 +89,8 @@ def read_results(file: Path) -> Run:
         asking = {
             key: value for key, value in content["config"].get("mvlm", {}).items() if key in _OF_THE_ASKING
         }
+        if RECIPE in content:
+            asking["commands"] = (tuple(shlex.split(content[RECIPE]["command"])),)
     except MALFORMED as error:
         cause = f"{type(error).__name__}: {error}"
         raise InputError(f"{file} is not a whole lm-eval results file ({cause}).") from None
@@ -141,6 +144,7 @@ def _task_spec(name: str, results: Mapping[str, Any]) -> TaskSpec:
         sample=metadata["sample"],
         prompt=metadata["prompt"],
         decoding=config.get("generation_kwargs") or {},
+        package_version=metadata.get("lmeval_mvlm_version"),
         golds=metadata.get("golds"),
         subset=metadata.get("subset"),
         blind=bool(metadata.get("blind")),
@@ -220,6 +224,7 @@ def _as_one(parts: list[Run]) -> list[Run]:
         parts[-1],
         spec=replace(parts[-1].spec, tasks={name: task.spec for name, task in tasks.items()}),
         files=tuple(file for part in parts for file in part.files),
+        commands=tuple(command for part in parts for command in part.commands),
         tasks=tasks,
         capped=sum(capped) if capped else None,
         extended=sum(part.extended for part in parts),

@@ -250,6 +250,7 @@ class Run:
     same_model: bool = True  # False where a server could not show that it kept its model
     unfinished: str = ""  # a later attempt in its folder that did not finish
     training: int | None = None  # which one, where the checkpoints of several have the same name
+    commands: tuple[tuple[str, ...], ...] = ()  # the words of those that repeat it. lm-eval records none
 
     @property
     def model(self) -> str:

@@ -48,6 +48,7 @@ class TaskSpec:
     subset: float | None = None  # the share of the images that was asked. None for all of them
     blind: bool = False
     golds_unchecked: bool = False
+    package_version: str | None = None  # None before 0.3
     method: str = GENERATE
 
     @property
