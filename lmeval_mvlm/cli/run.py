@@ -205,7 +205,7 @@ def score(
     from ..runs.saving import saving_to
     from ..runs.spec import scoring_supersedes
     from ..saved.files import saved_files
-    from ..saved.scoring import notes_on, score_files
+    from ..saved.scoring import notes_on, pooled_scores, score_files
 
     settings = read_settings({"data": data, "golds": golds, "subset": 1, "blind": False})
     models, unnamed = saved_files(places, task and task.strip().lower(), name, out)
@@ -217,11 +217,14 @@ def score(
             for about_run, tasks in score_files(files, settings):
                 if writer:
                     writer.add(model, about_run, tasks, scoring_supersedes)
+                prefix = f"{model}/" if len(models) > 1 else ""
                 for scored in tasks:
-                    label = f"{model}/{scored.name}" if len(models) > 1 else scored.name
+                    label = prefix + scored.name
                     scores[label], replies[label] = scored.scores, len(scored.samples)
                     for note in notes_on(scored):
                         notes[note].append(label)
+                for group, figures, rows in pooled_scores(tasks):
+                    scores[prefix + group], replies[prefix + group] = figures, rows
     if as_json:
         print(json.dumps({label: _without_nan(figures) for label, figures in scores.items()}))
     elif len(scores) > 1:

@@ -34,11 +34,15 @@ class PlainTables:
 
 def _plain_rows(table: Table, layout: ModuleType) -> Iterator[Row]:
     for number, row in enumerate(table.rows(layout.READS), 1):
-        try:
-            yield from layout.plain_rows(row)
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            cause = error if isinstance(error, InputError) else f"it is not in the usual layout ({error!r})."
-            raise InputError(f"{table.name}, row {number}: {cause}") from None
+        yield from plain_rows(row, layout, f"{table.name}, row {number}")
+
+
+def plain_rows(row: Row, layout: ModuleType, where: str) -> list[Row]:
+    try:
+        return list(layout.plain_rows(row))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = error if isinstance(error, InputError) else f"it is not in the usual layout ({error!r})."
+        raise InputError(f"{where}: {cause}") from None
 
 
 def _by_language(rows: Iterator[Row]) -> dict[str, list[Row]]:

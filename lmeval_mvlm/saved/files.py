@@ -4,7 +4,9 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +16,6 @@ from ..pack.items import LETTERS
 from ..pack.languages import ENGLISH, is_known_code, languages
 from ..runs.folder import EARLIER, REPLIES, date_of, results_beside, superseded_dates
 from ..runs.logs import LogLine
-
-_OUR_DOC_KEYS = {"benchmark", "language", "gold"}
 
 # What some tasks keep of the doc beside each row's score.
 _KEPT = {"index", "question_id", "question", "hint", "category", *LETTERS}
@@ -27,7 +27,7 @@ _LANGUAGE = "{language}"
 # lm-eval's and lmms-eval's logs have the task's name alone. VLMEvalKit puts the model's before it.
 _LOG = re.compile(r"(?:\d{8}_\d{6}_)?samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?")
 # What those tools write beside the replies. Some of these files have the replies again.
-_BESIDE = re.compile(r"status|results_\d{4}-.*|[\d_]+_results|.*_(?:acc|score|auxmatch|result)")
+_BESIDE = re.compile(r"status|results(?:_\d{4}-.*)?|[\d_]+_results|.*_(?:acc|score|auxmatch|result)")
 _SUBMISSIONS = "submissions"  # lmms-eval's folder, whose tables repeat the replies of the logs beside it
 _SCORES_OF_SUBMISSION = "_dev_results.json"
 _DATED_FOLDER = re.compile(r"T\d{8}")  # VLMEvalKit's, inside the model's
@@ -61,8 +61,17 @@ def log_documents(path: Path) -> list[LogLine]:
     return [samples[place] for place in sorted(samples)]
 
 
-def is_ours(sample: LogLine) -> bool:
-    return _OUR_DOC_KEYS.issubset(sample["doc"])
+def is_our_log(path: Path) -> bool:
+    return bool(_task_of_our_log(path))
+
+
+def _task_of_our_log(path: Path) -> str | None:
+    if path.suffix.lower() == ".jsonl":
+        with path.open("rb") as lines:
+            match _parsed(next((line for line in lines if not line.isspace()), b"")):
+                case {"doc": {"benchmark": benchmark, "language": language, "gold": _}}:
+                    return f"{benchmark}_{language}"
+    return None
 
 
 def as_row(sample: LogLine) -> dict[str, Any]:
@@ -87,7 +96,26 @@ def _parsed(line: bytes) -> Any:
         return None
 
 
-def lmms_rows(path: Path, of_split: bool) -> list[dict[str, Any]]:
+def logged_rows(file: "SavedFile") -> list[dict[str, Any]]:
+    """Those of another tool's log. Nothing comes of a table."""
+    path, suffix = file.path, file.path.suffix.lower()
+    if suffix == ".json":
+        return _rows_of_older_log(path)
+    if suffix != ".jsonl":
+        return []
+    return _lmms_rows(path, bool(file.split)) or list(map(as_row, log_documents(path)))
+
+
+def _rows_of_older_log(path: Path) -> list[dict[str, Any]]:
+    """lmms-eval once wrote a task's log as one object, and Pangea's copy of it still does."""
+    match _parsed(path.read_bytes()):
+        case {"logs": [{"doc_id": int(), "doc": dict(), "filtered_resps": _}, *_] as samples}:
+            in_order = sorted(samples, key=itemgetter("doc_id"))
+            return [_row(each, False) | {"prediction": _reply(each, str(path))} for each in in_order]
+    return []
+
+
+def _lmms_rows(path: Path, of_split: bool) -> list[dict[str, Any]]:
     """In the order of their dataset. Nothing comes of a file that is no such log."""
     from ..data.tables import JSON
 
@@ -141,11 +169,13 @@ def _asked(prompt: str) -> dict[str, str]:
     return {"question": found[1], **dict(zip(LETTERS, options, strict=False))}
 
 
-class SavedFile(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class SavedFile:
     path: Path
-    task: str
+    task: str  # or a benchmark, if its rows say which language each is in
     english_assumed: bool  # nothing said which language it is in
     split: str = ""  # if it holds only one, as its name says
+    rows: Sequence[Mapping[str, Any]] = ()  # where they have been read already, as a log's are
 
 
 class Named(NamedTuple):
@@ -173,8 +203,10 @@ def saved_files(
                 named = _as_given(path, named, task)
             if named is None:
                 unnamed.append(path)
-            elif task in (None, named.task):
+            elif task is None or named.task == task or _is_task_of(named.task, task):
                 found.setdefault(path.resolve(), (path, named))
+            elif _is_task_of(task, named.task):
+                found.setdefault(path.resolve(), (path, named._replace(task=task)))
     if not found:
         raise InputError(
             f"No file of {' or '.join(map(str, places[:3]))} is named as replies to {task or 'a task'}, as "
@@ -183,15 +215,27 @@ def saved_files(
     return _by_model(list(found.values()), model), unnamed
 
 
+def mixes_languages(benchmark: Benchmark) -> bool:
+    """Whether its dataset has all languages in one table, as other tools' replies then do."""
+    return bool(benchmark.layout and "language" in benchmark.layout.GIVES)
+
+
+def _is_task_of(task: str, benchmark: str) -> bool:
+    return benchmark in benchmarks() and task.rpartition("_")[0] == benchmark
+
+
 def task_in_name(stem: str) -> Named | None:
     """The longest name of a task that ends a file's name. Two benchmarks' names may differ only in case."""
     log = _LOG.fullmatch(stem)
     spelt = {word: word for word in stem.lower().split("_") if is_known_code(word)}
     spelt |= {way.lower(): code for code, it in languages().items() for way in (*it.aliases, it.name, code)}
-    language = f"(?P<code>(?i:{'|'.join(map(re.escape, spelt))}))"
     matches = []
     for benchmark in benchmarks().values():
-        splits = _split_spellings(benchmark)
+        codes, splits = (
+            spelt | _spellings(benchmark, benchmark.languages),
+            _spellings(benchmark, benchmark.splits),
+        )
+        language = f"(?P<code>(?i:{'|'.join(map(re.escape, codes))}))"
         split = f"(?:_(?P<split>(?i:{'|'.join(map(re.escape, splits))})))?" if splits else "(?P<split>)"
         for name in (f"{benchmark.name}_{_LANGUAGE}", *benchmark.about.get("saved_as", ())):
             before, has_language, after = map(re.escape, name.partition(_LANGUAGE))
@@ -200,16 +244,19 @@ def task_in_name(stem: str) -> Named | None:
             for flags in (0, re.IGNORECASE):
                 if found := re.fullmatch(prefix + ending + split, log[1] if log else stem, flags):
                     parts = found.groupdict("")
-                    task = benchmark.task(spelt.get(parts["code"].lower(), ENGLISH))
+                    task = benchmark.task(codes.get(parts["code"].lower(), ENGLISH))
+                    if not parts["code"] and mixes_languages(benchmark):
+                        task = benchmark.name
                     of_split = splits.get(parts["split"].lower(), "")
                     named = Named(task, parts["prefix"], bool(parts["code"]), of_split)
                     matches.append(((len(named.prefix), flags), named))
     return min(matches, key=lambda match: match[0])[1] if matches else None
 
 
-def _split_spellings(benchmark: Benchmark) -> dict[str, str]:
-    spellings = {split: split for split in benchmark.splits} | benchmark.about.get("spellings", {})
-    return {spelling.lower(): split for spelling, split in spellings.items() if split in benchmark.splits}
+def _spellings(benchmark: Benchmark, names: Sequence[str]) -> dict[str, str]:
+    """Of its splits or its languages, by each way to write them."""
+    spellings = {name: name for name in names} | benchmark.about.get("spellings", {})
+    return {spelling.lower(): name for spelling, name in spellings.items() if name in names}
 
 
 def _walk(folder: Path, out: Path | None) -> Iterator[Path]:
@@ -233,15 +280,12 @@ def _holds_no_replies(path: Path) -> bool:
 
 def _named(path: Path) -> Named | None:
     # Our own logs say what they are, whatever they are called.
-    if path.suffix.lower() == ".jsonl" and (date_of(path) or not _LOG.fullmatch(path.stem)):
-        first = next(log_lines(path), None)
-        if first and is_ours(first):
-            return Named(f"{first['doc']['benchmark']}_{first['doc']['language']}", "", True)
-    return task_in_name(path.stem)
+    task = _task_of_our_log(path)
+    return Named(task, "", True) if task else task_in_name(path.stem)
 
 
 def _as_given(path: Path, named: Named | None, task: str | None) -> Named:
-    if task:
+    if task and not (named and named.says_language and _is_task_of(named.task, task)):
         return named._replace(task=task, says_language=True) if named else Named(task, "", True)
     if named is None:
         raise InputError(f"Say which task {path.name} holds, with `--task`. `mvlm tasks` lists them.")

@@ -3,15 +3,17 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from more_itertools import map_reduce
 
-from ..pack.benchmarks import Benchmark, parse_task
+from ..pack.benchmarks import MULTILINGUAL, Benchmark, parse_task, translations
 from ..pack.errors import InputError
 from ..pack.files import LONGEST_CELL
 from ..pack.items import IN_REASONING, REFUSED, Item
@@ -23,7 +25,7 @@ from ..runs.logs import LogLine, ScoredTask, log_line
 from ..runs.opening import stored_benchmark
 from ..runs.run import ENGLISH_ONLY, published_rows
 from ..runs.saving import ResultsFile
-from .files import SavedFile, as_row, earlier_results, is_ours, lmms_rows, log_documents
+from .files import SavedFile, earlier_results, is_our_log, log_documents, logged_rows
 
 # What VLMEvalKit saves in place of a reply.
 _SAVED_FAILURE = "Failed to obtain answer"
@@ -49,13 +51,29 @@ class Saved:
 def score_files(files: Iterable[SavedFile], settings: Settings) -> list[tuple[ResultsFile, list[ScoredTask]]]:
     """One model's runs: for each set-up, what is known of it and its tasks."""
     runs: dict[str, tuple[ResultsFile, list[ScoredTask]]] = {}
-    for of_task in map_reduce(files, attrgetter("task")).values():
+    by_task = map_reduce(chain.from_iterable(map(_by_language, files)), attrgetter("task"))
+    for of_task in by_task.values():
         saved = _read(of_task, settings)
         # A log without its results file still says how it was asked.
         asked = [saved.config["metadata"].get(setting) for setting in ("prompt", SUBSET, BLIND)]
         _, tasks = runs.setdefault(json.dumps([saved.about_run, asked]), (saved.about_run, []))
         tasks.append(_scored(saved))
     return list(runs.values())
+
+
+def pooled_scores(tasks: Sequence[ScoredTask]) -> Iterator[tuple[str, dict[str, float], int]]:
+    """The name, scores and rows of each benchmark that pools its languages and has them all here."""
+    by_name = {task.name: task for task in tasks}
+    for benchmark in {task.benchmark.name: task.benchmark for task in tasks}.values():
+        names = list(map(benchmark.task, translations(benchmark)))
+        if benchmark.pooled and by_name.keys() >= set(names):
+            members = [by_name[name] for name in names]
+            sizes = [len(task.samples) for task in members]
+            scores = {
+                key: float(np.average([task.scores[key] for task in members], weights=sizes))
+                for key in members[0].scores
+            }
+            yield benchmark.task(MULTILINGUAL), scores, sum(sizes)
 
 
 def notes_on(task: ScoredTask) -> list[str]:
@@ -83,17 +101,21 @@ def notes_on(task: ScoredTask) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
+def _by_language(file: SavedFile) -> list[SavedFile]:
+    if is_our_log(file.path):
+        return [file]
+    # Our own logs do without the loader and openpyxl, which are slow to import.
+    from .tables import by_language
+
+    return by_language(replace(file, rows=logged_rows(file)))
+
+
 def _read(files: list[SavedFile], settings: Settings) -> Saved:
     """One file of a task, or one for each of its splits."""
-    logged = {}
     for file in files:
-        is_lines = file.path.suffix.lower() == ".jsonl"
-        rows = lmms_rows(file.path, bool(file.split)) if is_lines else []
-        log = log_documents(file.path) if is_lines and not rows else []
-        if log and is_ours(log[0]):
-            return _from_our_log(file, log, settings)
-        logged[file] = rows or list(map(as_row, log))
-    return _from_tables(logged, settings)
+        if not file.rows and is_our_log(file.path):
+            return _from_our_log(file, log_documents(file.path), settings)
+    return _from_tables(files, settings)
 
 
 def _from_our_log(file: SavedFile, log: list[LogLine], settings: Settings) -> Saved:
@@ -104,13 +126,12 @@ def _from_our_log(file: SavedFile, log: list[LogLine], settings: Settings) -> Sa
     return _with_current_golds(saved, settings)
 
 
-def _from_tables(logged: dict[SavedFile, list[dict[str, Any]]], settings: Settings) -> Saved:
-    # Our own logs do without the loader and openpyxl, which are slow to import.
+def _from_tables(files: list[SavedFile], settings: Settings) -> Saved:
     from .tables import load_saved, refuse_translation
 
-    file = next(iter(logged))
+    file = files[0]
     benchmark, language = parse_task(file.task)
-    loaded, replies = load_saved(logged, benchmark, language, settings)
+    loaded, replies = load_saved(files, benchmark, language, settings)
     if file.english_assumed:
         refuse_translation(file.path, loaded)
     about = {"benchmark": benchmark.name, "language": language.code, "prompt": None}

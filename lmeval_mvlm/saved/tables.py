@@ -1,20 +1,23 @@
 """Tables of saved replies, as VLMEvalKit writes them: the questions, with a `prediction` column."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice, pairwise
 from operator import attrgetter
 from pathlib import Path
 
-from ..data.cells import optional
+from ..data.cells import optional, token
 from ..data.columns import names_in
 from ..data.faults import question_words
+from ..data.layouts import plain_rows
 from ..data.load import Loader
 from ..data.matching import KEYS, exact_match
 from ..data.rows import Cells, RowReader
 from ..data.tables import Row, Table, open_table, table_of
-from ..pack.benchmarks import ROLES, ROTATION_STRIDE, Benchmark, shipped_benchmarks
+from ..pack.benchmarks import ROLES, ROTATION_STRIDE, Benchmark, benchmarks, parse_task, shipped_benchmarks
 from ..pack.errors import InputError
 from ..pack.grouping import grouping_of
 from ..pack.items import LETTERS, Item
@@ -23,8 +26,8 @@ from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.languages.names import language_of
 from ..pack.settings import GIVEN, Settings
 from ..pack.task_data import TaskData
-from ..pack.text import text, words
-from .files import SavedFile
+from ..pack.text import listed, text, words
+from .files import SavedFile, mixes_languages
 
 _REPLY_NAMES = ("prediction", "reply", "response")
 _QUESTIONS_SEEN = 50
@@ -37,14 +40,69 @@ _REMEDY = (
 _ROWS_SEEN = 200
 
 
+def by_language(file: SavedFile) -> list[SavedFile]:
+    """With its rows in the usual columns. A file with several languages gives one for each task."""
+    has_all = file.task in benchmarks()
+    benchmark, language = (benchmarks()[file.task], None) if has_all else parse_task(file.task)
+    if not (has_all or benchmark.layout):
+        return [file]
+    table = _table(file, benchmark, language or get_language(ENGLISH))
+    rows = _plain_rows(table, benchmark, in_english=bool(language and language.code == ENGLISH))
+    groups = _language_groups(rows, benchmark, table.name) if has_all or mixes_languages(benchmark) else {}
+    if language:
+        if groups and language.code not in groups:
+            raise InputError(f"{file.path} has no rows in {language.name}. It has {listed(groups)}.")
+        return [replace(file, rows=groups.get(language.code, rows))]
+    if not groups:
+        raise InputError(
+            f"{file.path} does not name a language for each row, in a column `language` or `category`. "
+            f"If it has only one, give `--task`, such as {benchmark.task(benchmark.languages[0])}."
+        )
+    return [
+        replace(file, task=benchmark.task(code), english_assumed=False, rows=own)
+        for code, own in groups.items()
+    ]
+
+
+def _plain_rows(table: Table, benchmark: Benchmark, in_english: bool) -> list[Row]:
+    """A log's documents are the dataset's own rows, without their images."""
+    rows, layout = list(table.rows(table.columns)), benchmark.layout
+    images = {name: None for name in layout.READS if name.startswith("image")} if layout else {}
+    if not layout or not set(layout.READS) <= {*table.columns, *images}:
+        return rows
+    reply, plain = _reply_column(table), list[Row]()
+    for number, row in enumerate(rows, 1):
+        versions = plain_rows({**row, **images}, layout, f"{table.name}, row {number}")
+        asked = versions[-1 if in_english else 0]  # of a question and its English twin
+        cells = {name: cell for name, cell in asked.items() if not name.startswith("image")}
+        plain.append(cells | {reply: row.get(reply)})
+    return plain
+
+
+def _language_groups(rows: Sequence[Row], benchmark: Benchmark, where: str) -> dict[str, list[Row]]:
+    """By code, if a column names each row's language. The peers call MTVQA's `category`."""
+    declared = {code: get_language(code) for code in benchmark.languages}
+    named = cache(lambda cell: declared.get(cell.lower()) or language_of(cell))
+    for column in (*ROLES["language"], "category"):
+        found = [named(token(row.get(column))) for row in rows]
+        if 2 * found.count(None) < len(found):
+            groups = defaultdict(list)
+            for number, (row, language) in enumerate(zip(rows, found, strict=True), 1):
+                if not language:
+                    raise InputError(f"{where}: row {number} names no language in `{column}`.")
+                groups[language.code].append({name: cell for name, cell in row.items() if name != column})
+            return dict(groups)
+    return {}
+
+
 def load_saved(
-    files: Mapping[SavedFile, Sequence[Row]], benchmark: Benchmark, language: Language, settings: Settings
+    files: Sequence[SavedFile], benchmark: Benchmark, language: Language, settings: Settings
 ) -> tuple[TaskData, list[str]]:
-    """The items of a task's files, and the reply to each. A log comes with its rows, and a table with none.
+    """The items of a task's files, and the reply to each.
 
     With `data`, the items are that task's own, which adds images, pairs and the full size of each circle.
     """
-    tables = [_table(file, rows, benchmark, language) for file, rows in files.items()]
+    tables = [_table(file, benchmark, language) for file in files]
     try:
         saved, replies = _read(tables, benchmark, language, with_data=bool(settings.data))
     except InputError as error:
@@ -62,8 +120,8 @@ def load_saved(
     return saved.scorable(), replies
 
 
-def _table(file: SavedFile, rows: Sequence[Row], benchmark: Benchmark, language: Language) -> Table:
-    name, expected = str(file.path.resolve()), {*_REPLY_NAMES, *names_in(benchmark.columns)}
+def _table(file: SavedFile, benchmark: Benchmark, language: Language) -> Table:
+    name, expected, rows = str(file.path.resolve()), {*_REPLY_NAMES, *names_in(benchmark.columns)}, file.rows
     table = table_of(name, rows) if rows else open_table(file.path, name, file.path.stem, language, expected)
     columns = [column for column in table.columns if language.code == ENGLISH or not _is_original(column)]
     return table._replace(columns=columns, label=file.split or table.label)
