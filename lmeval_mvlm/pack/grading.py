@@ -46,7 +46,8 @@ def contains(reply: str, gold: str) -> bool:
 _OPTIONAL = regex.compile(r"(?V1)[\p{Default_Ignorable_Code_Point}™®©ـ[\p{Mn}&&[\p{scx=Arab}\p{Hebr}]]]")
 _SAME_LETTER = str.maketrans("أإآٱёάέήίόύώ−–٫٬٪", "ااااеαεηιουω--.,%")
 _OTHER_DIGIT = regex.compile(r"[^\D0-9]")
-_PRICE = regex.compile(r"(\p{Sc}) ?(\d(?:[.,]?\d)*+)")
+_CLOCK = regex.compile(r"(?<=\d):(?=\d\d(?!\d))")  # 9:30 is also written 9.30
+_PRICE = regex.compile(r"(?|(?<!\d)(\p{Sc})|(?<!\d ?)(\p{Sc}) )(\d(?:[.,]?\d)*+)")  # $5 is 5$
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}"
 _NUMERALS = "〇零一二三四五六七八九十百千"
@@ -61,6 +62,7 @@ _TOKEN = regex.compile(
       | [\p{{Sc}}%‰+±<>≤≥]"""
 )
 _GROUPED = regex.compile(r"-?[1-9]\d{0,2}(?:([.,])\d{2,3})(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[.,]\d+)?")
+_SEVERAL_NUMBERS = regex.compile(r"0\d{2}|-?\d+\.\d+\.")  # a telephone number, a date or a list
 _DIGITS = regex.compile(r"\d+")
 _THOUSANDS = regex.compile(r"(?<=\d) (?=\d{3}\b)")
 _PHONE_DIGITS = 7
@@ -103,19 +105,27 @@ def _text(text: str, language: str, small_i: str) -> _Text:
     text = normalize("NFKC", _OPTIONAL.sub("", normalize("NFC", text)))
     text = text.replace("İ", "i").replace("I", small_i).casefold().translate(_SAME_LETTER)
     text = _OTHER_DIGIT.sub(lambda digit: str(decimal(digit[0], 0)), text)
-    text = _PRICE.sub(r"\2\1", text)
-    tokens = [_number(found[0], language) if found["number"] else found[0] for found in _TOKEN.finditer(text)]
+    text = _PRICE.sub(r"\2\1", _CLOCK.sub(".", text))
+    tokens = []
+    for found in _TOKEN.finditer(text):
+        tokens += _numbers(found[0], language) if found["number"] else [found[0]]
     starts = accumulate(map(len, tokens), initial=0)
     return _Text("".join(tokens), dict(zip(starts, tokens, strict=False)))
 
 
-def _number(number: str, language: str) -> str:
-    """Without the marks that group its thousands, and with a point as its decimal mark."""
+def _numbers(number: str, language: str) -> list[str]:
+    """Without the marks that group thousands, and with a point as the decimal mark."""
     if grouped := _GROUPED.fullmatch(number):
         marks = number.count(".") + number.count(",")
         if marks > 1 or grouped[1] != _decimal_mark(language):
             number = number.replace(grouped[1], "")
-    return number.replace(",", ".")
+    number = number.replace(",", ".")
+    if _SEVERAL_NUMBERS.match(number):
+        return number.split(".")
+    whole, _, fraction = number.partition(".")
+    if len(fraction) <= 2:  # 2.0 is 2, but 2.000 may be two thousand
+        fraction = fraction.rstrip("0")
+    return [f"{whole or 0}.{fraction}".removesuffix(".")]
 
 
 @remembering
