@@ -2,15 +2,16 @@
 
 import functools
 import inspect
+import math
 from collections import deque
 from collections.abc import Iterator
-from itertools import cycle, islice
+from itertools import accumulate, cycle, islice
 from typing import Any, Protocol
 
 import torch
 from torch.nn.functional import pad
-from transformers import BatchFeature
 
+from ..request import Likelihood, Reply
 from .device import Limits, Throttle
 from .runner import ModelRunner
 from .sequence import Answer, Prefix, Refusal, Sequence
@@ -37,7 +38,7 @@ class KVCache(Protocol):
         ...
 
     def step(self, seqs: list[Sequence]) -> tuple[list[Sequence], torch.Tensor]:
-        """Those that it advanced and, for each, the logits after its pending tokens and each draft token."""
+        """Those that it advanced and, for each, the lines of logits that `Sequence.outputs` counts."""
         ...
 
     def remove(self, seq: Sequence) -> None: ...
@@ -63,7 +64,13 @@ class Batch:
             if self._cache.verifies_drafts:
                 self._propose_drafts()
             seqs, logits = self._cache.step(self._running)
-            yield from self._advance(seqs, iter(self._runner.choose(logits)))
+            choices = self._runner.choose(logits)
+            for seq, reply in [*score(seqs, logits, choices), *self._advance(seqs, iter(choices))]:
+                self._running.remove(seq)
+                self._cache.remove(seq)
+                yield seq.group.settle(seq.request, reply)
+                if not seq.group.requests:
+                    self._throttle.count_image()
 
     def _fill(self, prefixes: Iterator[Prefix | Refusal]) -> Iterator[Answer]:
         while len(seqs := [*self._running, *self._waiting]) < self._limits.seqs:
@@ -78,12 +85,23 @@ class Batch:
             if not self._next or not self._cache.has_room(self._next[0]):
                 return
             first, *others = self._next
-            # Prompts about the same image go one by one, since its encoding is then used again.
-            alike = [first]
-            alike += (other for other in others if other.seqs[0].tail and _shapes(other) == _shapes(first))
+            alike = [first, *(other for other in others if self._can_join(first, other))]
             self._cache.prefill(alike)
             self._next = [prefix for prefix in others if prefix not in alike]
             self._waiting += (seq for prefix in alike for seq in prefix.seqs)
+
+    def _can_join(self, one: Prefix, other: Prefix) -> bool:
+        # Otherwise prompts about the same images go one by one, since their encoding is then used again.
+        may_meet = self._runner.encoder.by_image or all(
+            prefix.group.is_whole_job and prefix.seqs[0].tail for prefix in (one, other)
+        )
+        return may_meet and self._shapes(one) == self._shapes(other)
+
+    def _shapes(self, prefix: Prefix) -> object:
+        """Prefixes for which this is equal make a batch with no padding."""
+        inputs = self._runner.encoder.needed(prefix.inputs)
+        # Lists, as Pixtral's image sizes are, cannot be joined without knowing the model.
+        return {name: value.shape if torch.is_tensor(value) else prefix for name, value in inputs.items()}
 
     def _admit(self) -> None:
         most = self._limits.tokens
@@ -91,12 +109,12 @@ class Batch:
             if 4 * len(self._running) > 3 * self._limits.seqs:
                 return
             most *= 8
-        tokens = sum(len(seq.tail) for seq in self._running if not seq.generated)
+        tokens = sum(_new_tokens(seq) for seq in self._running if not seq.generated)
         while self._waiting and len(self._running) < self._limits.seqs:
-            if tokens and tokens + len(self._waiting[0].tail) > most:
+            if tokens and tokens + _new_tokens(self._waiting[0]) > most:
                 break
             self._running.append(self._waiting.popleft())
-            tokens += len(self._running[-1].tail)
+            tokens += _new_tokens(self._running[-1])
 
     def _propose_drafts(self) -> None:
         # The oldest come first: a long sequence that ends soon leaves fewer columns for the others to mask.
@@ -106,19 +124,41 @@ class Batch:
             seq.draft = propose_draft(seq.tail + seq.generated, most) if seq.generated and most else []
             budget -= len(seq.draft)
 
-    def _advance(self, seqs: list[Sequence], choices: Iterator[int]) -> Iterator[Answer]:
-        for seq in list(seqs):
-            chosen = list(islice(choices, len(seq.draft) + 1))
+    def _advance(self, seqs: list[Sequence], choices: Iterator[int]) -> Iterator[tuple[Sequence, Reply]]:
+        """Give the sequences their new tokens, and yield the replies that end."""
+        for seq in seqs:
+            chosen = list(islice(choices, seq.outputs))
+            if seq.answers:
+                continue
             for token, drafted in zip(chosen, [*seq.draft, None], strict=True):
                 seq.accept(token)
                 if reply := self._runner.finish(seq.request, seq.cap, seq.generated):
-                    self._running.remove(seq)
-                    self._cache.remove(seq)
-                    yield seq.group.settle(seq.request, reply)
-                    if not seq.group.requests:
-                        self._throttle.count_image()
+                    yield seq, reply
                 if reply or token != drafted:
                     break
+
+
+def _new_tokens(seq: Sequence) -> int:
+    return len(seq.tail) + seq.outputs - 1
+
+
+def score(seqs: list[Sequence], logits: torch.Tensor, choices: list[int]) -> Iterator[tuple[Sequence, Reply]]:
+    """The likelihoods of those that have answers, from a pass's logits and the greedy token of each line."""
+    scored = [seq for seq in seqs if seq.answers]
+    if not scored:
+        return
+    starts = dict(zip(seqs, accumulate((seq.outputs for seq in seqs), initial=0), strict=False))
+    lines = [starts[seq] + line for seq in scored for answer in seq.answer_lines() for line in answer]
+    tokens = [token for seq in scored for answer in seq.answers for token in answer]
+    logprobs = iter(logits.log_softmax(-1, dtype=torch.float32)[lines, tokens].tolist())
+    picks = (choices[line] for line in lines)
+
+    def likelihood(answer: list[int]) -> Likelihood:
+        is_greedy = list(islice(picks, len(answer))) == answer
+        return Likelihood(math.fsum(islice(logprobs, len(answer))), is_greedy, tuple(answer))
+
+    for seq in scored:
+        yield seq, Reply("", capped=False, likelihoods=tuple(map(likelihood, seq.answers)))
 
 
 def propose_draft(history: list[int], most: int) -> list[int]:
@@ -135,36 +175,33 @@ def propose_draft(history: list[int], most: int) -> list[int]:
     return []
 
 
-def _shapes(prefix: Prefix) -> object:
-    """Prefixes for which this is equal make a batch with no padding."""
-    # Lists, as Pixtral's image sizes are, cannot be joined without knowing the model.
-    return [value.shape if torch.is_tensor(value) else prefix for value in prefix.inputs.values()]
-
-
 def run_prefixes(runner: ModelRunner, prefixes: list[Prefix], past: Any) -> tuple[torch.Tensor, torch.Tensor]:
     """Fill `past` as `generate` would. Gives each prefix's last logits, and the position that follows it.
 
     Positions are shaped (..., prefixes, 1): under M-RoPE they have several axes, and are not token counts.
     """
-    joined = prefixes[0].inputs
-    if len(prefixes) > 1:
-        joined = BatchFeature(
-            {name: torch.cat([prefix.inputs[name] for prefix in prefixes]) for name in joined}
-        )
-    inputs, network = runner.to_encode(joined), runner.network
+    inputs, network = network_inputs(runner, prefixes), runner.network
     longer = {
         name: pad(inputs[name], (0, 1), value=text) for name, text in _TEXT_TOKEN.items() if name in inputs
     }
     positions = network._prepare_position_ids_for_generation(longer["input_ids"], {**inputs, **longer})
     logits = run_cached(network, past, **inputs, position_ids=positions[..., :-1])
-    return logits, positions[..., -1:].cpu()
+    return logits[:, -1], positions[..., -1:].cpu()
 
 
-def run_cached(network: Any, past: Any, **inputs: Any) -> torch.Tensor:
-    """Add tokens to the cache `past`, and give the logits after each sequence's last."""
-    output = network(**inputs, **{_cache_name(type(network).forward): past}, use_cache=True, logits_to_keep=1)
-    logits: torch.Tensor = output.logits[:, -1]
-    return logits
+def network_inputs(runner: ModelRunner, prefixes: list[Prefix]) -> dict[str, Any]:
+    """One batch on the network's device."""
+    joined = runner.encoder.needed(prefixes[0].inputs)
+    if len(prefixes) > 1:
+        joined = {name: torch.cat([prefix.inputs[name] for prefix in prefixes]) for name in joined}
+    return runner.encoder.inputs([(prefix.group.images, prefix.inputs) for prefix in prefixes], joined)
+
+
+def run_cached(network: Any, past: Any, kept: int = 1, **inputs: Any) -> torch.Tensor:
+    """Add tokens to the cache `past`, and give the logits after the last `kept` of each sequence."""
+    cache = {_cache_name(type(network).forward): past}
+    logits: torch.Tensor = network(**inputs, **cache, use_cache=True, logits_to_keep=kept).logits
+    return logits[:, -kept:]
 
 
 @functools.cache

@@ -2,16 +2,18 @@
 
 from collections.abc import Collection
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 import torch
+from more_itertools import chunked
 from torch.nn.functional import pad
 from transformers import DynamicCache
 
 from .batch import run_cached, run_prefixes
 from .device import Limits
+from .encoder import on_device
 from .runner import ModelRunner
 from .sequence import Prefix, Sequence
 
@@ -94,7 +96,7 @@ class CopiedCache:
     joins_slowly = True
 
     def __init__(self, runner: ModelRunner, limits: Limits) -> None:
-        self._runner = runner
+        self._runner, self._limits = runner, limits
         config = runner.network.config.get_text_config(decoder=True)
         self._cross_attention_layers = getattr(config, "cross_attention_layers", None) or ()
         self._states: dict[Sequence, _State] = {}
@@ -102,12 +104,16 @@ class CopiedCache:
         self._last_fed: list[Sequence] = []
 
     def has_room(self, prefix: Prefix) -> bool:
-        return True
+        """Cross-attention has keys for each image, so a batch needs the same number of them throughout."""
+        held = next(iter(self._states), None)
+        if not (held and self._cross_attention_layers):
+            return True
+        return len(held.group.images) == len(prefix.group.images)
 
     @torch.inference_mode()
     def prefill(self, prefixes: list[Prefix]) -> None:
-        length = prefixes[0].inputs["input_ids"].shape[1]
-        cache = BatchCache(DynamicCache(config=self._runner.network.config), [length] * len(prefixes))
+        lengths = [prefix.length for prefix in prefixes]
+        cache = BatchCache(DynamicCache(config=self._runner.network.config), lengths)
         logits, positions = run_prefixes(self._runner, prefixes, cache.past)
         for number, prefix in enumerate(prefixes):
             tile_mask = prefix.inputs[_TILE_MASK][:, -1:] if _TILE_MASK in prefix.inputs else None
@@ -118,6 +124,23 @@ class CopiedCache:
 
     @torch.inference_mode()
     def step(self, seqs: list[Sequence]) -> tuple[list[Sequence], torch.Tensor]:
+        seqs, logits = self._feed_pending(seqs)
+        branches = [(seq, branch) for seq in seqs for branch in seq.branches]
+        if not branches:
+            return seqs, logits
+        lines = {seq: [line] for seq, line in zip(seqs, logits.split(1), strict=True)}
+        branches.sort(key=lambda pair: len(pair[1]))
+        found = {}
+        for some in chunked(branches, self._limits.seqs):
+            found |= dict(zip(some, self._feed_branches(some), strict=True))
+        for seq in seqs:
+            lines[seq] += (found[seq, branch][: len(branch)] for branch in seq.branches)
+        return seqs, torch.cat([part for parts in lines.values() for part in parts])
+
+    def remove(self, seq: Sequence) -> None:
+        del self._states[seq]
+
+    def _feed_pending(self, seqs: list[Sequence]) -> tuple[list[Sequence], torch.Tensor]:
         if fresh := [seq for seq in seqs if seq in self._first_logits]:
             return fresh, torch.stack([self._first_logits.pop(seq) for seq in fresh])
         # Padding among new tokens would enter a recurrent state. So those with most tokens left take
@@ -131,27 +154,42 @@ class CopiedCache:
             self._feed(longest, min(spare[seq] for seq in longest))
         return seqs, self._feed(list(seqs), 1)
 
-    def remove(self, seq: Sequence) -> None:
-        del self._states[seq]
-
     def _feed(self, seqs: list[Sequence], count: int) -> torch.Tensor:
         states = [self._states[seq] for seq in seqs]
         if seqs != self._last_fed:
-            gathered = gather([state.slot for state in states], self._cross_attention_layers)
-            for number, state in enumerate(states):
-                state.slot = (gathered, number)
+            self._gather(states)
             self._last_fed = seqs
-        cache = states[0].slot[0]
+        logits = self._run(seqs, states, [seq.pending[:count] for seq in seqs], kept=1)
+        for seq in seqs:
+            seq.seen += count
+        return logits[:, -1]
+
+    def _feed_branches(self, branches: list[tuple[Sequence, tuple[int, ...]]]) -> torch.Tensor:
+        """Each continues a copy that is then thrown away, so padding at its end does no harm."""
+        seqs = [seq for seq, _ in branches]
+        states = [replace(self._states[seq]) for seq in seqs]
+        self._gather(states)
+        width = max(len(branch) for _, branch in branches)
+        padded = [[*branch, *branch[-1:] * (width - len(branch))] for _, branch in branches]
+        return self._run(seqs, states, padded, kept=width)
+
+    def _gather(self, states: list[_State]) -> None:
+        gathered = gather([state.slot for state in states], self._cross_attention_layers)
+        for number, state in enumerate(states):
+            state.slot = (gathered, number)
+
+    def _run(
+        self, seqs: list[Sequence], states: list[_State], tokens: list[list[int]], kept: int
+    ) -> torch.Tensor:
+        cache, count, network = states[0].slot[0], len(tokens[0]), self._runner.network
         cache.lengths = [length + count for length in cache.lengths]
         width = max(cache.lengths)
         offsets = torch.tensor([seq.seen for seq in seqs])[:, None] + torch.arange(count)
         inputs: dict[str, Any] = {
-            "input_ids": torch.tensor([seq.pending[:count] for seq in seqs]),
+            "input_ids": torch.tensor(tokens),
             "attention_mask": (torch.arange(width, 0, -1) <= torch.tensor(cache.lengths)[:, None]).long(),
             "position_ids": torch.cat([state.first_position for state in states], -2) + offsets,
         }
         if tile_masks := [state.tile_mask for state in states if state.tile_mask is not None]:
             inputs[_TILE_MASK] = torch.cat(tile_masks).expand(-1, width, -1, -1)
-        for seq in seqs:
-            seq.seen += count
-        return run_cached(self._runner.network, cache.past, **self._runner.on_device(inputs))
+        return run_cached(network, cache.past, kept, **on_device(network, inputs))

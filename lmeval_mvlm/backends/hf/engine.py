@@ -5,28 +5,24 @@ at a time.
 """
 
 import logging
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
 from typing import Any
 
-import torch
 import transformers
-from transformers import LogitsProcessorList, StoppingCriteriaList
 
 from ...pack.errors import InputError
-from ..request import Job, RefusedError, Reply
-from .batch import Batch, KVCache
+from ..request import THINKING_SWITCH, Job, RefusedError
+from .batch import Batch
+from .check import FastPath, compare_with_generate, form_of
 from .copied_cache import CopiedCache
 from .device import Limits, Throttle, free_memory, is_out_of_memory
 from .kernels import tuned
+from .plain import answer_plainly
 from .runner import ModelRunner
 from .sequence import (
     Answer,
     Backlog,
-    Prefix,
-    Prepare,
-    Refusal,
     RequestGroup,
     UnsupportedError,
     prefetch,
@@ -40,18 +36,7 @@ logger = logging.getLogger(__name__)
 # What an architecture, or a release of transformers, that a path does not fit may raise on it.
 _MISFITS = (AssertionError, AttributeError, ImportError, LookupError, RuntimeError, TypeError, ValueError)
 
-_STEPS = 4
-# The first is compared. It shares the batch with a longer and a shorter one, which begin as it does.
-_PROBES = ("Is it red?", "Is it a dog or a cat?", "Is it?")
-
-_TOO_LARGE = "it does not fit in memory even alone. Use a smaller image setting or dtype, or more memory"
-
-
-@dataclass(frozen=True)
-class FastPath:
-    name: str
-    prepare: Prepare
-    make_cache: Callable[[ModelRunner, Limits], KVCache]
+TEMPLATE_ADVICE = "Give one with the model argument `chat_template=FILE`."
 
 
 PATHS = (
@@ -62,34 +47,35 @@ PATHS = (
 
 
 class TransformersEngine:
-    """Greedy replies from a transformers image-text-to-text model."""
+    """Greedy replies, and the likelihoods of given ones, from a transformers image-text-to-text model."""
 
     def __init__(
         self,
+        name: str,
         runner: ModelRunner,
         origin: Mapping[str, Any],
         template_arguments: Mapping[str, Any],
         batch_size: int | None,
         fast: bool,
     ) -> None:
-        """`origin` says what the network, its processor and a given template are known by."""
-        self.runner = runner
+        """`name` is the processor's. `origin` says what it, the network and a template are known by."""
+        self._name, self.runner = name, runner
         prompter = runner.prompter
-        for name in sorted(template_arguments.keys() - prompter.arguments.keys()):
-            logger.warning("The chat template does not use `%s`, so it changes nothing.", name)
-        marks = {*prompter.reasoning_marks.values(), prompter.opening(None)} - {""}
+        for unused in sorted(template_arguments.keys() - prompter.arguments.keys()):
+            logger.warning("The chat template does not use `%s`, so it changes nothing.", unused)
+        marks = {*prompter.reasoning_marks.values(), prompter.opened_thought(None)} - {""}
         self._origin = {
             **origin,
             "chat_template_args": dict(template_arguments),
             "reasoning_marks": sorted(marks),
         }
-        self._checked = False  # whether the first of `_paths` has agreed with `generate`
+        self._checked: set[object] = set()  # the forms on which the first path has agreed with `generate`
         self.throttle = Throttle(Limits.default(runner.network.device, batch_size))
         self._paths = list(PATHS) if fast else []
 
     @property
     def images_encoded(self) -> int:
-        return self.runner.images_encoded
+        return self.runner.encoder.count
 
     @property
     def fast(self) -> bool:
@@ -115,7 +101,7 @@ class TransformersEngine:
         return {"fast": self.fast, "path": self.path, "images_encoded": self.images_encoded}
 
     def answer(self, jobs: Iterable[Job]) -> Generator[Answer, None, None]:
-        backlog = Backlog(jobs)
+        backlog = Backlog(map(self._askable, jobs))
         with tuned(self.runner, own_kernels=self.fast):
             while group := backlog.peek():
                 needs_plain_path = True
@@ -124,12 +110,27 @@ class TransformersEngine:
                 if needs_plain_path:
                     yield from answer_plainly(self.runner, backlog.take() or group)
 
+    def _askable(self, job: Job) -> Job:
+        prompter = self.runner.prompter
+        if prompter.template is None and not all(request.answers for request in job):
+            raise InputError(
+                f"{self._name} has no chat template: no chat_template.jinja, and none in its tokenizer. "
+                f"{TEMPLATE_ADVICE} `--method likelihood` needs none."
+            )
+        if any(request.answers and prompter.opened_thought(request.system) for request in job):
+            raise InputError(
+                "The chat template opens a thought, so the likelihood of an answer in that place means "
+                f"nothing. {THINKING_SWITCH}"
+            )
+        return job
+
     def _answer_in_batches(self, backlog: Backlog, first: RequestGroup) -> Generator[Answer, None, bool]:
-        """Go on to the end or to a setback. True if the next image needs the plain path."""
+        """Go on to the end, a new form of request or a setback. True if the next one needs the plain path."""
         path, limits = self._paths[0], self.throttle.limits
         try:
             self._check(first)
-            with closing(prefetch(self.runner, backlog, path.prepare, limits.threads)) as prefixes:
+            groups = self._checked_groups(backlog)
+            with closing(prefetch(self.runner, groups, path.prepare, limits.threads)) as prefixes:
                 yield from Batch(self.runner, path.make_cache(self.runner, limits), self.throttle).answer(
                     prefixes
                 )
@@ -144,6 +145,7 @@ class TransformersEngine:
                 raise
         finally:
             backlog.put_back()
+        self.runner.encoder.forget()
         free_memory()
         if self.throttle.shrink():
             logger.warning("Out of memory: going on with a batch of %d.", self.throttle.limits.seqs)
@@ -151,8 +153,12 @@ class TransformersEngine:
         self.throttle.reset()  # the image is at fault, and not the batch
         return True
 
+    def _checked_groups(self, backlog: Backlog) -> Iterator[RequestGroup]:
+        while (group := backlog.peek()) and form_of(group) in self._checked:
+            yield backlog.take() or group
+
     def _check(self, group: RequestGroup) -> None:
-        if self._checked:
+        if form_of(group) in self._checked:
             return
         try:
             compare_with_generate(self.runner, self._paths[0], self.throttle.limits, group)
@@ -160,89 +166,11 @@ class TransformersEngine:
             if isinstance(error, InputError) or is_out_of_memory(error):
                 raise
             raise UnsupportedError(f"it failed there with {error!r}") from error
-        self._checked = True
+        self._checked.add(form_of(group))
 
     def _leave_path(self, reason: UnsupportedError) -> None:
         left = self._paths.pop(0)
-        self._checked = False
+        self._checked.clear()
         # The second path is the usual one for many architectures, and nearly as fast.
         level = logging.INFO if left is PATHS[0] else logging.WARNING
         logger.log(level, "Using the slower path %r, and not %r: %s.", self.path, left.name, reason)
-
-
-@torch.inference_mode()
-def compare_with_generate(runner: ModelRunner, path: FastPath, limits: Limits, group: RequestGroup) -> None:
-    """Raise unless rounding explains the largest relative error in logits on the group's image."""
-    rope = getattr(runner.network.config.get_text_config(decoder=True), "rope_parameters", None) or {}
-    if rope.get("rope_type") == "longrope":  # which prompts of one length could not show
-        raise UnsupportedError("its position encoding changes with the length of the longest prompt")
-    cache, seqs = path.make_cache(runner, limits), []
-    probes = [replace(group.requests[0], text=text) for text in _PROBES]
-    for prepared in path.prepare(runner, RequestGroup(group.images, probes)):
-        if isinstance(prepared, Refusal):
-            raise RefusedError(prepared.cause)
-        cache.prefill([prepared])
-        seqs += prepared.seqs
-    (alone,) = whole_prompts(runner, RequestGroup(group.images, probes[:1]))
-    if isinstance(alone, Refusal):
-        raise RefusedError(alone.cause)
-    output = runner.network.generate(
-        **runner.to_encode(alone.inputs),
-        min_new_tokens=_STEPS,
-        max_new_tokens=_STEPS,
-        output_logits=True,
-        return_dict_in_generate=True,
-    )
-    tokens, expected = output.sequences[0, -_STEPS:].tolist(), torch.cat(output.logits)
-    found = []
-    while unfinished := [seq for seq in seqs if len(seq.generated) < _STEPS]:
-        for seq, logits in zip(*cache.step(unfinished), strict=True):
-            seq.accept(tokens[len(seq.generated)])
-            if seq.request is probes[0]:
-                found.append(logits.to(expected))
-    deviations = (torch.stack(found) - expected).square().mean(-1).sqrt()
-    error = float((deviations / expected.std(-1)).max())
-    # Rounding adds up over the layers, but stays well within half of the precision's digits.
-    allowed = torch.finfo(runner.network.dtype).eps ** 0.5
-    if not error <= allowed:
-        raise UnsupportedError(f"its logits differ from generate's by {error:.2g}, over {allowed:.2g}")
-
-
-def answer_plainly(runner: ModelRunner, group: RequestGroup) -> Iterator[Answer]:
-    for prepared in whole_prompts(runner, group):
-        if isinstance(prepared, Refusal):
-            yield group.refuse(prepared.request, prepared.cause)
-        elif reply := _generate(runner, prepared):
-            yield group.settle(prepared.seqs[0].request, reply)
-        else:
-            free_memory()
-            yield group.refuse(prepared.seqs[0].request, _TOO_LARGE)
-
-
-@torch.inference_mode()
-def _generate(runner: ModelRunner, prompt: Prefix) -> Reply | None:
-    """None if memory runs out."""
-    (seq,) = prompt.seqs
-    replies: list[Reply] = []
-
-    def watch(input_ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-        seq.accept(*runner.choose(logits))
-        if reply := runner.finish(seq.request, seq.cap, seq.generated):
-            replies.append(reply)
-        return logits
-
-    def finished(input_ids: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
-        return torch.tensor([bool(replies)], device=input_ids.device)
-
-    try:
-        runner.network.generate(
-            **runner.to_encode(prompt.inputs),
-            max_new_tokens=seq.cap,
-            logits_processor=LogitsProcessorList([watch]),
-            stopping_criteria=StoppingCriteriaList([finished]),
-        )
-    except (MemoryError, RuntimeError) as error:
-        if is_out_of_memory(error):
-            return None
-        raise
-    return replies[0]

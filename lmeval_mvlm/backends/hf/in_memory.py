@@ -55,7 +55,7 @@ class InMemoryEngine(TransformersEngine):
         if not runner.fits_processor():
             raise InputError("The processor is not this model's: their image tokens differ.")
         origin = {"checkpoint": {"in_memory": checksum}, "chat_template": template_digest(template)}
-        super().__init__(runner, origin, template_arguments, batch_size, fast)
+        super().__init__("`processor`", runner, origin, template_arguments, batch_size, fast)
 
     def answer(self, jobs: Iterable[Job]) -> Generator[Answer, None, None]:
         with _for_answering(self.runner.network):

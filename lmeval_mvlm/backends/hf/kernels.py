@@ -64,6 +64,7 @@ def tuned(runner: ModelRunner, *, own_kernels: bool) -> Iterator[None]:
     with ExitStack() as stack:
         for change in _changes(runner, own_kernels):
             stack.enter_context(replaced(*change))
+        stack.callback(runner.encoder.forget)
         yield
 
 
@@ -77,7 +78,8 @@ def _changes(runner: ModelRunner, own_kernels: bool) -> Iterator[Change]:
             # accelerate's hooks load and drop offloaded weights, which two tiles must not do at once.
             hooked = any(hasattr(module, "_hf_hook") for module in tower.modules())
             yield tower, "forward", tile_by_tile(tower.forward, side_by_side=own_kernels and not hooked)
-        yield tower, "forward", remembering(tower.forward, runner.count_reuse)
+        if not runner.encoder.by_image:
+            yield tower, "forward", remembering(tower.forward, runner.encoder.count_reuse)
     if on_cpu:
         yield from widened_layers(network)
     if on_cpu and own_kernels:

@@ -18,8 +18,9 @@ from ...pack.errors import ArgumentError, InputError, unknown
 from ..request import RefusedError
 from .checkpoint import ADAPTER_WEIGHTS, PROCESSOR_CONFIGS, Checkpoint, ModelFiles
 from .device import find_device, is_native, is_out_of_memory
-from .engine import TransformersEngine
-from .runner import ModelRunner, Prompter
+from .engine import TEMPLATE_ADVICE, TransformersEngine
+from .prompter import Prompter
+from .runner import ModelRunner
 
 _VOCABULARIES = (
     "tokenizer.json",
@@ -75,7 +76,7 @@ def load_engine(
     origin = files.identity() | {"attn_implementation": attn_implementation}
     if processor and not runner.fits_processor():
         raise InputError(f"The processor of {processor} is not for {pretrained}: their image tokens differ.")
-    return TransformersEngine(runner, origin, template_arguments or {}, batch_size, fast)
+    return TransformersEngine(source.name, runner, origin, template_arguments or {}, batch_size, fast)
 
 
 @contextmanager
@@ -101,11 +102,11 @@ def make_prompter(
     template_arguments: Mapping[str, Any],
     image_settings: Mapping[str, Any],
 ) -> Prompter:
-    """With the first of the templates that can ask about an image."""
+    """With the first of the templates that can ask about an image, or with none if there are none."""
     defaults = (found.get("default") if isinstance(found, dict) else found for found in templates)
     image_arguments = _image_arguments(processor.image_processor, image_settings)
     faults = []
-    for candidate in dict.fromkeys(filter(None, defaults)):
+    for candidate in dict.fromkeys(filter(None, defaults)) or [None]:
         prompter = Prompter(processor, image_arguments, candidate, template_arguments)
         try:
             prompter.rehearse()
@@ -115,10 +116,10 @@ def make_prompter(
             return prompter
     fault = (
         f"The chat template for {name} cannot ask a question about an image: {faults[0]}."
-        if faults
-        else f"{name} has no chat template: no chat_template.jinja, and none in its tokenizer."
+        if prompter.template
+        else f"{name} has no chat template, and its processor takes no image without one: {faults[0]}."
     )
-    raise InputError(f"{fault} Give one with the model argument `chat_template=FILE`.")
+    raise InputError(f"{fault} {TEMPLATE_ADVICE}")
 
 
 def _load_processor(checkpoint: Checkpoint, trust_remote_code: bool) -> tuple[Any, list[Any]]:

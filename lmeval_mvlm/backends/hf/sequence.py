@@ -1,7 +1,7 @@
 """From jobs to sequences: the work before the network's.
 
-An image is decoded and processed, and its questions are tokenized. The tokens that they share make a prefix,
-which the network sees once, and each question is a sequence that continues it.
+Images are decoded and processed, and their questions are tokenized. The tokens that these share make a
+prefix, which the network sees once, and each question is a sequence that continues it.
 """
 
 import threading
@@ -9,8 +9,9 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy, deepcopy
-from dataclasses import dataclass, field
-from itertools import takewhile
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -19,17 +20,19 @@ from transformers import BatchFeature
 from ...pack.images import Picture
 from ..request import Job, RefusedError, Reply, Request
 from .kernels import same
-from .runner import ModelRunner, Prompter
+from .prompter import Prompter, common_length
+from .runner import ModelRunner
 
 Answer = tuple[Request, Reply]
 
 
 @dataclass(eq=False)
 class RequestGroup:
-    """A job's unanswered requests that have the same system prompt."""
+    """A job's unanswered requests that are the same up to their last image."""
 
     images: tuple[Picture, ...]
     requests: list[Request]
+    is_whole_job: bool = True
 
     def settle(self, request: Request, reply: Reply) -> Answer:
         self.requests.remove(request)
@@ -37,6 +40,11 @@ class RequestGroup:
 
     def refuse(self, request: Request, cause: object) -> Answer:
         return self.settle(request, Reply("", capped=False, refusal=str(cause)))
+
+
+def lead(request: Request) -> str:
+    """The text before its last image."""
+    return request.text[: max(request.places, default=0)]
 
 
 class Backlog:
@@ -51,9 +59,10 @@ class Backlog:
         while not self._ready:
             if (job := next(self._jobs, None)) is None:
                 return None
-            for system in dict.fromkeys(request.system for request in job):
-                requests = [request for request in job if request.system == system]
-                self._ready.append(RequestGroup(job[0].images, requests))
+            groups: dict[object, list[Request]] = {}
+            for request in job:
+                groups.setdefault((request.system, lead(request), request.places), []).append(request)
+            self._ready += (RequestGroup(job[0].images, group, len(groups) == 1) for group in groups.values())
         return self._ready[0]
 
     def take(self) -> RequestGroup | None:
@@ -70,12 +79,13 @@ class Backlog:
 
 @dataclass(eq=False)
 class Sequence:
-    """A reply in the making."""
+    """A reply in the making, or a prompt whose answers are to be scored."""
 
     group: RequestGroup
     request: Request
     cap: int
     tail: list[int]  # the prompt's tokens after its prefix
+    answers: list[list[int]] = field(default_factory=list)  # the tokens of each of the request's
     generated: list[int] = field(default_factory=list)
     seen: int = 0  # how many of the tail and the generated tokens the cache holds
     draft: list[int] = field(default_factory=list)  # guesses at what follows them all
@@ -85,6 +95,27 @@ class Sequence:
         """The tokens that the model has yet to see."""
         return self.tail[self.seen :] + self.generated[max(0, self.seen - len(self.tail)) :]
 
+    @cached_property
+    def branches(self) -> list[tuple[int, ...]]:
+        """What the model has to see after the prompt: each answer but for its last token, once."""
+        return list(dict.fromkeys(tuple(answer[:-1]) for answer in self.answers if len(answer) > 1))
+
+    @property
+    def outputs(self) -> int:
+        """Its lines of logits in a pass: after the pending tokens, and each of the draft or the branches."""
+        return 1 + len(self.draft) + sum(map(len, self.branches))
+
+    def answer_lines(self) -> list[list[int]]:
+        """For each answer, which of those lines give its tokens."""
+        starts, start = {}, 1
+        for branch in self.branches:
+            starts[branch] = start
+            start += len(branch)
+        return [
+            [starts[tuple(answer[:-1])] + depth - 1 if depth else 0 for depth in range(len(answer))]
+            for answer in self.answers
+        ]
+
     def accept(self, token: int) -> None:
         self.seen = len(self.tail) + len(self.generated)
         self.generated.append(token)
@@ -92,10 +123,18 @@ class Sequence:
 
 @dataclass(frozen=True, eq=False)
 class Prefix:
-    """The start of a prompt with its image, and the sequences that continue it."""
+    """The start of a prompt with its images, and the sequences that continue it."""
 
     inputs: BatchFeature
     seqs: list[Sequence]
+
+    @property
+    def group(self) -> RequestGroup:
+        return self.seqs[0].group
+
+    @property
+    def length(self) -> int:
+        return int(self.inputs["input_ids"].shape[1])
 
 
 class UnsupportedError(Exception):
@@ -113,31 +152,37 @@ Prepare = Callable[[ModelRunner, RequestGroup], Iterator[Prefix | Refusal]]
 
 
 def shared_prefix(runner: ModelRunner, group: RequestGroup) -> Iterator[Prefix | Refusal]:
-    """One prefix for all the requests: the prompt up to the image's end, or the text that they begin with."""
+    """One prefix for all the requests: the prompt up to its last image's end, or the text they begin with."""
     prompter, requests = runner.prompter, list(group.requests)
     prompts = [prompter.prompt(request) for request in requests]
     if group.images:
         try:
-            inputs, prompt_tokens = _image_prefix(prompter, group.images[0], prompts)
+            inputs, head, prompt_tokens = _tokenize_with_images(prompter, group.images, prompts)
         except RefusedError as error:
             yield from (Refusal(group, request, str(error)) for request in requests)
             return
     else:
         prompt_tokens = [prompter.tokenize(prompt) for prompt in prompts]
     seqs = []
-    for request, tokens in zip(requests, prompt_tokens, strict=True):
+    for request, prompt, tokens in zip(requests, prompts, prompt_tokens, strict=True):
         try:
-            seqs.append(Sequence(group, request, runner.cap(request, len(tokens)), tokens))
+            seqs.append(_sequence(runner, group, request, prompt, tokens))
         except RefusedError as error:
             yield Refusal(group, request, str(error))
-    if not seqs:
-        return
-    if not group.images:
-        inputs = _text_prefix([seq.tail for seq in seqs])
-    for seq in seqs:
-        del seq.tail[: inputs["input_ids"].shape[1]]
     # In the order of their tokens, questions that begin alike join the same pass.
-    yield Prefix(inputs, sorted(seqs, key=lambda seq: seq.tail))
+    seqs.sort(key=lambda seq: seq.tail)
+    # With no image and no chat template, even their first tokens may differ.
+    for _, run in groupby(seqs, key=lambda seq: seq.tail[0]):
+        alike = list(run)
+        if not group.images:
+            head = alike[0].tail
+            inputs = _text_inputs(head)
+        length = common_length([head, *(seq.tail[:-1] for seq in alike)])
+        if not length:
+            raise UnsupportedError("a prompt has only one token")
+        for seq in alike:
+            del seq.tail[:length]
+        yield Prefix(_cut(inputs, length), alike)
 
 
 def whole_prompts(runner: ModelRunner, group: RequestGroup) -> Iterator[Prefix | Refusal]:
@@ -147,69 +192,69 @@ def whole_prompts(runner: ModelRunner, group: RequestGroup) -> Iterator[Prefix |
     for request in list(group.requests):
         try:
             prompt = prompter.prompt(request)
-            inputs = prompter.inputs(images[0], prompt) if images else _text_inputs(prompter.tokenize(prompt))
-            cap = runner.cap(request, inputs["input_ids"].shape[1])
+            inputs = prompter.inputs(images, prompt) if images else _text_inputs(prompter.tokenize(prompt))
+            seq = _sequence(runner, group, request, prompt, inputs["input_ids"][0].tolist())
         except RefusedError as error:
             yield Refusal(group, request, str(error))
         else:
             first = first or inputs
             # These may all wait at once, and the pixels are large.
             inputs.update({name: value for name, value in first.items() if same(value, inputs.get(name))})
-            yield Prefix(inputs, [Sequence(group, request, cap, [])])
+            yield Prefix(_cut(inputs, len(seq.tail)), [replace(seq, tail=[])])
 
 
-def _image_prefix(
-    prompter: Prompter, image: Picture, prompts: list[str]
-) -> tuple[BatchFeature, list[list[int]]]:
-    """The prefix's inputs, and each whole prompt's tokens."""
-    inputs = prompter.inputs(image.decode(), prompts[0], return_text_replacement_offsets=True)
-    offsets = inputs.pop("text_replacement_offsets", None)
-    length, prompt_tokens = _tokenize(prompter, prompts, offsets[0] if offsets else [])
-    ids = inputs["input_ids"]
-    if ids[0].tolist() != prompt_tokens[0]:
-        raise UnsupportedError("its processor changes the text as well as the image's placeholder")
-    cut = {name: value[:, :length] for name, value in inputs.items() if _per_token(name, value, ids)}
-    return BatchFeature({**inputs, **cut}), prompt_tokens
+def _sequence(
+    runner: ModelRunner, group: RequestGroup, request: Request, prompt: str, tokens: list[int]
+) -> Sequence:
+    """With all of its prompt as its tail."""
+    yielded, answers = runner.prompter.answer_tokens(request, prompt)
+    tail = tokens[: len(tokens) - yielded]
+    if not tail:
+        raise RefusedError("its prompt is empty")
+    seen = len(tail) + max([1, *map(len, answers)]) - 1
+    return Sequence(group, request, runner.cap(request, seen), tail, answers)
 
 
-def _tokenize(
-    prompter: Prompter, prompts: list[str], replacements: list[dict[str, Any]]
-) -> tuple[int, list[list[int]]]:
-    """The prefix's length and each prompt's tokens, with the placeholder expanded as in the first."""
-    placeholder = str(getattr(prompter.processor, "image_token", ""))
-    if len(replacements) == 1:
-        start, end = replacements[0]["span"]
-        head = prompts[0][:start] + replacements[0]["replacement"]
-    elif placeholder and prompts[0].count(placeholder) == 1:
-        # A model with cross-attention leaves the placeholder as it is.
-        end = prompts[0].index(placeholder) + len(placeholder)
-        head = prompts[0][:end]
+def _tokenize_with_images(
+    prompter: Prompter, pictures: tuple[Picture, ...], prompts: list[str]
+) -> tuple[BatchFeature, list[int], list[list[int]]]:
+    """The first prompt's inputs, its tokens up to the last image's end, and the tokens of each prompt."""
+    first, placeholder = prompts[0], prompter.placeholder
+    images = [picture.decode() for picture in pictures]
+    inputs = prompter.inputs(images, first, return_text_replacement_offsets=True)
+    (replacements,) = inputs.pop("text_replacement_offsets", None) or [[]]
+    if len(replacements) == len(images):
+        head, end = "", 0
+        for found in replacements:
+            head += first[end : found["span"][0]] + found["replacement"]
+            end = found["span"][1]
+    elif placeholder and first.count(placeholder) == len(images):
+        # A model with cross-attention leaves the placeholders as they are.
+        end = first.rindex(placeholder) + len(placeholder)
+        head = first[:end]
     else:
         raise UnsupportedError("its processor does not say where it puts the image")
-    if not all(prompt.startswith(prompts[0][:end]) for prompt in prompts):
+    if not all(prompt.startswith(first[:end]) for prompt in prompts):
         raise UnsupportedError("its chat template puts the question before the image")
     # Whole prompts are tokenized, since a token may span the image's end and the question's start.
     head_tokens, *prompt_tokens = prompter.tokenizer(
         [head, *(head + prompt[end:] for prompt in prompts)],
-        add_special_tokens=prompter.adds_special_tokens(prompts[0]),
+        add_special_tokens=prompter.adds_special_tokens(first),
     )["input_ids"]
-    length = min(len(head_tokens), *(len(tokens) - 1 for tokens in prompt_tokens))
-    while any(tokens[:length] != head_tokens[:length] for tokens in prompt_tokens):
-        length -= 1
-    return length, prompt_tokens
+    if inputs["input_ids"][0].tolist() != prompt_tokens[0]:
+        raise UnsupportedError("its processor changes the text as well as the image's placeholder")
+    return inputs, head_tokens[: common_length([head_tokens, prompt_tokens[0]])], prompt_tokens
+
+
+def _cut(inputs: BatchFeature, length: int) -> BatchFeature:
+    ids = inputs["input_ids"]
+    cut = {name: value[:, :length] for name, value in inputs.items() if _per_token(name, value, ids)}
+    return BatchFeature({**inputs, **cut})
 
 
 def _per_token(name: str, value: Any, ids: torch.Tensor) -> bool:
     # An image may happen to have as many patches as the prompt has tokens.
     return isinstance(value, torch.Tensor) and value.shape[:2] == ids.shape and not name.startswith("pixel")
-
-
-def _text_prefix(prompt_tokens: list[list[int]]) -> BatchFeature:
-    columns = zip(*(tokens[:-1] for tokens in prompt_tokens), strict=False)
-    shared = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
-    if not shared:
-        raise UnsupportedError("its chat template puts nothing before the question")
-    return _text_inputs(shared)
 
 
 def _text_inputs(tokens: list[int]) -> BatchFeature:
@@ -218,10 +263,9 @@ def _text_inputs(tokens: list[int]) -> BatchFeature:
 
 
 def prefetch(
-    runner: ModelRunner, backlog: Backlog, prepare: Prepare, threads: int
+    runner: ModelRunner, groups: Iterable[RequestGroup], prepare: Prepare, threads: int
 ) -> Generator[Prefix | Refusal, None, None]:
     """The prefixes that come next, prepared by other threads while the device is busy."""
-    groups = iter(backlog.take, None)
     if not threads:
         for group in groups:
             yield from prepare(runner, group)

@@ -5,7 +5,7 @@ it: first its prefix, then each token that any of its questions has added. Each 
 that are its own past, and a mask hides the rest from it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -146,23 +146,29 @@ class PassLayout:
 
     def _add(self, lane: Lane, seqs: list[Sequence]) -> int:
         """Sequences that begin alike share their first columns. Gives the number of new ones."""
-        fed = {seq: seq.pending + seq.draft for seq in seqs}
         for seq in seqs:
             lane.columns[seq] = lane.columns[seq][: seq.seen]  # without the draft tokens that were wrong
-        self._pool.reserve(lane, sum(map(len, fed.values())))
+        self._pool.reserve(lane, sum(map(_width, seqs)))
         offset, before = len(self.tokens) - lane.used, lane.used
         children: dict[tuple[int, int], int] = {}
-        for seq, tokens in fed.items():
-            past = lane.columns[seq] = np.concatenate([lane.columns[seq], np.empty(len(tokens), np.int64)])
-            for depth, token in enumerate(tokens, seq.seen):
-                branch = (int(past[depth - 1]) if depth else -1, token)
-                if branch not in children:
-                    children[branch] = lane.used
+
+        def extended(start: Indices, tokens: Collection[int]) -> Indices:
+            past = np.concatenate([start, np.empty(len(tokens), np.int64)])
+            column = int(start[-1]) if len(start) else -1
+            for depth, token in enumerate(tokens, len(start)):
+                if (column, token) not in children:
+                    children[column, token] = lane.used
                     lane.used += 1
                     self.tokens.append(token)
                     self._pasts.append(past[: depth + 1])
-                past[depth] = children[branch]
+                past[depth] = column = children[column, token]
+            return past
+
+        for seq in seqs:
+            past = lane.columns[seq] = extended(lane.columns[seq], seq.pending + seq.draft)
             self.outputs += (past[-1 - len(seq.draft) :] + offset).tolist()
+            for branch in seq.branches:
+                self.outputs += (extended(past, branch)[len(past) :] + offset).tolist()
         return lane.used - before
 
     def _index(self, device: torch.device) -> list[torch.Tensor]:
@@ -218,7 +224,7 @@ class SharedCache:
 
     def has_room(self, prefix: Prefix) -> bool:
         """Every lane is as long as the longest, so one far longer than the rest gets few neighbours."""
-        lengths = [prefix.inputs["input_ids"].shape[1], *(lane.used for lane in self._pool.lanes)]
+        lengths = [prefix.length, *(lane.used for lane in self._pool.lanes)]
         return bool(len(lengths) * max(lengths) <= 3 * sum(lengths) + 1024 * self._limits.images)
 
     @torch.inference_mode()
@@ -258,7 +264,7 @@ class SharedCache:
         members: dict[Lane, list[Sequence]] = {lane: [] for lane in lanes}
         for seq in seqs:
             members[self._lanes[seq]].append(seq)
-        widths = [sum(len(seq.pending) + len(seq.draft) for seq in members[lane]) for lane in lanes]
+        widths = [sum(map(_width, members[lane])) for lane in lanes]
         areas = [width * (lane.used + width) for width, lane in zip(widths, lanes, strict=True)]
         widest = max(widths)
 
@@ -273,6 +279,11 @@ class SharedCache:
         while start and padding(slice(start - 1, stop)) <= self._limits.padding:
             start -= 1
         return {lane: members[lane] for lane in lanes[start:stop]}
+
+
+def _width(seq: Sequence) -> int:
+    """Its tokens in the next pass."""
+    return len(seq.pending) + seq.outputs - 1
 
 
 def _attend(

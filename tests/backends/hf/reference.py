@@ -2,10 +2,15 @@
 
 from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
+import pytest
+import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from lmeval_mvlm.backends.request import Reply, Request
+from lmeval_mvlm.backends.hf.engine import PATHS
+from lmeval_mvlm.backends.hf.loading import load_engine
+from lmeval_mvlm.backends.request import Likelihood, Reply, Request
 from tests.backends.hf.tiny import picture
 
 TEXTS = [
@@ -32,6 +37,12 @@ def varied_jobs(cap=12):
     ]
 
 
+def on_path(checkpoint, path, **options):
+    """An engine that may take only this path, or else the plain one."""
+    with patch("lmeval_mvlm.backends.hf.engine.PATHS", [fast for fast in PATHS if fast.name == path]):
+        return load_engine(checkpoint, **options)
+
+
 def answers(engine, jobs):
     given = list(engine.answer(jobs))
     assert len(given) == len(dict(given)), "a question was answered twice"
@@ -47,17 +58,35 @@ def _load(checkpoint):
     return AutoProcessor.from_pretrained(checkpoint), AutoModelForImageTextToText.from_pretrained(checkpoint)
 
 
-@cache
-def generate(checkpoint, request):
-    processor, model = _load(checkpoint)
-    content = [{"type": "image", "image": image.decode()} for image in request.images]
-    content.append({"type": "text", "text": request.text})
+def _inputs(processor, request, reply=""):
+    parts = request.parts() + ([] if request.text else [""])
+    content = [
+        {"type": "text", "text": part} if isinstance(part, str) else {"type": "image"} for part in parts
+    ]
     messages = [{"role": "user", "content": content}]
     if request.system:
         messages.insert(0, {"role": "system", "content": [{"type": "text", "text": request.system}]})
-    inputs = processor.apply_chat_template(
-        messages, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
-    )
+    text = processor.apply_chat_template(messages, add_generation_prompt=True) + reply
+    images = [[image.decode() for image in request.images]] if request.images else None
+    return processor(images=images, text=[text], add_special_tokens=False, return_tensors="pt")
+
+
+@cache
+@torch.inference_mode()
+def forward(checkpoint, request, answer, count):
+    """The likelihood of the last `count` tokens of the prompt with this answer, from one plain pass."""
+    processor, model = _load(checkpoint)
+    inputs = _inputs(processor, request, request.opening + answer)
+    tokens = inputs["input_ids"][0, -count:]
+    logprobs = model(**inputs).logits[0, -count - 1 : -1].log_softmax(-1)
+    total = pytest.approx(float(logprobs[range(count), tokens].sum()), abs=1e-4)
+    return Likelihood(total, torch.equal(logprobs.argmax(-1), tokens), tuple(tokens.tolist()))
+
+
+@cache
+def generate(checkpoint, request):
+    processor, model = _load(checkpoint)
+    inputs = _inputs(processor, request)
     tokens = model.generate(**inputs, max_new_tokens=request.max_new_tokens)[
         0, inputs["input_ids"].shape[1] :
     ]

@@ -93,7 +93,7 @@ def test_image_settings_reach_the_processor(tiny, architecture, settings, before
     def image_tokens(image_settings):
         prompter = load_engine(tiny(architecture), image_settings=image_settings).runner.prompter
         image = picture(0, 140, 140)
-        inputs = prompter.inputs(image.decode(), prompter.prompt(Request("?", (image,), 1)))
+        inputs = prompter.inputs_alone(image)
         return int((inputs["input_ids"] == IMAGE).sum())
 
     assert (image_tokens({}), image_tokens(settings)) == (before, after)
@@ -133,7 +133,7 @@ def test_a_wrong_argument_is_refused(tiny, options, message):
 def test_a_checkpoint_with_a_file_missing_is_refused(copy, name, message):
     (copy / name).unlink()
     with pytest.raises(InputError, match=message):
-        load_engine(str(copy))
+        replies(copy)
 
 
 @pytest.mark.parametrize(
