@@ -1,10 +1,10 @@
 """From the model and the arguments that a user gave to a `Model`, checked before anything slow is done.
 
-torch, transformers and `openai` take seconds to import, so each is imported only once it is needed.
+torch and transformers take seconds to import, so each is imported only once it is needed.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -28,7 +28,7 @@ from .request import Engine
 
 if TYPE_CHECKING:
     from .hf.checkpoint import ModelFiles
-    from .server.engine import Settings
+    from .server.client import Settings
 
 # The flags that each way to run a model takes.
 _OPTIONS = {
@@ -76,7 +76,7 @@ def choose_model(
     if not isinstance(given.get("processor", ""), str | int | os.PathLike):
         raise InputError("With a hub id or a folder as the model, `processor` is a hub id or a folder too.")
     if way == "--base-url":
-        arguments = {"model": str(model), **given}
+        arguments = {"model": str(model), **given, "base_url": _addresses(given["base_url"])}
         return Choice(server_model(**arguments, store=store), "mvlm-api", str(model), arguments)
     pretrained = os.path.expanduser(model)  # noqa: PTH111 (`Path` would also respell the rest)
     arguments = {"pretrained": pretrained, **given}
@@ -232,11 +232,16 @@ def memory_model(
 
 
 def server_model(
-    model: str | None = None, base_url: str | None = None, *, store: str | Path | None = None, **settings: Any
+    model: str | None = None,
+    base_url: str | Sequence[str] | None = None,
+    *,
+    store: str | Path | None = None,
+    **settings: Any,
 ) -> Model:
-    """A model on a server that speaks OpenAI's chat completions."""
+    """A model on servers that speak OpenAI's chat completions. Spaces may separate their addresses."""
+    from .server.client import SETTING_NAMES, Settings
     from .server.connection import KEY_VARIABLE
-    from .server.engine import SETTING_NAMES, ServerEngine, Settings
+    from .server.engine import ServerEngine
 
     if stray := settings.keys() - SETTING_NAMES:
         name = min(stray)
@@ -247,20 +252,25 @@ def server_model(
             )
         error = unknown("mvlm-api argument", name, ["model", "base_url", "store", *SETTING_NAMES])
         raise InputError(f'{error} A field of the request goes in extra_body={{"NAME": VALUE}}.')
-    if not model or not base_url:
+    base_urls = _addresses(base_url or "").split()
+    if not model or not base_urls:
         raise InputError(
             "mvlm-api needs the model arguments `model` and `base_url`, "
             "such as model=NAME,base_url=http://127.0.0.1:8000/v1."
         )
     chosen = Settings(**settings)
-    engine = ServerEngine(str(model), str(base_url), chosen)
+    engine = ServerEngine(str(model), base_urls, chosen)
     has_settings_of = partial(_is_asked_alike, settings=chosen, model=str(model))
     return Model(lambda: engine, store, has_settings_of=has_settings_of)
 
 
+def _addresses(base_url: object) -> str:
+    return " ".join(map(str, base_url)) if isinstance(base_url, list | tuple) else str(base_url)
+
+
 def vllm_model(pretrained: str, *, store: Path, log: Path, vllm: str = "vllm", **arguments: Any) -> Model:
     """A checkpoint on a vLLM that is started for it. Any argument that `mvlm-api` lacks is vLLM's own."""
-    from .server.engine import SETTING_NAMES, Settings
+    from .server.client import SETTING_NAMES, Settings
     from .server.vllm import VllmEngine, as_flags, find_command, serving
 
     if current_ranks().count > 1:

@@ -1,19 +1,23 @@
 """What is asked of a model, what comes back, and the contract of the engines that answer."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from ..pack.errors import InputError
 from ..pack.images import Picture
 from ..pack.items import CUT_OFF, FINISHED, IMAGE_PLACEHOLDER, IN_REASONING, REFUSED
-from ..pack.readers.reasoning import ends_in_reasoning
+from ..pack.readers.reasoning import ends_in_reasoning, without_reasoning
+
+T = TypeVar("T")
 
 # The marks for reasoning that came without any.
 OPEN_THOUGHT, CLOSE_THOUGHT = "<think>", "</think>"
 THINKING_SWITCH = "For most models, `--model-args enable_thinking=false` switches that off."
 # A text loops once it ends in this many copies of a stretch, which fill at least so many characters.
 LOOP_COPIES, _SHORTEST_LOOP, _LONGEST_PERIOD = 4, 1000, 2000
+# Added to a reply, to see whether text at that place would count as answer or as thought.
+PROBE = "\0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +138,15 @@ def opened_reasoning(prompt: str, question: str) -> str:
     return ""
 
 
+def has_reasoning(text: str) -> bool:
+    return ends_in_reasoning(text) or starts_in_reasoning(text) or not ends_in_reasoning(OPEN_THOUGHT + text)
+
+
+def starts_in_reasoning(text: str) -> bool:
+    """Whether it closes a block that it has not opened."""
+    return not without_reasoning(f"{PROBE}{text}.").startswith(PROBE)
+
+
 def is_looping(text: str) -> bool:
     """Whether it has become periodic, which greedy decoding hardly ever gets out of."""
     periods = range(1, min(len(text) // LOOP_COPIES, _LONGEST_PERIOD) + 1)
@@ -156,13 +169,31 @@ class Engine(Protocol):
         ...
 
 
+class Served(Protocol):
+    """A model in another process, so that what is known of it has to be asked."""
+
+    @property
+    def address(self) -> str: ...
+
+    def is_greedy(self) -> bool: ...
+
+    def ask_again(self, requests: Sequence[Request]) -> list[Reply]:
+        """The replies in order, with log-probabilities where the server has them."""
+        ...
+
+
 @runtime_checkable
-class Server(Engine, Protocol):
-    """An engine whose model is in another process, so that what is known of it has to be asked."""
+class Server(Engine, Served, Protocol):
+    """An engine over one server or several."""
 
     weights_known: bool  # whether `identity` pins them
 
-    def is_greedy(self) -> bool: ...
+    @property
+    def several(self) -> bool: ...
+
+    def each(self, work: Callable[[Served], T]) -> list[T]:
+        """What `work` gives for each server that still answers, all at once."""
+        ...
 
     def context(self) -> int | None:
         """The most tokens in a prompt and its reply, if the server says."""
@@ -174,8 +205,4 @@ class Server(Engine, Protocol):
 
     def lists_another_checkpoint(self) -> bool:
         """Whether it names other weights now than it did at the start."""
-        ...
-
-    def ask_again(self, requests: Sequence[Request]) -> list[Reply]:
-        """The replies in order, with log-probabilities where the server has them."""
         ...

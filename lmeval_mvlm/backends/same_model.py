@@ -10,8 +10,9 @@ from enum import Enum, auto
 from itertools import cycle, islice
 from statistics import fmean
 
+from ..pack.errors import ArgumentError
 from ..pack.readers.reasoning import without_reasoning
-from .request import Reply, Request, Server
+from .request import Reply, Request, Served, Server
 from .store import History
 
 _STRETCH, _WINDOW = 3, 24
@@ -34,13 +35,39 @@ class Verdict(Enum):
     UNKNOWN = auto()
 
 
+_WORST_FIRST = (Verdict.CHANGED, Verdict.UNKNOWN, Verdict.EQUAL_TEXTS, Verdict.SAME)
+
+
 def check(server: Server, history: History) -> Verdict:
     """Whether one model gave all these replies."""
     if len(history) < 2:
         return Verdict.SAME
     if server.lists_another_checkpoint():
         return Verdict.CHANGED
-    return Trial(server, within_a_run=True).verdict(history)
+    verdicts = server.each(lambda served: Trial(served, within_a_run=True).verdict(history))
+    return next(verdict for verdict in _WORST_FIRST if verdict in verdicts)
+
+
+def compare_servers(server: Server, requests: Sequence[Request]) -> bool:
+    """Whether all of a run's servers prove to have one model. Clearly different ones are refused."""
+    if not server.several:
+        return True
+    size = 3 * _STRETCH
+    sample = list(dict.fromkeys(requests[:: max(1, len(requests) // size)]))[:size]
+
+    def tried(served: Served) -> tuple[str, Trial, History]:
+        trial = Trial(served)
+        return served.address, trial, trial.ask(sample)
+
+    (first, _, history), *others = server.each(tried)
+    answered = [(request, reply) for request, reply in history if reply.refusal is None]
+    verdicts = {address: trial.verdict(answered) for address, trial, _ in others}
+    if different := [address for address, verdict in verdicts.items() if verdict is Verdict.CHANGED]:
+        raise ArgumentError(
+            f"The servers have different models: the replies at {' and '.join(different)} clearly differ "
+            f"from those at {first}. Give one run only servers of one model."
+        )
+    return all(verdict is Verdict.SAME for verdict in verdicts.values())
 
 
 def witnesses(history: History) -> History:
@@ -76,15 +103,19 @@ def _varied(entries: History) -> History:
 class Trial:
     """One server against any number of histories. It keeps the replies, since they share many requests."""
 
-    def __init__(self, server: Server, within_a_run: bool = False) -> None:
+    def __init__(self, server: Served, within_a_run: bool = False) -> None:
         self._server, self._within_a_run = server, within_a_run
         self._now: dict[Request, Reply] = {}
         self._repeated: dict[tuple[int, Request], Reply] = {}
 
+    def ask(self, requests: Sequence[Request]) -> History:
+        if new := [request for request in requests if request not in self._now]:
+            self._now.update(zip(new, self._server.ask_again(new), strict=True))
+        return [(request, self._now[request]) for request in requests]
+
     def verdict(self, history: History) -> Verdict:
         stretches, now = _stretches(history), self._now
-        if new := [request for stretch in stretches for request, _ in stretch if request not in now]:
-            now.update(zip(new, self._server.ask_again(new), strict=True))
+        self.ask([request for stretch in stretches for request, _ in stretch])
         # A refusal says nothing of the model.
         answered = ([entry for entry in stretch if now[entry[0]].refusal is None] for stretch in stretches)
         kept = [stretch for stretch in answered if stretch]

@@ -24,6 +24,7 @@ from ..pack.readers.reasoning import ends_in_reasoning, without_reasoning
 from .distributed import Ranks
 from .request import (
     OPEN_THOUGHT,
+    PROBE,
     THINKING_SWITCH,
     Engine,
     Job,
@@ -32,9 +33,11 @@ from .request import (
     RunError,
     Server,
     UnansweredError,
+    has_reasoning,
     is_looping,
+    starts_in_reasoning,
 )
-from .same_model import Trial, Verdict, check, witnesses
+from .same_model import Trial, Verdict, check, compare_servers, witnesses
 from .store import Part, ReplyStore, Series, digest, images_key, request_key, unfinished_keys
 
 logger = logging.getLogger("lm_eval.models.mvlm")
@@ -46,8 +49,6 @@ _JOBS_A_LOT = 64  # an image that is in every question must not give one process
 
 # The first is VLMEvalKit's. Each of the others is for a server that has refused the one before.
 THINKING_BUDGETS = (40_960, 16_384, 8_192, 4_096, 2_048)
-# Added to a reply, to see whether text at that place would count as answer or as thought.
-_PROBE = "\0"
 _NO_WORD = re.compile(r"<[^<>]{1,64}>(?:thought)?|\[/?THINK\]|\W")  # marks, spaces and punctuation
 
 
@@ -85,6 +86,7 @@ def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, 
     parts = sorted((part for share in shares for part in share), key=lambda part: part.started)
     server = engine if isinstance(engine, Server) and not engine.weights_known else None
     if server:
+        alike = ranks.from_first(lambda: compare_servers(server, requests))
         series, lineage, sources = ranks.from_first(lambda: _reusable(parts, requests, server))
     else:
         series, lineage, sources = _by_name(parts).get("", Series()), Lineage(), []
@@ -103,7 +105,7 @@ def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, 
                 "Nothing is scored, and the next run asks everything again.",
                 resumable=False,
             )
-        if verdict is Verdict.UNKNOWN:
+        if verdict is Verdict.UNKNOWN or (scheduler.asked and not alike):
             lineage.same_model = False
         if kept and history:
             # A later run must not have to wait for a long thought that it did not ask for.
@@ -241,11 +243,11 @@ class Scheduler:
     def _let_thoughts_finish(self, requests: Sequence[Request], replies: dict[int, Reply]) -> None:
         """Ask again with a larger budget where reasoning used up the default one, and mend `replies`."""
         capped = [place for place, reply in replies.items() if reply.capped]
-        unmarked = any(not _has_reasoning(replies[place].text) for place in capped)
+        unmarked = any(not has_reasoning(replies[place].text) for place in capped)
         opened = unmarked and _template_opens_reasoning(replies.values(), self._engine)
 
         def marked(reply: Reply) -> Reply:
-            lacks_mark = opened and reply.capped and not _has_reasoning(reply.text)
+            lacks_mark = opened and reply.capped and not has_reasoning(reply.text)
             return replace(reply, text=OPEN_THOUGHT + reply.text) if lacks_mark else reply
 
         replies |= {place: marked(replies[place]) for place in capped}
@@ -320,24 +322,15 @@ def _lacked_room(request: Request, cut: Reply) -> bool:
     if not cut.text:
         return True  # the whole budget went to reasoning that the server keeps to itself
     # Reasoning that ends just short of the cap leaves only the first words of an answer.
-    short_answer = len(without_reasoning(cut.text + _PROBE)) < request.max_new_tokens
-    return ends_in_reasoning(cut.text) or (_has_reasoning(cut.text) and short_answer)
+    short_answer = len(without_reasoning(cut.text + PROBE)) < request.max_new_tokens
+    return ends_in_reasoning(cut.text) or (has_reasoning(cut.text) and short_answer)
 
 
 def has_thought(reply: Reply) -> bool:
     """With thinking switched off, many models still write an empty block, which is no thought."""
-    if reply.hides_reasoning or not _has_reasoning(reply.text):
+    if reply.hides_reasoning or not has_reasoning(reply.text):
         return reply.hides_reasoning
-    return _NO_WORD.sub("", reply.text) != _NO_WORD.sub("", without_reasoning(reply.text + _PROBE))
-
-
-def _has_reasoning(text: str) -> bool:
-    return ends_in_reasoning(text) or _starts_in_reasoning(text) or not ends_in_reasoning(OPEN_THOUGHT + text)
-
-
-def _starts_in_reasoning(text: str) -> bool:
-    """Whether it closes a block that it has not opened."""
-    return not without_reasoning(f"{_PROBE}{text}.").startswith(_PROBE)
+    return _NO_WORD.sub("", reply.text) != _NO_WORD.sub("", without_reasoning(reply.text + PROBE))
 
 
 def _template_opens_reasoning(replies: Iterable[Reply], engine: Engine) -> bool:
@@ -346,4 +339,4 @@ def _template_opens_reasoning(replies: Iterable[Reply], engine: Engine) -> bool:
         return False
     finished = [reply.text for reply in replies if not reply.capped and reply.refusal is None]
     # A majority, because any model may write a stray closing tag.
-    return 2 * sum(map(_starts_in_reasoning, finished)) > len(finished) or engine.opens_reasoning()
+    return 2 * sum(map(starts_in_reasoning, finished)) > len(finished) or engine.opens_reasoning()

@@ -101,14 +101,29 @@ def unfinished_keys(parts: Iterable[Part]) -> dict[str, str]:
 class ReplyStore:
     def __init__(self, folder: Path, identity: Mapping[str, Any]) -> None:
         self._folder = folder
-        self._header = {"format": FORMAT, "engine": identity}
+        self._header = _header(FORMAT, identity)
         self._prefix = digest(self._header)
 
     def read(self) -> list[Part]:
         """What each of this engine's files holds, oldest first."""
-        parts = [_read_file(file) for file in self._folder.glob(f"{self._prefix}-*.jsonl")]
-        parts.sort(key=lambda part: part.started)
-        return [part for part in parts if not self._mixed_mark(part.name).exists()]
+        files = [file for file in self._folder.glob("*-*.jsonl") if self._is_own(file)]
+        prefixes = {self._prefix, *(file.name.partition("-")[0] for file in files)}
+        parts = sorted(map(_read_file, files), key=lambda part: part.started)
+        return [
+            part
+            for part in parts
+            if not any(self._mixed_mark(prefix, part.name).exists() for prefix in prefixes)
+        ]
+
+    def _is_own(self, file: Path) -> bool:
+        """0.1 and 0.2 named a server's files after its address too."""
+        if file.name.startswith(self._prefix):
+            return True
+        with file.open("rb") as lines:
+            match _parse(lines.readline()):
+                case {"format": version, "engine": {"base_url": _} as identity}:
+                    return digest(_header(version, identity)) == self._prefix
+        return False
 
     @contextmanager
     def writer(self, series: str) -> Iterator[Callable[[str, int, Reply], None]]:
@@ -146,10 +161,16 @@ class ReplyStore:
     def mark_mixed(self, series: str) -> None:
         """Keep a series that holds two models' replies from ever being read."""
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._mixed_mark(series).touch()
+        self._mixed_mark(self._prefix, series).touch()
 
-    def _mixed_mark(self, series: str) -> Path:
-        return self._folder / f"{self._prefix}-{series}.mixed"
+    def _mixed_mark(self, prefix: str, series: str) -> Path:
+        return self._folder / f"{prefix}-{series}.mixed"
+
+
+def _header(version: object, identity: Mapping[Any, Any]) -> dict[str, Any]:
+    """A server's address is no part of its model, so a run can go on at another."""
+    engine = {name: value for name, value in identity.items() if name != "base_url"}
+    return {"format": version, "engine": engine}
 
 
 def engines_in(folder: Path) -> list[dict[str, Any]]:

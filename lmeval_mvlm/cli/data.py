@@ -162,7 +162,7 @@ def translate(
     typer.echo(f"{step}, then: mvlm check --data {where} --tasks {','.join(names)}")
 
 
-def _model(name: str | None, base_url: str | None, model_args: str) -> "Model | None":
+def _model(name: str | None, base_url: list[str] | None, model_args: str) -> "Model | None":
     if not (name or base_url or model_args):
         return None
     if not (name and base_url):

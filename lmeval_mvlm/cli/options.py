@@ -12,10 +12,11 @@ import typer
 from ..pack.errors import InputError
 
 BaseUrl = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
         metavar="URL",
-        help="An OpenAI-compatible server, such as http://127.0.0.1:8000/v1. Key: OPENAI_API_KEY.",
+        help="An OpenAI-compatible server, such as http://127.0.0.1:8000/v1. Repeat it for several. "
+        "Key: OPENAI_API_KEY.",
     ),
 ]
 Data = Annotated[

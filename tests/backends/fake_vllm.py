@@ -22,7 +22,13 @@ worker = subprocess.Popen(["sleep", "300"])
 signal.signal(signal.SIGTERM, signal.SIG_DFL)
 trace = {"pids": [os.getppid(), os.getpid(), worker.pid], "arguments": sys.argv[1:]}
 Path(given.trace + ".json").write_text(json.dumps(trace))
-(weights,) = Path(given.model).glob("model.*")
+if not (weights := next(Path(given.model).glob("model.*"), None)):
+    print(
+        "(EngineCore pid=2) ERROR [core.py:1] ValueError: The folder has no weights",
+        "\n  at" * 40,
+        flush=True,
+    )
+    sys.exit("(APIServer pid=1) RuntimeError: Engine core initialization failed. See root cause above.")
 reply = weights.read_text()
 
 

@@ -1,6 +1,7 @@
 """A chat-completions server on loopback that does what a test tells it to."""
 
 import json
+import math
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,13 +30,37 @@ def proving(respond):
     return with_logprobs
 
 
+def listing(probabilities_of):
+    """A server that lists its likeliest first tokens, and goes on from the start of a reply.
+
+    `probabilities_of(body)` gives them by token.
+    """
+
+    def respond(body):
+        ranked = sorted(probabilities_of(body).items(), key=lambda entry: -entry[1])
+        top = [{"token": token, "logprob": math.log(probability)} for token, probability in ranked]
+        logprobs = {"content": [top[0] | {"top_logprobs": top[: body.get("top_logprobs", 0)]}]}
+        _, answer = completion(top[0]["token"], logprobs=logprobs if body.get("logprobs") else None)
+        return 200, answer | {"usage": {"prompt_tokens": 20 if body.get("continue_final_message") else 24}}
+
+    return respond
+
+
 def image_of(body):
-    return body["messages"][-1]["content"][0]["image_url"]["url"]
+    return images_of(body)[0]
+
+
+def parts_of(body):
+    (content,) = (message["content"] for message in body["messages"] if message["role"] == "user")
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def images_of(body):
+    return [part["image_url"]["url"] for part in parts_of(body) if part["type"] == "image_url"]
 
 
 def text_of(body):
-    content = body["messages"][-1]["content"]
-    return content if isinstance(content, str) else content[1]["text"]
+    return "".join(part.get("text", "") for part in parts_of(body))
 
 
 def by_length(body):
@@ -48,6 +73,7 @@ def by_length(body):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     wbufsize = -1
+    disable_nagle_algorithm = True
 
     def do_GET(self):
         self._send(*self.server.models)
@@ -79,7 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
+    request_queue_size = 512
 
     def handle_error(self, *_):
         """Tests kill clients in mid-request."""

@@ -53,6 +53,22 @@ def test_a_second_run_has_the_longer_replies_from_the_store_unless_its_cap_is_fi
     assert (rows.score(), rows.score("unread"), rows.tally["thinking_budget"]) == (0.75, 0.25, None)
 
 
+def test_a_thought_that_loops_gets_no_larger_budget_and_vllm_ends_one_that_begins_to(rows, caplog):
+    loop = completion("<think>Let me see. " + "Wait, is it A? No. But wait, is it B? No. " * 40, "length")
+    ended = completion(f"<think>{DRAFT}", "repetition")
+
+    def respond(body):
+        if number_of(body) == 1:
+            return loop
+        return ended if number_of(body) == 0 and "repetition_detection" in body else thinker()(body)
+
+    list_context(rows, 65_536)
+    assert rows.run(respond)[0] == 0
+    assert rows.asked(40_960) == LONG
+    assert {number for number, ending in rows.endings().items() if ending == "in_reasoning"} == {0, 1}
+    assert caplog.text.count("The model thinks before it answers") == 1
+
+
 def test_a_long_answer_gets_no_larger_budget_even_beside_a_stray_closing_tag(rows):
     odd = {0: completion("a</think>C"), 1: completion("C, as" + " so" * 900, "length")}
     rows.run(lambda body: odd.get(number_of(body), right(body)))

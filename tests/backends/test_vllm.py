@@ -71,7 +71,8 @@ def test_a_checkpoint_is_served_on_loopback_and_known_by_its_weights(tmp_path, w
     passed = " ".join(trace(tmp_path)["arguments"])
     assert passed.startswith(f"serve {weights.parent} --dtype bfloat16")
     assert "--enforce-eager --no-enable-prefix-caching" in passed
-    assert '--limit-mm-per-prompt {"image":1,"video":0} --host 127.0.0.1' in passed
+    assert '--limit-mm-per-prompt {"image":1,"video":0}' in passed
+    assert "--max-model-len auto --interleave-mm-strings --host 127.0.0.1" in passed
 
 
 def test_weights_that_cannot_be_hashed_are_checked_against_the_server(tmp_path, weights):
@@ -100,9 +101,11 @@ def test_no_process_outlives_a_stopped_run(tmp_path, weights, stop, status):
 
 def test_a_server_that_does_not_start_is_quoted(tmp_path, weights):
     weights.unlink()
-    code, _, said = mvlm(*arguments(tmp_path))
+    code, _, said = mvlm(*arguments(tmp_path, "max_model_len=512"))
     assert code == 1
-    assert "not enough values to unpack" in said
+    assert "ValueError: The folder has no weights" in said
+    assert "root cause" not in said
+    assert "auto" not in trace(tmp_path)["arguments"]
     wait_until_all_have_ended(tmp_path)
 
 

@@ -1,20 +1,21 @@
 """The way to a server: its address, the key, retries, and what each kind of failure means."""
 
+import json
 import math
 import os
 import re
-import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
+from importlib.util import find_spec
 from ipaddress import ip_address
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-import openai
+import urllib3
 
 from ...pack.errors import ArgumentError, InputError
 from ..request import RefusedError, RunError
@@ -23,6 +24,8 @@ from .protocol import NoReplyError
 T = TypeVar("T")
 
 KEY_VARIABLE = "OPENAI_API_KEY"
+_ACCOUNT_HEADERS = {"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"}
+MOST_CONCURRENCY = 1000
 _LONGEST_QUOTE = 400
 _RATE_LIMIT_SECONDS_A_RETRY = 120
 _PASSING = (408, 409)
@@ -33,8 +36,27 @@ _REFUSING_IF_IT_SAYS = {
     429: re.compile("request too large", re.IGNORECASE),
     500: re.compile("context.(?:length|size|window)", re.IGNORECASE),
 }
+# With the library's own retries, each request would keep a pace of its own.
+_ONLY_REDIRECTS = urllib3.Retry(
+    total=None, connect=False, read=False, other=0, redirect=5, respect_retry_after_header=False
+)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30
+
+
+class StatusError(NoReplyError):
+    def __init__(self, status: int, text: str, headers: Mapping[str, str]) -> None:
+        super().__init__(f"status {status}: {text}")
+        self.status, self.text, self.headers = status, text, headers
+
+    @property
+    def is_refusal(self) -> bool:
+        telling = _REFUSING_IF_IT_SAYS.get(self.status)
+        return self.status in _REFUSING or bool(telling and telling.search(self.text))
+
+
+class TimedOutError(NoReplyError):
+    """The server took the request, and sent no answer."""
 
 
 class Connection:
@@ -44,33 +66,45 @@ class Connection:
         self.base_url = _checked_url(base_url)
         self._retries = retries
         self._limiter = RateLimiter()
-        self._key = "" if private else os.environ.get(KEY_VARIABLE, "").strip()
+        environment = {} if private else os.environ
+        self._key = environment.get(KEY_VARIABLE, "").strip()
         if not re.fullmatch("[!-~]*", self._key):
             raise InputError(f"{KEY_VARIABLE} holds a space or another character that no key has.")
-        http_client, self._proxy_note = _http_client(self.base_url)
-        self._openai = openai.OpenAI(
-            base_url=self.base_url,
-            api_key=self._key or "none",
-            max_retries=0,  # with the client's own retries, each request would keep a pace of its own
-            http_client=http_client,
-        )
+        self._headers = {
+            "Authorization": f"Bearer {self._key or 'none'}",
+            "Content-Type": "application/json",
+            **{header: environment[name] for name, header in _ACCOUNT_HEADERS.items() if name in environment},
+        }
+        self._pool, self._proxy_note = _pool_for(self.base_url)
 
-    def send(self, path: str, body: Mapping[str, Any] | None, timeout: float) -> bytes:
-        options: openai.RequestOptions = {"timeout": openai.Timeout(timeout, connect=min(timeout, 10))}
-        if body is None:
-            return self._openai.get(path, cast_to=bytes, options=options)
-        # Not `chat.completions.create`, which spends milliseconds walking the body's types.
-        return self._openai.post(path, body=body, cast_to=bytes, options=options)
+    def send(self, url: str, body: Mapping[str, Any] | None, timeout: float) -> bytes:
+        """One try, which gives the answer's body or raises `NoReplyError`."""
+        try:
+            response = self._pool.urlopen(
+                "GET" if body is None else "POST",
+                url,
+                body=None if body is None else json.dumps(body).encode(),
+                headers=self._headers,
+                retries=_ONLY_REDIRECTS,
+                timeout=urllib3.Timeout(connect=min(timeout, 10), read=timeout),
+            )
+        except urllib3.exceptions.ReadTimeoutError:
+            raise TimedOutError(f"Request timed out after {timeout:g} seconds") from None
+        except urllib3.exceptions.HTTPError as error:
+            raise NoReplyError(f"Connection error. {error}") from None
+        if response.status >= 300:
+            raise StatusError(response.status, response.data.decode(errors="replace"), response.headers)
+        return response.data
 
-    def with_retries(self, attempt: Callable[[], T]) -> T:
+    def with_retries(self, attempt: Callable[[], T], once: bool = False) -> T:
         """Try until it works. Raise `RefusedError` where the server turns down the request itself."""
         failures = 0
         while True:
             try:
                 return self._in_turn(attempt)
-            except (NoReplyError, openai.APIError) as error:
+            except NoReplyError as error:
                 explained, passing = self._explain(error)
-                if not passing or failures == self._retries:
+                if once or not passing or failures == self._retries:
                     raise explained from None  # the original error may quote the key
                 time.sleep(min(_asked_pause(error) or min(0.5 * 2**failures, 8), 120))
                 failures += 1
@@ -81,11 +115,11 @@ class Connection:
                 sent_at = time.monotonic()
                 try:
                     result = attempt()
-                except openai.RateLimitError as error:
-                    if _is_refusal(error):
+                except StatusError as error:
+                    if error.status != 429 or error.is_refusal:
                         raise
                     waited = self._limiter.slow_down(sent_at, _asked_pause(error))
-                    no_credit = error.code == "insufficient_quota"
+                    no_credit = "insufficient_quota" in error.text
                     if no_credit or waited > self._retries * _RATE_LIMIT_SECONDS_A_RETRY:
                         self._limiter.give_up()
                         raise
@@ -93,21 +127,21 @@ class Connection:
                     self._limiter.speed_up()
                     return result
 
-    def _explain(self, error: NoReplyError | openai.APIError) -> tuple[Exception, bool]:
+    def _explain(self, error: NoReplyError) -> tuple[Exception, bool]:
         """The error to raise, and whether another try may help."""
-        if not isinstance(error, openai.APIStatusError):
-            return RunError(self.failure(f"{error} {error.__cause__ or ''}")), True
-        status, text = error.status_code, error.response.text
-        if _is_refusal(error):
-            return RefusedError(f"status {status}: {self._without_key(text)}"), False
+        if not isinstance(error, StatusError):
+            return RunError(self.failure(str(error))), True
+        status = error.status
+        if error.is_refusal:
+            return RefusedError(self._without_key(str(error))), False
         if status in (401, 403):
             # The answer is left out: servers quote parts of the key in it.
             advice = f"Set {KEY_VARIABLE} to a key that it accepts"
             return InputError(self.failure(f"it refused access (status {status}). {advice}")), False
         if status == 404:
             advice = "Check the model's name, and the base URL, which usually ends in /v1"
-            return ArgumentError(self.failure(f"{advice} (status 404: {text})")), False
-        return RunError(self.failure(f"status {status}: {text}")), status in _PASSING or status >= 500
+            return ArgumentError(self.failure(f"{advice} ({error})")), False
+        return RunError(self.failure(str(error))), status in _PASSING or status >= 500
 
     def failure(self, cause: str) -> str:
         return f"No reply from {self.model} at {self.base_url}{self._proxy_note}: {self.quote(cause)}."
@@ -120,27 +154,33 @@ class Connection:
         return text.replace(self._key, f"${KEY_VARIABLE}") if self._key else text
 
 
-def _http_client(base_url: str) -> tuple[Any, str]:
-    """The client, and for an error the words that name the proxy that it uses, if any."""
-    address = urlsplit(base_url)
+def _pool_for(base_url: str) -> tuple[urllib3.PoolManager, str]:
+    """The connections, and for an error the words that name the proxy that they use, if any."""
+    address, proxies = urlsplit(base_url), getproxies()
     host = str(address.hostname)
-    proxies: dict[str, str] = {
-        scheme: f"`{scheme}_proxy`" for scheme in getproxies() if scheme in ("http", "https", "all")
-    }
-    proxy = proxies.get(address.scheme) or proxies.get("all")
-    if not proxies:
-        return None, ""
-    if not proxy or _is_this_machine(host) or proxy_bypass(address.netloc):
-        # Only the proxies are to be ignored, and not SSL_CERT_FILE.
-        return openai.DefaultHttpxClient(trust_env=False, verify=ssl.create_default_context()), ""
-    way_round = f"no_proxy={host} goes round it"
-    try:
-        return openai.DefaultHttpxClient(), f", through the proxy in {proxy} ({way_round})"
-    except ImportError:
-        fault = "is a SOCKS proxy, which needs `pip install socksio`"
-    except Exception:  # noqa: BLE001 (the client's own kind, with a message that may quote a password)
+    scheme = address.scheme if address.scheme in proxies else "all"
+    if scheme not in proxies or _is_this_machine(host) or proxy_bypass(address.netloc):
+        return urllib3.PoolManager(maxsize=MOST_CONCURRENCY), ""
+    name, way_round = f"`{scheme}_proxy`", f"no_proxy={host} goes round it"
+    proxy = proxies[scheme] if "://" in proxies[scheme] else f"http://{proxies[scheme]}"
+    if proxy.startswith("socks5") and not find_spec("socks"):
+        fault = "is a SOCKS proxy, which needs `pip install PySocks`"
+    else:
+        with suppress(ValueError):  # its message may quote a password
+            return _through(proxy), f", through the proxy in {name} ({way_round})"
         fault = "is no http, https or socks5 address"
-    raise InputError(f"The proxy in {' or '.join(proxies.values())} {fault}. Setting {way_round}.")
+    raise InputError(f"The proxy in {name} {fault}. Setting {way_round}.")
+
+
+def _through(proxy: str) -> urllib3.PoolManager:
+    if proxy.startswith("socks5"):
+        from urllib3.contrib.socks import SOCKSProxyManager
+
+        # With the h, the proxy looks the server's name up.
+        return SOCKSProxyManager(proxy.replace("socks5:", "socks5h:", 1), maxsize=MOST_CONCURRENCY)
+    login = urllib3.util.parse_url(proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+    return urllib3.ProxyManager(proxy, proxy_headers=headers, maxsize=MOST_CONCURRENCY)
 
 
 def _is_this_machine(host: str) -> bool:
@@ -152,13 +192,8 @@ def _is_this_machine(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def _is_refusal(error: openai.APIStatusError) -> bool:
-    telling = _REFUSING_IF_IT_SAYS.get(error.status_code)
-    return error.status_code in _REFUSING or bool(telling and telling.search(error.response.text))
-
-
-def _asked_pause(error: Exception) -> float | None:
-    headers = error.response.headers if isinstance(error, openai.APIStatusError) else {}
+def _asked_pause(error: NoReplyError) -> float | None:
+    headers = error.headers if isinstance(error, StatusError) else {}
     with suppress(KeyError, ValueError):
         return max(0, float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):

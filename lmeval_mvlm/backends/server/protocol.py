@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection
 from typing import Any
 
 import regex
@@ -16,7 +16,7 @@ from ...pack.images import Picture
 from ...pack.readers.reasoning import ends_in_reasoning, without_reasoning
 from ..request import CLOSE_THOUGHT, OPEN_THOUGHT, RefusedError, Reply, Request, encodable
 
-_CAPPED = ("length", "max_tokens", "model_length")
+_CAPPED = ("length", "max_tokens", "model_length", "repetition")
 _ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn", "")
 _FILTERED = re.compile(
     "filter|safety|sensitive|block|guardrail|prohibited|recitation|refusal|spii", re.IGNORECASE
@@ -44,7 +44,7 @@ KEEP_MARKS = {"skip_special_tokens": False}
 _REPETITION = {"repetition_penalty": 1.0}
 _STANDARD = {"frequency_penalty": 0, "presence_penalty": 0, TEMPERATURE: 0}
 _GREEDY = _REPETITION | _STANDARD
-_ALTERNATIVES = 5  # the most that some servers give for a token
+ALTERNATIVES = 5  # the most that some servers give for a token
 
 Fields = tuple[str, ...]
 # Those that not every server takes, in the order in which they are given up.
@@ -54,7 +54,7 @@ OWN_FIELDS = {*ALL_FIELDS, _NEWER_CAP, TEMPLATE_FIELD, "top_logprobs", "model", 
 
 
 class NoReplyError(Exception):
-    """The server reported success, but what it sent is not the model's finished reply."""
+    """What came back, if anything did, is not the model's finished reply."""
 
 
 class FilteredError(RefusedError):
@@ -107,6 +107,13 @@ class _Choice(BaseModel):
 class Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: Any = None
+    prompt_token_ids: Any = None  # these two are vLLM's
+    prompt_logprobs: Any = None
+
+    @property
+    def next_tokens(self) -> dict[str, float]:
+        """The log-probabilities that it lists for the first place."""
+        return next(iter(_logprobs(self.choices[0].logprobs, digits=8)), {})
 
     @property
     def prompt_tokens(self) -> int | None:
@@ -144,14 +151,14 @@ def _block(thought: str) -> str:
     return block if holds else OPEN_THOUGHT + thought.replace("<", "&lt;")
 
 
-def _logprobs(given: Any) -> tuple[dict[str, float], ...]:
+def _logprobs(given: Any, digits: int = 4) -> tuple[dict[str, float], ...]:
     steps = []
     try:
         for step in given["content"][:_TOKENS_KEPT]:
             # The chosen token has the first place. The likelier of two that are spelt alike comes last.
             entries = [step, *reversed(step.get("top_logprobs") or ())]
             finite = [entry for entry in entries if math.isfinite(entry["logprob"])]
-            steps.append({str(entry["token"]): round(entry["logprob"], 4) for entry in finite})
+            steps.append({str(entry["token"]): round(entry["logprob"], digits) for entry in finite})
     except (AttributeError, LookupError, TypeError):
         return ()
     return tuple(steps)
@@ -183,14 +190,26 @@ def _data_url(kind: str, content: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def messages(urls: Sequence[str], request: Request) -> list[dict[str, Any]]:
-    images = ({"type": "image_url", "image_url": {"url": url}} for url in urls)
+def image_part(url: str | None, digest: str | None = None) -> dict[str, Any]:
+    """vLLM keeps an image under its `uuid`, and needs no URL while it has it."""
+    part = {"type": "image_url", "image_url": url and {"url": url}}
+    return part | {"uuid": f"mvlm-{digest}"} if digest else part
+
+
+def chat(request: Request, part_of: Callable[[Picture], dict[str, Any]], turn: str = "") -> dict[str, Any]:
+    """The fields that make the prompt. `turn` is the start of the assistant's, to go on from."""
     parts = [
-        {"type": "text", "text": part} if isinstance(part, str) else next(images) for part in request.parts()
+        {"type": "text", "text": part} if isinstance(part, str) else part_of(part) for part in request.parts()
     ]
-    content = parts if request.images else request.text
     system = [{"role": "system", "content": request.system}] if request.system else []
-    return [*system, {"role": "user", "content": content}]
+    messages = [*system, {"role": "user", "content": parts if request.images else request.text}]
+    if not turn:
+        return {"messages": messages}
+    return {
+        "messages": [*messages, {"role": "assistant", "content": turn}],
+        "continue_final_message": True,
+        "add_generation_prompt": False,
+    }
 
 
 def read_completion(body: bytes) -> Completion:
@@ -215,12 +234,12 @@ def read_completion(body: bytes) -> Completion:
     return completion
 
 
-def decoding(fields: Fields) -> dict[str, Any]:
+def decoding(fields: Collection[str]) -> dict[str, Any]:
     return {name: value for name, value in _GREEDY.items() if name in fields}
 
 
 def options(fields: Fields, cap: int, with_logprobs: bool) -> dict[str, Any]:
-    logprobs = {LOGPROBS: True, "top_logprobs": _ALTERNATIVES} if with_logprobs and LOGPROBS in fields else {}
+    logprobs = {LOGPROBS: True, "top_logprobs": ALTERNATIVES} if with_logprobs and LOGPROBS in fields else {}
     marks = {name: value for name, value in KEEP_MARKS.items() if name in fields}
     return {fields[0]: cap, **decoding(fields), **marks, **logprobs}
 

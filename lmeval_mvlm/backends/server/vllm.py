@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import socket
@@ -10,7 +11,7 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +19,8 @@ from typing import Any, NamedTuple
 from ...pack.errors import InputError
 from ..request import RunError
 from . import watchdog
-from .engine import ServerEngine, Settings
+from .client import Settings
+from .engine import ServerEngine
 from .protocol import KEEP_MARKS
 
 _HOST = "127.0.0.1"
@@ -31,9 +33,13 @@ _BARRED = {
     "lora_modules": "the base model would be asked. Merge the adapter, or serve it and use --base-url",
 }
 _LINES_QUOTED = 15
+# A model's full context may not fit in memory. Without the second, some templates get all images first.
+_DEFAULTS = {"max_model_len": "auto", "interleave_mm_strings": True}
+_ERROR = re.compile(r"\b\w+(?:Error|Exception): .*")
+_NO_CAUSE = re.compile(r"\b(?:DEBUG|INFO|WARNING)\b|See root cause above|See stack trace for root cause")
 
 
-class Served(NamedTuple):
+class Started(NamedTuple):
     model: str
     base_url: str
     version: str  # vLLM's
@@ -43,9 +49,9 @@ class VllmEngine(ServerEngine):
     """It is known by what it was started with, since its address differs from run to run."""
 
     def __init__(
-        self, served: Served, settings: Settings, started: dict[str, Any], weights_known: bool
+        self, served: Started, settings: Settings, started: dict[str, Any], weights_known: bool
     ) -> None:
-        super().__init__(served.model, served.base_url, settings, private=True)
+        super().__init__(served.model, [served.base_url], settings, private=True)
         self._started, self.weights_known = started | {"vllm": served.version}, weights_known
 
     def _served(self) -> dict[str, Any]:
@@ -66,8 +72,13 @@ def find_command(given: str) -> list[str]:
 
 
 def as_flags(arguments: Mapping[str, Any]) -> list[str]:
+    given = {name.replace("-", "_") for name in arguments}
+    if config := arguments.get("config"):  # a flag would prevail over that file
+        with suppress(OSError):
+            given.update(re.findall(r"(?m)^\w+", Path(str(config)).read_text().replace("-", "_")))
+    defaults = {name: value for name, value in _DEFAULTS.items() if name not in given}
     flags = []
-    for name, value in arguments.items():
+    for name, value in {**arguments, **defaults}.items():
         if reason := _BARRED.get(name.replace("-", "_")):
             raise InputError(f"`{name}` cannot be set: {reason}.")
         flag = name.replace("_", "-") if "." not in name else name  # after a dot come a dictionary's keys
@@ -79,7 +90,7 @@ def as_flags(arguments: Mapping[str, Any]) -> list[str]:
 
 
 @contextmanager
-def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path) -> Iterator[Served]:
+def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path) -> Iterator[Started]:
     """Give the server once it is ready."""
     with socket.create_server((_HOST, 0)) as listener:
         port = listener.getsockname()[1]
@@ -101,15 +112,24 @@ def serving(command: Sequence[str], model: str, flags: Sequence[str], log: Path)
         # No deadline: a large model can take an hour to download.
         while _get(port, "/health") is None:
             if process.poll() is not None:
-                last = log.read_text(errors="replace").splitlines()[-_LINES_QUOTED:]
-                raise RunError(
-                    "\n  ".join([f"vLLM did not start. The end of {log}:", *last]), resumable=False
-                )
+                cause = _cause(log.read_text(errors="replace").splitlines())
+                raise RunError("\n  ".join([f"vLLM did not start. From {log}:", *cause]), resumable=False)
             time.sleep(0.2)
         version = json.loads(_get(port, "/version") or "{}").get("version", "")
-        yield Served(name, f"http://{_HOST}:{port}/v1", version)
+        yield Started(name, f"http://{_HOST}:{port}/v1", version)
     finally:
         process.communicate()  # closes the watchdog's input, and waits for it
+
+
+def _cause(lines: Sequence[str]) -> list[str]:
+    """A worker's error comes long before the end, where the server only says that it has failed."""
+    causes: dict[str, list[str]] = {}
+    for number, line in enumerate(lines):
+        if (error := _ERROR.search(line)) and not _NO_CAUSE.search(line):
+            # pydantic says on the next line what is wrong with an argument.
+            detail = lines[number + 1 : number + 3] if "validation error" in line else []
+            causes[error[0]] = [error[0], *detail]
+    return ([line for cause in causes.values() for line in cause] or list(lines))[-_LINES_QUOTED:]
 
 
 def _environment(program: str) -> dict[str, str]:
