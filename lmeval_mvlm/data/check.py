@@ -16,7 +16,6 @@ from .align import BesideEnglish
 from .faults import changed_questions, changes_score, differences, missing_parts
 from .load import Loader
 from .matching import OUT_OF_STEP
-from .rows import IMAGELESS
 from .sources import TRANSLATION
 
 _ROWS_EXPLAINED = 3
@@ -60,8 +59,8 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
     result.faults += loaded.broken_images() + loaded.misplaced_images()
     if TRANSLATION in loaded.source:
         result.notes += [f"It is {note}." for note in loaded.source.get("notes", ())]
-    else:
-        result.notes += [f"{note}." for note in loaded.source.get("notes", ()) if note.endswith(IMAGELESS)]
+    elif "english" not in loaded.source:  # whose notes are on golds, which are listed as faults
+        result.notes += [f"{note}." for note in loaded.source.get("notes", ())]
     result.notes += [f"{note}." for note in grouping_of(benchmark).check_notes(items)]
     if language.code != ENGLISH and benchmark.parallel is not False:
         try:

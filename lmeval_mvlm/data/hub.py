@@ -2,13 +2,12 @@
 
 import logging
 import re
-import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from difflib import get_close_matches
 from fnmatch import fnmatch
-from functools import partial
+from functools import lru_cache, partial
 from http import HTTPStatus
 from pathlib import Path
 from posixpath import basename, dirname, splitext
@@ -114,7 +113,7 @@ class Dataset:
         """Those that the card declares; else one for each file, because `datasets` would join them all."""
         try:
             if CARD in self.files and hub.DatasetCard.load(self.folder / CARD).data.get("configs"):
-                return self._parts_in_card()
+                return _parts_in_card((self.folder / CARD).read_bytes(), tuple(self.files))
         except FileNotFoundError:  # only some of the card's files are at hand
             pass
         except (TypeError, ValueError, yaml.YAMLError) as error:
@@ -128,27 +127,29 @@ class Dataset:
         # The same table in two formats must not be read twice.
         return {part: next(filter(None, files.values())) for part, files in by_format.items()}
 
-    def _parts_in_card(self) -> Parts:
-        """Have `datasets` read the card among empty files. That needs no request, and works offline."""
-        from datasets import get_dataset_config_names, load_dataset_builder
 
-        parts = defaultdict(list)
-        with TemporaryDirectory() as folder:
-            root = Path(folder).resolve()
-            for file in (root / name for name in self.files):
-                if file.suffix.lower() in FORMATS:
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    file.touch()
-            shutil.copy(self.folder / CARD, root)
-            build = partial(load_dataset_builder, str(root), cache_dir=root / ".cache")
-            for config in get_dataset_config_names(str(root)):
-                for split, paths in build(config).config.data_files.items():
-                    names = [Path(path).relative_to(root).as_posix() for path in paths]
-                    # `datasets` pours de/test.tsv and en/test.tsv into one split. Here they stay apart.
-                    mixed = len({language_of(_part_of(name)) for name in names}) > 1
-                    for name in names:
-                        parts[_part_of(name) if mixed else f"{config}/{split}"].append(name)
-        return parts
+@lru_cache(maxsize=32)  # a dataset may serve dozens of tasks
+def _parts_in_card(card: bytes, files: tuple[str, ...]) -> Parts:
+    """Have `datasets` read the card among empty files. That needs no request, and works offline."""
+    from datasets import get_dataset_config_names, load_dataset_builder
+
+    parts = defaultdict(list)
+    with TemporaryDirectory() as folder:
+        root = Path(folder).resolve()
+        for file in (root / name for name in files):
+            if file.suffix.lower() in FORMATS:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.touch()
+        (root / CARD).write_bytes(card)
+        build = partial(load_dataset_builder, str(root), cache_dir=root / ".cache")
+        for config in get_dataset_config_names(str(root)):
+            for split, paths in build(config).config.data_files.items():
+                names = [Path(path).relative_to(root).as_posix() for path in paths]
+                # `datasets` pours de/test.tsv and en/test.tsv into one split. Here they stay apart.
+                mixed = len({language_of(_part_of(name)) for name in names}) > 1
+                for name in names:
+                    parts[_part_of(name) if mixed else f"{config}/{split}"].append(name)
+    return dict(parts)
 
 
 def dataset_files(

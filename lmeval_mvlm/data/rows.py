@@ -21,7 +21,6 @@ from .sources import ImageFinder, read_image
 from .tables import Table
 
 MAX_ROWS = 2_000_000
-IMAGELESS = "rows have no image"
 
 Cells = dict[str, Any]  # one row's, by role
 
@@ -129,7 +128,7 @@ class RowReader:
         ]
         data = TaskData(self._benchmark, provenance | {"layout": layout}, items, self._pictures, unscorable)
         if self._reads_images and (imageless := sum(not row.images for row in self._pending)):
-            return data.noting(f"{imageless:,} of {len(items):,} {IMAGELESS}")
+            return data.noting(f"{imageless:,} of {len(items):,} rows have no image")
         return data
 
     def _refuse(self, item: Item, kind: str, cause: object) -> None:

@@ -7,10 +7,13 @@ from ..pack.errors import InputError
 from ..pack.grouping import asking_order
 from ..pack.images import Picture
 from ..pack.items import Item
+from ..pack.languages import ENGLISH
 from ..pack.likelihood import Offer
 from ..pack.prompts import Content, Prompt, content_of, own_prompt, published_texts, task_prompt, with_images
-from ..pack.settings import BLIND, ENGLISH_PROMPT, LIKELIHOOD, SUBSET, Settings, setting_marks
+from ..pack.settings import BLIND, CLOZE, ENGLISH_PROMPT, LIKELIHOOD, SUBSET, Settings, setting_marks
 from .load import Loader
+
+_NO_FILE = "its language has no file"
 
 
 def require_method_fits(name: str, settings: Settings) -> None:
@@ -28,8 +31,8 @@ class Task:
         require_method_fits(name, settings)
         self._own_prompt = own_prompt(settings.prompt, name)
         self._data = loader.load(self.benchmark, self.language, settings)
-        if self._falls_back_on_english:
-            self._data = self._data.noting("asked with the English instruction, as its language has no file")
+        if cause := self._why_in_english():
+            self._data = self._data.noting(f"asked with the English instruction, as {cause}")
         # Results describe the whole data, even those of a subset.
         self.metadata = self._data.metadata(settings)
         if self._own_prompt:
@@ -42,13 +45,15 @@ class Task:
                 raise InputError(f"{name} has no row in this subset. Ask for a larger one.")
         self.items = asking_order(items, self.benchmark)
 
-    @property
-    def _falls_back_on_english(self) -> bool:
-        """Whether neither a language file, a prompt file nor the benchmark has an instruction for it."""
+    def _why_in_english(self) -> str:
+        """Why its instruction is the English one, if it is and the user has not chosen that."""
         own = self._own_prompt.texts if self._own_prompt else {}
-        published = published_texts(self.benchmark, self.language, self.settings.prompt).get("languages", {})
-        has_own = self.benchmark.kind.frame_key in own or self.language.code in published
-        return self.language.has_no_words and not has_own
+        if self.language.code == ENGLISH or self.benchmark.kind.frame_key in own:
+            return ""
+        if published := published_texts(self.benchmark, self.language, self.settings.prompt):
+            translated = self.language.code in published.get("languages", ())
+            return "" if translated or self.settings.prompt == CLOZE else "its published prompt has it"
+        return _NO_FILE if self.language.has_no_words else ""
 
     @property
     def notes(self) -> list[str]:
@@ -96,7 +101,7 @@ class Task:
         about |= {
             key: self.metadata[key] for key in (SUBSET, BLIND, "prompt", "sample") if key in self.metadata
         }
-        if self._falls_back_on_english or (self._own_prompt and self._own_prompt.asks_yes_or_no):
+        if self._why_in_english() == _NO_FILE or (self._own_prompt and self._own_prompt.asks_yes_or_no):
             about["frame"] = ENGLISH_PROMPT
         if self.settings.method == LIKELIHOOD:
             about["method"] = LIKELIHOOD

@@ -109,7 +109,8 @@ def _without_options(item: Item, language: Language) -> str:
 def published_texts(benchmark: Benchmark, language: Language, setting: str) -> dict[str, Any]:
     """Those of a prompt file, or none. They are in English, unless `languages` has the task's."""
     texts = published_prompts().get(benchmark.name, {})
-    own = {} if setting == ENGLISH_PROMPT else texts.get("languages", {}).get(language.code, {})
+    in_english = setting == ENGLISH_PROMPT and language.code != ENGLISH
+    own = {} if in_english else texts.get("languages", {}).get(language.code, {})
     return {**texts, **own}
 
 

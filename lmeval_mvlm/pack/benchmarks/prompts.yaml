@@ -12,9 +12,11 @@ maxm:
   short_answer: "Given the image and the question, provide a concise answer. {question}\nAnswer the question using a single word or phrase in {language}."
 
 xgqa:
-  short_answer: "{question}\nAnswer the question using a single word or phrase in English."
+  short_answer: "{question} Answer the question using a single word or phrase in English."
+  languages:
+    en: {short_answer: "{question} Answer the question using a single word or phrase."}
 
-marvl:
+marvl: # as Pangea's authors ask floschne/marvl, in neulab/lmms-eval-mmllm
   yes_no: "Hypothesis: {question}\nIs it true that the hypothesis match the content of the image? Answer with one word from ['true', 'false']."
 
 xmmmu:
