@@ -130,3 +130,13 @@ def test_two_processes_share_the_images_and_agree_with_one(tiny, tmp_path):
     assert sorted(process["images_encoded"] for process in processes) == [2, 3]
     alone = evaluate(tmp_path / "watched" / "checkpoint-2", tasks="ai2d_en", data="sample", max_new_tokens=4)
     assert list(load_run(file).items.reply) == list(alone.items.reply) == first["replies"]
+
+
+def test_likelihood_figures_have_names_of_their_own_and_can_choose_the_best_step(tiny, tmp_path):
+    name = "mvlm_likelihood_pope_en_gold_probability"
+    callback = MvlmCallback(**QUICK, method="likelihood", at_start=False, every=1)
+    trainer = trainer_for(tiny(), tmp_path, [callback], metric_for_best_model=name, save_strategy="no")
+    trainer.train()
+    figures = logged(trainer, f"eval_{name}")
+    assert figures[2] == callback.latest.scores.gold_probability[0] != figures[1]
+    assert trainer.state.best_metric == max(figures.values())

@@ -97,8 +97,8 @@ def test_other_tasks_are_answered_if_their_placeholders_fit_their_images():
         for refused in (request(), request(red, blue)):
             with pytest.raises(InputError, match=r"has 1 <image> for \d images"):
                 model.generate_until([refused])
-        with pytest.raises(InputError, match="only generate"):
-            model.loglikelihood([])
+        with pytest.raises(InputError, match="no whole texts"):
+            model.loglikelihood_rolling([])
     assert {text_of(body) for body in server.bodies} == {"What?"}
     assert len(set(map(image_of, server.bodies))) == 2
 
