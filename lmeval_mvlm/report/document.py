@@ -24,6 +24,8 @@ _METRIC_TITLES = {
     "circular_acc": "circular accuracy",
     "f1": "F1",
     "yes_ratio": "yes ratio",
+    "gold_probability": "gold probability",
+    "allowed_probability": "allowed probability",
 }
 _STANDING_MEANINGS = {
     Standing.BEST: "the best",

@@ -79,7 +79,7 @@ def blindness(runs: Sequence[Run], metric: str | None = None) -> list[Blindness]
 
 
 def _beside(blind: Run, runs: Sequence[Run], metric: str | None) -> Blindness:
-    candidates = {run: _pair_tasks(blind, run) for run in runs if not run.blind and _same_model(blind, run)}
+    candidates = {run: _pair_tasks(blind, run) for run in runs if not run.blind and run.has_model_of(blind)}
     if not candidates:
         advice = "Report it with this model's sighted run to see what the picture adds."
         return Blindness(blind, None, [], [advice])
@@ -102,14 +102,6 @@ def _beside(blind: Run, runs: Sequence[Run], metric: str | None) -> Blindness:
     for why, names in obstacles.items():
         sentences.append(f"Not set beside the sighted run ({why}): {listed(names)}.")
     return Blindness(blind, sighted if gains else None, gains, sentences)
-
-
-def _same_model(one: Run, other: Run) -> bool:
-    """The checkpoints of a model in memory or on a server may differ in nothing but their steps."""
-    unlike = one.spec.diff(other.spec, Aspect.MODEL)
-    # Two back ends describe the same weights differently, so then the name has to do.
-    same_weights = not unlike or ("backend" in unlike and "model" not in unlike)
-    return same_weights and len({one.step, other.step} - {None}) < 2
 
 
 def _pair_tasks(blind: Run, sighted: Run) -> tuple[dict[str, _BothWays], dict[str, list[str]]]:
