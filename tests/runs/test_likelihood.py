@@ -116,7 +116,8 @@ def test_lm_eval_stores_what_mvlm_run_does(tiny, tmp_path, monkeypatch, prompt):
     evaluate(HuggingFaceLM(tiny), tasks, prompt=prompt, limit=2, output=tmp_path / "theirs")
     files = [next(tmp_path.glob(f"{side}/*/results_*.json")) for side in ("ours", "theirs")]
     ours, theirs = (json.loads(file.read_bytes()) for file in files)
-    assert "gold_probability,multilingual" in ours["results"]["pope_multilingual"]
+    assert 0 < ours["results"]["pope_multilingual"]["gold_probability,multilingual"] < 1
+    assert ours["results"]["mmbench_de"]["unread,multilingual"] == 0
     for part in ("results", "higher_is_better"):
         assert json.dumps(ours[part], sort_keys=True) == json.dumps(theirs[part], sort_keys=True)
     for task in ours["configs"]:
