@@ -1,6 +1,7 @@
 """Whether a short answer is right: by our `match`, and by the two rules behind published figures."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import decimal, normalize
@@ -22,7 +23,8 @@ def _verdict(passed: Sequence[str]) -> str:
 VERDICTS = {_verdict(passed): passed for passed in powerset(RULES)}
 
 
-def grade(reply: str, golds: Sequence[str], asked: Sequence[str], language: str) -> str:
+@remembering  # both readers mostly leave the same text
+def grade(reply: str, golds: tuple[str, ...], asked: tuple[str, ...], language: str) -> str:
     """The rules by which the reply gives any of the golds. `asked` are the texts that it may echo."""
     passes = {
         MATCH: match(reply, golds, asked, language),
@@ -67,6 +69,7 @@ _DIGITS = regex.compile(r"\d+")
 _THOUSANDS = regex.compile(r"(?<=\d) (?=\d{3}\b)")
 _PHONE_DIGITS = 7
 
+# What may attach to a word: before it in Arabic and Hebrew, and after it in Korean.
 _PREFIX = regex.compile("[وف]?[بكل]?(?:ال)?|[وف]?لل|ו?(?:כ?ש)?[בכלמ]?ה?")
 _ENDING = regex.compile(
     """(?x) 들? (?:
@@ -74,6 +77,7 @@ _ENDING = regex.compile(
       | [이가은는을를의에와과도만] ){0,3}
     (?: 입니다 | 이?[다요야죠] | 이?에요 | 예요 | 이?라[고는]? | 이?[었였]\\w+ | [인일임] | [합됩]니다 )?"""
 )
+_LONGEST_AFFIX = 10
 # These make another word of what follows: 不是 is no, where 是 is yes.
 _NEGATIONS = ("不", "没", "沒", "ไม่")
 _QUESTION = regex.compile(r"[^\p{STerm}\n]+[?？؟]")
@@ -95,12 +99,16 @@ def match(reply: str, golds: Sequence[str], asked: Sequence[str] = (), language:
             if not wanted.letters:  # such as an arrow or an emoji
                 found = gold in reply.replace(".", " ").split() or gold == reply
             else:
-                found = _occurs(wanted, _without_echo(reply, asked, language, small_i))
+                said = _text(reply, language, small_i)
+                found = wanted.letters in said.letters and _occurs(
+                    wanted, _without_echo(said, asked, language, small_i)
+                )
             if found:
                 return True
     return False
 
 
+@lru_cache(maxsize=256)  # a reply meets each of its golds, and every row has the same instructions
 def _text(text: str, language: str, small_i: str) -> _Text:
     text = normalize("NFKC", _OPTIONAL.sub("", normalize("NFC", text)))
     text = text.replace("İ", "i").replace("I", small_i).casefold().translate(_SAME_LETTER)
@@ -138,14 +146,11 @@ def _decimal_mark(language: str) -> str:
         return _decimal_mark(language.rpartition("-")[0] or "en")
 
 
-_remembered_text = remembering(_text)
-
-
-def _without_echo(reply: str, asked: Sequence[str], language: str, small_i: str) -> _Text:
-    letters, tokens = _text(reply, language, small_i)
+def _without_echo(reply: _Text, asked: Sequence[str], language: str, small_i: str) -> _Text:
+    letters, tokens = reply
     for text in asked:
         for part in (text, *_QUESTION.findall(text)):
-            if echo := _remembered_text(part, language, small_i).letters:
+            if echo := _text(part, language, small_i).letters:
                 letters = letters.replace(echo, " " * len(echo))
     return _Text(letters, tokens)
 
@@ -162,9 +167,6 @@ def _places(part: str, text: str) -> Iterator[int]:
     place = -1
     while (place := text.find(part, place + 1)) >= 0:
         yield place
-
-
-_LONGEST_AFFIX = 10
 
 
 def _begins_word(reply: _Text, start: int) -> bool:

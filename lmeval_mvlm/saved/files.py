@@ -206,7 +206,7 @@ def saved_files(
             elif task is None or named.task == task or _is_task_of(named.task, task):
                 found.setdefault(path.resolve(), (path, named))
             elif _is_task_of(task, named.task):
-                found.setdefault(path.resolve(), (path, named._replace(task=task)))
+                found.setdefault(path.resolve(), (path, named._replace(task=task, says_language=True)))
     if not found:
         raise InputError(
             f"No file of {' or '.join(map(str, places[:3]))} is named as replies to {task or 'a task'}, as "

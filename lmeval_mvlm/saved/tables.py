@@ -75,7 +75,7 @@ def _plain_rows(table: Table, benchmark: Benchmark, in_english: bool) -> list[Ro
         versions = plain_rows({**row, **images}, layout, f"{table.name}, row {number}")
         asked = versions[-1 if in_english else 0]  # of a question and its English twin
         cells = {name: cell for name, cell in asked.items() if not name.startswith("image")}
-        plain.append(cells | {reply: row.get(reply)})
+        plain.append({name: row[name] for name in ("language", reply) if name in row} | cells)
     return plain
 
 
@@ -152,7 +152,7 @@ def _read(
 
 def _restore_right_option(row: Cells) -> None:
     """pandas saves an option that reads `None` or `NA` as an empty cell, even the right one."""
-    options, gold = row.get("options"), text(row.get("answer")).strip().upper()
+    options, gold = row.get("options"), str(row.get("answer")).strip().upper()
     if isinstance(options, list) and gold in set(LETTERS[: len(options)]):
         place = LETTERS.index(gold)
         row["options"] = [*options[:place], optional(options[place]) or "None", *options[place + 1 :]]

@@ -101,7 +101,7 @@ def test_an_echo_of_the_question_is_no_answer():
 
 def test_each_rule_has_its_own_verdict():
     def verdict(reply, *golds):
-        return grade(reply, golds, [], "en")
+        return grade(reply, golds, (), "en")
 
     assert verdict(" Red\n", "blue", "red") == "match+exact_match+contains"
     assert verdict("Red.", "red") == "match+contains"

@@ -9,3 +9,6 @@ parallel: true
 english_has_more: true
 sources:
   default: {dataset: afaji/cvqa, split: test}
+about:
+  saved_as: [cvqa]
+  spellings: {translated: en}

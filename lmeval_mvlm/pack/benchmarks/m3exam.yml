@@ -12,3 +12,5 @@ sources:
   th: {dataset: neulab/PangeaBench-m3exam, split: thai}
   vi: {dataset: neulab/PangeaBench-m3exam, split: vietnamese}
   zh: {dataset: neulab/PangeaBench-m3exam, split: chinese}
+about:
+  spellings: {afrikaans: af}

@@ -8,3 +8,5 @@ columns: {answer: answers}
 sources:
   he: {dataset: neulab/PangeaBench-maxm, split: iw}
   default: {dataset: neulab/PangeaBench-maxm, split: "{language}"}
+about:
+  spellings: {iw: he}

@@ -7,3 +7,5 @@ parallel: false
 pooled: true
 sources:
   default: {dataset: ByteDance/MTVQA, split: test}
+about:
+  saved_as: [MTVQA_TEST, mtvqa]

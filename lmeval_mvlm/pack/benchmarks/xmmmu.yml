@@ -7,3 +7,6 @@ parallel: true
 english_has_more: true
 sources:
   default: {dataset: neulab/PangeaBench-xmmmu, split: "{language}"}
+about:
+  saved_as: ["mmmu_{language}_val"]
+  spellings: {indonesian: id}
