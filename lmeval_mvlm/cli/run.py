@@ -82,7 +82,7 @@ def run(
     ] = None,
     base_url: BaseUrl = None,
     concurrency: Annotated[
-        int | None, typer.Option(min=1, help="Requests at the server at once. [default: 32]")
+        int | None, typer.Option(min=1, help="Requests at each server at once. [default: 32 to 256]")
     ] = None,
     dtype: Annotated[
         str | None,
