@@ -131,7 +131,13 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
 
     def _require_images_sent(self, model: Any) -> None:
         """lm-eval's back ends drop images beyond their `max_images` without a word."""
-        most = max((len(_images_of(request)) for request in self.instances), default=0)
+        counts = {len(_images_of(request)) for request in self.instances}
+        if 0 in counts and not self.task.settings.blind and type(model).__name__ == "HFMultimodalLM":
+            raise InputError(
+                f"{self.task_name} has questions without an image, on which hf-multimodal fails. "
+                "Use --model mvlm-hf."
+            )
+        most = max(counts, default=0)
         if most > getattr(model, "max_images", most):
             raise InputError(
                 f"{self.task_name} has questions with {most} images, and this back end would send only "

@@ -14,6 +14,7 @@ from lmeval_mvlm.data.task import Task
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.settings import Settings
+from tests.backends.hf.tiny import save_tiny
 from tests.backends.standin import completion, standin
 from tests.data.tables import data_file, digest, drafted, load, load_rows, png, refusal, rows_refusal, write
 from tests.report.browsing import embedded
@@ -197,6 +198,19 @@ def test_lm_evals_api_client_is_refused_where_it_would_drop_or_move_an_image(dat
     unplaced = write(tmp_path / "unplaced/ai2d_en.jsonl", [row(0, image=[encoded(1), encoded(2)])]).parent
     with pytest.raises(InputError, match="max_images=2"):
         ask(unplaced)
+
+
+def test_hf_multimodal_places_images_as_our_engine_does_and_is_refused_a_question_with_none(data, tmp_path):
+    arguments = f"pretrained={save_tiny('qwen2_5_vl', tmp_path / 'model')},dtype=float32"
+
+    def replies(model, **options):
+        options |= {"device": "cpu", "apply_chat_template": True, "gen_kwargs": "max_gen_toks=5"}
+        results = evaluate(model, "ai2d_en", str(data), model_args=arguments, **options)
+        return [sample["resps"] for sample in results["samples"]["ai2d_en"]]
+
+    assert replies("hf-multimodal", limit=1) == replies("mvlm-hf", limit=1)
+    with pytest.raises(InputError, match="without an image"):
+        replies("hf-multimodal")
 
 
 def test_the_page_and_the_dataset_of_items_have_every_picture(data, tmp_path, monkeypatch):
