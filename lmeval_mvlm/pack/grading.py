@@ -100,9 +100,10 @@ def match(reply: str, golds: Sequence[str], asked: Sequence[str] = (), language:
                 found = gold in reply.replace(".", " ").split() or gold == reply
             else:
                 said = _text(reply, language, small_i)
-                found = wanted.letters in said.letters and _occurs(
-                    wanted, _without_echo(said, asked, language, small_i)
-                )
+                # The gold may be the question itself, where that is what the image says.
+                if wanted.letters in said.letters and wanted.letters != said.letters:
+                    said = _without_echo(said, asked, language, small_i)
+                found = _occurs(wanted, said)
             if found:
                 return True
     return False

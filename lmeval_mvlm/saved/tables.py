@@ -83,7 +83,8 @@ def _language_groups(rows: Sequence[Row], benchmark: Benchmark, where: str) -> d
     """By code, if a column names each row's language. The peers call MTVQA's `category`."""
     declared = {code: get_language(code) for code in benchmark.languages}
     named = cache(lambda cell: declared.get(cell.lower()) or language_of(cell))
-    for column in (*ROLES["language"], "category"):
+    columns = {words(column): column for row in rows[:1] for column in row}
+    for column in filter(None, (columns.get(words(name)) for name in (*ROLES["language"], "category"))):
         found = [named(token(row.get(column))) for row in rows]
         if 2 * found.count(None) < len(found):
             groups = defaultdict(list)

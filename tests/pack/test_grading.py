@@ -97,6 +97,7 @@ def test_an_echo_of_the_question_is_no_answer():
     assert not match("Is the fence cement or aluminum? Aluminum.", ["cement"], asked)
     assert match("Is the fence cement or aluminum? Cement.", ["cement"], asked)
     assert match("The fence is cement.", ["cement"], asked)
+    assert match("Look closely. Is the fence cement or aluminum?", asked, asked)
 
 
 def test_each_rule_has_its_own_verdict():

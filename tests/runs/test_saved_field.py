@@ -69,7 +69,8 @@ def test_one_file_may_hold_every_language(tmp_path):
 
 
 def test_a_file_of_every_language_takes_its_images_from_the_data(tmp_path):
-    table = write(tmp_path / "m_MTVQA_TEST.tsv", MTVQA)
+    in_capitals = [{name.upper(): cell for name, cell in row.items()} for row in MTVQA]
+    table = write(tmp_path / "m_MTVQA_TEST.tsv", in_capitals)
     for code, rows in {"de": MTVQA[::2], "ko": MTVQA[1:2]}.items():
         own = [{"question": row["question"], "answer": row["answer"], "image": png(0)} for row in rows]
         write(tmp_path / "data" / f"mtvqa_{code}.tsv", own)
