@@ -188,6 +188,8 @@ def _against_english(
         return gain, f"{smaller}, but replies that give no answer may be the whole cause."
     if blind_gap.high < 0:
         reason = f"{in_text}, so the text is a part of the trouble"
+    elif not chance:  # open questions have no level to beat
+        reason = "Blind, it is not clearly below English, so it may be looking less or misreading the text"
     elif estimate(METRICS["acc"], [(1, translated.blind)]).low > chance:
         reason = "Blind, it beats chance and is not clearly below English, so it seems to look less"
     else:

@@ -82,7 +82,7 @@ def test_the_file_for_smolvlm_rewords_the_papers_frame(data):
         ("en: {system: a}\nai2d: {system: b}", "Give it under `ai2d_en`"),
         ('option: "{letter}) {text}"', "needs a `choice` frame"),
         ("", "must hold lines"),
-        ("frobnicate: x", "Choose from: system, choice, option, yes_no, a language, benchmark or task."),
+        ("frobnicate: x", "Choose from: system, choice, option, yes_no, short_answer, a language"),
         ('yes_no: "{{question}}"', "has {{, which would be sent"),
         ('yes_no: "${question}"', "has ${question}, which would be sent"),
         (r"yes_no: '{question}\nOne word.'", r"has \n, which would be sent"),
