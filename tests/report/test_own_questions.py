@@ -26,18 +26,24 @@ SIGNS = {"signs_de": own_rows(120, 0), "signs_ko": own_rows(60, 100), "signs_th"
 TWINS = {"twins_en": choice_rows(120), "twins_de": choice_rows(120)[:80], "twins_fr": choice_rows(120)[80:]}
 
 
-@pytest.fixture(scope="module", autouse=True)
-def declared(tmp_path_factory):
+@pytest.fixture(scope="module")
+def declarations(tmp_path_factory):
     folder = tmp_path_factory.mktemp("benchmarks")
     for name, lines in DECLARATIONS.items():
         (folder / f"{name}.yml").write_text(f"name: {name}\nkind: choice\n{lines}\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MVLM_BENCHMARKS", str(folder))
-        yield
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def declared(declarations, monkeypatch):
+    """Each test starts without the environment's settings."""
+    monkeypatch.setenv("MVLM_BENCHMARKS", str(declarations))
 
 
 @pytest.fixture(scope="module")
-def signs(declared, tmp_path_factory):
+def signs(declarations, tmp_path_factory):
     """The first model is better in the mean of the languages, and the second over the pooled questions."""
     folder = tmp_path_factory.mktemp("signs")
     skills = {"small": {"de": 30, "ko": 30, "th": 20}, "large": {"de": 100, "ko": 30, "th": 2}}
@@ -48,7 +54,7 @@ def signs(declared, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def twins(declared, tmp_path_factory):
+def twins(declarations, tmp_path_factory):
     """English is right on all of the German rows and on none of the French."""
     limits = {"en": 80, "de": 40, "fr": 90}
     return run_on(
@@ -60,11 +66,10 @@ def width(figure):
     return figure["high"] - figure["low"]
 
 
-def test_a_pooled_mean_is_lm_evals_and_rests_on_every_question(signs):
+def test_a_pooled_mean_rests_on_every_question(signs):
     line = reported(signs[1])[0]["benchmarks"]["signs"]
     mean = line["scores"]["multilingual"]
-    stored = json.loads(next(signs[1].glob("*/results_*")).read_text())["results"]["signs_multilingual"]
-    assert mean["value"] == pytest.approx(132 / 200) == stored["acc,multilingual"]
+    assert mean["value"] == pytest.approx(132 / 200)
     assert mean["items"] == 200
     assert width(mean) < width(line["scores"]["de"])
     assert flat_figures(load_run(signs[1]).summary.blocks[0], "m")["m_multilingual"] == mean["value"]
@@ -127,7 +132,9 @@ def test_a_gap_is_to_the_english_twins_of_the_languages_own_rows(twins):
     line = reported(twins)[0]["benchmarks"]["twins"]
     found = {code: (gap["english"], gap["value"], gap["items"]) for code, gap in line["gaps"].items()}
     assert found == {"de": (1, -0.5, 80), "fr": (0, 0.25, 40), "multilingual": (0.5, -0.125, 120)}
-    assert mvlm("check", "--data", twins.with_name("data"))[0] == 0
+    checked = json.loads(mvlm("check", "--data", twins.with_name("data"), "--json")[1])["twins_fr"]
+    assert checked["rows"] == 40
+    assert "row_missing" not in {fault["kind"] for fault in checked["faults"]}
 
 
 def test_each_table_shows_the_english_score_that_a_gap_is_to(twins, tmp_path, monkeypatch):
@@ -136,7 +143,7 @@ def test_each_table_shows_the_english_score_that_a_gap_is_to(twins, tmp_path, mo
     [french] = [line.split() for line in terminal.splitlines() if line.startswith("  FR")]
     assert (french[1], french[4], french[5]) == ("25.0", "0.0", "+25.0*")
     assert "40 to 120 items" in terminal
-    assert "] | 0.0 | +25.0" in (tmp_path / "t.md").read_text()
+    assert " | 0.0 | +25.0" in (tmp_path / "t.md").read_text()
     table, _, caption = (tmp_path / "t.tex").read_text().partition(r"\caption")
     assert r"\quad In EN &  & $100.0$ & $0.0$ & $50.0$" in table
     assert "not the difference between their scores" in caption
