@@ -210,20 +210,30 @@ class Ranking(NamedTuple):
     columns: Sequence[Column]
     groups: Sequence[Group]
 
-    def band(self, start: int, stop: int) -> "Ranking":
-        """Only these columns, for a format that has no room for all side by side."""
+    def bands(self, room: int, widths: Sequence[int] = ()) -> list["Ranking"]:
+        """For a format with no `room` for all columns side by side. Without `widths`, each takes 1.
+
+        A benchmark is divided only if it does not fit alone.
+        """
+        sizes = widths or [1] * len(self.columns)
+
+        def size(places: Sequence[int]) -> int:
+            return sum(sizes[place] for place in places)
+
+        pieces: list[list[int]] = []
+        for _, group in groupby(range(len(self.columns)), lambda place: self.columns[place].measure):
+            places = list(group)
+            most = len(places) if size(places) <= room else room // max(sizes[place] for place in places)
+            pieces += chunked_even(places, max(1, most))
+        batches = constrained_batches(pieces, room, get_len=size, strict=False)
+        return [self._band(slice(batch[0][0], batch[-1][-1] + 1)) for batch in batches]
+
+    def _band(self, columns: slice) -> "Ranking":
         groups = [
-            Group(heading, [row._replace(cells=row.cells[start:stop]) for row in rows])
+            Group(heading, [row._replace(cells=row.cells[columns]) for row in rows])
             for heading, rows in self.groups
         ]
-        return Ranking(self.columns[start:stop], groups)
-
-    def bands(self, most: int) -> list["Ranking"]:
-        """Of at most so many columns. A benchmark is divided only if it has more."""
-        pieces: list[list[int]] = []
-        for _, places in groupby(range(len(self.columns)), lambda place: self.columns[place].measure):
-            pieces += chunked_even(places, most)
-        return [self.band(band[0][0], band[-1][-1] + 1) for band in constrained_batches(pieces, most)]
+        return Ranking(self.columns[columns], groups)
 
 
 class Heading(NamedTuple):

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from more_itertools import chunked_even, constrained_batches, map_reduce
+from more_itertools import chunked_even, map_reduce
 
 from ..stats.lines import Standing
 from .document import (
@@ -40,19 +41,24 @@ _ESCAPES = str.maketrans(
 )
 _MARKS = {Standing.BEST: "Bold", Standing.TIED: "†", Standing.UNTESTED: "?"}
 _RAISED = {Standing.TIED: r"\dagger", Standing.UNTESTED: "?"}
-_MOST_COLUMNS, _MOST_WITH_INTERVALS = 12, 9
-_MOST_LINES = 56  # of one float, which cannot break across pages
+_MOST_COLUMNS, _MOST_WITH_INTERVALS = 12, 10
+_MOST_LINES = 64  # of one float, which cannot break across pages
+_CAPTION_IN_A_LINE = 60  # the characters of a caption that take as much height as a line of the table
 _FITTED = (
     r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
     r"\makebox[\linewidth]{\usebox0}\par"
 )
 
 
-Tabular = list[str]  # its lines, without the last rule and the end
+class Band(NamedTuple):
+    """Some rows of a table, with a head of their own."""
+
+    alignment: str  # a letter for each column but the first
+    lines: list[str]
 
 
 def latex(document: Document) -> str:
-    tabulars: list[Tabular] = []
+    parts: list[list[Band]] = []  # each stays in one float, if it fits
     caption = [f"{document.title}.", document.provenance] if document.title else []
     marks = [mark for mark, shared in document.marks.items() if shared]
     for section in document.sections:
@@ -60,9 +66,9 @@ def latex(document: Document) -> str:
         for element in section.elements:
             match element:
                 case ByBenchmark(tables):
-                    tabulars += _by_language(tables, heading)
+                    parts += sorted(_by_language(tables, heading), key=len)
                 case Ranking(_, groups):
-                    tabulars += map(_ranking, element.bands(_MOST_COLUMNS))
+                    parts.append(list(map(_ranking, element.bands(_MOST_COLUMNS))))
                     if len(groups) == 1:
                         caption.append(groups[0].heading)
                 case Legend():
@@ -81,56 +87,72 @@ def latex(document: Document) -> str:
     caption += document.notes.caveats
     lines = [r"% Needs \usepackage{booktabs}. With graphicx, a table that is too wide shrinks to fit."]
     lines += [f"% {one_line(note)}" for note in document.notes.sentences]
-    for batch in constrained_batches(tabulars, _MOST_LINES, get_len=_height, strict=False):
-        lines += _float(batch, marks, " ".join(caption))
-        caption = ["The table before, continued."]
+    text = " ".join(caption)
+    for bands in _floats(parts, _MOST_LINES - len(text) // _CAPTION_IN_A_LINE):
+        lines += _float(bands, marks, text)
+        text = "The table before, continued."
     return "\n".join([*lines, ""])
 
 
-def _height(tabular: Tabular) -> int:
-    return 1 + sum(line.endswith(r"\\") for line in tabular)
+def _floats(parts: Sequence[Sequence[Band]], room: int) -> Iterator[list[Band]]:
+    """The bands of each float. The first has only `room` lines, as it has the caption."""
+    bands: list[Band] = []
+    for part in parts:
+        for piece in [part] if _height(part) <= room else [[band] for band in part]:
+            if bands and _height([*bands, *piece]) > room:
+                yield bands
+                bands, room = [], _MOST_LINES
+            bands += piece
+    yield bands
 
 
-def _float(tabulars: Sequence[Tabular], marks: Sequence[str], caption: str) -> list[str]:
+def _height(bands: Iterable[Band]) -> int:
+    return sum(1 + sum(line.endswith(r"\\") for line in band.lines) for band in bands)
+
+
+def _float(bands: Sequence[Band], marks: Sequence[str], caption: str) -> list[str]:
     """It has the marks outside its caption too, because authors write captions of their own."""
+    alignment = max((band.alignment for band in bands), key=len)
     lines = [r"\begin{table*}", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
-    for tabular in tabulars:
-        lines += [r"\sbox0{%", *tabular, r"\bottomrule", r"\end{tabular}}", _FITTED, r"\smallskip"]
+    lines.append(rf"\sbox0{{\begin{{tabular}}{{l{alignment}}}")
+    for band in bands:
+        lines += [r"\toprule", *band.lines]
+    lines.append(r"\bottomrule")
     if marks:
-        lines.append(rf"\emph{{Marks: {_text(', '.join(marks))}.}}")
-    return [*lines, rf"\caption{{{_text(caption)}}}", r"\end{table*}"]
+        lines.append(_across(1 + len(alignment), f"Marks: {', '.join(marks)}."))
+    return [*lines, r"\end{tabular}}", _FITTED, rf"\caption{{{_text(caption)}}}", r"\end{table*}"]
 
 
-def _ranking(band: Ranking) -> Tabular:
+def _ranking(band: Ranking) -> Band:
     titles, metrics, rules, start = [""], [""], "", 2
     for measure, count in spans(band.columns):
         titles.append(rf"\multicolumn{{{count}}}{{c}}{{{_text(measure.benchmark.title)}}}")
         metrics.append(rf"\multicolumn{{{count}}}{{c}}{{\scriptsize {_text(measure.short_metric_title)}}}")
         rules += rf"\cmidrule(lr){{{start}-{start + count - 1}}}"
         start += count
-    lines = [rf"\begin{{tabular}}{{l{'r' * len(band.columns)}}}", r"\toprule", _row(titles), _row(metrics)]
-    lines += [rules, _row(["Model", *(_text(column.title) for column in band.columns)])]
+    languages = ["Model", *(_text(column.title) for column in band.columns)]
+    lines = [_row(titles), _row(metrics), rules, _row(languages)]
     for group in band.groups:
         lines.append(r"\midrule")
         if len(band.groups) > 1:
             lines.append(_across(start - 1, group.heading))
         for row in group.rows:
             lines += [_row([_text(row.label), *map(_ranked_figure, row.cells)]), *_cautions(row.cells)]
-    return lines
+    return Band("r" * len(band.columns), lines)
 
 
-def _by_language(tables: Sequence[BenchmarkTable], heading: str) -> Iterator[Tabular]:
+def _by_language(tables: Sequence[BenchmarkTable], heading: str) -> Iterator[list[Band]]:
     """A column for each language. Benchmarks with the same languages stand under one head."""
     by_languages = map_reduce(tables, lambda table: tuple(row.label for row in table.rows))
     for labels, alike in by_languages.items():
-        for band in chunked_even(range(len(labels)), _MOST_WITH_INTERVALS):
-            lines = [rf"\begin{{tabular}}{{l{'c' * len(band)}}}", r"\toprule"]
-            if heading:
-                lines.append(_across(1 + len(band), heading))
-            lines.append(_row(["", *(_text(labels[place]) for place in band)]))
+        bands = []
+        for places in chunked_even(range(len(labels)), _MOST_WITH_INTERVALS):
+            lines = [_across(1 + len(places), heading)] if heading else []
+            lines.append(_row(["", *(_text(labels[place]) for place in places)]))
             for table in alike:
-                lines += [r"\midrule", *_benchmark_rows(table, [table.rows[place] for place in band])]
-            yield lines
+                lines += [r"\midrule", *_benchmark_rows(table, [table.rows[place] for place in places])]
+            bands.append(Band("c" * len(places), lines))
+        yield bands
 
 
 def _benchmark_rows(table: BenchmarkTable, rows: Sequence[Row]) -> Iterator[str]:

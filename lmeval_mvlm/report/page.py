@@ -253,7 +253,7 @@ def _mean_gaps(summary: Summary, ranking: Ranking) -> Section:
             tables.append(BenchmarkTable(measure, [sections.GAP], rows))
     elements = [
         Heading("Gap of the mean to English"),
-        Gaps(tables, sections.language_legend(summary, with_luck=False)),
+        Gaps(tables, sections.language_legend(summary, only_means=True)),
     ]
     return Section("gaps", "Gaps", elements if tables else [])
 

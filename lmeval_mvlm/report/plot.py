@@ -48,7 +48,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _GREY, _LIGHT_GREY = "#5d6877", "#e1e5ea"
 _MARKERS = "osD^v"
 _MOST_TRANSLATIONS = 4  # in one panel of curves: more bands would hide each other
-_MOST_LANGUAGES = 14  # in one panel of gaps
+_MOST_LANGUAGES = 10  # in one panel of gaps
 _LABEL_HEIGHT = 0.065  # of the axes
 _BAND_OPACITY = 0.13
 
@@ -88,7 +88,7 @@ def summary_plot(summary: Summary) -> Plot:
     panels, key = curves if curves.panels else _gap_plot(summary)
     # A plot travels without its table, so its key says what the figures are of.
     remarks = [
-        mean_legend(summary),
+        *mean_legend(summary).replace("; ", ";\n").splitlines(),
         f"Reader: {summary.reader}." if summary.reader != HEADLINE_READER else "",
     ]
     return Plot(panels, [*key, *(_remark(text) for text in remarks if text)])
@@ -163,7 +163,7 @@ def _gap_plot(summary: Summary) -> Plot:
     places = max((len(codes) for _, codes in pieces), default=0)
     size = 2.3 if len(pieces) > 1 else 3.4, 0.9 + max(4, places) * (0.16 + 0.1 * runs)
     panels = [
-        Panel(_panel_title(table.measure), size, partial(_draw_gaps, table, codes, places, runs))
+        Panel(_panel_title(table.measure), size, partial(_draw_gaps, table, codes, runs))
         for table, codes in pieces
     ]
 
@@ -183,8 +183,8 @@ def _run_style(run: int) -> Style:
     return {"color": colour, "marker": marker, "markersize": 4.5, "linestyle": ""}
 
 
-def _draw_gaps(table: BenchmarkTable, codes: Sequence[str], places: int, runs: int, axes: Axes) -> None:
-    """The rows in these languages, with room for `places` of them."""
+def _draw_gaps(table: BenchmarkTable, codes: Sequence[str], runs: int, axes: Axes) -> None:
+    """The rows in these languages."""
     for row in table.rows:
         score, gap = row.cells[0], row.cells[-1]
         value, low, high = gap.points
@@ -209,7 +209,7 @@ def _draw_gaps(table: BenchmarkTable, codes: Sequence[str], places: int, runs: i
         elif place:
             axes.axhline(place - 0.5, color=_LIGHT_GREY, linewidth=0.5, zorder=0)
     axes.set_yticks(range(len(codes)), list(map(language_title, codes)))
-    axes.set_ylim(places - 0.5, -0.6)
+    axes.set_ylim(len(codes) - 0.5, -0.6)
     axes.set_xlabel("Gap to English, points" if table.has_differences else "Score")
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.tick_params(axis="y", length=0)

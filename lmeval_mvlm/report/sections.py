@@ -8,12 +8,12 @@ from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.languages import ENGLISH
 from ..pack.likelihood import ACC_NORM, ALLOWED_PROBABILITY, GOLD_PROBABILITY
 from ..pack.settings import BLIND, LIKELIHOOD, subset_mark
-from ..pack.text import listed
+from ..pack.text import joined, listed
 from ..runs.run import Run, TaskRun
 from ..stats.blindness import Blindness
 from ..stats.estimates import Figure, scale
 from ..stats.knowledge import GUESSING, Knowledge
-from ..stats.lines import Gap, Line, Standing, language_name, means_in_words
+from ..stats.lines import Gap, Line, Standing, language_name, means_in_words, names_or_codes
 from ..stats.summary import Block, Summary
 from .document import (
     ABSENT,
@@ -207,14 +207,14 @@ def data_name(task: TaskRun) -> str:
     return f"{name} ({', '.join(limits)})" if limits else name
 
 
-def language_legend(summary: Summary, with_luck: bool = True) -> Legend:
+def language_legend(summary: Summary, only_means: bool = False) -> Legend:
     lines = [line for block in summary.tabled for line in block.lines]
     gaps = [gap for line in lines for gap in line.gaps.values()]
     parts = [units(summary.benchmarks)]
     if any(score.has_interval for line in lines for score in line.scores.values()):
         parts.append("Brackets: 95% intervals, resampling images.")
     parts.append(mean_legend(summary))
-    if any(line.english_has_more for line in lines):
+    if not only_means and any(line.english_has_more for line in lines):
         parts.append(f"{IN_ENGLISH}: the English score on that language's questions.")
     if any(gap.items for gap in gaps):
         parts.append("Gap: less EN, paired on the items that both have.")
@@ -223,7 +223,7 @@ def language_legend(summary: Summary, with_luck: bool = True) -> Legend:
     if any(gap.has_interval for gap in gaps):
         parts.append("*: its interval excludes zero.")
     for block in summary.tabled:
-        if with_luck and (luck := luck_sentence(block)):
+        if not only_means and (luck := luck_sentence(block)):
             parts.append(f"{block.title}: {luck}" if len(summary.tabled) > 1 else luck)
     return Legend(parts)
 
@@ -252,7 +252,11 @@ def luck_sentence(block: Block) -> str:
     unsure = [gap for gap in block.gaps if gap.may_be_luck]
     if not unsure:
         return ""
-    return f"Starred, but perhaps luck among {unsure[0].among} gaps: {', '.join(map(gap_name, unsure))}."
+    by_benchmark = map_reduce(unsure, lambda gap: gap.line.benchmark.title)
+    names = [
+        f"{names_or_codes([gap.code for gap in gaps])} on {title}" for title, gaps in by_benchmark.items()
+    ]
+    return f"Starred, but perhaps luck among {unsure[0].among} gaps: {'; '.join(names)}."
 
 
 def mean_legend(summary: Summary) -> str:
@@ -327,13 +331,13 @@ def _blind_tables(blindness: Blindness) -> ByBenchmark:
 def _causes_section(summary: Summary) -> Section:
     elements: list[object] = []
     for block in summary.tabled:
-        sentences = []
+        languages: dict[tuple[str, str], list[str]] = {}  # by their benchmark, and what is said of them
         for gap in block.gaps:
             if causes := block.causes[gap.line.benchmark.name].get(gap.code):
+                said = gap.line.benchmark.title, " ".join(cause.sentence for cause in causes)
                 luck = " (perhaps luck)" if gap.may_be_luck else ""
-                name = f"{gap.line.benchmark.title}, {language_name(gap.code)}{luck}"
-                sentences.append(f"{name}: {' '.join(cause.sentence for cause in causes)}")
-        if sentences:
+                languages.setdefault(said, []).append(language_name(gap.code) + luck)
+        if sentences := [f"{title}, {joined(names)}: {why}" for (title, why), names in languages.items()]:
             elements += [_heading(summary, "Why languages lose", block.title), Bullets(sentences)]
     return Section("why", "Why", elements)
 

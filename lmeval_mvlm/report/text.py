@@ -130,20 +130,16 @@ def _language_texts(row: Row, shares: Sequence[str]) -> list[Text]:
 
 def _print_ranking(console: Console, ranking: Ranking) -> None:
     """Columns that do not fit side by side go on in a table below."""
-    widths, room = _ranking_widths(ranking), max(console.width, _NARROWEST_TABLE)
+    room = max(console.width, _NARROWEST_TABLE)
     longest_name = max(cell_len(row.label) for group in ranking.groups for row in group.rows)
-    starts = [0]
-    for place in range(1, len(widths)):
-        if sum(widths[starts[-1] : place + 1]) > room - _ROOM_FOR_NAMES:
-            starts.append(place)
-    for start, stop in zip(starts, [*starts[1:], len(widths)], strict=True):
-        band = ranking.band(start, stop)
-        for_names = min(room - sum(widths[start:stop]), max(_ROOM_FOR_NAMES, longest_name))
-        band_widths = [for_names, *widths[start:stop]]
+    for number, band in enumerate(ranking.bands(room - _ROOM_FOR_NAMES, _ranking_widths(ranking))):
+        widths = _ranking_widths(band)
+        band_widths = [min(room - sum(widths), max(_ROOM_FOR_NAMES, longest_name)), *widths]
         for place, group in enumerate(band.groups):
-            if start or place:
-                console.print()
-            _print_prose(console, group.heading)
+            if not number or len(band.groups) > 1:
+                if number or place:
+                    console.print()
+                _print_prose(console, group.heading)
             _print_ranking_head(console, band, band_widths)
             for row in group.rows:
                 _print_run(console, row, band_widths)

@@ -36,7 +36,7 @@ from .estimates import (
 COPY = "every question is the English one"
 
 _MOST_NOTES_ON_ROWS = 3
-_MOST_CODES_LISTED = 10
+_MOST_NAMES_LISTED, _MOST_CODES_LISTED = 4, 10
 _NEARLY_ALL = 0.9
 _FAULTS = {
     "gold_differs": "another gold than in English",
@@ -208,12 +208,13 @@ def line_notes(run: Run, lines: Sequence[Line], brief: bool) -> list[str]:
 def caveats(run: Run, lines: Sequence[Line]) -> list[str]:
     """The notes without which even a paper's table would mislead, because no figure shows what they say."""
     notes = list(run.marks.values())
-    for line in lines:
-        if names := list(map(language_name, line.at_chance)):
-            notes.append(
-                f"{joined(names)} {'are' if len(names) > 1 else 'is'} at chance on {line.benchmark.title}: "
-                "guessing with the same leanings would do about as well."
-            )
+    at_chance = [
+        f"{names_or_codes(codes)} {'are' if len(codes) > 1 else 'is'} at chance on {line.benchmark.title}"
+        for line in lines
+        if (codes := line.at_chance)
+    ]
+    if at_chance:
+        notes.append(f"{'; '.join(at_chance)}: guessing with the same leanings would do about as well.")
     if names := [task.name for task in run.tasks.values() if _may_answer_in_its_language(task)]:
         notes.append(
             f"The {PAPER_READER} reader knows only the English yes and no, so the scores of {listed(names)} "
@@ -366,8 +367,13 @@ def mean_languages(benchmark: Benchmark, codes: Sequence[str]) -> str:
     """What a mean is of."""
     words = upper(codes)
     if len(codes) > _MOST_CODES_LISTED and set(codes) == set(translations(benchmark)):
-        words = f"{'the other' if ENGLISH in benchmark.languages else 'all'} {len(codes)} languages"
+        words = f"{len(codes)} {'non-English ' if ENGLISH in benchmark.languages else ''}languages"
     return f"the pooled questions of {words}" if benchmark.pooled else words
+
+
+def names_or_codes(codes: Sequence[str]) -> str:
+    """Many names would fill a caption."""
+    return upper(codes) if len(codes) > _MOST_NAMES_LISTED else joined(list(map(language_name, codes)))
 
 
 def upper(codes: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -157,3 +158,29 @@ def test_the_twins_need_not_be_run_for_the_mean(twins, tmp_path):
     )
     scores = reported(alone)[0]["benchmarks"]["twins"]["scores"]
     assert width(scores["multilingual"]) < width(scores["de"])
+
+
+def test_39_languages_fit_a_terminal_and_the_pages_of_a_paper(twins, tmp_path, monkeypatch):
+    codes = [f"q{first}{second}-xx" for first in "ab" for second in "abcdefghijklmnopqrs"][:37]
+    run = shutil.copytree(twins, tmp_path / "run")
+    [log] = run.glob("*/samples_twins_fr_*")
+    for code in codes:
+        shutil.copy(log, log.with_name(log.name.replace("_fr_", f"_{code}_")))
+
+    def add_languages(content):
+        for part in ("results", "configs", "n-samples"):
+            content[part] |= {f"twins_{code}": content[part]["twins_fr"] for code in codes}
+
+    edit_results(run, add_languages)
+    as_a_terminal(monkeypatch)
+    terminal = mvlm("report", run, "--out", tmp_path / "table.tex")[1]
+    assert max(map(len, terminal.splitlines())) <= 80
+    for text in (terminal, (tmp_path / "table.tex").read_text()):
+        assert all(code.upper() in text for code in codes)
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not on PATH")
+    paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table.tex}\end{document}"
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-jobname=paper", paper]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
+    assert "too large" not in done.stdout
