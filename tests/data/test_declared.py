@@ -132,7 +132,7 @@ def test_a_slip_in_a_declared_column_does_not_let_the_usual_one_stand_in(declare
         (THREE_LINES.replace("choice", "choise"), "Did you mean 'choice'"),
         (THREE_LINES.replace("de]", "xx]"), "Unknown language 'xx'"),
         (THREE_LINES.replace("[en, de]", "en/de"), "Unknown language 'en/de'"),
-        (THREE_LINES.replace("[en, de]", "[en, Swiss German]"), "Unknown language 'Swiss'"),
+        (THREE_LINES.replace("[en, de]", "[en, Plain German]"), "Unknown language 'Plain'"),
         pytest.param(THREE_LINES + "title: " + "[" * 600 + "]" * 600, "nested too deeply", id="deep"),
         (THREE_LINES.replace("in_house", "../x"), "only letters, digits"),
         (THREE_LINES.replace("in_house", "pope"), "pope is taken"),

@@ -176,7 +176,7 @@ def test_a_row_with_no_language_is_not_dropped(tmp_path):
 
 def test_catalan_of_spain_is_not_spanish(tmp_path):
     rows = changed(yes_no_rows(3), language=["es-ES", "ca-ES", "es_MX"])
-    assert [item.id for item in load_rows(tmp_path, "pope_es", rows)] == ["0", "2"]
+    assert [item.id for item in load_rows(tmp_path, "pope_es", rows)] == ["0"]
 
 
 def test_a_question_in_several_languages_is_not_printed_into_the_prompt(tmp_path):
