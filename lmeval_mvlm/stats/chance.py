@@ -52,9 +52,9 @@ def excess_of(task: TaskRun) -> Figure:
         reach = 0
     elif clusters := Clusters.of([rows]):
         [images] = clusters.of_rows
-        # The images of a small run may agree by luck, and rows dealt out singly would vary this much.
+        # A few images may agree by luck, so the variance is at least that of rows dealt out singly.
         singly = weights**2 @ ((gold_shares * given**2).sum(axis=1) - (gold_shares * given).sum(axis=1) ** 2)
-        variance = max(_variance_by_image(by_row - value * weights, images), singly)
+        variance = max(_variance_by_image(by_row, weights, images), singly)
         questions = _numbered(task.questions.question)[closed]
         variance += _variance_by_question(given, golds, weights, questions, images)
         reach = _quantile(np.bincount(images, weights)) * math.sqrt(variance) / weights.sum()
@@ -77,9 +77,11 @@ def _group_means(columns: Floats, weights: Floats, groups: Ints) -> Floats:
     return np.asarray(totals[groups] / np.bincount(groups, weights)[groups, None])
 
 
-def _variance_by_image(residuals: Floats, images: Ints) -> float:
-    totals = np.bincount(images, residuals)
-    return float(totals @ totals) * len(totals) / max(1, len(totals) - 1)
+def _variance_by_image(by_row: Floats, weights: Floats, images: Ints) -> float:
+    """With one imagined image that is at chance."""
+    residuals = np.bincount(images, by_row - weights * by_row.sum() / weights.sum())
+    count = len(residuals)
+    return float(residuals @ residuals * count / max(1, count - 1) + (by_row.sum() / count) ** 2)
 
 
 def _variance_by_question(

@@ -146,6 +146,7 @@ def test_a_column_id_is_not_indonesian(tmp_path):
         ("sw", "Ndiyo, kuna mbwa kwenye picha.", None),
         ("sw", "Hakuna mbwa kwenye picha.", None),
         ("sw", "Si kweli.", None),
+        ("sw", "Yes au no", None),
         ("sw", "Si, si mbwa.", None),
         ("id", "Nah, ada anjing di gambar.", None),
         ("lv", "No attēla redzams suns.", None),

@@ -58,7 +58,7 @@ def test_every_format_marks_it_and_the_verdict_says_it_first(run, tmp_path):
     assert [row[f"{code}_above_chance"] for code in CODES] == ["True", "True", "False", "False"]
     page = html.unescape(texts["html"])
     assert page.index(f"{VERDICT}.") < page.index("below English")
-    assert "No clear loss in German." in page
+    assert "No clear loss" not in page
 
 
 def test_the_picture_adds_nothing_to_a_score_at_chance(run, tmp_path):

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ..items import NO, YES
 from ..languages import Language
+from ..text import words
 from . import rules, statements
 from .mentions import mark_options, mark_yes_no
 from .passage import Claim, Passage
@@ -70,6 +71,7 @@ _ANSWER_LINE = pattern("""
 # Or it gives its answer in a first line, and explains it with no second thought.
 _ANSWER_FIRST = pattern("newline right answer [is colon]{1,2} [letter label] stop? newline [^correction]+ $")
 _LAST_SENTENCE = pattern("[END] [^END]{1,60} (?: [END] is? ){1,8} $")
+_PLAIN_WORDS = {YES: YES, NO: NO, "true": YES, "false": NO}
 _PAUSE_MARKS = " ,:.!-—，。、！"
 _SHORT_AFTERTHOUGHT = 20  # symbols; a longer one may only discuss what it mentions
 
@@ -95,9 +97,18 @@ def read_choice(reply: str, options: Mapping[str, str], language: Language, ques
 
 
 def read_yes_no(reply: str, question: str, language: Language) -> Decision:
-    if answer := _bare_yes_no(reply, language):
-        return answer, "bare", reply.strip
-    return _yes_no_reader(question, language).read(reply)
+    answer = _bare_yes_no(reply, language)
+    decision = (answer, "bare", reply.strip) if answer else _yes_no_reader(question, language).read(reply)
+    return decision if not language.has_no_words or _is_plain_english(decision) else _unread("no answer")
+
+
+def _is_plain_english(decision: Decision) -> bool:
+    """Among unknown words, only one plain yes or no counts: not `Nah, ada`, `Sì, no` or `Yes au no`."""
+    answer, rule, quote = decision
+    if not answer:
+        return True
+    said = {_PLAIN_WORDS[word] for word in words(quote()) if word in _PLAIN_WORDS}
+    return said == {answer} and rule not in ("set off", "statement")
 
 
 def _bare_yes_no(text: str, language: Language) -> str | None:
