@@ -139,17 +139,16 @@ def _of_benchmark(
     for code, task in tasks.items():
         both = rows[task.name]
         scores = metric.score(both.sighted.outcomes), metric.score(both.blind.outcomes)
-        if above_chance(excess_of(task)) is False:
-            gains.append(PictureGain(benchmark, code, name, *scores, _AT_CHANCE))
-            continue
         gain = PictureGain(benchmark, code, name, *scores, estimate(metric, both.gain()))
-        if code != ENGLISH and ENGLISH in tasks and (four := _in_all_four(tasks[ENGLISH], task, rows)):
+        at_chance = above_chance(excess_of(task)) is False
+        comparable = code != ENGLISH and ENGLISH in tasks and not (at_chance and gain.gain.low > 0)
+        if comparable and (four := _in_all_four(tasks[ENGLISH], task, rows)):
             english, translated = four
             chance = float(np.mean(1 / tasks[ENGLISH].choices[english.places]))
             gain, finding = _against_english(gain, metric, english, translated, chance, tests)
             if finding:
                 findings.append(finding)
-        gains.append(gain)
+        gains.append(replace(gain, gain=_AT_CHANCE) if at_chance else gain)
     if not findings and any(gain.against_english and gain.against_english.has_interval for gain in gains):
         findings = ["No language is shown to lose by using the picture less than English."]
     unread = {language_name(code): _unread(rows[task.name].blind) for code, task in tasks.items()}
