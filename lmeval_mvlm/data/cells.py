@@ -90,11 +90,12 @@ def listed(cell: Any) -> list[Any]:
     return cell if isinstance(cell, list) else [cell]
 
 
-def images(cell: Any, has_columns: bool) -> list[ImageCell]:
-    """A row's images. Only an empty list has none, or a row that leaves each of several columns empty."""
+def images(cell: Any, optional_entries: int) -> list[ImageCell]:
+    """A row's images. So many of the last entries may be empty. Any other that is empty is missing."""
     found = [_image(entry) for entry in listed(cell)]
-    while has_columns and found and not any(found[-1]):
-        found.pop()
+    for _ in range(optional_entries):
+        if not any(found[-1]):
+            found.pop()
     return found
 
 

@@ -21,7 +21,7 @@ TRANSLATED = {"translated", "translation", "trans", "target", "tgt", "mt"}
 ORIGINAL = {"original", "orig", "source", "src"}
 _LONGEST_LANGUAGE_NAME = 30
 _NUMBERING = [("id",), ("no",)]  # `id` and `question_no` hold no Indonesian or Norwegian question
-_NUMBERED_IMAGE = re.compile(r"image[ _-]?([0-9]{1,9})", re.IGNORECASE)
+IMAGE_COLUMN = re.compile(r"image[ _-]?([0-9]{1,9})", re.IGNORECASE)
 
 Columns = dict[str, Any]  # by role: a column, or a list for options that have one each
 
@@ -92,7 +92,7 @@ class ColumnFinder:
         if len(declared) > 1 and present.issuperset(map(words, declared)):
             return self._by_name(table, "image", declared)
         plain = self._by_usual_names(table, "image", self.language)
-        numbers = {name: int(n[1]) for name in table.columns if (n := _NUMBERED_IMAGE.fullmatch(name))}
+        numbers = {name: int(n[1]) for name in table.columns if (n := IMAGE_COLUMN.fullmatch(name))}
         if not numbers or "image" not in self.needed or (plain and words(plain) in map(words, declared)):
             return plain
         numbered = sorted(numbers, key=numbers.__getitem__)
@@ -160,6 +160,12 @@ class ColumnFinder:
             if declared.isdisjoint([*without_language, *map(words, found)]):
                 problem = f"has no column {' or '.join(names)}, which the benchmark's file names"
                 raise _error(table, problem, {role: None})
+
+
+def optional_images(columns: Columns) -> int:
+    """How many of several image columns a row may leave empty: `image_3`, but not `right_image`."""
+    names = columns.get("image")
+    return sum(bool(IMAGE_COLUMN.fullmatch(name)) for name in names) if isinstance(names, list) else 0
 
 
 def names_in(columns: Columns) -> set[str]:

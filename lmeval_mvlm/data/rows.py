@@ -16,7 +16,7 @@ from ..pack.languages import Language
 from ..pack.languages.names import language_of
 from ..pack.task_data import Fault, Layout, Provenance, TaskData
 from . import cells
-from .columns import ColumnFinder, Columns, names_in
+from .columns import ColumnFinder, Columns, names_in, optional_images
 from .sources import ImageFinder, read_image
 from .tables import Table
 
@@ -161,7 +161,7 @@ class RowReader:
     def _read_images(self, item: Item, row: Cells) -> list[tuple[str, str]]:
         """Name the item's images, and keep those that the row holds."""
         names = [cells.token(name) for name in cells.listed(row.get("image_name"))]
-        images = cells.images(row.get("image"), isinstance(self._columns.get("image"), list))
+        images = cells.images(row.get("image"), optional_images(self._columns))
         if images == [cells.ImageCell()]:  # the names serve as paths
             images = [cells.ImageCell(link=name) for name in names]
         paths = [image.link for image in images if "." in image.link]

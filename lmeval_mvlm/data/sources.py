@@ -30,6 +30,7 @@ from ..pack.task_data import Provenance
 from ..pack.text import shown, words
 from ..pack.yaml_files import as_tuple
 from .cells import LONGEST_LINK
+from .columns import IMAGE_COLUMN
 from .matching import KEYS
 from .tables import FORMATS, Table
 
@@ -292,6 +293,7 @@ def _one_or_many(value: Any) -> Any:
 def _guess_columns(table: Table) -> dict[str, str]:
     """Likely columns of roles that have none, by name and then by the first row. Shown, never used."""
     usual = {words(name): role for role, names in ROLES.items() for name in names}
+    usual |= {words(column): "image" for column in table.columns if IMAGE_COLUMN.fullmatch(column)}
     found = {usual.get(words(column)) for column in table.columns}
     free = [column for column in table.columns if words(column) not in usual and len(column) > 1]
     first = table.first_cells(free)

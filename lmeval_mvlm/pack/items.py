@@ -16,7 +16,7 @@ IN_REASONING, REFUSED = "in_reasoning", "refused"
 # The one fault that leaves a row in its gap. Any other makes it another question than the English one.
 LEFT_IN_ENGLISH = "left_in_english"
 # In a question, hint or option, it places one of the row's images. They count from 1.
-NUMBERED_IMAGE = re.compile(r"<image ([0-9]{1,9})>")
+NUMBERED_IMAGE = re.compile(r"<image[^\S\n]+(\d{1,9})>", re.IGNORECASE)
 # lm-eval's back ends put the next image where this stands in a prompt.
 IMAGE_PLACEHOLDER = "<image>"
 

@@ -122,7 +122,7 @@ def test_a_row_takes_all_the_images_of_the_row_that_it_refers_to(tmp_path):
         (row(7, image_1=None, image_2=png(1)), "lacks image 1 of its 2"),
         (row(7, image=png(1), image_path=["a.png", "b.png"]), "names 2 images"),
         (row(7, "Is <image 2> red?", image=png(1)), "no image 2"),
-        (row(7, hint="<image 0>", image=png(1)), "no image 0"),
+        (row(7, hint="<Image\xa00>", image=png(1)), "no image 0"),
         (row(7, options=("<image 1>", "none"), image=[]), "no image 1"),
         (row(7, "<image> or <image>?", image=[encoded(1), encoded(2)]), "Write <image 1>"),
     ],
@@ -141,6 +141,18 @@ def test_columns_in_no_clear_order_are_refused_until_they_are_listed(tmp_path, n
     said = rows_refusal(tmp_path, "ai2d_en", [row(0, **{name: png(n) for n, name in enumerate(names)})])
     [item] = load("ai2d_en", data_file(tmp_path, drafted(said))).items
     assert item.images == (digest(0), digest(1))
+
+
+def test_the_draft_for_another_column_keeps_all_the_images(tmp_path):
+    rows = [{"prompt": "Is it red?", "answer": "yes", "image_1": png(1), "image_2": png(2)}]
+    [item] = load("pope_en", data_file(tmp_path, drafted(rows_refusal(tmp_path, "pope_en", rows)))).items
+    assert len(item.images) == 2
+
+
+def test_only_a_numbered_column_may_be_empty(tmp_path):
+    write(tmp_path / "ai2d_en.jsonl", [row(7, left=png(1), right=None)])
+    file = data_file(tmp_path, "default: .\nai2d_en: {columns: {image: [left, right]}}")
+    assert "row 7: it lacks image 2 of its 2" in refusal("ai2d_en", file)
 
 
 def test_a_table_without_images_has_to_say_so(tmp_path):
