@@ -75,10 +75,8 @@ class Design:
 DESIGNS = {
     "9 languages of 80 to 350 images": Design([230, 350, 300, 290, 340, 190, 250, 80, 295]),
     "9 languages of 10 to 500 images": Design([10, 20, 30, 50, 80, 120, 200, 300, 500]),
-    "9 languages of 10 to 34 images": Design(range(10, 35, 3)),
     "9 languages on the same 100 to 300 images": Design(range(100, 301, 25), shared=True),
     "39 languages of 60 to 136 images": Design(range(60, 137, 2)),
-    "39 languages of 5 to 43 images": Design(range(5, 44)),
 }
 
 
