@@ -203,14 +203,17 @@ def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
             return saved
         source = logged.with_unchecked_golds("this log needs `--data` for that").source
         return replace(saved, config=saved.config | {"metadata": metadata | {"source": source}})
-    samples = [
-        sample | {"doc": sample["doc"] | {"gold": gold}, "target": gold}
-        for sample, gold in zip(saved.samples, golds, strict=True)
-    ]
+    samples = list(map(_with_golds, saved.samples, golds))
     source = full.metadata(settings)["source"]
     source.pop("alignment", None)  # the log's keys and faults are not of these golds
     facts = {"data": data, "golds": settings.golds, "source": source}
     return replace(saved, samples=samples, config=saved.config | {"metadata": metadata | facts})
+
+
+def _with_golds(sample: LogLine, golds: tuple[str, ...]) -> LogLine:
+    rest = {key: value for key, value in sample["doc"].items() if key != "golds"}
+    several = {"golds": golds} if len(golds) > 1 else {}  # first, since a doc's `ending` has to stay last
+    return sample | {"doc": several | rest | {"gold": golds[0]}, "target": golds[0]}
 
 
 def _scored(saved: Saved) -> ScoredTask:

@@ -87,7 +87,7 @@ def _language_groups(rows: Sequence[Row], benchmark: Benchmark, where: str) -> d
     for column in filter(None, (columns.get(words(name)) for name in (*ROLES["language"], "category"))):
         found = [named(token(row.get(column))) for row in rows]
         if 2 * found.count(None) < len(found):
-            groups = defaultdict(list)
+            groups = defaultdict[str, list[Row]](list)
             for number, (row, language) in enumerate(zip(rows, found, strict=True), 1):
                 if not language:
                     raise InputError(f"{where}: row {number} names no language in `{column}`.")
@@ -189,10 +189,10 @@ def refuse_translation(path: Path, saved: TaskData) -> None:
         )
 
 
-def golds_in_data(logged: TaskData, full: TaskData) -> list[str]:
-    """The data's gold for each row of one of our sample logs, which must be the same question."""
+def golds_in_data(logged: TaskData, full: TaskData) -> list[tuple[str, ...]]:
+    """The data's golds for each row of one of our sample logs, which must be the same question."""
     asked = attrgetter("id", "question", "hint", "options", "image")
-    golds = {asked(item): item.gold for item in full.items}
+    golds = {asked(item): item.golds for item in full.items}
     if strays := [item.id for item in logged.items if asked(item) not in golds]:
         where = full.source["location"]
         raise InputError(f"Row {strays[0]} of the log is not in {where}. Give the data that it was run on.")

@@ -90,6 +90,14 @@ def test_every_command_takes_short_answers(data, tmp_path):
     assert "Cannot translate signs" in err
 
 
+def test_a_log_is_scored_again_with_the_datas_present_golds(tmp_path):
+    write(tmp_path / "signs_en.jsonl", rows_with(["a", "b"], ["a"], ["c"]))
+    evaluate(ScriptedModel(lambda request: "b"), "signs_en", str(tmp_path), output=tmp_path / "run")
+    write(tmp_path / "signs_en.jsonl", rows_with(["a"], ["a", "b"], ["c", "b"]))
+    scores(tmp_path / "run", "--data", tmp_path, "--out", tmp_path / "again")
+    assert load_run(tmp_path / "again").items.right.tolist() == [False, True, True]
+
+
 def test_the_sample_has_short_answers():
     results = evaluate(ScriptedModel(lambda request: request.doc["gold"]), "signs")["results"]
     assert results["signs_multilingual"]["match,multilingual"] == 1
