@@ -7,7 +7,7 @@ from functools import cache
 from typing import ClassVar
 
 from . import grading, readers
-from .items import LETTERS, NO, NO_READER, UNREAD, YES, Item, Items, tuple_of
+from .items import LETTERS, NO, NO_READER, NUMBERED_IMAGE, UNREAD, YES, Item, Items, tuple_of
 from .languages import ENGLISH, PAPER_LANGUAGES, Language, get_language, instruction, shipped_language
 from .likelihood import Offer
 from .readers.reasoning import without_reasoning
@@ -250,7 +250,7 @@ class ShortAnswer(Kind):
             return UNREAD
         spoken = get_language(language)
         instructions = _brevity(spoken), _brevity(shipped_language(ENGLISH)), _SAME_LANGUAGE
-        asked = self.bare_question(item.question, spoken), *instructions
+        asked = NUMBERED_IMAGE.sub("", self.bare_question(item.question, spoken)), *instructions
         return grading.grade(said, item.golds, asked, language)
 
 

@@ -103,6 +103,16 @@ def test_the_sample_has_short_answers():
     assert results["signs_multilingual"]["match,multilingual"] == 1
 
 
+def test_an_echo_of_the_prompt_is_no_answer(tmp_path):
+    asked = [
+        ("<image 1> Cat or dog?", "dog", "Cat or dog?"),
+        ("What is it?", "word", "Answer the question using a single word or phrase."),
+    ]
+    rows = [dict(zip(("question", "answer", "prediction"), row, strict=True)) for row in asked]
+    found = scores(write(tmp_path / "signs_en.tsv", rows))["signs_en"]
+    assert (found["match,multilingual"], found["contains,multilingual"]) == (0, 1)
+
+
 def test_a_reply_or_a_gold_may_spell_a_reading(tmp_path):
     pairs = [("n/a", "n/a"), ("unread", ""), ("wrong", "no"), ("unread", "Unread"), ("x", "<think>x")]
     rows = [{"question": "Q?", "answer": gold, "prediction": reply} for gold, reply in pairs]
