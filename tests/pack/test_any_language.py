@@ -172,7 +172,7 @@ def test_a_letter_is_read_in_any_language():
         ("zh-TW", "Traditional script", TRADITIONAL, False),
         ("Traditional Chinese", "Traditional script", SIMPLIFIED, True),
         ("pt-BR", "Portuguese (Brazil)", ("Que animal come a grama?", "o coelho", "a águia"), False),
-        ("bn", "Bengali", ("কোন প্রাণী ঘাস খায়?", "খরগোশ", "ঈগল"), False),
+        ("bn", "Bengali", ("কোন প্রাণী ঘাস খায়?", "ছোট - খরগোশ", "ঈগল"), False),
         ("bn", "Bengali", ("कौन सा जानवर घास खाता है?", "खरगोश", "चील"), True),
     ],
 )
@@ -184,6 +184,7 @@ def test_translate_asks_for_a_variant_and_checks_its_script(tmp_path, to, told, 
         assert mvlm("translate", "--to", to, *options, "--out", tmp_path / "out")[0] == 0
     assert told in server.bodies[0]["messages"][0]["content"]
     [workbook] = (tmp_path / "out").glob("*.xlsx")
-    header, first, *_ = openpyxl.load_workbook(workbook).active.values
-    assert ("wrong_script" in (first[header.index("flags")] or "")) == flagged
+    header, *rows = openpyxl.load_workbook(workbook).active.values
+    flags = {row[header.index("flags")].partition(":")[0] for row in rows if row[header.index("flags")]}
+    assert flags == ({"wrong_script"} if flagged else set())
     assert f"ai2d_{workbook.stem}" in mvlm("check", "--data", tmp_path / "out" / "data.yaml")[1]
