@@ -13,7 +13,7 @@ from ..pack.images import Picture, Spool
 from ..pack.items import Item, tuple_of
 from ..pack.kinds import Golds
 from ..pack.languages import Language
-from ..pack.languages.names import language_of
+from ..pack.languages.names import language_of, split_language
 from ..pack.task_data import Fault, Layout, Provenance, TaskData
 from . import cells
 from .columns import ColumnFinder, Columns, names_in, optional_images
@@ -56,7 +56,7 @@ class RowReader:
         self.finder = ColumnFinder(benchmark, language, source, optional)
         self._benchmark, self._language, self._source = benchmark, language, source
         self._reads_images = "image" not in optional
-        self._variants: dict[str, str] = {}  # of the task's language that rows are in, as they spell them
+        self._variants: dict[tuple[str, tuple[str, ...]], str] = {}  # of the task's language, as spelt
         self._items: list[Item] = []
         self._pending: list[_Pending] = []
         self._refused: dict[tuple[int, str], str] = {}  # why, by position and kind of fault
@@ -92,12 +92,14 @@ class RowReader:
             spellings = {cells.token(row.get(column)) for row in table.rows([column])}
             if any(language_of(other, wanted) is wanted for other in spellings):
                 return False
-        self._variants[language.code] = spelling
+        # Further words may name a variant in a way that is not known, as in `Português (Brasil)`.
+        further = tuple(filter(str.isalpha, split_language(spelling, wanted)[1]))
+        self._variants[language.code, further] = spelling
         if len(self._variants) > 1:
-            raise InputError(
-                f"{table.name} has rows in {' and '.join(self._variants.values())}, which are not pooled. "
-                f"Ask for {' or '.join(map(self._benchmark.task, self._variants))}."
-            )
+            tasks = dict.fromkeys(self._benchmark.task(code) for code, _ in self._variants)
+            advice = f"Ask for {' or '.join(tasks)}" if len(tasks) > 1 else "Write each as a tag, like pt-BR"
+            spellings = " and ".join(self._variants.values())
+            raise InputError(f"{table.name} has rows in {spellings}, which are not pooled. {advice}.")
         return True
 
     def add(

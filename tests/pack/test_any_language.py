@@ -116,6 +116,8 @@ def test_a_language_column_gives_one_variant(tmp_path, task, spellings, ids):
 def test_two_variants_are_not_pooled(tmp_path):
     rows = changed(yes_no_rows(2, "X {}?"), language=["pt-BR", "pt-PT"])
     assert "Ask for pope_pt-br or pope_pt-pt" in rows_refusal(tmp_path, "pope_pt", rows)
+    rows = changed(rows, language=["Português (Brasil)", "Português (Europa)"])
+    assert "Write each as a tag" in rows_refusal(tmp_path, "pope_pt", rows)
 
 
 def test_configs_and_columns_name_any_language(tmp_path, hub):

@@ -81,9 +81,12 @@ def test_right_answers_are_not_judged_where_they_could_not_show_it(rows, tmp_pat
     assert found["benchmarks"]["ai2d"]["scores"]["en"]["above_chance"] is None
 
 
-@pytest.mark.parametrize("shape", ["POPE, 50 images", "MMBench, 10 circles", "6 images with one gold each"])
-def test_a_guesser_of_any_leaning_is_seldom_above_chance(shape):
-    rates = simulation.rates(shape, 100)
+@pytest.mark.parametrize(
+    ("shape", "trials"),
+    [("POPE, 50 images", 100), ("MMBench, 10 circles", 100), ("6 images with one gold each", 400)],
+)
+def test_a_guesser_of_any_leaning_is_seldom_above_chance(shape, trials):
+    rates = simulation.rates(shape, trials)
     assert rates.pop("knows_half") > 0.5
     assert max(rates.values()) <= 0.05
 
