@@ -95,7 +95,7 @@ def resolve_source(benchmark: Benchmark, code: str, data: str | None, seen: Sequ
         )
     if Path(data).resolve() in seen:
         raise InputError(f"The `{DEFAULT}` of {data} leads back to that file.")
-    return _with_known_layout(_yaml_entry(benchmark, code, Path(data), seen), benchmark)
+    return _with_known_layout(_yaml_entry(benchmark, code, Path(data), seen), benchmark, code)
 
 
 def tasks_named_by(data: str | None, seen: Sequence[Path] = ()) -> list[str]:
@@ -137,14 +137,15 @@ def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Sourc
     )
 
 
-def _with_known_layout(source: Source, benchmark: Benchmark) -> Source:
+def _with_known_layout(source: Source, benchmark: Benchmark, code: str) -> Source:
     """Fill in what is declared about the English original, where the user has not said otherwise."""
     known = benchmark.sources.get(ENGLISH)
     if not known or source.get("dataset", "") not in (known["dataset"], benchmark.about.get("formerly")):
         return source
     if source.get("config", known.get("config")) != known.get("config"):
         known = {key: value for key, value in known.items() if key != "split"}
-    shared = known["dataset"] == benchmark.sources.get(DEFAULT, {}).get("dataset")
+    entries = (DEFAULT,) if code == ENGLISH else (DEFAULT, code)
+    shared = any(known["dataset"] == benchmark.sources.get(entry, {}).get("dataset") for entry in entries)
     return source if shared else known | source | {"in_language": False}
 
 

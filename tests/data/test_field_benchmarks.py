@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 from collections import defaultdict
+from unittest.mock import patch
 
 import pytest
 
@@ -190,6 +191,21 @@ def test_a_cvqa_subset_pairs_with_the_english_twins_of_its_rows(hub):
     assert [twins[item.key].question for item in mexican] == [
         f"In English, what is es-mx_q{n}?" for n in range(3)
     ]
+
+
+def test_a_file_that_holds_every_language_is_read_once(hub):
+    publish(hub, "cvqa", ["es-mx", "ja"])
+    layout, loader = benchmarks()["cvqa"].layout, Loader(None)
+    with patch.object(layout, "plain_rows", wraps=layout.plain_rows) as plain_rows:
+        sizes = [len(Task(f"cvqa_{code}", loader, Settings()).items) for code in ("es-mx", "ja", "en")]
+    assert sizes == [3, 3, 6]
+    assert plain_rows.call_count == 6
+
+
+def test_a_dataset_of_all_languages_is_not_taken_for_the_english_one(hub, tmp_path):
+    publish(hub, "m3exam", ["en", "af"])
+    data = data_file(tmp_path, "m3exam: {dataset: neulab/PangeaBench-m3exam}")
+    assert load("m3exam_af", data).source["split"] == "afrikaans"
 
 
 def test_cvqa_without_its_answers_is_refused(hub):

@@ -123,7 +123,7 @@ def test_the_export_gives_the_same_scores_and_never_shadows_the_package(exported
     assert done.returncode == 0, done.stderr
     # lm-eval says so only of the tasks whose files differ.
     overridden = set(re.findall(r"Task '(\w+)' from .* overrides", done.stderr))
-    assert overridden == {task for task in TASKS if task.startswith("pope") and hook == "1"}
+    assert overridden == {task for task in (*TASKS, "pope_pt") if task.startswith("pope") and hook == "1"}
     model = ScriptedModel(lambda request: ["Ja", "A", "no", "B", "Oui"][request.doc_id % 5])
     expected = figures(evaluate(model, "mvlm")["results"])
     assert figures(json.loads(done.stdout)) == pytest.approx(expected, nan_ok=True)
