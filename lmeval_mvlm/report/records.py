@@ -185,6 +185,7 @@ def _csv_row(summary: Summary, block: Block, line: Line) -> dict[str, Any]:
     row |= {f"{code}_standing": _standing(line, code) for code in scores}
     row["marks"] = _inert("; ".join(block.run.marks))
     row |= {f"{code}_above_chance": line.above_chance(code) for code in scores}
+    row["method"] = _method(block.run)
     if summary.knowledge:
         for code in scores:
             known = block.likelihood_scores(line, code)
@@ -248,6 +249,7 @@ def _run_record(run: Run) -> dict[str, Any]:
         "marks": list(run.marks),
         **_marks(run),
         **_settings(run),
+        "method": _method(run),
     }
 
 
@@ -272,8 +274,11 @@ def _marks(run: Run) -> dict[str, bool]:
 def _settings(run: Run) -> dict[str, Any]:
     tasks = run.tasks.values()
     subset = min((task.spec.subset for task in tasks if task.spec.subset), default=None)
-    method = LIKELIHOOD if run.by_likelihood else GENERATE
-    return {"subset": subset, "blind": run.blind, "step": run.step, "method": method}
+    return {"subset": subset, "blind": run.blind, "step": run.step}
+
+
+def _method(run: Run) -> str:
+    return LIKELIHOOD if run.by_likelihood else GENERATE
 
 
 def _number(value: float) -> float | None:

@@ -124,17 +124,26 @@ def _findings(evidence: Sequence[Evidence]) -> Iterator[str]:
 
 
 def _details(finding: Finding, alike: Sequence[Evidence]) -> Iterator[str]:
+    about: dict[str, list[Evidence]] = {}
+    for each in alike:
+        if detail := _detail(finding, each):
+            about.setdefault(detail, []).append(each)
+    for detail, some in about.items():
+        yield f"{detail.capitalize()}." if len(some) == len(alike) else f"In {_languages(some)}, {detail}."
+
+
+def _detail(finding: Finding, evidence: Evidence) -> str:
+    generated = evidence.generated
     if finding is Finding.KNOWS_NOT_IN_FORM:
-        unread = [each for each in alike if each.generated and each.generated.score(UNREAD) >= _MANY_UNREAD]
-        if unread:
-            yield f"In {_languages(unread)}, many of its replies give no answer."
-        if others := [each for each in alike if each not in unread]:
-            yield f"In {_languages(others)}, its replies are not shown to beat guessing."
+        if generated and generated.score(UNREAD) >= _MANY_UNREAD:
+            return "many of its replies give no answer"
+        return "its replies are not shown to beat guessing"
     if finding is Finding.NO_SIGN:
-        if unsure := [each for each in alike if not each.auc.high < _FAIR_RANKING]:
-            yield f"In {_languages(unsure)}, there are too few images to rule it out."
-        if able := [each for each in alike if each.generated and above_chance(excess_of(each.generated))]:
-            yield f"That is of its probabilities alone: in {_languages(able)}, its replies beat guessing."
+        if generated and above_chance(excess_of(generated)):
+            return "that is so of its probabilities alone, as its replies beat guessing"
+        if not evidence.auc.high < _FAIR_RANKING:
+            return "there are too few images to rule it out"
+    return ""
 
 
 def _languages(evidence: Sequence[Evidence]) -> str:

@@ -4,6 +4,7 @@ import base64
 import json
 import logging
 import math
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -211,6 +212,8 @@ def test_results_record_the_data_and_prompt_and_no_model_argument(tmp_path):
         "data": str(tmp_path),
         "prompt": "english",
         "golds": "english",
+        "method": "generate",
+        "lmeval_mvlm_version": version("lmeval-mvlm"),
         "sample": False,
     }
     assert (source["rows"], Path(source["location"]).name) == (1, "pope_en.jsonl")
