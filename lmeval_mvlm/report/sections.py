@@ -274,8 +274,8 @@ def likelihood_section(summary: Summary) -> Section:
         if block not in summary.tabled:
             known = summary.tabled[0].brief_notes
             notes = [note for note in block.brief_notes if note not in known]
-            elements += [Heading(block.title), Legend(["Likelihood run.", provenance([block.run])])]
-            elements += [ByBenchmark(language_tables(summary, [block])), Bullets(notes)]
+            elements += [Heading(block.title), ByBenchmark(language_tables(summary, [block]))]
+            elements += [Legend(["Likelihood run.", provenance([block.run])]), Bullets(notes)]
         if with_tables or found.generated:
             elements += [_heading(summary, "What it knows", block.title), Bullets(found.sentences)]
         if with_tables:
