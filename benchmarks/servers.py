@@ -7,12 +7,12 @@ The times include the checks of the servers' model, at the start and at the end.
 """
 
 import argparse
+import io
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stderr, suppress
 from itertools import islice
 from multiprocessing import get_context
-from os import environ
 from statistics import median
 from typing import Any
 
@@ -46,7 +46,7 @@ def scripted(seconds: float) -> Any:
 
 def serve(seconds: float, pipe: Any) -> None:
     """The timed servers, then two that answer at once, of which the last takes hashes."""
-    with ExitStack() as running:
+    with ExitStack() as running, suppress(EOFError):
         servers = [running.enter_context(standin(scripted(each))) for each in [seconds] * SERVERS + [0, 0]]
         servers[-1].models = 200, {"data": [{"id": "m", "max_model_len": 4096}]}
         pipe.send([server.url for server in servers])
@@ -60,7 +60,6 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.02, help="that a timed server takes for a request")
     parser.add_argument("--only-cpu", action="store_true", help="measure only the client's CPU time")
     given = parser.parse_args()
-    environ["TQDM_DISABLE"] = "1"
     spool = Spool()
     pictures = [spool.keep(photo) for photo in islice(photos(640), IMAGES)]
     requests = [Request(f"Is it {row}?", (picture,), 8) for picture in pictures for row in range(QUESTIONS)]
@@ -74,7 +73,8 @@ def main() -> None:
         times = []
         for _ in range(3):
             model, start = server_model("m", " ".join(urls)), clock()
-            model.answer(requests, rows)
+            with redirect_stderr(io.StringIO()):  # the progress bar
+                model.answer(requests, rows)
             times.append(clock() - start)
             pipe.send(True)
         return median(times)
