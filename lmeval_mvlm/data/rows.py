@@ -98,8 +98,8 @@ class RowReader:
         if len(self._variants) > 1:
             tasks = dict.fromkeys(self._benchmark.task(code) for code, _ in self._variants)
             advice = f"Ask for {' or '.join(tasks)}" if len(tasks) > 1 else "Write each as a tag, like pt-BR"
-            spellings = " and ".join(self._variants.values())
-            raise InputError(f"{table.name} has rows in {spellings}, which are not pooled. {advice}.")
+            variants = " and ".join(self._variants.values())
+            raise InputError(f"{table.name} has rows in {variants}, which are not pooled. {advice}.")
         return True
 
     def add(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,8 +79,9 @@ class Outcomes:
         return len(self.reading)
 
     def take(self, rows: Ints | Mask) -> "Outcomes":
-        columns = (getattr(self, column.name) for column in fields(self))
-        return Outcomes(*(column if column is None else column[rows] for column in columns))
+        columns = [getattr(self, column.name) for column in fields(self)]
+        taken: list[Any] = [column if column is None else column[rows] for column in columns]
+        return Outcomes(*taken)
 
     @cached_property
     def right(self) -> Mask:

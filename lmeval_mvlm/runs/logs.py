@@ -163,7 +163,9 @@ class LogReader:
             self._questions[known_by] = _questions(lines, spec)
         prompt_hashes = tuple([line.prompt_hash for line in lines])
         questions = self._questions[known_by]
-        parsed = {tail: json.loads(b'{"ending": ' + tail) if tail else {} for tail in set(tails)}
+        parsed: dict[bytes, Any] = {
+            tail: json.loads(b'{"ending": ' + tail) if tail else {} for tail in set(tails)
+        }
         fates = [parsed[tail] for tail in tails]
         return TaskLog(
             questions=questions,

@@ -260,7 +260,7 @@ def _verdict(language: Language) -> regex.Pattern[str]:
     """Words such as "right answer", or else English's. In a language's file, a star stands for any ending."""
     own, english = language.reader, get_language(ENGLISH).reader
     listed = [
-        word for name in ("right", "wrong", "answer") for word in own.get(name) or english.get(name, ())
+        word for name in ("right", "wrong", "answer") for word in own.get(name) or english.get(name) or ()
     ]
     stems = [word.removesuffix("*") for word in listed]
     return regex.compile(r"(?i)(?:\L<stems>\w{0,3}\W*){1,2}", stems=stems)
