@@ -54,16 +54,16 @@ def excess_of(task: TaskRun) -> Figure:
         [images] = clusters.of_rows
         # A few images may agree by luck, so the variance is at least that of rows dealt out singly.
         singly = weights**2 @ ((gold_shares * given**2).sum(axis=1) - (gold_shares * given).sum(axis=1) ** 2)
-        variance = max(_variance_by_image(by_row, weights, images), singly)
+        variance = max(_variance_by_image(by_row, weights, images), float(singly))
         questions = _numbered(task.questions.question)[closed]
         variance += _variance_by_question(given, golds, weights, questions, images)
-        reach = _quantile(np.bincount(images, weights)) * math.sqrt(variance) / weights.sum()
+        reach = _quantile(np.bincount(images, weights)) * math.sqrt(variance) / float(weights.sum())
 
     # Where the golds hardly vary, not even right answers could do much better than guessing.
-    most = weights @ (golds**2).sum(axis=1) / weights.sum()
+    most = float(weights @ (golds**2).sum(axis=1) / weights.sum())
     if most < RULED_OUT and not value > reach:
         return Figure(value)
-    return Figure(value, float(value - reach), float(value + reach))
+    return Figure(value, value - reach, value + reach)
 
 
 def _numbered(labels: Iterable[object]) -> Ints:

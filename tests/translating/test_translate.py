@@ -365,7 +365,7 @@ def test_a_translation_of_the_sample_is_marked_as_a_sample(out):
     ("more", "cause"),
     [
         (["--to", "en"], "other than English"),
-        (["--to", "tlh"], "MVLM_LANGUAGES"),
+        (["--to", "xx"], "Unknown language"),
         (["--model", "m"], "both --model and --base-url"),
         (["--tasks", "mme"], "no file for mme_en"),
     ],
