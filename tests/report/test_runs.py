@@ -155,6 +155,6 @@ def test_a_run_opens_without_the_file_of_its_language(tmp_path, monkeypatch):
     )
     monkeypatch.delenv("MVLM_LANGUAGES")
     assert mvlm("report", run, "--out", tmp_path / "page.html")[0] == 0
-    assert "CA scores below English" in (tmp_path / "page.html").read_text()
+    assert "Catalan scores below English" in (tmp_path / "page.html").read_text()
     assert mvlm("compare", run, run, "--languages", "all")[0] == 0
     assert mvlm("items", run, "--out", tmp_path / "items.csv")[0] == 0
