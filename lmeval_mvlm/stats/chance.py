@@ -57,7 +57,9 @@ def excess_of(task: TaskRun) -> Figure:
         variance = max(_variance_by_image(by_row, weights, images), float(singly))
         questions = _numbered(task.questions.question)[closed]
         variance += _variance_by_question(given, golds, weights, questions, images)
-        reach = _quantile(np.bincount(images, weights)) * math.sqrt(variance) / float(weights.sum())
+        reach = (
+            _quantile(np.bincount(images, weights).astype(float)) * math.sqrt(variance) / float(weights.sum())
+        )
 
     # Where the golds hardly vary, not even right answers could do much better than guessing.
     most = float(weights @ (golds**2).sum(axis=1) / weights.sum())
