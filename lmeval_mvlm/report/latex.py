@@ -42,8 +42,8 @@ _ESCAPES = str.maketrans(
 _MARKS = {Standing.BEST: "Bold", Standing.TIED: "†", Standing.UNTESTED: "?"}
 _RAISED = {Standing.TIED: r"\dagger", Standing.UNTESTED: "?"}
 _MOST_COLUMNS, _MOST_WITH_INTERVALS = 12, 10
-_MOST_LINES = 64  # of one float, which cannot break across pages
-_CAPTION_IN_A_LINE = 60  # the characters of a caption that take as much height as a line of the table
+_MOST_LINES = 56  # of one float, which cannot break across pages
+_CAPTION_IN_A_LINE = 55  # the characters of a caption that take as much height as a line of the table
 _FITTED = (
     r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi"
     r"\makebox[\linewidth]{\usebox0}\par"

@@ -165,6 +165,7 @@ class RunSpec:
                 return {
                     "version": task.version,
                     "kind": benchmark.kind.name,
+                    "pooled": benchmark.pooled,
                     "metrics": benchmark.metrics,
                 } | parts
             case Aspect.ASKING:

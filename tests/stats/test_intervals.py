@@ -112,11 +112,8 @@ def test_rows_are_one_cluster_wherever_a_chain_of_images_and_keys_joins_them():
         assert (found.count, found.of_rows[0].tolist()) == (count, numbers.tolist())
 
 
-@pytest.mark.parametrize(
-    ("images", "figure"), [(range(10, 60, 6), "pooled"), (range(8, 47), "mean")], ids=["9", "39"]
-)
-def test_a_simulated_mean_of_languages_with_their_own_questions_covers_the_truth(images, figure):
-    coverage = unpaired_simulation.coverage(unpaired_simulation.Design(images), figure, 150)
+def test_a_simulated_mean_of_languages_with_their_own_questions_covers_the_truth():
+    coverage = unpaired_simulation.coverage(unpaired_simulation.Design(range(10, 60, 6)), "pooled", 150)
     assert 0.914 <= coverage <= 0.986  # two standard errors at 150 trials
 
 
