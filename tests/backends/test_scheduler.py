@@ -1,4 +1,6 @@
 import json
+import math
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lmeval_mvlm.backends.distributed import Ranks
-from lmeval_mvlm.backends.request import Reply, Request
+from lmeval_mvlm.backends.request import Likelihood, Reply, Request
 from lmeval_mvlm.backends.scheduler import answer_all
 from tests.support import store_picture
 
@@ -16,10 +18,11 @@ PICTURES = [store_picture(bytes([number])) for number in range(4)]
 REQUEST = st.builds(
     Request,
     st.sampled_from(["Sí?", "a\nb", ""]),
-    st.tuples(st.sampled_from(PICTURES)),
+    st.lists(st.sampled_from(PICTURES), min_size=1, max_size=2).map(tuple),
     st.sampled_from([1, 2]),
     st.sampled_from([None, "Be brief."]),
     st.sampled_from([(), ("\n",)]),
+    answers=st.sampled_from([(), (" A", " B"), (" B", " A")]),
 )
 REQUESTS = st.lists(REQUEST, max_size=30)
 SOME = [Request(text, (picture,), 8) for text in "ab" for picture in PICTURES[:2]]
@@ -28,7 +31,11 @@ SOME = [Request(text, (picture,), 8) for text in "ab" for picture in PICTURES[:2
 def right_reply(request):
     digests = [image.digest for image in request.images]
     asked = digests, request.text, request.max_new_tokens, request.system, request.stop
-    return Reply(f"\n\u2028é {asked}", capped=request.max_new_tokens == 1)
+    likelihoods = tuple(
+        Likelihood(-0.1 if answer == " A" else -math.inf, answer == " A", (7, answer))
+        for answer in request.answers
+    )
+    return Reply(f"\n\u2028é {asked}", capped=request.max_new_tokens == 1, likelihoods=likelihoods)
 
 
 class Echo:
@@ -96,19 +103,32 @@ def test_a_store_of_format_1_opens(tmp_path):
 def test_requests_without_an_image_are_shared_out_and_get_no_sighted_reply(tmp_path):
     blind = [Request(f"Is there a thing {number}?", (), 8) for number in range(100)]
     answer_all([replace(request, images=(PICTURES[0],)) for request in blind], Echo(), tmp_path, Ranks())
+    assert sorted(len(engine.asked()) for engine in in_two_ranks(blind, tmp_path)) == [48, 52]
+    assert answer_all(blind, Echo(), tmp_path, Ranks()).reused == 100
+
+
+def test_questions_that_have_an_image_in_common_go_to_one_rank(tmp_path):
+    pictures = [store_picture(bytes([1, number])) for number in range(6)]
+    pairs = [(0, 1), (3, 4), (2,), (5, 4), (2, 1)]
+    requests = [Request("?", tuple(pictures[place] for place in pair), 1, answers=(" A",)) for pair in pairs]
+    shares = [sorted(map(requests.index, engine.asked())) for engine in in_two_ranks(requests, tmp_path)]
+    assert sorted(shares) == [[0, 2, 4], [1, 3]]
+
+
+def in_two_ranks(requests, store):
+    """Their engines, once both have got every reply."""
     engines, meeting = [Echo(), Echo()], {}
     barrier = threading.Barrier(2, timeout=60)
 
     class Threads(Ranks):
         def exchange(self, value):
-            meeting[self.index] = value
+            meeting[self.index] = pickle.dumps(value)
             barrier.wait()
-            values = [meeting[0], meeting[1]]
+            values = [pickle.loads(meeting[rank]) for rank in (0, 1)]
             barrier.wait()
             return values
 
     with ThreadPoolExecutor(2) as pool:
-        both = pool.map(lambda rank: answer_all(blind, engines[rank], tmp_path, Threads(rank, 2)), (0, 1))
-    assert [answers.replies for answers in both] == [[right_reply(request) for request in blind]] * 2
-    assert sorted(len(engine.asked()) for engine in engines) == [48, 52]
-    assert answer_all(blind, Echo(), tmp_path, Ranks()).reused == 100
+        both = pool.map(lambda rank: answer_all(requests, engines[rank], store, Threads(rank, 2)), (0, 1))
+    assert [answers.replies for answers in both] == [[right_reply(request) for request in requests]] * 2
+    return engines

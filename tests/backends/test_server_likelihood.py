@@ -9,7 +9,7 @@ from lmeval_mvlm.backends.choose import server_model
 from lmeval_mvlm.backends.request import Request, RunError
 from lmeval_mvlm.backends.server.protocol import image_url
 from tests.backends.hf.tiny import picture
-from tests.backends.standin import completion, listing, standin
+from tests.backends.standin import completion, image_of, listing, standin
 from tests.backends.toy_vllm import next_logprobs, tokenize, toy_vllm
 
 YES_OR_NO = Request("Is it?", (picture(0),), 1, answers=("Yes", " yes", "No", "Nein"))
@@ -147,6 +147,17 @@ def test_a_server_that_offers_too_little_is_refused_at_once(respond, cause):
     with standin(respond) as server, pytest.raises(InputError, match=cause):
         ask(server, *(replace(LETTERS, text=f"Which {number}?") for number in range(50)))
     assert len(server.bodies) < 20
+
+
+def test_a_first_image_that_is_refused_costs_only_its_own_questions():
+    jobs = [
+        tuple(replace(YES_OR_NO, text=f"{row}?", images=(picture(seed),)) for row in range(9))
+        for seed in (0, 1)
+    ]
+    refused, respond = image_url(picture(0)), listing(lambda body: {"Yes": 0.7, "No": 0.3})
+    with standin(lambda body: (413, {}) if image_of(body) == refused else respond(body)) as server:
+        replies = dict(server_model("m", server.url).engine.answer(jobs))
+    assert [{bool(replies[request].likelihoods) for request in job} for job in jobs] == [{False}, {True}]
 
 
 def test_a_template_that_opens_a_thought_is_refused():

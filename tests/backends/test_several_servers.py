@@ -1,6 +1,8 @@
 import json
+import resource
 import threading
 
+import psutil
 import pytest
 
 from lmeval_mvlm.backends.choose import server_model
@@ -134,4 +136,10 @@ def test_a_server_that_batches_is_given_more_at_once_while_it_keeps_up(other, ca
     other.models = 200, {"data": [{"id": "m", **card}]}
     other.respond = switching(echo, held, quick)
     requests = tuple(Request(str(number), (), 8) for number in range(quick + at_once))
-    assert len(list(engine_over(other).answer([requests]))) == len(requests)
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if card:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (psutil.Process().num_fds() + 50, limits[1]))
+    try:
+        assert len(list(engine_over(other).answer([requests]))) == len(requests)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)

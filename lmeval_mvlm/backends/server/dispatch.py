@@ -78,6 +78,7 @@ class Dispatcher:
         self._tried_again: set[Request] = set()
         self._unanswered: dict[Request, RunError] = {}
         self._fatal: BaseException | None = None
+        _allow_open_files(2 * sum(lane.most for lane in lanes))
 
     def replies(self) -> Generator[tuple[Request, Reply], None, None]:
         """A failure is raised once the replies that can still be had are in."""
@@ -167,6 +168,16 @@ def _ask(lane: Lane, job: Job, url_of: UrlOf) -> _Answered:
     except RunError as error:
         reply = error
     return _Answered(lane, job, url_of, reply, time.monotonic() - started, lane.replies > before)
+
+
+def _allow_open_files(wanted: int) -> None:
+    """Each request at a server holds a socket, and a process may start with a limit as low as 256."""
+    with suppress(ImportError, OSError, ValueError):
+        import resource  # Windows has neither the module nor the limit
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
 
 
 def _split_imageless(jobs: Iterable[Job]) -> Iterator[Job]:

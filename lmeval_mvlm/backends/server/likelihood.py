@@ -14,7 +14,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Protocol
 
-from more_itertools import ilen, longest_common_prefix
+from more_itertools import ilen, longest_common_prefix, take, unique_everseen
 
 from ..request import THINKING_SWITCH, Likelihood, RefusedError, Reply, Request, has_reasoning
 from .client import ANY_QUESTION, Client, UnableError, UrlOf
@@ -48,7 +48,8 @@ def find_scorer(client: Client, requests: Sequence[Request]) -> Scorer:
 
 def _answered_without_thinking(client: Client, requests: Sequence[Request]) -> Request:
     cause = ""
-    for request in requests[:_TRIAL_REQUESTS]:
+    # One image that the server refuses must not stop the run.
+    for request in take(_TRIAL_REQUESTS, unique_everseen(requests, lambda each: each.images or each)):
         try:
             reply = client.generate(replace(request, max_new_tokens=_TRIAL_TOKENS), image_url, True)
         except RefusedError as refusal:
