@@ -46,17 +46,28 @@ def contains(reply: str, gold: str) -> bool:
 
 # What a writer may leave out: invisible characters, trade marks, and the vowels of Arabic and Hebrew.
 _OPTIONAL = regex.compile(r"(?V1)[\p{Default_Ignorable_Code_Point}™®©ـ[\p{Mn}&&[\p{scx=Arab}\p{Hebr}]]]")
-_SAME_LETTER = str.maketrans("أإآٱёάέήίόύώ−–٫٬٪", "ااااеαεηιουω--.,%")
+_SAME_LETTER = str.maketrans("أإآٱёάέήίόύώ−–‐⁄٫٬٪", "ااااеαεηιουω---/.,%")
 _OTHER_DIGIT = regex.compile(r"[^\D0-9]")
-_CLOCK = regex.compile(r"(?<=\d):(?=\d\d(?!\d))")  # 9:30 is also written 9.30
-_PRICE = regex.compile(r"(?|(?<!\d)(\p{Sc})|(?<!\d ?)(\p{Sc}) )(\d(?:[.,]?\d)*+)")  # $5 is 5$
+_RAISED = regex.compile(r"(?<=\d)(?=\p{No})")  # 10² is not 102, nor 1½ 11/2
+# Two spellings of one thing, and what the first becomes.
+_RESPELT = [
+    (regex.compile(pattern), spelling)
+    for pattern, spelling in (
+        (r"(?<=\d):(?=\d\d(?!\d))", "."),  # 9:30 and 9.30
+        (r"(?<![^\s(\[=*\p{Sc}-])\.(?=\d)", "0."),  # .5 and 0.5
+        (r"(?<=(?<![\d.,+]|\d )[1-9]\d{0,2}(?: \d{3}){0,3}) (?=\d{3}(?!\d))", ""),  # 1 000 and 1000
+        (r"(?|(?<!\d)(\p{Sc})|(?<!\d ?)(\p{Sc}) )(\d(?:[.,]?\d)*+)", r"\2\1"),  # $5 and 5$
+        (r"(?<=\b[وف]?ل)ل", "ال"),  # the Arabic article loses its first letter after the prefix ل
+    )
+]
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Line_Break=Complex_Context}"
-_NUMERALS = "〇零一二三四五六七八九十百千"
+_NUMERALS = "〇零一二三四五六七八九十百千万萬億亿"
+_FRACTION = r"(?<!/)[1-9]/[1-9]\d?(?![.,/]?\d)"  # and not a date
 # A match begins and ends where a token does.
 _TOKEN = regex.compile(
     rf"""(?V1x)
-        (?P<number> (?: (?<![\p{{LC}}\d%.)-]) - )? (?: \d+ | (?<!\S) \.\d+ ) (?: [.,]\d+ )* )
+        (?P<number> (?: (?<![\p{{LC}}\d%.)-]) - )? (?: {_FRACTION} | \d+ (?: [.,]\d+ )* ) )
       | [{_NUMERALS}]+
       | [เ-ไ]? [[{_UNSPACED}]&&[\pL\pM]] \pM*
       | \p{{Hangul}}+
@@ -66,11 +77,10 @@ _TOKEN = regex.compile(
 _GROUPED = regex.compile(r"-?[1-9]\d{0,2}(?:([.,])\d{2,3})(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[.,]\d+)?")
 _SEVERAL_NUMBERS = regex.compile(r"0\d{2}|-?\d+\.\d+\.")  # a telephone number, a date or a list
 _DIGITS = regex.compile(r"\d+")
-_THOUSANDS = regex.compile(r"(?<=\d) (?=\d{3}\b)")
 _PHONE_DIGITS = 7
 
 # What may attach to a word: before it in Arabic and Hebrew, and after it in Korean.
-_PREFIX = regex.compile("[وف]?[بكل]?(?:ال)?|[وف]?لل|ו?(?:כ?ש)?[בכלמ]?ה?")
+_PREFIX = regex.compile("[وف]?[بكل]?(?:ال)?|ו?(?:כ?ש)?[בכלמ]?ה?")
 _ENDING = regex.compile(
     """(?x) 들? (?:
         에서 | 에게 | 께서 | 으?로[서써]? | 부터 | 까지 | 보다 | 처럼 | 마다 | 이?[나랑며고]
@@ -111,10 +121,11 @@ def match(reply: str, golds: Sequence[str], asked: Sequence[str] = (), language:
 
 @lru_cache(maxsize=256)  # a reply meets each of its golds, and every row has the same instructions
 def _text(text: str, language: str, small_i: str) -> _Text:
-    text = normalize("NFKC", _OPTIONAL.sub("", normalize("NFC", text)))
+    text = normalize("NFKC", _RAISED.sub(" ", _OPTIONAL.sub("", normalize("NFC", text))))
     text = text.replace("İ", "i").replace("I", small_i).casefold().translate(_SAME_LETTER)
     text = _OTHER_DIGIT.sub(lambda digit: str(decimal(digit[0], 0)), text)
-    text = _PRICE.sub(r"\2\1", _CLOCK.sub(".", text))
+    for pattern, spelling in _RESPELT:
+        text = pattern.sub(spelling, text)
     tokens = []
     for found in _TOKEN.finditer(text):
         tokens += _numbers(found[0], language) if found["number"] else [found[0]]
@@ -132,9 +143,9 @@ def _numbers(number: str, language: str) -> list[str]:
     if _SEVERAL_NUMBERS.match(number):
         return number.split(".")
     whole, _, fraction = number.partition(".")
-    if len(fraction) <= 2:  # 2.0 is 2, but 2.000 may be two thousand
+    if len(fraction) <= 2 or whole == "0":  # 2.0 is 2, but 2.000 may be two thousand
         fraction = fraction.rstrip("0")
-    return [f"{whole or 0}.{fraction}".removesuffix(".")]
+    return [f"{whole}.{fraction}".removesuffix(".")]
 
 
 @remembering
@@ -148,12 +159,16 @@ def _decimal_mark(language: str) -> str:
 
 
 def _without_echo(reply: _Text, asked: Sequence[str], language: str, small_i: str) -> _Text:
-    letters, tokens = reply
+    """Only whole words are an echo: `Was?` is none in `Wasser`."""
+    letters = list(reply.letters)
+    edges = {*reply.tokens, len(letters)}
     for text in asked:
         for part in (text, *_QUESTION.findall(text)):
-            if echo := _text(part, language, small_i).letters:
-                letters = letters.replace(echo, " " * len(echo))
-    return _Text(letters, tokens)
+            echo = _text(part, language, small_i).letters
+            for start in _places(echo, reply.letters):
+                if edges.issuperset((start, start + len(echo))):
+                    letters[start : start + len(echo)] = " " * len(echo)
+    return _Text("".join(letters), reply.tokens)
 
 
 def _occurs(gold: _Text, reply: _Text) -> bool:
@@ -187,7 +202,5 @@ def _ends_word(reply: _Text, end: int) -> bool:
 def _same_numbers(gold: _Text, reply: _Text, start: int, end: int) -> bool:
     """`1-2` is not 12. But a telephone number is the same however it is grouped."""
     found = [reply.tokens[place] for place in range(start, end) if place in reply.tokens]
-    one, other = (
-        _DIGITS.findall(_THOUSANDS.sub("", " ".join(side))) for side in (gold.tokens.values(), found)
-    )
+    one, other = (_DIGITS.findall(" ".join(side)) for side in (gold.tokens.values(), found))
     return one == other or len("".join(one)) >= _PHONE_DIGITS

@@ -22,6 +22,13 @@ RIGHT = [
     ("en", "$5", "In 2020 $5.00"),
     ("en", "2.0", "2"),
     ("en", "0.5", ".5"),
+    ("en", "-0.5", "-.5"),
+    ("en", "0.500", "(.5)"),
+    ("en", "1/2", "½"),
+    ("en", "2010", "1/2/2010"),
+    ("fr", "1 250 000", "1250000"),
+    ("vi", "912 345 678", "+84 912 345 678"),
+    ("ar", "الكتاب", "وللكتاب"),
     ("en", "Nike", "Nike™"),
     ("en", "030-1234567", "Call 0301234567"),
     ("en", "→", "It shows →."),
@@ -67,6 +74,14 @@ WRONG = [
     ("en", "-5", "5"),
     ("en", "$5", "5 €"),
     ("en", "50%", "50"),
+    ("en", "5", "\u20115"),
+    ("en", "5", "$.5"),
+    ("en", "1", "1/2"),
+    ("en", "102", "10²"),
+    ("en", "1200", "1-200"),
+    ("fr", "3", "3\u202f000"),
+    ("ru", "500", "1 500"),
+    ("zh", "一", "一万"),
     ("en", "C++", "C"),
     ("en", "?", "What?"),
     ("de", "1500", "1,500"),
@@ -98,6 +113,7 @@ def test_an_echo_of_the_question_is_no_answer():
     assert match("Is the fence cement or aluminum? Cement.", ["cement"], asked)
     assert match("The fence is cement.", ["cement"], asked)
     assert match("Look closely. Is the fence cement or aluminum?", asked, asked)
+    assert match("Es ist Wasser.", ["Wasser"], ["Was?"])
 
 
 def test_each_rule_has_its_own_verdict():
@@ -121,7 +137,7 @@ def test_any_gold_matches_itself_in_a_sentence_of_any_case():
             assert match(f"It says: {gold.upper()} ; indeed", [gold]), gold
 
 
-@pytest.mark.parametrize("unit", ["a", "1", "1,", "1 ", "猫", "가", "ال", "$", "-", "\u0301", "ab "])
+@pytest.mark.parametrize("unit", ["a", "1", "1,", "1 ", "111 ", "猫", "가", "ال", "$", "-", "\u0301", "ab "])
 def test_a_repeating_reply_takes_linear_time(unit):
     def seconds(size):
         start = time.process_time()
