@@ -9,6 +9,9 @@ its time includes the check at the start of a run. No two works have an image in
 would have it in its cache. For the same reason, a server given by its URL must be fresh.
 
 Without a server, only `mvlm-hf` is timed. `--seed` picks other images.
+
+`--likelihood` times `mvlm-hf` against itself instead: scoring by likelihood against generating one token,
+both under the `short` frame, as the median of three. `--one-tile` makes the images cheap, which is harder.
 """
 
 import os
@@ -23,6 +26,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any, cast
 
 import torch
@@ -52,17 +56,29 @@ class Timing:
     engine: dict[str, Any]
 
 
-def time_work(model: Any, rows: Rows, cap: int) -> Timing:
+def time_work(model: Any, rows: Rows, cap: int | None, **settings: str) -> Timing:
     with tempfile.TemporaryDirectory() as folder:
-        manager, tasks = task_manager({"data": folder}), write_tasks(rows, Path(folder))
+        manager, tasks = task_manager({"data": folder, **settings}), write_tasks(rows, Path(folder))
+        gen_kwargs = {"max_gen_toks": cap} if cap else None
         start = time.perf_counter()
-        results = simple_evaluate(model, tasks=tasks, task_manager=manager, gen_kwargs={"max_gen_toks": cap})
+        results = simple_evaluate(model, tasks=tasks, task_manager=manager, gen_kwargs=gen_kwargs)
         seconds = time.perf_counter() - start
     # A log has a line for each reader of a reply.
     replies = {
         (task, line["doc_id"]): line["resps"][0][0] for task in tasks for line in results["samples"][task]
     }
     return Timing(seconds, list(replies.values()), results["config"]["mvlm"]["engine"])
+
+
+def compare_methods(model: HuggingFaceLM, name: str, rows: Rows) -> None:
+    generating, scoring = [], []
+    for _ in range(3):
+        generating.append(time_work(model, rows, 1, prompt="short").seconds)
+        scoring.append(time_work(model, rows, None, prompt="short", method="likelihood").seconds)
+    one_token, likelihood = median(generating), median(scoring)
+    print(
+        f"{name}: one token {one_token:.1f} s, likelihood {likelihood:.1f} s: {likelihood / one_token:.2f}x"
+    )
 
 
 def client(model: str, url: str) -> ServerLM:
@@ -111,6 +127,8 @@ def main() -> None:
     server = options.add_mutually_exclusive_group()
     server.add_argument("--serve", help="a command that serves {model} on 127.0.0.1 at {port}")
     server.add_argument("--base-url", help="a running server that has the model under the same name")
+    server.add_argument("--likelihood", action="store_true", help="against generating one token")
+    options.add_argument("--one-tile", action="store_true", help="with --likelihood")
     options.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
     options.add_argument("--max-new-tokens", type=int, default=128)
     options.add_argument("--dtypes", nargs="+", default=["auto"], help="of mvlm-hf")
@@ -124,6 +142,13 @@ def main() -> None:
         f"{arguments.model}, seed {arguments.seed}, {cap} tokens, {torch.get_num_threads()} threads",
         flush=True,
     )
+    if arguments.likelihood:
+        settings: dict[str, Any] = {"do_image_splitting": False} if arguments.one_tile else {}
+        model = HuggingFaceLM(arguments.model, dtype=arguments.dtypes[0], **settings)
+        time_work(model, chooser.choose(*WARM_UP), 1)
+        for name in arguments.works:
+            compare_methods(model, name, works[name])
+        return
     served = {}
     with (
         serving(arguments.serve, arguments.model)

@@ -198,6 +198,8 @@ class MvlmCallback(TrainerCallback):
 
     def _arguments(self, trainer: Any) -> dict[str, Any]:
         arguments = {"processor": self._processor or trainer.processing_class, **self._model_args}
+        if trainer.accelerator.native_amp:
+            arguments.setdefault("autocast", "float16" if trainer.args.fp16 else "bfloat16")
         if self._template:
             arguments["chat_template"] = self._template
         return arguments

@@ -203,6 +203,7 @@ def memory_model(
     chat_template_args: Mapping[str, Any] | str | None = None,
     batch_size: int | str = AUTO,
     fast: bool = True,
+    autocast: str | None = None,
     **image_settings: Any,
 ) -> Model:
     """The caller's own network. It stores no replies: no digest of it covers all that its code may do."""
@@ -226,6 +227,7 @@ def memory_model(
         image_settings=image_settings,
         batch_size=batch_limit(batch_size),
         fast=true_or_false("fast", fast),
+        autocast=optional_text(autocast),
         checksum=current_ranks().from_first(lambda: fingerprint(network, processor)),
     )
     return Model(load)

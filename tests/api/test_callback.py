@@ -38,6 +38,8 @@ def test_it_follows_saving_by_default_and_leaves_mixed_precision_training_alone(
     watched.train()
     assert logged(watched, "loss") == logged(plain, "loss")
     assert len(logged(watched, "loss")) == 5
+    tally = json.loads(min((tmp_path / "scores").rglob("results_*.json")).read_text())["config"]["mvlm"]
+    assert (tally["engine"]["dtype"], tally["processes"][0]["path"]) == ("bfloat16", "shared prefix")
     for name in ("pope_de", "pope_multilingual", "pope_multilingual_gap", "pope_it_unread", "multilingual"):
         assert list(logged(watched, f"eval_mvlm_{name}")) == [0, 2, 4, 5]
     assert list(logged(watched, "eval_mvlm_blind_pope_en")) == [3, 5]
@@ -128,7 +130,13 @@ def test_two_processes_share_the_images_and_agree_with_one(tiny, tmp_path):
     (file,) = tmp_path.glob("scores/*checkpoint-2/results_*.json")
     processes = json.loads(file.read_text())["config"]["mvlm"]["processes"]
     assert sorted(process["images_encoded"] for process in processes) == [2, 3]
-    alone = evaluate(tmp_path / "watched" / "checkpoint-2", tasks="ai2d_en", data="sample", max_new_tokens=4)
+    alone = evaluate(
+        tmp_path / "watched" / "checkpoint-2",
+        tasks="ai2d_en",
+        data="sample",
+        max_new_tokens=4,
+        dtype="float32",
+    )
     assert list(load_run(file).items.reply) == list(alone.items.reply) == first["replies"]
 
 

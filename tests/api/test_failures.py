@@ -162,7 +162,10 @@ def test_a_schedule_free_optimizers_trained_weights_are_scored_and_saved(tiny, t
     plain.optimizer.eval()
     expected = list(evaluate(plain.model, plain.processing_class, **QUICK).items.reply)
     assert list(callback.latest.items.reply) == expected
-    assert list(evaluate(tmp_path / "watched" / "checkpoint-2", **QUICK).items.reply) == expected
+    assert (
+        list(evaluate(tmp_path / "watched" / "checkpoint-2", dtype="float32", **QUICK).items.reply)
+        == expected
+    )
 
 
 @pytest.mark.parametrize("at_start", [True, False])

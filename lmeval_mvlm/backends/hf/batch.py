@@ -13,14 +13,17 @@ from torch.nn.functional import pad
 
 from ..request import Likelihood, Reply
 from .device import Limits, Throttle
+from .encoder import Prompt
 from .runner import ModelRunner
 from .sequence import Answer, Prefix, Refusal, Sequence
 
 _MATCH_LENGTHS = (256, 128, 64, 32, 16, 8, 4)
 _LOOK_BACK = 2048  # a search of all of a long thought would take longer than the pass
 
-# Any token of text, as each input has it.
-_TEXT_TOKEN = {"input_ids": 0, "attention_mask": 1, "mm_token_type_ids": 0}
+_MOST_PADDED = 1.25  # the tokens of a prefill, as a multiple of those that are not padding
+
+# Any token of text, as each input has it. At a prefix's end it needs no mask, since nothing looks ahead.
+_TEXT_TOKEN = {"input_ids": 0, "attention_mask": 1, "mm_token_type_ids": 0, "token_type_ids": 0}
 
 
 class KVCache(Protocol):
@@ -28,13 +31,18 @@ class KVCache(Protocol):
 
     verifies_drafts: bool
     joins_slowly: bool  # new sequences take passes of their own, however few they are
+    takes_padding: bool  # it can drop what pads a prefix at its end, which a recurrent state cannot
 
-    def has_room(self, prefix: Prefix) -> bool:
-        """Whether the prefix may join those that it holds."""
+    def has_room(self, prefixes: list[Prefix]) -> bool:
+        """Whether they may join those that it holds."""
+        ...
+
+    def capacity(self) -> int:
+        """How many of its sequences can run at once."""
         ...
 
     def prefill(self, prefixes: list[Prefix]) -> None:
-        """Encode and hold prefixes whose inputs have the same shapes."""
+        """Encode and hold prefixes, in one pass."""
         ...
 
     def step(self, seqs: list[Sequence]) -> tuple[list[Sequence], torch.Tensor]:
@@ -47,6 +55,7 @@ class KVCache(Protocol):
 class Batch:
     def __init__(self, runner: ModelRunner, cache: KVCache, throttle: Throttle) -> None:
         self._runner, self._cache, self._throttle = runner, cache, throttle
+        self._pads = cache.takes_padding and runner.encoder.by_image
         self._next: list[Prefix] = []  # prepared, and not yet encoded
         self._waiting: deque[Sequence] = deque()
         self._running: list[Sequence] = []
@@ -77,18 +86,30 @@ class Batch:
             # Room for several images is waited for, so that they can be encoded in one call.
             if len({seq.group for seq in seqs}) + self._limits.encoded > self._limits.images:
                 return
-            while len(self._next) < self._limits.encoded and (prepared := next(prefixes, None)):
+            # More are prepared than are encoded at once, so that there are some of a like length.
+            while len(self._next) < 3 * self._limits.encoded - 2 and (prepared := next(prefixes, None)):
                 if isinstance(prepared, Refusal):
                     yield prepared.group.refuse(prepared.request, prepared.cause)
                 else:
                     self._next.append(prepared)
-            if not self._next or not self._cache.has_room(self._next[0]):
+            if not self._next or (seqs and not self._cache.has_room(self._next[:1])):
                 return
-            first, *others = self._next
-            alike = [first, *(other for other in others if self._can_join(first, other))]
+            alike = self._next_alike()
             self._cache.prefill(alike)
-            self._next = [prefix for prefix in others if prefix not in alike]
+            self._next = [prefix for prefix in self._next if prefix not in alike]
             self._waiting += (seq for prefix in alike for seq in prefix.seqs)
+
+    def _next_alike(self) -> list[Prefix]:
+        """The oldest prefix, and those nearest to it in length that can share its pass."""
+        first, *others = self._next
+        alike = [first]
+        for other in sorted(others, key=lambda prefix: abs(prefix.length - first.length)):
+            lengths = [prefix.length for prefix in (*alike, other)]
+            is_dense = len(lengths) * max(lengths) <= _MOST_PADDED * sum(lengths)
+            fits = len(alike) < self._limits.encoded and is_dense and self._can_join(first, other)
+            if fits and self._cache.has_room([*alike, other]):
+                alike.append(other)
+        return alike
 
     def _can_join(self, one: Prefix, other: Prefix) -> bool:
         # Otherwise prompts about the same images go one by one, since their encoding is then used again.
@@ -98,19 +119,21 @@ class Batch:
         return may_meet and self._shapes(one) == self._shapes(other)
 
     def _shapes(self, prefix: Prefix) -> object:
-        """Prefixes for which this is equal make a batch with no padding."""
+        """Prefixes for which this is equal make a batch."""
         inputs = self._runner.encoder.needed(prefix.inputs)
+        if self._pads:
+            return set(inputs)
         # Lists, as Pixtral's image sizes are, cannot be joined without knowing the model.
         return {name: value.shape if torch.is_tensor(value) else prefix for name, value in inputs.items()}
 
     def _admit(self) -> None:
-        most = self._limits.tokens
+        most, capacity = self._limits.tokens, self._cache.capacity()
         if self._cache.joins_slowly:
-            if 4 * len(self._running) > 3 * self._limits.seqs:
+            if 4 * len(self._running) > 3 * capacity:
                 return
             most *= 8
         tokens = sum(_new_tokens(seq) for seq in self._running if not seq.generated)
-        while self._waiting and len(self._running) < self._limits.seqs:
+        while self._waiting and len(self._running) < capacity:
             if tokens and tokens + _new_tokens(self._waiting[0]) > most:
                 break
             self._running.append(self._waiting.popleft())
@@ -176,25 +199,44 @@ def propose_draft(history: list[int], most: int) -> list[int]:
 
 
 def run_prefixes(runner: ModelRunner, prefixes: list[Prefix], past: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    """Fill `past` as `generate` would. Gives each prefix's last logits, and the position that follows it.
+    """Fill `past` as `generate` would. Gives the last logits, and the position that follows each prefix.
 
     Positions are shaped (..., prefixes, 1): under M-RoPE they have several axes, and are not token counts.
     """
-    inputs, network = network_inputs(runner, prefixes), runner.network
-    longer = {
-        name: pad(inputs[name], (0, 1), value=text) for name, text in _TEXT_TOKEN.items() if name in inputs
+    network, lengths = runner.network, [prefix.length for prefix in prefixes]
+    joined = _joined(runner, prefixes)
+    # On the host, since the model reads them one number at a time.
+    longer = _padded(joined, max(lengths) + 1)
+    positions = network._prepare_position_ids_for_generation(longer["input_ids"], longer)
+    inputs = runner.encoder.inputs(_prompts(prefixes), joined | {"position_ids": positions[..., :-1]})
+    logits = run_cached(network, past, **inputs)
+    runner.measure(past)
+    following = positions[..., range(len(prefixes)), lengths]
+    return logits[:, -1], following[..., None].cpu()
+
+
+def network_inputs(runner: ModelRunner, prefix: Prefix) -> dict[str, Any]:
+    return runner.encoder.inputs(_prompts([prefix]), prefix.inputs)
+
+
+def _prompts(prefixes: list[Prefix]) -> list[Prompt]:
+    return [(prefix.group.images, prefix.inputs) for prefix in prefixes]
+
+
+def _joined(runner: ModelRunner, prefixes: list[Prefix]) -> dict[str, Any]:
+    width = max(prefix.length for prefix in prefixes)
+    first, *others = (_padded(runner.encoder.needed(prefix.inputs), width) for prefix in prefixes)
+    if not others:
+        return first
+    return {name: torch.cat([inputs[name] for inputs in (first, *others)]) for name in first}
+
+
+def _padded(inputs: dict[str, Any], width: int) -> dict[str, Any]:
+    return inputs | {
+        name: pad(inputs[name], (0, width - inputs[name].shape[1]), value=text)
+        for name, text in _TEXT_TOKEN.items()
+        if name in inputs
     }
-    positions = network._prepare_position_ids_for_generation(longer["input_ids"], {**inputs, **longer})
-    logits = run_cached(network, past, **inputs, position_ids=positions[..., :-1])
-    return logits[:, -1], positions[..., -1:].cpu()
-
-
-def network_inputs(runner: ModelRunner, prefixes: list[Prefix]) -> dict[str, Any]:
-    """One batch on the network's device."""
-    joined = runner.encoder.needed(prefixes[0].inputs)
-    if len(prefixes) > 1:
-        joined = {name: torch.cat([prefix.inputs[name] for prefix in prefixes]) for name in joined}
-    return runner.encoder.inputs([(prefix.group.images, prefix.inputs) for prefix in prefixes], joined)
 
 
 def run_cached(network: Any, past: Any, kept: int = 1, **inputs: Any) -> torch.Tensor:

@@ -1,6 +1,7 @@
 """A fast path is taken only once it has computed what `generate` computes, on the user's own model."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -13,6 +14,8 @@ from .runner import ModelRunner
 from .sequence import Prefix, Prepare, Refusal, RequestGroup, Sequence, UnsupportedError, lead, whole_prompts
 
 _STEPS = 4
+_JITTER, _NOISE_MARGIN = 1e-4, 3
+_MOST_ALLOWED = 0.4  # SmolVLM in int8 differs by 0.13, and with a wrong mask by over 0.5
 # The first is compared. It shares the batch with a longer and a shorter one, which begin as it does.
 _PROBES = ("Is it red?", "Is it a dog or a cat?", "Is it?")
 
@@ -31,7 +34,7 @@ def form_of(group: RequestGroup) -> tuple[int, bool]:
 
 @torch.inference_mode()
 def compare_with_generate(runner: ModelRunner, path: FastPath, limits: Limits, group: RequestGroup) -> None:
-    """Raise unless rounding explains the largest relative error in logits on the group's image."""
+    """Raise unless rounding explains the relative error in logits on the group's image."""
     rope = getattr(runner.network.config.get_text_config(decoder=True), "rope_parameters", None) or {}
     if rope.get("rope_type") == "longrope":  # which prompts of one length could not show
         raise UnsupportedError("its position encoding changes with the length of the longest prompt")
@@ -48,12 +51,37 @@ def compare_with_generate(runner: ModelRunner, path: FastPath, limits: Limits, g
     tokens, expected = generate_logits(runner, alone, _STEPS)
     _, scores_answers = form_of(group)
     found = _force(cache, seqs, tokens, scores_answers)[probes[0]].to(expected)
-    deviations = (found - expected).square().mean(-1).sqrt()
-    error = float((deviations / expected.std(-1)).max())
+    error = _distance(found, expected)
     # Rounding adds up over the layers, but stays well within half of the precision's digits.
-    allowed = torch.finfo(runner.network.dtype).eps ** 0.5
+    allowed = torch.finfo(runner.dtype).eps ** 0.5
+    if error > allowed:
+        # Quantised layers round far more coarsely than their inputs' precision says.
+        with _jittered(runner.network.get_decoder()):
+            _, again = generate_logits(runner, alone, _STEPS, tokens)
+        allowed = min(max(allowed, _NOISE_MARGIN * _distance(again, expected)), _MOST_ALLOWED)
     if not error <= allowed:
         raise UnsupportedError(f"its logits differ from generate's by {error:.2g}, over {allowed:.2g}")
+
+
+def _distance(logits: torch.Tensor, expected: torch.Tensor) -> float:
+    deviations = (logits - expected).square().mean(-1).sqrt()
+    return float((deviations / expected.std(-1)).mean())
+
+
+@contextmanager
+def _jittered(decoder: torch.nn.Module) -> Iterator[None]:
+    """Move what each layer is given by a hair, so that every rounding after it may fall the other way."""
+    generator = torch.Generator().manual_seed(0)
+
+    def jitter(module: torch.nn.Module, inputs: object, output: torch.Tensor) -> torch.Tensor:
+        size = max(_JITTER, torch.finfo(output.dtype).eps / 2)
+        return output + output * (size * torch.randn(output.shape, generator=generator)).to(output)
+
+    with ExitStack() as stack:
+        for module in decoder.modules():
+            if type(module).__name__.endswith("Norm"):
+                stack.enter_context(module.register_forward_hook(jitter))
+        yield
 
 
 def _unless_refused(prepared: Iterable[Prefix | Refusal]) -> Iterator[Prefix]:

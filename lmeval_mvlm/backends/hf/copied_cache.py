@@ -20,6 +20,8 @@ from .sequence import Prefix, Sequence
 _BY_TOKEN = ("keys", "values")
 _BY_SEQUENCE = ("conv_states", "recurrent_states")
 
+_COPIES = 2  # of a batch's cache, while it is put together anew
+
 # Llama-3.2-Vision says for each token which tiles it sees. After the image, that stays the same.
 _TILE_MASK = "cross_attention_mask"
 
@@ -87,6 +89,7 @@ def _join(parts: _Parts, length: int | None) -> Any:
 @dataclass
 class _State:
     slot: Slot
+    prefix_length: int
     first_position: torch.Tensor
     tile_mask: torch.Tensor | None
 
@@ -94,6 +97,7 @@ class _State:
 class CopiedCache:
     verifies_drafts = False  # a recurrent state cannot forget a wrong one
     joins_slowly = True
+    takes_padding = False
 
     def __init__(self, runner: ModelRunner, limits: Limits) -> None:
         self._runner, self._limits = runner, limits
@@ -103,12 +107,23 @@ class CopiedCache:
         self._first_logits: dict[Sequence, torch.Tensor] = {}  # where the prefix was the whole prompt
         self._last_fed: list[Sequence] = []
 
-    def has_room(self, prefix: Prefix) -> bool:
-        """Cross-attention has keys for each image, so a batch needs the same number of them throughout."""
-        held = next(iter(self._states), None)
-        if not (held and self._cross_attention_layers):
-            return True
-        return len(held.group.images) == len(prefix.group.images)
+    def has_room(self, prefixes: list[Prefix]) -> bool:
+        seqs = [*self._states, *(seq for prefix in prefixes for seq in prefix.seqs)]
+        # Cross-attention has keys for each image, so a batch needs the same number of them throughout.
+        if self._cross_attention_layers and len({len(seq.group.images) for seq in seqs}) > 1:
+            return False
+        longest = max(self._longest(), *(prefix.length for prefix in prefixes))
+        return _COPIES * len(seqs) * longest <= self._limits.cached
+
+    def capacity(self) -> int:
+        return max(1, min(self._limits.seqs, self._limits.cached // (_COPIES * self._longest())))
+
+    def _longest(self) -> int:
+        """The tokens of the longest sequence, to which all of a batch are padded."""
+        lengths = (
+            state.prefix_length + len(seq.tail) + len(seq.generated) for seq, state in self._states.items()
+        )
+        return max(lengths, default=1)
 
     @torch.inference_mode()
     def prefill(self, prefixes: list[Prefix]) -> None:
@@ -117,8 +132,9 @@ class CopiedCache:
         logits, positions = run_prefixes(self._runner, prefixes, cache.past)
         for number, prefix in enumerate(prefixes):
             tile_mask = prefix.inputs[_TILE_MASK][:, -1:] if _TILE_MASK in prefix.inputs else None
+            position = positions[..., number : number + 1, :]
             for seq in prefix.seqs:
-                self._states[seq] = _State((cache, number), positions[..., number : number + 1, :], tile_mask)
+                self._states[seq] = _State((cache, number), prefix.length, position, tile_mask)
                 if not seq.tail:
                     self._first_logits[seq] = logits[number]
 
@@ -130,8 +146,8 @@ class CopiedCache:
             return seqs, logits
         lines = {seq: [line] for seq, line in zip(seqs, logits.split(1), strict=True)}
         branches.sort(key=lambda pair: len(pair[1]))
-        found = {}
-        for some in chunked(branches, self._limits.seqs):
+        found: dict[tuple[Sequence, tuple[int, ...]], torch.Tensor] = {}
+        for some in chunked(branches, self.capacity()):
             found |= dict(zip(some, self._feed_branches(some), strict=True))
         for seq in seqs:
             lines[seq] += (found[seq, branch][: len(branch)] for branch in seq.branches)

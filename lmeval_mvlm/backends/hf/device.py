@@ -1,8 +1,10 @@
 """Which device to use, which precisions it has arithmetic for, and how much it can take at once."""
 
 import gc
+import sys
 from dataclasses import dataclass, replace
 
+import psutil
 import torch
 
 from ...pack.errors import ArgumentError, InputError
@@ -14,6 +16,8 @@ _CPU_FEATURES = {
     torch.bfloat16: ("avx512_bf16", "amx_bf16", "bf16"),
     torch.float16: ("avx512_fp16", "amx_fp16", "fp16_arith"),
 }
+
+LESS_MEMORY = "If it is in float32, as it is by default on a T4, `--dtype float16` halves what it needs"
 
 
 def device_for_rank(device: str, ranks: Ranks) -> str | None:
@@ -63,6 +67,7 @@ class Limits:
     encoded: int  # images that are encoded in one call
     padding: int  # wasted pairs of a query and a key that take about as long as a further pass
     threads: int  # that prepare images. A CPU's cores are all the network's
+    cached: int = sys.maxsize  # tokens whose keys and values there is memory for
 
     @classmethod
     def default(cls, device: torch.device, batch_size: int | None) -> "Limits":
@@ -132,6 +137,14 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
         sign in str(error) for sign in signs
     )
+
+
+def available_bytes(device: torch.device) -> int:
+    if device.type != "cuda":
+        return int(psutil.virtual_memory().available)
+    # What torch keeps for reuse counts as taken for the driver.
+    kept = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + kept
 
 
 def free_memory() -> None:

@@ -7,6 +7,7 @@ at a time.
 import logging
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import transformers
@@ -90,7 +91,7 @@ class TransformersEngine:
         return {
             # What does not apply is left out, so that replies stored without it are still found.
             **{name: value for name, value in self._origin.items() if value},
-            "dtype": str(network.dtype).removeprefix("torch."),
+            "dtype": str(self.runner.dtype).removeprefix("torch."),
             "device": network.device.type,
             "image_settings": self.runner.prompter.image_arguments,
             "decoding": {"strategy": "greedy", "eos_token_ids": sorted(self.runner.end_tokens)},
@@ -102,13 +103,16 @@ class TransformersEngine:
 
     def answer(self, jobs: Iterable[Job]) -> Generator[Answer, None, None]:
         backlog = Backlog(map(self._askable, jobs))
-        with tuned(self.runner, own_kernels=self.fast):
-            while group := backlog.peek():
-                needs_plain_path = True
-                if self.fast:
+        if self.fast:
+            with tuned(self.runner, own_kernels=True):
+                while self.fast and (group := backlog.peek()):
                     needs_plain_path = yield from self._answer_in_batches(backlog, group)
-                if needs_plain_path:
-                    yield from answer_plainly(self.runner, backlog.take() or group)
+                    if needs_plain_path:
+                        yield from answer_plainly(self.runner, backlog.take() or group)
+        # Without our own kernels, which may be what the fast paths failed on.
+        with tuned(self.runner, own_kernels=False):
+            while group := backlog.take():
+                yield from answer_plainly(self.runner, group)
 
     def _askable(self, job: Job) -> Job:
         prompter = self.runner.prompter
@@ -130,6 +134,7 @@ class TransformersEngine:
         try:
             self._check(first)
             groups = self._checked_groups(backlog)
+            limits = replace(limits, cached=self.runner.cache_budget())
             with closing(prefetch(self.runner, groups, path.prepare, limits.threads)) as prefixes:
                 yield from Batch(self.runner, path.make_cache(self.runner, limits), self.throttle).answer(
                     prefixes

@@ -15,7 +15,7 @@ import torch
 from accelerate.utils import extract_model_from_parallel
 from transformers import GenerationMixin
 
-from ...pack.errors import InputError
+from ...pack.errors import InputError, unknown
 from ..request import Job
 from .checkpoint import read_template, template_digest
 from .engine import TransformersEngine
@@ -29,6 +29,7 @@ SHARDED = (
 )
 _SHARDED_CLASSES = {"DTensor", "FlatParameter", "FSDPModule", "FullyShardedDataParallel"}
 
+_AUTOCAST = {"bfloat16": torch.bfloat16, "float16": torch.float16}
 _WORDS: dict[int, torch.dtype] = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
@@ -44,6 +45,7 @@ class InMemoryEngine(TransformersEngine):
         image_settings: Mapping[str, Any],
         batch_size: int | None,
         fast: bool,
+        autocast: str | None = None,
     ) -> None:
         """`checksum` stands for the weights as they are now."""
         template = read_template(chat_template)
@@ -51,7 +53,9 @@ class InMemoryEngine(TransformersEngine):
         prompter = make_prompter(
             "`processor`", _copy(processor), candidates, template_arguments, image_settings
         )
-        runner = ModelRunner(network, prompter)
+        if autocast and autocast not in _AUTOCAST:
+            raise unknown("`autocast`", autocast, _AUTOCAST)
+        runner = ModelRunner(network, prompter, _AUTOCAST.get(autocast or ""))
         if not runner.fits_processor():
             raise InputError("The processor is not this model's: their image tokens differ.")
         origin = {"checkpoint": {"in_memory": checksum}, "chat_template": template_digest(template)}
@@ -99,10 +103,9 @@ def bare_network(model: Any) -> Any:
 
 @contextmanager
 def _for_answering(network: Any) -> Iterator[None]:
-    """In evaluation mode and in its weights' own precision, as it would be loaded from a checkpoint."""
+    """In evaluation mode, and without what training has put around its passes."""
     with ExitStack() as stack:
         stack.enter_context(_restored(network))
-        stack.enter_context(torch.autocast(network.device.type, enabled=False))
         if "torch._dynamo" in sys.modules:
             # Every pass has new shapes, which would use up the recompilations that training is allowed.
             stack.enter_context(torch.compiler.set_stance("force_eager"))

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import linear, scaled_dot_product_attention
 from transformers import AttentionInterface, AttentionMaskInterface
 
@@ -27,6 +28,9 @@ Forward = Callable[..., Any]
 
 # The architectures whose tower is known to treat each tile of a batch on its own.
 TILED = {"gemma3", "idefics3", "internvl", "llava_onevision", "smolvlm"}
+
+# All but cuDNN's, which builds a plan for each new shape: here every pass has new shapes.
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 # With fewer tokens, widening the weights takes longer than it saves.
 _FEWEST_TOKENS = 8
@@ -43,6 +47,11 @@ _LARGEST_SCORE = 32
 # So far below zero, a sigmoid is `exp` to more digits than bfloat16 has.
 _SHIFT = _LARGEST_SCORE + 8
 _CAUSAL_QUERIES = 256  # in a block, which skips the keys after its last query
+
+# Their towers pack images and windows end to end, and call attention for each unless its name has "flash".
+_PACKED = {"qwen2_vl", "qwen2_5_vl", "qwen3_vl", "qwen3_vl_moe", "qwen3_5", "qwen3_5_moe"}
+_PACKED_ATTENTION = "mvlm_like_flash"
+_LONGEST_WINDOW = 64  # patches. Anything longer is worth a call of its own
 
 
 @contextmanager
@@ -61,16 +70,19 @@ def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
 
 @contextmanager
 def tuned(runner: ModelRunner, *, own_kernels: bool) -> Iterator[None]:
-    with ExitStack() as stack:
+    with sdpa_kernel(_ATTENTION_KERNELS), ExitStack() as stack:
         for change in _changes(runner, own_kernels):
             stack.enter_context(replaced(*change))
+        autocast = torch.autocast(runner.network.device.type, runner.autocast, enabled=bool(runner.autocast))
+        stack.enter_context(autocast)
         stack.callback(runner.encoder.forget)
         yield
 
 
 def _changes(runner: ModelRunner, own_kernels: bool) -> Iterator[Change]:
     network = runner.network
-    on_cpu = network.device.type == "cpu"
+    # The CPU's own kernels and threads would pass autocast by.
+    on_cpu = network.device.type == "cpu" and not runner.autocast
     yield network, "generation_config", runner.greedy
     tower = network.get_encoder("image")
     if tower is not network:  # which is what transformers gives where it finds none
@@ -85,6 +97,9 @@ def _changes(runner: ModelRunner, own_kernels: bool) -> Iterator[Change]:
     if on_cpu and own_kernels:
         yield from onednn_layers(network)
         yield from _attention_in_blocks(network)
+    is_packed = network.config.model_type in _PACKED and runner.encoder.by_image
+    if own_kernels and is_packed and tower.config._attn_implementation in ("sdpa", IN_BLOCKS):
+        yield tower.config, "_attn_implementation", _PACKED_ATTENTION
 
 
 def _attention_in_blocks(network: Any) -> Iterator[Change]:
@@ -330,5 +345,41 @@ def _attend(
     return output, None
 
 
+def _attend_packed(
+    module: Any,
+    *states: torch.Tensor,
+    cu_seq_lens_q: torch.Tensor,
+    max_length_q: int,
+    scaling: float,
+    **_: Any,
+) -> tuple[torch.Tensor, None]:
+    """Attention within each stretch between the bounds. States are shaped (1, heads, patches, head size)."""
+    if max_length_q > _LONGEST_WINDOW:
+        in_blocks = states[0].is_cpu and products_are_faster() and states[0].dtype == torch.bfloat16
+        attend = AttentionInterface()[IN_BLOCKS if in_blocks else "sdpa"]
+        images = zip(*(state.split(_lengths(cu_seq_lens_q), 2) for state in states), strict=True)
+        outputs = [attend(module, *image, None, scaling=scaling, is_causal=False)[0] for image in images]
+        return torch.cat(outputs, 1), None
+    padded, seen, packed = _windows(cu_seq_lens_q, max_length_q)
+    query, key, value = (state[0].transpose(0, 1)[padded].transpose(1, 2) for state in states)
+    output = scaled_dot_product_attention(query, key, value, seen, scale=scaling)
+    return output.transpose(1, 2).flatten(0, 1)[packed][None], None
+
+
+# Every layer is given the same tensor of bounds, and reading it waits for the device.
+@lru_cache(maxsize=1)
+def _lengths(bounds: torch.Tensor) -> list[int]:
+    return bounds.diff().tolist()
+
+
+@lru_cache(maxsize=1)
+def _windows(bounds: torch.Tensor, width: int) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """With a line for each window: its patches, which of them are not padding, and where those are."""
+    patches = bounds[:-1, None] + torch.arange(width, device=bounds.device)
+    seen = patches < bounds[1:, None]
+    return patches * seen, seen[:, None, None], seen.flatten().nonzero()[:, 0]
+
+
+AttentionInterface.register(_PACKED_ATTENTION, _attend_packed)
 AttentionInterface.register(IN_BLOCKS, _attend)
 AttentionMaskInterface.register(IN_BLOCKS, AttentionMaskInterface()["sdpa"])

@@ -11,13 +11,21 @@ import torch
 from huggingface_hub.errors import StrictDataclassError
 from jinja2 import TemplateError
 from PIL import Image
-from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor, AutoTokenizer
+from transformers import (
+    CONFIG_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+    AutoTokenizer,
+    PreTrainedConfig,
+)
 from transformers.modeling_utils import load_state_dict
 
 from ...pack.errors import ArgumentError, InputError, unknown
 from ..request import RefusedError
 from .checkpoint import ADAPTER_WEIGHTS, PROCESSOR_CONFIGS, Checkpoint, ModelFiles
-from .device import find_device, is_native, is_out_of_memory
+from .device import LESS_MEMORY, find_device, is_native, is_out_of_memory
 from .engine import TEMPLATE_ADVICE, TransformersEngine
 from .prompter import Prompter
 from .runner import ModelRunner
@@ -55,6 +63,8 @@ def load_engine(
     fast: bool = True,
 ) -> TransformersEngine:
     files = ModelFiles(pretrained, revision, processor, chat_template)
+    with _naming_failure(f"Cannot load the config of {pretrained}"):
+        _require_known_architecture(files.checkpoint.base or files.checkpoint)
     source = files.processor or files.checkpoint
     with _naming_failure(f"Cannot load the processor of {source.name}"):
         loaded, templates = _load_processor(source, trust_remote_code)
@@ -87,8 +97,22 @@ def _naming_failure(problem: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        cause = "it does not fit in memory" if is_out_of_memory(error) else str(error) or repr(error)
-        raise InputError(f"{problem}: {cause}") from error
+        cause = f"it does not fit in memory. {LESS_MEMORY}." if is_out_of_memory(error) else str(error)
+        raise InputError(f"{problem}: {cause or repr(error)}") from error
+
+
+def _require_known_architecture(checkpoint: Checkpoint) -> None:
+    """transformers would list all that it knows, after any complaint about the processor."""
+    config, _ = PreTrainedConfig.get_config_dict(checkpoint.name, revision=checkpoint.commit)
+    kind = config.get("model_type")
+    if not kind or AutoModelForImageTextToText.__name__ in config.get("auto_map", ()):
+        return
+    if not (kind in CONFIG_MAPPING and CONFIG_MAPPING[kind] in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING):
+        raise InputError(
+            f"This release of transformers has no image-text-to-text model of the type {kind!r}, which "
+            f"{checkpoint.name} is. Use `--engine vllm`, a newer release, or a copy of the model that was "
+            "converted for transformers, whose name often ends in -hf."
+        )
 
 
 def templates_of(processor: Any) -> list[Any]:
@@ -197,7 +221,7 @@ def load_network(
         options["attn_implementation"] = attn_implementation
     loaded: Any = AutoModelForImageTextToText.from_pretrained(
         source.name,
-        dtype="float32" if dtype == "auto" and saved_dtype and not is_native(saved_dtype, place) else dtype,
+        dtype=_default_dtype(saved_dtype, place) if dtype == "auto" and saved_dtype else dtype,
         device_map=device_map or {"": place},
         output_loading_info=True,
         **options,
@@ -210,6 +234,12 @@ def load_network(
         add_adapter(network, checkpoint, tokens)
     _leave_files(network)
     return network
+
+
+def _default_dtype(saved: torch.dtype, device: torch.device) -> torch.dtype:
+    """Trainers save float32, which takes twice the memory and at least twice the time."""
+    half = torch.bfloat16 if saved == torch.float32 else saved
+    return half if is_native(half, device) else torch.float32
 
 
 def _require_whole_generation_config(checkpoint: Checkpoint) -> None:

@@ -8,11 +8,11 @@ from transformers import LogitsProcessorList, StoppingCriteriaList
 
 from ..request import Reply
 from .batch import network_inputs, score
-from .device import free_memory, is_out_of_memory
+from .device import LESS_MEMORY, free_memory, is_out_of_memory
 from .runner import ModelRunner
 from .sequence import Answer, Prefix, Refusal, RequestGroup, whole_prompts
 
-_TOO_LARGE = "it does not fit in memory even alone. Use a smaller image setting or dtype, or more memory"
+_TOO_LARGE = f"it does not fit in memory even alone. Use a smaller image setting. {LESS_MEMORY}"
 
 
 def answer_plainly(runner: ModelRunner, group: RequestGroup) -> Iterator[Answer]:
@@ -52,7 +52,7 @@ def _generate(runner: ModelRunner, prompt: Prefix) -> Reply:
         return torch.tensor([bool(replies)], device=input_ids.device)
 
     runner.network.generate(
-        **network_inputs(runner, [prompt]),
+        **network_inputs(runner, prompt),
         max_new_tokens=seq.cap,
         logits_processor=LogitsProcessorList([watch]),
         stopping_criteria=StoppingCriteriaList([finished]),
@@ -84,7 +84,7 @@ def generate_logits(
         return scores
 
     output = runner.network.generate(
-        **network_inputs(runner, [prompt]),
+        **network_inputs(runner, prompt),
         max_new_tokens=steps,
         eos_token_id=None,
         logits_processor=LogitsProcessorList([force]),

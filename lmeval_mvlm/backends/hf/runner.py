@@ -7,24 +7,40 @@ import torch
 from transformers import GenerationConfig
 
 from ...pack.errors import InputError
-from ..request import RefusedError, Reply, Request
+from ...pack.readers.reasoning import ends_in_reasoning
+from ..request import RefusedError, Reply, Request, is_looping
+from .device import available_bytes
 from .encoder import ImageEncoder
 from .prompter import Prompter
+
+_LOOP_CHECK = 512  # after each so many tokens, a thought that has become periodic is cut off
 
 
 class ModelRunner:
     """Greedy decoding: how long a reply may be, which token comes next, and when it ends."""
 
-    def __init__(self, network: Any, prompter: Prompter) -> None:
-        self.network, self.prompter = network, prompter
+    def __init__(self, network: Any, prompter: Prompter, autocast: torch.dtype | None = None) -> None:
+        self.network, self.prompter, self.autocast = network, prompter, autocast
+        self.dtype: torch.dtype = autocast or network.dtype  # of the arithmetic
         self.greedy = _greedy(network.generation_config, prompter.tokenizer)
         self.end_tokens = frozenset(self.greedy.eos_token_id)
         self.context = _context(network.config.get_text_config(decoder=True))
         self.encoder = ImageEncoder(network, prompter)
+        self._token_bytes = 1
 
     def fits_processor(self) -> bool:
         image_token = getattr(self.network.config, "image_token_id", None)
         return image_token is None or image_token in self.prompter.rehearse()["input_ids"]
+
+    def measure(self, past: Any) -> None:
+        """Learn from a filled cache what a token takes. Each architecture's config says so in its own way."""
+        states = (getattr(layer, name, None) for layer in past.layers for name in ("keys", "values"))
+        filled = [state for state in states if state is not None and state.numel()]
+        self._token_bytes = sum(state.nbytes // len(state) // state.shape[-2] for state in filled) or 1
+
+    def cache_budget(self) -> int:
+        """The tokens whose keys and values fill half of the free memory. The passes need the rest."""
+        return available_bytes(self.network.device) // 2 // self._token_bytes
 
     def cap(self, request: Request, prompt_length: int) -> int:
         """The most tokens of a reply. Past its context a model writes noise, with no error."""
@@ -40,15 +56,16 @@ class ModelRunner:
         """The greedy token for each line of logits."""
         best, tokens = logits.max(-1)
         if best.isnan().any():  # the replies would be noise, and would be scored as wrong answers
-            raise InputError(
-                f"The model's logits are NaN in {self.network.dtype}. Check its weights and dtype."
-            )
+            raise InputError(f"The model's logits are NaN in {self.dtype}. Check its weights and dtype.")
         return tokens.tolist()
 
     def finish(self, request: Request, cap: int, tokens: Sequence[int]) -> Reply | None:
         """The reply that these generated tokens make, or None while it goes on."""
         ended = tokens[-1] in self.end_tokens
         capped = not ended and len(tokens) >= cap
+        if not (ended or capped or len(tokens) % _LOOP_CHECK):
+            so_far = self.prompter.opened_thought(request.system) + self.prompter.decode(tokens)
+            capped = is_looping(so_far) and ends_in_reasoning(so_far)
         if not (ended or capped or request.stop):
             return None
         text = self.prompter.decode(tokens[:-1] if ended else tokens)

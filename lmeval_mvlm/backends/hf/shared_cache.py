@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface, DynamicCache
 
 from .batch import run_prefixes
@@ -26,8 +25,6 @@ Indices = NDArray[np.int64]
 _SPARE_COLUMNS = 256
 
 _ATTENTION = "mvlm_lanes"
-# All but cuDNN's, which builds a plan for each new shape: here every pass has new shapes.
-_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(eq=False)
@@ -40,35 +37,48 @@ class Lane:
 
 
 class LanePool:
-    def __init__(self) -> None:
+    def __init__(self, budget: int) -> None:
+        """`budget` is the columns of all slots together that there is memory for."""
+        self._budget = budget
         self.lanes: list[Lane] = []
         # Each layer's keys, then its values, shaped (slots, heads, columns, head size).
         self.states: list[torch.Tensor] = []
 
-    def open(self, states: list[torch.Tensor], first_position: Indices, seqs: list[Sequence]) -> Lane:
-        """`states` are the prefix's, each shaped (heads, tokens, head size)."""
-        length = states[0].shape[1]
-        slot = min(set(range(len(self.lanes) + 1)) - {lane.slot for lane in self.lanes})
+    def open(
+        self, states: list[torch.Tensor], first_positions: Indices, prefixes: list[Prefix]
+    ) -> list[Lane]:
+        """`states` are shaped (prefixes, heads, tokens, head size). Padding is masked as free columns are."""
+        self.close_gaps()
+        start, width = len(self.lanes), states[0].shape[2]
         if not self.lanes:
-            self.states = [state.new_empty(0, len(state), 0, state.shape[2]) for state in states]
-        self._fit(slot + 1, length)
+            self.states = [state.new_empty(0, state.shape[1], 0, state.shape[3]) for state in states]
+        self._fit(start + len(prefixes), width)
         for held, state in zip(self.states, states, strict=True):
-            held[slot, :, :length] = state
-        self.lanes.append(
-            Lane(slot, length, length, first_position, {seq: np.empty(0, np.int64) for seq in seqs})
-        )
-        return self.lanes[-1]
+            held[start : start + len(prefixes), :, :width] = state
+        for number, prefix in enumerate(prefixes):
+            position = first_positions[..., number : number + 1, :]
+            columns = {seq: np.empty(0, np.int64) for seq in prefix.seqs}
+            self.lanes.append(Lane(start + number, prefix.length, prefix.length, position, columns))
+        return self.lanes[start:]
 
     def close_gaps(self) -> None:
-        """Move the last lanes into free slots, and list the lanes in the order of their slots."""
-        self.lanes.sort(key=lambda lane: lane.slot)
+        """Move the last lanes into free slots. The lanes are always listed in the order of their slots."""
+        moves = []
         for slot in range(len(self.lanes)):
             if self.lanes[slot].slot != slot:
                 lane = self.lanes.pop()
                 self.lanes.insert(slot, lane)
-                for held in self.states:
-                    held[slot, :, : lane.used] = held[lane.slot, :, : lane.used]
+                moves.append((lane.slot, slot, lane.used))
                 lane.slot = slot
+        if moves:
+            sources, targets, used = zip(*moves, strict=True)
+            slots = {
+                device: torch.tensor([sources, targets], device=device).unbind()
+                for device in {held.device for held in self.states}
+            }
+            for held in self.states:
+                source, target = slots[held.device]
+                held[target, :, : max(used)] = held[source, :, : max(used)]
 
     def reserve(self, lane: Lane, columns: int) -> None:
         """Make room for new columns, and drop the unused ones once they are a fifth of the lane."""
@@ -86,16 +96,22 @@ class LanePool:
         slots = max([slots, *(lane.slot + 1 for lane in self.lanes)])
         used = max((lane.used for lane in self.lanes), default=0)
         columns = max(columns, used)
-        # With room to grow by a share, a long reply is moved a logarithmic number of times.
-        room = columns + max(_SPARE_COLUMNS, columns // 4)
         had_slots, _, had_columns, _ = self.states[0].shape
-        if slots <= had_slots and columns <= had_columns <= 3 * room:
+        is_too_large = had_columns > 3 * _with_room(columns)
+        if slots <= had_slots and columns <= had_columns and not is_too_large:
             return
         kept = min(slots, had_slots)
+        room = max(columns + columns // 16, min(_with_room(columns), self._budget // slots))
+        slots = max(slots, min(slots + slots // 2, self._budget // room))
         for number, held in enumerate(self.states):
             # Zeros, since even a masked column must not be NaN.
-            self.states[number] = held.new_zeros(slots + slots // 2, held.shape[1], room, held.shape[3])
+            self.states[number] = held.new_zeros(slots, held.shape[1], room, held.shape[3])
             self.states[number][:kept, :, :used] = held[:kept, :, :used]
+
+
+def _with_room(columns: int) -> int:
+    """With room to grow by a share, a long reply is moved a logarithmic number of times."""
+    return columns + max(_SPARE_COLUMNS, columns // 4)
 
 
 class PassLayout:
@@ -127,7 +143,7 @@ class PassLayout:
         self, layer: int, window: int | None, states: list[torch.Tensor], scale: float | None
     ) -> torch.Tensor:
         """Store a layer's new keys and values, and attend. `states` are shaped (tokens, heads, head size)."""
-        query, *new = states
+        query, *new = (state.to(self._pool.states[0].dtype) for state in states)  # autocast mixes them
         lines, columns, padded, packed = self._index(query.device)
         keys, values = (
             held[self._slots, :, : self._columns] for held in self._pool.states[2 * layer : 2 * layer + 2]
@@ -204,6 +220,7 @@ class SharedCache:
 
     verifies_drafts = True
     joins_slowly = False
+    takes_padding = True
 
     def __init__(self, runner: ModelRunner, limits: Limits) -> None:
         # Not public, so a release that moves it must cost this path alone.
@@ -219,28 +236,37 @@ class SharedCache:
         if getattr(self._config, "num_kv_shared_layers", None):
             raise UnsupportedError("its layers share their keys")
         self._windows = [setting.get("sliding_window") for setting in settings]
-        self._pool = LanePool()
+        self._pool = LanePool(limits.cached)
         self._lanes: dict[Sequence, Lane] = {}
 
-    def has_room(self, prefix: Prefix) -> bool:
+    def has_room(self, prefixes: list[Prefix]) -> bool:
         """Every lane is as long as the longest, so one far longer than the rest gets few neighbours."""
-        lengths = [prefix.length, *(lane.used for lane in self._pool.lanes)]
-        return bool(len(lengths) * max(lengths) <= 3 * sum(lengths) + 1024 * self._limits.images)
+        lengths = [lane.used for lane in self._pool.lanes]
+        for prefix in prefixes:
+            lengths.append(
+                prefix.length + min(self._limits.tokens, sum(len(seq.tail) for seq in prefix.seqs))
+            )
+        is_dense = len(lengths) * max(lengths) <= 3 * sum(lengths) + 1024 * self._limits.images
+        return is_dense and len(lengths) * _with_room(max(lengths)) <= self._limits.cached
+
+    def capacity(self) -> int:
+        return self._limits.seqs
 
     @torch.inference_mode()
     def prefill(self, prefixes: list[Prefix]) -> None:
         past: Any = DynamicCache()  # without a config it keeps every token, also in a sliding window's layers
         _, positions = run_prefixes(self._runner, prefixes, past)
-        for number, prefix in enumerate(prefixes):
-            states = [state[number] for layer in past.layers for state in (layer.keys, layer.values)]
-            lane = self._pool.open(states, positions[..., number : number + 1, :].numpy(), prefix.seqs)
-            self._lanes |= dict.fromkeys(prefix.seqs, lane)
+        states = [state for layer in past.layers for state in (layer.keys, layer.values)]
+        if self._runner.autocast:
+            states = [state.to(self._runner.autocast) for state in states]
+        for lane in self._pool.open(states, positions.numpy(), prefixes):
+            self._lanes |= dict.fromkeys(lane.columns, lane)
 
     @torch.inference_mode()
     def step(self, seqs: list[Sequence]) -> tuple[list[Sequence], torch.Tensor]:
         members = self._choose(seqs)
         layout, network = PassLayout(self._pool, members), self._runner.network
-        with replaced(self._config, "_attn_implementation", _ATTENTION), sdpa_kernel(_KERNELS):
+        with replaced(self._config, "_attn_implementation", _ATTENTION):
             output = network(
                 input_ids=torch.tensor([layout.tokens], device=network.device),
                 position_ids=layout.positions().to(network.device),

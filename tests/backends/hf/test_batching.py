@@ -12,7 +12,7 @@ from lmeval_mvlm.backends.hf.loading import load_engine
 from lmeval_mvlm.backends.request import Request
 from lmeval_mvlm.pack.images import Picture
 from tests.backends.hf.reference import about, answers, expected, varied_jobs
-from tests.backends.hf.tiny import EOS, picture, save_tiny
+from tests.backends.hf.tiny import EOS, FAST, picture, save_tiny
 
 
 def watched(checkpoint, **options):
@@ -134,6 +134,32 @@ def test_with_a_gpus_limits_images_are_prepared_by_threads_and_encoded_together(
     assert answers(engine, jobs) == wanted
     assert main_thread() not in threads
     assert len(calls) <= 3
+
+
+@pytest.mark.parametrize("architecture", sorted(FAST.keys() - {"llava_onevision"}))
+def test_prefixes_of_different_lengths_are_prefilled_together(tiny, architecture):
+    engine, passes = watched(tiny(architecture))
+    engine.throttle = Throttle(replace(Limits.default(torch.device("cuda"), None), threads=0))
+    # The text before the image makes their lengths differ even where the images' do not.
+    images = [picture(0, 140, 120), picture(1, 140, 140), picture(2, 110, 140)]
+    jobs = [(Request("Why " * 9, (image,), 3, places=(30 + n,)),) for n, image in enumerate(images)]
+    assert answers(engine, jobs) == expected(tiny(architecture), jobs)
+    assert len(passes) <= 1 + 3
+
+
+def test_a_towers_windows_take_one_call_of_attention(tiny):
+    jobs = [about(picture(0, 140, 140), (Request("Why?", (), 4),))]
+    wanted, windows = expected(tiny("qwen2_5_vl"), jobs), []
+
+    class Watch(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, arguments=(), options=None):
+            if function is torch.nn.functional.scaled_dot_product_attention and arguments[0].shape[2] == 64:
+                windows.append(len(arguments[0]))
+            return function(*arguments, **(options or {}))
+
+    with Watch():
+        assert answers(load_engine(tiny("qwen2_5_vl")), jobs) == wanted
+    assert windows == [4]
 
 
 def test_a_lane_with_many_new_tokens_does_not_pad_the_others(tiny):

@@ -4,15 +4,17 @@ import json
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import peft
 import pytest
 from safetensors.torch import load_file, save_file
-from transformers import AutoModelForImageTextToText, AutoTokenizer
+from transformers import AutoModelForImageTextToText, AutoProcessor, AutoTokenizer
 
 from lmeval_mvlm.backends.choose import hf_model
 from lmeval_mvlm.backends.hf.checkpoint import Checkpoint
 from lmeval_mvlm.backends.hf.loading import load_engine
+from lmeval_mvlm.backends.hf.prompter import Prompter
 from lmeval_mvlm.backends.request import Request
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.hf.reference import about, answers, expected
@@ -147,6 +149,44 @@ def test_a_checkpoint_with_a_file_missing_is_refused(copy, name, message):
 def test_a_path_that_is_no_checkpoint_is_refused(copy, path, message):
     with pytest.raises(InputError, match=message):
         load_engine(str(copy / path))
+
+
+@pytest.mark.parametrize("kind", ["phi4_multimodal", "molmo", "internvl_chat", "minicpmv", "llama"])
+def test_an_architecture_that_transformers_cannot_ask_gets_one_line(tmp_path, kind):
+    config = {"model_type": kind, "auto_map": {"AutoModelForCausalLM": "modeling.Model"}}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(InputError, match=f"{kind}.*--engine vllm") as raised:
+        load_engine(str(tmp_path), trust_remote_code=True)
+    assert len(str(raised.value)) < 300 + len(str(tmp_path))
+
+
+def test_weights_that_do_not_fit_suggest_half_precision(tiny, monkeypatch):
+    def exhaust(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(AutoModelForImageTextToText, "from_pretrained", exhaust)
+    with pytest.raises(InputError, match=r"does not fit in memory.*--dtype float16"):
+        load_engine(tiny("idefics3"))
+
+
+def test_a_start_token_that_the_processor_adds_is_in_every_prompt(tiny, monkeypatch):
+    """As Molmo2's does, whose template writes none and whose tokenizer adds none."""
+    kind = type(AutoProcessor.from_pretrained(tiny("idefics3")))
+    call, template = kind.__call__, Path(tiny("idefics3"), "chat_template.jinja").read_text()
+
+    def with_start(processor, text, **options):
+        return call(processor, text=["<eos>" + text[0].removeprefix("<eos>")], **options)
+
+    jobs = [*JOBS, about(None, JOBS[0])]
+    monkeypatch.setattr(Prompter, "adds_special_tokens", lambda *_: False)
+    wanted = replies_to(jobs, tiny("idefics3"), template.replace("<bos>", "<eos>"))
+    monkeypatch.setattr(kind, "__call__", with_start)
+    assert replies_to(jobs, tiny("idefics3"), template.replace("<bos>", "")) == wanted
+
+
+def replies_to(jobs, checkpoint, template):
+    engine = load_engine(checkpoint, chat_template=template)
+    return answers(engine, jobs), engine.path
 
 
 def test_weights_cut_short_are_refused(copy):
@@ -292,11 +332,12 @@ def test_an_adapter_that_does_not_fit_is_refused(adapter, tmp_path, change, mess
         load_engine(str(config.parent))
 
 
+@pytest.mark.parametrize("saved", ["float32", "bfloat16"])
 @pytest.mark.parametrize(
     ("features", "dtype"), [({"avx512_bf16": True}, "bfloat16"), ({"avx512_f": True}, "float32")]
 )
-def test_the_default_precision_is_the_checkpoints_where_the_cpu_has_it(copy, monkeypatch, features, dtype):
-    AutoModelForImageTextToText.from_pretrained(copy, dtype="bfloat16").save_pretrained(copy)
+def test_the_default_precision_is_bfloat16_where_the_cpu_has_it(copy, monkeypatch, saved, features, dtype):
+    AutoModelForImageTextToText.from_pretrained(copy, dtype=saved).save_pretrained(copy)
     monkeypatch.setattr("torch.cpu.get_capabilities", lambda: features, raising=False)
     assert load_engine(str(copy), device="cpu").identity()["dtype"] == dtype
 

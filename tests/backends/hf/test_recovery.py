@@ -5,11 +5,13 @@ import sys
 import pytest
 import torch
 
+from lmeval_mvlm.backends.hf import copied_cache
 from lmeval_mvlm.backends.hf.device import Limits, Throttle
 from lmeval_mvlm.backends.hf.loading import load_engine
+from lmeval_mvlm.backends.hf.shared_cache import LanePool, PassLayout
 from lmeval_mvlm.backends.request import Request
 from lmeval_mvlm.pack.errors import InputError
-from tests.backends.hf.reference import about, answers, expected, varied_jobs
+from tests.backends.hf.reference import TEXTS, about, answers, expected, varied_jobs
 from tests.backends.hf.tiny import picture, save_tiny
 
 
@@ -73,6 +75,52 @@ def test_the_check_catches_a_layer_that_mixes_neighbouring_tokens(tiny, caplog, 
     assert answers(checked, varied_jobs(cap=2)) == answers(engine(fast=False), varied_jobs(cap=2))
     assert checked.path == "whole prompts"
     assert "its logits differ from generate's" in caplog.text
+
+
+def in_int8(_, given):
+    """With one scale for all of a pass's tokens, so that the rounding depends on the batch."""
+    step = given[0].abs().max() / 127
+    return (given[0] / step).round() * step
+
+
+@pytest.mark.parametrize(("is_wrong", "path"), [(False, "shared prefix"), (True, "copied prefix")])
+def test_the_check_allows_for_quantised_layers_and_still_catches_a_wrong_mask(
+    tiny, monkeypatch, is_wrong, path
+):
+    engine, mask = load_engine(tiny("idefics3")), PassLayout._mask
+    for layer in engine.runner.network.get_decoder().modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.register_forward_pre_hook(in_int8)
+    if is_wrong:
+        monkeypatch.setattr(PassLayout, "_mask", lambda *given: torch.zeros_like(mask(*given)))
+    answers(engine, varied_jobs(cap=1)[:1])
+    assert engine.path == path
+
+
+@pytest.mark.parametrize(("architecture", "layers"), [("qwen2_5_vl", 2), ("lfm2_vl", 1)])
+def test_the_caches_stay_within_the_free_memory(tiny, monkeypatch, architecture, layers):
+    def most_tokens_held(free_bytes):
+        monkeypatch.setattr("lmeval_mvlm.backends.hf.runner.available_bytes", lambda _: free_bytes)
+        held.clear()
+        assert answers(engine, jobs) == expected(tiny(architecture), jobs)
+        return max(held)
+
+    def watch(owner, name, tokens):
+        usual = getattr(owner, name)
+
+        def watched(*given):
+            result = usual(*given)
+            held.append(tokens(given[0], result))
+            return result
+
+        monkeypatch.setattr(owner, name, watched)
+
+    engine, held = load_engine(tiny(architecture), batch_size=16), []
+    jobs = [about(picture(seed), [Request(text, (), 2) for text in TEXTS[2:]]) for seed in range(6)]
+    watch(LanePool, "_fit", lambda pool, _: pool.states[0][:, 0, :, 0].numel())
+    watch(copied_cache, "gather", lambda _, cache: 2 * len(cache.lengths) * max(cache.lengths))
+    token_bytes = layers * 2 * 2 * 8 * 4  # keys and values, heads, their size, and float32
+    assert most_tokens_held(2 * 800 * token_bytes) <= 800 < most_tokens_held(1 << 40)
 
 
 def test_a_template_with_the_question_before_the_image_still_encodes_an_image_once(tmp_path, caplog):

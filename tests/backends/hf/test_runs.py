@@ -12,7 +12,7 @@ from lmeval_mvlm.backends.hf.engine import TransformersEngine
 from lmeval_mvlm.backends.hf.loading import load_engine
 from lmeval_mvlm.backends.request import Reply, Request
 from tests.backends.hf.reference import about, answers
-from tests.backends.hf.tiny import picture, save_parrot, save_tiny
+from tests.backends.hf.tiny import EOS, picture, save_parrot, save_tiny
 from tests.support import mvlm
 
 
@@ -85,6 +85,25 @@ def test_thinking_can_be_switched_off(tmp_path, thinker, switch):
     run = Run(tmp_path, thinker, "--max-new-tokens", 1, "--model-args", switch)
     assert run.score("acc") == 1
     assert run.engine.identity()["chat_template_args"] == {"enable_thinking": False}
+
+
+@pytest.mark.parametrize(("opening", "repeats"), [("<think>", 512), ("", 600)])
+def test_a_thought_that_has_become_periodic_is_ended_and_no_other_reply_is(tmp_path, opening, repeats):
+    engine = load_engine(save_parrot(tmp_path, ["Wait. "], opening=opening))
+    head = engine.runner.network.lm_head.weight.data
+    head[-1] += 2 * head[EOS]  # it says its word again, in place of the end token
+    (reply,) = answers(engine, [(Request("Why?", (picture(0),), 600),)]).values()
+    assert reply == Reply(opening + "Wait. " * repeats, capped=True)
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_cudnn_attention_is_off_for_the_whole_run_and_no_longer(tiny, fast):
+    engine, enabled = load_engine(tiny("idefics3"), fast=fast), set()
+    for module in engine.runner.network.modules():
+        module.register_forward_pre_hook(lambda *_: enabled.add(torch.backends.cuda.cudnn_sdp_enabled()))
+    answers(engine, [(Request("Why?", (picture(0),), 2),)])
+    assert enabled == {False}
+    assert torch.backends.cuda.cudnn_sdp_enabled()
 
 
 def test_a_prompt_that_mentions_a_mark_opens_no_thought(tiny):

@@ -24,7 +24,10 @@ TRAINER_FILES = (
 
 
 def replies(*model):
-    return list(evaluate(*model, tasks="pope_en", data="sample", limit=4, max_new_tokens=6).items.reply)
+    exact = {"dtype": "float32"} if len(model) == 1 else {}  # as a model in memory is
+    return list(
+        evaluate(*model, tasks="pope_en", data="sample", limit=4, max_new_tokens=6, **exact).items.reply
+    )
 
 
 def refusal(folder, out):

@@ -1,6 +1,8 @@
 """Checkpoints of real architectures with tiny random weights, real processors and a byte tokenizer."""
 
 import io
+import json
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -273,6 +275,15 @@ FAST = {
 }
 
 
+def _save(network, processor, folder):
+    """Its config names no precision, so it runs in its weights' float32, where replies are exact."""
+    network.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    config = Path(folder, "config.json")
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"dtype": None}))
+    return str(folder)
+
+
 def save_tiny(architecture, folder, seed=0, spread=0.3, generation=None, **text):
     """Write a checkpoint and return its path. `text` changes the language model's config."""
     config, processor = (FAST | COPIED)[architecture]({**TEXT, **text})
@@ -284,9 +295,7 @@ def save_tiny(architecture, folder, seed=0, spread=0.3, generation=None, **text)
         if weight.ndim > 1:  # the default spread lets the image and each token sway the reply
             torch.nn.init.normal_(weight, std=spread)
     network.generation_config = hf.GenerationConfig(**{"eos_token_id": [EOS, TURN], **(generation or {})})
-    network.save_pretrained(folder)
-    processor.save_pretrained(folder)
-    return str(folder)
+    return _save(network, processor, folder)
 
 
 def save_parrot(folder, say, special=(), opening="", architecture="llava_onevision"):
@@ -308,6 +317,4 @@ def save_parrot(folder, say, special=(), opening="", architecture="llava_onevisi
     embeddings[:], embeddings[said] = axes[0], axes[1:]
     network.lm_head.weight = torch.nn.Parameter(torch.zeros_like(embeddings), requires_grad=False)
     network.lm_head.weight[[*said, EOS]] = axes
-    network.save_pretrained(folder)
-    processor.save_pretrained(folder)
-    return str(folder)
+    return _save(network, processor, folder)
