@@ -86,7 +86,7 @@ def run(
     ] = None,
     dtype: Annotated[
         str | None,
-        typer.Option(help="float32, bfloat16 or float16. [default: the checkpoint's if the device has it]"),
+        typer.Option(help="float32, bfloat16 or float16. [default: half precision if the device has it]"),
     ] = None,
     device: Annotated[
         str | None, typer.Option(help="Such as cpu or cuda:1. [default: a GPU if there is one]")
