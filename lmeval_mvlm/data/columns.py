@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from itertools import takewhile
+from posixpath import dirname
 from typing import Any
 
 from ..pack.benchmarks import PLACEHOLDER, ROLES, Benchmark, Source, shipped_benchmarks
@@ -22,6 +23,9 @@ ORIGINAL = {"original", "orig", "source", "src"}
 _LONGEST_LANGUAGE_NAME = 30
 _NUMBERING = [("id",), ("no",)]  # `id` and `question_no` hold no Indonesian or Norwegian question
 IMAGE_COLUMN = re.compile(r"image[ _-]?([0-9]{1,9})", re.IGNORECASE)
+IMAGE_WORDS = {"image", "images", "img", "picture", "photo"}
+_IMAGE_PATH = re.compile(r"\.(png|jpe?g|webp)$", re.IGNORECASE)
+_BASE64_STARTS = ("iVBOR", "/9j/", "data:image/")  # of PNG, of JPEG, and of any
 
 Columns = dict[str, Any]  # by role: a column, or a list for options that have one each
 
@@ -55,12 +59,23 @@ class ColumnFinder:
         return columns
 
     def refuse_oversights(self, table: Table, columns: Columns) -> None:
-        """For a user's data: stop if a column that is declared, or that gives languages, is unread."""
+        """For a user's data: stop if a column that is declared, or has images or languages, is unread."""
         for role in TEXTS:
             if role not in self._roles and (self.benchmark.columns | self._settled).get(role):
                 raise InputError(f"a yes/no question is asked without `{role}`. Put it into the question.")
         if self.benchmark.name not in shipped_benchmarks():
             self._require_declared(table, columns)
+        if (
+            "image" in columns
+            and "image" in self.needed
+            and "image" not in self.benchmark.columns | self._settled
+        ):
+            read = as_tuple(columns["image"])
+            if unread := further_images(table, read[0], names_in(columns)):
+                problem = (
+                    f"has images in {unread[0]} too, which would not be sent (if rightly so, list the rest)"
+                )
+                raise _error(table, problem, {"image": [*read, *unread]})
         named = self._name_the_language(columns) or speaks_of(table.label, self.language)
         if not named and "language" not in self._settled:
             _refuse_unread_language_column(table, columns, self.language)
@@ -166,6 +181,28 @@ def optional_images(columns: Columns) -> int:
     """How many of several image columns a row may leave empty: `image_3`, but not `right_image`."""
     names = columns.get("image")
     return sum(bool(IMAGE_COLUMN.fullmatch(name)) for name in names) if isinstance(names, list) else 0
+
+
+def further_images(table: Table, column: str, read: Collection[str]) -> list[str]:
+    """The columns, such as `image_right`, whose first cell gives another image as that of `column` does."""
+    named = [name for name in table.columns if name not in read and IMAGE_WORDS.intersection(words(name))]
+    if not named:
+        return []
+    first = table.first_cells([column, *named])
+    if (place := _place_of_image(first[column])) is None:
+        return []
+    return [name for name in named if _place_of_image(first[name]) == place and first[name] != first[column]]
+
+
+def _place_of_image(cell: Any) -> str | None:
+    """The cell itself, or a folder. A file name beside an image that is kept elsewhere only names that."""
+    if isinstance(cell, list) and cell:
+        cell = cell[0]
+    if isinstance(cell, dict):
+        cell = cell.get("bytes") or cell.get("path")
+    if isinstance(cell, bytes) or str(cell).startswith(_BASE64_STARTS):
+        return "cell"
+    return f"{dirname(str(cell))}/" if _IMAGE_PATH.search(str(cell)) else None
 
 
 def names_in(columns: Columns) -> set[str]:

@@ -30,7 +30,7 @@ from ..pack.task_data import Provenance
 from ..pack.text import shown, words
 from ..pack.yaml_files import as_tuple
 from .cells import LONGEST_LINK
-from .columns import IMAGE_COLUMN
+from .columns import IMAGE_COLUMN, IMAGE_WORDS, further_images
 from .matching import KEYS
 from .tables import FORMATS, Table
 
@@ -61,7 +61,7 @@ _HINTING_WORDS = {
     "options": {"options", "choices", "candidates"},
     "answer": {"answer", "gold", "label", "correct", "gt", "truth", "target"},
     "category": {"category", "subtask", "task", "type"},
-    "image": {"image", "images", "img", "picture", "photo"},
+    "image": IMAGE_WORDS,
     "id": {"id", "idx", "qid", "uid"},
 }
 _LONGEST_GUESSED_GOLD = 5
@@ -291,19 +291,21 @@ def _one_or_many(value: Any) -> Any:
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
-def _guess_columns(table: Table) -> dict[str, str]:
+def _guess_columns(table: Table) -> dict[str, Any]:
     """Likely columns of roles that have none, by name and then by the first row. Shown, never used."""
     usual = {words(name): role for role, names in ROLES.items() for name in names}
     usual |= {words(column): "image" for column in table.columns if IMAGE_COLUMN.fullmatch(column)}
     found = {usual.get(words(column)) for column in table.columns}
     free = [column for column in table.columns if words(column) not in usual and len(column) > 1]
     first = table.first_cells(free)
-    guesses: dict[str, str] = {}
+    guesses: dict[str, Any] = {}
     for fits in (_is_named_like, lambda role, column: _role_of(first.get(column)) == role):
         for role in _HINTING_WORDS:
             fitting = [column for column in free if column not in guesses.values() and fits(role, column)]
             if fitting and role not in found:
                 guesses.setdefault(role, fitting[0])
+    if (image := guesses.get("image")) and (further := further_images(table, image, [image])):
+        guesses["image"] = [image, *further]
     return guesses
 
 

@@ -143,6 +143,22 @@ def test_columns_in_no_clear_order_are_refused_until_they_are_listed(tmp_path, n
     assert item.images == (digest(0), digest(1))
 
 
+@pytest.mark.parametrize("names", [("image", "image_right"), ("left_img", "right_img"), ("image", "images")])
+@pytest.mark.parametrize("cells", [(png(0), png(1)), ("0.png", "1.png")])
+def test_no_column_of_images_is_passed_over(tmp_path, names, cells):
+    for number in range(2):
+        (tmp_path / f"{number}.png").write_bytes(png(number))
+    said = rows_refusal(tmp_path, "ai2d_en", [row(0, **dict(zip(names, cells, strict=True)))])
+    [item] = load("ai2d_en", data_file(tmp_path, drafted(said))).items
+    assert item.images == (digest(0), digest(1))
+
+
+def test_facts_about_an_image_are_not_further_images(tmp_path):
+    facts = {"image_id": "7.png", "image_url": "https://example.org/7.png", "image_size": [8, 8]}
+    [item] = load_rows(tmp_path, "ai2d_en", [row(0, images=[encoded(0), encoded(1)], **facts)])
+    assert item.images == (digest(0), digest(1))
+
+
 def test_the_draft_for_another_column_keeps_all_the_images(tmp_path):
     rows = [{"prompt": "Is it red?", "answer": "yes", "image_1": png(1), "image_2": png(2)}]
     [item] = load("pope_en", data_file(tmp_path, drafted(rows_refusal(tmp_path, "pope_en", rows)))).items

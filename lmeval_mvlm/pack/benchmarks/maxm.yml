@@ -4,7 +4,6 @@ version: 2
 kind: short_answer
 languages: [en, fr, he, hi, ro, th, zh]
 parallel: false
-columns: {answer: answers}
 sources:
   he: {dataset: neulab/PangeaBench-maxm, split: iw}
   default: {dataset: neulab/PangeaBench-maxm, split: "{language}"}
