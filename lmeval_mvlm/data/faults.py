@@ -17,6 +17,7 @@ from ..pack.task_data import Fault, TaskData
 from ..pack.text import count_words, plain, shown, words
 from ..translate.checks import (
     IMAGE_PLACE_CHANGED,
+    MEANINGS_MERGED,
     OPTIONS_IDENTICAL,
     Flaw,
     TranslationChecker,
@@ -73,8 +74,10 @@ def wording_faults(
         for item in paired
     ]
     flaws = checker.flaws(versions)
+    # One open question has many wordings. Where their golds differ, `question_merged` says so.
+    allowed = MEANINGS_MERGED if kind.has_open_questions else None
     for item, version in zip(paired, versions, strict=True):
-        if found := flaws.get(version):
+        if found := [flaw for flaw in flaws.get(version, ()) if flaw.kind != allowed]:
             yield from as_faults(found, file, item)
         yield from _english_parts(item, pairing.partners[item.position], file)
 

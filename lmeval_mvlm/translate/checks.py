@@ -16,6 +16,7 @@ from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.text import count_words, plain, remembering, shown, words
 
 QUESTION, HINT, FIRST_OPTION = range(3)
+MEANINGS_MERGED = "meanings_merged"
 OPTIONS_IDENTICAL, IMAGE_PLACE_CHANGED = "options_identical", "image_place_changed"
 
 # A row's question, hint and options, in that order.
@@ -302,7 +303,7 @@ def _merged_questions(alike: list[WordingPair]) -> Iterator[tuple[WordingPair, F
         if other := next(others, None):
             both = f"{shown(english[QUESTION])} and {shown(other)}"
             detail = f"reads {shown(translated[QUESTION])} for both {both}"
-            yield (english, translated), Flaw(QUESTION, "meanings_merged", detail)
+            yield (english, translated), Flaw(QUESTION, MEANINGS_MERGED, detail)
 
 
 def _ask_the_same(one: str, other: str) -> bool:

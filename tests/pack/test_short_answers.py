@@ -166,3 +166,13 @@ def test_text_over_english_keeps_its_own_golds(data, tmp_path):
     loaded = load("signs_de", data_file(tmp_path, json.dumps(entries)))
     assert [item.golds for item in loaded.items[:2]] == [("man", "a person"), ("Mann",)]
     assert "no gold of their own" in loaded.source["notes"][0]
+
+
+@pytest.mark.parametrize(("second_gold", "code"), [("man", 0), ("woman", 1)])
+def test_two_wordings_may_have_one_translation_unless_their_golds_differ(tmp_path, second_gold, code):
+    wordings = {"en": ["Who wears a shirt?", "Who is wearing a shirt?"], "de": ["Wer trägt ein Hemd?"] * 2}
+    for language, questions in wordings.items():
+        asked = enumerate(zip(questions, ["man", second_gold], strict=True))
+        rows = [{"id": n, "question": text, "answers": [gold], "image": png(0)} for n, (text, gold) in asked]
+        write(tmp_path / "data" / f"signs_{language}.jsonl", rows)
+    assert mvlm("check", "--tasks", "signs", "--data", tmp_path / "data")[0] == code
