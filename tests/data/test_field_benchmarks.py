@@ -11,6 +11,7 @@ import pytest
 from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.data.task import Task
 from lmeval_mvlm.pack.benchmarks import benchmarks, expand
+from lmeval_mvlm.pack.readers import explain
 from lmeval_mvlm.pack.settings import Settings
 from lmeval_mvlm.runs.folder import results_files
 from tests.backends.standin import completion, standin
@@ -47,7 +48,7 @@ def questions_of(name, code):
                 "question_text": text,
                 "background_description": ["Look.", "(image)[image-7.png]"],
                 "answer_text": labels["ABCD".index(answer)],
-                "options": [*options[:3], f"{labels[3]}．(image)[image-3.jpg]"],
+                "options": [*options[:3], f"{labels[3]}.(image)[image-3.jpg]"],
                 "language": published.M3EXAM_SPLITS[code],
                 "subject_category": "math",
             }
@@ -174,12 +175,21 @@ def test_m3exams_real_rows_are_asked_as_lmms_eval_asked_them(hub, real_data):
     for code, own in questions.items():
         for row, (text, images) in zip(own, prompts(f"m3exam_{code}"), strict=True):
             assert len(images) == row["count"]
-            # Elsewhere lmms-eval leaves out images or options, or leaves a second label on an option.
-            whole = row["count"] == 1 and "(image)[" not in str(row["doc"]["options"])
-            if whole and not re.search(r"\n\([A-F]\) \(?[A-F๑-๕][．.)）]", row["prompt"]):
+            # Elsewhere lmms-eval leaves out the options, or the places of a question's further images.
+            if (
+                "(image)[" not in str(row["doc"]["options"])
+                and row["doc"]["question_text"].count("(image)[") < 2
+            ):
                 assert text == re.sub(r"\(image\)\[.*?\]", "<image>", row["prompt"])
                 compared += 1
-    assert compared > len(logged) / 2
+    assert compared > 0.8 * len(logged)
+
+
+def test_an_option_that_keeps_its_label_is_read_by_its_text():
+    assert explain("23元", options=["A．22元", "B．23元"], language="zh").answer == "B"
+    assert (
+        explain("Azul.", options=["Um.", "Dois.", "Três.", "Seis.", "(E) Azul."], language="pt").answer == "E"
+    )
 
 
 def test_a_cvqa_subset_pairs_with_the_english_twins_of_its_rows(hub):

@@ -10,7 +10,8 @@ _IMAGES = [f"image_{number}" for number in range(10)]
 READS = ("question_text", "background_description", "options", "answer_text", "subject_category", *_IMAGES)
 GIVES = ("hint", "question", "options", "answer", "category", "image")
 
-_LABEL = re.compile(r"^\s*[(（]?[A-Fa-f\d][)）.．]")  # \d has the Thai digits too
+# The labels that Pangea takes off. It leaves `(E)` and `A．` on, so its prompts show those twice.
+_LABEL = re.compile(r"^[(（]?[A-Da-d\d][)）.\s]+")  # \d has the Thai digits too
 _PLACE = re.compile(r"\(image\)\[[^\]]+\]")
 
 

@@ -84,6 +84,7 @@ def read_choice(reply: str, options: Mapping[str, str], language: Language, ques
     first = _LETTER_FIRST.match(text)
     if first and first[1] in options and text[first.end() :] in ("", options[first[1]]):
         return first[1], "bare", reply.strip
+    options = {letter: _without_label(option, letter) for letter, option in options.items()}
     decision = _Reader(language, partial(mark_options, options), _CHOICE_RULES).read(reply)
     if decision[0]:
         return decision
@@ -109,6 +110,11 @@ def _is_plain_english(decision: Decision) -> bool:
         return True
     said = {_PLAIN_WORDS[word] for word in words(quote()) if word in _PLAIN_WORDS}
     return said == {answer} and rule not in ("set off", "statement")
+
+
+def _without_label(option: str, letter: str) -> str:
+    """An exam's option may begin with its own letter, which a reply that gives the text leaves out."""
+    return option.removeprefix(f"({letter}) ").removeprefix(f"{letter}．") or option
 
 
 def _bare_yes_no(text: str, language: Language) -> str | None:
