@@ -74,7 +74,7 @@ def latex(document: Document) -> str:
                 case Legend():
                     caption.append(element.text(_MARKS))
                 case Bullets(sentences):
-                    caption += sentences
+                    caption += [f"{heading}.", *sentences] if heading and sentences else sentences
                 case Headline(words, lines):
                     caption += [words, *lines]
                 case Heading(text):
