@@ -307,8 +307,7 @@ def _explain(task: str, source: Source, error: Exception) -> InputError:
 
 def _translating(task: str) -> str:
     benchmark, language = parse_task(task)
-    own_questions = benchmark.parallel is False or benchmark.english_has_more
-    if language.code == ENGLISH or own_questions or not benchmark.source(ENGLISH):
+    if language.code == ENGLISH or not benchmark.can_be_translated or not benchmark.source(ENGLISH):
         return ""
     command = f"mvlm translate --to {language.code} --tasks {benchmark.name}"
     return f"\nTo make your own from the English: `{command} --model MODEL --base-url URL --out FOLDER`."

@@ -27,7 +27,7 @@ from ..pack.kinds import GOLD_STYLES
 from ..pack.languages import ENGLISH, is_known_code, languages
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Provenance
-from ..pack.text import shown, words
+from ..pack.text import joined, shown, words
 from ..pack.yaml_files import as_tuple
 from .cells import LONGEST_LINK
 from .columns import IMAGE_COLUMN, IMAGE_WORDS, further_images
@@ -118,7 +118,9 @@ def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Sourc
         if declared := benchmark.source(code):
             return declared
         advice = f"Set `data` to a folder with {task}.tsv in it"
-        if code != ENGLISH:
+        if variants := [benchmark.task(own) for own in benchmark.languages if own.startswith(f"{code}-")]:
+            advice += f", or ask for {joined(variants, 'or')}"
+        elif code != ENGLISH and benchmark.can_be_translated:
             advice += f", or make it from the English with `mvlm translate --to {code}`"
         raise NoDataError(f"{task} has no dataset on the hub. {advice}.")
     names = [task + suffix for suffix in FORMATS]

@@ -62,6 +62,10 @@ def translate(
                 f"Cannot translate {benchmark.name}: its short answers would need golds in the new "
                 "language, and a translated gold need not be what the image shows. Leave it out with --tasks."
             )
+        if ENGLISH not in benchmark.languages and benchmark.parallel is False:
+            raise InputError(
+                f"Cannot translate {benchmark.name}: it has no English. Leave it out with --tasks."
+            )
     _lines_to_add(data_file, data, benchmarks, languages)
     english = [TaskTexts(loader.as_given(benchmark, get_language(ENGLISH))) for benchmark in benchmarks]
     uses = uses_of(english)

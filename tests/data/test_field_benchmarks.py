@@ -218,6 +218,13 @@ def test_a_dataset_of_all_languages_is_not_taken_for_the_english_one(hub, tmp_pa
     assert load("m3exam_af", data).source["split"] == "afrikaans"
 
 
+def test_a_task_without_a_dataset_is_advised_only_what_would_work(tmp_path):
+    assert "or ask for cvqa_ur-in or cvqa_ur-pk." in refusal("cvqa_ur")
+    for task in ("mtvqa_es", "marvl_de", "xgqa_fr"):
+        assert "translate" not in refusal(task)
+    assert "it has no English" in mvlm("translate", "--to", "de", "--tasks", "marvl", "--out", tmp_path)[2]
+
+
 def test_cvqa_without_its_answers_is_refused(hub):
     published.cvqa(hub, {"ja": [question | {"label": -1} for question in questions_of("cvqa", "ja")]})
     for task in ("cvqa_ja", "cvqa_en"):

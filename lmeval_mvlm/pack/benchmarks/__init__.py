@@ -111,6 +111,11 @@ class Benchmark:
     def task(self, code: str) -> str:
         return f"{self.name}_{code}"
 
+    @property
+    def can_be_translated(self) -> bool:
+        """Whether `mvlm translate` would give the questions that a language is meant to have."""
+        return not (self.parallel is False or self.english_has_more or self.kind.has_open_questions)
+
     def source(self, code: str) -> Source | None:
         given = self.sources.get(code, self.sources.get("default"))
         if not given or code not in (*self.languages, *self.sources):
