@@ -94,6 +94,13 @@ def test_a_list_of_the_likeliest_tokens_is_enough_where_it_leaves_next_to_nothin
     assert server.bodies[-1]["temperature"] == 1
 
 
+def test_a_long_tail_of_unlikely_tokens_hides_no_answer():
+    tail = {f"word{number}": 0.0005 for number in range(200)}
+    with standin(listing(lambda body: {"Yes": 0.6, "No": 0.3} | tail)) as server:
+        (reply,), _ = ask(server, YES_OR_NO)
+    assert probabilities(reply) == pytest.approx([0.6, 0, 0.3, 0])
+
+
 @pytest.mark.parametrize(
     ("listed", "answers"),
     [

@@ -250,9 +250,12 @@ class _Listed:
     def _require_negligible(
         self, unseen: Sequence[str], seen: Mapping[str, float], listed: Mapping[str, float]
     ) -> None:
-        """The unseen answers may have all that is not listed, and all that goes to their first tokens."""
+        """The unseen answers may have all that goes to their first tokens, listed or not."""
         starts = [token for token in listed if any(_may_start(token, word) for word in unseen)]
-        most = max(1 - sum(listed.values()), 1e-9) + sum(listed[token] for token in starts)
+        # An unlisted token is no likelier than a listed one, but for the one that was sampled.
+        least = max(sorted(listed.values())[:2], default=1)
+        unlisted = min(1 - sum(listed.values()), 2 * len(set(unseen)) * least)  # with a space and without
+        most = max(unlisted, 1e-9) + sum(listed[token] for token in starts)
         if seen and most <= _NEGLIGIBLE * sum(seen.values()):
             # By character, as `acc_norm` has it, a long answer can win with very little.
             best = max(math.log(probability) / len(word) for word, probability in seen.items())
