@@ -146,8 +146,10 @@ def _of_benchmark(
             english, translated = four
             chance = float(np.mean(1 / tasks[ENGLISH].choices[english.places]))
             gain, finding = _against_english(gain, metric, english, translated, chance, tests)
-            if finding:
+            if finding and not at_chance:
                 findings.append(finding)
+            elif gain.uses_picture_less:  # with no points and no reason, as nothing accounts for its loss
+                findings.append(f"It uses the picture less in {language_name(code)} than in English.")
         gains.append(replace(gain, gain=_AT_CHANCE) if at_chance else gain)
     if not findings and any(gain.against_english and gain.against_english.has_interval for gain in gains):
         findings = ["No language is shown to lose by using the picture less than English."]

@@ -33,8 +33,9 @@ def beside(folder, sighted, blind, **settings):
     [
         ((10, 7), (7, 7), True, "adds 30.0 points less in Spanish than in English. Blind, it beats chance"),
         ((10, 8), (7, 5), False, "Spanish is 20.0 points below English even without the picture, so it"),
-        ((10, 5), (7, 5), True, "so the text is a part of the trouble"),
-        ((10, 5), (5, 5), True, "may be looking less or misreading the text"),
+        ((10, 7), (6, 5), True, "so the text is a part of the trouble"),
+        ((10, 7), (5, 5), True, "may be looking less or misreading the text"),
+        ((10, 5), (7, 5), True, "at chance in Spanish. AI2D: It uses the picture less in Spanish than in"),
         ((9, 9), (5, 5), False, "No language is shown to lose"),
         ((9, 9), ("I see no image.", 5), False, "count as wrong: 100% in English."),
         ((9, 7), ("I see no image.", 5), False, "replies that give no answer may be the whole cause"),
