@@ -210,10 +210,13 @@ METRICS = {
     **{rule: Metric(partial(_passing, rule), _ratio) for rule in RULES},
     **{
         name: Metric(partial(_by_likelihood, name), _ratio, f"a question asked with --method {LIKELIHOOD}")
-        for name in LikelihoodScores._fields
+        for name in (GOLD_PROBABILITY, ALLOWED_PROBABILITY)
     },
+    ACC_NORM: Metric(partial(_by_likelihood, ACC_NORM), _ratio, f"a question asked with --prompt {CLOZE}"),
     UNREAD: Metric(lambda rows: _weighted(rows, rows.unread, 1), _ratio, rises=False),
 }
+# The metrics that have their own idea of a right answer, and the one that `Outcomes.right` follows.
+BY_ANOTHER_RULE = {ACC_NORM: "acc"} | {rule: MATCH for rule in RULES if rule != MATCH}
 BEHIND_F1 = {"precision": Metric(_precision, _ratio_or_zero), "recall": Metric(_recall, _ratio_or_zero)}
 
 

@@ -28,7 +28,7 @@ def gate_document(comparison: Comparison, hide: Callable[[str], str] = str) -> G
     for change in comparison.changes:
         base_shares, new_shares = change.shares or ({}, {})
         base = Cell(Figure(change.base, shares=base_shares), scale(change.benchmark))
-        new = Cell(Figure(change.new, shares=new_shares), scale(change.benchmark))
+        new = Cell(Figure(change.new, shares=new_shares), scale(change.benchmark), at_chance=change.at_chance)
         metric = Measure(change.benchmark, change.metric).short_metric_title
         rows.append(Row(change.task, [base, new, change_cell(change)], metric))
     means = [(change.benchmark, change.mean_of) for change in comparison.changes if change.mean_of]
@@ -104,7 +104,13 @@ def change_lines(comparison: Comparison) -> list[str]:
     """What lost and what gained, in every language, guarded or not."""
     changes = [change for change in comparison.changes if change.language != MULTILINGUAL]
     tested = {change.task: change for change in changes if change.figure.has_interval}
-    starred = [change for change in tested.values() if change.figure.excludes_zero]
+    # Saying yes to everything in place of no adds 67 to F1, and is no gain.
+    guessing = [change for change in changes if change.at_chance]
+    starred = [
+        change
+        for change in tested.values()
+        if change.figure.high < 0 or (change.figure.low > 0 and not change.at_chance)
+    ]
     failed = {verdict.task for verdict in comparison.worse}
     lost, gained, unsure = [], [], []
     for change in starred:
@@ -115,10 +121,11 @@ def change_lines(comparison: Comparison) -> list[str]:
             gained.append(change)
         else:
             unsure.append(change)
-    kinds = {"Lost": lost, "Gained": gained, f"Perhaps only chance, among {len(tested)} tasks": unsure}
+    kinds = {"At chance in NEW": guessing, "Lost": lost, "Gained": gained}
+    kinds[f"Perhaps only chance, among {len(tested)} tasks"] = unsure
     lines = [f"{kind}: {_by_language(kinds[kind])}." for kind in kinds if kinds[kind]]
     # Many small languages may show a change together that none shows alone.
-    told = {change.benchmark.name for change in (*lost, *gained)}
+    told = {change.benchmark.name for change in (*guessing, *lost, *gained)}
     for mean in comparison.changes:
         if mean.language == MULTILINGUAL and mean.figure.excludes_zero and mean.benchmark.name not in told:
             lines.append(f"The mean on {mean.benchmark.title} changed by {change_cell(mean).number}.")

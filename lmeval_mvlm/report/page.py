@@ -107,11 +107,13 @@ def render_page(summary: Summary, loader: "Loader | None", download: bool) -> st
     ranking, featured, comparison = sections.ranking(summary), summary.tabled, None
     if len(summary.tabled) > 2:
         headline, leader = verdicts.leader_headline(summary, ranking)
+        headline = verdicts.with_chance_first(headline, summary, leader)
         featured = [leader]  # one run's items fill a page, and its causes take longer than all the scores
     elif len(summary.tabled) == 2:
         headline, comparison = _compared(summary)
+        headline = verdicts.with_chance_first(headline, summary, summary.tabled[-1])
     else:
-        headline = verdicts.run_headline(summary.tabled[0])
+        headline = verdicts.run_headline(summary)
     browsed = [block.run for block in featured]
     if len(summary.tabled) == 1:
         browsed += [found.run for found in summary.knowledge if found.generated]

@@ -147,8 +147,8 @@ def _finding(summary: Summary, block: Block, line: Line, code: str) -> str | Non
     """What is known of a language, for a likelihood run or for the generated run beside it."""
     name = line.benchmark.task(code)
     for found in summary.knowledge:
-        task, evidence = block.run.tasks.get(name), found.evidence.get(name)
-        if task and evidence and evidence.finding and task in (evidence.task, evidence.generated):
+        evidence = found.evidence.get(name)
+        if evidence and evidence.finding and block.run in (found.run, evidence.generated and found.generated):
             return evidence.finding.name.lower()
     return None
 
@@ -201,6 +201,7 @@ def comparison_json(comparison: Comparison) -> str:
             "base": _number(change.base),
             "new": _number(change.new),
             "change": _figure_record(change.figure),
+            "new_at_chance": change.at_chance,
             **({"mean_of": change.mean_of} if change.mean_of else {}),
             **dict(zip(("base_shares", "new_shares"), map(_shares_record, change.shares), strict=False)),
         }

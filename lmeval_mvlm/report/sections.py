@@ -17,6 +17,7 @@ from ..stats.lines import Gap, Line, Standing, language_name, means_in_words, na
 from ..stats.summary import Block, Summary
 from .document import (
     ABSENT,
+    BAD,
     BLANK,
     BenchmarkTable,
     Bullets,
@@ -26,6 +27,7 @@ from .document import (
     Document,
     Group,
     Heading,
+    Headline,
     Legend,
     Measure,
     Notes,
@@ -43,6 +45,7 @@ from .settings import chosen_settings
 
 SCORE, IN_ENGLISH, GAP = "Score", "In EN", "Gap"
 NOT_RECORDED = "not recorded"
+MOST_LANGUAGES_NAMED = 4  # in a verdict
 
 _MOST_RUNS_EXPLAINED = 2
 _MOST_BENCHMARKS_WITH_GAPS = 3  # more would not fit in 80 columns
@@ -66,8 +69,9 @@ def summary_document(summary: Summary, explained: bool = True) -> Document:
         [block] = summary.tabled
         title, source = block.title, provenance([block.run])
         scores = [ByBenchmark(language_tables(summary, [block])), language_legend(summary)]
-    sections = [Section("scores", "Scores", scores)]
-    sections.append(likelihood_section(summary))
+    sections = [Section("scores", "Scores", scores), likelihood_section(summary)]
+    if explained and (at_chance := chance_sentence(summary)):
+        sections.insert(0, Section("verdict", "Verdict", [Headline(at_chance, tone=BAD)]))
     if explained:
         sections.append(blind_section(summary))
     if checkpoints := best_checkpoints(summary):
@@ -79,6 +83,33 @@ def summary_document(summary: Summary, explained: bool = True) -> Document:
     if explained and len(summary.tabled) <= _MOST_RUNS_EXPLAINED:
         sections.append(_causes_section(summary))
     return Document(title, source, sections, table_notes(summary), marks_of(summary))
+
+
+def chance_sentence(summary: Summary, judged: Block | None = None) -> str:
+    """Which languages are at chance, or "". It opens every verdict, because a score and a gap may hide it.
+
+    A training may well begin at chance, so only its last checkpoint counts, and the `judged` one.
+    """
+    blocks, sweeps = summary.tabled, summary.tabled_sweeps
+    early = [summary.blocks[sweep.places[step]] for sweep in sweeps for step in sorted(sweep.places)[:-1]]
+    cases = [
+        (block, line.benchmark.title, code)
+        for block in blocks
+        if block is judged or block not in early
+        for line in block.lines
+        for code in line.at_chance
+    ]
+    if not cases:
+        return ""
+    runs, titles, codes = (list(dict.fromkeys(part)) for part in zip(*cases, strict=True))
+    who = f"{len(codes)} languages" if len(codes) > MOST_LANGUAGES_NAMED else names_or_codes(codes)
+    where = titles[0] if len(titles) == 1 else "at least one benchmark"
+    if len(runs) == 1 < len(blocks):
+        where += f" in {runs[0].title}"
+    elif len(runs) > 1:
+        are_alike = len({(block, code) for block, _, code in cases}) == len(runs) * len(codes)
+        where += f" in {len(runs) if are_alike else 'at least one'} of the {len(blocks)} runs"
+    return f"{who} {'are' if len(codes) > 1 else 'is'} at chance on {where}."
 
 
 def marks_of(summary: Summary) -> dict[str, bool]:
@@ -277,7 +308,8 @@ def likelihood_section(summary: Summary) -> Section:
             elements += [Heading(block.title), ByBenchmark(language_tables(summary, [block]))]
             elements += [Legend(["Likelihood run.", provenance([block.run])]), Bullets(notes)]
         if with_tables or found.generated:
-            elements += [_heading(summary, "What it knows", block.title), Bullets(found.sentences)]
+            whose = f": {block.title}" if len(summary.tabled) > 1 or len(summary.knowledge) > 1 else ""
+            elements += [Heading(f"What it knows{whose}"), Bullets(found.sentences)]
         if with_tables:
             elements += [_likelihood_tables(block, found), Legend(_LIKELIHOOD_LEGEND)]
     return Section("likelihood", "Likelihood", elements)

@@ -11,23 +11,26 @@ from ..stats.lines import Gap, Standing, language_name, mean_languages, means_in
 from ..stats.summary import Block, Summary
 from .document import BAD, GOOD, UNDECIDED, Column, Headline, Measure, Ranking, Row
 from .gate import best_checkpoints, english_verdicts
-from .sections import gap_name, luck_sentence, score_cell
+from .sections import MOST_LANGUAGES_NAMED, chance_sentence, gap_name, luck_sentence, score_cell
 
-_MOST_LANGUAGES_NAMED = 4
 _WORST_FIRST = (BAD, UNDECIDED, "", GOOD)
 
 
-def run_headline(block: Block) -> Headline:
-    """That a language is at chance comes first, because its score and its gap may hide it."""
-    lines = [line for line in block.lines if line.at_chance]
-    guessing = list(dict.fromkeys(language_name(code) for line in lines for code in line.at_chance))
+def run_headline(summary: Summary) -> Headline:
+    [block] = summary.tabled
+    guessing = [language_name(code) for line in block.lines for code in line.at_chance]
     of_gaps = _gaps_headline(block, guessing)
     if not guessing:
         return of_gaps
-    who = f"{len(guessing)} languages" if len(guessing) > _MOST_LANGUAGES_NAMED else joined(guessing)
-    where = lines[0].benchmark.title if len(lines) == 1 else "at least one benchmark"
-    words = f"{who} {'are' if len(guessing) > 1 else 'is'} at chance on {where}."
-    return Headline(words, [of_gaps.words, *of_gaps.lines] if of_gaps.tone else of_gaps.lines, BAD)
+    lines = [of_gaps.words, *of_gaps.lines] if of_gaps.tone else of_gaps.lines
+    return Headline(chance_sentence(summary, block), lines, BAD)
+
+
+def with_chance_first(headline: Headline, summary: Summary, judged: Block) -> Headline:
+    """A verdict on several runs. It is no good news while the `judged` one has a language at chance."""
+    words = f"{chance_sentence(summary, judged)} {headline.words}".lstrip()
+    tone = BAD if any(line.at_chance for line in judged.lines) else headline.tone
+    return Headline(words, headline.lines, tone)
 
 
 def _gaps_headline(block: Block, guessing: Sequence[str]) -> Headline:
@@ -84,7 +87,7 @@ def _is_in_doubt(gap: Gap) -> bool:
 
 
 def _subject(names: Sequence[str], every: Sequence[str]) -> str:
-    who = f"{len(names)} of {len(every)} languages" if len(names) > _MOST_LANGUAGES_NAMED else joined(names)
+    who = f"{len(names)} of {len(every)} languages" if len(names) > MOST_LANGUAGES_NAMED else joined(names)
     return f"{who} {'score' if len(names) > 1 else 'scores'}"
 
 

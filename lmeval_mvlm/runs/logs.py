@@ -244,7 +244,9 @@ def _probabilities(fates: Sequence[Doc], questions: Questions, spec: TaskSpec) -
         scores.append(
             LikelihoodScores.of(logprobs, questions.golds[row][0], lettered(questions.options[row]))
         )
-    return Probabilities(shares, np.array(scores))
+    # A letter's probability has nothing to do with the length of its option.
+    has_it = [name in spec.metrics for name in LikelihoodScores._fields]
+    return Probabilities(shares, np.where(has_it, scores, np.nan))
 
 
 def _questions(lines: Sequence[_Line], spec: TaskSpec) -> Questions:

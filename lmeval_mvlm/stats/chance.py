@@ -16,6 +16,7 @@ from .bootstrap import TAIL
 from .estimates import Clusters, Figure, Rows
 
 RULED_OUT = 0.10  # a smaller excess than this is as good as none
+MANY_UNREAD = 0.25  # of the replies
 
 _FEWEST_IMAGES = 5  # a guesser gets four right too often
 
@@ -47,10 +48,11 @@ def excess_of(task: TaskRun) -> Figure:
     by_row = weights * (given * golds).sum(axis=1)
     value = float(by_row.sum() / weights.sum())
 
+    if golds.any() and not given.any():  # the answer never varies, though the golds do
+        return Figure(0, 0, 0)
+
     reach = math.nan
-    if not given.any():  # the answer never varies
-        reach = 0
-    elif clusters := Clusters.of([rows]):
+    if clusters := Clusters.of([rows]):
         [images] = clusters.of_rows
         # A few images may agree by luck, so the variance is at least that of rows dealt out singly.
         singly = weights**2 @ ((gold_shares * given**2).sum(axis=1) - (gold_shares * given).sum(axis=1) ** 2)

@@ -16,6 +16,7 @@ from ..runs.pairing import Common, reworded_row, same_questions
 from ..runs.run import Run, TaskRun, benchmarks_of, language_rank
 from ..runs.spec import Aspect, Differences
 from .bootstrap import TAIL
+from .chance import above_chance, excess_of
 from .estimates import (
     Figure,
     average,
@@ -38,6 +39,7 @@ EVERY_LANGUAGE = "all"
 _MOST_FAILED = 0.005
 _PHRASES = {
     "version": "task versions: it",
+    "method": "methods: the `method` setting",
     "prompt": "prompts: the `prompt` setting",
     "system_instruction": "prompts: the system instruction",
     "apply_chat_template": "prompts: the chat template's use (--apply_chat_template)",
@@ -58,6 +60,7 @@ class Change:
     figure: Figure
     shares: tuple[Mapping[str, float], ...] = ()  # of unread and cut-off replies, in BASE and NEW
     mean_of: Sequence[str] = ()  # the languages that MULTILINGUAL stands for
+    at_chance: bool = False  # in NEW, whose English is above chance
 
     @property
     def task(self) -> str:
@@ -230,13 +233,15 @@ def _changes(
 ) -> list[Change]:
     """Of each language, by which `pairs` are given, and of their mean."""
     changes, every_task = {}, [task for pair in pairs.values() for task in pair]
+    knows_english = ENGLISH in pairs and bool(above_chance(excess_of(pairs[ENGLISH][1])))
     for code, pair in pairs.items():
         # English keeps its own headline, even where a translation has no rotations.
         name = headline(benchmark, pair if code == ENGLISH else every_task)
         metric, shared = get_metric(benchmark, name), common[pair[0].name]
         before, after = (metric.score(rows.outcomes) for rows in paired(pair, shared))
         figure, shares = difference(metric, pair, shared), tuple(map(reply_shares, pair))
-        changes[code] = Change(benchmark, code, name, before, after, figure, shares)
+        at_chance = knows_english and above_chance(excess_of(pair[1])) is False
+        changes[code] = Change(benchmark, code, name, before, after, figure, shares, at_chance=at_chance)
     if mean_of and all(code in changes for code in mean_of):
         each = [changes[code] for code in mean_of]
         name = each[0].metric

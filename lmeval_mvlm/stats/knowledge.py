@@ -5,7 +5,7 @@ benchmarks/likelihood.py measures how often the intervals hold.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -16,15 +16,14 @@ from ..pack.items import UNREAD
 from ..pack.metrics import Floats, Ints, Mask, texts
 from ..pack.text import joined, listed
 from ..runs.pairing import same_questions
-from ..runs.run import Run, TaskRun, benchmarks_of
+from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of
 from .bootstrap import TAIL, all_or_nothing
-from .chance import RULED_OUT, above_chance, excess_of
+from .chance import MANY_UNREAD, RULED_OUT, above_chance, excess_of
 from .estimates import UNKNOWN_IMAGES, Clusters, Figure, Rows
 from .lines import figure_notes, language_name
 
 GUESSING = 0.5  # the AUC of probabilities that have nothing to do with the golds
 _FAIR_RANKING = 0.7  # such an AUC is a sign, even where the images are too few to prove it
-_MANY_UNREAD = 0.25
 
 
 class Finding(Enum):
@@ -97,6 +96,8 @@ def _twins(run: Run, generated: Run) -> dict[str, TaskRun]:
 
 def _evidence(task: TaskRun, generated: TaskRun | None) -> Evidence:
     auc = _auc_of(task)
+    # What another reader cannot read may well be in form.
+    generated = generated and replace(generated, reader=HEADLINE_READER)
     if math.isnan(auc.value):
         finding = None
     elif not auc.low > GUESSING:
@@ -112,7 +113,7 @@ def _says_it(generated: TaskRun) -> bool:
     """Where the images are too few to test its replies, the probabilities have shown enough for them."""
     excess = excess_of(generated)
     is_right = above_chance(excess) or excess.value >= RULED_OUT
-    return is_right and generated.score(UNREAD) < _MANY_UNREAD
+    return is_right and generated.score(UNREAD) < MANY_UNREAD
 
 
 def _findings(evidence: Sequence[Evidence]) -> Iterator[str]:
@@ -135,7 +136,7 @@ def _details(finding: Finding, alike: Sequence[Evidence]) -> Iterator[str]:
 def _detail(finding: Finding, evidence: Evidence) -> str:
     generated = evidence.generated
     if finding is Finding.KNOWS_NOT_IN_FORM:
-        if generated and generated.score(UNREAD) >= _MANY_UNREAD:
+        if generated and generated.score(UNREAD) >= MANY_UNREAD:
             return "many of its replies give no answer"
         return "its replies are not shown to beat guessing"
     if finding is Finding.NO_SIGN:

@@ -8,13 +8,13 @@ from enum import Enum
 from typing import NamedTuple
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
-from ..pack.items import LEFT_IN_ENGLISH
+from ..pack.items import LEFT_IN_ENGLISH, UNREAD
 from ..pack.languages import ENGLISH, find_language
-from ..pack.metrics import Metric, get_metric
+from ..pack.metrics import BY_ANOTHER_RULE, Metric, get_metric
 from ..pack.settings import GIVEN
 from ..pack.text import joined, listed
 from ..runs.run import PAPER_READER, Run, TaskRun
-from .chance import above_chance, excess_of
+from .chance import MANY_UNREAD, above_chance, excess_of
 from .estimates import (
     DIFFERENT_ITEMS,
     Figure,
@@ -78,7 +78,15 @@ class Line:
     @property
     def at_chance(self) -> list[str]:
         """The languages that are not above chance, where English is."""
-        codes = [code for code in self.scores if code != MULTILINGUAL and self.above_chance(code) is False]
+        return self._unlike_english(False)
+
+    @property
+    def may_be_at_chance(self) -> list[str]:
+        """Those with too few images to tell, where English is above chance."""
+        return [code for code in self._unlike_english(None) if self.excess[code].has_interval]
+
+    def _unlike_english(self, verdict: bool | None) -> list[str]:
+        codes = [code for code in self.scores if code != MULTILINGUAL and self.above_chance(code) is verdict]
         return codes if self.above_chance(ENGLISH) else []
 
     @property
@@ -215,6 +223,13 @@ def caveats(run: Run, lines: Sequence[Line]) -> list[str]:
     ]
     if at_chance:
         notes.append(f"{'; '.join(at_chance)}: guessing with the same leanings would do about as well.")
+    for line in lines:
+        # Such a language is given no causes, and yet this must be known of it.
+        if codes := [code for code in line.at_chance if line.scores[code].shares[UNREAD] >= MANY_UNREAD]:
+            notes.append(
+                f"{line.benchmark.title}: many of the replies in {names_or_codes(codes)} give no answer that "
+                "can be read."
+            )
     if names := [task.name for task in run.tasks.values() if _may_answer_in_its_language(task)]:
         notes.append(
             f"The {PAPER_READER} reader knows only the English yes and no, so the scores of {listed(names)} "
@@ -304,6 +319,10 @@ def _about_figures(lines: Sequence[Line]) -> Iterator[str]:
         title = line.benchmark.title
         if line.metric != line.benchmark.metrics[0]:
             yield f"{title} shows plain accuracy, because a task has no question with all its rotations."
+        if codes := line.may_be_at_chance:
+            yield f"{title}: too few images to tell whether it beats guessing in {names_or_codes(codes)}."
+        if line.metric in BY_ANOTHER_RULE:
+            yield f"{title}: an item is right or lost by {BY_ANOTHER_RULE[line.metric]}, whatever the metric."
         yield from figure_notes(
             {
                 f"the gap of {line.benchmark.task(code)}": gap

@@ -12,6 +12,7 @@ import numpy as np
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.errors import ArgumentError, InputError, unknown
 from ..pack.languages import ENGLISH
+from ..pack.likelihood import LikelihoodScores
 from ..pack.metrics import get_metric, likelihood_metrics
 from ..pack.readers import READERS
 from ..runs.pairing import reworded_row, same_questions
@@ -104,10 +105,12 @@ class Summary:
         """Those that a table shows.
 
         A blind run is told of beside its sighted one. So are likelihood runs beside their generated one,
-        where that leaves the report of one run.
+        where that leaves the report of one run. Only those are shown that have a chosen likelihood metric.
         """
         blind = [found.blind for found in self.blindness if found.gains]
         blocks = [block for block in self.blocks if block.run not in blind]
+        if self.metric in LikelihoodScores._fields:
+            return [block for block in blocks if self.metric in _metrics_of(block.run)] or blocks
         beside = [found.run for found in self.knowledge if found.generated]
         others = [block for block in blocks if block.run not in beside]
         return others if len(others) == 1 else blocks
@@ -121,9 +124,13 @@ class Summary:
 def check_choices(runs: Sequence[Run], reader: str, metric: str | None) -> None:
     if reader not in READERS:
         raise unknown("reader", reader, READERS)
-    held = dict.fromkeys(name for run in runs for task in run.tasks.values() for name in task.spec.metrics)
+    held = dict.fromkeys(name for run in runs for name in _metrics_of(run))
     if metric is not None and metric not in held:
         raise ArgumentError(f"No benchmark here has the metric {metric!r}. They have: {', '.join(held)}.")
+
+
+def _metrics_of(run: Run) -> list[str]:
+    return [name for task in run.tasks.values() for name in task.spec.metrics]
 
 
 def summarise(

@@ -88,6 +88,14 @@ def test_cloze_shows_no_options_and_scores_their_texts(tmp_path):
     assert scores["acc_norm,multilingual"] == 1
 
 
+def test_letters_have_no_acc_norm_beside_a_cloze_run(tmp_path):
+    for prompt in ("short", "cloze"):
+        ScriptedEngine().run("ai2d_en", prompt=prompt, output=tmp_path / prompt)
+    results = load_run(tmp_path / "short", tmp_path / "cloze", metric="acc_norm")
+    assert results.scores.value.isna().tolist() == [True, False]
+    assert "AI2D: an item is right or lost by acc, whatever the metric." in results.notes
+
+
 def test_probabilities_that_are_not_numbers_give_no_score():
     with pytest.raises(InputError, match="not numbers"):
         ScriptedEngine(lambda text: math.nan).run("pope_en", limit=1)

@@ -3,6 +3,8 @@
 import csv
 import html
 import json
+import re
+import shutil
 
 import pytest
 
@@ -52,13 +54,66 @@ def test_every_format_marks_it_and_the_verdict_says_it_first(run, tmp_path):
     for name in ("terminal", "md"):
         marked = [line for line in texts[name].splitlines() if "at chance" in line and VERDICT not in line]
         assert [line.replace("|", " ").split()[0] for line in marked] == ["ES", "FR"]
-        assert VERDICT in texts[name]
+        assert texts[name].index(f"{VERDICT}.") < texts[name].index("Score")
     assert texts["tex"].count(r"{\tiny at chance}") == texts["yaml"].count("F1, at chance") == 2
     [row] = csv.DictReader(texts["csv"].splitlines())
     assert [row[f"{code}_above_chance"] for code in CODES] == ["True", "True", "False", "False"]
     page = html.unescape(texts["html"])
     assert page.index(f"{VERDICT}.") < page.index("below English")
     assert "No clear loss" not in page
+
+
+@pytest.fixture(scope="module")
+def other_run(run):
+    """Here it echoes German questions, and says yes to every Spanish one."""
+
+    def echoing(doc):
+        return {"de": doc["question"], "es": "Sí"}.get(doc["language"]) or model(doc | {"language": "en"})
+
+    tasks, out = [f"pope_{code}" for code in CODES], run.parent / "other"
+    evaluate(answering(echoing), tasks, data=str(run.parent / "data"), output=out, name="other")
+    return out
+
+
+def test_replies_that_cannot_be_read_are_told_of_and_given_no_cost(other_run):
+    printed = mvlm("report", other_run)[1]
+    assert "POPE: many of the replies in German give no answer that can be read." in printed
+    assert "costs" not in printed
+
+
+def test_the_verdict_on_several_runs_says_it_first(run, other_run, tmp_path):
+    def verdict(*runs):
+        code, printed, errors = mvlm("report", *runs, "--out", tmp_path / "page.html")
+        assert code == 0, errors
+        words = re.search(r'"verdict bad">\s*<h2>(.*?)</h2>', (tmp_path / "page.html").read_text())[1]
+        assert words.startswith(printed.splitlines()[0])
+        return words
+
+    copy = shutil.copytree(run, tmp_path / "copy")
+    assert verdict(run, copy).startswith(f"{VERDICT} in 2 of the 2 runs. No significant loss in English.")
+    assert "are at chance on POPE in at least one of the 3 runs. " in verdict(run, copy, other_run)
+
+
+def test_another_leaning_is_no_gain(run, other_run):
+    found = json.loads(mvlm("compare", run, other_run, "--json")[1])
+    assert found["tasks"]["pope_es"]["change"]["low"] > 0
+    assert [name for name, task in found["tasks"].items() if task["new_at_chance"]] == ["pope_de", "pope_es"]
+    assert re.match(r"At chance in NEW: German on POPE .*; Spanish on POPE", found["changes"][0])
+    assert not any("Spanish" in line for line in found["changes"][1:])
+
+
+def test_an_answer_that_never_varies_is_at_chance_however_few_the_images_or_rare_a_gold(tmp_path):
+    rows = choice_rows(40, per_image=20, answer=lambda row: "A" if row else "B")
+    [found] = reported(run_on(tmp_path, {"ai2d_en": rows}, lambda doc: "A"))
+    assert found["benchmarks"]["ai2d"]["scores"]["en"]["above_chance"] is False
+
+
+def test_a_language_that_may_be_at_chance_is_named(tmp_path):
+    tables = dict.fromkeys(["ai2d_en", "ai2d_de"], choice_rows(24))
+    [found] = reported(
+        run_on(tmp_path, tables, lambda doc: doc["language"] == "en" or doc["position"] % 5 < 3)
+    )
+    assert "AI2D: too few images to tell whether it beats guessing in German." in found["notes"]
 
 
 def test_the_picture_adds_nothing_to_a_score_at_chance(run, tmp_path):
@@ -69,6 +124,7 @@ def test_the_picture_adds_nothing_to_a_score_at_chance(run, tmp_path):
     gains = {task: found["gain"]["value"] for task, found in blind["tasks"].items()}
     assert gains == pytest.approx({"pope_en": 0.8, "pope_de": 0.8, "pope_es": None, "pope_fr": None})
     assert "Even with the picture it is at chance in Spanish, French." in blind["sentences"][0]
+    assert not any(re.search(r"points.*(Spanish|French)", sentence) for sentence in blind["sentences"][1:])
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import random
+import re
 
 import numpy as np
 import pytest
@@ -99,6 +100,25 @@ def test_alone_it_says_only_whether_it_knows(runs):
     printed = mvlm("report", runs[1])[1]
     assert "POPE in English, German and Spanish: it knows.\n" in printed
     assert SENTENCES[2] in printed
+
+
+def test_a_reader_that_lacks_a_language_does_not_decide_whether_it_answers_in_form(runs, tmp_path):
+    model = Model(lambda request: WORDS["de"][request.doc["gold"] == "no"])
+    evaluate(model, "pope_de", data=str(runs[0].parent / "data"), output=tmp_path)
+    printed = mvlm("report", tmp_path, runs[1], "--reader=vlmevalkit")[1]
+    assert "POPE in German: it knows and says so." in printed
+
+
+def test_a_metric_of_likelihood_is_shown_for_the_run_that_has_it(runs, tmp_path):
+    files = [tmp_path / f"report.{suffix}" for suffix in ("md", "tex", "html", "yaml", "csv", "json", "svg")]
+    options = ["--metric=gold_probability", *(f"--out={file}" for file in files)]
+    code, printed, errors = mvlm("report", *runs, *options)
+    assert code == 0, errors
+    assert "n/a" not in printed
+    assert SENTENCES[0] in printed
+    assert all(re.search("gold.probability", file.read_text()) for file in files)
+    results = yaml.safe_load(files[3].read_text())["model-index"][0]["results"]
+    assert [result["metrics"][0]["value"] for result in results[:3]] == [90, 90, 60]
 
 
 def test_the_two_methods_are_not_compared_and_nothing_is_unread(runs):
