@@ -12,7 +12,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from transformers import Trainer, TrainerCallback
 
@@ -21,7 +21,7 @@ from .backends.arguments import optional_text, whole_number
 from .backends.choose import memory_model
 from .backends.distributed import in_callers_program
 from .backends.hf.checkpoint import read_template
-from .backends.hf.in_memory import SHARDED
+from .backends.hf.in_memory import SHARDED, InMemoryEngine
 from .pack.benchmarks import MULTILINGUAL
 from .pack.errors import InputError, unknown
 from .pack.files import locked
@@ -102,7 +102,9 @@ class MvlmCallback(TrainerCallback):
             return
         # What is wrong with the model, the processor or the data must not wait for hours of training.
         with in_callers_program(together=False):
-            memory_model(trainer.model, **self._arguments(trainer)).info()
+            engine = cast("InMemoryEngine", memory_model(trainer.model, **self._arguments(trainer)).engine)
+            scores = self._plan.settings.method == LIKELIHOOD
+            engine.require_askable(generates=not scores, scores=scores)
             self._plan.load()
         self._require_best_metric(trainer, _possible_names(self._plan, self._prefix))
 

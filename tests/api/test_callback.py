@@ -108,6 +108,8 @@ def test_a_wrong_set_up_stops_before_the_first_step(tiny, tmp_path):
     no_data = trainer_for(tiny(), tmp_path, [MvlmCallback(tasks="pope_en", data=tmp_path, at_start=False)])
     text_only = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK, at_start=False)])
     text_only.processing_class = text_only.processing_class.tokenizer
+    bare = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK, at_start=False)])
+    bare.processing_class.chat_template = bare.processing_class.tokenizer.chat_template = None
     zero = trainer_for(tiny(), tmp_path, [MvlmCallback(**QUICK, at_start=False)])
     zero.model.lm_head.weight.ds_id = 0  # as DeepSpeed marks what it has partitioned
     for trainer, cause in (
@@ -115,6 +117,7 @@ def test_a_wrong_set_up_stops_before_the_first_step(tiny, tmp_path):
         (twice, "`prefix`"),
         (no_data, "pope_en"),
         (text_only, "needs `processor=`"),
+        (bare, "no chat template"),
         (zero, "ZeRO-3"),
     ):
         with pytest.raises(InputError, match=cause):

@@ -64,6 +64,8 @@ class TransformersEngine:
         prompter = runner.prompter
         for unused in sorted(template_arguments.keys() - prompter.arguments.keys()):
             logger.warning("The chat template does not use `%s`, so it changes nothing.", unused)
+        if prompter.template is None:
+            logger.warning("%s has no chat template, so a prompt is only its images and its text.", name)
         marks = {*prompter.reasoning_marks.values(), prompter.opened_thought(None)} - {""}
         self._origin = {
             **origin,
@@ -114,18 +116,23 @@ class TransformersEngine:
             while group := backlog.take():
                 yield from answer_plainly(self.runner, group)
 
-    def _askable(self, job: Job) -> Job:
+    def require_askable(self, *, generates: bool, scores: bool) -> None:
+        """Raise unless the chat template suits these ways of asking."""
         prompter = self.runner.prompter
-        if prompter.template is None and not all(request.answers for request in job):
+        if generates and prompter.template is None:
             raise InputError(
                 f"{self._name} has no chat template: no chat_template.jinja, and none in its tokenizer. "
                 f"{TEMPLATE_ADVICE} `--method likelihood` needs none."
             )
-        if any(request.answers and prompter.opened_thought(request.system) for request in job):
+        if scores and prompter.opened_thought(None):
             raise InputError(
                 "The chat template opens a thought, so the likelihood of an answer in that place means "
                 f"nothing. {THINKING_SWITCH}"
             )
+
+    def _askable(self, job: Job) -> Job:
+        scored = [bool(request.answers) for request in job]
+        self.require_askable(generates=not all(scored), scores=any(scored))
         return job
 
     def _answer_in_batches(self, backlog: Backlog, first: RequestGroup) -> Generator[Answer, None, bool]:
