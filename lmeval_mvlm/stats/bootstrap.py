@@ -93,13 +93,15 @@ def _interval(terms: Sequence[Term], tail: float) -> tuple[float, float]:
 
 
 def _effective_images(terms: Sequence[Term], shares: Floats, counts: Floats) -> float:
-    """How many images of equal weight the sum rests on: those of its thinnest term, or more.
+    """How many images of equal weight the sum rests on: those of its thinnest term, if all have the same.
 
     Terms with images of their own add up, by Satterthwaite's rule. Without that, a mean of 39 languages
     would be allowed for as if it had only the images of the smallest.
     """
     by_term = np.array([part.mean(axis=1) for part in np.split(shares, len(terms), axis=1)])
     thinnest = (1 / (by_term**2 @ counts)).min()
+    if 2 * ((by_term > 0) @ counts).min() > counts.sum():  # each has most of them: a few may be faulty
+        return float(thinnest)
     in_sum = np.abs([term.factor for term in terms]) @ by_term
     return float(max(thinnest, (counts @ in_sum**2) ** 2 / (counts @ in_sum**4)))
 

@@ -234,8 +234,9 @@ def mean_difference(
     firsts, seconds = zip(*(paired(tasks, common) for tasks, common in pairs), strict=True)
     benchmark = pairs[0][0][0].benchmark
     weights = mean_weights(benchmark, [len(rows) or 1 for rows in seconds])
-    parts = [(-weight, rows) for weight, rows in zip(weights, firsts, strict=True)]
-    parts += zip(weights, seconds, strict=True)
+    parts = []
+    for weight, first, second in zip(weights, firsts, seconds, strict=True):
+        parts += [(-weight, first), (weight, second)]
     baseline = weighted((metric.score(rows.outcomes) for rows in firsts), weights)
     paired_by = next((common.by for _, common in pairs if common.by != "id"), "id")
     return replace(estimate(metric, parts, tail), paired_by=paired_by, baseline=baseline)

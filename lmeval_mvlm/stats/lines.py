@@ -13,6 +13,7 @@ from ..pack.languages import ENGLISH, find_language
 from ..pack.metrics import BY_ANOTHER_RULE, Metric, get_metric
 from ..pack.settings import GIVEN
 from ..pack.text import joined, listed
+from ..runs.pairing import Common
 from ..runs.run import PAPER_READER, Run, TaskRun
 from .chance import MANY_UNREAD, above_chance, excess_of
 from .estimates import (
@@ -192,17 +193,27 @@ def _mean_shares(shares: Sequence[Mapping[str, float]], weights: Sequence[float]
 
 
 def _gap(metric: Metric, english: TaskRun, tasks: Sequence[TaskRun], unpaired: Figure) -> Figure:
-    """Of one language, or the mean of the gaps of several."""
+    """Of one language, or of the mean of several."""
     if not all(task.log for task in (english, *tasks)):
         uneven = any(task.rows != english.rows for task in tasks)
         return replace(unpaired, paired_by=DIFFERENT_ITEMS if uneven else None)
-    pairs = [((english, task), common) for task in tasks if (common := common_rows([english, task]))]
-    if len(pairs) == len(tasks):
+    if commons := _rows_of_gaps(english, tasks):
+        pairs = [((english, task), common) for task, common in zip(tasks, commons, strict=True)]
         left_out = sum(len(task.questions.changed) for task in tasks)
         return replace(mean_difference(metric, pairs), left_out=left_out)
     if len(tasks) == 1:
         unpaired = estimate(metric, [(-1, Rows.of(english)), (1, Rows.of(tasks[0]))])
     return replace(unpaired, items=None, paired_by=DIFFERENT_ITEMS)
+
+
+def _rows_of_gaps(english: TaskRun, tasks: Sequence[TaskRun]) -> list[Common]:
+    """For each task, the questions that all have, or its own where English has more. Empty if unpaired."""
+    if english.benchmark.english_has_more:
+        own = [common for task in tasks if (common := common_rows([english, task]))]
+        return own if len(own) == len(tasks) else []
+    if not (in_all := common_rows([english, *tasks])):
+        return []
+    return [Common(in_all.by, [in_all.rows[0], rows]) for rows in in_all.rows[1:]]
 
 
 def line_notes(run: Run, lines: Sequence[Line], brief: bool) -> list[str]:

@@ -122,3 +122,10 @@ def test_a_mean_of_many_languages_is_not_allowed_for_as_if_it_had_the_images_of_
     terms = [accuracy(row, row, side / 39) for row in own_images for side in (-1, 1)]
     reach = 1 - 0.025 ** (1 / 780)
     assert interval(terms) == pytest.approx((-reach, reach), rel=0.15)
+
+
+def test_languages_on_the_same_images_keep_the_interval_that_earlier_releases_gave():
+    """F1 weighs the images differently in each language, which must not pass for images of their own."""
+    tallies = np.array([[12, 24], [2, 8], [0, 6], [6, 7], [4, 9], [2, 7], [0, 6], [8, 9]], float)
+    terms = [Term(0.25, METRICS["f1"].formula, np.roll(tallies, shift, axis=0)) for shift in range(4)]
+    assert interval(terms) == pytest.approx((0.393192, 0.490640), abs=1e-5)
