@@ -76,7 +76,7 @@ def test_the_hooks_that_a_task_file_names_are_those_that_run(folder):
 
 
 def test_the_manuals_variant_asks_its_own_prompt(folder):
-    manual = (ROOT / "docs" / "tasks.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "benchmarks.md").read_text(encoding="utf-8")
     variant = re.search(r"```yaml\n(include: .*?)```", manual, re.DOTALL)[1]
     (folder / "variant.yaml").write_text(variant.replace("/path/to/tasks", str(folder)))
     model = ScriptedModel(lambda request: request.doc["gold"])
