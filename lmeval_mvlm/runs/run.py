@@ -273,7 +273,9 @@ class Run:
         unlike = self.spec.diff(other.spec, Aspect.MODEL)
         # Two back ends describe the same weights differently, so then the name has to do.
         same_weights = not unlike or ("backend" in unlike and "model" not in unlike)
-        return same_weights and len({self.step, other.step} - {None}) < 2
+        ours, theirs = self.spec.weights, other.spec.weights
+        disproved = ours.series in theirs.not_same_as or theirs.series in ours.not_same_as
+        return same_weights and not disproved and len({self.step, other.step} - {None}) < 2
 
     @property
     def series(self) -> str:

@@ -17,6 +17,7 @@ from lmeval_mvlm.backends.model import Model
 from lmeval_mvlm.backends.request import Likelihood, Reply
 from lmeval_mvlm.pack.likelihood import Offer
 from tests.backends.hf.tiny import save_tiny
+from tests.backends.toy_vllm import toy_vllm
 from tests.data.tables import listed_rows, write
 from tests.support import evaluate, mvlm
 
@@ -149,6 +150,17 @@ def test_runs_of_each_setting_stand_side_by_side_and_reuse_the_store(tiny, tmp_p
     assert len({block.group for block in summary.blocks}) == 4
     assert [block.run.by_likelihood for block in summary.tabled] == [False]
     assert mvlm("items", tmp_path, "--out", tmp_path / "items.csv")[0] == 0
+
+
+@pytest.mark.parametrize("weights", [0, 1])
+def test_a_server_that_has_changed_its_model_is_not_set_beside_its_earlier_run(tmp_path, weights):
+    with toy_vllm() as server:
+        command = ["run", "m", f"--base-url={server.url}", "--tasks=ai2d_en", f"--out={tmp_path}"]
+        assert mvlm(*command, "--data=sample", "--max-new-tokens=2")[0] == 0
+        server.toy.weights = weights
+        assert mvlm(*command, *LIKELIHOOD)[0] == 0
+    [found] = load_run(tmp_path).summary.knowledge
+    assert (found.generated is None) == bool(weights)
 
 
 def test_a_sweep_of_subsets_is_ranked_and_skipped_the_next_time(tiny, tmp_path):
