@@ -148,12 +148,16 @@ def leader_headline(summary: Summary, ranking: Ranking) -> tuple[Headline, Block
 
 
 def _ranking_headline(summary: Summary, ranking: Ranking) -> tuple[Headline, Block]:
-    rows = max((group.rows for group in ranking.groups), key=len)
+    # A model's likelihood run is no rival of its generated one, and must not keep that from winning.
+    runs = [block.run for block in summary.tabled]
+    beside = [found.run for found in summary.knowledge if found.generated in runs]
+    rivals = [place for place, run in enumerate(runs) if run not in beside]
+    rows = max(([row for row in group.rows if row.run in rivals] for group in ranking.groups), key=len)
     if len(rows) == 1:
         words = "No two of these runs were asked alike, so none is ranked."
         return Headline(words, tone=UNDECIDED), summary.tabled[rows[0].run]
     ranked = {row.run for row in rows}
-    left_out = [block.title for place, block in enumerate(summary.tabled) if place not in ranked]
+    left_out = [runs[place].title for place in rivals if place not in ranked]
     lines = [f"Not asked like the others, and so not ranked: {joined(left_out)}."] if left_out else []
     wins, standings, judged = Counter[int](), set(), []
     for place in _deciding_columns(ranking):
@@ -167,7 +171,7 @@ def _ranking_headline(summary: Summary, ranking: Ranking) -> tuple[Headline, Blo
         lacking = [row.label for row in rows if not row.cells[place].has_value]
         left_out += lacking
         what = f"{column.measure.benchmark.title}, {_judged_in(summary, [column])}"
-        lines.append(f"{what}: {_winner(scored, place, lacking, len(summary.tabled))}")
+        lines.append(f"{what}: {_winner(scored, place, lacking, len(rivals))}")
     leaders = [row for row in rows if wins[row.run] == max(wins.values(), default=0)]
     leader = summary.tabled[leaders[0].run]
     if left_out or not wins:

@@ -121,6 +121,14 @@ def test_a_metric_of_likelihood_is_shown_for_the_run_that_has_it(runs, tmp_path)
     assert [result["metrics"][0]["value"] for result in results[:3]] == [90, 90, 60]
 
 
+def test_models_are_ranked_by_their_generated_runs_whatever_stands_beside_them(runs, tmp_path):
+    evaluate(
+        Model(lambda request: "Yes"), TASKS, data=str(runs[0].parent / "data"), output=tmp_path, name="yes"
+    )
+    assert mvlm("report", runs[1], tmp_path, runs[0], "--out", tmp_path / "page.html")[0] == 0
+    assert "scripted scores highest in English.</h2>" in (tmp_path / "page.html").read_text()
+
+
 def test_the_two_methods_are_not_compared_and_nothing_is_unread(runs):
     code, _, errors = mvlm("compare", *runs)
     assert code == 2
