@@ -12,6 +12,13 @@ Without a server, only `mvlm-hf` is timed. `--seed` picks other images.
 
 `--likelihood` times `mvlm-hf` against itself instead: scoring by likelihood against generating one token,
 both under the `short` frame, as the median of three. `--one-tile` makes the images cheap, which is harder.
+
+    python benchmarks/speed.py [DATA] --narrow --vllm-python ENVIRONMENT/bin/python
+
+`--narrow` gives the model almost no width, so that the host decides the speed, as it does on a GPU. The peer
+is vLLM in process, given each row with its image. Beside it are vLLM with image ids, `mvlm-hf`,
+`--engine vllm` and `mvlm-api`, each as the median of three after a warm-up. Every repeat has the same rows,
+with a corner of each image in another colour, so that no cache carries over.
 """
 
 import os
@@ -19,24 +26,23 @@ import shlex
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
 from typing import Any, cast
 
+import narrow
 import torch
 from arithmetic import Arithmetic
-from lm_eval import simple_evaluate
-from workloads import Chooser, Rows, parser, quieten, write_tasks
+from workloads import Chooser, Rows, Timing, parser, quieten, time_work
 
+from lmeval_mvlm.backends.arguments import read_model_arguments
 from lmeval_mvlm.backends.lm import HuggingFaceLM, ServerLM
 from lmeval_mvlm.backends.request import Server
-from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 
 # Images by benchmark, and languages. The mix is the suite's 5,700 images, scaled down about 500 times.
@@ -47,27 +53,6 @@ WORKS = {
 }
 WARM_UP = ({"mme": 1}, (ENGLISH,))
 STARTUP_SECONDS = 900
-
-
-@dataclass(frozen=True)
-class Timing:
-    seconds: float
-    replies: list[str]
-    engine: dict[str, Any]
-
-
-def time_work(model: Any, rows: Rows, cap: int | None, **settings: str) -> Timing:
-    with tempfile.TemporaryDirectory() as folder:
-        manager, tasks = task_manager({"data": folder, **settings}), write_tasks(rows, Path(folder))
-        gen_kwargs = {"max_gen_toks": cap} if cap else None
-        start = time.perf_counter()
-        results = simple_evaluate(model, tasks=tasks, task_manager=manager, gen_kwargs=gen_kwargs)
-        seconds = time.perf_counter() - start
-    # A log has a line for each reader of a reply.
-    replies = {
-        (task, line["doc_id"]): line["resps"][0][0] for task in tasks for line in results["samples"][task]
-    }
-    return Timing(seconds, list(replies.values()), results["config"]["mvlm"]["engine"])
 
 
 def compare_methods(model: HuggingFaceLM, name: str, rows: Rows) -> None:
@@ -128,6 +113,10 @@ def main() -> None:
     server.add_argument("--serve", help="a command that serves {model} on 127.0.0.1 at {port}")
     server.add_argument("--base-url", help="a running server that has the model under the same name")
     server.add_argument("--likelihood", action="store_true", help="against generating one token")
+    server.add_argument("--narrow", action="store_true", help="a model of almost no width")
+    options.add_argument("--vllm-python", default=sys.executable, help="with --narrow: one that has vLLM")
+    options.add_argument("--vllm-args", default="", help="with --narrow: such as enforce_eager=true")
+    options.add_argument("--share", type=float, default=1, help="with --narrow: of its 80 images, up to 1")
     options.add_argument("--one-tile", action="store_true", help="with --likelihood")
     options.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
     options.add_argument("--max-new-tokens", type=int, default=128)
@@ -135,8 +124,15 @@ def main() -> None:
     arguments = options.parse_args()
     if arguments.serve and "{port}" not in arguments.serve:
         options.error("--serve needs {port}")
+    if not 0 < arguments.share <= 1:
+        options.error("--share must be above 0 and at most 1")
     quieten()
     chooser, cap = Chooser(arguments.data, arguments.seed), arguments.max_new_tokens
+    if arguments.narrow:
+        print(f"{arguments.model} narrowed, seed {arguments.seed}, {torch.get_num_threads()} threads")
+        vllm_arguments = read_model_arguments(arguments.vllm_args)
+        narrow.compare(arguments.model, chooser, arguments.share, arguments.vllm_python, vllm_arguments)
+        return
     works = {name: chooser.choose(*work) for name, work in WORKS.items()}
     print(
         f"{arguments.model}, seed {arguments.seed}, {cap} tokens, {torch.get_num_threads()} threads",

@@ -6,13 +6,18 @@ import json
 import logging
 import os
 import random
+import tempfile
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import transformers
+from lm_eval import simple_evaluate
 
 from lmeval_mvlm.data.load import Loader
+from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
 from lmeval_mvlm.pack.items import LETTERS, Item
 from lmeval_mvlm.pack.languages import ENGLISH, get_language
@@ -101,3 +106,24 @@ def _row(item: Item) -> dict[str, str]:
         "category": item.category,
         "image": base64.b64encode(PICTURES[item.image].read()).decode(),
     }
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    replies: list[str]
+    engine: dict[str, Any]
+
+
+def time_work(model: Any, rows: Rows, cap: int | None, **settings: str) -> Timing:
+    with tempfile.TemporaryDirectory() as folder:
+        manager, tasks = task_manager({"data": folder, **settings}), write_tasks(rows, Path(folder))
+        gen_kwargs = {"max_gen_toks": cap} if cap else None
+        start = time.perf_counter()
+        results = simple_evaluate(model, tasks=tasks, task_manager=manager, gen_kwargs=gen_kwargs)
+        seconds = time.perf_counter() - start
+    # A log has a line for each reader of a reply.
+    replies = {
+        (task, line["doc_id"]): line["resps"][0][0] for task in tasks for line in results["samples"][task]
+    }
+    return Timing(seconds, list(replies.values()), results["config"]["mvlm"]["engine"])
