@@ -12,28 +12,21 @@ would stay there on a GPU are counted as well. Views launch nothing, and are cou
 
 import argparse
 import random
-import string
-import sys
 import tempfile
 from collections import Counter
-from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import qwen
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-
 from lmeval_mvlm.backends.hf import kernels
 from lmeval_mvlm.backends.hf.device import Limits, Throttle
 from lmeval_mvlm.backends.hf.loading import load_engine
-from lmeval_mvlm.backends.request import Request
-from tests.backends.hf import tiny
 
-QUESTIONS, QUESTION_TOKENS, REPLY_TOKENS = 13, 24, 4
-TOWER = {"depth": 32, "fullatt_block_indexes": [7, 15, 23, 31]}
+QUESTIONS, QUESTION_TOKENS = 13, 24
 READS = {"tolist", "item", "cpu", "equal", "__bool__", "__int__", "__float__", "__index__"}
 READS |= {"nonzero", "unique_consecutive", "masked_select"}  # the shape of their result is in the values
 
@@ -60,27 +53,16 @@ def has_mask(index: Any) -> bool:
     return any(torch.is_tensor(part) and part.dtype == torch.bool for part in parts)
 
 
-def save_model(folder: str) -> None:
-    config, processor = tiny.FAST["qwen2_5_vl"](tiny.TEXT | {"num_hidden_layers": 28})
-    config.vision_config.update(TOWER)
-    torch.manual_seed(0)
-    tiny.hf.AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
-    processor.save_pretrained(folder)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    draw, jobs = random.Random(given.seed), []
-    for number in range(given.images):
-        image = tiny.picture(number, draw.randint(200, 800), draw.randint(200, 640))
-        texts = ("".join(draw.choices(string.ascii_letters, k=QUESTION_TOKENS)) for _ in range(QUESTIONS))
-        jobs.append(tuple(Request(text, (image,), REPLY_TOKENS) for text in texts))
+    draw = random.Random(given.seed)
+    jobs = [qwen.made_up_job(draw, number, QUESTIONS, QUESTION_TOKENS) for number in range(given.images)]
     with tempfile.TemporaryDirectory() as folder:
-        save_model(folder)
-        engine = load_engine(folder, dtype="float32", image_settings={"size.longest_edge": 1 << 20})
+        qwen.save_model(*qwen.describe_model(qwen.TEXT_DEPTH, qwen.TOWER_DEPTH), folder, "float32")
+        engine = load_engine(folder, dtype="float32")
     engine.throttle = Throttle(Limits.default(torch.device("cuda"), None))
     embeddings = engine.runner.network.get_input_embeddings()
     embeddings.register_forward_pre_hook(lambda *_: counts.update(["passes"]))
