@@ -5,11 +5,11 @@ import logging
 from pathlib import Path
 
 from ..pack.benchmarks import SUITE, Benchmark, Source, codes_in, expand, groups, parse_task, tasks
-from ..pack.errors import InputError
+from ..pack.errors import InputError, unknown
 from ..pack.files import stamp_of
 from ..pack.grouping import grouping_of
 from ..pack.images import Picture
-from ..pack.languages import ENGLISH, Language, get_language, languages
+from ..pack.languages import ENGLISH, Language, get_language, is_known_code, languages
 from ..pack.languages.names import language_of
 from ..pack.settings import GIVEN, SAMPLE, Settings
 from ..pack.task_data import Provenance, TaskData
@@ -76,6 +76,9 @@ class Loader:
         """The rows as they are given. Those that cannot be scored are kept, and listed in `unscorable`."""
         task = benchmark.task(language.code)
         if task not in self._given:
+            # Nearly any three letters are some language's code, so `pope_dee` is a task.
+            if not is_known_code(language.code) and not self.source(benchmark, language):
+                raise unknown("task", task, list(map(benchmark.task, benchmark.languages)))
             source = resolve_source(benchmark, language.code, self.data)
             if SAMPLE in source:
                 from .sample import sample_task  # Pillow is slow to import

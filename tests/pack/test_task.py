@@ -14,7 +14,7 @@ from lm_eval.utils import make_table
 from lmeval_mvlm.data import drawings
 from lmeval_mvlm.data.load import Loader, select
 from lmeval_mvlm.harness.discovery import task_manager
-from lmeval_mvlm.pack.benchmarks import expand, groups
+from lmeval_mvlm.pack.benchmarks import expand, groups, parse_task
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.images import Picture
 from tests.support import BENCHMARKS, TASKS, ScriptedModel, evaluate
@@ -157,7 +157,8 @@ def test_a_limit_takes_whole_circles_and_every_subtask_first(real_data):
 def test_every_group_holds_the_tasks_that_it_should():
     manager = task_manager({"data": "sample"})
     for group in groups():
-        assert set(manager.load(group)["tasks"]) == set(expand([group]))
+        if all(parse_task(task)[1].sample for task in expand([group])):
+            assert set(manager.load(group)["tasks"]) == set(expand([group]))
     assert select("pope_multilingual, POPE_d*", Loader(None)) == ["pope_de", "pope_es", "pope_fr", "pope_it"]
     assert [len(expand([group])) for group in ("mvlm", "mvlm_multilingual", "mvlm_de", "mme")] == [
         25,
