@@ -138,7 +138,7 @@ def translate(
     from ..data import translate as job
     from ..data.sources import DATA_FILE
     from ..pack.languages import ENGLISH, get_language
-    from ..pack.languages.names import language_code
+    from ..pack.languages.identify import language_code
     from .options import resumable
 
     spellings = [spelling.strip() for spelling in ",".join(to).split(",")]

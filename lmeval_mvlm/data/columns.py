@@ -11,7 +11,7 @@ from ..pack.errors import InputError
 from ..pack.grouping import Pairs, grouping_of
 from ..pack.items import LETTERS
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.languages.names import closest, language_of, speaks_of, split_language
+from ..pack.languages.identify import closest, language_of, speaks_of, split_language
 from ..pack.text import words
 from ..pack.yaml_files import as_tuple
 from .tables import Table

@@ -23,7 +23,7 @@ from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 from ..pack.benchmarks import Benchmark, Source, parse_task
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH, Language
-from ..pack.languages.names import closest, language_of
+from ..pack.languages.identify import closest, language_of
 from ..pack.task_data import Provenance
 from ..pack.text import words
 from ..pack.yaml_files import as_tuple

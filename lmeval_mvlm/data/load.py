@@ -10,13 +10,12 @@ from ..pack.files import stamp_of
 from ..pack.grouping import grouping_of
 from ..pack.images import Picture
 from ..pack.languages import ENGLISH, Language, get_language, is_known_code, languages
-from ..pack.languages.names import language_of
+from ..pack.languages.identify import language_of
 from ..pack.settings import GIVEN, SAMPLE, Settings
 from ..pack.task_data import Provenance, TaskData
 from ..translate.workbook import Sheet, read_sheet
 from .align import BesideEnglish, set_clusters, set_own_keys, with_golds_of_text
 from .columns import names_in
-from .layouts import PlainTables
 from .matching import NOT_IN_ENGLISH
 from .overlay import TAKEN_FROM_ENGLISH, as_english_is_asked, lay_over, translated_task
 from .rows import RowReader
@@ -31,7 +30,7 @@ from .sources import (
     tasks_named_by,
 )
 from .subset import draw, follow
-from .tables import open_table
+from .tables import PlainTables, open_table
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
 

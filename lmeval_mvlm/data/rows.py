@@ -13,7 +13,7 @@ from ..pack.images import Picture, Spool
 from ..pack.items import Item, tuple_of
 from ..pack.kinds import Golds
 from ..pack.languages import Language
-from ..pack.languages.names import language_of, split_language
+from ..pack.languages.identify import language_of, split_language
 from ..pack.task_data import Fault, Layout, Provenance, TaskData
 from . import cells
 from .columns import ColumnFinder, Columns, names_in, optional_images
@@ -227,7 +227,7 @@ class RowReader:
         style, column = self._read_golds(self._items, self._source.get("answers"))
         for item, golds in zip(self._items, column, strict=True):
             if not golds:
-                self._refuse(item, *self._benchmark.kind.unclear_gold(item, style))
+                self._refuse(item, *self._benchmark.kind.of_row(item).unclear_gold(item, style))
             item.golds = golds
         return style
 

@@ -17,7 +17,6 @@ from ..pack.benchmarks import (
     Benchmark,
     Source,
     benchmarks,
-    column_names,
     is_task,
     require_known,
 )
@@ -28,7 +27,7 @@ from ..pack.languages import ENGLISH, is_known_code, languages
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Provenance
 from ..pack.text import joined, shown, words
-from ..pack.yaml_files import as_tuple
+from ..pack.yaml_files import as_tuple, one_of, record, switch, text, texts
 from .cells import LONGEST_LINK
 from .columns import IMAGE_COLUMN, IMAGE_WORDS, further_images
 from .matching import KEYS
@@ -39,20 +38,6 @@ TRANSLATION = "translation"  # the key that names a workbook of `mvlm translate`
 DATA_FILE = "data.yaml"  # what that command calls the file
 
 _PLACES = {"dataset", "file", TRANSLATION}
-_CHOICES = {"answers": GOLD_STYLES, "match": KEYS}
-_KEYS = (
-    "dataset",
-    "config",
-    "revision",
-    "images",
-    "file",
-    "split",
-    *_CHOICES,
-    "text_only",
-    "columns",
-    TRANSLATION,
-)
-
 UNKNOWN_COLUMN = "COLUMN"
 
 _HINTING_WORDS = {
@@ -197,31 +182,35 @@ def _refuse_contradictions(entry: Source, task: str, code: str, path: Path) -> N
         raise InputError(f"{path}: {task} has `match`, which needs `text_only: true`.")
 
 
+def _column(where: str, value: Any) -> str | None:
+    """None switches a role off."""
+    return None if value in ("", "~", "null") else text(where, value)
+
+
+def _columns(where: str, value: Any) -> str | list[str] | None:
+    return texts(where, value) if isinstance(value, list) else _column(where, value)
+
+
+_ENTRY = record(
+    {
+        **dict.fromkeys(("dataset", "config", "revision", "images", TRANSLATION), text),
+        **dict.fromkeys(("file", "split"), texts),
+        "answers": one_of(GOLD_STYLES),
+        "match": one_of(KEYS),
+        "text_only": switch,
+        "columns": record(dict.fromkeys(ROLES, _column) | {"options": _columns, "image": _columns}),
+    }
+)
+
+
 def read_data_file(path: Path) -> tuple[str | None, dict[str, Source]]:
+    """Its `default`, and its entries by name."""
     means = [benchmark.task(MULTILINGUAL) for benchmark in benchmarks().values()]
-    known = [DEFAULT, *benchmarks(), *means]
     with yaml_files.reading(path, "`data` file") as content:
-        entries = yaml_files.mapping("the file", content)
-        require_known("task or benchmark", entries, known)
-        default = yaml_files.text(DEFAULT, entries.pop(DEFAULT)) if DEFAULT in entries else None
-        return default, {name: _entry(name, entry) for name, entry in entries.items()}
-
-
-def _entry(name: str, content: Any) -> Source:
-    entry = yaml_files.mapping(f"`{name}`", content, f"setting of {name}", _KEYS)
-    for key, value in entry.items():
-        where = f"{name}.{key}"
-        if key in _CHOICES:
-            entry[key] = yaml_files.choice(where, value, _CHOICES[key])
-        elif key in ("file", "split"):
-            entry[key] = yaml_files.texts(where, value)
-        elif key == "columns":
-            entry[key] = column_names(where, value)
-        elif key == "text_only":
-            entry[key] = yaml_files.switch(where, value)
-        else:
-            entry[key] = yaml_files.text(where, value)
-    return entry
+        entries = yaml_files.mapping("", content)
+        require_known("task or benchmark", entries, [DEFAULT, *benchmarks(), *means])
+        default = text(DEFAULT, entries.pop(DEFAULT)) if DEFAULT in entries else None
+        return default, {name: _ENTRY(name, entry) for name, entry in entries.items()}
 
 
 def _located(given: Source, code: str, folder: Path) -> Source:

@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from more_itertools import peekable
 
-from ..pack.benchmarks import ROLES
+from ..pack.benchmarks import ROLES, Benchmark
 from ..pack.errors import InputError
 from ..pack.files import MAX_TITLE_LINES, open_workbook, shown_text
+from ..pack.images import Picture, Spool
 from ..pack.languages import Language
 from ..pack.text import words
 
@@ -342,3 +343,43 @@ FORMATS: dict[str, Callable[[Path, Hints], Opened]] = {
     ".json": _json,
     ".xlsx": _workbook,
 }
+
+
+class PlainTables:
+    """Gives a dataset that has a layout of its own as a usual table."""
+
+    def __init__(self) -> None:
+        # A file that holds every language is read once, and not once for each.
+        self._by_language: dict[tuple[Path, str], dict[str, list[Row]]] = {}  # by file and benchmark
+
+    def of(self, table: Table, path: Path, benchmark: Benchmark, language: Language) -> Table:
+        """A table that lacks the layout's columns, such as a user's own, stays as it is."""
+        layout = benchmark.layout
+        if not layout or not set(layout.reads) <= set(table.columns):
+            return table
+
+        def plain_rows(_: Collection[str] = ()) -> Iterator[Row]:
+            for number, row in enumerate(table.rows(layout.reads), 1):
+                yield from layout.plain_rows(row, f"{table.name}, row {number}")
+
+        if not layout.mixes_languages:
+            return table._replace(columns=layout.gives, rows=plain_rows)
+        if (path, benchmark.name) not in self._by_language:
+            self._by_language[path, benchmark.name] = _by_language(plain_rows())
+        rows = self._by_language[path, benchmark.name][language.code]
+        return table._replace(columns=layout.gives, rows=lambda _: map(_with_image, rows))
+
+
+def _by_language(rows: Iterator[Row]) -> dict[str, list[Row]]:
+    """The images wait on disk."""
+    spool, by_language = Spool(), defaultdict[str, list[Row]](list)
+    for row in rows:
+        image = row["image"]
+        content = image.get("bytes") if isinstance(image, dict) else image
+        kept = spool.keep(content) if isinstance(content, bytes) else image
+        by_language[row["language"]].append({**row, "image": kept})
+    return by_language
+
+
+def _with_image(row: Row) -> Row:
+    return {**row, "image": row["image"].read()} if isinstance(row["image"], Picture) else row

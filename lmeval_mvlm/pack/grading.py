@@ -9,7 +9,7 @@ from unicodedata import decimal, normalize
 import regex
 from more_itertools import powerset
 
-from .text import remembering
+from .text import text_cache
 
 MATCH, EXACT_MATCH, CONTAINS = RULES = "match", "exact_match", "contains"
 WRONG = "wrong"
@@ -23,7 +23,7 @@ def _verdict(passed: Sequence[str]) -> str:
 VERDICTS = {_verdict(passed): passed for passed in powerset(RULES)}
 
 
-@remembering  # both readers mostly leave the same text
+@text_cache  # both readers mostly leave the same text
 def grade(reply: str, golds: tuple[str, ...], asked: tuple[str, ...], language: str) -> str:
     """The rules by which the reply gives any of the golds. `asked` are the texts that it may echo."""
     passes = {
@@ -109,11 +109,11 @@ def match(reply: str, golds: Sequence[str], asked: Sequence[str] = (), language:
             if not wanted.letters:  # such as an arrow or an emoji
                 found = gold in reply.replace(".", " ").split() or gold == reply
             else:
-                said = _text(reply, language, small_i)
+                written = _text(reply, language, small_i)
                 # The gold may be the question itself, where that is what the image says.
-                if wanted.letters in said.letters and wanted.letters != said.letters:
-                    said = _without_echo(said, asked, language, small_i)
-                found = _occurs(wanted, said)
+                if wanted.letters in written.letters and wanted.letters != written.letters:
+                    written = _without_echo(written, asked, language, small_i)
+                found = _occurs(wanted, written)
             if found:
                 return True
     return False
@@ -148,7 +148,7 @@ def _numbers(number: str, language: str) -> list[str]:
     return [f"{whole}.{fraction}".removesuffix(".")]
 
 
-@remembering
+@text_cache
 def _decimal_mark(language: str) -> str:
     from babel import UnknownLocaleError, numbers  # few numbers need it, and it is slow to import
 

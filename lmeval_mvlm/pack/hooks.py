@@ -50,7 +50,8 @@ def read_doc(reply: str, doc: Doc, reader: str, kind: Kind) -> str:
         return UNREAD
     # Saved replies record no prompt, and may well have had the English one.
     english_frame = doc.get("frame", doc["prompt"]) in (None, ENGLISH_PROMPT)
-    return kind.read(reply, Item.from_doc(doc), doc["language"], reader, english_frame)
+    item = Item.from_doc(doc)
+    return kind.of_row(item).read(reply, item, doc["language"], reader, english_frame)
 
 
 def process_results(doc: Doc, readings: Sequence[str]) -> dict[str, Outcome]:

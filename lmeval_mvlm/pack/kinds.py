@@ -39,6 +39,7 @@ class Kind(ABC):
     sample_scenes: ClassVar[tuple[str, ...]]  # those of data/sample.py that suit it, the usual one first
 
     def of_row(self, item: Item) -> "Kind":
+        """The kind that asks this row, and reads its gold and its reply."""
         return self
 
     @abstractmethod
@@ -177,7 +178,8 @@ class YesNo(Kind):
         return YES, NO
 
     def bare_question(self, question: str, language: Language) -> str:
-        return without_instruction(question, language)
+        question = instruction(shipped_language(ENGLISH)).sub("", question)
+        return instruction(language).sub("", question).strip()
 
     def prompt(self, item: Item, language: Language, framing: Language) -> str:
         """It has exactly one instruction, and that is in the frame's language."""
@@ -231,13 +233,13 @@ class ShortAnswer(Kind):
 
     def bare_question(self, question: str, language: Language) -> str:
         for known in (shipped_language(ENGLISH), language):
-            question = question.strip().removesuffix(_brevity(known))
+            question = question.strip().removesuffix(_short_instruction(known))
         return question.strip()
 
     def prompt(self, item: Item, language: Language, framing: Language) -> str:
         lines = [f"{framing.frame.hint} {item.hint}"] if item.hint else []
-        asked = _brevity(framing)
-        if language.code != ENGLISH and asked == _brevity(shipped_language(ENGLISH)):
+        asked = _short_instruction(framing)
+        if language.code != ENGLISH and asked == _short_instruction(shipped_language(ENGLISH)):
             asked += f" {_SAME_LANGUAGE}"
         return "\n".join([*lines, self.bare_question(item.question, language), asked])
 
@@ -245,13 +247,17 @@ class ShortAnswer(Kind):
         return self.prompt(item, language, language)
 
     def read(self, reply: str, item: Item, language: str, reader: str, english_frame: bool) -> str:
-        said = reply if reader == readers.VLMEVALKIT else without_reasoning(reply)
-        if not said.strip():
+        answer = reply if reader == readers.VLMEVALKIT else without_reasoning(reply)
+        if not answer.strip():
             return UNREAD
-        spoken = get_language(language)
-        instructions = _brevity(spoken), _brevity(shipped_language(ENGLISH)), _SAME_LANGUAGE
-        asked = NUMBERED_IMAGE.sub("", self.bare_question(item.question, spoken)), *instructions
-        return grading.grade(said, item.golds, asked, language)
+        question_language = get_language(language)
+        instructions = (
+            _short_instruction(question_language),
+            _short_instruction(shipped_language(ENGLISH)),
+            _SAME_LANGUAGE,
+        )
+        asked = NUMBERED_IMAGE.sub("", self.bare_question(item.question, question_language)), *instructions
+        return grading.grade(answer, item.golds, asked, language)
 
 
 class Mixed(Choice):
@@ -275,24 +281,12 @@ class Mixed(Choice):
                     column.insert(place, _short_golds(item.gold, all_lists=False))
         return readings
 
-    def unclear_gold(self, item: Item, style: str) -> tuple[str, str]:
-        return self.of_row(item).unclear_gold(item, style)
-
-    def prompt(self, item: Item, language: Language, framing: Language) -> str:
-        return self.of_row(item).prompt(item, language, framing)
-
-    def short_prompt(self, item: Item, language: Language) -> str:
-        return self.of_row(item).short_prompt(item, language)
-
-    def read(self, reply: str, item: Item, language: str, reader: str, english_frame: bool) -> str:
-        return self.of_row(item).read(reply, item, language, reader, english_frame)
-
 
 CHOICE, CIRCULAR, YES_NO, SHORT_ANSWER = Choice(), Circular(), YesNo(), ShortAnswer()
 KINDS: Mapping[str, Kind] = {kind.name: kind for kind in (CHOICE, CIRCULAR, YES_NO, SHORT_ANSWER, Mixed())}
 
 
-def _brevity(language: Language) -> str:
+def _short_instruction(language: Language) -> str:
     """The instruction to answer in a word or a phrase."""
     return (language.frame.short or shipped_language(ENGLISH).frame.short)["yes_no"]
 
@@ -352,8 +346,3 @@ def _place_of_text(cell: str, options: Sequence[str]) -> int | None:
     gold, *loose = (re.sub(r"\.0*$", "", text).casefold() for text in (cell, *stripped))
     fitting = {option for option, form in zip(stripped, loose, strict=True) if form == gold}
     return loose.index(gold) if len(fitting) == 1 else None
-
-
-def without_instruction(question: str, language: Language) -> str:
-    question = instruction(shipped_language(ENGLISH)).sub("", question)
-    return instruction(language).sub("", question).strip()

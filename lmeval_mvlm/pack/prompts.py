@@ -96,7 +96,7 @@ def task_prompt(benchmark: Benchmark, item: Item, language: Language, setting: s
     kind, categories = benchmark.kind.of_row(item), texts.get("categories", {})
     if kind.frame_key not in texts or (categories and item.category not in categories):
         return build_prompt(kind, item, language, setting)
-    return _framed(texts, kind, item, language, category=categories.get(item.category, ""))
+    return _from_template(texts, kind, item, language, category=categories.get(item.category, ""))
 
 
 def _without_options(item: Item, language: Language) -> str:
@@ -114,8 +114,10 @@ def published_texts(benchmark: Benchmark, language: Language, setting: str) -> d
     return {**texts, **own}
 
 
-def _framed(texts: Mapping[str, Any], kind: Kind, item: Item, spoken: Language, category: str = "") -> str:
-    frame, question = texts[kind.frame_key], kind.bare_question(item.question, spoken)
+def _from_template(
+    texts: Mapping[str, Any], kind: Kind, item: Item, language: Language, category: str = ""
+) -> str:
+    frame, question = texts[kind.frame_key], kind.bare_question(item.question, language)
     if item.hint and "{hint}" not in frame:
         question = f"{item.hint}\n{question}"
     option = texts.get("option", _OPTION)
@@ -124,7 +126,7 @@ def _framed(texts: Mapping[str, Any], kind: Kind, item: Item, spoken: Language, 
     )
     lines = [line for line in frame.split("\n") if item.hint or not _is_hints_line(line)]
     values = {"hint": item.hint, "question": question, "options": options}
-    text = _fill("\n".join(lines), **values, language=spoken.name, category=category)
+    text = _fill("\n".join(lines), **values, language=language.name, category=category)
     return STRAY_PLACEHOLDER.sub("", text)
 
 
@@ -149,7 +151,7 @@ class OwnPrompt:
         kind = benchmark.kind.of_row(item)
         if kind.frame_key not in self.texts:
             return task_prompt(benchmark, item, self.language, NATIVE_PROMPT)
-        return _framed(self.texts, kind, item, self.language)
+        return _from_template(self.texts, kind, item, self.language)
 
 
 def _is_hints_line(line: str) -> bool:
@@ -165,54 +167,56 @@ def own_prompt(setting: str, task: str) -> OwnPrompt | None:
     if setting in PROMPTS:
         return None
     benchmark, language = parse_task(task)
-    known = [*_FIELDS, *languages(), *benchmarks(), *tasks()]
     with yaml_files.reading(Path(setting), "prompt file") as content:
-        given = yaml_files.mapping("the file", content)
-        if strange := [key for key in given if not (key in known or is_task(key) or is_known_code(key))]:
-            offered = get_close_matches(strange[0], known, n=1) or [*_FIELDS, "a language, benchmark or task"]
-            raise unknown("key", strange[0], offered)
-        general = _texts("", {key: given.pop(key) for key in _FIELDS if key in given})
-        entries = {
-            name: _texts(f"{name}.", yaml_files.mapping(f"`{name}`", entry, "key", _FIELDS))
-            for name, entry in given.items()
-        }
-        of_language, of_benchmark, of_task = (
-            entries.get(name, {}) for name in (language.code, benchmark.name, task)
-        )
+        general, entries = _read_prompt_file(content)
+        of_language, of_benchmark = entries.get(language.code, {}), entries.get(benchmark.name, {})
+        of_task = entries.get(task, {})
         if clashes := (of_language.keys() & of_benchmark.keys()) - of_task.keys():
             both = f"`{language.code}` and `{benchmark.name}`"
             raise InputError(f"{both} both give `{min(clashes)}`. Give it under `{task}`.")
-        texts = general | of_language | of_benchmark | of_task
-        keys = set(general).union(*entries.values())
-        if "option" in keys and "choice" not in keys:
-            raise InputError("`option` needs a `choice` frame to go into.")
     digest = hashlib.sha256(json.dumps([general, entries], sort_keys=True).encode()).hexdigest()[:8]
-    return OwnPrompt(setting, digest, language, texts)
+    return OwnPrompt(setting, digest, language, general | of_language | of_benchmark | of_task)
 
 
-def _texts(where: str, given: Mapping[str, Any]) -> dict[str, str]:
-    texts = {
-        key: "" if (key, value) == ("system", "") else yaml_files.text(where + key, value)
-        for key, value in given.items()
-    }
-    for key, text in texts.items():
-        if IMAGE_PLACEHOLDER in text or placed_images(text):
+def _read_prompt_file(content: Any) -> tuple[dict[str, str], dict[str, dict[str, str]]]:
+    """The texts for all tasks, and those under the name of a language, a benchmark or a task."""
+    given = yaml_files.mapping("", content)
+    known = [*_FIELDS, *languages(), *benchmarks(), *tasks()]
+    for key in given:
+        if not (key in known or is_task(key) or is_known_code(key)):
+            offered = get_close_matches(key, known, n=1) or [*_FIELDS, "a language, benchmark or task"]
+            raise unknown("key", key, offered)
+    templates = yaml_files.record(dict.fromkeys(_FIELDS, _template))
+    general = templates("", {key: given.pop(key) for key in _FIELDS if key in given})
+    entries = {name: templates(name, entry) for name, entry in given.items()}
+    keys = set(general).union(*entries.values())
+    if "option" in keys and "choice" not in keys:
+        raise InputError("`option` needs a `choice` frame to go into.")
+    return general, entries
+
+
+def _template(where: str, value: Any) -> str:
+    key = where.rpartition(".")[2]
+    if key == "system" and value == "":  # which undoes a wider entry's
+        return ""
+    text = yaml_files.text(where, value)
+    if IMAGE_PLACEHOLDER in text or placed_images(text):
+        raise InputError(
+            f"`{where}` places an image. Leave that out: images come first, or where a row has them."
+        )
+    if wrong := _FIELDS[key].symmetric_difference(_FIELD.findall(text)):
+        field = min(wrong)
+        problem = "lacks" if field in _FIELDS[key] else "cannot have"
+        raise InputError(f"`{where}` {problem} {{{field}}}.")
+    if key != "system" and (foreign := _FOREIGN_SYNTAX.search(text)):
+        raise InputError(
+            f"`{where}` has {foreign[0]}, which would be sent as it is. "
+            "Write a field as {question}, any other brace once, and line breaks in a block after `|`."
+        )
+    for line in filter(_is_hints_line, text.split("\n")):
+        if not _HINT_LINE.fullmatch(line):
             raise InputError(
-                f"`{where}{key}` places an image. Leave that out: images come first, or where a row has them."
+                f"`{where}` would lose the line {line!r} where a row has no hint. "
+                "Give {hint} a line of its own, with at most a label such as `Hint:`."
             )
-        if wrong := _FIELDS[key].symmetric_difference(_FIELD.findall(text)):
-            field = min(wrong)
-            problem = "lacks" if field in _FIELDS[key] else "cannot have"
-            raise InputError(f"`{where}{key}` {problem} {{{field}}}.")
-        if key != "system" and (foreign := _FOREIGN_SYNTAX.search(text)):
-            raise InputError(
-                f"`{where}{key}` has {foreign[0]}, which would be sent as it is. "
-                "Write a field as {question}, any other brace once, and line breaks in a block after `|`."
-            )
-        for line in filter(_is_hints_line, text.split("\n")):
-            if not _HINT_LINE.fullmatch(line):
-                raise InputError(
-                    f"`{where}{key}` would lose the line {line!r} where a row has no hint. "
-                    "Give {hint} a line of its own, with at most a label such as `Hint:`."
-                )
-    return texts
+    return text

@@ -16,12 +16,12 @@ import regex
 from .errors import InputError
 
 # For what follows from a text alone: rows repeat their texts, and every language has the same English.
-remembering = lru_cache(maxsize=2**15)
+text_cache = lru_cache(maxsize=2**15)
 _NAMED_AT_MOST = 5
 _QUOTED = re.compile(r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\"""")
 
 
-@remembering
+@text_cache
 def words(name: str) -> tuple[str, ...]:
     """The words of a column's, config's or split's name, whatever their case and separators."""
     return tuple(regex.findall(r"[\pL\pM\pN]+", normalize("NFC", name).casefold()))
@@ -61,7 +61,7 @@ def shown(value: str) -> str:
     return repr(value if len(value) <= 60 else value[:60] + "…")
 
 
-@remembering
+@text_cache
 def plain(text: str) -> str:
     return " ".join(text.split()).rstrip(".").casefold()
 

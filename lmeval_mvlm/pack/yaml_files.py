@@ -1,7 +1,10 @@
-"""YAML as a person types it: keys in any letter case, and an error that names the key that is wrong."""
+"""YAML as a person types it: keys in any letter case, and an error that names the key that is wrong.
+
+A file's format is a `record`: a table with a parser for each key.
+"""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,6 +12,9 @@ from typing import Any
 import yaml
 
 from .errors import InputError, unknown
+from .text import words
+
+Parser = Callable[[str, Any], Any]  # takes the path of a key, such as `about.rows`, and its value
 
 _MAX_BYTES = 2**20
 _SWITCH = {"true": True, "yes": True, "false": False, "no": False}
@@ -50,13 +56,36 @@ def reading(path: Path, what: str) -> Iterator[Any]:
         raise InputError(f"Cannot use the {what} {path}: it is nested too deeply.") from None
 
 
-def mapping(where: str, content: Any, kind: str = "", known: Collection[str] = ()) -> dict[str, Any]:
+def mapping(where: str, content: Any) -> dict[str, Any]:
+    """`where` is "" for the whole file."""
     if not isinstance(content, dict):
-        raise InputError(f"{where} must hold lines of `name: value`.")
-    for key in content:
-        if known and key not in known:
-            raise unknown(kind, key, known)
+        raise InputError(f"{_place(where)} must hold lines of `name: value`.")
     return dict(content)  # a copy, because a YAML alias shares its mapping with another entry
+
+
+def record(parsers: Mapping[str, Parser], required: Collection[str] = ()) -> Parser:
+    """A mapping that may have only these keys."""
+
+    def parse(where: str, content: Any) -> dict[str, Any]:
+        given = mapping(where, content)
+        for key in given:
+            if key not in parsers:
+                raise unknown("key", key, parsers)
+        for key in required:
+            if key not in given:
+                raise InputError(f"{_place(where)} has no `{key}`.")
+        return {key: parsers[key](f"{where}.{key}" if where else key, value) for key, value in given.items()}
+
+    return parse
+
+
+def each(parser: Parser) -> Parser:
+    """A mapping with any keys."""
+    return lambda where, content: record(dict.fromkeys(mapping(where, content), parser))(where, content)
+
+
+def _place(where: str) -> str:
+    return f"`{where}`" if where else "the file"
 
 
 def text(where: str, value: Any) -> str:
@@ -76,14 +105,18 @@ def names(where: str, value: Any) -> list[str]:
     return [text(where, name) for entry in texts(where, value) for name in entry.split(",")]
 
 
-def choice(where: str, value: Any, choices: Collection[str]) -> str:
-    if (chosen := text(where, value).lower()) not in choices:
-        raise unknown(f"value of {where}", value, choices)
-    return chosen
+def one_of(choices: Collection[str]) -> Parser:
+    def parse(where: str, value: Any) -> str:
+        chosen = "_".join(words(text(where, value)))
+        if chosen not in choices:
+            raise unknown(f"value of {where}", value, choices)
+        return chosen
+
+    return parse
 
 
 def switch(where: str, value: Any) -> bool:
-    return _SWITCH[choice(where, value, _SWITCH)]
+    return _SWITCH[one_of(_SWITCH)(where, value)]
 
 
 def number(where: str, value: Any) -> int:

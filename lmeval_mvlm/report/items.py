@@ -19,7 +19,7 @@ from ..pack.errors import InputError, unknown
 from ..pack.files import LONGEST_CELL, escaped_for_workbook, inert_in_csv
 from ..pack.items import FINISHED, LETTERS, UNREAD
 from ..pack.languages import ENGLISH
-from ..pack.languages.names import language_code
+from ..pack.languages.identify import language_code
 from ..pack.likelihood import ALLOWED_PROBABILITY, GOLD_PROBABILITY, LikelihoodScores
 from ..pack.metrics import Texts
 from ..pack.text import joined, listed

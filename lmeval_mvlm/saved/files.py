@@ -217,7 +217,7 @@ def saved_files(
 
 def mixes_languages(benchmark: Benchmark) -> bool:
     """Whether its dataset has all languages in one table, as other tools' replies then do."""
-    return bool(benchmark.layout and "language" in benchmark.layout.GIVES)
+    return bool(benchmark.layout and benchmark.layout.mixes_languages)
 
 
 def _is_task_of(task: str, benchmark: str) -> bool:

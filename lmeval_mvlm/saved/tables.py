@@ -12,7 +12,6 @@ from pathlib import Path
 from ..data.cells import optional, token
 from ..data.columns import names_in
 from ..data.faults import question_words
-from ..data.layouts import plain_rows
 from ..data.load import Loader
 from ..data.matching import KEYS, exact_match
 from ..data.rows import Cells, RowReader
@@ -21,9 +20,8 @@ from ..pack.benchmarks import ROLES, ROTATION_STRIDE, Benchmark, benchmarks, par
 from ..pack.errors import InputError
 from ..pack.grouping import grouping_of
 from ..pack.items import LETTERS, Item
-from ..pack.language_id import foreign_language
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.languages.names import language_of
+from ..pack.languages.identify import foreign_language, language_of
 from ..pack.settings import GIVEN, Settings
 from ..pack.task_data import TaskData
 from ..pack.text import listed, text, words
@@ -67,12 +65,12 @@ def by_language(file: SavedFile) -> list[SavedFile]:
 def _plain_rows(table: Table, benchmark: Benchmark, in_english: bool) -> list[Row]:
     """A log's documents are the dataset's own rows, without their images."""
     rows, layout = list(table.rows(table.columns)), benchmark.layout
-    images = {name: None for name in layout.READS if name.startswith("image")} if layout else {}
-    if not layout or not set(layout.READS) <= {*table.columns, *images}:
+    images = {name: None for name in layout.reads if name.startswith("image")} if layout else {}
+    if not layout or not set(layout.reads) <= {*table.columns, *images}:
         return rows
     reply, plain = _reply_column(table), list[Row]()
     for number, row in enumerate(rows, 1):
-        versions = plain_rows({**row, **images}, layout, f"{table.name}, row {number}")
+        versions = layout.plain_rows({**row, **images}, f"{table.name}, row {number}")
         asked = versions[-1 if in_english else 0]  # of a question and its English twin
         cells = {name: cell for name, cell in asked.items() if not name.startswith("image")}
         plain.append({name: row[name] for name in ("language", reply) if name in row} | cells)

@@ -11,8 +11,8 @@ import numpy as np
 import scipy
 
 from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
-from ..pack.language_id import foreign_language
 from ..pack.languages import ENGLISH, find_language
+from ..pack.languages.identify import foreign_language
 from ..pack.metrics import Floats, Mask, Texts, get_metric, texts
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.settings import SHORT_PROMPT

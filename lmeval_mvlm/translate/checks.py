@@ -11,9 +11,9 @@ import regex
 
 from ..pack.items import LEFT_IN_ENGLISH, LETTERS, NUMBERED_IMAGE, Item, placed_images
 from ..pack.kinds import Kind
-from ..pack.language_id import foreign_language, foreign_script, marks_questions
 from ..pack.languages import ENGLISH, Language, get_language
-from ..pack.text import count_words, plain, remembering, shown, words
+from ..pack.languages.identify import foreign_language, foreign_script, marks_questions
+from ..pack.text import count_words, plain, shown, text_cache, words
 
 QUESTION, HINT, FIRST_OPTION = range(3)
 MEANINGS_MERGED = "meanings_merged"
@@ -197,7 +197,7 @@ def changed_image_place(english: str, translation: str) -> str | None:
     return f"lacks <image {min(lost)}>" if lost else f"adds <image {min(own - theirs)}>"
 
 
-@remembering
+@text_cache
 def is_prose(english: str) -> bool:
     return len(_LOWER_CASE_WORD.findall(english)) >= _FEWEST_IN_PROSE and not stays_whole(english)
 
@@ -325,7 +325,7 @@ def _same_word(one: str, other: str) -> bool:
     return len(short) >= _SHORTEST_WITH_TYPO and short.isalpha() and short in shortened
 
 
-@remembering
+@text_cache
 def stays_whole(english: str) -> bool:
     """Whether it is only code, numbers, letters, formulas or images, and so the same in every language."""
     return _is_code(english) or not _WORD.search(_FORMULA.sub("", NUMBERED_IMAGE.sub("", english)))
@@ -346,7 +346,7 @@ def _lines_of_code(code: str) -> list[str]:
     return _COMMENT.sub("", code.replace(_WRITTEN_BREAK, "\n")).split("\n")
 
 
-@remembering
+@text_cache
 def kept_texts(english: str, is_question: bool) -> Sequence[str]:
     """The parts that a translation must copy."""
     found = [match[0] for match in NUMBERED_IMAGE.finditer(english)]
@@ -389,7 +389,7 @@ def lost_numbers(english: str, translation: str, language: Language) -> list[str
     return [written for written, number in numbers if number not in found]
 
 
-@remembering
+@text_cache
 def english_numbers(english: str) -> Sequence[tuple[str, Number]]:
     """Each as it is written, and as its value."""
     numbers = []

@@ -11,6 +11,7 @@ import pytest
 from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.data.task import Task
 from lmeval_mvlm.pack.benchmarks import benchmarks, expand
+from lmeval_mvlm.pack.benchmarks.layouts import DatasetLayout
 from lmeval_mvlm.pack.readers import explain
 from lmeval_mvlm.pack.settings import Settings
 from lmeval_mvlm.runs.folder import results_files
@@ -205,8 +206,10 @@ def test_a_cvqa_subset_pairs_with_the_english_twins_of_its_rows(hub):
 
 def test_a_file_that_holds_every_language_is_read_once(hub):
     publish(hub, "cvqa", ["es-mx", "ja"])
-    layout, loader = benchmarks()["cvqa"].layout, Loader(None)
-    with patch.object(layout, "plain_rows", wraps=layout.plain_rows) as plain_rows:
+    loader = Loader(None)
+    with patch.object(
+        DatasetLayout, "plain_rows", autospec=True, side_effect=DatasetLayout.plain_rows
+    ) as plain_rows:
         sizes = [len(Task(f"cvqa_{code}", loader, Settings()).items) for code in ("es-mx", "ja", "en")]
     assert sizes == [3, 3, 6]
     assert plain_rows.call_count == 6

@@ -8,7 +8,7 @@ import pytest
 from lmeval_mvlm import read_choice, read_yes_no
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.languages import get_language
-from lmeval_mvlm.pack.languages.names import language_of
+from lmeval_mvlm.pack.languages.identify import language_of
 from tests.backends.standin import completion, standin
 from tests.data.tables import (
     changed,

@@ -91,7 +91,7 @@ def _changes(runner: ModelRunner, own_kernels: bool) -> Iterator[Change]:
             hooked = any(hasattr(module, "_hf_hook") for module in tower.modules())
             yield tower, "forward", tile_by_tile(tower.forward, side_by_side=own_kernels and not hooked)
         if not runner.encoder.by_image:
-            yield tower, "forward", remembering(tower.forward, runner.encoder.count_reuse)
+            yield tower, "forward", text_cache(tower.forward, runner.encoder.count_reuse)
     if on_cpu:
         yield from widened_layers(network)
     if on_cpu and own_kernels:
@@ -112,7 +112,7 @@ def _attention_in_blocks(network: Any) -> Iterator[Change]:
             yield part.config, "_attn_implementation", IN_BLOCKS
 
 
-def remembering(forward: Forward, on_reuse: Callable[[], None]) -> Forward:
+def text_cache(forward: Forward, on_reuse: Callable[[], None]) -> Forward:
     """Give the last output again for the same input, so that further prompts about an image are cheap."""
     last: list[Any] = []
 

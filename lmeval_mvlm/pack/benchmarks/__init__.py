@@ -6,18 +6,18 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from functools import cache, cached_property
-from importlib import import_module
 from itertools import chain, permutations
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from .. import yaml_files
 from ..errors import InputError, unknown
 from ..kinds import GOLD_STYLES, KINDS, YES_NO, Kind
 from ..languages import ENGLISH, Language, find_language, get_language, languages
-from ..languages.names import language_codes
+from ..languages.identify import language_codes
 from ..text import words
+from ..yaml_files import each, names, number, one_of, record, switch, text, texts
+from .layouts import LAYOUTS, DatasetLayout
 
 PAPER = ("mmbench", "scienceqa", "mme", "pope", "ai2d")
 # Rotation n of question q has the id q + n * ROTATION_STRIDE.
@@ -46,16 +46,7 @@ ROLES = {
 EXTRA_BENCHMARKS_VARIABLE = "MVLM_BENCHMARKS"
 SUITE, MULTILINGUAL = "mvlm", "multilingual"
 
-_NEEDED = ("name", "kind", "languages")
-_SWITCHES = ("parallel", "english_has_more", "pooled")
-_OPTIONAL = ("title", "version", *_SWITCHES, "metrics", "sources", "columns", "splits", "subtasks", "about")
-_SOURCE_KEYS = ("dataset", "config", "split", "revision", "file", "answers")
-_FACTS = (
-    *("rows", "originals", "one_question_an_image", "formerly", "spellings", "sample", "saved_as"),
-    *("translated_by", "inferred"),
-)
 _FOLDER = Path(__file__).parent
-_NULLS = ("", "~", "null")
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,13 +87,9 @@ class Benchmark:
         """The splits or subtasks. With any, a row's category enters the score."""
         return [*self.splits, *chain.from_iterable(self.subtasks.values())]
 
-    @cached_property
-    def layout(self) -> ModuleType | None:
-        """The module beside a shipped benchmark's file, where its dataset has oddities.
-
-        Its `plain_rows` turns a row with the columns `READS` into rows with the columns `GIVES`.
-        """
-        return import_module(f"{__name__}.{self.name}") if (_FOLDER / f"{self.name}.py").is_file() else None
+    @property
+    def layout(self) -> DatasetLayout | None:
+        return LAYOUTS.get(self.name)
 
     def splits_in(self, name: str) -> list[str]:
         """Those that the name of a file, or a cell, mentions."""
@@ -164,109 +151,107 @@ def _load_all(places: str, language_places: str) -> dict[str, Benchmark]:
     return loaded
 
 
-def _read(file: Path) -> Benchmark:
-    with yaml_files.reading(file, "benchmark file") as content:
-        given = yaml_files.mapping("the file", content, "key", (*_NEEDED, *_OPTIONAL))
-        if missing := [key for key in _NEEDED if key not in given]:
-            raise InputError(f"it has no `{missing[0]}`.")
-        name = yaml_files.text("name", given["name"]).lower()
-        if not re.fullmatch("[a-z][a-z0-9_-]{0,63}", name):
-            raise InputError(f"`name` may have only letters, digits, _ and -, as in in_house, not {name!r}.")
-        kind = KINDS.get("_".join(words(yaml_files.text("kind", given["kind"]))))
-        if kind is None:
-            raise unknown("kind", given["kind"], KINDS)
-        spellings = yaml_files.names("languages", given["languages"])
-        codes = list(dict.fromkeys(chain.from_iterable(map(language_codes, spellings))))
-        splits, subtasks = _parts(given, kind)
-        about = _facts(given.get("about", {}))
-        return Benchmark(
-            name=name,
-            title=yaml_files.text("title", given.get("title", name)),
-            kind=kind,
-            languages=codes,
-            metrics=_metrics(given, ["score", *subtasks] if subtasks else list(kind.metrics)),
-            version=yaml_files.number("version", given.get("version", "1")),
-            sources=_sources(given.get("sources", {}), [*codes, *about.get("translated_by", ())]),
-            columns=column_names("columns", given.get("columns", {}), lists=True),
-            splits=splits,
-            subtasks=subtasks,
-            about=about,
-            **{key: yaml_files.switch(key, given[key]) for key in _SWITCHES if key in given},
-        )
+def _name(where: str, value: Any) -> str:
+    name = text(where, value).lower()
+    if not re.fullmatch("[a-z][a-z0-9_-]{0,63}", name):
+        raise InputError(f"`{where}` may have only letters, digits, _ and -, as in in_house, not {name!r}.")
+    return name
 
 
-def _parts(given: Mapping[str, Any], kind: Kind) -> tuple[list[str], dict[str, list[str]]]:
-    """The splits, and the subtasks by their sum."""
-    splits = yaml_files.names("splits", given["splits"]) if "splits" in given else []
-    sums = yaml_files.mapping("`subtasks`", given.get("subtasks", {}))
-    subtasks = {key: yaml_files.names(f"subtasks.{key}", names) for key, names in sums.items()}
-    if subtasks and (splits or kind != YES_NO):
-        raise InputError("`subtasks` are for pairs of yes/no questions, and do not go with `splits`.")
-    parts = [set(words(name)) for name in chain(splits, *subtasks.values())]
-    if any(one == other or (splits and one <= other) for one, other in permutations(parts, 2)):
-        raise InputError(
-            "two splits or subtasks have the same words in their names, and rows would count twice."
-        )
-    if splits and kind.rotates:
-        raise InputError("`splits` do not go with circles, whose ids must be unique.")
-    metrics = {"score", "unread"}.union(*(known.metrics for known in KINDS.values()))
-    for key in sums:
-        if not key.isidentifier() or key in metrics:
-            raise InputError(f"`subtasks.{key}` needs a name of one word that no metric has.")
-    return splits, subtasks
+def _languages(where: str, value: Any) -> list[str]:
+    codes = [code for spelling in names(where, value) for code in language_codes(spelling)]
+    return list(dict.fromkeys(codes))
 
 
-def _metrics(given: Mapping[str, Any], possible: list[str]) -> list[str]:
-    names = [name.lower() for name in yaml_files.names("metrics", given.get("metrics", possible))]
-    names = [name for name in dict.fromkeys(names) if name != "unread"] or possible
-    for name in names:
-        if name not in possible:
-            raise unknown("metric for this kind of benchmark,", name, possible)
-    if names[0] == "yes_ratio":
-        raise InputError("the first of `metrics` is the headline, and more `yes_ratio` is not better.")
-    return [*names, "unread"]
-
-
-def _sources(content: Any, codes: list[str]) -> dict[str, Source]:
+def _sources(where: str, content: Any) -> Any:
     if isinstance(content, dict) and "dataset" in content:
         content = {"default": content}
-    entries = yaml_files.mapping("`sources`", content, "language in sources", ["default", *codes])
-    sources = {}
-    for code, entry in entries.items():
-        where = f"sources.{code}"
-        given = yaml_files.mapping(f"`{where}`", entry, f"key of {where}", _SOURCE_KEYS)
-        sources[code] = {key: yaml_files.text(f"{where}.{key}", value) for key, value in given.items()}
-        if "dataset" not in given:
-            raise InputError(f"`{where}` needs a `dataset` on the hub. Files of your own go in `data`.")
-        if "answers" in given and given["answers"] not in GOLD_STYLES:
-            raise unknown(f"value of {where}.answers", given["answers"], GOLD_STYLES)
-    return sources
+    return each(_SOURCE)(where, content)
 
 
-def _facts(content: Any) -> dict[str, Any]:
-    facts = yaml_files.mapping("`about`", content, "key of about", _FACTS)
-    for key in ("rows", "originals"):
-        yaml_files.number(f"about.{key}", facts.get(key, "1"))
-    for key in ("spellings", "translated_by"):
-        yaml_files.mapping(f"`about.{key}`", facts.get(key, {}))
-    if "saved_as" in facts:
-        facts["saved_as"] = yaml_files.names("about.saved_as", facts["saved_as"])
-    if not yaml_files.switch("about.one_question_an_image", facts.get("one_question_an_image", "no")):
-        facts.pop("one_question_an_image", None)
-    return facts
+def _column_names(where: str, value: Any) -> str | list[str]:
+    return texts(where, value) if isinstance(value, list) else text(where, value)
 
 
-def column_names(where: str, content: Any, lists: bool = False) -> dict[str, Any]:
-    """Column names by role. With `lists` any role may have several. Without, two may, and any none."""
-    columns = yaml_files.mapping(f"`{where}`", content, f"role in {where}", ROLES)
-    for role, given in columns.items():
-        if isinstance(given, list) and (lists or role in ("options", "image")):
-            columns[role] = yaml_files.texts(f"{where}.{role}", given)
-        elif given in _NULLS and not lists:
-            columns[role] = None
-        else:
-            columns[role] = yaml_files.text(f"{where}.{role}", given)
-    return columns
+_SOURCE = record(
+    {
+        **dict.fromkeys(("dataset", "config", "split", "revision", "file"), text),
+        "answers": one_of(GOLD_STYLES),
+    },
+    required=["dataset"],
+)
+_ABOUT = record(
+    {
+        **dict.fromkeys(("rows", "originals"), number),
+        **dict.fromkeys(("formerly", "inferred", "sample"), text),
+        **dict.fromkeys(("spellings", "translated_by"), each(text)),
+        "one_question_an_image": switch,
+        "saved_as": names,
+    }
+)
+_FILE = record(
+    {
+        "name": _name,
+        "title": text,
+        "version": number,
+        "kind": one_of(KINDS),
+        "languages": _languages,
+        **dict.fromkeys(("parallel", "english_has_more", "pooled"), switch),
+        "metrics": names,
+        "sources": _sources,
+        "columns": record(dict.fromkeys(ROLES, _column_names)),
+        "splits": names,
+        "subtasks": each(names),
+        "about": _ABOUT,
+    },
+    required=["name", "kind", "languages"],
+)
+
+
+def _read(file: Path) -> Benchmark:
+    with yaml_files.reading(file, "benchmark file") as content:
+        given = _FILE("", content)
+        given.setdefault("title", given["name"])
+        given["kind"] = kind = KINDS[given["kind"]]
+        possible = ["score", *given["subtasks"]] if given.get("subtasks") else list(kind.metrics)
+        given["metrics"] = _metrics(given.get("metrics", ()), possible)
+        benchmark = Benchmark(**given)
+        _check_parts(benchmark)
+        with_source = ["default", *benchmark.languages, *benchmark.about.get("translated_by", ())]
+        for code in benchmark.sources:
+            if code not in with_source:
+                raise unknown("language in sources", code, with_source)
+    return benchmark
+
+
+def _metrics(given: Iterable[str], possible: list[str]) -> list[str]:
+    metrics = [name for name in dict.fromkeys(map(str.lower, given)) if name != "unread"] or possible
+    for name in metrics:
+        if name not in possible:
+            raise unknown("metric for this kind of benchmark,", name, possible)
+    if metrics[0] == "yes_ratio":
+        raise InputError("the first of `metrics` is the headline, and more `yes_ratio` is not better.")
+    return [*metrics, "unread"]
+
+
+def _check_parts(benchmark: Benchmark) -> None:
+    splits = benchmark.splits
+    if benchmark.subtasks and (splits or benchmark.kind != YES_NO):
+        raise InputError("`subtasks` are for pairs of yes/no questions, and do not go with `splits`.")
+    if splits and benchmark.kind.rotates:
+        raise InputError("`splits` do not go with circles, whose ids must be unique.")
+    for one, other in permutations([set(words(name)) for name in benchmark.parts], 2):
+        if one == other or (splits and one <= other):
+            raise InputError(
+                "two splits or subtasks have the same words in their names, and rows would count twice."
+            )
+    metrics = {"score", "unread"}.union(*(kind.metrics for kind in KINDS.values()))
+    for key in benchmark.subtasks:
+        if not key.isidentifier() or key in metrics:
+            raise InputError(f"`subtasks.{key}` needs a name of one word that no metric has.")
+
+
+# Tasks and groups.
 
 
 def tasks() -> dict[str, tuple[Benchmark, Language]]:
@@ -289,10 +274,10 @@ def _code_after(owners: Collection[str], name: str) -> str | None:
     return code if language and language.code == code else None
 
 
-def codes_in(names: Iterable[str]) -> list[str]:
+def codes_in(wanted: Iterable[str]) -> list[str]:
     """The languages of those that are a task, or the suite in one language."""
     owners = [SUITE, *benchmarks()]
-    return list(dict.fromkeys(code for name in names if (code := _code_after(owners, name))))
+    return list(dict.fromkeys(code for name in wanted if (code := _code_after(owners, name))))
 
 
 def parse_task(name: str) -> tuple[Benchmark, Language]:
@@ -301,9 +286,9 @@ def parse_task(name: str) -> tuple[Benchmark, Language]:
     return benchmarks()[owner], get_language(code)
 
 
-def require_known(kind: str, names: Iterable[str], others: Collection[str] = ()) -> None:
+def require_known(kind: str, wanted: Iterable[str], others: Collection[str] = ()) -> None:
     """Each must be a task, or among the others. Tasks are too many to list."""
-    for name in names:
+    for name in wanted:
         if name not in others and not is_task(name):
             offered = _nearest(name.lower(), [*others, *tasks()]) or benchmarks()
             raise InputError(
@@ -338,9 +323,9 @@ def groups(codes: Iterable[str] = ()) -> dict[str, list[str]]:
     return groups_of(benchmarks(), [*languages(), *codes])
 
 
-def expand(names: Collection[str]) -> list[str]:
+def expand(wanted: Collection[str]) -> list[str]:
     """The tasks that some task or group names stand for, each once."""
-    members = groups(codes_in(names))
+    members = groups(codes_in(wanted))
 
     def leaves(name: str) -> list[str]:
         require_known("task or group", [name], members)
@@ -348,7 +333,7 @@ def expand(names: Collection[str]) -> list[str]:
             return [name]
         return [task for member in members[name] for task in leaves(member)]
 
-    return list(dict.fromkeys(task for name in names for task in leaves(name)))
+    return list(dict.fromkeys(task for name in wanted for task in leaves(name)))
 
 
 def without_overlap(wanted: list[str]) -> list[str]:

@@ -4,8 +4,8 @@ Any other language borrows the words of a file: a variant its language's, and th
 """
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from encodings import search_function
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,8 @@ from unicodedata import normalize
 import regex
 
 from .. import yaml_files
-from ..errors import ArgumentError, InputError
+from ..errors import ArgumentError, InputError, unknown
+from ..yaml_files import Parser, record, text, texts
 from .tags import Tag, parse_tag
 
 ENGLISH = "en"
@@ -24,21 +25,8 @@ PAPER_LANGUAGES = (ENGLISH, "de", "es", "fr", "it")
 # The keys of a file's `reader` section. Cues are what the reader's rules are written in, and a word that
 # is listed under two of them belongs to the first.
 CUES = (
-    *("not", "answer", "option", "is", "right", "wrong", "choose", "unlike", "therefore", "correction"),
-    *(
-        "if",
-        "maybe",
-        "know",
-        "refusal",
-        "none",
-        "or",
-        "and",
-        "but",
-        "because",
-        "exists",
-        "picture",
-        "question",
-    ),
+    *("not", "answer", "option", "is", "right", "wrong", "choose", "unlike", "therefore", "correction", "if"),
+    *("maybe", "know", "refusal", "none", "or", "and", "but", "because", "exists", "picture", "question"),
 )
 READER_KEYS = (
     *("yes", "no", "yes_alone", "no_alone", "ambiguous", *CUES, "not_after", "letter", "articles", "fillers"),
@@ -46,10 +34,6 @@ READER_KEYS = (
 )
 
 _FOLDER = Path(__file__).parent
-_FILE_KEYS = ("code", "name", "aliases", "code_page", "prompt", "reader", "sample")
-_PROMPT_TEXTS = ("hint", "question", "options", "select", "yes_no")
-_PROMPT_LISTS = ("instruction_openers", "yes", "no")
-_SHORT_TEXTS = ("hint", "select", "yes_no")
 
 
 @dataclass(frozen=True)
@@ -65,7 +49,9 @@ class Frame:
     instruction_openers: list[str]
     yes: list[str]
     no: list[str]
-    short: Mapping[str, str]  # `hint`, `select` and `yes_no` under `prompt: short`
+    short: Mapping[str, str] = field(
+        default_factory=dict
+    )  # `hint`, `select` and `yes_no` under `prompt: short`
     answer: str = "Answer:"  # opens a reply whose likelihood is taken
 
 
@@ -74,7 +60,7 @@ class Language:
     code: str
     name: str
     frame: Frame
-    reader: Mapping[str, list[str]]
+    reader: Mapping[str, list[str]] = field(default_factory=dict)
     aliases: Sequence[str] = ()  # as a dataset's config, split or column may spell it
     code_page: str = "utf-8"  # of the CSV files that Excel saves in this language
     sample: Mapping[str, Any] | None = None
@@ -123,16 +109,16 @@ def get_language(code: str) -> Language:
     raise ArgumentError(f"Unknown language {code!r}. Give a code such as de, sw, pt-BR or zh-Hant.")
 
 
-def is_known_code(text: str) -> bool:
+def is_known_code(code: str) -> bool:
     """Whether the end of a file's name is a language's code, as a task's name has it. `dev` is not."""
-    language = find_language(text)
-    return bool(language and language.code == text and (not language.borrows or language.tag.has_name))
+    language = find_language(code)
+    return bool(language and language.code == code and (not language.borrows or language.tag.has_name))
 
 
 @cache
 def _borrowing(tag: Tag, lender: Language | None) -> Language:
     if not lender:
-        return Language(tag.code, tag.name, shipped_language(ENGLISH).frame, reader={}, borrows=ENGLISH)
+        return Language(tag.code, tag.name, shipped_language(ENGLISH).frame, borrows=ENGLISH)
     variant = replace(lender, code=tag.code, name=tag.name, aliases=(), borrows=lender.code)
     if tag.likely_script == lender.tag.likely_script:
         return variant
@@ -158,84 +144,72 @@ def _load_all(extra_places: str) -> dict[str, Language]:
 
 
 def _added_language(file: Path) -> Language:
-    try:
-        with yaml_files.reading(file, "language file") as content:
-            _check_layout(content)
-            language = _language(content)
-            _check_words(language)
-    except RecursionError:
-        raise InputError(f"Cannot use the language file {file}: it is nested too deeply.") from None
+    with yaml_files.reading(file, "language file") as content:
+        language = _language(content)
+        _check_words(language)
     return language
 
 
-def _language(content: Mapping[str, Any]) -> Language:
-    prompt = {"short": {}} | content["prompt"]
-    for key in _PROMPT_LISTS:
-        prompt[key] = list(yaml_files.as_tuple(prompt[key]))
-    others = {key: value for key, value in content.items() if key not in ("prompt", "reader")}
-    return Language(frame=Frame(**prompt), reader=content.get("reader") or {}, **others)
+def _language(content: Any) -> Language:
+    given = _FILE("", content)
+    return Language(frame=Frame(**given.pop("prompt")), **given)
 
 
-# A user's file is checked before any score rests on it. The tests check the shipped ones.
+def _code(where: str, value: Any) -> str:
+    if not regex.fullmatch("[a-z]{2,3}(-[a-z]+)?", str(value)):
+        raise InputError(f"`{where}` must look like `pt` or `pt-br`.")
+    return str(value)
 
 
-def _check_layout(content: Any) -> None:
-    _check_keys("the file", content, _FILE_KEYS, required=("code", "name", "prompt"))
-    if not regex.fullmatch("[a-z]{2,3}(-[a-z]+)?", str(content["code"])):
-        raise InputError("`code` must look like `pt` or `pt-br`.")
-    _check_text("name", content["name"])
-    _check_list("aliases", content.get("aliases", []))
-    code_page = content.get("code_page", "utf-8")
-    if not search_function(str(code_page).lower()):
-        raise InputError(f"`code_page` must be an encoding, not {code_page!r}.")
-
-    prompt = content["prompt"]
-    _check_keys("`prompt`", prompt, [key.name for key in fields(Frame)], (*_PROMPT_TEXTS, *_PROMPT_LISTS))
-    if short := prompt.get("short"):
-        if not isinstance(short, dict):
-            raise InputError("`prompt.short` must have `hint`, `select` and `yes_no`.")
-        _check_keys("`prompt.short`", short, _SHORT_TEXTS, required=_SHORT_TEXTS)
-        for key in _SHORT_TEXTS:
-            _check_text(f"prompt.short.{key}", short[key])
-    for key in (*_PROMPT_TEXTS, "answer"):
-        _check_text(f"prompt.{key}", prompt.get(key, Frame.answer))
-    for key in _PROMPT_LISTS:
-        words = prompt[key]
-        for word in words if words and isinstance(words, list) else [words]:
-            _check_text(f"prompt.{key}", word)
-
-    reader = content.get("reader") or {}
-    if not isinstance(reader, dict):
-        raise InputError("write `reader` as lists of words, such as `yes: [sim]`.")
-    _check_keys("`reader`", reader, READER_KEYS)
-    for key, words in reader.items():
-        _check_list(key, words)
-    if sample := content.get("sample"):
-        _check_keys("`sample`", sample, shipped_language(ENGLISH).sample or ())
+def _encoding(where: str, value: Any) -> str:
+    if not search_function(str(value).lower()):
+        raise InputError(f"`{where}` must be an encoding, not {value!r}.")
+    return str(value)
 
 
-def _check_keys(where: str, content: Any, known: Collection[str], required: Collection[str] = ()) -> None:
-    yaml_files.mapping(where, content, "key", known)
-    if missing := [key for key in required if key not in content]:
-        raise InputError(f"{where} has no `{missing[0]}`.")
+def _wording(where: str, value: Any) -> str:
+    """It goes into a prompt, and so keeps any space at its end."""
+    text(where, value)
+    return str(value)
 
 
-def _check_text(key: str, value: Any) -> None:
-    if not _is_text(value):
-        raise InputError(f"`{key}` must hold text.")
+def _word_list(where: str, value: Any) -> list[str]:
+    if not isinstance(value, list):
+        raise InputError(f"`{where}` must be a list: `[one, another]`.")
+    return [text(where, word) for word in value]
 
 
-def _check_list(key: str, value: Any) -> None:
-    if not isinstance(value, list) or not all(map(_is_text, value)):
-        raise InputError(f"`{key}` must be a list: `[one, another]`.")
+def _may_be_empty(parser: Parser) -> Parser:
+    return lambda where, value: parser(where, value) if value else {}
 
 
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and bool(value.strip())
+_SHORT = dict.fromkeys(("hint", "select", "yes_no"), _wording)
+_PROMPT = {
+    **dict.fromkeys(("hint", "question", "options", "select", "yes_no"), _wording),
+    **dict.fromkeys(("instruction_openers", "yes", "no"), texts),
+}
+_FILE = record(
+    {
+        "code": _code,
+        "name": text,
+        "aliases": _word_list,
+        "code_page": _encoding,
+        "prompt": record(
+            {**_PROMPT, "answer": _wording, "short": _may_be_empty(record(_SHORT, required=_SHORT))},
+            required=_PROMPT,
+        ),
+        "reader": _may_be_empty(record(dict.fromkeys(READER_KEYS, _word_list))),
+        "sample": _may_be_empty(yaml_files.mapping),
+    },
+    required=["code", "name", "prompt"],
+)
 
 
 def _check_words(language: Language) -> None:
     frame, english = language.frame, shipped_language(ENGLISH)
+    for key in language.sample or ():
+        if english.sample and key not in english.sample:
+            raise unknown("key", key, english.sample)
     # The reader knows the English words too, and takes one that is listed as both for a yes.
     yeses = {_folded(word) for word in (*frame.yes, *language.reader.get("yes", ()), *english.reader["yes"])}
     for word in frame.no:
