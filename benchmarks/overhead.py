@@ -109,8 +109,8 @@ def measure(data: Path, out: Path) -> str:
     from lmeval_mvlm.backends.model import Model
     from lmeval_mvlm.data.load import Loader
     from lmeval_mvlm.pack.settings import Settings
-    from lmeval_mvlm.runs.choose import NamedModel
-    from lmeval_mvlm.runs.evaluate import Plan, run_model
+    from lmeval_mvlm.runs.evaluate import NamedModel, run_model
+    from lmeval_mvlm.runs.plan import Plan
 
     model = Model(IdleEngine, out / "replies")
     loader = Loader(str(data))

@@ -32,9 +32,9 @@ from .pack.yaml_files import as_tuple
 from .report.items import COLUMNS, LIKELIHOOD_COLUMNS, item_rows
 from .report.sections import summary_document
 from .report.text import markdown
-from .runs.choose import named_model
-from .runs.evaluate import Plan, free_models, run_model
+from .runs.evaluate import free_models, named_model, run_model
 from .runs.opening import load_runs
+from .runs.plan import Plan
 from .runs.run import HEADLINE_READER, Run
 from .runs.spec import Training
 from .stats.estimates import Figure

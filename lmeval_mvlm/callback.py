@@ -28,8 +28,9 @@ from .pack.files import locked
 from .pack.items import UNREAD
 from .pack.metrics import likelihood_metrics
 from .pack.settings import LIKELIHOOD
-from .runs.evaluate import Plan, free_models
+from .runs.evaluate import free_models
 from .runs.folder import REPLIES, variant_of
+from .runs.plan import Plan
 from .runs.spec import Training
 from .stats.estimates import full_marks
 from .stats.summary import Block
@@ -105,7 +106,7 @@ class MvlmCallback(TrainerCallback):
             engine = cast("InMemoryEngine", memory_model(trainer.model, **self._arguments(trainer)).engine)
             scores = self._plan.settings.method == LIKELIHOOD
             engine.require_askable(generates=not scores, scores=scores)
-            self._plan.load()
+            self._plan.load_tasks()
         self._require_best_metric(trainer, _possible_names(self._plan, self._prefix))
 
     def on_step_begin(self, args: Any, state: Any, control: Any, optimizer: Any = None, **_: Any) -> None:
@@ -337,15 +338,13 @@ def _trainer_of(state: Any) -> Any:
 
 def _possible_names(plan: Plan, prefix: str) -> list[str]:
     """Those that `flat_figures` may give, for a check before there are any figures."""
-    benchmarks = ["", *(f"_{task.benchmark.name}" for task in plan.tasks)]
-    languages = [MULTILINGUAL, *(task.language.code for task in plan.tasks)]
+    tasks = plan.load_tasks()
+    benchmarks = ["", *(f"_{task.benchmark.name}" for task in tasks)]
+    languages = [MULTILINGUAL, *(task.language.code for task in tasks)]
     suffixes = ["", "_gap", f"_{UNREAD}"]
     if plan.settings.method == LIKELIHOOD:
-        suffixes += [
-            f"_{name}"
-            for task in plan.tasks
-            for name in likelihood_metrics(task.benchmark, plan.settings.prompt)
-        ]
+        for task in tasks:
+            suffixes += [f"_{name}" for name in likelihood_metrics(task.benchmark, plan.settings.prompt)]
     parts = product(*map(dict.fromkeys, (benchmarks, languages, suffixes)))
     return [f"{prefix}{benchmark}_{language}{suffix}" for benchmark, language, suffix in parts]
 

@@ -11,6 +11,8 @@ import regex
 from ..pack.errors import InputError
 
 AUTO = "auto"
+WITHHELD = "…"
+_SECRET = regex.compile(r"""(?i)(key|token|secret|password|authorization)["']?\s*[:=]""")
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _ARGUMENT = regex.compile(
     r"""(?x) (?:
@@ -85,3 +87,20 @@ def whole_number(name: str, value: object, least: int = 1, most: int = 1_000_000
     if not str(value).isdecimal() or not least <= int(str(value)) <= most:
         raise InputError(f"`{name}` must be a whole number from {least} to {most:,}, not {value!r}.")
     return int(str(value))
+
+
+def written_argument(name: str, value: object) -> str:
+    """As `--model-args` reads it, but without any key."""
+    text = json.dumps(value, default=str) if isinstance(value, dict | list | tuple) else str(value)
+    if _SECRET.search(f"{name}={text}"):
+        text = WITHHELD
+    elif isinstance(value, str) and not _reads_as_itself(value):
+        text = f'"{text}"'
+    return f"{name}={text}"
+
+
+def _reads_as_itself(text: str) -> bool:
+    try:
+        return read_model_arguments(f"name={text}") == {"name": text}
+    except InputError:
+        return False

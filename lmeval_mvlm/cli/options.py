@@ -1,4 +1,4 @@
-"""Options that several commands share. One that takes a list may be repeated, and none of it is dropped."""
+"""What several commands share. An option that takes a list may be repeated."""
 
 import errno
 import tempfile

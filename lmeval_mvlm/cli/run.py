@@ -5,17 +5,21 @@ import math
 import os
 import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..pack.errors import InputError
-from .options import BaseUrl, Data, Golds, Json
+from .options import BaseUrl, Data, Golds, Json, resumable
 
 Scores = dict[str, float]  # by "metric,filter"
-_COLUMN = 14
+_REUSED_ONLY = {
+    "mvlm-hf": "Stored replies are used only in the same precision, and on the same kind of device.",
+    "mvlm-api": "Stored replies are used only if the server shows that it has the same model.",
+}
 
 
 def run(
@@ -119,11 +123,9 @@ def run(
     from ..pack.benchmarks import SUITE
     from ..pack.settings import read_settings
     from ..report import report_runs
-    from ..runs.choose import named_model
-    from ..runs.dry_run import describe, preview
-    from ..runs.evaluate import Plan, run_model, run_sweep
+    from ..runs.evaluate import named_model, run_model, run_sweep
     from ..runs.folder import shown_after_run
-    from .options import resumable
+    from ..runs.plan import Plan
 
     if as_json and not dry_run:
         raise InputError("--json goes with --dry-run. For a run's scores, use `mvlm report RUN --json`.")
@@ -145,8 +147,12 @@ def run(
     further = read_model_arguments(",".join(model_args or ()))
     named_models = [named_model(model, options, further, out, engine) for model in dict.fromkeys(models)]
     if dry_run:
-        found = preview(named_models, plan)
-        print(json.dumps(found) if as_json else "\n".join(describe(found, named_models[0].backend)))
+        counts = plan.dry_run([named.model.stored() for named in named_models])
+        counts["models"] = [named.name for named in named_models]
+        if as_json:
+            print(json.dumps(counts))
+        else:
+            _print_dry_run(counts, named_models[0].backend)
         return
     is_sweep, failed = len(named_models) > 1, list[str]()
     with resumable(out):
@@ -170,6 +176,22 @@ def _refuse_tasks_among(models: list[str]) -> None:
     for name in models if len(models) > 1 else ():
         if (is_task(name) or name in groups()) and not Path(name).exists():
             raise InputError(f"{name} is a task, not a model. Put it in --tasks, with commas and no spaces.")
+
+
+def _print_dry_run(counts: dict[str, Any], backend: str) -> None:
+    for name, task in counts["tasks"].items():
+        print(f"{name}, first request:")
+        for part, value in task["first"].items():
+            print(f"  {part}: {value!r}")  # shows line breaks and spaces, and disarms control codes
+    print()
+    columns = ("rows", "images", "requests", "stored")
+    by_task = counts["tasks"] | {"in all": counts}
+    rows = [[name, *(f"{task[column]:,}" for column in columns)] for name, task in by_task.items()]
+    _print_table(["task", *columns], rows)
+    models = f" to {len(counts['models'])} models" if len(counts["models"]) > 1 else ""
+    print(f"\nA run would send {counts['requests'] - counts['stored']:,} requests{models}.")
+    if counts["stored"]:
+        print(_REUSED_ONLY[backend])
 
 
 def score(
@@ -202,7 +224,7 @@ def score(
     """
     from ..pack.settings import read_settings
     from ..pack.text import listed
-    from ..runs.saving import saving_to
+    from ..runs.folder import saving_to
     from ..runs.spec import scoring_supersedes
     from ..saved.files import saved_files
     from ..saved.scoring import notes_on, pooled_scores, score_files
@@ -227,11 +249,8 @@ def score(
                     scores[prefix + group], replies[prefix + group] = figures, rows
     if as_json:
         print(json.dumps({label: _without_nan(figures) for label, figures in scores.items()}))
-    elif len(scores) > 1:
-        _print_headlines(scores, replies)
     else:
-        [(label, figures)] = scores.items()
-        _print_metrics(label, figures, replies[label])
+        _print_scores(scores, replies)
     for note, labels in notes.items():
         about = "Each task" if len(labels) == len(scores) else listed(labels)
         print(f"{about}: {note}" if len(scores) > 1 else note, file=sys.stderr)
@@ -246,31 +265,23 @@ def _without_nan(scores: Scores) -> dict[str, float | None]:
     return {key: None if math.isnan(value) else value for key, value in scores.items()}
 
 
-def _print_metrics(task: str, figures: Scores, replies: int) -> None:
-    metrics = dict.fromkeys(key.partition(",")[0] for key in figures)
-    _print_table(task, {metric: _by_reader(figures, metric) for metric in metrics})
-    print(f"{replies:,} replies.", file=sys.stderr)
-
-
-def _print_headlines(scores: dict[str, Scores], replies: dict[str, int]) -> None:
-    width, rows = max(map(len, scores)), {}
-    for label, figures in scores.items():
-        metric = next(iter(figures)).partition(",")[0]
-        rows[f"{label:<{width}}  {metric}"] = _by_reader(figures, metric) | {"replies": f"{replies[label]:,}"}
-    _print_table("", rows)
-
-
-def _by_reader(figures: Scores, metric: str) -> dict[str, str]:
+def _print_scores(scores: dict[str, Scores], replies: dict[str, int]) -> None:
+    """Every metric of a single task, or else each task's headline."""
     from ..pack.readers import READERS
 
-    return {reader: f"{figures[f'{metric},{reader}']:.4f}" for reader in READERS}
+    rows = []
+    for label, figures in scores.items():
+        metrics = list(dict.fromkeys(key.partition(",")[0] for key in figures))
+        for metric in metrics if len(scores) == 1 else metrics[:1]:
+            by_reader = [f"{figures[f'{metric},{reader}']:.4f}" for reader in READERS]
+            rows.append([label, metric, *by_reader, f"{replies[label]:,}"])
+    _print_table(["task", "metric", *READERS, "replies"], rows, labels=2)
 
 
-def _print_table(title: str, rows: dict[str, dict[str, str]]) -> None:
-    lines = [
-        (title, list(next(iter(rows.values())))),
-        *((it, list(row.values())) for it, row in rows.items()),
-    ]
-    width = max(_COLUMN, *(len(label) for label, _ in lines))
-    for label, cells in lines:
-        print(label.ljust(width) + "".join(cell.rjust(_COLUMN) for cell in cells))
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1) -> None:
+    """The first columns are labels, and the others figures."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    for row in (header, *rows):
+        left = map(str.ljust, row[:labels], widths)
+        right = map(str.rjust, row[labels:], widths[labels:])
+        print("  ".join([*left, *right]))

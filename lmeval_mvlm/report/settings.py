@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ..backends.arguments import WITHHELD, written_argument
 from ..pack.settings import FROM_ENGLISH, MAX_NEW_TOKENS
-from ..runs.recipe import WITHHELD, written_argument
 from ..runs.run import Run
 from ..runs.spec import CAP
 from .local_paths import end_of, given_arguments

@@ -1,4 +1,4 @@
-"""The names in a run's folder, which has the layout of lm-eval's `--output_path` with `--log_samples`.
+"""Find runs in an output folder, and add runs to it. The layout is that of lm-eval's `--output_path`.
 
 A finished run is never moved or changed. A later one is added beside it, and names those that it supersedes.
 """
@@ -6,21 +6,31 @@ A finished run is never moved or changed. A later one is added beside it, and na
 import glob
 import json
 import re
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import replace
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
+import numpy as np
+
+from ..pack.benchmarks import MULTILINGUAL, expand, groups, without_overlap
 from ..pack.errors import InputError
-from ..pack.settings import BLIND, CLOZE, GENERATE, LIKELIHOOD, Settings
+from ..pack.metrics import get_metric
+from ..pack.settings import BLIND, CLOZE, GENERATE, LIKELIHOOD, Settings, setting_marks
+from .logs import ScoredTask
+from .spec import MALFORMED, ResultsFile, RunSpec, spec_of
 
-REPLIES, PAGE = "replies", "report.html"
+Supersedes = Callable[[RunSpec, RunSpec], bool]  # given a model's earlier run and its new one
+
+REPLIES, PAGE, VLLM_LOG = "replies", "report.html", "vllm.log"
 EARLIER = "earlier"  # where 0.1 and 0.2 moved superseded runs
 SUPERSEDES = "supersedes"  # the key of a results file that lists their dates
 RECIPE = "mvlm_recipe"  # and the one that says how to repeat the run
 _UNFINISHED = "unfinished.txt"
-IN_MEMORY = "@memory"  # after the name of what a model was loaded from, and may have been trained beyond
 _WHAT_A_RUN_IS = (
     "Give the folder that was `--out` or lm-eval's `--output_path`, a model's folder inside it, or one "
     "results file. `mvlm score --out` makes a run of saved replies."
@@ -28,12 +38,6 @@ _WHAT_A_RUN_IS = (
 
 # lm-eval ends the names of a run's files with the time at which it saved them.
 _DATE = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?$")
-STEP = re.compile(r"(?i)(?<![a-z])(?:checkpoint|ckpt|(?:global_?)?step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)")
-
-
-def step_in_name(model: str) -> int | None:
-    """The step of training in a name such as `checkpoint-500`."""
-    return int(steps[-1]) if (steps := STEP.findall(model.rpartition(IN_MEMORY)[2])) else None
 
 
 def date_of(file: Path) -> str:
@@ -118,7 +122,7 @@ def superseded_dates(home: Path) -> set[str]:
     dates: set[str] = set()
     for file in filter(date_of, home.glob("results_*.json")):
         # Opening a damaged file says what is wrong with it.
-        with suppress(AttributeError, OSError, RecursionError, ValueError):
+        with suppress(OSError, *MALFORMED):
             dates.update(json.loads(file.read_bytes()).get(SUPERSEDES, ()))
     return dates
 
@@ -162,3 +166,124 @@ def shown_after_run(files: list[Path], settings: Settings, is_sweep: bool) -> tu
     plainer = replace(settings, blind=False) if settings.blind else replace(settings, method=GENERATE)
     beside = home.with_name(home.name.removesuffix(variant_of(settings)) + variant_of(plainer))
     return [*(own_results(beside) if beside != home else []), *own_results(home)], home / PAGE
+
+
+@contextmanager
+def saving_to(out: Path) -> Iterator["RunWriter"]:
+    """The runs move to `out` at the end, so that an error or a full disk leaves it as it was.
+
+    A results file comes after its logs, so a run that has one is whole.
+    """
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".saving-", dir=out) as staged:
+        yield RunWriter(out, Path(staged))
+        for pattern in ("*/samples_*", "*/results_*"):
+            for file in sorted(Path(staged).glob(pattern)):
+                (out / file.parent.name).mkdir(exist_ok=True)
+                (out / file.parent.name / PAGE).unlink(missing_ok=True)  # of the older scores
+                file.replace(out / file.relative_to(staged))
+
+
+@dataclass(frozen=True)
+class RunWriter:
+    """lm-eval's own writer logs a failure and carries on, so a full disk would pass for a finished run."""
+
+    out: Path
+    staged: Path
+
+    def add(
+        self,
+        model: str,
+        about: ResultsFile,
+        tasks: Iterable[ScoredTask],
+        supersedes: Supersedes,
+        variant: str = "",
+    ) -> Path:
+        """Give the results file that the run will have. `about` is what that says besides its tasks."""
+        home = home_of(self.out, model, variant)
+        date = datetime.now().isoformat(timespec="microseconds").replace(":", "-")
+        file = self.staged / home.name / f"results_{date}.json"
+        file.parent.mkdir(exist_ok=True)
+        results: ResultsFile = {"results": {}, "group_subtasks": {}}
+        for task in tasks:
+            task.write_log(log_of(file, task.name))
+            _enter(results, task.name, _task_entries(task))
+        for name in without_overlap(list(results["results"])):
+            _add_group(results, name)
+        results |= about | {"model_name": model, "model_name_sanitized": home.name}
+        results[SUPERSEDES] = _superseded(home, spec_of(results, file), supersedes)
+        file.write_text(json.dumps(results, indent=2, default=str), encoding="utf-8")
+        return home / file.name
+
+
+def _superseded(home: Path, new: RunSpec, supersedes: Supersedes) -> list[str]:
+    dates = sorted(superseded_dates(home))  # so that deleting one run never brings another back
+    for file in own_results(home):
+        with suppress(*MALFORMED):  # a damaged one is superseded too
+            if not supersedes(spec_of(json.loads(file.read_bytes()), file), new):
+                continue
+        dates.append(date_of(file))
+        print(f"This run of {new.model} takes the place of {file}, which is kept.", file=sys.stderr)
+    return dates
+
+
+def _enter(results: ResultsFile, name: str, entries: Mapping[str, Any]) -> None:
+    for part, entry in entries.items():
+        results.setdefault(part, {})[name] = entry
+
+
+def _task_entries(task: ScoredTask) -> ResultsFile:
+    metadata, rows = task.config["metadata"], len(task.samples)
+    return {
+        "results": _named(task.name, metadata) | _figures(task.scores, rows),
+        "configs": task.config,
+        "versions": metadata["version"],
+        "n-shot": 0,
+        "higher_is_better": {name: get_metric(task.benchmark, name).rises for name in task.metrics},
+        "n-samples": {"original": task.all_rows, "effective": rows},
+    }
+
+
+def _add_group(results: ResultsFile, name: str) -> None:
+    """As lm-eval would: only the translations of one benchmark have means."""
+    members = groups().get(name)
+    if not members:
+        return
+    for member in members:
+        _add_group(results, member)
+    tasks = expand([name])
+    metadata = [results["configs"][task]["metadata"] for task in tasks]
+    versions = {each["benchmark"]["name"]: int(each["version"]) for each in metadata}
+    row = _named(name, metadata[0])
+    if name.endswith(MULTILINGUAL) and len(versions) == 1:
+        keys = [key for key in results["results"][tasks[0]] if "," in key and "_stderr," not in key]
+        sizes = [results["n-samples"][task]["effective"] for task in tasks]
+        weights = sizes if metadata[0]["benchmark"]["pooled"] else None
+        scores = [results["results"][task] for task in tasks]
+        means = {key: float(np.average([each[key] for each in scores], weights=weights)) for key in keys}
+        rows = sum(sizes)
+        row |= _figures(means, rows) | {"sample_count": dict.fromkeys(keys, rows)}
+        _enter(results, name, {"groups": row})
+    rising = {metric: rises for task in tasks for metric, rises in results["higher_is_better"][task].items()}
+    entries = {
+        "results": row,
+        "group_subtasks": members,
+        "versions": str(1 + sum(version - 1 for version in versions.values())),
+        "n-shot": 0,
+        "higher_is_better": rising,
+    }
+    _enter(results, name, entries)
+
+
+def _named(name: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
+    subset, blind = metadata.get("subset"), metadata.get("blind", False)
+    marks = setting_marks(metadata["sample"], subset, blind, metadata.get("method"))
+    return {"name": name, "alias": f"{name} ({', '.join(marks)})" if marks else name}
+
+
+def _figures(scores: Mapping[str, float], rows: int) -> dict[str, Any]:
+    """There is no standard error, since lm-eval's would take questions on one image for independent."""
+    figures: dict[str, Any] = {"sample_len": rows}
+    for key, score in scores.items():
+        figures |= {key: score, key.replace(",", "_stderr,"): "N/A"}
+    return figures

@@ -25,9 +25,7 @@ from ..pack.readers import READERS
 from ..pack.readers.reasoning import ends_in_reasoning
 from ..pack.settings import LIKELIHOOD
 from .run import HEADLINE_READER, Answers, Keys, Probabilities, Questions, TaskLog
-from .spec import TaskSpec
-
-MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
+from .spec import MALFORMED, TaskSpec
 
 LogLine = dict[str, Any]  # the part of a line that is the same for each reader
 

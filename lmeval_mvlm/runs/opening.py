@@ -3,24 +3,21 @@
 import json
 import math
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.errors import InputError
 from ..pack.metrics import get_metric
-from ..pack.settings import CLOZE, GENERATE
-from .folder import EARLIER, RECIPE, current, date_of, log_of, results_files, step_in_name, unfinished_marks
-from .logs import MALFORMED, LogReader
+from ..pack.settings import CLOZE
+from .folder import EARLIER, RECIPE, current, date_of, log_of, results_files, unfinished_marks
+from .logs import LogReader
 from .pairing import aligned_to, with_own_keys, with_questions
 from .run import HEADLINE_READER, Questions, Run, TaskLog, TaskRun, benchmarks_of, in_order
-from .spec import SET_UP, RunSpec, TaskSpec, Training, Weights, are_one_model
+from .spec import MALFORMED, SET_UP, are_one_model, spec_of
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
 
-_UNCHECKED = "the golds are unchecked"  # 0.2 recorded it only as this note
 _ROOM_FOR_REPLIES = 100e6
 _OF_THE_ASKING = ("capped", "extended", "reasoned_anyway", "greedy", "same_model")
 
@@ -98,75 +95,6 @@ def read_results(file: Path) -> Run:
     day, _, time = date_of(file).partition("T")
     date = f"{day} {time[:8].replace('-', ':')}".strip()
     return Run(spec, spec.model, date, (file,), in_order(tasks), unfinished=unfinished, **asking)
-
-
-def spec_of(results: Mapping[str, Any], file: Path) -> RunSpec:
-    config, own = results["config"], results["config"].get("mvlm", {})
-    model = str(results.get("model_name") or file.parent.name)
-    ours = [
-        name for name in results["configs"] if f"unread,{HEADLINE_READER}" in results["results"].get(name, {})
-    ]
-    return RunSpec(
-        model=model,
-        backend=str(config.get("model")),
-        tasks={name: _task_spec(name, results) for name in ours},
-        model_args=config.get("model_args"),
-        engine=own.get("engine"),
-        step=_step(config.get("step"), model, file.resolve().parent.parent.name),
-        training=Training(**config["training"]) if config.get("training") else None,
-        weights=_weights(config),
-        limit=config.get("limit"),
-        system_instruction=results.get("system_instruction"),
-        chat_template=results.get("chat_template") is not None,
-        thinking_budget=own.get("thinking_budget"),
-        lm_eval_version=results.get("lm_eval_version"),
-    )
-
-
-def _weights(config: Mapping[str, Any]) -> Weights:
-    own = config.get("mvlm", {})
-    if "series" in own:
-        return Weights(own["series"] is None, own["series"], own["same_as"], own["not_same_as"])
-    # lm-eval's own back ends, and ours in 0.1 and 0.2, record no proof of what a server had.
-    return Weights(pinned="base_url" not in (own.get("engine") or config.get("model_args") or ()))
-
-
-def _task_spec(name: str, results: Mapping[str, Any]) -> TaskSpec:
-    config = results["configs"][name]
-    metadata = config["metadata"]
-    source = metadata["source"]
-    return TaskSpec(
-        benchmark=stored_benchmark(name, config),
-        language=name.rpartition("_")[2],
-        version=str(results.get("versions", {}).get(name, metadata["version"])),
-        data=metadata["data"],
-        source=source,
-        sample=metadata["sample"],
-        prompt=metadata["prompt"],
-        decoding=config.get("generation_kwargs") or {},
-        package_version=metadata.get("lmeval_mvlm_version"),
-        golds=metadata.get("golds"),
-        subset=metadata.get("subset"),
-        blind=bool(metadata.get("blind")),
-        method=metadata.get("method", GENERATE),
-        golds_unchecked=source.get("golds_unchecked")
-        or any(_UNCHECKED in note for note in source.get("notes", ())),
-    )
-
-
-def stored_benchmark(name: str, config: Mapping[str, Any]) -> Benchmark:
-    """A task's benchmark. Results hold its declaration, so they open without the user's file."""
-    stem = name.rpartition("_")[0]
-    if stem in PAPER:
-        return shipped_benchmarks()[stem]
-    return Benchmark.from_json(config["metadata"]["benchmark"])
-
-
-def _step(declared: object, *names: str) -> int | None:
-    """The step that the run states, or else the one in a name such as `checkpoint-500`."""
-    if isinstance(declared, int):
-        return declared
-    return next((step for step in map(step_in_name, names) if step is not None), None)
 
 
 def _with_logs(run: Run, logs: LogReader) -> Run:

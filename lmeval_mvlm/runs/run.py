@@ -16,8 +16,7 @@ from ..pack.metrics import Floats, Ints, Mask, Outcomes, Texts, group_numbers, t
 from ..pack.readers import MULTILINGUAL, READERS
 from ..pack.settings import BLIND, LIKELIHOOD, SAMPLE, subset_mark
 from ..pack.text import listed
-from .folder import STEP
-from .spec import CAP, THINKING_BUDGET, Aspect, Differences, RunSpec, TaskSpec
+from .spec import CAP, STEP, THINKING_BUDGET, Aspect, Differences, RunSpec, TaskSpec
 
 UNKNOWN_CLUSTER = 0
 

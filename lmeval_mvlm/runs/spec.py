@@ -1,21 +1,30 @@
 """How a run was asked, and the one meaning of "the same". Joining, labelling and comparing ask here."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..pack.benchmarks import Benchmark
+from ..pack.benchmarks import PAPER, Benchmark, shipped_benchmarks
 from ..pack.metrics import metrics_of
+from ..pack.readers import MULTILINGUAL
 from ..pack.settings import GENERATE, LIKELIHOOD, setting_marks
 
 CAP, THINKING_BUDGET = "max_gen_toks", "thinking_budget"
+IN_MEMORY = "@memory"  # after the name of what a model was loaded from, and may have been trained beyond
+STEP = re.compile(r"(?i)(?<![a-z])(?:checkpoint|ckpt|(?:global_?)?step|iter)[-_=]?(\d+)(?![a-z\d]|\.\d)")
+# What reading a damaged results file or sample log raises.
+MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
+ResultsFile = dict[str, Any]  # the content of lm-eval's results file
 Differences = dict[str, tuple[Any, Any]]  # by setting, its value in each of two runs
 
 _OWN_BACKENDS = ("mvlm-hf", "mvlm-api")  # they apply the chat template whatever lm-eval is told
 _WHERE_IT_RAN = ("base_url", "device", "transformers", "batch_size", "num_concurrent")
+_UNCHECKED = "the golds are unchecked"  # 0.2 recorded it only as this note
 
 
 class Aspect(Enum):
@@ -209,6 +218,81 @@ class RunSpec:
         # lm-eval's API back ends send no penalty and leave it to the server.
         decoding = {"repetition_penalty": 1.0, **task.decoding}
         return {**asking, **dict(sorted(decoding.items())), THINKING_BUDGET: self.thinking_budget}
+
+
+def spec_of(results: ResultsFile, file: Path) -> RunSpec:
+    """Tasks of other packs are left out, so it may have none. Raises one of MALFORMED."""
+    config, own = results["config"], results["config"].get("mvlm", {})
+    model = str(results.get("model_name") or file.parent.name)
+    ours = [
+        name for name in results["configs"] if f"unread,{MULTILINGUAL}" in results["results"].get(name, {})
+    ]
+    return RunSpec(
+        model=model,
+        backend=str(config.get("model")),
+        tasks={name: _task_spec(name, results) for name in ours},
+        model_args=config.get("model_args"),
+        engine=own.get("engine"),
+        step=_step(config.get("step"), model, file.resolve().parent.parent.name),
+        training=Training(**config["training"]) if config.get("training") else None,
+        weights=_weights(config),
+        limit=config.get("limit"),
+        system_instruction=results.get("system_instruction"),
+        chat_template=results.get("chat_template") is not None,
+        thinking_budget=own.get("thinking_budget"),
+        lm_eval_version=results.get("lm_eval_version"),
+    )
+
+
+def _weights(config: Mapping[str, Any]) -> Weights:
+    own = config.get("mvlm", {})
+    if "series" in own:
+        return Weights(own["series"] is None, own["series"], own["same_as"], own["not_same_as"])
+    # lm-eval's own back ends, and ours in 0.1 and 0.2, record no proof of what a server had.
+    return Weights(pinned="base_url" not in (own.get("engine") or config.get("model_args") or ()))
+
+
+def _task_spec(name: str, results: ResultsFile) -> TaskSpec:
+    config = results["configs"][name]
+    metadata = config["metadata"]
+    source = metadata["source"]
+    return TaskSpec(
+        benchmark=stored_benchmark(name, config),
+        language=name.rpartition("_")[2],
+        version=str(results.get("versions", {}).get(name, metadata["version"])),
+        data=metadata["data"],
+        source=source,
+        sample=metadata["sample"],
+        prompt=metadata["prompt"],
+        decoding=config.get("generation_kwargs") or {},
+        package_version=metadata.get("lmeval_mvlm_version"),
+        golds=metadata.get("golds"),
+        subset=metadata.get("subset"),
+        blind=bool(metadata.get("blind")),
+        method=metadata.get("method", GENERATE),
+        golds_unchecked=source.get("golds_unchecked")
+        or any(_UNCHECKED in note for note in source.get("notes", ())),
+    )
+
+
+def stored_benchmark(name: str, config: Mapping[str, Any]) -> Benchmark:
+    """A task's benchmark. Results hold its declaration, so they open without the user's file."""
+    stem = name.rpartition("_")[0]
+    if stem in PAPER:
+        return shipped_benchmarks()[stem]
+    return Benchmark.from_json(config["metadata"]["benchmark"])
+
+
+def _step(declared: object, *names: str) -> int | None:
+    """The step that the run states, or else the one in a name such as `checkpoint-500`."""
+    if isinstance(declared, int):
+        return declared
+    return next((step for step in map(step_in_name, names) if step is not None), None)
+
+
+def step_in_name(model: str) -> int | None:
+    """The step of training in a name such as `checkpoint-500`."""
+    return int(steps[-1]) if (steps := STEP.findall(model.rpartition(IN_MEMORY)[2])) else None
 
 
 def run_supersedes(old: RunSpec, new: RunSpec) -> bool:

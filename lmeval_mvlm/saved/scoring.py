@@ -22,9 +22,8 @@ from ..pack.metrics import get_metric, why_nan
 from ..pack.settings import BLIND, GENERATE, GIVEN, SAMPLE, SUBSET, Settings
 from ..pack.task_data import TaskData
 from ..runs.logs import LogLine, ScoredTask, log_line
-from ..runs.opening import stored_benchmark
 from ..runs.run import ENGLISH_ONLY, published_rows
-from ..runs.saving import ResultsFile
+from ..runs.spec import ResultsFile, stored_benchmark
 from .files import SavedFile, earlier_results, is_our_log, log_documents, logged_rows
 
 # What VLMEvalKit saves in place of a reply.

@@ -199,7 +199,7 @@ def test_a_file_that_it_did_not_write_is_never_overwritten(checkout, exported_be
 def test_its_own_stale_files_go_and_others_stay(checkout, monkeypatch):
     folder = checkout / "lm_eval" / "tasks" / "mvlm"
     with monkeypatch.context() as older:
-        older.setattr("lmeval_mvlm.harness.export.hub_task_files", lambda: {"old.yaml": "task: old"})
+        older.setattr("lmeval_mvlm.harness.task_files.hub_task_files", lambda: {"old.yaml": "task: old"})
         mvlm("export", checkout)
     (folder / "notes.txt").write_text("Mine")
     assert mvlm("export", checkout)[0] == 0

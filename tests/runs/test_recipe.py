@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lmeval_mvlm.backends.arguments import read_model_arguments
+from lmeval_mvlm.backends.arguments import read_model_arguments, written_argument
 from lmeval_mvlm.pack import languages
-from lmeval_mvlm.runs.recipe import written_argument
 from tests.backends.standin import standin
 from tests.report.making import choice_rows, write_table
 from tests.support import mvlm

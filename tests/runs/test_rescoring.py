@@ -127,10 +127,10 @@ def test_both_readers_stand_side_by_side_and_nan_is_null_with_its_reason(table):
     code, out, err = mvlm("score", table, "--task", "mmbench_de")
     assert code == 0
     assert [line.split() for line in out.splitlines()] == [
-        ["mmbench_de", "multilingual", "vlmevalkit"],
-        ["circular_acc", "nan", "nan"],
-        ["acc", "0.5000", "0.0000"],
-        ["unread", "0.5000", "1.0000"],
+        ["task", "metric", "multilingual", "vlmevalkit", "replies"],
+        ["mmbench_de", "circular_acc", "nan", "nan", "2"],
+        ["mmbench_de", "acc", "0.5000", "0.0000", "2"],
+        ["mmbench_de", "unread", "0.5000", "1.0000", "2"],
     ]
     assert "circular_acc is NaN because it needs" in err
     assert scores(table, "--task", "mmbench_de")["mmbench_de"]["circular_acc,multilingual"] is None
