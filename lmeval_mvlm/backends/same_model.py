@@ -4,6 +4,7 @@ They come from the start, the middle and the end, since the model may have chang
 differ, some are asked once more, which shows how much the server differs from itself.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -15,7 +16,11 @@ from ..pack.readers.reasoning import without_reasoning
 from .request import Reply, Request, Served, Server
 from .store import History
 
+logger = logging.getLogger("lm_eval.models.mvlm")
+
 _STRETCH, _WINDOW = 3, 24
+# A server that varies by chance differs from its earlier replies about as often as from its newest ones.
+_BEYOND_CHANCE = 4
 # Mean distances. bfloat16 alone gave vLLM up to 0.07 over all three stretches and 0.09 over one.
 _NOISE_OVERALL, _NOISE_IN_A_STRETCH = 0.08, 0.15
 # A server noisier than this proves nothing. Calling a change loses a whole run, so that takes at least this.
@@ -39,13 +44,45 @@ _WORST_FIRST = (Verdict.CHANGED, Verdict.UNKNOWN, Verdict.EQUAL_TEXTS, Verdict.S
 
 
 def check(server: Server, history: History) -> Verdict:
-    """Whether one model gave all these replies."""
+    """Whether one model gave all these replies. The evidence of a change is logged."""
     if len(history) < 2:
         return Verdict.SAME
     if server.lists_another_checkpoint():
+        logger.warning("The server now lists another checkpoint under the model's name.")
         return Verdict.CHANGED
-    verdicts = server.each(lambda served: Trial(served, within_a_run=True).verdict(history))
+    verdicts = server.each(lambda served: _check_one(served, history))
     return next(verdict for verdict in _WORST_FIRST if verdict in verdicts)
+
+
+def _check_one(server: Served, history: History) -> Verdict:
+    """A change costs the run its score, and a few replies cannot tell one from a server that varies."""
+    trial = Trial(server, within_a_run=True)
+    if (verdict := trial.verdict(history)) is not Verdict.CHANGED:
+        return verdict
+    earlier = dict(entry for window in _windows(history) for entry in window)
+    second = dict(trial.ask(list(earlier)))
+    third = dict(zip(earlier, server.ask_again(list(earlier)), strict=True))
+    changed = sum(_clearly_differ(earlier[request], second[request]) for request in earlier)
+    varied = sum(_clearly_differ(second[request], third[request]) for request in earlier)
+    evidence = (
+        f"{len(earlier)} of this run's requests were sent twice more. {changed} replies differed between the "
+        f"first and the second time, and {varied} between the second and the third."
+    )
+    if varied and changed <= _BEYOND_CHANCE * varied:
+        logger.warning("%s So the server's replies vary, and a change of model would not show.", evidence)
+        return Verdict.UNKNOWN
+    if all(_has_logprobs(reply) and second[request].logprobs for request, reply in earlier.items()):
+        shift = fmean(logprob_distance(reply, second[request]) for request, reply in earlier.items())
+        evidence += f" The log-probabilities moved by {shift:.2f} on average."
+    logger.warning("%s", evidence)
+    return Verdict.CHANGED
+
+
+def _clearly_differ(one: Reply, other: Reply) -> bool:
+    if one.refusal is not None or other.refusal is not None:
+        return False
+    is_near_tie = one.logprobs and other.logprobs and 0 < logprob_distance(one, other) <= _MOST_NOISE
+    return text_distance(one, other) == DIFFERENT and not is_near_tie
 
 
 def compare_servers(server: Server, requests: Sequence[Request]) -> bool:
@@ -81,12 +118,17 @@ def _has_logprobs(reply: Reply) -> bool:
 
 
 def _stretches(history: History) -> list[History]:
+    return [_varied(window) for window in _windows(history)]
+
+
+def _windows(history: History) -> list[History]:
+    """Replies from the start, the middle and the end."""
     if len(telling := [entry for entry in history if _has_logprobs(entry[1])]) >= _STRETCH:
         history = telling
     first, second = (len(history) + 2) // 3, (2 * len(history) + 2) // 3
     middle = max(first, (len(history) - _WINDOW) // 2)
     thirds = history[:first], history[middle:second], history[second:][::-1]
-    return [_varied(third[:_WINDOW]) for third in thirds if third]
+    return [third[:_WINDOW] for third in thirds if third]
 
 
 def _varied(entries: History) -> History:
