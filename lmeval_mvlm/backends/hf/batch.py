@@ -86,8 +86,7 @@ class Batch:
             # Room for several images is waited for, so that they can be encoded in one call.
             if len({seq.group for seq in seqs}) + self._limits.encoded > self._limits.images:
                 return
-            # More are prepared than are encoded at once, so that there are some of a like length.
-            while len(self._next) < 3 * self._limits.encoded - 2 and (prepared := next(prefixes, None)):
+            while self._wants_more_prepared() and (prepared := next(prefixes, None)):
                 if isinstance(prepared, Refusal):
                     yield prepared.group.refuse(prepared.request, prepared.cause)
                 else:
@@ -99,13 +98,18 @@ class Batch:
             self._next = [prefix for prefix in self._next if prefix not in alike]
             self._waiting += (seq for prefix in alike for seq in prefix.seqs)
 
+    def _wants_more_prepared(self) -> bool:
+        """More are prepared than are encoded at once, so that there are some of a like length."""
+        tokens = sum(prefix.length for prefix in self._next)
+        return len(self._next) < 3 * self._limits.encoded - 2 and tokens < 2 * self._limits.prefill
+
     def _next_alike(self) -> list[Prefix]:
         """The oldest prefix, and those nearest to it in length that can share its pass."""
         first, *others = self._next
         alike = [first]
         for other in sorted(others, key=lambda prefix: abs(prefix.length - first.length)):
             lengths = [prefix.length for prefix in (*alike, other)]
-            is_dense = len(lengths) * max(lengths) <= _MOST_PADDED * sum(lengths)
+            is_dense = len(lengths) * max(lengths) <= min(_MOST_PADDED * sum(lengths), self._limits.prefill)
             fits = len(alike) < self._limits.encoded and is_dense and self._can_join(first, other)
             if fits and self._cache.has_room([*alike, other]):
                 alike.append(other)

@@ -65,7 +65,8 @@ class Limits:
     tokens: int  # question tokens that join one pass, which always has room for one question
     draft_tokens: int  # draft tokens in one pass
     encoded: int  # images that are encoded in one call
-    padding: int  # wasted pairs of a query and a key that take about as long as a further pass
+    prefill: int  # tokens of their prefixes, with room for one of any length
+    padding: int  # wasted pairs of a query and a key that take about as long as a further call of attention
     threads: int  # that prepare images. A CPU's cores are all the network's
     cached: int = sys.maxsize  # tokens whose keys and values there is memory for
 
@@ -91,10 +92,10 @@ class Limits:
         )
 
 
-_ON_CPU = Limits(seqs=64, images=8, tokens=1024, draft_tokens=256, encoded=1, padding=1 << 16, threads=0)
 _ON_ACCELERATOR = Limits(
-    seqs=256, images=64, tokens=2048, draft_tokens=1024, encoded=8, padding=1 << 23, threads=4
+    seqs=256, images=64, tokens=4096, draft_tokens=1024, encoded=8, prefill=16384, padding=1 << 21, threads=4
 )
+_ON_CPU = replace(_ON_ACCELERATOR, draft_tokens=256, prefill=1024, padding=1 << 16, threads=0)
 
 
 class Throttle:

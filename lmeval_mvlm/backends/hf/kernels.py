@@ -36,12 +36,13 @@ _ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION
 _FEWEST_TOKENS = 8
 # A weight in oneDNN's own layout is a second copy, so a large model gets only so many bytes of them.
 _PACKED_BYTES = 2 << 30
-_FEWEST_WEIGHTS = 1 << 16  # for a smaller layer, a call to oneDNN takes longer than the product
+_FEWEST_WEIGHTS = 1 << 16  # for a smaller layer, a further call takes longer than the product
 # These are `fc2(activation_fn(fc1(x)))`. torch's GELU alone takes two thirds as long as `fc1`.
 _GELU_BLOCKS = {"Idefics3VisionMLP", "SmolVLMVisionMLP", "SiglipMLP", "Siglip2MLP"}
 
 IN_BLOCKS = "mvlm_blocks"
 _BLOCK_BYTES = 2 << 20  # of scores, for each thread
+_FEWEST_KEY_VALUES = 1 << 18  # for fewer, oneDNN takes longer to compile a new shape than it saves
 # Smaller scores need no shift before `exp`. Larger ones, as Qwen2's first layer has, go to the fused kernel.
 _LARGEST_SCORE = 32
 # So far below zero, a sigmoid is `exp` to more digits than bfloat16 has.
@@ -86,7 +87,7 @@ def _changes(runner: ModelRunner, own_kernels: bool) -> Iterator[Change]:
     yield network, "generation_config", runner.greedy
     tower = network.get_encoder("image")
     if tower is not network:  # which is what transformers gives where it finds none
-        if on_cpu and network.config.model_type in TILED:
+        if on_cpu and network.config.model_type in TILED and tower.config.hidden_size**2 >= _FEWEST_WEIGHTS:
             # accelerate's hooks load and drop offloaded weights, which two tiles must not do at once.
             hooked = any(hasattr(module, "_hf_hook") for module in tower.modules())
             yield tower, "forward", tile_by_tile(tower.forward, side_by_side=own_kernels and not hooked)
@@ -254,7 +255,8 @@ def masked_attention(
     query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor, scale: float | None
 ) -> torch.Tensor:
     """States are shaped (batch, heads, tokens, head size), and the mask (batch, 1, queries, keys)."""
-    if query.is_cpu and query.dtype == torch.bfloat16 and products_are_faster():
+    is_large = keys.numel() >= _FEWEST_KEY_VALUES
+    if is_large and query.is_cpu and query.dtype == torch.bfloat16 and products_are_faster():
         return _in_blocks(_scaled(query, scale), keys, values, mask)
     return scaled_dot_product_attention(query, keys, values, mask, scale=scale)
 

@@ -94,13 +94,16 @@ class Prompter:
         """
         if not request.answers:
             return 0, []
-        # Nothing merges across a special token, so what is before the last one does not matter.
-        end = prompt[max([0, *map(prompt.rfind, self._special)]) :]
+        end = self.from_last_special(prompt)
         spaces = request.opening[len(request.opening.rstrip()) :]
         texts = [end, *(end + spaces + self._escaped(answer) for answer in request.answers)]
         alone, *answered = self.tokenizer(texts, add_special_tokens=False)["input_ids"]
         start = common_length([alone, *answered])
         return len(alone) - start, [tokens[start:] for tokens in answered]
+
+    def from_last_special(self, text: str) -> str:
+        """Nothing merges across a special token, so what follows the text is tokenized alike after this."""
+        return text[max([0, *map(text.rfind, self._special)]) :]
 
     def adds_special_tokens(self, prompt: str) -> bool:
         """A template that writes the start token must not get a second one from the tokenizer."""

@@ -236,14 +236,16 @@ def _tokenize_with_images(
         raise UnsupportedError("its processor does not say where it puts the image")
     if not all(prompt.startswith(first[:end]) for prompt in prompts):
         raise UnsupportedError("its chat template puts the question before the image")
-    # Whole prompts are tokenized, since a token may span the image's end and the question's start.
-    head_tokens, *prompt_tokens = prompter.tokenizer(
-        [head, *(head + prompt[end:] for prompt in prompts)],
-        add_special_tokens=prompter.adds_special_tokens(first),
+    # A token may span the image's end and the question's start.
+    image_end = prompter.from_last_special(head)
+    alone, *rests = prompter.tokenizer(
+        [image_end, *(image_end + prompt[end:] for prompt in prompts)], add_special_tokens=False
     )["input_ids"]
-    if inputs["input_ids"][0].tolist() != prompt_tokens[0]:
+    tokens = inputs["input_ids"][0].tolist()
+    start = tokens[: -len(rests[0])]
+    if start + rests[0] != tokens:
         raise UnsupportedError("its processor changes the text as well as the image's placeholder")
-    return inputs, head_tokens[: common_length([head_tokens, prompt_tokens[0]])], prompt_tokens
+    return inputs, start + alone[: common_length([alone, rests[0]])], [start + rest for rest in rests]
 
 
 def _cut(inputs: BatchFeature, length: int) -> BatchFeature:

@@ -1,12 +1,12 @@
 """The fastest path: an image's questions share its cache with no copy, and their tokens need no padding.
 
-The keys and values of all the images in flight are in one tensor a layer. An image has a lane of columns in
-it: first its prefix, then each token that any of its questions has added. Each sequence lists the columns
-that are its own past, and a mask hides the rest from it.
+As in vLLM, the keys and values of all sequences are in one pool, and each sequence lists the slots that are
+its past. For attention, a few sequences of one prefix make a block, which gathers their slots once.
 """
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,202 +17,213 @@ from transformers import AttentionInterface, DynamicCache
 from .batch import run_prefixes
 from .device import Limits
 from .kernels import masked_attention, replaced
+from .prompter import common_length
 from .runner import ModelRunner
 from .sequence import Prefix, Sequence, UnsupportedError
 
 Indices = NDArray[np.int64]
 
-_SPARE_COLUMNS = 256
+_NO_SLOTS: Indices = np.empty(0, np.int64)
+_GATHER_COST = 16  # gathering a key takes about as long as so many queries of it
+_SMALL_BLOCK = 96  # slots beside the prefix's. In smaller blocks, little would be saved
 
-_ATTENTION = "mvlm_lanes"
+_ATTENTION = "mvlm_pool"
+
+
+class Pool:
+    def __init__(self, budget: int) -> None:
+        """`budget` is the slots that there is memory for."""
+        self._budget = budget
+        self._free = _NO_SLOTS
+        self.size = 0
+        # Each layer's keys, then its values, shaped (heads, slots, head size).
+        self.states: list[torch.Tensor] = []
+
+    def take(self, count: int, in_use: Iterable[Indices]) -> Indices:
+        """Free slots. Those that nothing lists any more are looked for only when they are needed."""
+        if count > len(self._free):
+            is_free = np.ones(self.size, bool)
+            for slots in in_use:
+                is_free[slots] = False
+            needed = self.size - int(is_free.sum()) + count
+            self._free = np.flatnonzero(is_free)
+            if needed > self.size:
+                self._grow(max(needed + needed // 16, min(2 * needed, self._budget)))
+        taken, self._free = self._free[:count], self._free[count:]
+        return taken
+
+    def _grow(self, size: int) -> None:
+        for number, held in enumerate(self.states):
+            self.states[number] = held.new_empty(held.shape[0], size, held.shape[2])
+            self.states[number][:, : self.size] = held
+        self._free = np.concatenate([self._free, np.arange(self.size, size)])
+        self.size = size
 
 
 @dataclass(eq=False)
-class Lane:
-    slot: int
-    prefix_length: int
-    used: int
-    first_position: Indices  # of the token after the prefix, on each axis of the position encoding
-    columns: dict[Sequence, Indices]  # of each sequence, after the prefix
+class CachedPrefix:
+    slots: Indices
+    next_position: Indices  # on each axis of the position encoding
+    seqs: dict[Sequence, Indices]  # the slots of each after the prefix
 
 
-class LanePool:
-    def __init__(self, budget: int) -> None:
-        """`budget` is the columns of all slots together that there is memory for."""
-        self._budget = budget
-        self.lanes: list[Lane] = []
-        # Each layer's keys, then its values, shaped (slots, heads, columns, head size).
-        self.states: list[torch.Tensor] = []
+@dataclass(eq=False)
+class Block:
+    """Its keys are the prefix's, and then each path's: the slots of a sequence, or of one of its answers."""
 
-    def open(
-        self, states: list[torch.Tensor], first_positions: Indices, prefixes: list[Prefix]
-    ) -> list[Lane]:
-        """`states` are shaped (prefixes, heads, tokens, head size). Padding is masked as free columns are."""
-        self.close_gaps()
-        start, width = len(self.lanes), states[0].shape[2]
-        if not self.lanes:
-            self.states = [state.new_empty(0, state.shape[1], 0, state.shape[3]) for state in states]
-        self._fit(start + len(prefixes), width)
-        for held, state in zip(self.states, states, strict=True):
-            held[start : start + len(prefixes), :, :width] = state
-        for number, prefix in enumerate(prefixes):
-            position = first_positions[..., number : number + 1, :]
-            columns = {seq: np.empty(0, np.int64) for seq in prefix.seqs}
-            self.lanes.append(Lane(start + number, prefix.length, prefix.length, position, columns))
-        return self.lanes[start:]
+    prefix: CachedPrefix
+    keys: int
+    paths: list[Indices] = field(default_factory=list)
+    tokens: list[int] = field(default_factory=list)  # the queries, by their places in the pass
+    starts: list[int] = field(default_factory=list)  # for each, where its path begins among the keys
+    ends: list[int] = field(default_factory=list)  # and where it stands itself
 
-    def close_gaps(self) -> None:
-        """Move the last lanes into free slots. The lanes are always listed in the order of their slots."""
-        moves = []
-        for slot in range(len(self.lanes)):
-            if self.lanes[slot].slot != slot:
-                lane = self.lanes.pop()
-                self.lanes.insert(slot, lane)
-                moves.append((lane.slot, slot, lane.used))
-                lane.slot = slot
-        if moves:
-            sources, targets, used = zip(*moves, strict=True)
-            slots = {
-                device: torch.tensor([sources, targets], device=device).unbind()
-                for device in {held.device for held in self.states}
-            }
-            for held in self.states:
-                source, target = slots[held.device]
-                held[target, :, : max(used)] = held[source, :, : max(used)]
+    def has_room(self, path: Indices) -> bool:
+        """Every query is paired with all keys, so the others' must be few beside the prefix's."""
+        shared = len(self.prefix.slots)
+        return self.keys - shared + len(path) <= max(_SMALL_BLOCK, shared // 2)
 
-    def reserve(self, lane: Lane, columns: int) -> None:
-        """Make room for new columns, and drop the unused ones once they are a fifth of the lane."""
-        start = lane.prefix_length
-        if lane.used > 1.25 * (start + sum(map(len, lane.columns.values()))) + 32:
-            live = np.unique(np.concatenate(list(lane.columns.values())))
-            lane.columns = {seq: start + np.searchsorted(live, past) for seq, past in lane.columns.items()}
-            lane.used = start + len(live)
-            index = torch.from_numpy(live)
-            for held in self.states:
-                held[lane.slot, :, start : lane.used] = held[lane.slot].index_select(1, index.to(held.device))
-        self._fit(0, lane.used + columns)
+    def add(self, path: Indices, tokens: range) -> None:
+        """The path's last slots are those of these tokens."""
+        self.paths.append(path)
+        self.tokens += tokens
+        self.starts += [self.keys] * len(tokens)
+        self.keys += len(path)
+        self.ends += range(self.keys - len(tokens), self.keys)
 
-    def _fit(self, slots: int, columns: int) -> None:
-        slots = max([slots, *(lane.slot + 1 for lane in self.lanes)])
-        used = max((lane.used for lane in self.lanes), default=0)
-        columns = max(columns, used)
-        had_slots, _, had_columns, _ = self.states[0].shape
-        is_too_large = had_columns > 3 * _with_room(columns)
-        if slots <= had_slots and columns <= had_columns and not is_too_large:
-            return
-        kept = min(slots, had_slots)
-        room = max(columns + columns // 16, min(_with_room(columns), self._budget // slots))
-        slots = max(slots, min(slots + slots // 2, self._budget // room))
-        for number, held in enumerate(self.states):
-            # Zeros, since even a masked column must not be NaN.
-            self.states[number] = held.new_zeros(slots, held.shape[1], room, held.shape[3])
-            self.states[number][:kept, :, :used] = held[:kept, :, :used]
+    @property
+    def cost(self) -> int:
+        return (len(self.tokens) + _GATHER_COST) * self.keys
 
 
-def _with_room(columns: int) -> int:
-    """With room to grow by a share, a long reply is moved a logarithmic number of times."""
-    return columns + max(_SPARE_COLUMNS, columns // 4)
+class BlockBatch:
+    """Blocks that are padded to one shape, for one call of attention in each layer."""
+
+    def __init__(self, blocks: list[Block]) -> None:
+        self.width = max(len(block.tokens) for block in blocks)
+        self._slots = np.empty((len(blocks), max(block.keys for block in blocks)), np.int64)
+        # A query that only pads sees the prefix, or it would be NaN.
+        self._queries = np.zeros((4, len(blocks), self.width), np.int64)
+        self.places = np.zeros((len(blocks), self.width), bool)  # which queries are not padding
+        for line, block in enumerate(blocks):
+            count, prefix = len(block.tokens), block.prefix.slots
+            self._slots[line, : block.keys] = np.concatenate([prefix, *block.paths])
+            self._slots[line, block.keys :] = prefix[0]  # even a masked key must not be NaN
+            self._queries[:3, line, :count] = block.tokens, block.starts, block.ends
+            self._queries[3, line] = len(prefix)
+            self.places[line, :count] = True
+        self.tokens = self._queries[0][self.places]
+        self._prepared: dict[object, tuple[torch.Tensor, torch.Tensor, torch.Tensor]] = {}
+
+    def attend(
+        self, query: torch.Tensor, held: list[torch.Tensor], window: int | None, scale: float | None
+    ) -> torch.Tensor:
+        """`query` is the pass's, shaped (tokens, heads, head size), as the output is with its padding."""
+        blocks, (heads, size, _) = len(self._slots), held[0].shape
+        # The query heads that share a key head become further queries of it. Expanding the keys would give
+        # them a stride of 0, with which CUDA's kernel reads wrong lines of a mask before torch 2.14.
+        sharing = query.shape[1] // heads
+        if (kind := (query.device, heads, sharing, window)) not in self._prepared:
+            slots = torch.from_numpy(self._slots).to(query.device)
+            rows = slots[:, None] + size * torch.arange(heads, device=query.device)[:, None]
+            queries = torch.from_numpy(self._queries).to(query.device)
+            mask = self._mask(queries, window, query.dtype).repeat_interleave(sharing, 2)
+            self._prepared[kind] = queries[0].flatten(), rows.flatten(), mask
+        tokens, rows, mask = self._prepared[kind]
+        keys, values = (
+            states.flatten(0, 1).index_select(0, rows).view(blocks, heads, -1, states.shape[2])
+            for states in held
+        )
+        query = query.index_select(0, tokens).view(blocks, self.width, heads, sharing, -1)
+        output = masked_attention(query.transpose(1, 2).flatten(2, 3), keys, values, mask, scale)
+        output = output.view(blocks, heads, self.width, sharing, -1).transpose(1, 2)
+        return output.reshape(blocks * self.width, heads * sharing, -1)
+
+    def _mask(self, queries: torch.Tensor, window: int | None, dtype: torch.dtype) -> torch.Tensor:
+        _, start, end, prefix = queries[:, :, None, :, None]
+        key = torch.arange(self._slots.shape[1], device=queries.device)
+        in_prefix, in_path = key < prefix, (start <= key) & (key <= end)
+        if window:
+            in_prefix &= key > prefix + end - start - window
+            in_path &= key > end - window
+        return torch.where(in_prefix | in_path, 0.0, -torch.inf).to(dtype)
+
+
+def _batches(blocks: list[Block], padding: int) -> Iterator[BlockBatch]:
+    """Blocks of like shape go together, for as long as padding them is cheaper than a further call."""
+    batch: list[Block] = []
+    width = keys = cost = 0
+    for block in sorted(blocks, key=lambda block: (len(block.tokens).bit_length(), block.keys)):
+        width, keys, cost = max(width, len(block.tokens)), max(keys, block.keys), cost + block.cost
+        if (len(batch) + 1) * (width + _GATHER_COST) * keys - cost > padding:
+            yield BlockBatch(batch)
+            batch, width, keys, cost = [], len(block.tokens), block.keys, block.cost
+        batch.append(block)
+    yield BlockBatch(batch)
 
 
 class PassLayout:
-    """One pass over the pending tokens of neighbouring lanes, in a fixed number of tensor operations.
+    """One pass over pending tokens. The network gets them end to end, and only attention sees them padded."""
 
-    The network gets the tokens packed end to end. Only attention sees them padded, with a line for each lane.
-    """
-
-    def __init__(self, pool: LanePool, members: Mapping[Lane, list[Sequence]]) -> None:
-        """`members` has lanes with consecutive slots, in order, and gives their new tokens columns."""
-        self._pool, self._lanes = pool, list(members)
+    def __init__(
+        self, pool: Pool, members: dict[CachedPrefix, list[Sequence]], free: Indices, padding: int
+    ) -> None:
+        """The new tokens get the first of the `free` slots."""
+        self._pool, self._free = pool, free
         self.tokens: list[int] = []
         self.outputs: list[int] = []  # the places in the pass whose logits the sequences need
-        self._pasts: list[Indices] = []  # for each token, the columns after the prefix that it sees
-        counts = np.array([self._add(lane, seqs) for lane, seqs in members.items()])
-        starts = counts.cumsum() - counts
-        self._width, self._columns = int(counts.max()), max(lane.used for lane in members)
-        self._lines = np.repeat(np.arange(len(counts)), counts)
-        self._places = np.arange(len(self.tokens)) - starts[self._lines]
-        self._slots = slice(self._lanes[0].slot, self._lanes[-1].slot + 1)
-        self._indices: dict[torch.device, list[torch.Tensor]] = {}
-        self._masks: dict[tuple[int | None, int, torch.device], torch.Tensor] = {}
+        self._blocks: list[Block] = []
+        for prefix, seqs in members.items():
+            self._add(prefix, seqs)
+        self._batches = list(_batches(self._blocks, padding))
+        unpadded = np.flatnonzero(np.concatenate([batch.places.ravel() for batch in self._batches]))
+        self._lines = unpadded[np.concatenate([batch.tokens for batch in self._batches]).argsort()]
+        self._indices: dict[torch.device, torch.Tensor] = {}
 
     def positions(self) -> torch.Tensor:
-        first = np.concatenate([lane.first_position for lane in self._lanes], -1)
-        return torch.from_numpy(first[..., self._lines] + [len(past) - 1 for past in self._pasts])
+        parts = [block.prefix.next_position + np.subtract(block.ends, block.starts) for block in self._blocks]
+        return torch.from_numpy(np.concatenate(parts, -1))
 
     def attend(
         self, layer: int, window: int | None, states: list[torch.Tensor], scale: float | None
     ) -> torch.Tensor:
-        """Store a layer's new keys and values, and attend. `states` are shaped (tokens, heads, head size)."""
-        query, *new = (state.to(self._pool.states[0].dtype) for state in states)  # autocast mixes them
-        lines, columns, padded, packed = self._index(query.device)
-        keys, values = (
-            held[self._slots, :, : self._columns] for held in self._pool.states[2 * layer : 2 * layer + 2]
-        )
-        for held, state in zip((keys, values), new, strict=True):
-            held[lines, :, columns] = state
-        # The query heads that share a key head become further queries of it. Expanding the keys would give
-        # them a stride of 0, with which CUDA's kernel reads wrong lines of a mask before torch 2.14.
-        lanes, heads = keys.shape[:2]
-        sharing = query.shape[1] // heads
-        query = query.index_select(0, padded).view(lanes, self._width, heads, sharing, -1)
-        mask = self._mask(window, sharing, query)
-        output = masked_attention(query.transpose(1, 2).flatten(2, 3), keys, values, mask, scale)
-        output = output.view(lanes, heads, self._width, sharing, -1).transpose(1, 2)
-        return output.reshape(lanes * self._width, heads * sharing, -1).index_select(0, packed)
+        """Store a layer's new keys and values, and attend. `states` are shaped (heads, tokens, head size)."""
+        held = self._pool.states[2 * layer : 2 * layer + 2]
+        query, *new = (state.to(held[0].dtype) for state in states)  # autocast mixes them
+        if query.device not in self._indices:
+            indices = np.stack([self._free[: len(self.tokens)], self._lines])
+            self._indices[query.device] = torch.from_numpy(indices).to(query.device)
+        slots, lines = self._indices[query.device]
+        for kept, state in zip(held, new, strict=True):
+            kept.index_copy_(1, slots, state)
+        query = query.transpose(0, 1).contiguous()
+        outputs = [batch.attend(query, held, window, scale) for batch in self._batches]
+        return (torch.cat(outputs) if len(outputs) > 1 else outputs[0]).index_select(0, lines)
 
-    def _add(self, lane: Lane, seqs: list[Sequence]) -> int:
-        """Sequences that begin alike share their first columns. Gives the number of new ones."""
+    def _add(self, prefix: CachedPrefix, seqs: list[Sequence]) -> None:
+        last_new: Sequence | None = None
         for seq in seqs:
-            lane.columns[seq] = lane.columns[seq][: seq.seen]  # without the draft tokens that were wrong
-        self._pool.reserve(lane, sum(map(_width, seqs)))
-        offset, before = len(self.tokens) - lane.used, lane.used
-        children: dict[tuple[int, int], int] = {}
-
-        def extended(start: Indices, tokens: Collection[int]) -> Indices:
-            past = np.concatenate([start, np.empty(len(tokens), np.int64)])
-            column = int(start[-1]) if len(start) else -1
-            for depth, token in enumerate(tokens, len(start)):
-                if (column, token) not in children:
-                    children[column, token] = lane.used
-                    lane.used += 1
-                    self.tokens.append(token)
-                    self._pasts.append(past[: depth + 1])
-                past[depth] = column = children[column, token]
-            return past
-
-        for seq in seqs:
-            past = lane.columns[seq] = extended(lane.columns[seq], seq.pending + seq.draft)
-            self.outputs += (past[-1 - len(seq.draft) :] + offset).tolist()
+            past, tokens = prefix.seqs[seq][: seq.seen], seq.pending  # without the wrong tokens of a draft
+            if not seq.seen:
+                # They come in the order of their tokens, so the one before has most in common with it.
+                if last_new:
+                    shared = common_length([last_new.tail, tokens[:-1]])
+                    past, tokens = prefix.seqs[last_new][:shared], tokens[shared:]
+                last_new = seq
+            prefix.seqs[seq] = self._extend(prefix, past, tokens + seq.draft, outputs=1 + len(seq.draft))
             for branch in seq.branches:
-                self.outputs += (extended(past, branch)[len(past) :] + offset).tolist()
-        return lane.used - before
+                self._extend(prefix, prefix.seqs[seq], list(branch), outputs=len(branch))
 
-    def _index(self, device: torch.device) -> list[torch.Tensor]:
-        if device not in self._indices:
-            packed = self._lines * self._width + self._places
-            padded = np.zeros(len(self._lanes) * self._width, np.int64)
-            padded[packed] = np.arange(len(packed))
-            columns = np.array([past[-1] for past in self._pasts])
-            arrays = (self._lines, columns, padded, packed)
-            self._indices[device] = [torch.from_numpy(array).to(device) for array in arrays]
-        return self._indices[device]
-
-    def _mask(self, window: int | None, sharing: int, like: torch.Tensor) -> torch.Tensor:
-        key = (window, sharing, like.device)
-        if key not in self._masks:
-            hidden = np.ones((len(self._lanes), 1, self._width, self._columns), bool)
-            hidden[..., 0] = False  # padding must see something, or it would be NaN
-            for line, place, past in zip(self._lines, self._places, self._pasts, strict=True):
-                prefix, columns = self._lanes[line].prefix_length, hidden[line, 0, place]
-                first = max(0, prefix + len(past) - window) if window else 0
-                columns[0] = True
-                columns[first:prefix] = False
-                columns[past[max(0, first - prefix) :]] = False
-            mask = like.new_zeros(hidden.shape).masked_fill_(
-                torch.from_numpy(hidden).to(like.device), -torch.inf
-            )
-            self._masks[key] = mask.repeat_interleave(sharing, 2)
-        return self._masks[key]
+    def _extend(self, prefix: CachedPrefix, past: Indices, tokens: list[int], outputs: int) -> Indices:
+        """Put tokens into the pass, and give their path. Logits are needed after the last `outputs`."""
+        places = range(len(self.tokens), len(self.tokens) + len(tokens))
+        self.tokens += tokens
+        self.outputs += places[-outputs:]
+        path = np.concatenate([past, self._free[places.start : places.stop]])
+        if not (self._blocks and self._blocks[-1].prefix is prefix and self._blocks[-1].has_room(path)):
+            self._blocks.append(Block(prefix, len(prefix.slots)))
+        self._blocks[-1].add(path, places)
+        return path
 
 
 class SharedCache:
@@ -236,18 +247,14 @@ class SharedCache:
         if getattr(self._config, "num_kv_shared_layers", None):
             raise UnsupportedError("its layers share their keys")
         self._windows = [setting.get("sliding_window") for setting in settings]
-        self._pool = LanePool(limits.cached)
-        self._lanes: dict[Sequence, Lane] = {}
+        self._pool = Pool(limits.cached)
+        self._prefixes: dict[Sequence, CachedPrefix] = {}
 
     def has_room(self, prefixes: list[Prefix]) -> bool:
-        """Every lane is as long as the longest, so one far longer than the rest gets few neighbours."""
-        lengths = [lane.used for lane in self._pool.lanes]
-        for prefix in prefixes:
-            lengths.append(
-                prefix.length + min(self._limits.tokens, sum(len(seq.tail) for seq in prefix.seqs))
-            )
-        is_dense = len(lengths) * max(lengths) <= 3 * sum(lengths) + 1024 * self._limits.images
-        return is_dense and len(lengths) * _with_room(max(lengths)) <= self._limits.cached
+        seqs = chain(self._prefixes, *(prefix.seqs for prefix in prefixes))
+        slots = sum(len(seq.tail) + len(seq.generated) + seq.outputs for seq in seqs)
+        slots += sum(len(prefix.slots) for prefix in set(self._prefixes.values()))
+        return slots + sum(prefix.length for prefix in prefixes) <= self._limits.cached
 
     def capacity(self) -> int:
         return self._limits.seqs
@@ -256,60 +263,48 @@ class SharedCache:
     def prefill(self, prefixes: list[Prefix]) -> None:
         past: Any = DynamicCache()  # without a config it keeps every token, also in a sliding window's layers
         _, positions = run_prefixes(self._runner, prefixes, past)
+        # Shaped (prefixes, heads, tokens, head size). No prefix lists the slots that its padding goes to.
         states = [state for layer in past.layers for state in (layer.keys, layer.values)]
-        if self._runner.autocast:
-            states = [state.to(self._runner.autocast) for state in states]
-        for lane in self._pool.open(states, positions.numpy(), prefixes):
-            self._lanes |= dict.fromkeys(lane.columns, lane)
+        if not self._pool.states:
+            dtype = self._runner.autocast
+            self._pool.states = [state[0, :, :0].to(dtype=dtype) for state in states]
+        slots = self._take(len(prefixes) * states[0].shape[2]).reshape(len(prefixes), -1)
+        index = {device: torch.from_numpy(slots).to(device) for device in {state.device for state in states}}
+        for held, state in zip(self._pool.states, states, strict=True):
+            held[:, index[held.device]] = state.transpose(0, 1).to(held.dtype)
+        for number, prefix in enumerate(prefixes):
+            position = positions[..., number : number + 1, :].numpy()
+            seqs = dict.fromkeys(prefix.seqs, _NO_SLOTS)
+            self._prefixes |= dict.fromkeys(
+                seqs, CachedPrefix(slots[number, : prefix.length], position, seqs)
+            )
 
     @torch.inference_mode()
     def step(self, seqs: list[Sequence]) -> tuple[list[Sequence], torch.Tensor]:
-        members = self._choose(seqs)
-        layout, network = PassLayout(self._pool, members), self._runner.network
+        members: dict[CachedPrefix, list[Sequence]] = {}
+        for seq in seqs:
+            members.setdefault(self._prefixes[seq], []).append(seq)
+        free = self._take(sum(len(seq.pending) + seq.outputs - 1 for seq in seqs))
+        layout, network = PassLayout(self._pool, members, free, self._limits.padding), self._runner.network
         with replaced(self._config, "_attn_implementation", _ATTENTION):
             output = network(
                 input_ids=torch.tensor([layout.tokens], device=network.device),
                 position_ids=layout.positions().to(network.device),
                 logits_to_keep=torch.tensor(layout.outputs),
                 use_cache=False,
-                lanes=layout,
+                layout=layout,
                 windows=self._windows,
             )
         return [seq for chosen in members.values() for seq in chosen], output.logits[0]
 
     def remove(self, seq: Sequence) -> None:
-        lane = self._lanes.pop(seq)
-        del lane.columns[seq]
-        if not lane.columns:
-            self._pool.lanes.remove(lane)
+        del self._prefixes.pop(seq).seqs[seq]
 
-    def _choose(self, seqs: list[Sequence]) -> dict[Lane, list[Sequence]]:
-        """The lane with most new tokens, and as many neighbours as are cheaper to pad than to leave."""
-        self._pool.close_gaps()
-        lanes = self._pool.lanes
-        members: dict[Lane, list[Sequence]] = {lane: [] for lane in lanes}
-        for seq in seqs:
-            members[self._lanes[seq]].append(seq)
-        widths = [sum(map(_width, members[lane])) for lane in lanes]
-        areas = [width * (lane.used + width) for width, lane in zip(widths, lanes, strict=True)]
-        widest = max(widths)
-
-        def padding(span: slice) -> int:
-            longest = max(lane.used + width for width, lane in zip(widths[span], lanes[span], strict=True))
-            return len(lanes[span]) * widest * longest - sum(areas[span])
-
-        start = widths.index(widest)
-        stop = start + 1
-        while stop < len(lanes) and padding(slice(start, stop + 1)) <= self._limits.padding:
-            stop += 1
-        while start and padding(slice(start - 1, stop)) <= self._limits.padding:
-            start -= 1
-        return {lane: members[lane] for lane in lanes[start:stop]}
-
-
-def _width(seq: Sequence) -> int:
-    """Its tokens in the next pass."""
-    return len(seq.pending) + seq.outputs - 1
+    def _take(self, count: int) -> Indices:
+        prefixes = set(self._prefixes.values())
+        return self._pool.take(
+            count, (slots for each in prefixes for slots in (each.slots, *each.seqs.values()))
+        )
 
 
 def _attend(
@@ -319,7 +314,7 @@ def _attend(
     value: torch.Tensor,
     attention_mask: None,
     *,
-    lanes: PassLayout,
+    layout: PassLayout,
     windows: list[int | None],
     scaling: float | None = None,
     **options: Any,
@@ -327,8 +322,8 @@ def _attend(
     """An attention function as transformers calls it, with states of (1, heads, tokens, head size)."""
     if any(options.get(name) is not None for name in ("softcap", "s_aux")):
         raise UnsupportedError("its attention caps its scores or has sinks")
-    states = [state[0].transpose(0, 1) for state in (query, key, value)]
-    return lanes.attend(module.layer_idx, windows[module.layer_idx], states, scaling)[None], None
+    states = [query[0], key[0], value[0]]
+    return layout.attend(module.layer_idx, windows[module.layer_idx], states, scaling)[None], None
 
 
 AttentionInterface.register(_ATTENTION, _attend)

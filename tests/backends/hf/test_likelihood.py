@@ -68,13 +68,13 @@ def test_replies_and_likelihoods_share_a_batch_and_a_greedy_reply_is_called_so(t
     assert [likelihood.greedy for likelihood in replies[scored].likelihoods] == [True, False]
 
 
-def test_a_question_is_prefilled_once_and_answers_share_their_beginnings(tiny):
+def test_a_question_is_prefilled_once_and_each_answer_adds_all_but_its_last_token(tiny):
     engine, passes = watched(tiny("idefics3"))
     answers(engine, [(LETTERS,)])  # which has a check of its own
     passes.clear()
     answers(engine, [(replace(LETTERS, answers=("A", "B", "no", "not", "now", "yes")),)])
     _prefix, tail = passes
-    assert tail == len("Which?") + 1 + len("model:Answer:") + len("no") + len("ye")
+    assert tail == len("Which?") + 1 + len("model:Answer:") + len("n") + len("no") + len("ye")
 
 
 @pytest.mark.parametrize("path", ["shared prefix", "whole prompts", "plain"])

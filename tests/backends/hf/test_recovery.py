@@ -8,7 +8,7 @@ import torch
 from lmeval_mvlm.backends.hf import copied_cache
 from lmeval_mvlm.backends.hf.device import Limits, Throttle
 from lmeval_mvlm.backends.hf.loading import load_engine
-from lmeval_mvlm.backends.hf.shared_cache import LanePool, PassLayout
+from lmeval_mvlm.backends.hf.shared_cache import BlockBatch, Pool
 from lmeval_mvlm.backends.request import Request
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.hf.reference import TEXTS, about, answers, expected, varied_jobs
@@ -87,12 +87,12 @@ def in_int8(_, given):
 def test_the_check_allows_for_quantised_layers_and_still_catches_a_wrong_mask(
     tiny, monkeypatch, is_wrong, path
 ):
-    engine, mask = load_engine(tiny("idefics3")), PassLayout._mask
+    engine, mask = load_engine(tiny("idefics3")), BlockBatch._mask
     for layer in engine.runner.network.get_decoder().modules():
         if isinstance(layer, torch.nn.Linear):
             layer.register_forward_pre_hook(in_int8)
     if is_wrong:
-        monkeypatch.setattr(PassLayout, "_mask", lambda *given: torch.zeros_like(mask(*given)))
+        monkeypatch.setattr(BlockBatch, "_mask", lambda *given: torch.zeros_like(mask(*given)))
     answers(engine, varied_jobs(cap=1)[:1])
     assert engine.path == path
 
@@ -117,7 +117,7 @@ def test_the_caches_stay_within_the_free_memory(tiny, monkeypatch, architecture,
 
     engine, held = load_engine(tiny(architecture), batch_size=16), []
     jobs = [about(picture(seed), [Request(text, (), 2) for text in TEXTS[2:]]) for seed in range(6)]
-    watch(LanePool, "_fit", lambda pool, _: pool.states[0][:, 0, :, 0].numel())
+    watch(Pool, "take", lambda pool, _: pool.size)
     watch(copied_cache, "gather", lambda _, cache: 2 * len(cache.lengths) * max(cache.lengths))
     token_bytes = layers * 2 * 2 * 8 * 4  # keys and values, heads, their size, and float32
     assert most_tokens_held(2 * 800 * token_bytes) <= 800 < most_tokens_held(1 << 40)

@@ -185,7 +185,7 @@ def test_an_image_that_never_fits_is_refused_and_the_batch_grows_back(tiny, tmp_
     run = Run(tmp_path, tiny("qwen2_5_vl"), "--max-new-tokens", 2, rows=6, changes=changes)
     assert len(run.replies) == 6
     assert ["does not fit in memory" in refusal for refusal in run.refusals] == [True]
-    assert (run.engine.path, run.engine.throttle.limits.seqs) == ("shared prefix", 64)
+    assert (run.engine.path, run.engine.throttle.limits.seqs) == ("shared prefix", 256)
 
 
 def test_the_batch_grows_back_after_a_passing_shortage(tiny, tmp_path, monkeypatch, caplog):
@@ -197,8 +197,8 @@ def test_the_batch_grows_back_after_a_passing_shortage(tiny, tmp_path, monkeypat
 
     before_each(monkeypatch, torch.nn.Conv3d, exhaust)
     run = Run(tmp_path, tiny("qwen2_5_vl"), "--max-new-tokens", 2, rows=6)
-    assert "going on with a batch of 16" in caplog.text
-    assert (run.code, run.refusals, run.engine.throttle.limits.seqs) == (0, [], 64)
+    assert "going on with a batch of 64" in caplog.text
+    assert (run.code, run.refusals, run.engine.throttle.limits.seqs) == (0, [], 256)
 
 
 @pytest.mark.parametrize("architecture", ["qwen2_5_vl", "gemma3"])

@@ -55,7 +55,7 @@ def test_on_each_path_the_tower_sees_each_patch_once(tiny, path):
 
 def test_features_that_were_dropped_are_encoded_again(tiny, monkeypatch):
     monkeypatch.setattr(encoder, "_KEPT_BYTES", 0)
-    engine, jobs = load_engine(tiny("qwen3_vl")), [JOBS[1], JOBS[3], JOBS[1][:1]]
+    engine, jobs = load_engine(tiny("qwen3_vl"), batch_size=1), [JOBS[1], JOBS[3], JOBS[1][:1]]
     assert dict(engine.answer(jobs)) == expected(tiny("qwen3_vl"), jobs)
     assert engine.images_encoded == 4
 
