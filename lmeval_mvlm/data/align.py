@@ -1,161 +1,141 @@
-"""Give each item its key and its cluster, once. All that follows joins rows on the key, and matches none.
+"""Hold a translation against English: check its golds, and give each item its key.
 
-The loader does this. A run whose logs lack the keys, such as an older one, is aligned when it is opened.
+The loader does this once. All that follows joins rows on the key, and matches none. A run whose logs lack
+the keys, such as an older one, is aligned when it is opened.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from operator import attrgetter
+
+from more_itertools import unique_everseen
 
 from ..pack.benchmarks import Benchmark
-from ..pack.grouping import cluster_labels
-from ..pack.items import LEFT_IN_ENGLISH, LETTERS, Items
-from ..pack.kinds import Golds
-from ..pack.languages import ENGLISH, Language
-from ..pack.task_data import Alignment, TaskData
-from .faults import changed_questions, is_untranslated
+from ..pack.items import LEFT_IN_ENGLISH, Item, Items, tuple_of
+from ..pack.kinds import YES_NO, Golds, Kind
+from ..pack.languages import ENGLISH, Language, get_language
+from ..pack.prompts import build_prompt
+from ..pack.settings import ENGLISH_PROMPT
+from ..pack.task_data import Alignment, Fault, TaskData
+from ..pack.text import count_words, plain, shown, words
+from ..translate.checks import IMAGE_PLACE_CHANGED, Flaw, changed_image_place, option_flaws, part_name
 from .matching import (
     GOLD_DIFFERS,
-    MENDED,
     NOT_IN_ENGLISH,
     OUT_OF_STEP,
-    Match,
+    Matcher,
+    Pair,
     Pairing,
-    best_match,
-    is_copy,
-    pair,
+    disagreements,
     same_image,
 )
 
 FLAGGED = "flagged"
 
-_MOST_GOLDS_MENDED = 0.2
-_NOT_DECLARED = "They give way to English's only where the benchmark's file says `parallel: true`"
-# Where pictures have several questions each, names that hardly repeat name rows and not pictures.
-_MAX_NAMES_PER_ROW = 0.75
+_MOST_GOLDS_DIFFERING = 0.2
 
 
-class BesideEnglish:
-    """A translation's rows, paired with English's. Its golds, its keys and `mvlm check` all rest on this."""
-
-    def __init__(self, given: TaskData, english: TaskData, language: Language) -> None:
-        self._given, self._english, self._language = given, english, language
-        # Letters that agree are evidence enough of a pair, unless the rows are declared to be translations.
-        kind = given.benchmark.kind
-        looks_count = given.benchmark.parallel or kind.answers_are_words or kind.has_open_questions
-        self._pictures = given.pictures | english.pictures if looks_count else {}
-
-    @cached_property
-    def id_pairing(self) -> Pairing:
-        return pair(self._given.items, self._english.items, self._given.benchmark, "id", self._pictures)
-
-    @cached_property
-    def _sure_golds(self) -> dict[str, Golds]:
-        """By id, the English golds of the rows whose id and picture are both English's."""
-        benchmark, (partners, disagreements) = self._given.benchmark, self.id_pairing
-        pairs = [(item, partners[item.position]) for item in self._given.items if item.position in partners]
-        doubtful = set()  # images, because after a lost row the ids shift within one too
-        for item, partner in pairs:
-            # The pairing has compared the pictures, wherever both rows have as many.
-            known = len(item.images) == len(partner.images) or same_image(item, partner, benchmark)
-            if not known or disagreements.get(item.position) == OUT_OF_STEP:
-                doubtful |= {item.image, partner.image}
-        return {
-            item.id: partner.golds or item.golds
-            for item, partner in pairs
-            if doubtful.isdisjoint((item.image, partner.image))
-        }
-
-    @property
-    def ids_pair(self) -> bool:
-        """Whether most rows with English's ids show its pictures."""
-        return 2 * len(self._sure_golds) >= min(len(self._given.items), len(self._english.items))
-
-    def with_english_golds(self) -> TaskData:
-        """A gold that differs or is unread gives way, where rows pair by id and image."""
-        data, golds = self._given, self._sure_golds
-        differing = sum(golds.get(item.id, item.golds) != item.golds for item in data.items)
-        if not self.ids_pair:
-            return data.with_unchecked_golds("ids and images do not pair", ids_pair=False)
-        if differing > _MOST_GOLDS_MENDED * len(golds):
-            return data.with_unchecked_golds(f"{differing:,} of {len(golds):,} differ")
-        if len(golds) < len(self.id_pairing.partners):
-            unpaired = len(data.items) - len(golds)
-            data = data.with_unchecked_golds(f"in {unpaired:,} rows, ids and images do not pair")
-        if differing:
-            data = data.noting(f"{differing:,} {MENDED}", gold_disagreements=differing)
-        items = [replace(item, golds=golds.get(item.id, item.golds)) for item in data.items]
-        mended = {("gold_unreadable", item.id) for item in items if item.golds}
-        unscorable = [fault for fault in data.unscorable if (fault.kind, fault.id) not in mended]
-        return replace(data, items=items, unscorable=unscorable)
-
-    def with_own_golds(self) -> TaskData:
-        """For golds that never give way: letters, and those of a benchmark not declared parallel."""
-        data, (partners, disagreements) = self._given, self.id_pairing
-        differing = list(disagreements.values()).count(GOLD_DIFFERS)
-        if not data.benchmark.kind.answers_are_words:
-            if data.benchmark.parallel and differing > _MOST_GOLDS_MENDED * len(partners):
-                return data.with_unchecked_golds(f"{differing:,} of {len(partners):,} differ")
-        elif not self.ids_pair:
-            return data.recording({"ids_pair": False})
-        elif differing:
-            return data.with_unchecked_golds(f"{differing:,} of {len(partners):,} differ. {_NOT_DECLARED}")
-        return data
-
-    def match(self, items: Items, by_ids: bool) -> Match | None:
-        """For the given rows, or for those that are asked: some may be set aside, or have English's gold."""
-        english = self._english.items
-        if "english" in self._given.source:  # these are the English rows, in other words
-            partners = {item.position: english[item.position] for item in items}
-            return Match("id" if all(item.has_id for item in items) else "image", Pairing(partners, {}))
-        id_pairing = _narrowed(self.id_pairing, items)
-        return best_match(
-            items,
-            english,
-            self._given.benchmark,
-            by_ids=by_ids,
-            id_pairing=id_pairing,
-            pictures=self._pictures,
-        )
-
-    def with_keys(self, asked: TaskData) -> TaskData:
-        set_own_keys(self._english.items)
-        match = self.match(asked.items, by_ids=asked.source.get("ids_pair", True))
-        alignment = _set_keys(asked, self._language, self._english.items, match, to_english=True)
-        return asked.recording({"alignment": {**alignment, "english": self._english.fingerprint}})
-
-
-def with_golds_of_text(laid_over: TaskData, text: TaskData, english: TaskData) -> TaskData:
-    """Text that is not declared parallel keeps each gold of its own that differs from English's."""
-    partners, disagreements = pair(text.items, english.items, english.benchmark, laid_over.source["match"])
-    differing = [row for row in text.items if disagreements.get(row.position) == GOLD_DIFFERS]
-    own = {partners[row.position].id: row.golds for row in differing}
-    # A rotation that the text lacks follows its original.
-    originals = {partners[row.position].group: row for row in differing if partners[row.position].original}
-    in_text = {partner.id for partner in partners.values()}
-    for item in laid_over.items:
-        if not item.original and item.id not in in_text and (row := originals.get(item.group)):
-            right = row.options[LETTERS.index(row.gold)]
-            if right in item.options:
-                own[item.id] = (LETTERS[item.options.index(right)],)
-    items = [replace(item, golds=own.get(item.id, item.golds)) for item in laid_over.items]
-    data = replace(laid_over, items=items).recording(
-        {"notes": [], "gold_disagreements": 0, "other_letters": list(own)}
+def english_matcher(data: TaskData, english: TaskData) -> Matcher:
+    # Letters that agree are evidence enough of a pair, unless the rows are declared to be translations.
+    benchmark = data.benchmark
+    must_look_alike = (
+        benchmark.parallel or benchmark.kind.answers_are_words or benchmark.kind.has_open_questions
     )
-    if english.benchmark.parallel is False:
-        return data
-    return data.with_unchecked_golds(f"{len(differing):,} of {len(partners):,} differ. {_NOT_DECLARED}")
+    return Matcher(
+        data.items, english.items, benchmark, data.pictures | english.pictures if must_look_alike else {}
+    )
 
 
-def _narrowed(pairing: Pairing, items: Items) -> Pairing:
-    """To these rows, with the golds that they have now."""
-    narrowed = Pairing({}, {})
-    for item in items:
-        if partner := pairing.partners.get(item.position):
-            narrowed.partners[item.position] = partner
-            kind = pairing.disagreements.get(item.position)
-            if kind and (kind != GOLD_DIFFERS or item.golds != partner.golds):
-                narrowed.disagreements[item.position] = kind
-    return narrowed
+def pair_with_english(data: TaskData, english: TaskData, by_ids: bool) -> Pairing | None:
+    if not data.is_laid_over:
+        return english_matcher(data, english).best(by_ids=by_ids)
+    pairs = [Pair(item, english.items[item.position]) for item in data.items]
+    return Pairing("id" if all(item.has_id for item in data.items) else "image", pairs)
+
+
+# Golds.
+
+
+def with_checked_golds(data: TaskData, english: TaskData | None) -> TaskData:
+    """With English's yes and no, if it is declared a translation. Golds that stay in doubt are marked."""
+    benchmark = data.benchmark
+    takes_english = benchmark.parallel and benchmark.kind.answers_are_words
+    if not english:
+        is_missed = takes_english and ENGLISH in benchmark.languages
+        return data.with_unchecked_golds("English cannot be had") if is_missed else data
+
+    by_id = english_matcher(data, english).pair_by("id")
+    paired, differing = len(by_id.pairs), len(by_id.having(GOLD_DIFFERS))
+    if not benchmark.kind.answers_are_words:
+        too_many = benchmark.parallel and differing > _MOST_GOLDS_DIFFERING * paired
+        return data.with_unchecked_golds(f"{differing:,} of {paired:,} differ") if too_many else data
+
+    golds = _english_golds(by_id, benchmark)
+    if not _are_most(golds, data, english):
+        data = data.recording({"ids_pair": False})
+        return data.with_unchecked_golds("ids and images do not pair") if takes_english else data
+    if takes_english:
+        return _with_english_golds(data, golds, paired)
+    return noting_kept_golds(data, differing, paired) if differing else data
+
+
+def ids_pair(data: TaskData, english: TaskData) -> bool:
+    """Whether equal ids can be trusted. Yes and no agree by chance, so there the pictures must agree."""
+    if not data.benchmark.kind.answers_are_words:
+        return True
+    golds = _english_golds(english_matcher(data, english).pair_by("id"), data.benchmark)
+    return _are_most(golds, data, english)
+
+
+def _are_most(golds: dict[str, Golds], data: TaskData, english: TaskData) -> bool:
+    return 2 * len(golds) >= min(len(data.items), len(english.items))
+
+
+def _english_golds(by_id: Pairing, benchmark: Benchmark) -> dict[str, Golds]:
+    """By id, those of the rows whose id and picture are both English's."""
+    doubtful = set()  # images, because after a lost row the ids shift within one too
+    for row, english, difference in by_id.pairs:
+        # The matcher has compared the pictures, wherever both rows have as many.
+        compared = len(row.images) == len(english.images) or same_image(row, english, benchmark)
+        if not compared or difference == OUT_OF_STEP:
+            doubtful |= {row.image, english.image}
+    return {
+        row.id: english.golds or row.golds
+        for row, english, _ in by_id.pairs
+        if doubtful.isdisjoint((row.image, english.image))
+    }
+
+
+def _with_english_golds(data: TaskData, golds: dict[str, Golds], paired: int) -> TaskData:
+    differing = sum(golds.get(item.id, item.golds) != item.golds for item in data.items)
+    if differing > _MOST_GOLDS_DIFFERING * len(golds):
+        return data.with_unchecked_golds(f"{differing:,} of {len(golds):,} differ")
+    if len(golds) < paired:
+        unpaired = len(data.items) - len(golds)
+        data = data.with_unchecked_golds(f"in {unpaired:,} rows, ids and images do not pair")
+    if differing:
+        data = noting_replaced_golds(data, differing)
+    items = [replace(item, golds=golds.get(item.id, item.golds)) for item in data.items]
+    mended = {("gold_unreadable", item.id) for item in items if item.golds}
+    unscorable = [fault for fault in data.unscorable if (fault.kind, fault.id) not in mended]
+    return replace(data, items=items, unscorable=unscorable)
+
+
+def noting_replaced_golds(data: TaskData, count: int) -> TaskData:
+    return data.noting(f"{count:,} golds gave way to the English ones").recording(
+        {"gold_disagreements": count}
+    )
+
+
+def noting_kept_golds(data: TaskData, differing: int, paired: int) -> TaskData:
+    return data.with_unchecked_golds(
+        f"{differing:,} of {paired:,} differ. "
+        "They give way to English's only where the benchmark's file says `parallel: true`"
+    )
+
+
+# Keys.
 
 
 def set_own_keys(items: Items) -> None:
@@ -164,77 +144,105 @@ def set_own_keys(items: Items) -> None:
         item.key, item.faults = item.id, ()
 
 
+def with_english_keys(data: TaskData, language: Language, english: TaskData) -> TaskData:
+    set_own_keys(english.items)
+    pairing = pair_with_english(data, english, by_ids=data.source.get("ids_pair", True))
+    alignment = _set_keys(data, language, english.items, pairing, to_english=True)
+    return data.recording({"alignment": {**alignment, "english": english.fingerprint}})
+
+
 def align(data: TaskData, language: Language, reference: Items, to_english: bool) -> Alignment:
-    """Give each item the key of the reference's row with its question, if there is one, and its faults."""
+    """For logged rows, which have no pictures: give each the key of the reference's row, and its faults."""
     if data.benchmark.parallel is False:
-        _clear_keys(data.items)
-        return Alignment(by=None, copy=False)
+        return _set_keys(data, language, reference, None, to_english=False)
     # Loading may have seen that rows with equal ids show other pictures.
     by_ids = not to_english or data.source.get("ids_pair", True)
-    match = best_match(data.items, reference, data.benchmark, by_ids=by_ids)
-    return _set_keys(data, language, reference, match, to_english)
-
-
-def _clear_keys(items: Items) -> None:
-    for item in items:
-        item.key, item.faults = None, ()
+    pairing = Matcher(data.items, reference, data.benchmark).best(by_ids=by_ids)
+    return _set_keys(data, language, reference, pairing, to_english)
 
 
 def _set_keys(
-    data: TaskData, language: Language, reference: Items, match: Match | None, to_english: bool
+    data: TaskData, language: Language, reference: Items, pairing: Pairing | None, to_english: bool
 ) -> Alignment:
-    _clear_keys(data.items)
-    if match:
-        partners, disagreements = match.pairing
-        changed = _changed_questions(data, match.pairing, to_english)
-        for item in data.items:
-            partner = partners.get(item.position)
-            if partner and disagreements.get(item.position) != OUT_OF_STEP:
-                item.key = partner.key
-            if item.id in changed:
-                item.faults += (changed[item.id],)
-            if partner and to_english and is_untranslated(item, partner, language):
-                item.faults += (LEFT_IN_ENGLISH,)
+    changed = _faults_by_id(data, pairing, to_english) if pairing else {}
+    for item in data.items:
+        item.key, item.faults = None, tuple_of(changed.get(item.id, ""))
+    pairs = pairing.pairs if pairing else []
+    for row, partner, difference in pairs:
+        if difference != OUT_OF_STEP:
+            row.key = partner.key
+        if to_english and _is_untranslated(row, partner, language):
+            row.faults += (LEFT_IN_ENGLISH,)
     translated = to_english and language.code != ENGLISH
-    copy = translated and is_copy(data.items, reference, language, data.benchmark.kind)
-    return Alignment(by=match.key if match else None, copy=copy)
+    copy = translated and _is_copy(data.items, reference, language, data.benchmark.kind)
+    return Alignment(by=pairing.by if pairing else None, copy=copy)
 
 
-def _changed_questions(data: TaskData, pairing: Pairing, to_english: bool) -> dict[str, str]:
-    """By id, the fault of each row that is paired and yet is not the reference's question."""
-    faults = changed_questions(data.items, pairing, "")
-    changed = {fault.id: fault.kind for fault in faults if fault.kind != NOT_IN_ENGLISH}
+def _faults_by_id(data: TaskData, pairing: Pairing, to_english: bool) -> dict[str, str]:
+    faults = {
+        fault.id: fault.kind for fault in changed_questions(pairing, "") if fault.kind != NOT_IN_ENGLISH
+    }
     if to_english:
-        changed |= dict.fromkeys(data.source.get("other_letters", ()), GOLD_DIFFERS)
+        faults |= dict.fromkeys(data.source.get("other_letters", ()), GOLD_DIFFERS)
         if workbook := data.source.get("translation"):
-            changed |= dict.fromkeys(workbook["flagged"], FLAGGED)
-    return changed
+            faults |= dict.fromkeys(workbook["flagged"], FLAGGED)
+    return faults
 
 
-def set_clusters(items: Items, benchmark: Benchmark, language: str, has_images: bool = False) -> None:
-    """Rows that share an image, a circle or a pair get one label. Only digests hold across tasks.
-
-    `has_images` says that the images were loaded, so that a row without any stands alone.
-    """
-    task = benchmark.task(language)
-    if has_images or all(item.images for item in items):
-        labels = [item.images or (f"{task}/{item.id}",) for item in items]
-    else:
-        labels = [(name,) for name in _image_names(items, benchmark, task)]
-    for item, cluster in zip(items, cluster_labels(items, labels), strict=True):
-        item.cluster = cluster
+# Rows that are paired, and yet are not a translation of their partner.
 
 
-def _image_names(items: Items, benchmark: Benchmark, task: str) -> list[str]:
-    """One for each row's image, or all "" where that is unknown, as it may be in saved replies."""
-    names = [item.image_name for item in items]
-    if benchmark.about.get("one_question_an_image"):
-        names = [item.id for item in items]
-    elif benchmark.subtasks or not all(names):
-        # Names repeat across subtasks. A pair or a circle is one picture whatever it is called.
-        names = [item.group for item in items]
-    elif not items[0].group and len(set(names)) > _MAX_NAMES_PER_ROW * len(names):
-        names = [""] * len(items)
-    # Languages with their own questions have no keys to join them, and may still share images.
-    scope = benchmark.name if benchmark.parallel is False else task
-    return [f"{scope}/{name}" for name in names] if all(names) else [""] * len(items)
+def changed_questions(pairing: Pairing, file: str) -> Iterator[Fault]:
+    """The faults that make a row another question than the English one. A gap leaves such rows out."""
+    yield from disagreements(pairing, file)
+    alike = defaultdict(list)  # the rows that ask the same of one image, each with its English
+    for row, english, _ in pairing.pairs:
+        if flaws := list(option_flaws(english.options, row.options)):
+            yield from as_faults(flaws, file, row)
+        # A single image that comes first instead still makes the same question.
+        if len(row.images) > 1 and any(map(changed_image_place, english.texts, row.texts)):
+            yield Fault(IMAGE_PLACE_CHANGED, file, row.id, "its images are not placed as in English")
+        if image := row.image or row.image_name:
+            alike[image, _what_is_asked(row)].append((row, english))
+    for pairs in alike.values():
+        opposite = len({english.gold for _, english in pairs}) > 1
+        # English may contradict itself, which is no fault of the translation.
+        if opposite and len({_what_is_asked(english) for _, english in pairs}) > 1:
+            for row, _ in pairs:
+                detail = f"{shown(row.question)} is asked of its image with opposite golds"
+                yield Fault("question_merged", file, row.id, detail)
+
+
+def _what_is_asked(item: Item) -> tuple[str, str, tuple[str, ...]]:
+    return plain(item.question), item.hint, item.options
+
+
+def as_faults(flaws: Iterable[Flaw], file: str, item: Item) -> Iterator[Fault]:
+    """One of each kind, so that faults count rows."""
+    for flaw in unique_everseen(flaws, attrgetter("kind")):
+        yield Fault(flaw.kind, file, item.id, f"its {part_name(flaw.place)} {flaw.detail}")
+
+
+def question_words(item: Item, language: Language) -> tuple[str, ...]:
+    """The words of the question, the same whether it has a yes/no instruction, and in whichever language."""
+    return words(build_prompt(YES_NO, item, language, ENGLISH_PROMPT))
+
+
+def _is_untranslated(item: Item, english: Item, language: Language) -> bool:
+    # Nearly every row stops here, which is far quicker than taking its instruction off.
+    if plain(english.question.partition("?")[0]) not in plain(item.question):
+        return False
+    same = question_words(item, language) == question_words(english, get_language(ENGLISH))
+    return same and count_words(english.question) > 1
+
+
+def _is_copy(items: Items, english: Items, language: Language, kind: Kind) -> bool:
+    """Questions such as "2 + 2?" are the same in any language, so most must have words."""
+    originals = {words(kind.bare_question(text, language)) for text in {item.question for item in english}}
+    wordy = 0
+    for item in items:
+        question = kind.bare_question(item.question, language)
+        if words(question) not in originals:
+            return False
+        wordy += count_words(question) > 1
+    return 2 * wordy > len(items)

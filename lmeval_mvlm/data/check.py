@@ -1,7 +1,7 @@
 """What is wrong with a task's data, found without a model."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,17 +9,35 @@ from typing import Any
 from ..pack.benchmarks import Benchmark, parse_task
 from ..pack.errors import InputError
 from ..pack.grouping import grouping_of
+from ..pack.items import Item, Items
+from ..pack.kinds import Kind
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Fault, Provenance, TaskData
-from .align import BesideEnglish
-from .faults import changed_questions, changes_score, differences, missing_parts
+from ..pack.text import count_words, shown
+from ..translate.checks import (
+    IMAGE_PLACE_CHANGED,
+    MEANINGS_MERGED,
+    OPTIONS_IDENTICAL,
+    TranslationChecker,
+    is_prose,
+    stays_whole,
+)
+from .align import as_faults, changed_questions, english_matcher, ids_pair, pair_with_english
 from .load import Loader
-from .matching import OUT_OF_STEP
+from .matching import NOT_IN_ENGLISH, OUT_OF_STEP, Pair, Pairing
 from .sources import TRANSLATION
 
+# Shorter options are often names or numbers, which no translation changes.
+_FEWEST_WORDS_TO_TRANSLATE = 4
+# Faults of these kinds are worth a look, but leave the score as it is or may be no fault at all.
+_HARMLESS = (NOT_IN_ENGLISH, "option_in_english", "unused_gold_unreadable")
 _ROWS_EXPLAINED = 3
 _IDS_LISTED = 100
+
+
+def changes_score(kind: str) -> bool:
+    return kind not in _HARMLESS
 
 
 @dataclass
@@ -54,48 +72,116 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
         counted_rows=sum(item.weight for item in items),
         published_rows=int(benchmark.about.get("rows", 0)) or None,
         images=len({digest for item in items for digest in item.images}),
-        faults=[*loaded.unscorable, *loaded.doubts, *missing_parts(items, benchmark, file)],
+        faults=[*loaded.unscorable, *loaded.doubts, *_missing_parts(items, benchmark, file)],
     )
     result.faults += loaded.broken_images() + loaded.misplaced_images()
     if TRANSLATION in loaded.source:
         result.notes += [f"It is {note}." for note in loaded.source.get("notes", ())]
-    elif "english" not in loaded.source:  # whose notes are on golds, which are listed as faults
+    elif not loaded.is_laid_over:  # whose notes are on golds, which are listed as faults
         result.notes += [f"{note}." for note in loaded.source.get("notes", ())]
     result.notes += [f"{note}." for note in grouping_of(benchmark).check_notes(items)]
     if language.code != ENGLISH and benchmark.parallel is not False:
         try:
-            result.faults += _against(loader.as_given(benchmark, get_language(ENGLISH)), loaded, language)
+            result.faults += _against_english(
+                loaded, loader.as_given(benchmark, get_language(ENGLISH)), language
+            )
         except InputError as error:
             if ENGLISH in benchmark.languages:
                 result.notes.append(f"Not compared with English. {str(error).splitlines()[0]}")
     return result
 
 
-def _against(english: TaskData, given: TaskData, language: Language) -> list[Fault]:
-    beside_english, file = BesideEnglish(given, english, language), given.source["location"]
-    laid_over = "english" in given.source
-    takes_golds = given.benchmark.kind.answers_are_words and not laid_over
-    match = beside_english.match(given.items, by_ids=not takes_golds or beside_english.ids_pair)
-    if not match:
+def _missing_parts(items: Items, benchmark: Benchmark, file: str) -> Iterator[Fault]:
+    """Subtasks and splits with no row, half pairs, and rotations with no original."""
+    present = {part for item in items for part in item.category.split(",")}
+    for part in benchmark.parts:
+        if any(present) and part not in present:
+            yield Fault("subtask_missing", file, part, "no row belongs to it")
+    yield from grouping_of(benchmark).faults(items, file)
+
+
+def _against_english(data: TaskData, english: TaskData, language: Language) -> list[Fault]:
+    file = data.source["location"]
+    pairing = pair_with_english(data, english, by_ids=ids_pair(data, english))
+    if not pairing:
         detail = (
             f"its rows do not line up with those of {english.source['location']} by id, image or position, "
             "or many golds or pictures differ"
         )
-        faults, by_ids = [Fault(OUT_OF_STEP, file, "all", detail)], beside_english.id_pairing
-        if by_ids.partners and OUT_OF_STEP not in by_ids.disagreements.values():
-            faults += differences(given, english.items, by_ids, language)
+        faults = [Fault(OUT_OF_STEP, file, "all", detail)]
+        by_id = english_matcher(data, english).pair_by("id")
+        if by_id.pairs and not by_id.having(OUT_OF_STEP):  # so only golds differ
+            faults += _differences(data, english, by_id, language)
         return faults
-    if TRANSLATION in given.source:
+    if TRANSLATION in data.source:
         # Loading has checked its words. No reviewer can approve what a report's gap would leave out anyway.
-        named = {(fault.kind, fault.id) for fault in (*given.doubts, *given.unscorable)}
-        changed = changed_questions(given.items, match.pairing, file)
-        return [fault for fault in changed if (fault.kind, fault.id) not in named]
-    faults = list(differences(given, english.items, match.pairing, language))
-    if laid_over:
+        named = {(fault.kind, fault.id) for fault in (*data.doubts, *data.unscorable)}
+        return [fault for fault in changed_questions(pairing, file) if (fault.kind, fault.id) not in named]
+    faults = list(_differences(data, english, pairing, language))
+    if data.is_laid_over:
         # Loading has named the rows with other options, and those that kept the English text.
-        untranslated = {fault.id for fault in given.unscorable if fault.kind == "untranslated"}
+        untranslated = {fault.id for fault in data.unscorable if fault.kind == "untranslated"}
         return [fault for fault in faults if fault.kind != "options_differ" and fault.id not in untranslated]
     return faults
+
+
+def _differences(data: TaskData, english: TaskData, pairing: Pairing, language: Language) -> Iterator[Fault]:
+    """What a translation has lost or changed."""
+    file = data.source["location"]
+    for fault in changed_questions(pairing, file):
+        if fault.kind not in (OPTIONS_IDENTICAL, IMAGE_PLACE_CHANGED):  # which the checks of wording find too
+            yield fault
+    yield from _wording_faults(pairing.pairs, data.benchmark.kind, language, file)
+    if not data.benchmark.english_has_more:
+        yield from _missing_rows(english, pairing, file)
+
+
+def faults_of_wording(items: Items, english: Items, kind: Kind, language: Language) -> dict[str, str]:
+    """By id, the first kind of fault that the checks of a translation find in each aligned row."""
+    by_key = {item.key: item for item in english if item.key}
+    pairs = [Pair(item, by_key[item.key]) for item in items if item.key in by_key]
+    faults = list(_wording_faults(pairs, kind, language, ""))
+    return {fault.id: fault.kind for fault in reversed(faults) if changes_score(fault.kind)}
+
+
+def _wording_faults(pairs: list[Pair], kind: Kind, language: Language, file: str) -> Iterator[Fault]:
+    checker = TranslationChecker(language)
+    wordings = [(checker.wording(english, kind), checker.wording(row, kind)) for row, english, _ in pairs]
+    flaws = checker.flaws(wordings)
+    # One open question has many wordings. Where their golds differ, `question_merged` says so.
+    allowed = MEANINGS_MERGED if kind.has_open_questions else None
+    for (row, english, _), wording in zip(pairs, wordings, strict=True):
+        if found := [flaw for flaw in flaws.get(wording, ()) if flaw.kind != allowed]:
+            yield from as_faults(found, file, row)
+        yield from _english_parts(row, english, file)
+
+
+def _english_parts(item: Item, english: Item, file: str) -> Iterator[Fault]:
+    if english.hint and not item.hint:
+        yield Fault("hint_missing", file, item.id, "it has no hint, and English has one")
+    kept = [option for option in item.options if option in english.options and not stays_whole(option)]
+    # One that is plainly prose is a fault, and has been named.
+    titles = [text for text in kept if count_words(text) >= _FEWEST_WORDS_TO_TRANSLATE and not is_prose(text)]
+    if titles:
+        yield Fault("option_in_english", file, item.id, f"an option is still {shown(titles[0])}")
+
+
+def _missing_rows(english: TaskData, pairing: Pairing, file: str) -> Iterator[Fault]:
+    translated = {pair.partner.position for pair in pairing.pairs}
+    sizes = Counter(pair.partner.group for pair in pairing.pairs)
+    shortened = {}  # a missing row of each group that has others
+    for item in english.items:
+        if item.position in translated:
+            continue
+        if item.group and sizes[item.group]:
+            shortened[item.group] = item
+        else:
+            yield Fault("row_missing", file, item.id, "English has this row, and the translation does not")
+    for group, item in shortened.items():
+        yield from grouping_of(english.benchmark).shortened(item, sizes[group], file)
+
+
+# What `mvlm check` prints.
 
 
 def describe(task: str, check: TaskCheck) -> str:

@@ -7,14 +7,14 @@ from pathlib import Path
 from ..pack.benchmarks import SUITE, Benchmark, Source, codes_in, expand, groups, parse_task, tasks
 from ..pack.errors import InputError, unknown
 from ..pack.files import stamp_of
-from ..pack.grouping import grouping_of
+from ..pack.grouping import grouping_of, set_clusters
 from ..pack.images import Picture
 from ..pack.languages import ENGLISH, Language, get_language, is_known_code, languages
 from ..pack.languages.identify import language_of
 from ..pack.settings import GIVEN, SAMPLE, Settings
 from ..pack.task_data import Provenance, TaskData
 from ..translate.workbook import Sheet, read_sheet
-from .align import BesideEnglish, set_clusters, set_own_keys, with_golds_of_text
+from .align import ids_pair, pair_with_english, set_own_keys, with_checked_golds, with_english_keys
 from .columns import names_in
 from .matching import NOT_IN_ENGLISH
 from .overlay import TAKEN_FROM_ENGLISH, as_english_is_asked, lay_over, translated_task
@@ -120,7 +120,7 @@ class Loader:
                 rows = draw(reference.items, benchmark, share)
             else:
                 drawn = self.subset(benchmark, leader, settings)
-                rows = follow(self.load(benchmark, language, settings), language, reference, drawn, share)
+                rows = follow(self.load(benchmark, language, settings), reference, drawn, share)
             self._subsets[task, share] = rows
         return self._subsets[task, share]
 
@@ -133,36 +133,27 @@ class Loader:
         )
 
     def _as_asked(self, given: TaskData, language: Language, settings: Settings) -> TaskData:
-        benchmark, laid_over = given.benchmark, "english" in given.source
-        translated = language.code != ENGLISH and benchmark.parallel is not False
-        held_to_english = translated and settings.golds != GIVEN
-        checks_golds = held_to_english and benchmark.kind.answers_are_words and not laid_over
-        takes_golds = checks_golds and benchmark.parallel
-        # Keys alone are not worth a download: a report that has both languages aligns them.
-        english = self._english(benchmark, download=checks_golds) if translated else None
-        beside_english = BesideEnglish(given, english, language) if english else None
-
-        data = given
-        if laid_over:
-            data = as_english_is_asked(given, self.load(benchmark, get_language(ENGLISH), settings))
-        elif takes_golds and beside_english:
-            data = beside_english.with_english_golds()
-        elif takes_golds and ENGLISH in benchmark.languages:
-            data = given.with_unchecked_golds("English cannot be had")
-        elif held_to_english and beside_english:
-            data = beside_english.with_own_golds()
-        data = data.scorable()
-        if not laid_over:  # which has English's notes
-            for note in grouping_of(benchmark).run_notes(data.items):
-                data = data.noting(note)
-
+        benchmark = given.benchmark
         if language.code == ENGLISH:
+            data = _scorable(given)
             set_own_keys(data.items)
             # Translations refer to the rows as given, even if some are set aside.
-            data = data.recording({"alignment": {"by": "id", "copy": False, "english": given.fingerprint}})
-        elif beside_english:
-            data = beside_english.with_keys(data)
-            if held_to_english and data.source["alignment"]["copy"]:
+            return data.recording({"alignment": {"by": "id", "copy": False, "english": given.fingerprint}})
+
+        is_translation = benchmark.parallel is not False
+        checked = is_translation and settings.golds != GIVEN
+        # Keys alone are not worth a download: a report that has both languages aligns them.
+        download = checked and benchmark.kind.answers_are_words
+        english = self._english(benchmark, download) if is_translation else None
+        if given.is_laid_over:
+            data = as_english_is_asked(
+                given, self.load(benchmark, get_language(ENGLISH), settings)
+            ).scorable()
+        else:
+            data = _scorable(with_checked_golds(given, english) if checked else given)
+        if english:
+            data = with_english_keys(data, language, english)
+            if checked and data.source["alignment"]["copy"]:
                 raise InputError(f"Every question of {data.source['location']} is in English.")
         return data
 
@@ -204,14 +195,14 @@ class Loader:
         note = (
             f"read from {name}, its publisher's one dataset that pairs with English, as there is no {missing}"
         )
-        return data.noting(note, in_place_of=missing)
+        return data.noting(note).recording({"in_place_of": missing})
 
     def _translation(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
         """The rows of a dataset that nobody named, if they pair with the English ones."""
         named = language_of(source["dataset"])
         data = self._from_tables(source | {"in_language": named is language}, benchmark, language)
-        beside_english = BesideEnglish(data, self.as_given(benchmark, get_language(ENGLISH)), language)
-        if not beside_english.match(data.items, by_ids=beside_english.ids_pair):
+        english = self.as_given(benchmark, get_language(ENGLISH))
+        if not pair_with_english(data, english, by_ids=ids_pair(data, english)):
             raise InputError("its rows do not pair with the English ones.")
         return data
 
@@ -221,12 +212,7 @@ class Loader:
         try:
             files, provenance = self._files(source, benchmark, language)
             data = _credited(self._read(files, provenance, benchmark, language, source), language)
-            if not english:
-                return data
-            laid_over = lay_over(data, english, source)
-            if laid_over.source["gold_disagreements"] and not benchmark.parallel:
-                return with_golds_of_text(laid_over, data, english)
-            return laid_over
+            return lay_over(data, english, source) if english else data
         except ValueError as error:
             message = f"{task}: {error}"
             if isinstance(error, InputError) and error.settings:
@@ -278,11 +264,14 @@ def _credited(data: TaskData, language: Language) -> TaskData:
     return data.noting(f"the translation is {dataset}, by {translator}")
 
 
+def _scorable(data: TaskData) -> TaskData:
+    data = data.scorable()
+    return data.noting(*grouping_of(data.benchmark).run_notes(data.items))
+
+
 def _advice(given: TaskData, language: Language) -> str:
     mendable = any(fault.kind in TAKEN_FROM_ENGLISH for fault in given.unscorable)
-    return (
-        _TEXT_ONLY_ADVICE if mendable and language.code != ENGLISH and "english" not in given.source else ""
-    )
+    return _TEXT_ONLY_ADVICE if mendable and language.code != ENGLISH and not given.is_laid_over else ""
 
 
 def select(typed: str, loader: Loader) -> list[str]:

@@ -1,4 +1,7 @@
-"""Which rows of two versions of a benchmark are the same question, and where those disagree."""
+"""Which rows of two versions of a benchmark are the same question, and where those disagree.
+
+Rows are paired by id, by image or by position. Whichever makes the most rows agree is taken.
+"""
 
 import re
 from collections import defaultdict
@@ -9,45 +12,47 @@ from typing import NamedTuple
 from ..pack.benchmarks import Benchmark
 from ..pack.images import Picture
 from ..pack.items import Item, Items
-from ..pack.kinds import Kind
-from ..pack.languages import Language
 from ..pack.task_data import Fault
-from ..pack.text import count_words, words
 
 GOLD_DIFFERS, OUT_OF_STEP, NOT_IN_ENGLISH = "gold_differs", "out_of_step", "not_in_english"
-MENDED = "golds gave way to the English ones"
 
 # Translation flips a gold here and there. Rows that are out of step disagree half of the time or more.
-_MOST_DISAGREEMENT, _FEWEST_GOLDS = 0.3, 20
+_MOST_DISAGREEMENT = 0.3
+_FEWEST_GOLDS = 20  # with fewer, those that differ prove nothing
 
-Pairs = list[tuple[Item, Item]]  # a row, and the reference's
-Pictures = Mapping[str, Picture]  # by digest
+Partners = dict[int, Item]  # the reference's item, by the position of the row
+Difference = Callable[[Item, Item], str]  # how a row differs from its partner, or ""
+
+
+class Pair(NamedTuple):
+    row: Item
+    partner: Item  # the reference's
+    difference: str = ""
 
 
 class Pairing(NamedTuple):
-    partners: dict[int, Item]  # the reference's item, by the position of the row
-    disagreements: dict[int, str]  # GOLD_DIFFERS or OUT_OF_STEP, by the same
+    by: str  # one of KEYS
+    pairs: list[Pair]
+    unpaired: Items = ()  # the rows with no partner
+
+    def having(self, difference: str) -> list[Pair]:
+        return [pair for pair in self.pairs if pair.difference == difference]
 
     @property
     def agreeing(self) -> int:
-        return len(self.partners) - len(self.disagreements)
+        return len(self.having(""))
 
 
-class Match(NamedTuple):
-    key: str  # one of KEYS
-    pairing: Pairing
-
-
-def _by_id(items: Items, reference: Items, benchmark: Benchmark) -> Pairs:
+def _by_id(items: Items, reference: Items, benchmark: Benchmark) -> Partners:
     by_id = {item.id: item for item in reference if item.has_id}
-    return [(item, by_id[item.id]) for item in items if item.has_id and item.id in by_id]
+    return {item.position: by_id[item.id] for item in items if item.has_id and item.id in by_id}
 
 
-def _by_image(items: Items, reference: Items, benchmark: Benchmark) -> Pairs:
+def _by_image(items: Items, reference: Items, benchmark: Benchmark) -> Partners:
     both = (*items, *reference)
     named = all(item.image_name for item in both)
     if not named and not all(item.image for item in both):
-        return []
+        return {}
     # Image names repeat across subtasks, and each split asks about each image.
     by_part = bool(benchmark.parts) and all(item.category for item in both)
 
@@ -58,65 +63,141 @@ def _by_image(items: Items, reference: Items, benchmark: Benchmark) -> Pairs:
             groups[item.category if by_part else "", image].append(item)
         return groups
 
-    pairs: Pairs = []
+    partners = {}
     reference_groups = grouped(reference)
     for image, group in grouped(items).items():
         # Within an image only the order tells questions apart, and only if none is missing.
-        if len(group) == len(reference_groups.get(image, ())):
-            pairs += zip(group, reference_groups[image], strict=True)
-    return pairs
+        if len(group) == len(reference_groups[image]):
+            for item, partner in zip(group, reference_groups[image], strict=True):
+                partners[item.position] = partner
+    return partners
 
 
-def _by_position(items: Items, reference: Items, benchmark: Benchmark) -> Pairs:
-    by_position = {item.position: item for item in reference}
-    return [(item, by_position[item.position]) for item in items if item.position in by_position]
+def _by_position(items: Items, reference: Items, benchmark: Benchmark) -> Partners:
+    return {item.position: item for item in reference}
 
 
 KEYS = {"id": _by_id, "image": _by_image, "position": _by_position}
 
 
-def pair(
-    items: Items, reference: Items, benchmark: Benchmark, key: str, pictures: Pictures | None = None
+def _pair(key: str, items: Items, reference: Items, benchmark: Benchmark, difference: Difference) -> Pairing:
+    partners = KEYS[key](items, reference, benchmark)
+    pairs, unpaired = [], []
+    for item in items:
+        if partner := partners.get(item.position):
+            pairs.append(Pair(item, partner, difference(item, partner)))
+        else:
+            unpaired.append(item)
+    return Pairing(key, pairs, unpaired)
+
+
+def exact_match(
+    items: Items, reference: Items, benchmark: Benchmark, difference: Difference, keys: Iterable[str] = KEYS
 ) -> Pairing:
-    """With `pictures`, a pair must also look alike, whatever its images are called."""
-    pairing = Pairing({}, {})
-    reference_images = {digest for item in reference for digest in item.images}
-    have_images = bool(reference_images) and any(item.images for item in items)  # saved replies have none
-    for item, partner in KEYS[key](items, reference, benchmark):
-        pairing.partners[item.position] = partner
-        unlike = have_images and len(item.images) != len(partner.images)
-        if pictures and not unlike:
-            unlike = any(map(_look_unlike, map(pictures.get, item.images), map(pictures.get, partner.images)))
-        if unlike or _is_out_of_step(item, partner, benchmark, reference_images):
-            pairing.disagreements[item.position] = OUT_OF_STEP
-        elif _differ(item.gold, partner.gold) and benchmark.kind.answers(item.options):  # or it is open
-            pairing.disagreements[item.position] = GOLD_DIFFERS
-    return pairing
+    """For two copies in one language, whose text proves a pair: the first key with the most equal rows."""
+    pairings = []
+    for key in keys:
+        pairing = _pair(key, items, reference, benchmark, difference)
+        if pairing.agreeing == len(pairing.pairs) == min(len(items), len(reference)):
+            return pairing
+        pairings.append(pairing)
+    return max(pairings, key=lambda pairing: (pairing.agreeing, len(pairing.pairs)))
 
 
-def _is_out_of_step(item: Item, partner: Item, benchmark: Benchmark, reference_images: set[str]) -> bool:
-    if benchmark.parts and _differ(item.category, partner.category):
-        return True
-    # A strange image may be the same picture encoded again. That of another row cannot be.
-    digests = zip(item.images, partner.images, strict=False)
-    misplaced = any(own != other and own in reference_images for own, other in digests)
-    comparable = (item.image_name and partner.image_name) or misplaced
-    return bool(comparable) and not same_image(item, partner, benchmark)
+class Matcher:
+    """Pairs a translation with its reference. Their texts differ, so golds and images have to bear it out."""
+
+    def __init__(
+        self,
+        items: Items,
+        reference: Items,
+        benchmark: Benchmark,
+        pictures: Mapping[str, Picture] | None = None,
+    ) -> None:
+        """With `pictures`, by digest, a pair must also look alike, whatever its images are called."""
+        self._items, self._reference, self._benchmark = items, reference, benchmark
+        self._pictures = pictures or {}
+        self._reference_images = {digest for item in reference for digest in item.images}
+        # Saved replies and text-only data have none.
+        self._have_images = bool(self._reference_images) and any(item.images for item in items)
+        self.most_pairs = min(len(items), len(reference))
+
+    def pair_by(self, key: str) -> Pairing:
+        return _pair(key, self._items, self._reference, self._benchmark, self._difference)
+
+    def best(self, declared: str | None = None, by_ids: bool = True) -> Pairing | None:
+        """The first key under which the most rows agree, or the `declared` one, if the rows bear it out.
+
+        `by_ids` is false where rows with equal ids are known to show other pictures.
+        """
+        keys = [declared] if declared else [key for key in KEYS if by_ids or key != "id"]
+        best = None
+        for pairing in map(self.pair_by, keys):
+            if pairing.by == "position" and not self._order_is_known(pairing, bool(declared)):
+                continue
+            if self._holds(pairing) and (best is None or pairing.agreeing > best.agreeing):
+                best = pairing
+                if len(best.pairs) == self.most_pairs and not best.having(OUT_OF_STEP):
+                    break
+        return best
+
+    def _holds(self, pairing: Pairing) -> bool:
+        pairs, against = pairing.pairs, len(pairing.having(OUT_OF_STEP))
+        if sum(bool(row.gold and partner.gold) for row, partner, _ in pairs) >= _FEWEST_GOLDS:
+            against += len(pairing.having(GOLD_DIFFERS))
+        return 2 * len(pairs) >= self.most_pairs and against <= _MOST_DISAGREEMENT * len(pairs)
+
+    def _order_is_known(self, by_position: Pairing, declared: bool) -> bool:
+        pairs = by_position.pairs
+        if all(row.question == partner.question or _same_bytes(row, partner) for row, partner, _ in pairs):
+            return True
+        if len(self._items) != len(self._reference):
+            return False
+        # Yes and no just alternate. But translation changes no letter, so letters that all agree are proof.
+        golds_agree = [row.gold == partner.gold for row, partner, _ in pairs if row.gold]
+        all_agree = 2 * len(golds_agree) > len(pairs) and all(golds_agree)
+        return declared or (all_agree and not self._benchmark.kind.answers_are_words)
+
+    def _difference(self, row: Item, partner: Item) -> str:
+        other_part = self._benchmark.parts and _differ(row.category, partner.category)
+        if other_part or self._has_other_images(row, partner):
+            return OUT_OF_STEP
+        is_open = not self._benchmark.kind.answers(row.options)  # and so its gold may be translated
+        return GOLD_DIFFERS if _differ(row.gold, partner.gold) and not is_open else ""
+
+    def _has_other_images(self, row: Item, partner: Item) -> bool:
+        if _same_bytes(row, partner):
+            return False
+        if self._have_images and len(row.images) != len(partner.images):
+            return True
+        differing = [
+            (own, other) for own, other in zip(row.images, partner.images, strict=False) if own != other
+        ]
+        if any(_look_unlike(self._pictures.get(own), self._pictures.get(other)) for own, other in differing):
+            return True
+        # A strange image may be the same picture encoded again. That of another row cannot be.
+        misplaced = any(own in self._reference_images for own, _ in differing)
+        named = bool(row.image_name and partner.image_name)
+        return (named or misplaced) and not same_image(row, partner, self._benchmark)
 
 
 def _look_unlike(one: Picture | None, other: Picture | None) -> bool:
     """An image that is missing or damaged has a fault of its own."""
-    if not one or not other or one is other:
+    if not one or not other or one.fault() or other.fault():
         return False
-    return not (one.fault() or other.fault() or one.is_like(other))
+    return not one.is_like(other)
 
 
 def _differ(one: str, other: str) -> bool:
     return bool(one and other) and one != other
 
 
+def _same_bytes(item: Item, other: Item) -> bool:
+    return bool(item.images) and item.images == other.images
+
+
 def same_image(item: Item, other: Item, benchmark: Benchmark) -> bool:
-    if item.image and item.image == other.image:
+    if _same_bytes(item, other):
         return True
     name = _image_name(item, benchmark)
     return bool(name) and name == _image_name(other, benchmark)
@@ -132,104 +213,16 @@ def _image_name(item: Item, benchmark: Benchmark) -> str:
     return "\n".join(names)
 
 
-def best_match(
-    items: Items,
-    reference: Items,
-    benchmark: Benchmark,
-    only: str | None = None,
-    by_ids: bool = True,
-    id_pairing: Pairing | None = None,
-    pictures: Pictures | None = None,
-) -> Match | None:
-    """The first key under which the most rows agree, among those that the rows bear out.
-
-    `by_ids` is false where rows with equal ids are known to show other pictures. A caller that has
-    paired the rows by id already gives that `id_pairing`.
-    """
-    keys = [only] if only else [key for key in KEYS if by_ids or key != "id"]
-    best = None
-    for key in keys:
-        if key == "position" and not _order_is_known(items, reference, benchmark, declared=bool(only)):
-            continue
-        pairing = (
-            id_pairing if id_pairing and key == "id" else pair(items, reference, benchmark, key, pictures)
-        )
-        if _holds(pairing, items, reference) and (best is None or pairing.agreeing > best.pairing.agreeing):
-            best = Match(key, pairing)
-            in_step = OUT_OF_STEP not in pairing.disagreements.values()
-            if in_step and len(pairing.partners) == min(len(items), len(reference)):
-                break
-    return best
-
-
-def _holds(pairing: Pairing, items: Items, reference: Items) -> bool:
-    partners = pairing.partners
-    paired = [item for item in items if item.position in partners]
-    golds = sum(bool(item.gold and partners[item.position].gold) for item in paired)
-    against = sum(kind != GOLD_DIFFERS or golds >= _FEWEST_GOLDS for kind in pairing.disagreements.values())
-    enough = 2 * len(partners) >= min(len(items), len(reference))
-    return enough and against <= _MOST_DISAGREEMENT * len(partners)
-
-
-def _order_is_known(items: Items, reference: Items, benchmark: Benchmark, declared: bool) -> bool:
-    pairs = _by_position(items, reference, benchmark)
-    if all(
-        row.question == other.question or (row.image and row.image == other.image) for row, other in pairs
-    ):
-        return True
-    # Yes and no just alternate. But translation changes no letter, so one that differs is a row out of step.
-    golds_agree = [row.gold == other.gold for row, other in pairs if row.gold]
-    proven = not benchmark.kind.answers_are_words and 2 * len(golds_agree) > len(pairs) and all(golds_agree)
-    return len(items) == len(reference) and (declared or proven)
-
-
-def exact_match(
-    items: Items,
-    reference: Items,
-    benchmark: Benchmark,
-    difference: Callable[[Item, Item], str],
-    keys: Iterable[str] = KEYS,
-) -> Match:
-    """For two copies in one language, whose text proves a pair: the first key with the most equal rows.
-
-    Its disagreements are what `difference` says of a pair.
-    """
-    matches = []
-    for key in keys:
-        partners = {item.position: other for item, other in KEYS[key](items, reference, benchmark)}
-        pairs = ((item, partners[item.position]) for item in items if item.position in partners)
-        differing = {item.position: what for item, other in pairs if (what := difference(item, other))}
-        match = Match(key, Pairing(partners, differing))
-        if len(partners) == min(len(items), len(reference)) and not differing:
-            return match
-        matches.append(match)
-    return max(matches, key=lambda match: (match.pairing.agreeing, len(match.pairing.partners)))
-
-
-def is_copy(items: Items, english: Items, language: Language, kind: Kind) -> bool:
-    """Questions such as "2 + 2?" are the same in any language, so most must have words."""
-    originals = {words(kind.bare_question(text, language)) for text in {item.question for item in english}}
-    wordy = 0
-    for item in items:
-        question = kind.bare_question(item.question, language)
-        if words(question) not in originals:
-            return False
-        wordy += count_words(question) > 1
-    return 2 * wordy > len(items)
-
-
-def disagreements(items: Items, pairing: Pairing, file: str) -> Iterator[Fault]:
+def disagreements(pairing: Pairing, file: str) -> Iterator[Fault]:
     """What the matcher found, and options that do not line up, as a translation's faults."""
-    for item in items:
-        original, kind = pairing.partners.get(item.position), pairing.disagreements.get(item.position)
-        if original is None:
-            yield Fault(NOT_IN_ENGLISH, file, item.id, "English has no such row")
-            continue
-        if kind == GOLD_DIFFERS:
-            yield Fault(kind, file, item.id, f"its gold is {item.gold}, and in English {original.gold}")
-        elif kind:
-            yield Fault(kind, file, item.id, f"English row {original.id} has another image or category")
-        filled, in_english = list(map(bool, item.options)), list(map(bool, original.options))
+    for row, english, difference in pairing.pairs:
+        if difference == GOLD_DIFFERS:
+            yield Fault(difference, file, row.id, f"its gold is {row.gold}, and in English {english.gold}")
+        elif difference:
+            yield Fault(difference, file, row.id, f"English row {english.id} has another image or category")
+        filled, in_english = list(map(bool, row.options)), list(map(bool, english.options))
         if filled != in_english:
             detail = f"its {sum(filled)} options do not line up with the {sum(in_english)} in English"
-            yield Fault("options_differ", file, item.id, detail)
+            yield Fault("options_differ", file, row.id, detail)
+    for row in pairing.unpaired:
+        yield Fault(NOT_IN_ENGLISH, file, row.id, "English has no such row")

@@ -1,10 +1,11 @@
-"""Translated text, laid over the English items."""
+"""Translated text, laid over the English items: that of a `text_only` table, or of a workbook."""
 
 from dataclasses import replace
 
 from ..pack.benchmarks import Source
 from ..pack.errors import InputError
-from ..pack.items import Item
+from ..pack.items import LETTERS, Item, Items
+from ..pack.kinds import Golds, lettered
 from ..pack.languages import Language
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Fault, Provenance, TaskData, WorkbookFacts
@@ -12,8 +13,8 @@ from ..pack.text import listed
 from ..translate.checks import FIRST_OPTION, HINT, QUESTION, TranslationChecker
 from ..translate.texts import UNTRANSLATED, TaskTexts
 from ..translate.workbook import Sheet
-from .faults import as_faults
-from .matching import GOLD_DIFFERS, MENDED, NOT_IN_ENGLISH, Match, best_match, disagreements
+from .align import as_faults, noting_kept_golds, noting_replaced_golds
+from .matching import GOLD_DIFFERS, NOT_IN_ENGLISH, Matcher, Pairing, disagreements
 
 # These come from English, so the translation's own do not stop a run.
 TAKEN_FROM_ENGLISH = (
@@ -30,48 +31,60 @@ _MOST_EMPTY = 0.05
 
 def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
     """Every English item, with its image and gold, in the translation's words."""
-    file = text.source["location"]
+    benchmark, file = english.benchmark, text.source["location"]
     has_hints = "hint" in (*text.source["layout"]["columns"], *source.get("columns", ()))
     if not has_hints and any(item.hint for item in english.items):
         problem = f"English has hints, and {file} has no column for them (write null to ask with none)."
         raise InputError(problem, columns={"hint": None})
-    key, pairing = _match(text, english, source)
-    partners = pairing.partners
+    pairing = _pair(text, english, source)
+    unscorable, doubts = _faults(text, pairing)
+    translations = {partner.id: row for row, partner, _ in pairing.pairs}
+    rotations = _missing_rotations(english.items, translations)
+    differing = {partner.id: row.golds for row, partner, _ in pairing.having(GOLD_DIFFERS)}
+    # Only text that is declared a translation takes English's golds where its own differ.
+    kept = {} if benchmark.parallel else differing | _rotated_golds(english.items, rotations, pairing)
+    translations |= rotations
+
+    items = []
+    for item in english.items:
+        if item.id not in translations:
+            detail = f"this English row has no translation (matched by {pairing.by})"
+            unscorable.append(Fault(UNTRANSLATED, file, item.id, detail))
+        row = translations.get(item.id, item)
+        golds = kept.get(item.id, item.golds)
+        if not benchmark.kind.answers(item.options):  # an open question's may be translated
+            golds = row.golds or golds
+        items.append(replace(item, question=row.question, hint=row.hint, options=row.options, golds=golds))
+
+    facts: Provenance = {
+        "match": pairing.by,
+        "gold_disagreements": 0,
+        # Another letter may mean that the options were reordered, which a gap must not be blamed for.
+        "other_letters": list(kept if kept or benchmark.kind.answers_are_words else differing),
+        "rows_not_in_english": len(pairing.unpaired),
+    }
+    provenance = text.source | _over(english) | facts
+    data = TaskData(benchmark, provenance, items, english.pictures, unscorable + english.unscorable, doubts)
+    if borrowed := sum(not (row.golds or benchmark.kind.answers(row.options)) for row in text.items):
+        data = data.noting(f"{borrowed:,} short answers have no gold of their own, and need the English one")
+    if not differing or benchmark.parallel is False:
+        return data
+    if benchmark.parallel:
+        return noting_replaced_golds(data, len(differing))
+    return noting_kept_golds(data, len(differing), len(pairing.pairs))
+
+
+def _faults(text: TaskData, pairing: Pairing) -> tuple[list[Fault], list[Fault]]:
+    """Those that stop a run, and those that do not."""
     unscorable = [fault for fault in text.unscorable if fault.kind not in TAKEN_FROM_ENGLISH]
     bad_golds = [fault for fault in text.unscorable if fault.kind.startswith("gold")]
     doubts = [fault._replace(kind="unused_gold_unreadable") for fault in bad_golds]
-    for fault in disagreements(text.items, pairing, file):
+    for fault in disagreements(pairing, text.source["location"]):
         if fault.kind in (GOLD_DIFFERS, NOT_IN_ENGLISH):
             doubts.append(fault)
         else:
             unscorable.append(fault)
-    translations = {partners[row.position].position: row for row in text.items if row.position in partners}
-    translations |= _missing_rotations(english.items, translations)
-
-    items = []
-    for item in english.items:
-        if item.position not in translations:
-            detail = f"this English row has no translation (matched by {key})"
-            unscorable.append(Fault("untranslated", file, item.id, detail))
-        row = translations.get(item.position, item)
-        golds = item.golds
-        if not english.benchmark.kind.answers(item.options):  # an open question's may be translated
-            golds = row.golds or golds
-        items.append(replace(item, question=row.question, hint=row.hint, options=row.options, golds=golds))
-    differing = [partners[row].id for row, kind in pairing.disagreements.items() if kind == GOLD_DIFFERS]
-    facts: Provenance = {
-        "match": key,
-        "gold_disagreements": len(differing),
-        # Another letter may mean that the options were reordered, which a gap must not be blamed for.
-        "other_letters": [] if english.benchmark.kind.answers_are_words else differing,
-        "rows_not_in_english": len(text.items) - len(partners),
-    }
-    provenance = text.source | _over(english) | facts
-    unscorable += english.unscorable
-    data = TaskData(english.benchmark, provenance, items, english.pictures, unscorable, doubts)
-    if borrowed := sum(not (row.golds or english.benchmark.kind.answers(row.options)) for row in text.items):
-        data = data.noting(f"{borrowed:,} short answers have no gold of their own, and need the English one")
-    return data.noting(f"{len(differing):,} {MENDED}") if differing else data
+    return unscorable, doubts
 
 
 def _over(english: TaskData) -> Provenance:
@@ -83,8 +96,7 @@ def _over(english: TaskData) -> Provenance:
 
 def as_english_is_asked(laid_over: TaskData, english: TaskData) -> TaskData:
     """A translation with the English task's notes, and without the rows that either has set aside."""
-    for note in english.source.get("notes", ()):
-        laid_over = laid_over.noting(note)
+    laid_over = laid_over.noting(*english.source.get("notes", ()))
     ids = dict.fromkeys([*english.source.get("set_aside", ()), *laid_over.source.get("set_aside", ())])
     if not ids:
         return laid_over
@@ -93,26 +105,37 @@ def as_english_is_asked(laid_over: TaskData, english: TaskData) -> TaskData:
     return replace(laid_over, items=items, unscorable=faults).recording({"set_aside": list(ids)})
 
 
-def _missing_rotations(english: list[Item], translations: dict[int, Item]) -> dict[int, Item]:
-    """A translation of the originals serves for their rotations, with the options in their order."""
-    originals = {item.group: item for item in english if item.original and item.position in translations}
+def _missing_rotations(english: Items, translations: dict[str, Item]) -> dict[str, Item]:
+    """By id. A translation of the originals serves for their rotations, with the options in their order."""
+    originals = {item.group: item for item in english if item.original and item.id in translations}
     rotations = {}
     for item in english:
         original = None if item.original else originals.get(item.group)
-        if original is None or item.position in translations:
+        if original is None or item.id in translations:
             continue
-        row = translations[original.position]
+        row = translations[original.id]
         translated = dict(zip(original.options, row.options, strict=False))
         if item.question == original.question and translated.keys() >= set(item.options):
-            options = tuple(translated[option] for option in item.options)
-            rotations[item.position] = replace(row, options=options)
+            rotations[item.id] = replace(row, options=tuple(translated[option] for option in item.options))
     return rotations
 
 
-def _match(text: TaskData, english: TaskData, source: Source) -> Match:
+def _rotated_golds(english: Items, rotations: dict[str, Item], pairing: Pairing) -> dict[str, Golds]:
+    """By id, the golds of those rotations whose original has a gold of its own."""
+    originals = {partner.group: row for row, partner, _ in pairing.having(GOLD_DIFFERS) if partner.original}
+    golds: dict[str, Golds] = {}
+    for item in english:
+        if item.id in rotations and (original := originals.get(item.group)):
+            right, options = lettered(original.options)[original.gold], rotations[item.id].options
+            if right in options:
+                golds[item.id] = (LETTERS[options.index(right)],)
+    return golds
+
+
+def _pair(text: TaskData, english: TaskData, source: Source) -> Pairing:
     rows, english_rows = text.items, english.items
-    if found := best_match(rows, english_rows, english.benchmark, source.get("match")):
-        return found
+    if pairing := Matcher(rows, english_rows, english.benchmark).best(source.get("match")):
+        return pairing
     problem = (
         f"the {len(rows):,} rows of {text.source['location']} do not line up with the {len(english_rows):,} "
         f"English rows of {english.source['location']} by {source.get('match', 'id or image')}. "
@@ -173,7 +196,7 @@ def _without_empty_cells(data: TaskData) -> TaskData:
     note = f"scored without {len(ids):,} of its {len(data.items):,} rows, which have an empty workbook cell"
     if len(aside) > len(ids):
         note += f", and without the {len(aside) - len(ids):,} others of their circles or pairs"
-    return data.noting(note, set_aside=aside)
+    return data.noting(note).recording({"set_aside": aside})
 
 
 def _noting_unused(data: TaskData, sheet: Sheet, texts: TaskTexts) -> TaskData:

@@ -3,9 +3,8 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
 from random import Random
 from typing import Any
 
@@ -15,9 +14,8 @@ from ..pack.benchmarks import Benchmark
 from ..pack.grouping import cluster_labels, evenly_spread
 from ..pack.images import Picture
 from ..pack.items import Item, Items
-from ..pack.languages import Language
 from ..pack.task_data import TaskData
-from .align import align
+from .matching import OUT_OF_STEP, Matcher
 
 SEED = 0
 
@@ -27,13 +25,13 @@ _Cluster = list[Item]  # rows that are asked together or not at all
 def draw(items: Items, benchmark: Benchmark, share: float, seed: int = SEED) -> set[int]:
     """The positions of the rows in the subset. At least one image is taken, and one of each subtask."""
 
-    def likeness(cluster: _Cluster) -> tuple[int, str, bytes]:
+    def sort_key(cluster: _Cluster) -> tuple[int, str, bytes]:
         name = min(label for row in cluster for label in _labels(row, benchmark))
         question = min(row.question for row in cluster)
         return len(cluster), question, hashlib.sha256(f"{seed}/{name}".encode()).digest()
 
     strata = defaultdict(list)
-    for cluster in sorted(_clusters(items, benchmark), key=likeness):
+    for cluster in sorted(_clusters(items, benchmark), key=sort_key):
         categories = {row.category for row in cluster}
         if benchmark.splits:
             categories = {split for category in categories for split in category.split(",")}
@@ -53,30 +51,22 @@ def draw(items: Items, benchmark: Benchmark, share: float, seed: int = SEED) -> 
     return {row.position for _, cluster in queue[:count] for row in cluster}
 
 
-def follow(
-    data: TaskData, language: Language, reference: TaskData, drawn: set[int], share: float
-) -> set[int]:
+def follow(data: TaskData, reference: TaskData, drawn: set[int], share: float) -> set[int]:
     """The positions of a translation's rows on the images that were drawn from the reference."""
-    benchmark = data.benchmark
-    if "alignment" not in data.source:
-        # The reference is not English, or was not at hand. Copies keep these keys out of the logs.
-        data = replace(data, items=[replace(item) for item in data.items])
-        keyed = [replace(item, key=item.id) for item in reference.items]
-        align(data, language, keyed, to_english=False)
+    benchmark, partners = data.benchmark, _partners(data, reference)
     by_image = {label: item for item in reference.items if item.images for label in _labels(item, benchmark)}
-    by_key = {item.id: item for item in reference.items}
-    lookalike = _lookalikes(reference)
+    lookalikes = _Lookalikes(reference)
 
     def on_images(rows: Items) -> list[Item]:
         return [by_image[label] for row in rows for label in _labels(row, benchmark) if label in by_image]
 
     def counterparts(cluster: _Cluster) -> list[Item]:
-        # The very same picture is surer than a key, which a lost row may have shifted.
+        # The very same picture is surer than a partner, which a lost row may have shifted.
         if same := on_images(cluster):
             return same
-        if paired := [by_key[row.key] for row in cluster if row.key]:
+        if paired := [partners[row.id] for row in cluster if row.id in partners]:
             return paired
-        originals = tuple(lookalike(data.pictures[digest]) for digest in cluster[0].images)
+        originals = tuple(lookalikes.original(data.pictures[digest]) for digest in cluster[0].images)
         return on_images([replace(cluster[0], images=originals)])
 
     taken, unknown = set(), []
@@ -89,23 +79,35 @@ def follow(
     return taken | draw(unknown, benchmark, share)
 
 
-def _lookalikes(reference: TaskData) -> Callable[[Picture], str]:
-    """Give the digest of the reference's image that a picture is a copy of, or else its own."""
+def _partners(data: TaskData, reference: TaskData) -> dict[str, Item]:
+    """By id, the reference's row with the same question."""
+    if "alignment" in data.source:
+        by_id = {item.id: item for item in reference.items}
+        return {item.id: by_id[item.key] for item in data.items if item.key}
+    # The reference is not English, or was not at hand as the data loaded.
+    pairing = Matcher(data.items, reference.items, data.benchmark).best()
+    if not pairing or data.benchmark.parallel is False:
+        return {}
+    return {row.id: partner for row, partner, difference in pairing.pairs if difference != OUT_OF_STEP}
 
-    @cache
-    def known() -> tuple[list[Picture], Any]:
-        sound = [picture for picture in reference.pictures.values() if not picture.fault()]
+
+class _Lookalikes:
+    def __init__(self, reference: TaskData) -> None:
+        self._pictures = reference.pictures.values()
+
+    @cached_property
+    def _thumbnails(self) -> tuple[list[Picture], Any]:
+        sound = [picture for picture in self._pictures if not picture.fault()]
         return sound, np.array(list(map(_thumbnail, sound)))
 
-    def lookalike(picture: Picture) -> str:
-        sound, thumbnails = known()
+    def original(self, picture: Picture) -> str:
+        """The digest of the reference's image that the picture is a copy of, or else its own."""
+        sound, thumbnails = self._thumbnails
         if not sound:
             return picture.digest
         distances = ((thumbnails - _thumbnail(picture)) ** 2).sum(axis=1)
         nearest: Picture = sound[distances.argmin()]
         return nearest.digest if nearest.is_like(picture) else picture.digest
-
-    return lookalike
 
 
 def _thumbnail(picture: Picture) -> Any:

@@ -13,6 +13,8 @@ from .task_data import Fault, Refuse
 _T = TypeVar("_T")
 # Steps of this length around a circle leave any run of them evenly spread.
 _GOLDEN = (5**0.5 - 1) / 2
+# Where pictures have several questions each, names that hardly repeat name rows and not pictures.
+_MAX_NAMES_PER_ROW = 0.75
 
 
 class Grouping:
@@ -198,6 +200,35 @@ def evenly_spread(ordered: Sequence[_T], turn: float = 0.5) -> list[_T]:
     """In an order of which any stretch is spread over all of the given one. Each `turn` gives another."""
     places = sorted(range(len(ordered)), key=lambda place: (turn + place * _GOLDEN) % 1)
     return [ordered[place] for place in places]
+
+
+def set_clusters(items: Items, benchmark: Benchmark, language: str, has_images: bool = False) -> None:
+    """Rows that share an image, a circle or a pair get one label. Only digests hold across tasks.
+
+    `has_images` says that the images were loaded, so that a row without any stands alone.
+    """
+    task = benchmark.task(language)
+    if has_images or all(item.images for item in items):
+        labels = [item.images or (f"{task}/{item.id}",) for item in items]
+    else:
+        labels = [(name,) for name in _image_names(items, benchmark, task)]
+    for item, cluster in zip(items, cluster_labels(items, labels), strict=True):
+        item.cluster = cluster
+
+
+def _image_names(items: Items, benchmark: Benchmark, task: str) -> list[str]:
+    """One for each row's image, or all "" where that is unknown, as it may be in saved replies."""
+    names = [item.image_name for item in items]
+    if benchmark.about.get("one_question_an_image"):
+        names = [item.id for item in items]
+    elif benchmark.subtasks or not all(names):
+        # Names repeat across subtasks. A pair or a circle is one picture whatever it is called.
+        names = [item.group for item in items]
+    elif not items[0].group and len(set(names)) > _MAX_NAMES_PER_ROW * len(names):
+        names = [""] * len(items)
+    # Languages with their own questions have no keys to join them, and may still share images.
+    scope = benchmark.name if benchmark.parallel is False else task
+    return [f"{scope}/{name}" for name in names] if all(names) else [""] * len(items)
 
 
 def cluster_labels(items: Items, image_labels: Sequence[Sequence[str]]) -> list[str]:

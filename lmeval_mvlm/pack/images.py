@@ -20,6 +20,7 @@ import numpy as np
 MAX_PIXELS = 80_000_000
 # Some of Pillow's other formats hand the file to an outside program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+_COLOUR_TOLERANCE = 16  # of 255, between a picture and its copy
 # An image that other loaded data has too, such as another language's, is not kept again.
 _living = WeakValueDictionary[str, "Picture"]()
 
@@ -76,7 +77,8 @@ class Picture:
         """Whether the other is this picture, perhaps scaled or encoded again."""
         if self.fault() or other.fault():
             return False
-        return all(abs(a - b) < 16 for a, b in zip(self.thumbnail, other.thumbnail, strict=True))
+        own, others = (np.frombuffer(picture.thumbnail, np.uint8) for picture in (self, other))
+        return bool(np.abs(own.astype(int) - others).max() < _COLOUR_TOLERANCE)
 
 
 class Spool:

@@ -40,7 +40,7 @@ class Item:
     group: str = ""  # shared by the rows of a circle or a pair
     group_size: int = 1  # the rows that make the group whole
     original: bool = True  # False for a rotation
-    # data/align.py sets the rest, once, when the data is loaded.
+    # The rest is set once, when the data is loaded: see data/align.py.
     key: str | None = None  # the same in every language that has this question
     cluster: str = ""  # what the bootstrap draws: usually the image. "" where that is unknown
     faults: tuple[str, ...] = ()  # how it differs from the English row with its key

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from operator import attrgetter
-from typing import Any, NamedTuple, TypedDict, cast
+from typing import Any, NamedTuple, TypedDict
 
 from .benchmarks import Benchmark
 from .errors import InputError
@@ -90,12 +90,17 @@ class TaskData:
     def recording(self, facts: Provenance) -> "TaskData":
         return replace(self, source=self.source | facts)
 
-    def noting(self, note: str, **facts: Any) -> "TaskData":
-        """With something that a reader of the score must know."""
-        return self.recording(cast(Provenance, facts) | {"notes": [*self.source.get("notes", ()), note]})
+    def noting(self, *notes: str) -> "TaskData":
+        """With what a reader of the score must know."""
+        return self.recording({"notes": [*self.source.get("notes", ()), *notes]}) if notes else self
 
-    def with_unchecked_golds(self, why: str, **facts: Any) -> "TaskData":
-        return self.noting(f"the golds are unchecked: {why}", golds_unchecked=True, **facts)
+    def with_unchecked_golds(self, why: str) -> "TaskData":
+        return self.noting(f"the golds are unchecked: {why}").recording({"golds_unchecked": True})
+
+    @property
+    def is_laid_over(self) -> bool:
+        """Whether these are the English items, in a translation's words."""
+        return "english" in self.source
 
     def broken_images(self) -> list[Fault]:
         with ThreadPoolExecutor() as pool:
@@ -130,7 +135,7 @@ class TaskData:
             raise InputError(f"{len(ids):,} of {len(self.items):,} rows cannot be scored.{''.join(rows)}")
         kept = [item for item in self.items if item.id not in ids]
         note = f"{len(ids):,} unscorable rows are set aside: {', '.join(ids[:_IDS_NOTED])}"
-        return replace(self, items=kept).noting(note, set_aside=ids)
+        return replace(self, items=kept).noting(note).recording({"set_aside": ids})
 
     @cached_property
     def fingerprint(self) -> str:

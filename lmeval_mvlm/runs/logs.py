@@ -13,9 +13,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..data.align import set_clusters
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
+from ..pack.grouping import set_clusters
 from ..pack.hooks import read_doc
 from ..pack.items import IN_REASONING, UNREAD, Doc, Item, tuple_of
 from ..pack.kinds import lettered

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.align import align, set_own_keys
-from ..data.faults import faults_of_wording
+from ..data.check import faults_of_wording
 from ..data.matching import exact_match
 from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError
@@ -77,16 +77,15 @@ def same_questions(before: TaskRun, after: TaskRun) -> Common:
 def _same_questions(before: Questions, after: Questions, benchmark: Benchmark) -> Common | str:
     """The pairs, or what is in their way. Their ids may differ, as those of saved replies do."""
     old, new = before.items, after.items
-    match = exact_match(new, old, benchmark, partial(_difference, benchmark=benchmark))
-    partners, differing = match.pairing
-    if len(partners) < min(len(old), len(new)):
-        return f"they have {len(old):,} and {len(new):,} rows, and only {len(partners):,} in common"
-    if differing:
-        return next(iter(differing.values()))
+    by, pairs, _ = exact_match(new, old, benchmark, partial(_difference, benchmark=benchmark))
+    if len(pairs) < min(len(old), len(new)):
+        return f"they have {len(old):,} and {len(new):,} rows, and only {len(pairs):,} in common"
+    if differences := [pair.difference for pair in pairs if pair.difference]:
+        return differences[0]
     old_row = {item.position: row for row, item in enumerate(old)}
-    paired = ((partners.get(item.position), row) for row, item in enumerate(new))
-    rows = sorted((old_row[partner.position], row) for partner, row in paired if partner)
-    return Common(match.key, list(np.array(rows).T))
+    new_row = {item.position: row for row, item in enumerate(new)}
+    rows = sorted((old_row[pair.partner.position], new_row[pair.row.position]) for pair in pairs)
+    return Common(by, list(np.array(rows).T))
 
 
 def _difference(old: Item, new: Item, benchmark: Benchmark) -> str:

@@ -9,9 +9,9 @@ from itertools import islice, pairwise
 from operator import attrgetter
 from pathlib import Path
 
+from ..data.align import question_words
 from ..data.cells import optional, token
 from ..data.columns import names_in
-from ..data.faults import question_words
 from ..data.load import Loader
 from ..data.matching import KEYS, exact_match
 from ..data.rows import Cells, RowReader
@@ -223,15 +223,15 @@ def _ids_in_data(saved: TaskData, given: TaskData, asked: dict[str, Item], langu
 
     rows = saved.items
     keys = KEYS if all(row.question for row in rows) else ["id"]
-    _, pairing = exact_match(rows, given.items, saved.benchmark, difference, keys)
-    agreeing = pairing.partners.keys() - pairing.disagreements.keys()
-    if strays := [row for row in rows if row.position not in agreeing]:
+    pairing = exact_match(rows, given.items, saved.benchmark, difference, keys)
+    ids = {row.position: item.id for row, item, _ in pairing.having("")}
+    if strays := [row for row in rows if row.position not in ids]:
         raise InputError(
             f"{len(strays):,} of the {len(rows):,} rows of {saved.source['location']} are not in "
             f"{given.source['location']} with the same id, question, options and gold "
             f"(first: row {strays[0].id}). Give the data that these replies answer, or leave `--data` out."
         )
-    return [pairing.partners[row.position].id for row in rows]
+    return list(ids.values())
 
 
 def _agree(saved: Item, item: Item, benchmark: Benchmark, language: Language) -> bool:
