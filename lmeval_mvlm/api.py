@@ -260,7 +260,7 @@ def _cached_loader(data: str | None, tasks: str) -> Loader:
             if name not in stamps:
                 stamps[name] = _stamp(entry.loader, benchmark, needed)
     tables_changed = any(entry.stamps.get(name, stamp) != stamp for name, stamp in stamps.items())
-    if tables_changed or entry.loader.images_changed():
+    if tables_changed or entry.loader.is_stale():
         entry.loader, entry.stamps = Loader(data), {}
     entry.stamps |= stamps
     entry.loader.try_hub_again()

@@ -17,13 +17,14 @@ from ..pack.yaml_files import as_tuple
 from .tables import Table
 
 TEXTS = ("question", "hint", "options")
+_TRANSLATED_ROLES = (*TEXTS, "answer")
 # Words by which a column's name says what version it holds.
-TRANSLATED = {"translated", "translation", "trans", "target", "tgt", "mt"}
-ORIGINAL = {"original", "orig", "source", "src"}
+_TRANSLATED = {"translated", "translation", "trans", "target", "tgt", "mt"}
+_ORIGINAL = {"original", "orig", "source", "src"}
 _LONGEST_LANGUAGE_NAME = 30
 _NUMBERING = [("id",), ("no",)]  # `id` and `question_no` hold no Indonesian or Norwegian question
-IMAGE_COLUMN = re.compile(r"image[ _-]?([0-9]{1,9})", re.IGNORECASE)
-IMAGE_WORDS = {"image", "images", "img", "picture", "photo"}
+_IMAGE_COLUMN = re.compile(r"image[ _-]?([0-9]{1,9})", re.IGNORECASE)
+_IMAGE_WORDS = {"image", "images", "img", "picture", "photo"}
 _IMAGE_PATH = re.compile(r"\.(png|jpe?g|webp)$", re.IGNORECASE)
 _BASE64_STARTS = ("iVBOR", "/9j/", "data:image/")  # of PNG, of JPEG, and of any
 
@@ -38,7 +39,7 @@ class ColumnFinder:
     ) -> None:
         """`optional` are roles that a table may lack, because something else supplies them."""
         self.benchmark, self.language, self.source = benchmark, language, source
-        self._settled: Columns = source.get("columns", {})  # by the user's `data` file
+        self._named: Columns = source.get("columns", {})  # by the user's `data` file
         grouping = grouping_of(benchmark)
         own = {*benchmark.kind.texts, *grouping.roles}
         self._roles = [role for role in ROLES if role in own or role not in (*TEXTS, *Pairs.roles)]
@@ -47,11 +48,14 @@ class ColumnFinder:
 
     def find(self, table: Table) -> Columns:
         columns = {role: found for role in self._roles if (found := self._column(table, role))}
-        told_of_none = "image" in self._settled and not self._settled["image"]
+        told_of_none = "image" in self._named and not self._named["image"]
         present = {*columns, "image"} if "image_name" in columns or told_of_none else columns
         if missing := [role for role in self.needed if role not in present]:
-            raise _error(table, f"has no column for: {', '.join(missing)}", dict.fromkeys(missing))
-        if language_of(columns.get("answer", ""), self.language) and "answer" not in self._settled:
+            wanted: Columns = dict.fromkeys(missing)
+            if "hint" in self._roles and "hint" not in columns:  # it may have an unusual name too
+                wanted["hint"] = "COLUMN or null"
+            raise _error(table, f"has no column for: {', '.join(missing)}", wanted)
+        if language_of(columns.get("answer", ""), self.language) and "answer" not in self._named:
             english = self._by_usual_names(table, "answer", get_language(ENGLISH))
             if english:
                 columns["english_answer"] = english
@@ -61,38 +65,30 @@ class ColumnFinder:
     def refuse_oversights(self, table: Table, columns: Columns) -> None:
         """For a user's data: stop if a column that is declared, or has images or languages, is unread."""
         for role in TEXTS:
-            if role not in self._roles and (self.benchmark.columns | self._settled).get(role):
+            if role not in self._roles and (self.benchmark.columns | self._named).get(role):
                 raise InputError(f"a yes/no question is asked without `{role}`. Put it into the question.")
         if self.benchmark.name not in shipped_benchmarks():
             self._require_declared(table, columns)
-        if (
-            "image" in columns
-            and "image" in self.needed
-            and "image" not in self.benchmark.columns | self._settled
-        ):
-            read = as_tuple(columns["image"])
-            if unread := further_images(table, read[0], names_in(columns)):
-                problem = (
-                    f"has images in {unread[0]} too, which would not be sent (if rightly so, list the rest)"
-                )
-                raise _error(table, problem, {"image": [*read, *unread]})
-        named = self._name_the_language(columns) or speaks_of(table.label, self.language)
-        if not named and "language" not in self._settled:
+        told_of_images = "image" in self._named or "image" in self.benchmark.columns
+        if "image" in columns and "image" in self.needed and not told_of_images:
+            _refuse_unread_images(table, columns)
+        stated = self._state_the_language(columns) or speaks_of(table.label, self.language)
+        if not stated and "language" not in self._named:
             _refuse_unread_language_column(table, columns, self.language)
 
     def refuse_mixed_files(self, tables: Sequence[Table], columns: Columns) -> None:
         """A pattern such as `data_*.json` would pour every language into one task."""
         names = {language_of(table.label, self.language): table.name for table in tables}
         names.pop(None, None)
-        if len(names) > 1 and not self._name_the_language(columns):
+        if len(names) > 1 and not self._state_the_language(columns):
             raise InputError(
                 f"by their names, {' and '.join(names.values())} are in different languages. "
                 f"Narrow `file` to one; {PLACEHOLDER} stands for the task's."
             )
 
     def _column(self, table: Table, role: str) -> Any:
-        if role in self._settled:
-            return self._by_name(table, role, self._settled[role])
+        if role in self._named:
+            return self._by_name(table, role, self._named[role])
         # For options, a declared list is a column for each.
         declared = as_tuple(self.benchmark.columns.get(role, ()))
         if role == "options" and len(declared) > 1 and words(declared[0]) in map(words, table.columns):
@@ -107,7 +103,7 @@ class ColumnFinder:
         if len(declared) > 1 and present.issuperset(map(words, declared)):
             return self._by_name(table, "image", declared)
         plain = self._by_usual_names(table, "image", self.language)
-        numbers = {name: int(n[1]) for name in table.columns if (n := IMAGE_COLUMN.fullmatch(name))}
+        numbers = {name: int(n[1]) for name in table.columns if (n := _IMAGE_COLUMN.fullmatch(name))}
         if not numbers or "image" not in self.needed or (plain and words(plain) in map(words, declared)):
             return plain
         numbered = sorted(numbers, key=numbers.__getitem__)
@@ -143,7 +139,7 @@ class ColumnFinder:
             raise _error(table, f"has no column for option {LETTERS[len(options)]}", {role: None})
         return options
 
-    def _name_the_language(self, columns: Columns) -> bool:
+    def _state_the_language(self, columns: Columns) -> bool:
         return "language" in columns or speaks_of(columns.get("question", ""), self.language)
 
     def _require_language(self, table: Table, columns: Columns) -> None:
@@ -151,14 +147,14 @@ class ColumnFinder:
         is_english = self.language.code == ENGLISH
         roles = {column: role for role in TEXTS for column in as_tuple(columns.get(role, ()))}
         unmarked = [column for column in roles if not _is_version_in(column, self.language)]
-        doubted = [column for column in unmarked if roles[column] not in self._settled]
+        doubted = [column for column in unmarked if roles[column] not in self._named]
         if doubted and len(unmarked) < len(roles) and not is_english:
             role = roles[doubted[0]]
             problem = f"has translated columns, but {doubted[0]!r} is not named as one and may be English"
             raise _error(table, problem, {role: columns[role]})
         labelled = language_of(table.label, self.language)
         stated = (
-            self.source["in_language"] or self.language.covers(labelled) or self._name_the_language(columns)
+            self.source["in_language"] or self.language.covers(labelled) or self._state_the_language(columns)
         )
         if not stated and (labelled or not is_english):
             raise _error(table, f"does not say that it is in {self.language.name}", {})
@@ -167,7 +163,7 @@ class ColumnFinder:
         """With a slip in a name that a user's benchmark declares, the usual name must not stand in."""
         roles = TEXTS if self.source.get("text_only") else self._roles
         for role, given in self.benchmark.columns.items():
-            if role not in roles or role in self._settled:
+            if role not in roles or role in self._named:
                 continue
             names, found = as_tuple(given), as_tuple(columns.get(role, ()))
             declared = {words(name.replace(PLACEHOLDER, self.language.code)) for name in names}
@@ -180,18 +176,22 @@ class ColumnFinder:
 def optional_images(columns: Columns) -> int:
     """How many of several image columns a row may leave empty: `image_3`, but not `right_image`."""
     names = columns.get("image")
-    return sum(bool(IMAGE_COLUMN.fullmatch(name)) for name in names) if isinstance(names, list) else 0
+    return sum(bool(_IMAGE_COLUMN.fullmatch(name)) for name in names) if isinstance(names, list) else 0
 
 
-def further_images(table: Table, column: str, read: Collection[str]) -> list[str]:
-    """The columns, such as `image_right`, whose first cell gives another image as that of `column` does."""
-    named = [name for name in table.columns if name not in read and IMAGE_WORDS.intersection(words(name))]
-    if not named:
-        return []
-    first = table.first_cells([column, *named])
-    if (place := _place_of_image(first[column])) is None:
-        return []
-    return [name for name in named if _place_of_image(first[name]) == place and first[name] != first[column]]
+def _refuse_unread_images(table: Table, columns: Columns) -> None:
+    """A column such as `image_right`, whose first cell gives another image as the image column's does."""
+    read, used = as_tuple(columns["image"]), names_in(columns)
+    suspects = [name for name in table.columns if name not in used and _IMAGE_WORDS.intersection(words(name))]
+    if not suspects:
+        return
+    first = table.first_cells([read[0], *suspects])
+    image = first[read[0]]
+    if place := _place_of_image(image):
+        unread = [name for name in suspects if _place_of_image(first[name]) == place and first[name] != image]
+        if unread:
+            problem = f"has images in {unread[0]} too, which would not be sent (if rightly so, list the rest)"
+            raise _error(table, problem, {"image": [*read, *unread]})
 
 
 def _place_of_image(cell: Any) -> str | None:
@@ -211,14 +211,14 @@ def names_in(columns: Columns) -> set[str]:
 
 def _error(table: Table, problem: str, columns: Columns) -> InputError:
     found = f"Its columns are: {', '.join(table.columns)}."
-    return InputError(f"{table.name} {problem}. {found}", table, columns=columns)
+    return InputError(f"{table.name} {problem}. {found}", columns=columns)
 
 
 def _is_version_in(column: str, language: Language) -> bool:
     named, rest = split_language(column, language)
     if named:
         return language.covers(named)
-    marks = ORIGINAL if language.code == ENGLISH else TRANSLATED
+    marks = _ORIGINAL if language.code == ENGLISH else _TRANSLATED
     return not marks.isdisjoint(rest)
 
 
@@ -226,24 +226,22 @@ def _version(table: Table, role: str, name: str, language: Language) -> str | No
     """Of `question`, `question_de`, `original_question` and their like, the task's own."""
     plain = [column for column in table.columns if words(column) == words(name)]
     versions = {}  # with the language that each names, if any
-    if role in (*TEXTS, "answer"):
-        for column in table.columns:
-            if column in plain or words(column)[-1:] in _NUMBERING:
-                continue
-            named, rest = split_language(column, language)
-            stem = tuple(word for word in rest if word not in TRANSLATED | ORIGINAL)
-            if stem == words(name):
-                versions[column] = named
-            elif name == "question" and plain and language.code != ENGLISH:
-                bare = stem in ((), ("text",)) and _is_version_in(column, language)  # `German`
-                if bare or words(column) == words(language.frame.question):
-                    plain.append(column)
+    others = [column for column in table.columns if column not in plain] if role in _TRANSLATED_ROLES else []
+    for column in others:
+        if words(column)[-1:] in _NUMBERING:
+            continue
+        named, rest = split_language(column, language)
+        stem = tuple(word for word in rest if word not in _TRANSLATED | _ORIGINAL)
+        if stem == words(name):
+            versions[column] = named
+        elif name == "question" and plain and _may_be_translated_question(column, stem, language):
+            plain.append(column)
+
     found = closest(versions, language)
     if not found and plain:
         # Beside a translation that names its language, the plain column is the English one.
-        found = plain + [
-            column for column, named in versions.items() if language.code != ENGLISH or not named
-        ]
+        rivals = [column for column, named in versions.items() if language.code != ENGLISH or not named]
+        found = plain + rivals
     elif not found:
         found = [column for column in versions if _is_version_in(column, language)]
     if len(found) > 1:
@@ -254,11 +252,19 @@ def _version(table: Table, role: str, name: str, language: Language) -> str | No
     return found[0] if found else None
 
 
+def _may_be_translated_question(column: str, stem: tuple[str, ...], language: Language) -> bool:
+    """As `German`, `translated_text` or `Frage` may be."""
+    if language.code == ENGLISH:
+        return False
+    is_bare = stem in ((), ("text",)) and _is_version_in(column, language)
+    return is_bare or words(column) == words(language.frame.question)
+
+
 def _refuse_unread_language_column(table: Table, columns: Columns, language: Language) -> None:
     """A column whose first cell names a language, as `de` or `de_17`, would otherwise mix the languages."""
     # A `split` column may have been taken for the category, and hold the language instead.
     used = names_in(columns | {"category": None, "id": None})
-    free = [column for column in table.columns if column not in used and ORIGINAL.isdisjoint(words(column))]
+    free = [column for column in table.columns if column not in used and _ORIGINAL.isdisjoint(words(column))]
     for column, cell in table.first_cells(free).items():
         if isinstance(cell, str) and len(cell) <= _LONGEST_LANGUAGE_NAME:
             named, rest = split_language(cell, language)

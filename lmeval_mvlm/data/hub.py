@@ -18,7 +18,7 @@ from typing import TypeVar
 import huggingface_hub as hub
 import yaml
 from huggingface_hub import errors
-from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+from huggingface_hub.utils import disable_progress_bars, httpx  # type: ignore[attr-defined]
 
 from ..pack.benchmarks import Benchmark, Source, parse_task
 from ..pack.errors import InputError
@@ -67,13 +67,14 @@ class Dataset:
             files = _files_under(self.folder)
         else:
             # This also notes the revision's commit and its list of files in the cache, for use offline.
-            snapshot = hub.snapshot_download(
-                self.name,
-                repo_type="dataset",
-                revision=revision,
-                allow_patterns=CARD,
-                local_files_only=self._offline,
-            )
+            with disable_progress_bars():
+                snapshot = hub.snapshot_download(
+                    self.name,
+                    repo_type="dataset",
+                    revision=revision,
+                    allow_patterns=CARD,
+                    local_files_only=self._offline,
+                )
             self.folder = Path(snapshot)
             self.commit = self.folder.name
             try:
@@ -87,27 +88,19 @@ class Dataset:
     def fetch(self, file: str) -> Path:
         if not self.commit:
             return self.folder / file
-
-        def download() -> Path:
-            cached = hub.hf_hub_download(
-                repo_id=self.name,
-                filename=file,
-                repo_type="dataset",
-                revision=self.commit,
-                local_files_only=self._offline,
-            )
-            return Path(cached)
-
+        download = partial(
+            hub.hf_hub_download,
+            repo_id=self.name,
+            filename=file,
+            repo_type="dataset",
+            revision=self.commit,
+            local_files_only=self._offline,
+        )
         try:
-            return _with_retries(download)
-        except RuntimeError:  # the one error of the Xet client, whose hosts a firewall may block
-            usual, hub.constants.HF_HUB_DISABLE_XET = hub.constants.HF_HUB_DISABLE_XET, True
-            try:
-                return _with_retries(download)
-            except (RuntimeError, ValueError) as error:
-                raise ConnectionError(f"the download of {file} failed: {error}") from None
-            finally:
-                hub.constants.HF_HUB_DISABLE_XET = usual
+            return Path(_with_retries(download))
+        except RuntimeError as error:  # the one error of the Xet client
+            advice = "If a firewall blocks Xet, set HF_HUB_DISABLE_XET=1"
+            raise ConnectionError(f"the download of {file} failed: {error}. {advice}") from None
 
     def parts(self) -> Parts:
         """Those that the card declares; else one for each file, because `datasets` would join them all."""

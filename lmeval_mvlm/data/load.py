@@ -2,6 +2,7 @@
 
 import fnmatch
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 from ..pack.benchmarks import SUITE, Benchmark, Source, codes_in, expand, groups, parse_task, tasks
@@ -24,6 +25,7 @@ from .sources import (
     DataFile,
     NoDataError,
     Stamps,
+    files_of,
     local_files,
     resolve_source,
     settle,
@@ -50,6 +52,7 @@ class Loader:
         self._sheets: dict[str, Sheet] = {}  # one workbook serves all of a language's tasks
         self._plain_tables = PlainTables()
         self._stamps: Stamps = {}
+        self._looked_up: dict[str, tuple[Benchmark, Language, Source | None]] = {}  # by task
         # A hub that did not answer one task is not waited for again by each of the others.
         self._no_hub: Exception | None = None if download else ConnectionError("downloads are off")
 
@@ -57,38 +60,32 @@ class Loader:
     def pictures(self) -> dict[str, Picture]:
         return {digest: picture for data in self._given.values() for digest, picture in data.pictures.items()}
 
-    def images_changed(self) -> bool:
-        return any(stamp_of(file) != stamp for file, stamp in self._stamps.items())
+    def is_stale(self) -> bool:
+        """Whether a file that it has read has changed since, or a task's rows are now elsewhere."""
+        if any(stamp_of(file) != stamp for file, stamp in self._stamps.items()):
+            return True
+        fresh = Loader(self.data)
+        with suppress(InputError):  # loading will say what is wrong
+            for task in self._looked_up:
+                fresh.source(*parse_task(task))
+        return fresh._looked_up != self._looked_up
 
     def try_hub_again(self) -> None:
         self._no_hub = None
 
     def source(self, benchmark: Benchmark, language: Language) -> Source | None:
         """Where the task's rows are, or None if the data has none."""
-        try:
+        source = None
+        with suppress(NoDataError):
             source = resolve_source(benchmark, language.code, self.data)
-        except NoDataError:
-            return None
-        return None if SAMPLE in source and not language.sample else source
+        self._looked_up.setdefault(benchmark.task(language.code), (benchmark, language, source))
+        return None if source and SAMPLE in source and not language.sample else source
 
     def as_given(self, benchmark: Benchmark, language: Language) -> TaskData:
         """The rows as they are given. Those that cannot be scored are kept, and listed in `unscorable`."""
         task = benchmark.task(language.code)
         if task not in self._given:
-            # Nearly any three letters are some language's code, so `pope_dee` is a task.
-            if not is_known_code(language.code) and not self.source(benchmark, language):
-                raise unknown("task", task, list(map(benchmark.task, benchmark.languages)))
-            source = resolve_source(benchmark, language.code, self.data)
-            if SAMPLE in source:
-                from .sample import sample_task  # Pillow is slow to import
-
-                self._given[task] = sample_task(benchmark, language, source)
-            elif TRANSLATION in source:
-                self._given[task] = self._from_workbook(source[TRANSLATION], benchmark, language)
-            elif source.get("dataset", "") == benchmark.about.get("inferred"):
-                self._given[task] = self._from_publisher(source, benchmark, language)
-            else:
-                self._given[task] = self._from_tables(source, benchmark, language)
+            self._given[task] = self._read_task(benchmark, language)
         return self._given[task]
 
     def load(self, benchmark: Benchmark, language: Language, settings: Settings) -> TaskData:
@@ -159,13 +156,30 @@ class Loader:
 
     def _english(self, benchmark: Benchmark, download: bool) -> TaskData | None:
         english = get_language(ENGLISH)
-        try:
-            at_hand = benchmark.task(ENGLISH) in self._given
-            if download or at_hand or "dataset" not in (self.source(benchmark, english) or {}):
+        with suppress(InputError):
+            on_hub = "dataset" in (self.source(benchmark, english) or {})
+            if download or not on_hub or benchmark.task(ENGLISH) in self._given:
                 return self.as_given(benchmark, english)
-        except InputError:
-            pass
         return None
+
+    def _read_task(self, benchmark: Benchmark, language: Language) -> TaskData:
+        # Nearly any three letters are some language's code, so `pope_dee` is a task.
+        if not self.source(benchmark, language) and not is_known_code(language.code):
+            raise unknown(
+                "task", benchmark.task(language.code), list(map(benchmark.task, benchmark.languages))
+            )
+        source = resolve_source(benchmark, language.code, self.data)
+        for file in files_of(source):
+            self._stamps.setdefault(file, stamp_of(file))
+        if SAMPLE in source:
+            from .sample import sample_task  # Pillow is slow to import
+
+            return sample_task(benchmark, language, source)
+        if TRANSLATION in source:
+            return self._from_workbook(source[TRANSLATION], benchmark, language)
+        if source.get("dataset", "") == benchmark.about.get("inferred"):
+            return self._from_publisher(source, benchmark, language)
+        return self._from_tables(source, benchmark, language)
 
     def _from_workbook(self, file: str, benchmark: Benchmark, language: Language) -> TaskData:
         if file not in self._sheets:
@@ -211,12 +225,12 @@ class Loader:
         english = self.as_given(benchmark, get_language(ENGLISH)) if source.get("text_only") else None
         try:
             files, provenance = self._files(source, benchmark, language)
-            data = _credited(self._read(files, provenance, benchmark, language, source), language)
+            data = _credited(self._read_files(files, provenance, benchmark, language, source), language)
             return lay_over(data, english, source) if english else data
         except ValueError as error:
             message = f"{task}: {error}"
             if isinstance(error, InputError) and error.settings:
-                message += f" {settle(task, source, error)}"
+                message += f" {settle(task, source, error.settings)}"
             raise (type(error) if isinstance(error, InputError) else InputError)(message) from None
 
     def _files(
@@ -231,7 +245,7 @@ class Loader:
             self._no_hub = failure
         return hub.dataset_files(source, benchmark, language, failure, self._stamps)
 
-    def _read(
+    def _read_files(
         self,
         files: list[DataFile],
         provenance: Provenance,

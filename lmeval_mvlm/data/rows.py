@@ -1,50 +1,52 @@
 """From the rows of any tables to a task's items."""
 
+import json
+import re
 from binascii import a2b_base64
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from ..pack.benchmarks import Benchmark, Source
 from ..pack.errors import InputError
 from ..pack.grouping import grouping_of, make_ids_unique
 from ..pack.images import Picture, Spool
-from ..pack.items import Item, tuple_of
+from ..pack.items import LETTERS, Item, tuple_of
 from ..pack.kinds import Golds
 from ..pack.languages import Language
 from ..pack.languages.identify import language_of, split_language
 from ..pack.task_data import Fault, Layout, Provenance, TaskData
-from . import cells
+from ..pack.text import parsed, shown, text, words
 from .columns import ColumnFinder, Columns, names_in, optional_images
 from .sources import ImageFinder, read_image
 from .tables import Table
 
 MAX_ROWS = 2_000_000
+# In VLMEvalKit's files, an image cell of up to this length is the id of the row that holds the image.
+_LONGEST_LINK = 64
 
 Cells = dict[str, Any]  # one row's, by role
 
-# For each role of text: how its cell is read, and the fault of a row where that fails.
-_TEXT_READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
-    "question": (cells.question, "question_missing"),
-    "hint": (cells.optional, "hint_unreadable"),
-    "options": (cells.options, "options_unreadable"),
-}
+
+class _Image(NamedTuple):
+    digest: str  # if the row holds it
+    link: str  # or else the path or the other row that it gives
 
 
 class _Pending(NamedTuple):
     """What is kept of a row until all have been read."""
 
     table: str  # its name
-    # For each image, its digest if the row holds it, and otherwise the path or the other row that it gives.
-    images: list[tuple[str, str]]
+    images: list[_Image]
     pair: str
     english_answer: str
 
     @property
     def link(self) -> str:
         """What may be the id of the row that holds its images."""
-        return self.images[0][1] if len(self.images) == 1 else ""
+        return self.images[0].link if len(self.images) == 1 else ""
 
 
 class RowReader:
@@ -75,10 +77,10 @@ class RowReader:
                 role: raw.get(column) if isinstance(column, str) else list(map(raw.get, column))
                 for role, column in columns.items()
             }
-            spoken = cells.token(row.get("language", self._language.code))
-            if not spoken:
+            spelling = identifier(row.get("language", self._language.code))
+            if not spelling:
                 raise InputError(f"{table.name}: row {number} names no language.")
-            if is_wanted(spoken):
+            if is_wanted(spelling):
                 yield row
 
     def _is_wanted(self, spelling: str, table: Table, columns: Columns) -> bool:
@@ -89,7 +91,7 @@ class RowReader:
             return False
         if language is not wanted:
             column = columns["language"]
-            spellings = {cells.token(row.get(column)) for row in table.rows([column])}
+            spellings = {identifier(row.get(column)) for row in table.rows([column])}
             if any(language_of(other, wanted) is wanted for other in spellings):
                 return False
         # Further words may name a variant in a way that is not known, as in `Português (Brasil)`.
@@ -137,10 +139,10 @@ class RowReader:
         self._refused.setdefault((item.position, kind), str(cause))
 
     def _add_row(self, row: Cells, table: Table) -> None:
-        own_id, position = cells.token(row.get("id")), len(self._items)
+        own_id, position = identifier(row.get("id")), len(self._items)
         item = Item(own_id or str(position), bool(own_id), position)
-        item.golds = tuple_of(cells.gold(row.get("answer")))  # the cell, until the whole column is known
-        for role, (read, fault) in _TEXT_READERS.items():
+        item.golds = tuple_of(_gold(row.get("answer")))  # the cell, until the whole column is known
+        for role, read, fault in _TEXT_READERS:
             if role in row:
                 try:
                     setattr(item, role, read(row[role]))
@@ -148,7 +150,7 @@ class RowReader:
                     self._refuse(item, fault, error)
         if "category" in row or self._benchmark.splits:
             self._set_category(item, row.get("category"), table)
-        pair = cells.token(row.get("pair"))
+        pair = identifier(row.get("pair"))
         try:
             images = self._read_images(item, row)
         except ValueError as error:
@@ -156,28 +158,28 @@ class RowReader:
             images = []
         if not item.image_name and "." in pair:
             item.image_name = pair
-        english_answer = "" if self._source.get("text_only") else cells.gold(row.get("english_answer"))
+        english_answer = "" if self._source.get("text_only") else _gold(row.get("english_answer"))
         self._items.append(item)
         self._pending.append(_Pending(table.name, images, pair, english_answer))
 
-    def _read_images(self, item: Item, row: Cells) -> list[tuple[str, str]]:
+    def _read_images(self, item: Item, row: Cells) -> list[_Image]:
         """Name the item's images, and keep those that the row holds."""
-        names = [cells.token(name) for name in cells.listed(row.get("image_name"))]
-        images = cells.images(row.get("image"), optional_images(self._columns))
-        if images == [cells.ImageCell()]:  # the names serve as paths
-            images = [cells.ImageCell(link=name) for name in names]
+        names = [identifier(name) for name in _entries(row.get("image_name"))]
+        images = _image_cells(row.get("image"), optional_images(self._columns))
+        if images == [_ImageCell()]:  # the names serve as paths
+            images = [_ImageCell(link=name) for name in names]
         paths = [image.link for image in images if "." in image.link]
         item.image_name = "\n".join(names if any(names) else paths)
         if not self._reads_images or row.keys().isdisjoint(("image", "image_name")):
             return []
         if 0 < sum(bool(image.content) for image in images) < len(names):
             raise InputError(f"it names {len(names)} images, and holds fewer")
-        return [(self._keep(image.content) if image.content else "", image.link) for image in images]
+        return [_Image(self._keep(image.content) if image.content else "", image.link) for image in images]
 
     def _set_category(self, item: Item, cell: Any, table: Table) -> None:
-        name = cells.token(",".join(map(str, cell)) if isinstance(cell, list) else cell)
+        name = identifier(",".join(map(str, cell)) if isinstance(cell, list) else cell)
         try:
-            item.category = cells.category(name, table.label, self._benchmark)
+            item.category = _category(name, table.label, self._benchmark)
         except ValueError as error:
             self._refuse(item, "category_unknown", error)
         item.weight = self._benchmark.weight(item.category)
@@ -245,14 +247,120 @@ class RowReader:
 
     def _refuse_rival_golds(self) -> None:
         """Translation may have flipped a gold, or reordered the options. Only the user knows which."""
-        items = self._items
-        rivals = [
-            replace(item, golds=tuple_of(self._pending[item.position].english_answer)) for item in items
-        ]
+        rows = zip(self._items, self._pending, strict=True)
+        rivals = [replace(item, golds=tuple_of(row.english_answer)) for item, row in rows]
         _, english = self._read_golds(rivals, None)
-        if ids := [
-            item.id for item, golds in zip(items, english, strict=True) if golds not in ((), item.golds)
-        ]:
+        ids = [
+            item.id for item, golds in zip(self._items, english, strict=True) if golds not in ((), item.golds)
+        ]
+        if ids:
             either = f"{self._columns['english_answer']} or {self._columns['answer']}"
             problem = f"{len(ids):,} golds (first: {ids[0]}) differ by column: {either}."
             raise InputError(problem, columns={"answer": either})
+
+
+# What a cell holds. An InputError says why its row cannot be scored.
+
+
+def optional_text(cell: Any) -> str:
+    """The text of a cell that may be absent, which pandas spells `nan`. `None` and `NA` are real text."""
+    found = text(cell)
+    return "" if found in ("nan", "NaN") or found.isspace() else found
+
+
+def identifier(cell: Any) -> str:
+    """An id or a name, without what a spreadsheet or pandas may have put around it."""
+    found = optional_text(cell).strip()
+    whole = found.endswith("0") and re.fullmatch(r"(\d+)\.0+", found)
+    return whole[1] if whole else found
+
+
+def _gold(cell: Any) -> str:
+    """As it is written, because the options may be `2` and `2.0`. Several are given as JSON."""
+    if isinstance(cell, list | tuple):
+        return json.dumps([_gold(each) for each in cell], ensure_ascii=False)
+    return optional_text(str(cell) if isinstance(cell, float) else cell).strip()
+
+
+def _question(cell: Any) -> str:
+    if not text(cell).strip():
+        raise InputError("it has no question")
+    return text(cell)
+
+
+def _options(cell: Any) -> tuple[str, ...]:
+    if isinstance(entries := parsed(cell), list | dict) and len(entries) > 1:
+        cell = entries
+    if isinstance(cell, dict) and {str(key).upper() for key in cell} <= set(LETTERS):
+        cell = [cell.get(letter, cell.get(letter.lower())) for letter in LETTERS]
+    if cell and not isinstance(cell, list):
+        raise InputError(f"its options {shown(str(cell))} are not a list")
+    found = [optional_text(option) for option in cell or ()]
+    while found and not found[-1]:
+        found.pop()
+    if len(found) > len(LETTERS):
+        raise InputError(f"it has {len(found)} options, over the limit of 26")
+    return tuple(found)
+
+
+# Each role of text, how its cell is read, and the fault of a row where that fails.
+_TEXT_READERS: list[tuple[str, Callable[[Any], Any], str]] = [
+    ("question", _question, "question_missing"),
+    ("hint", optional_text, "hint_unreadable"),
+    ("options", _options, "options_unreadable"),
+]
+
+
+@lru_cache(maxsize=1024)
+def _category(cell: str, label: str, benchmark: Benchmark) -> str:
+    """A subtask, splits joined by commas, or free text. The table's `label` may name the split."""
+    spellings = {words(other): name for other, name in benchmark.about.get("spellings", {}).items()}
+    cell = str(spellings.get(words(cell), cell))
+    if not benchmark.parts:
+        return cell
+    cell = normalize("NFKC", cell)  # a keyboard for Chinese or Japanese may type full-width letters
+    unknown = f"{shown(cell)} is not one of {', '.join(benchmark.parts)}"
+    if not benchmark.splits:
+        subtasks = {words(subtask): subtask for subtask in benchmark.parts}
+        if words(cell) not in subtasks:
+            raise InputError(f"its subtask {unknown}")
+        return subtasks[words(cell)]
+    # A row counts once for each split that it names, so a list with an unknown name has no known weight.
+    if "," in cell and not all(map(benchmark.splits_in, cell.split(","))):
+        raise InputError(f"a split in {unknown}")
+    if in_cell := benchmark.splits_in(cell):
+        return ",".join(in_cell)
+    in_label = benchmark.splits_in(label)
+    return in_label[0] if len(in_label) == 1 else ""
+
+
+class _ImageCell(NamedTuple):
+    content: bytes | str = b""  # the image's file, or its base64
+    link: str = ""  # the path or the other row that is given instead
+
+
+def _entries(cell: Any) -> list[Any]:
+    """The entries of a cell that may hold a list, or the one thing that it holds."""
+    cell = parsed(cell)
+    return cell if isinstance(cell, list) else [cell]
+
+
+def _image_cells(cell: Any, optional_entries: int) -> list[_ImageCell]:
+    """A row's images. So many of the last entries may be empty. Any other that is empty is missing."""
+    found = [_image_cell(entry) for entry in _entries(cell)]
+    for _ in range(optional_entries):
+        if not any(found[-1]):
+            found.pop()
+    return found
+
+
+def _image_cell(cell: Any) -> _ImageCell:
+    if isinstance(cell, str) and cell.startswith("data:"):
+        cell = cell.partition(",")[2]
+    cell = parsed(cell)  # `to_csv` of `datasets` and pandas writes an Image column as dicts
+    if isinstance(cell, dict):
+        cell = cell.get("bytes") or cell.get("path")
+    is_base64 = isinstance(cell, str) and len(cell) > _LONGEST_LINK and "." not in cell
+    if is_base64 or isinstance(cell, bytes):
+        return _ImageCell(content=cell)
+    return _ImageCell(link=identifier(cell))

@@ -23,38 +23,23 @@ from ..pack.benchmarks import (
 from ..pack.errors import InputError
 from ..pack.files import Stamp, stamp_of
 from ..pack.kinds import GOLD_STYLES
-from ..pack.languages import ENGLISH, is_known_code, languages
+from ..pack.languages import ENGLISH, is_known_code
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Provenance
-from ..pack.text import joined, shown, words
+from ..pack.text import joined, shown
 from ..pack.yaml_files import as_tuple, one_of, record, switch, text, texts
-from .cells import LONGEST_LINK
-from .columns import IMAGE_COLUMN, IMAGE_WORDS, further_images
 from .matching import KEYS
-from .tables import FORMATS, Table
+from .tables import FORMATS
 
 DEFAULT, HUB = "default", "hub"
 TRANSLATION = "translation"  # the key that names a workbook of `mvlm translate`
 DATA_FILE = "data.yaml"  # what that command calls the file
 
 _PLACES = {"dataset", "file", TRANSLATION}
-UNKNOWN_COLUMN = "COLUMN"
-
-_HINTING_WORDS = {
-    "question": {"question", "query", "prompt", "text"},
-    "hint": {"hint", "context"},
-    "options": {"options", "choices", "candidates"},
-    "answer": {"answer", "gold", "label", "correct", "gt", "truth", "target"},
-    "category": {"category", "subtask", "task", "type"},
-    "image": IMAGE_WORDS,
-    "id": {"id", "idx", "qid", "uid"},
-}
-_LONGEST_GUESSED_GOLD = 5
-
 MAX_IMAGE_BYTES = 256 * 2**20
 
 ImageFinder = Callable[[str], Path]  # turns a path in a cell into a local file, or raises InputError
-Stamps = dict[Path, Stamp]  # of each place where an image was looked for
+Stamps = dict[Path, Stamp]  # of each place where a table or an image was looked for
 
 
 class NoDataError(InputError):
@@ -251,17 +236,14 @@ def _files(folder: Path, pattern: str) -> list[Path]:
     return found
 
 
-def settle(task: str, source: Source, error: InputError) -> str:
-    """What to write so that the source can be read."""
-    columns = error.settings.get("columns")
-    if columns is None:
-        keys = " and ".join(f"`{key}`" for key in error.settings)
-        return draft(task, source, f"Set {keys}", **error.settings)
-    if not columns:
+def settle(task: str, source: Source, settings: dict[str, Any]) -> str:
+    """What to write so that the source can be read. `settings` are those of an InputError."""
+    if "columns" not in settings:
+        keys = " and ".join(f"`{key}`" for key in settings)
+        return draft(task, source, f"Set {keys}", **settings)
+    if not settings["columns"]:
         return draft(task, source, "If it is, give the task an entry of its own")
-    if error.table and not any(columns.values()):
-        columns = columns | _guess_columns(error.table)
-    proposed = {role: column or UNKNOWN_COLUMN for role, column in columns.items()}
+    proposed = {role: column or "COLUMN" for role, column in settings["columns"].items()}
     return draft(task, source, "Name the right columns", columns=proposed)
 
 
@@ -282,39 +264,7 @@ def _one_or_many(value: Any) -> Any:
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
-def _guess_columns(table: Table) -> dict[str, Any]:
-    """Likely columns of roles that have none, by name and then by the first row. Shown, never used."""
-    usual = {words(name): role for role, names in ROLES.items() for name in names}
-    usual |= {words(column): "image" for column in table.columns if IMAGE_COLUMN.fullmatch(column)}
-    found = {usual.get(words(column)) for column in table.columns}
-    free = [column for column in table.columns if words(column) not in usual and len(column) > 1]
-    first = table.first_cells(free)
-    guesses: dict[str, Any] = {}
-    for fits in (_is_named_like, lambda role, column: _role_of(first.get(column)) == role):
-        for role in _HINTING_WORDS:
-            fitting = [column for column in free if column not in guesses.values() and fits(role, column)]
-            if fitting and role not in found:
-                guesses.setdefault(role, fitting[0])
-    if (image := guesses.get("image")) and (further := further_images(table, image, [image])):
-        guesses["image"] = [image, *further]
-    return guesses
-
-
-def _is_named_like(role: str, column: str) -> bool:
-    native = (words(getattr(language.frame, role, "")) for language in languages().values())
-    return not _HINTING_WORDS[role].union(*native).isdisjoint(words(column))
-
-
-def _role_of(cell: Any) -> str | None:
-    content = str(cell or "")
-    if content.startswith("["):
-        return "options"
-    if isinstance(cell, str) and "?" in cell and not cell.startswith("{"):
-        return "question"
-    encoded = len(content) > LONGEST_LINK and " " not in content
-    if encoded or isinstance(cell, bytes | dict) or content.lower().endswith((".jpg", ".jpeg", ".png")):
-        return "image"
-    return "answer" if cell is not None and 0 < len(str(cell)) <= _LONGEST_GUESSED_GOLD else None
+# A source's files, and where their images are looked for.
 
 
 class DataFile(NamedTuple):
@@ -322,6 +272,12 @@ class DataFile(NamedTuple):
     name: str  # for messages
     label: str  # its stem, or its "config/split"
     find_image: ImageFinder
+
+
+def files_of(source: Source) -> list[Path]:
+    """The tables, workbook or saved dataset that it may name on this machine."""
+    places = [Path(name) for key in _PLACES for name in as_tuple(source.get(key, ()))]
+    return [file for place in places for file in (place, *place.rglob("*"))]
 
 
 def local_files(source: Source, stamps: Stamps) -> tuple[list[DataFile], Provenance]:

@@ -5,14 +5,14 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from more_itertools import peekable
+from more_itertools import peekable, side_effect
 
 from ..pack.benchmarks import ROLES, Benchmark
 from ..pack.errors import InputError
@@ -160,7 +160,7 @@ def _delimited(path: Path, hints: Hints) -> Opened:
         first = [line[:_LONGEST_HEADER] for line in islice(file, MAX_TITLE_LINES)] or [""]
     header = max(first, key=lambda line: _header_rank(re.split(f"[{_DELIMITERS}]", line), hints.names))
     delimiter = max(_DELIMITERS, key=lambda mark: _header_rank(header.split(mark), hints.names))
-    records = partial(_records, path, encoding, first.index(header), header, delimiter)
+    records = partial(_Delimited(header, delimiter).records, path, encoding, first.index(header))
     _, names = next(records(), (0, []))
     columns = [name.strip() for name in names]
 
@@ -175,49 +175,60 @@ def _delimited(path: Path, hints: Hints) -> Opened:
     return [name for name in columns if name], read
 
 
-def _records(
-    path: Path, encoding: str, titles: int, header: str, delimiter: str
-) -> Iterator[tuple[int, list[str]]]:
-    """The number and the cells of each line, the header first."""
-    # Spaces and line ends inside cells are kept, unless the header shows that they are the file's style.
-    spaced = header.count(f"{delimiter} ") == header.count(delimiter)
-    width = header.count(delimiter) + 1
-    parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    with path.open("r", 1 << 20, encoding, newline=None if "\r" in header else "\n") as file:
-        lines = peekable(islice(enumerate(file, 1), titles, None))
-        for number, line in lines:
-            # Splitting is far quicker than the csv module on a line that holds an image.
-            cells = line.rstrip("\r\n").split(delimiter)
-            if '"' in line or spaced:
-                # In a file that quotes nothing, a stray quote must not swallow the rows that follow.
-                next_width = lines.peek((0, line))[1].count(delimiter) + 1
-                whole = delimiter != "," and len(cells) == next_width == width
-                taken = [line]
-                try:
-                    quoted = next(parse(chain([line], () if whole else _noted(lines, taken))))
-                    cells = cells if whole and len(quoted) != width else quoted
-                except csv.Error as error:
-                    if not whole:
-                        raise InputError(
-                            f"the quotes from line {number} on do not pair up ({error})."
-                        ) from None
-                if _are_rows([text for text in taken if not text.isspace()], delimiter, width):
-                    raise InputError(f"a stray quote in line {number} would swallow the rows after it.")
-            yield number, cells
+class _Delimited:
+    """Lines of cells. In a file that quotes nothing, a stray quote must not swallow the rows that follow."""
 
+    def __init__(self, header: str, delimiter: str) -> None:
+        self._delimiter, self._width = delimiter, header.count(delimiter) + 1
+        # Spaces and line ends inside cells are kept, unless the header shows that they are the file's style.
+        self._is_spaced = header.count(f"{delimiter} ") == header.count(delimiter)
+        self._newline = None if "\r" in header else "\n"
+        self._reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=self._is_spaced, strict=True)
 
-def _noted(lines: Iterator[tuple[int, str]], taken: list[str]) -> Iterator[str]:
-    for _, line in lines:
-        taken.append(line)
-        yield line
+    def records(self, path: Path, encoding: str, titles: int) -> Iterator[tuple[int, list[str]]]:
+        """The number and the cells of each line, the header first."""
+        with path.open("r", 1 << 20, encoding, newline=self._newline) as file:
+            lines = peekable(islice(enumerate(file, 1), titles, None))
+            for number, line in lines:
+                if '"' not in line and not self._is_spaced:
+                    yield number, self._split(line)  # which is far quicker than csv on a line with an image
+                    continue
+                _, next_line = lines.peek((0, line))
+                if self._delimiter != "," and self._is_whole(line) and self._is_whole(next_line):
+                    yield number, self._one_line(line)
+                else:
+                    yield number, self._quoted_lines(number, line, lines)
 
+    def _split(self, line: str) -> list[str]:
+        return line.rstrip("\r\n").split(self._delimiter)
 
-def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
-    """Whether each line of one record looks like a row. Prose has commas, so those prove less."""
-    if delimiter != ",":
-        return len(lines) > 1 and all(2 * line.count(delimiter) >= width for line in lines)
-    numbered = all(line.partition(",")[0].isdecimal() for line in lines)
-    return len(lines) > (1 if numbered else 2) and all(line.count(",") == width - 1 for line in lines)
+    def _is_whole(self, line: str) -> bool:
+        return line.count(self._delimiter) + 1 == self._width
+
+    def _one_line(self, line: str) -> list[str]:
+        """Its quotes are text, unless they enclose whole cells."""
+        with suppress(csv.Error):
+            if len(cells := next(self._reader([line]))) == self._width:
+                return cells
+        return self._split(line)
+
+    def _quoted_lines(self, number: int, first: str, rest: Iterator[tuple[int, str]]) -> list[str]:
+        taken = [first]
+        lines = chain([first], side_effect(taken.append, (line for _, line in rest)))
+        try:
+            cells = next(self._reader(lines))
+        except csv.Error as error:
+            raise InputError(f"the quotes from line {number} on do not pair up ({error}).") from None
+        if self._are_rows([line for line in taken if not line.isspace()]):
+            raise InputError(f"a stray quote in line {number} would swallow the rows after it.")
+        return cells
+
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Whether each line of one record looks like a row. Prose has commas, so those prove less."""
+        if self._delimiter != ",":
+            return len(lines) > 1 and all(2 * line.count(self._delimiter) >= self._width for line in lines)
+        numbered = all(line.partition(",")[0].isdecimal() for line in lines)
+        return len(lines) > (1 if numbered else 2) and all(map(self._is_whole, lines))
 
 
 def _workbook(path: Path, hints: Hints) -> Opened:

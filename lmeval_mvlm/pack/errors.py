@@ -8,9 +8,9 @@ from typing import Any
 class InputError(ValueError):
     """The message names the cause. `settings` are what a source would have to say to mend it."""
 
-    def __init__(self, problem: str, table: Any = None, **settings: Any) -> None:
+    def __init__(self, problem: str, **settings: Any) -> None:
         super().__init__(problem)
-        self.table, self.settings = table, settings
+        self.settings = settings
 
 
 class ArgumentError(InputError):

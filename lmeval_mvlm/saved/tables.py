@@ -10,11 +10,10 @@ from operator import attrgetter
 from pathlib import Path
 
 from ..data.align import question_words
-from ..data.cells import optional, token
 from ..data.columns import names_in
 from ..data.load import Loader
 from ..data.matching import KEYS, exact_match
-from ..data.rows import Cells, RowReader
+from ..data.rows import Cells, RowReader, identifier, optional_text
 from ..data.tables import Row, Table, open_table, table_of
 from ..pack.benchmarks import ROLES, ROTATION_STRIDE, Benchmark, benchmarks, parse_task, shipped_benchmarks
 from ..pack.errors import InputError
@@ -83,7 +82,7 @@ def _language_groups(rows: Sequence[Row], benchmark: Benchmark, where: str) -> d
     named = cache(lambda cell: declared.get(cell.lower()) or language_of(cell))
     columns = {words(column): column for row in rows[:1] for column in row}
     for column in filter(None, (columns.get(words(name)) for name in (*ROLES["language"], "category"))):
-        found = [named(token(row.get(column))) for row in rows]
+        found = [named(identifier(row.get(column))) for row in rows]
         if 2 * found.count(None) < len(found):
             groups = defaultdict[str, list[Row]](list)
             for number, (row, language) in enumerate(zip(rows, found, strict=True), 1):
@@ -154,7 +153,7 @@ def _restore_right_option(row: Cells) -> None:
     options, gold = row.get("options"), str(row.get("answer")).strip().upper()
     if isinstance(options, list) and gold in set(LETTERS[: len(options)]):
         place = LETTERS.index(gold)
-        row["options"] = [*options[:place], optional(options[place]) or "None", *options[place + 1 :]]
+        row["options"] = [*options[:place], optional_text(options[place]) or "None", *options[place + 1 :]]
 
 
 def _in_data(

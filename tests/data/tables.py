@@ -114,3 +114,10 @@ def rows_refusal(folder, task, rows, suffix=".jsonl"):
 def drafted(message):
     """The YAML with which an error ends."""
     return message.rpartition(":\n\n")[2]
+
+
+def filled_in(draft, *columns):
+    """With a name in each of its blanks."""
+    for column in columns:
+        draft = draft.replace("COLUMN", column, 1)
+    return draft

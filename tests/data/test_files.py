@@ -21,6 +21,7 @@ from tests.data.tables import (
     data_file,
     digest,
     drafted,
+    filled_in,
     listed_rows,
     load,
     load_rows,
@@ -121,7 +122,7 @@ def test_a_header_of_unknown_names_is_found_among_commas_and_titles(tmp_path):
     path = write(
         tmp_path / "pope_de.tsv", [{"Frage": "Eins, zwei, drei, vier?", "Soll": "ja", "Bild": png()}]
     )
-    data = data_file(tmp_path, drafted(refusal("pope_de", tmp_path)))
+    data = data_file(tmp_path, filled_in(drafted(refusal("pope_de", tmp_path)), "Frage", "Soll", "Bild"))
     path.write_text("POPE, German, second draft\n" + path.read_text())
     assert load("pope_de", data).items[0].question == "Eins, zwei, drei, vier?"
 
@@ -240,6 +241,25 @@ def test_a_folder_needs_exactly_one_file_for_the_task(tmp_path):
     assert "neither a folder nor a YAML file" in refusal("pope_en", tmp_path / "pope_en.tsv")
     write(tmp_path / "POPE_en.csv", yes_no_rows())
     assert f"POPE_en.csv and {tmp_path}/pope_en.tsv" in refusal("pope_en", tmp_path)
+
+
+@pytest.mark.parametrize("change", ["table", "image", "english", "entry"])
+def test_a_loader_knows_when_its_data_has_changed(tmp_path, change):
+    (tmp_path / "dog.png").write_bytes(png())
+    rows = yes_no_rows(1, "Ding {}?", image="dog.png")
+    write(tmp_path / "pope_de.tsv", rows)
+    write(tmp_path / "other.tsv", rows)
+    loader = Loader(str(data_file(tmp_path, "default: .")))
+    loader.load(*parse_task("pope_de"), Settings())
+    assert not loader.is_stale()
+    changes = {
+        "table": lambda: write(tmp_path / "pope_de.tsv", changed(rows, answer=["no"])),
+        "image": lambda: (tmp_path / "dog.png").write_bytes(png(300)),
+        "english": lambda: write(tmp_path / "pope_en.tsv", yes_no_rows(1)),
+        "entry": lambda: data_file(tmp_path, "default: .\npope_de: {file: other.tsv}"),
+    }
+    changes[change]()
+    assert loader.is_stale()
 
 
 def test_a_loader_reads_a_task_once_and_its_images_go_with_it(tmp_path):

@@ -155,20 +155,16 @@ def test_a_busy_hub_is_waited_for(hub, monkeypatch):
     assert (mvlm("check", "--tasks", "ai2d_de")[0], pauses) == (0, [1, 4, 15])
 
 
-@pytest.mark.parametrize("plain_works", [True, False])
-def test_a_failed_xet_download_is_tried_plainly(hub, monkeypatch, plain_works):
+def test_a_failed_xet_download_says_how_to_do_without(hub, monkeypatch):
     hub.push("VillanovaAI/multi-ai2d", {("de", "test"): listed_rows([0, 2])})
-    download = repositories.hub.hf_hub_download
 
     def through_xet(**options):
-        if not (plain_works and constants.HF_HUB_DISABLE_XET):
-            raise RuntimeError("Data processing error: CAS service error")
-        return download(**options)
+        raise RuntimeError("Data processing error: CAS service error")
 
-    monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
     monkeypatch.setattr(repositories.hub, "hf_hub_download", through_xet)
-    code, _, said = mvlm("check", "--tasks", "ai2d_de")
-    assert (code, "CAS service error" in said) == ((0, False) if plain_works else (2, True))
+    message = refusal("ai2d_de")
+    assert "CAS service error" in message
+    assert "HF_HUB_DISABLE_XET=1" in message
 
 
 def test_a_translation_with_other_image_names_is_not_laid_over_by_its_ids(tmp_path):

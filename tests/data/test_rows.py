@@ -9,6 +9,7 @@ from tests.data.tables import (
     choice_rows,
     data_file,
     drafted,
+    filled_in,
     listed_rows,
     load,
     load_rows,
@@ -140,12 +141,13 @@ def test_a_row_that_would_count_twice_is_refused(tmp_path):
     assert [item.id for item in shared] == ["5#1", "5#2"]
 
 
-def test_an_unknown_layout_loads_with_the_yaml_that_its_error_drafts(tmp_path):
+def test_an_unknown_layout_loads_once_the_yaml_that_its_error_drafts_is_filled_in(tmp_path):
     rows = [{"Frage": "Was?", "Auswahl": ["x", "y"], "Lösung": "B", "Bild": png(), "Hinweis": "Schau."}]
     message = rows_refusal(tmp_path, "scienceqa_de", rows)
     assert "Its columns are: Frage, Auswahl, Lösung, Bild, Hinweis." in message
     write(tmp_path / "pope_en.tsv", yes_no_rows())
-    data = data_file(tmp_path, drafted(message))
+    draft = drafted(message).replace("COLUMN or null", "Hinweis")
+    data = data_file(tmp_path, filled_in(draft, "Frage", "Auswahl", "Lösung", "Bild"))
     (item,) = load("scienceqa_de", data).items
     assert (item.question, item.hint, item.options, item.gold) == ("Was?", "Schau.", ("x", "y"), "B")
     assert len(load("pope_en", data).items) == 4

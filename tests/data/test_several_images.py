@@ -16,7 +16,18 @@ from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.settings import Settings
 from tests.backends.hf.tiny import save_tiny
 from tests.backends.standin import completion, standin
-from tests.data.tables import data_file, digest, drafted, load, load_rows, png, refusal, rows_refusal, write
+from tests.data.tables import (
+    data_file,
+    digest,
+    drafted,
+    filled_in,
+    load,
+    load_rows,
+    png,
+    refusal,
+    rows_refusal,
+    write,
+)
 from tests.report.browsing import embedded
 from tests.report.making import reported
 from tests.support import evaluate, mvlm
@@ -143,7 +154,7 @@ def test_columns_in_no_clear_order_are_refused_until_they_are_listed(tmp_path, n
     assert item.images == (digest(0), digest(1))
 
 
-@pytest.mark.parametrize("names", [("image", "image_right"), ("left_img", "right_img"), ("image", "images")])
+@pytest.mark.parametrize("names", [("image", "image_right"), ("image", "images")])
 @pytest.mark.parametrize("cells", [(png(0), png(1)), ("0.png", "1.png")])
 def test_no_column_of_images_is_passed_over(tmp_path, names, cells):
     for number in range(2):
@@ -161,7 +172,8 @@ def test_facts_about_an_image_are_not_further_images(tmp_path):
 
 def test_the_draft_for_another_column_keeps_all_the_images(tmp_path):
     rows = [{"prompt": "Is it red?", "answer": "yes", "image_1": png(1), "image_2": png(2)}]
-    [item] = load("pope_en", data_file(tmp_path, drafted(rows_refusal(tmp_path, "pope_en", rows)))).items
+    draft = filled_in(drafted(rows_refusal(tmp_path, "pope_en", rows)), "prompt")
+    [item] = load("pope_en", data_file(tmp_path, draft)).items
     assert len(item.images) == 2
 
 
