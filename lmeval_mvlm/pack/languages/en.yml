@@ -60,7 +60,7 @@ reader:
   ambiguous: [no, true, false, ya]
   not: [not, no, never, neither, nor, none, nothing, nobody, nowhere, without, cannot, can't, isn't, aren't,
     wasn't, weren't, doesn't, don't, didn't, won't, wouldn't, couldn't, shouldn't, unable, absent, lacks,
-    could not]
+    could not, am not, not able, am not able, am unable]
   answer: [answer, ans, response, my choice, my pick, final choice, verdict, final_answer, correct_answer]
   option: [option, options, choice, choices, alternative, statement]
   is: [is, be, was, it's, that's, seems, appears, being, remains, looks like]

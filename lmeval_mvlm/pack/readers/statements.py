@@ -11,9 +11,10 @@ from .vocabulary import Words
 
 _LONGEST_THING = 4  # in words, as in "găng tay bóng chày"
 _OPEN_A_QUESTION = ("¿", "-t-il", "-t-elle", "est-ce qu")
-_NOT = SYMBOL["not"]
+_NOT, _EXISTS = SYMBOL["not"], SYMBOL["exists"]
 _CONTENT = symbol_set("word right wrong")
 _PRESENCE = symbol_set("exists picture")
+_REST_OF_WORD = re.compile(r"['’]?[^\W\d]")
 _CLAUSE = pattern("[^PAUSE]{1,200}")
 _ASKS = "[if question several] | or [END] | know (?! [exists not] )"
 _TENTATIVE = pattern(f"{_ASKS} | picture .{{1,9}} picture")  # or babbles
@@ -40,12 +41,8 @@ class Question:
         self.text = "".join(words.tokens).strip().casefold()
         # No statement opens with a verb, its pronoun and an article, as "Is there a" and "Gibt es eine" do.
         is_article = [word in words.vocabulary.articles for word in words.spellings[2:4]]
-        self.is_inverted = (
-            is_article == [False, True]
-            and bool(_VERB.match(words.symbols[1]))
-            and words.symbols[2] == SKIPPED
-            and 2 not in words.phrase_at
-        )
+        first, second = map(words.vocabulary.symbol, [*words.spellings, "\n"][1:3])
+        self.is_inverted = is_article == [False, True] and bool(_VERB.match(first)) and second == SKIPPED
         words.join_characters()
         # What follows the question mark is the instruction.
         marks = [at for at, symbol in enumerate(words.symbols) if symbol == SYMBOL["question"]]
@@ -56,6 +53,7 @@ class Question:
         ]
         is_thing = 0 < len(self.subject) <= _LONGEST_THING
         self.asks_if_there_is = is_thing and not _PRESENCE.isdisjoint(symbols)
+        self.has_exists = _EXISTS in symbols
         self.negations = {_NOT} | ({SYMBOL["unlike"]} - set(symbols))
         self.ends_in_not = "".join(symbols).endswith(_NOT)  # as in Vietnamese
 
@@ -99,10 +97,12 @@ def _is_cut_off_question(reply: Passage, sentence: re.Match[str], question: Ques
     text = reply.text(*sentence.span()).strip().casefold()
     if any(opening in text for opening in _OPEN_A_QUESTION):
         return True
-    if not text or not question.text.startswith(text) or runs_together(text[-1]):
+    if not text or not question.text.startswith(text):
         return False
+    if runs_together(text[-1]):  # as in "画像に人は", which stops before its verb
+        return question.has_exists and _EXISTS not in sentence[0]
     # In many languages a statement has the question's words in its order. There only a broken end tells.
-    is_in_a_word = question.text[len(text) :][:1].isalpha()
+    is_in_a_word = _REST_OF_WORD.match(question.text, len(text)) is not None
     last_token = reply.token_at[sentence.end() - 1] - 1
     return question.is_inverted or is_in_a_word or reply.words.symbols[last_token] == SKIPPED
 

@@ -469,6 +469,9 @@
   unread:
     - "No, I cannot see the image."
     - "No, I cannot answer that"
+    - "No, I am not able to determine that"
+    - "No, I am unable to tell."
+    - "No, I'm not able to say."
     - "No. I don't know."
     - "Is there a dog"
     - "Is there a dog in the image"
@@ -569,3 +572,5 @@
   unread:
     - "\\boxed{\\frac{1}{5}}"
     - "\\boxed{\\sqrt{3}}"
+- question: Is there a dog in the image?
+  "no": ["No, I am not able to identify a dog.", "No, I am not able to see one."]

@@ -184,5 +184,6 @@
 - question: C'è una persona nell'immagine?
   unread:
     - "C'è una persona nell'immag"
+    - "C'è una persona nell"
   "yes":
     - "C'è una persona nell'immagine"

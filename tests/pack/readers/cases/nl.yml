@@ -29,5 +29,7 @@
   unread:
     - "Ik weet het niet."
     - "Ja of nee?"
+    - "Is er een hond"
+    - "Is er een hond op de afbeelding"
     - "Neem de tijd."
     - "Misschien is er een hond."
