@@ -72,7 +72,7 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
         counted_rows=sum(item.weight for item in items),
         published_rows=int(benchmark.about.get("rows", 0)) or None,
         images=len({digest for item in items for digest in item.images}),
-        faults=[*loaded.unscorable, *loaded.doubts, *_missing_parts(items, benchmark, file)],
+        faults=[*loaded.unscorable, *loaded.warnings, *_missing_parts(items, benchmark, file)],
     )
     result.faults += loaded.broken_images() + loaded.misplaced_images()
     if TRANSLATION in loaded.source:
@@ -115,7 +115,7 @@ def _against_english(data: TaskData, english: TaskData, language: Language) -> l
         return faults
     if TRANSLATION in data.source:
         # Loading has checked its words. No reviewer can approve what a report's gap would leave out anyway.
-        named = {(fault.kind, fault.id) for fault in (*data.doubts, *data.unscorable)}
+        named = {(fault.kind, fault.id) for fault in (*data.warnings, *data.unscorable)}
         return [fault for fault in changed_questions(pairing, file) if (fault.kind, fault.id) not in named]
     faults = list(_differences(data, english, pairing, language))
     if data.is_laid_over:

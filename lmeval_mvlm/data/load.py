@@ -98,7 +98,7 @@ class Loader:
             except InputError as error:
                 raise InputError(f"{task}: {error}{_advice(given, language)}") from None
             set_clusters(data.items, benchmark, language.code, has_images=True)
-            if extra := [fault.id for fault in given.doubts if fault.kind == NOT_IN_ENGLISH]:
+            if extra := [fault.id for fault in given.warnings if fault.kind == NOT_IN_ENGLISH]:
                 message = "%s: %d translated rows have no English row and are not asked (first: %s)."
                 logger.warning(message, task, len(extra), ", ".join(extra[:3]))
             self._asked[task, settings.golds] = data

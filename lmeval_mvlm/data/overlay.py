@@ -37,7 +37,7 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
         problem = f"English has hints, and {file} has no column for them (write null to ask with none)."
         raise InputError(problem, columns={"hint": None})
     pairing = _pair(text, english, source)
-    unscorable, doubts = _faults(text, pairing)
+    unscorable, warnings = _faults(text, pairing)
     translations = {partner.id: row for row, partner, _ in pairing.pairs}
     rotations = _missing_rotations(english.items, translations)
     differing = {partner.id: row.golds for row, partner, _ in pairing.having(GOLD_DIFFERS)}
@@ -64,7 +64,7 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
         "rows_not_in_english": len(pairing.unpaired),
     }
     provenance = text.source | _over(english) | facts
-    data = TaskData(benchmark, provenance, items, english.pictures, unscorable + english.unscorable, doubts)
+    data = TaskData(benchmark, provenance, items, english.pictures, unscorable + english.unscorable, warnings)
     if borrowed := sum(not (row.golds or benchmark.kind.answers(row.options)) for row in text.items):
         data = data.noting(f"{borrowed:,} short answers have no gold of their own, and need the English one")
     if not differing or benchmark.parallel is False:
@@ -78,13 +78,13 @@ def _faults(text: TaskData, pairing: Pairing) -> tuple[list[Fault], list[Fault]]
     """Those that stop a run, and those that do not."""
     unscorable = [fault for fault in text.unscorable if fault.kind not in TAKEN_FROM_ENGLISH]
     bad_golds = [fault for fault in text.unscorable if fault.kind.startswith("gold")]
-    doubts = [fault._replace(kind="unused_gold_unreadable") for fault in bad_golds]
+    warnings = [fault._replace(kind="unused_gold_unreadable") for fault in bad_golds]
     for fault in disagreements(pairing, text.source["location"]):
         if fault.kind in (GOLD_DIFFERS, NOT_IN_ENGLISH):
-            doubts.append(fault)
+            warnings.append(fault)
         else:
             unscorable.append(fault)
-    return unscorable, doubts
+    return unscorable, warnings
 
 
 def _over(english: TaskData) -> Provenance:
@@ -156,15 +156,15 @@ def translated_task(english: TaskData, sheet: Sheet, language: Language, file: s
         used[wording] = [entries[key] for key in keys.values() if key in entries]
         translated = texts.translated(wording, entries)
         asked[wording] = [new or kept for new, kept in zip(translated, wording, strict=True)]
-    items, doubts, edited = [], list[Fault](), 0
+    items, warnings, edited = [], list[Fault](), 0
     for item, wording in zip(english.items, texts.wordings, strict=True):
         new = asked[wording]
         items.append(replace(item, question=new[QUESTION], hint=new[HINT], options=tuple(new[FIRST_OPTION:])))
-        doubts += as_faults(flaws.get(wording, ()), file, item)
+        warnings += as_faults(flaws.get(wording, ()), file, item)
         edited += any(entry.edited for entry in used[wording])
     filled = [entry for of_wording in used.values() for entry in of_wording if entry.translation]
     models = sorted({entry.model for entry in filled if entry.model and entry.machine})
-    flagged = list(dict.fromkeys(fault.id for fault in doubts))
+    flagged = list(dict.fromkeys(fault.id for fault in warnings))
     facts = WorkbookFacts(models=models, edited_rows=edited, flagged=flagged)
     provenance = Provenance(kind="file", location=file, revision=None, match="text", translation=facts)
     data = TaskData(english.benchmark, provenance | _over(english), items, english.pictures)
@@ -176,20 +176,20 @@ def translated_task(english: TaskData, sheet: Sheet, language: Language, file: s
     note = f"the user's own translation, not the paper's, made {by}; {edited:,} of {len(items):,} rows edited"
     if flagged:
         note += f", {len(flagged):,} flagged"
-    data = replace(data, unscorable=english.unscorable, doubts=doubts).noting(note)
+    data = replace(data, unscorable=english.unscorable, warnings=warnings).noting(note)
     return _noting_unused(_without_empty_cells(data), sheet, texts)
 
 
 def _without_empty_cells(data: TaskData) -> TaskData:
     """In English, such rows would pass for the language's. A few are set aside, and more stop the run."""
-    empty = [fault for fault in data.doubts if fault.kind == UNTRANSLATED]
+    empty = [fault for fault in data.warnings if fault.kind == UNTRANSLATED]
     if not empty:
         return data
     if len(empty) > _MOST_EMPTY * len(data.items):
         advice = f"At most {_MOST_EMPTY:.0%} of the rows may have an empty cell"
         unscorable = [fault._replace(detail=f"{fault.detail}. {advice}") for fault in empty]
-        doubts = [fault for fault in data.doubts if fault.kind != UNTRANSLATED]
-        return replace(data, unscorable=data.unscorable + unscorable, doubts=doubts)
+        warnings = [fault for fault in data.warnings if fault.kind != UNTRANSLATED]
+        return replace(data, unscorable=data.unscorable + unscorable, warnings=warnings)
     ids = {fault.id for fault in empty}
     groups = {item.group for item in data.items if item.group and item.id in ids}
     aside = [item.id for item in data.items if item.id in ids or item.group in groups]

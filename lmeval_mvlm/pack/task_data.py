@@ -85,7 +85,7 @@ class TaskData:
     items: list[Item] = field(default_factory=list)  # in the source's order
     pictures: dict[str, Picture] = field(default_factory=dict)  # by digest
     unscorable: list[Fault] = field(default_factory=list)
-    doubts: list[Fault] = field(default_factory=list)  # faults that do not stop a run
+    warnings: list[Fault] = field(default_factory=list)  # faults that do not stop a run
 
     def recording(self, facts: Provenance) -> "TaskData":
         return replace(self, source=self.source | facts)

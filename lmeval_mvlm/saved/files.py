@@ -4,13 +4,13 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..pack.benchmarks import Benchmark, benchmarks
+from ..pack.benchmarks import PLACEHOLDER, Benchmark, benchmarks
 from ..pack.errors import InputError
 from ..pack.items import LETTERS
 from ..pack.languages import ENGLISH, is_known_code, languages
@@ -23,7 +23,6 @@ _OPTIONS = re.compile(r"(?s)(.*)\nA\. (.*\nB\. [^\n]*)(.*)")
 _INSTRUCTION = re.compile(r"\nAnswer [^\n]*$")
 
 _TABLES = (".xlsx", ".tsv", ".csv", ".txt", ".json", ".jsonl", ".parquet", ".arrow")
-_LANGUAGE = "{language}"
 # lm-eval's and lmms-eval's logs have the task's name alone. VLMEvalKit puts the model's before it.
 _LOG = re.compile(r"(?:\d{8}_\d{6}_)?samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?")
 # What those tools write beside the replies. Some of these files have the replies again.
@@ -31,142 +30,6 @@ _BESIDE = re.compile(r"status|results(?:_\d{4}-.*)?|[\d_]+_results|.*_(?:acc|sco
 _SUBMISSIONS = "submissions"  # lmms-eval's folder, whose tables repeat the replies of the logs beside it
 _SCORES_OF_SUBMISSION = "_dev_results.json"
 _DATED_FOLDER = re.compile(r"T\d{8}")  # VLMEvalKit's, inside the model's
-
-
-def log_lines(path: Path) -> Iterator[LogLine]:
-    """A log has a line for each document and filter. Nothing comes of a file that is no log."""
-    is_log = False
-    with path.open("rb") as lines:
-        for number, line in enumerate(lines, start=1):
-            if line.isspace():
-                continue
-            match _parsed(line):
-                case {"doc_id": int(), "doc": dict(), "resps": [[str(), *_]]} as sample:
-                    is_log = True
-                    yield sample
-                case {"doc_id": _, "resps": _}:
-                    raise InputError(f"{path}, line {number} is not a document with a generated reply.")
-                case _ if is_log:
-                    raise InputError(f"{path}, line {number} is cut short or is not part of this sample log.")
-                case _:
-                    return
-
-
-def log_documents(path: Path) -> list[LogLine]:
-    """One line for each document, in their order."""
-    samples: dict[int, LogLine] = {}
-    for sample in log_lines(path):
-        if as_row(samples.setdefault(sample["doc_id"], sample)) != as_row(sample):
-            raise InputError(f"{path} mixes several logs. Score each on its own.")
-    return [samples[place] for place in sorted(samples)]
-
-
-def is_our_log(path: Path) -> bool:
-    return bool(_task_of_our_log(path))
-
-
-def _task_of_our_log(path: Path) -> str | None:
-    if path.suffix.lower() == ".jsonl":
-        with path.open("rb") as lines:
-            match _parsed(next((line for line in lines if not line.isspace()), b"")):
-                case {"doc": {"benchmark": benchmark, "language": language, "gold": _}}:
-                    return f"{benchmark}_{language}"
-    return None
-
-
-def as_row(sample: LogLine) -> dict[str, Any]:
-    """The document's own columns with its reply. In a log, an image is only a hash or a description."""
-    row = {column: cell for column, cell in sample["doc"].items() if column != "image"}
-    return row | {"prediction": sample["resps"][0][0]}
-
-
-def earlier_results(log: Path) -> dict[str, Any] | None:
-    if not (file := results_beside(log)):
-        return None
-    try:
-        return dict(json.loads(file.read_bytes()))
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{file} is damaged ({error}). Move it away to score the log alone.") from None
-
-
-def _parsed(line: bytes) -> Any:
-    try:
-        return json.loads(line)
-    except (RecursionError, ValueError):
-        return None
-
-
-def logged_rows(file: "SavedFile") -> list[dict[str, Any]]:
-    """Those of another tool's log. Nothing comes of a table."""
-    path, suffix = file.path, file.path.suffix.lower()
-    if suffix == ".json":
-        return _rows_of_older_log(path)
-    if suffix != ".jsonl":
-        return []
-    return _lmms_rows(path, bool(file.split)) or list(map(as_row, log_documents(path)))
-
-
-def _rows_of_older_log(path: Path) -> list[dict[str, Any]]:
-    """lmms-eval once wrote a task's log as one object, and Pangea's copy of it still does."""
-    match _parsed(path.read_bytes()):
-        case {"logs": [{"doc_id": int(), "doc": dict(), "filtered_resps": _}, *_] as samples}:
-            in_order = sorted(samples, key=itemgetter("doc_id"))
-            return [_row(each, False) | {"prediction": _reply(each, str(path))} for each in in_order]
-    return []
-
-
-def _lmms_rows(path: Path, of_split: bool) -> list[dict[str, Any]]:
-    """In the order of their dataset. Nothing comes of a file that is no such log."""
-    from ..data.tables import JSON
-
-    rows: dict[int, dict[str, Any]] = {}
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        for number, line in enumerate(lines, start=1):
-            try:
-                sample = None if line.isspace() else JSON.decode(line)
-            except (RecursionError, ValueError):
-                sample = line
-            match sample:
-                case None:
-                    continue
-                case {"doc_id": int(place), "input": _, "target": _, "filtered_resps": _}:
-                    row = _row(sample, of_split) | {"prediction": _reply(sample, f"{path}, line {number}")}
-                    if rows.setdefault(place, row) != row:
-                        raise InputError(f"{path} mixes several logs. Score each on its own.")
-                case _ if rows:
-                    raise InputError(f"{path}, line {number} is cut short or is not part of this sample log.")
-                case _:
-                    break
-    return [rows[place] for place in sorted(rows)]
-
-
-def _reply(sample: LogLine, where: str) -> str:
-    """`resps` is left out where no filter changed it."""
-    reply = sample.get("resps", sample["filtered_resps"])
-    while isinstance(reply, list) and len(reply) == 1:
-        [reply] = reply
-    if not isinstance(reply, str):
-        raise InputError(f"{where} does not have one generated reply.")
-    return reply
-
-
-def _row(sample: LogLine, of_split: bool) -> dict[str, Any]:
-    if isinstance(sample.get("doc"), dict):
-        return {column: cell for column, cell in sample["doc"].items() if column != "image"}
-    scores = [it for it in sample.values() if isinstance(it, dict)]
-    kept = {name: it for score in scores for name, it in score.items() if name in _KEPT}
-    asked = {} if "question" in kept else _asked(str(sample["input"]))
-    # Within a split, the benchmark's own number is unique, and is what the data has.
-    index = kept.get("question_id", sample["doc_id"]) if of_split else sample["doc_id"]
-    return {"index": index, "answer": sample["target"]} | asked | kept
-
-
-def _asked(prompt: str) -> dict[str, str]:
-    prompt = _INSTRUCTION.sub("", prompt)
-    if not (found := _OPTIONS.fullmatch(prompt)):
-        return {"question": prompt}
-    options = re.split(r"\n[B-Z]\. ", found[2] + found[3])
-    return {"question": found[1], **dict(zip(LETTERS, options, strict=False))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,32 +88,37 @@ def _is_task_of(task: str, benchmark: str) -> bool:
 
 
 def task_in_name(stem: str) -> Named | None:
-    """The longest name of a task that ends a file's name. Two benchmarks' names may differ only in case."""
+    """The longest name of a task that ends a file's name."""
     log = _LOG.fullmatch(stem)
-    spelt = {word: word for word in stem.lower().split("_") if is_known_code(word)}
-    spelt |= {way.lower(): code for code, it in languages().items() for way in (*it.aliases, it.name, code)}
+    name, prefix = (log[1], "") if log else (stem, "(?:(?P<prefix>.*?)_)??")
+    codes = {word: word for word in stem.lower().split("_") if is_known_code(word)}
+    for code, language in languages().items():
+        codes |= {spelling.lower(): code for spelling in (*language.aliases, language.name, code)}
     matches = []
-    for benchmark in benchmarks().values():
-        codes, splits = (
-            spelt | _spellings(benchmark, benchmark.languages),
-            _spellings(benchmark, benchmark.splits),
-        )
-        language = f"(?P<code>(?i:{'|'.join(map(re.escape, codes))}))"
-        split = f"(?:_(?P<split>(?i:{'|'.join(map(re.escape, splits))})))?" if splits else "(?P<split>)"
-        for name in (f"{benchmark.name}_{_LANGUAGE}", *benchmark.about.get("saved_as", ())):
-            before, has_language, after = map(re.escape, name.partition(_LANGUAGE))
-            ending = before + language + after if has_language else f"{before}(?:_{language})?"
-            prefix = "(?P<prefix>)" if log else "(?:(?P<prefix>.*?)_)??"
-            for flags in (0, re.IGNORECASE):
-                if found := re.fullmatch(prefix + ending + split, log[1] if log else stem, flags):
-                    parts = found.groupdict("")
-                    task = benchmark.task(codes.get(parts["code"].lower(), ENGLISH))
-                    if not parts["code"] and mixes_languages(benchmark):
-                        task = benchmark.name
-                    of_split = splits.get(parts["split"].lower(), "")
-                    named = Named(task, parts["prefix"], bool(parts["code"]), of_split)
-                    matches.append(((len(named.prefix), flags), named))
-    return min(matches, key=lambda match: match[0])[1] if matches else None
+    for flags in (0, re.IGNORECASE):  # two benchmarks' names may differ only in case
+        for benchmark in benchmarks().values():
+            matches += _named_as(benchmark, name, prefix, codes, flags)
+    return min(matches, key=lambda named: len(named.prefix), default=None)
+
+
+def _named_as(
+    benchmark: Benchmark, name: str, prefix: str, codes: dict[str, str], flags: int
+) -> Iterator[Named]:
+    """What the name says under each of the benchmark's own. `codes` are by the spellings of languages."""
+    codes = codes | _spellings(benchmark, benchmark.languages)
+    splits = _spellings(benchmark, benchmark.splits)
+    language = f"(?P<code>(?i:{'|'.join(map(re.escape, codes))}))"
+    split = f"(?:_(?P<split>(?i:{'|'.join(map(re.escape, splits))})))?" if splits else ""
+    for template in (benchmark.task(PLACEHOLDER), *benchmark.about.get("saved_as", ())):
+        before, has_language, after = map(re.escape, template.partition(PLACEHOLDER))
+        ending = before + language + after if has_language else f"{before}(?:_{language})?"
+        if found := re.fullmatch(prefix + ending + split, name, flags):
+            parts = defaultdict(str, found.groupdict(""))
+            code = codes.get(parts["code"].lower())
+            task = (
+                benchmark.name if not code and mixes_languages(benchmark) else benchmark.task(code or ENGLISH)
+            )
+            yield Named(task, parts["prefix"], bool(code), splits.get(parts["split"].lower(), ""))
 
 
 def _spellings(benchmark: Benchmark, names: Sequence[str]) -> dict[str, str]:
@@ -298,7 +166,7 @@ def _by_model(found: list[tuple[Path, Named]], model: str | None) -> dict[str, l
     for path, named in found:
         prefixes[_home(path).name].add(named.prefix)
     models: dict[str, list[SavedFile]] = defaultdict(list)
-    for path, named in sorted(found, key=lambda it: _is_dated(it[0])):
+    for path, named in sorted(found, key=lambda entry: _is_dated(entry[0])):
         prefix = named.prefix if len(prefixes[_home(path).name]) > 1 else ""
         name = model or (earlier_results(path) or {}).get("model_name") or prefix or _home(path).name
         file = SavedFile(path, named.task, not named.says_language, named.split)
@@ -333,3 +201,119 @@ def _folder(path: Path) -> Path:
 def _home(path: Path) -> Path:
     folder = _folder(path)
     return folder.parent if _is_dated(path) or folder.name == _SUBMISSIONS else folder
+
+
+# What is inside a sample log.
+
+
+def log_documents(path: Path, decode: Callable[[str], Any] = json.loads) -> list[LogLine]:
+    """One line for each document, in their order. Nothing comes of a file that is no sample log."""
+    samples: dict[int, LogLine] = {}
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        for number, line in enumerate(lines, start=1):
+            if line.isspace():
+                continue
+            sample, where = _parsed(line, decode), f"{path}, line {number}"
+            if not _is_log_line(sample):
+                if not samples:
+                    return []
+                raise InputError(f"{where} is cut short or is not part of this sample log.")
+            if _reply(sample) is None:
+                raise InputError(f"{where} is not a document with a generated reply.")
+            # lm-eval writes a line for each filter.
+            first = samples.setdefault(sample["doc_id"], sample)
+            if first is not sample and _row(first) != _row(sample):
+                raise InputError(f"{path} mixes several logs. Score each on its own.")
+    return [samples[place] for place in sorted(samples)]
+
+
+def _is_log_line(sample: Any) -> bool:
+    match sample:
+        case {"doc_id": int(), "doc": dict(), "resps": _}:  # lm-eval's
+            return True
+        case {"doc_id": int(), "input": _, "target": _, "filtered_resps": _}:  # lmms-eval's
+            return True
+    return False
+
+
+def is_our_log(path: Path) -> bool:
+    return bool(_task_of_our_log(path))
+
+
+def _task_of_our_log(path: Path) -> str | None:
+    if path.suffix.lower() == ".jsonl":
+        with path.open("rb") as lines:
+            match _parsed(next((line for line in lines if not line.isspace()), b"")):
+                case {"doc": {"benchmark": benchmark, "language": language, "gold": _}}:
+                    return f"{benchmark}_{language}"
+    return None
+
+
+def earlier_results(log: Path) -> dict[str, Any] | None:
+    if not (file := results_beside(log)):
+        return None
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{file} is damaged ({error}). Move it away to score the log alone.") from None
+
+
+def _parsed(text: Any, decode: Callable[[Any], Any] = json.loads) -> Any:
+    try:
+        return decode(text)
+    except (RecursionError, ValueError):
+        return None
+
+
+def logged_rows(file: SavedFile) -> list[dict[str, Any]]:
+    """Those of another tool's log. Nothing comes of a table."""
+    from ..data.tables import JSON  # our own logs do without pyarrow, which is slow to import
+
+    suffix = file.path.suffix.lower()
+    if suffix == ".jsonl":
+        return [_row(sample, bool(file.split)) for sample in log_documents(file.path, JSON.decode)]
+    if suffix == ".json":
+        return list(map(_row, _documents_of_older_log(file.path)))
+    return []
+
+
+def _documents_of_older_log(path: Path) -> list[LogLine]:
+    """lmms-eval once wrote a task's log as one object, and Pangea's copy of it still does."""
+    match _parsed(path.read_bytes()):
+        case {"logs": [{"doc_id": int(), "doc": dict(), "filtered_resps": _}, *_] as samples}:
+            if None in map(_reply, samples):
+                raise InputError(f"{path} has a document without a generated reply.")
+            return sorted(samples, key=itemgetter("doc_id"))
+    return []
+
+
+def _reply(sample: LogLine) -> str | None:
+    """lmms-eval leaves `resps` out where no filter changed it."""
+    reply = sample.get("resps", sample.get("filtered_resps"))
+    match reply:
+        case [[str(first), *_]] if "filter" in sample:  # of lm-eval's `repeats`
+            return first
+    while isinstance(reply, list) and len(reply) == 1:
+        [reply] = reply
+    return reply if isinstance(reply, str) else None
+
+
+def _row(sample: LogLine, of_split: bool = False) -> dict[str, Any]:
+    """The document's own columns with its reply. In a log, an image is only a hash or a description."""
+    if isinstance(sample.get("doc"), dict):
+        columns = {column: cell for column, cell in sample["doc"].items() if column != "image"}
+        return columns | {"prediction": _reply(sample)}
+    scores = [score for score in sample.values() if isinstance(score, dict)]
+    kept = {name: cell for score in scores for name, cell in score.items() if name in _KEPT}
+    asked = {} if "question" in kept else _asked(str(sample["input"]))
+    # Within a split, the benchmark's own number is unique, and is what the data has.
+    index = kept.get("question_id", sample["doc_id"]) if of_split else sample["doc_id"]
+    return {"index": index, "answer": sample["target"], "prediction": _reply(sample)} | asked | kept
+
+
+def _asked(prompt: str) -> dict[str, str]:
+    prompt = _INSTRUCTION.sub("", prompt)
+    if not (found := _OPTIONS.fullmatch(prompt)):
+        return {"question": prompt}
+    options = re.split(r"\n[B-Z]\. ", found[2] + found[3])
+    return {"question": found[1], **dict(zip(LETTERS, options, strict=False))}

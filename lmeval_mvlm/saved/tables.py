@@ -39,25 +39,30 @@ _ROWS_SEEN = 200
 
 def by_language(file: SavedFile) -> list[SavedFile]:
     """With its rows in the usual columns. A file with several languages gives one for each task."""
-    has_all = file.task in benchmarks()
-    benchmark, language = (benchmarks()[file.task], None) if has_all else parse_task(file.task)
-    if not (has_all or benchmark.layout):
+    if file.task in benchmarks():
+        return _of_each_language(file, benchmarks()[file.task])
+    benchmark, language = parse_task(file.task)
+    if not benchmark.layout:
         return [file]
-    table = _table(file, benchmark, language or get_language(ENGLISH))
-    rows = _plain_rows(table, benchmark, in_english=bool(language and language.code == ENGLISH))
-    groups = _language_groups(rows, benchmark, table.name) if has_all or mixes_languages(benchmark) else {}
-    if language:
-        if groups and language.code not in groups:
-            raise InputError(f"{file.path} has no rows in {language.name}. It has {listed(groups)}.")
-        return [replace(file, rows=groups.get(language.code, rows))]
+    table = _table(file, benchmark, language)
+    rows = _plain_rows(table, benchmark, in_english=language.code == ENGLISH)
+    groups = _language_groups(rows, benchmark, table.name) if mixes_languages(benchmark) else {}
+    if groups and language.code not in groups:
+        raise InputError(f"{file.path} has no rows in {language.name}. It has {listed(groups)}.")
+    return [replace(file, rows=groups.get(language.code, rows))]
+
+
+def _of_each_language(file: SavedFile, benchmark: Benchmark) -> list[SavedFile]:
+    table = _table(file, benchmark, get_language(ENGLISH))
+    groups = _language_groups(_plain_rows(table, benchmark, in_english=False), benchmark, table.name)
     if not groups:
         raise InputError(
             f"{file.path} does not name a language for each row, in a column `language` or `category`. "
             f"If it has only one, give `--task`, such as {benchmark.task(benchmark.languages[0])}."
         )
     return [
-        replace(file, task=benchmark.task(code), english_assumed=False, rows=own)
-        for code, own in groups.items()
+        replace(file, task=benchmark.task(code), english_assumed=False, rows=rows)
+        for code, rows in groups.items()
     ]
 
 
@@ -160,9 +165,8 @@ def _in_data(
     saved: TaskData, replies: list[str], language: Language, settings: Settings
 ) -> tuple[TaskData, list[str]]:
     """The data supplies whatever the file lacks, so only a repeated row is a fault."""
-    replace(
-        saved, unscorable=[fault for fault in saved.unscorable if fault.kind == "row_repeated"]
-    ).scorable()
+    repeated = [fault for fault in saved.unscorable if fault.kind == "row_repeated"]
+    replace(saved, unscorable=repeated).scorable()
     benchmark, loader = saved.benchmark, Loader(settings.data)
     full = loader.load(benchmark, language, settings)
     asked = {item.id: item for item in full.items}
@@ -260,21 +264,21 @@ def _refuse_other_task(path: Path, table: Table, saved: TaskData, language: Lang
         raise InputError(
             f"{path} is named as {benchmark.task(codes[0])}. Check `--task`, or rename the file."
         )
-    sign = _rotations(saved)
+    sign = _sign_in_ids(saved)
     if not sign and benchmark.name in shipped_benchmarks():
-        sign = _names(path, table, saved)
+        sign = _sign_in_names(path, table, saved)
     if sign:
         raise InputError(f"{path} does not hold replies to {benchmark.title}: {sign}. Check `--task`.")
 
 
-def _rotations(saved: TaskData) -> str:
+def _sign_in_ids(saved: TaskData) -> str:
     ids = {int(item.id) for item in saved.items if item.id.isdecimal()}
     rotated = sum(number - ROTATION_STRIDE in ids for number in ids)
     wrong = not saved.benchmark.kind.rotates and 3 * rotated > len(saved.items)
     return "its ids are those of rotated options" if wrong else ""
 
 
-def _names(path: Path, table: Table, saved: TaskData) -> str:
+def _sign_in_names(path: Path, table: Table, saved: TaskData) -> str:
     """What the file's name or its categories say, if that is another benchmark."""
     benchmark, column = saved.benchmark, saved.source["layout"]["columns"].get("category")
     cells = {str(row.get(column)) for row in islice(table.rows([column]), _ROWS_SEEN)} if column else set()

@@ -26,56 +26,8 @@ WordingPair = tuple[Wording, Wording]  # in English, and translated
 # Fewer words may be a name, a title or a label, which no translation changes.
 _FEWEST_WORDS = {QUESTION: 2, HINT: 4}
 _FEWEST_IN_PROSE = 3
-# Shrinking is measured in UTF-8 bytes, in which a Chinese word is about as long as an English one.
-_MOST_GROWTH, _MOST_SHRINKING = 2.5, 3
-_SLACK = 40  # characters, since short texts vary more
-_QUESTION_MARK = r"[?？؟;\u037e፧]"
-# Chinese and Korean ask with a word or an ending, and may do without the mark. A full stop still counts.
-_ENDS_IN_QUESTION = regex.compile(rf"(?:{_QUESTION_MARK}\P{{L}}*|[\p{{Han}}\p{{Hangul}}])$")
-_PREFACE = regex.compile(r"(?i)translation\b.*:")
 _LOWER_CASE_WORD = regex.compile(r"(?<![\p{L}'’])\p{Ll}{2,}")
 _CAPITALISED_WORD = regex.compile(r"(?<=\w,? )\p{Lu}\w+")
-
-# English questions that differ only in these ask the same, and may share a translation.
-_FILLERS = frozenset(words("a an the this these that is are does do there any of in total one's s"))
-_SYNONYMS = {
-    **dict.fromkeys(("picture", "photo", "photograph", "figure"), "image"),
-    "called": "named",
-    "captured": "taken",
-}
-# Shorter words differ by one letter too often: cat and coat, bear and beard.
-_SHORTEST_WITH_TYPO = 5
-
-_LATEX_COMMAND = r"\\[a-zA-Z]{2,}"
-_OPERAND = r"(?:\d*[a-zA-Z]|\d+)"
-_FORMULA = regex.compile(
-    rf"{_LATEX_COMMAND}|"
-    rf"(?<![\w.,])(?:{_OPERAND}(?: ?[=^+*] ?{_OPERAND})+|(?=[A-Za-z]+\d)(?:[A-Z][a-z]?\d*)+)(?!\w|[.,]\d)"
-)
-# "A" may be the article wherever a sentence may start, and after the last word of a title too.
-_LETTER_A = r"A(?! \w)|(?<=(?:^[A-Z]|\b)[a-z]+ )A|A(?= (?:and|or|is|are|was|has|have|in|to)\b)"
-# Not the pronoun, an initial, or the letter of T-shirt, U.S. and °C.
-_LETTER = regex.compile(rf"(?<![\w°.'’&/-])(?:[B-HJ-Z]|{_LETTER_A})(?![\w'’&+#-]|\.\w|\. [A-Z])")
-# What a word is said to mean is not in the image.
-_QUOTED = regex.compile(
-    r"""(?<!\w|\bmeans? )(?:"(.{1,120}?)"|“(.{1,120}?)”|'(.{1,120}?)'|‘(.{1,120}?)’)(?!\w)"""
-)
-_NAMED = regex.compile(
-    r"^(?:Is|Was) th.{1,60}? (?:(?:titled|directed by|created by) (.+?)|(?:named|called) (\p{Lu}.+?))"
-    r"(?: \(\d{4}\))?\s*[?？]$"
-)
-_LABEL = regex.compile(
-    r"\b(?:(?i:label(?:l?ed)?|letter|marked)(?: as)? ([b-zI]\b|a(?! \w)\b)|labell?ed(?: as)? (\p{Lu}\w+))"
-)
-_CODE = regex.compile(
-    r"""\bprint\(|#include\b|^\s*def \w+\(|^\s*print +["']|\n\s*print \w|^import \w+\s*\n""", regex.MULTILINE
-)
-_COMMENT = regex.compile(r"(?:#(?!include)|//).*")
-# Some files write a line break in code as a backslash and an n.
-_WRITTEN_BREAK = "\\n"
-_LATIN = regex.compile(r"\p{Latin}+")
-_WORD = regex.compile(r"\p{L}{2}")
-_NOT_SPELLING = regex.compile(r"[\s\p{Quotation_Mark}]")
 
 # What a byte that continues a character of UTF-8 becomes, if it is read as Latin-1 or Windows-1252.
 _TRAILING_BYTE = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"
@@ -85,25 +37,6 @@ _GARBLED = regex.compile(
     rf"|(?<!\p{{Lu}})[Â-Å]{_TRAILING_BYTE}|(?<=\b\p{{Lu}})Ã[\xa1-\xba¼]"
     rf"|â€|á[º»]|(?:[Â-ß]{_TRAILING_BYTE}|[à-ï]{_TRAILING_BYTE}{{2}}){{2}}"
 )
-# What an option may not gain, because it sets that option apart from the others.
-_OPTION_LABEL = regex.compile(
-    r"^(?:[A-HА-ЕΑ-Ε](?:[:、]|\.(?! ?\p{Lu}\.))|(?:[a-e]\.|[A-H] [-–])(?= \p{L}{2})"
-    r"|[(\[]?[\p{L}\d][)\]]|[-•] (?!\d))"
-)
-_OPTION_MARK = regex.compile(r"[*✓✔✅☑✗✘❌←]|<-")
-_BRACKETED = regex.compile(r"[(\[【]([^()\[\]【】]+)[)\]】]")
-_SEPARATOR = regex.compile(r"[,:;=–—]| - ")
-
-# An ordinal, a decade, an hour or a number of millions is written with other digits in some languages.
-_ENGLISH_NUMBER = regex.compile(
-    r"(?<![\w.,:])(?P<minus>[-−](?=\d))?(?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d++)(?:\.(?P<part>\d++))?+"
-    r"(?!(?:st|nd|rd|th|s)\b|(?::\d\d)? ?(?i:[ap]\.?m\b)| (?:thousand|[mb]illion|trillion))"
-)
-_OTHER_DIGIT = regex.compile(r"[^\D0-9]")
-_DIGITS = regex.compile(r"([-−–]?)(\d+(?:[.,'’٫٬ ]\d+)*)")
-_UNGROUPED = regex.compile(r"(\d+)(?:[.,٫](\d+))?")
-_GROUPED = regex.compile(r"(\d{1,3}(?:\D\d\d)*(?:\D\d{3})+)(?:[.,٫](\d+))?")
-_HAN_NUMERAL = regex.compile("[〇零一二两兩三四五六七八九十百千]+")
 
 
 class Flaw(NamedTuple):
@@ -190,11 +123,11 @@ class TranslationChecker:
 
 def changed_image_place(english: str, translation: str) -> str | None:
     """An `<image n>` must stay to the letter, or its image would go elsewhere."""
-    theirs, own = Counter(placed_images(english)), Counter(placed_images(translation))
-    if theirs == own:
+    before, after = Counter(placed_images(english)), Counter(placed_images(translation))
+    if before == after:
         return None
-    lost = theirs - own
-    return f"lacks <image {min(lost)}>" if lost else f"adds <image {min(own - theirs)}>"
+    lost = before - after
+    return f"lacks <image {min(lost)}>" if lost else f"adds <image {min(after - before)}>"
 
 
 @text_cache
@@ -208,6 +141,15 @@ def _is_left_in_english(english: str, translation: str, part: int) -> bool:
     if part == FIRST_OPTION:
         return is_prose(english)
     return count_words(english) >= _FEWEST_WORDS[part]
+
+
+# Shrinking is measured in UTF-8 bytes, in which a Chinese word is about as long as an English one.
+_MOST_GROWTH, _MOST_SHRINKING = 2.5, 3
+_SLACK = 40  # characters, since short texts vary more
+_QUESTION_MARK = r"[?？؟;\u037e፧]"
+# Chinese and Korean ask with a word or an ending, and may do without the mark. A full stop still counts.
+_ENDS_IN_QUESTION = regex.compile(rf"(?:{_QUESTION_MARK}\P{{L}}*|[\p{{Han}}\p{{Hangul}}])$")
+_PREFACE = regex.compile(r"(?i)translation\b.*:")
 
 
 def _why_not_a_translation(english: str, translation: str, language: Language) -> str | None:
@@ -231,6 +173,16 @@ def _why_not_a_translation(english: str, translation: str, language: Language) -
     if marks_questions(language) and not _ENDS_IN_QUESTION.search(translation):
         return "does not end as a question"
     return None
+
+
+# What an option may not gain, because it sets that option apart from the others.
+_OPTION_LABEL = regex.compile(
+    r"^(?:[A-HА-ЕΑ-Ε](?:[:、]|\.(?! ?\p{Lu}\.))|(?:[a-e]\.|[A-H] [-–])(?= \p{L}{2})"
+    r"|[(\[]?[\p{L}\d][)\]]|[-•] (?!\d))"
+)
+_OPTION_MARK = regex.compile(r"[*✓✔✅☑✗✘❌←]|<-")
+_BRACKETED = regex.compile(r"[(\[【]([^()\[\]【】]+)[)\]】]")
+_SEPARATOR = regex.compile(r"[,:;=–—]| - ")
 
 
 def _addition(english: str, option: str, language: Language) -> str | None:
@@ -282,6 +234,19 @@ def _own_words(english: str, translation: str, kept: Sequence[str]) -> str:
     return translation
 
 
+# Two texts that became one.
+
+# English questions that differ only in these ask the same, and may share a translation.
+_FILLERS = frozenset(words("a an the this these that is are does do there any of in total one's s"))
+_SYNONYMS = {
+    **dict.fromkeys(("picture", "photo", "photograph", "figure"), "image"),
+    "called": "named",
+    "captured": "taken",
+}
+# Shorter words differ by one letter too often: cat and coat, bear and beard.
+_SHORTEST_WITH_TYPO = 5
+
+
 def option_flaws(english: Sequence[str], options: Sequence[str]) -> Iterator[Flaw]:
     """A flaw for each of two options that read alike, and do not in English."""
     first_places: dict[str, int] = {}
@@ -323,6 +288,40 @@ def _same_word(one: str, other: str) -> bool:
     # Only a letter too many, and within the word: horse and house, or plane and planet, are no typos.
     shortened = (long[:place] + long[place + 1 :] for place in range(1, len(long) - 1))
     return len(short) >= _SHORTEST_WITH_TYPO and short.isalpha() and short in shortened
+
+
+# What stays as it is: code, formulas, quotes and labels.
+
+_LATEX_COMMAND = r"\\[a-zA-Z]{2,}"
+_OPERAND = r"(?:\d*[a-zA-Z]|\d+)"
+_FORMULA = regex.compile(
+    rf"{_LATEX_COMMAND}|"
+    rf"(?<![\w.,])(?:{_OPERAND}(?: ?[=^+*] ?{_OPERAND})+|(?=[A-Za-z]+\d)(?:[A-Z][a-z]?\d*)+)(?!\w|[.,]\d)"
+)
+# "A" may be the article wherever a sentence may start, and after the last word of a title too.
+_LETTER_A = r"A(?! \w)|(?<=(?:^[A-Z]|\b)[a-z]+ )A|A(?= (?:and|or|is|are|was|has|have|in|to)\b)"
+# Not the pronoun, an initial, or the letter of T-shirt, U.S. and °C.
+_LETTER = regex.compile(rf"(?<![\w°.'’&/-])(?:[B-HJ-Z]|{_LETTER_A})(?![\w'’&+#-]|\.\w|\. [A-Z])")
+# What a word is said to mean is not in the image.
+_QUOTED = regex.compile(
+    r"""(?<!\w|\bmeans? )(?:"(.{1,120}?)"|“(.{1,120}?)”|'(.{1,120}?)'|‘(.{1,120}?)’)(?!\w)"""
+)
+_NAMED = regex.compile(
+    r"^(?:Is|Was) th.{1,60}? (?:(?:titled|directed by|created by) (.+?)|(?:named|called) (\p{Lu}.+?))"
+    r"(?: \(\d{4}\))?\s*[?？]$"
+)
+_LABEL = regex.compile(
+    r"\b(?:(?i:label(?:l?ed)?|letter|marked)(?: as)? ([b-zI]\b|a(?! \w)\b)|labell?ed(?: as)? (\p{Lu}\w+))"
+)
+_CODE = regex.compile(
+    r"""\bprint\(|#include\b|^\s*def \w+\(|^\s*print +["']|\n\s*print \w|^import \w+\s*\n""", regex.MULTILINE
+)
+_COMMENT = regex.compile(r"(?:#(?!include)|//).*")
+# Some files write a line break in code as a backslash and an n.
+_WRITTEN_BREAK = "\\n"
+_LATIN = regex.compile(r"\p{Latin}+")
+_WORD = regex.compile(r"\p{L}{2}")
+_NOT_SPELLING = regex.compile(r"[\s\p{Quotation_Mark}]")
 
 
 @text_cache
@@ -370,6 +369,20 @@ def _lost_texts(kept: Sequence[str], translation: str) -> Iterator[str]:
 
 def _spelling(text: str) -> str:
     return _NOT_SPELLING.sub("", normalize("NFKC", text).casefold())
+
+
+# Numbers.
+
+# An ordinal, a decade, an hour or a number of millions is written with other digits in some languages.
+_ENGLISH_NUMBER = regex.compile(
+    r"(?<![\w.,:])(?P<minus>[-−](?=\d))?(?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d++)(?:\.(?P<part>\d++))?+"
+    r"(?!(?:st|nd|rd|th|s)\b|(?::\d\d)? ?(?i:[ap]\.?m\b)| (?:thousand|[mb]illion|trillion))"
+)
+_OTHER_DIGIT = regex.compile(r"[^\D0-9]")
+_DIGITS = regex.compile(r"([-−–]?)(\d+(?:[.,'’٫٬ ]\d+)*)")
+_UNGROUPED = regex.compile(r"(\d+)(?:[.,٫](\d+))?")
+_GROUPED = regex.compile(r"(\d{1,3}(?:\D\d\d)*(?:\D\d{3})+)(?:[.,٫](\d+))?")
+_HAN_NUMERAL = regex.compile("[〇零一二两兩三四五六七八九十百千]+")
 
 
 class Number(NamedTuple):

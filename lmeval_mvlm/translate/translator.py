@@ -12,8 +12,7 @@ from ..backends.distributed import Ranks
 from ..backends.request import Engine, Request, encodable
 from ..backends.scheduler import Scheduler
 from ..backends.store import ReplyStore, Series, digest
-from ..pack.languages import Language
-from ..pack.languages.tags import SIMPLIFIED, TRADITIONAL, script_name
+from ..pack.languages import SIMPLIFIED, TRADITIONAL, Language, script_name
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.text import words
 from .checks import FIRST_OPTION, QUESTION, Flaw, TranslationChecker, Wording, kept_texts, part_name

@@ -5,23 +5,29 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from openpyxl import Workbook
 from openpyxl.cell.cell import MergedCell
+from openpyxl.cell.rich_text import CellRichText
+from openpyxl.drawing.spreadsheet_drawing import SpreadsheetDrawing
 from openpyxl.styles import Alignment, Font, NamedStyle
+from openpyxl.worksheet._writer import WorksheetWriter
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.filters import AutoFilter
 from openpyxl.worksheet.table import Table, TableColumn
+from openpyxl.writer.excel import ExcelWriter
+from openpyxl.xml.constants import XML_NS
 
 from ..pack.errors import InputError
 from ..pack.files import escaped_for_workbook, open_workbook, replacing, stamp_of
 from .checks import Flaw, TranslationChecker
 from .texts import UNTRANSLATED, Entry, TaskTexts, TextKey, Use, flaws_by_key
-from .workbook import COLUMNS, Sheet, about_workbook, read_sheet
-from .xlsx import as_bytes, is_rich, whole_text
+from .workbook import COLUMNS, Sheet, about_workbook, is_rich, read_sheet, whole_text
 
 _OUTDATED = "outdated: it is not in the English data any more"
 _FLAG = re.compile(f"{UNTRANSLATED}(?!.)|[a-z_]+: it ")
@@ -81,7 +87,7 @@ def _flag(flaw: Flaw) -> str:
 
 def _save(workbook: Any, path: Path, sheet: Sheet) -> None:
     with replacing(path) as draft:
-        draft.write_bytes(as_bytes(workbook))
+        draft.write_bytes(_as_bytes(workbook))
         _refuse_if_in_use(path, sheet)
         if path.exists():
             # openpyxl drops what it does not know, such as drawings.
@@ -116,7 +122,7 @@ def _open(path: Path, sheet: Sheet) -> Any:
         for (title, row, column), text in sheet.rich_texts.items():
             cell = workbook[title].cell(row, column)
             if not isinstance(cell, MergedCell):
-                cell.value = text
+                cell.value = _RichText(text)
         return workbook
 
 
@@ -255,3 +261,35 @@ def _extend(table: Any, area: Any, names: list[str]) -> None:
     for column, name in zip(columns, names, strict=True):
         column.name = name
     table.tableColumns = columns
+
+
+# What openpyxl lacks, by way of its internals.
+
+
+class _RichText(CellRichText):  # type: ignore[misc]
+    """openpyxl's own loses a space between two formatted words when it is saved."""
+
+    def to_tree(self) -> Any:
+        tree = super().to_tree()
+        for text in tree.iter("t"):
+            text.set(f"{{{XML_NS}}}space", "preserve")
+        return tree
+
+
+class _Writer(ExcelWriter):  # type: ignore[misc]
+    """openpyxl's own uses temporary files, where a full disk is no OSError and prints tracebacks."""
+
+    def write_worksheet(self, worksheet: Any) -> None:
+        worksheet._drawing = SpreadsheetDrawing()
+        worksheet._drawing.charts, worksheet._drawing.images = worksheet._charts, worksheet._images
+        with self._archive.open(worksheet.path.lstrip("/"), "w") as part:
+            writer = WorksheetWriter(worksheet, part)
+            writer.write()
+        worksheet._rels = writer._rels
+        self.manifest.append(worksheet)
+
+
+def _as_bytes(workbook: Any) -> bytes:
+    content = BytesIO()
+    _Writer(workbook, ZipFile(content, "w", ZIP_DEFLATED)).save()
+    return content.getvalue()

@@ -13,26 +13,21 @@ from unicodedata import normalize
 
 import regex
 from more_itertools import split_when, windowed
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.worksheet._reader import INLINE_STRING, WorkSheetParser
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from ..pack.errors import InputError
-from ..pack.files import MAX_TITLE_LINES, Stamp, open_workbook, stamp_of
+from ..pack.files import MAX_TITLE_LINES, Stamp, open_workbook, shown_text, stamp_of, unescaped
 from ..pack.languages import is_known_code
 from ..pack.text import shown, words
 from .checks import Number, english_numbers, possible_numbers
 from .texts import Entry, TextKey, text_key, tidy
-from .xlsx import RichText, Row, filled_rows, is_rich, unstruck_text, whole_text
 
 COLUMNS = (
-    "english",
-    "translation",
-    "flags",
-    "approved",
-    "option_of",
-    "used_in",
-    "model",
-    "machine",
-    "seal",
-    "order",
+    *("english", "translation", "flags", "approved"),  # what a reviewer works with
+    *("option_of", "used_in", "model", "machine", "seal", "order"),
 )
 _APPROVING, _NOT_APPROVING = ("yes", "y", "x", "ok", "true", "1"), ("", "no", "n", "false", "0")
 _TABLE_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".csv", ".tsv", ".txt")
@@ -46,6 +41,7 @@ _NOT_BARE = regex.compile(r"[\p{M}\p{P}]")
 _UNDO = "If one column was sorted or shifted alone, undo that."
 
 _Entries = Mapping[TextKey, Entry]
+_Row = dict[int, Any]  # its cells by column, from 1
 
 
 @dataclass
@@ -62,7 +58,7 @@ class Sheet:
     # What an update must leave as it is.
     other_rows: set[int] = field(default_factory=set)  # those that are filled, and have no English
     last_column: int = 0
-    rich_texts: dict[tuple[str, int, int], RichText] = field(default_factory=dict)  # by sheet, row and column
+    rich_texts: dict[tuple[str, int, int], Any] = field(default_factory=dict)  # by sheet, row and column
 
     @property
     def last_row(self) -> int:
@@ -109,7 +105,7 @@ def _find_table(worksheets: Sequence[Any]) -> Sheet:
 
 
 def _header_of(worksheet: Any) -> Sheet | None:
-    for number, row in islice(filled_rows(worksheet), MAX_TITLE_LINES):
+    for number, row in islice(_filled_rows(worksheet), MAX_TITLE_LINES):
         header = {column: whole_text(cell) for column, cell in row.items()}
         columns = {_column_name(text): column for column, text in header.items()}
         if "english" in columns and "translation" in columns:
@@ -123,15 +119,15 @@ def _column_name(text: str) -> str:
     return "_".join(words(text))
 
 
-def _noting_rich_texts(worksheet: Any, sheet: Sheet) -> Iterator[tuple[int, Row]]:
-    for number, row in filled_rows(worksheet):
+def _noting_rich_texts(worksheet: Any, sheet: Sheet) -> Iterator[tuple[int, _Row]]:
+    for number, row in _filled_rows(worksheet):
         for column, cell in row.items():
             if is_rich(cell):
-                sheet.rich_texts[worksheet.title, number, column] = RichText(cell.value)
+                sheet.rich_texts[worksheet.title, number, column] = cell.value
         yield number, row
 
 
-def _read_rows(rows: Iterable[tuple[int, Row]], sheet: Sheet) -> None:
+def _read_rows(rows: Iterable[tuple[int, _Row]], sheet: Sheet) -> None:
     strays = set()  # rows with a translation and no English
     for number, row in rows:
         sheet.last_column = max(sheet.last_column, *row)
@@ -160,7 +156,7 @@ def _read_rows(rows: Iterable[tuple[int, Row]], sheet: Sheet) -> None:
 def _read_row(cells: Mapping[str, Any], number: int) -> tuple[TextKey, Entry]:
     text = dict.fromkeys(COLUMNS, "")
     for name, cell in cells.items():
-        read = unstruck_text if name in ("translation", "approved") else whole_text
+        read = _unstruck_text if name in ("translation", "approved") else whole_text
         text[name] = read(cell).strip()
     if text["translation"] and cells["translation"].data_type in ("d", "e", "f"):
         raise InputError(
@@ -204,6 +200,9 @@ def _copies_beside(path: Path) -> list[str]:
     ]
 
 
+# A column that was sorted or shifted alone.
+
+
 def _refuse_moved_texts(entries: _Entries) -> None:
     """Moving one column alone would pass for edits, and put every question on another's image."""
     translated = {key: entry for key, entry in entries.items() if entry.translation}
@@ -235,9 +234,8 @@ def _has_anothers_machine_text(translated: _Entries, edited: _Entries) -> dict[T
 def _has_lost_its_number_to_another(translated: _Entries, edited: _Entries) -> dict[TextKey, bool]:
     gained: dict[int, set[Number]] = {}  # by row, the numbers that only its translation has
     for key, entry in edited.items():
-        if (numbers := possible_numbers(entry.translation)) and (
-            extra := numbers - possible_numbers(key.english)
-        ):
+        numbers = possible_numbers(entry.translation)
+        if numbers and (extra := numbers - possible_numbers(key.english)):
             gained[entry.rows[0]] = extra
     if not gained:
         return {}
@@ -293,3 +291,61 @@ def _bare_letters(text: str) -> str:
 
 def _mostly(in_order: Callable[[str, str], bool], texts: Sequence[str]) -> bool:
     return sum(in_order(above, below) for above, below in pairwise(texts)) >= _MOSTLY * (len(texts) - 1)
+
+
+# What openpyxl lacks, by way of its internals.
+
+_TEXT = f"{{{SHEET_MAIN_NS}}}t"
+_STRUCK = "\uffff"  # no workbook can hold it
+_STRUCK_WITH_ITS_SPACE = re.compile(rf" {_STRUCK}+(?=[\s.,;:?!)])|{_STRUCK}")
+
+
+class _Parser(WorkSheetParser):  # type: ignore[misc]
+    def parse_cell(self, element: Any) -> Any:
+        """Plain text is taken as it is. openpyxl's reader of rich text is slow, and spoils "_x005F_"."""
+        inline = element.find(INLINE_STRING)
+        text = None if inline is None else inline.findtext(_TEXT)
+        if not text:
+            return super().parse_cell(element)
+        element.remove(inline)
+        return super().parse_cell(element) | {"value": text, "data_type": "s"}
+
+
+def _filled_rows(worksheet: Any) -> Iterator[tuple[int, _Row]]:
+    """Of a read-only sheet, the cells that are not blank, with the number of their row.
+
+    openpyxl's `iter_rows` drops the formats within a cell, and makes up every cell as far as the last one.
+    """
+    workbook = worksheet.parent
+    with worksheet._get_source() as source:
+        parser = _Parser(
+            source,
+            worksheet._shared_strings,
+            rich_text=True,
+            epoch=workbook.epoch,
+            date_formats=workbook._date_formats,
+            timedelta_formats=workbook._timedelta_formats,
+        )
+        for number, cells in parser.parse():
+            filled = [cell for cell in cells if cell["value"] is not None and str(cell["value"]).strip()]
+            if filled:
+                yield number, {cell["column"]: ReadOnlyCell(worksheet, **cell) for cell in filled}
+
+
+def is_rich(cell: Any) -> bool:
+    return isinstance(cell.value, CellRichText)
+
+
+def whole_text(cell: Any) -> str:
+    return unescaped(str(cell.value)) if is_rich(cell) else shown_text(cell)
+
+
+def _unstruck_text(cell: Any) -> str:
+    """Without what is struck through."""
+    if not is_rich(cell):
+        return "" if cell.font.strike else shown_text(cell)
+    parts = []
+    for run in cell.value:
+        font = run.font if isinstance(run, TextBlock) else cell.font
+        parts.append(_STRUCK if font.strike else str(run))
+    return unescaped(_STRUCK_WITH_ITS_SPACE.sub("", "".join(parts)))

@@ -145,7 +145,7 @@ def test_a_slip_in_a_declared_column_does_not_let_the_usual_one_stand_in(declare
         (THREE_LINES + "splits: [hard, very_hard]", "would count twice"),
         (THREE_LINES.replace("choice", "circular") + "splits: [a, b]", "do not go with circles"),
         (THREE_LINES.replace("choice", "yes_no") + "subtasks: {a: [x], b: [x, y]}", "would count twice"),
-        (THREE_LINES + "sources: {de: {split: test}}", "needs a `dataset`"),
+        (THREE_LINES + "sources: {de: {split: test}}", "has no `dataset`"),
         (THREE_LINES + "columns: {qestion: q}", "Did you mean 'question'"),
     ],
 )

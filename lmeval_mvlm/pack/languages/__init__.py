@@ -4,12 +4,13 @@ Any other language borrows the words of a file: a variant its language's, and th
 """
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from encodings import search_function
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
 import regex
@@ -17,10 +18,10 @@ import regex
 from .. import yaml_files
 from ..errors import ArgumentError, InputError, unknown
 from ..yaml_files import Parser, record, text, texts
-from .tags import Tag, parse_tag
 
 ENGLISH = "en"
 PAPER_LANGUAGES = (ENGLISH, "de", "es", "fr", "it")
+SIMPLIFIED, TRADITIONAL = "Hans", "Hant"
 
 # The keys of a file's `reader` section. Cues are what the reader's rules are written in, and a word that
 # is listed under two of them belongs to the first.
@@ -34,6 +35,48 @@ READER_KEYS = (
 )
 
 _FOLDER = Path(__file__).parent
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|[0-9]{3}))?")
+_NO_LANGUAGES = ("mul", "und", "zxx")
+# Benchmarks call it otherwise than CLDR does.
+_USUAL_NAMES = {"bn": "Bengali"}
+
+
+class Tag(NamedTuple):
+    """A language tag, such as `pt-BR`."""
+
+    language: str
+    script: str = ""
+    region: str = ""
+
+    @property
+    def code(self) -> str:
+        """As in a task's name."""
+        return "-".join(filter(None, self)).lower()
+
+    @property
+    def has_name(self) -> bool:
+        """Of 7,000 codes, such as `dev` and `val`, only the better known tenth has one."""
+        return self.language in english_names("languages")
+
+    @property
+    def name(self) -> str:
+        name = english_names("languages").get(self.language, self.language)
+        details = [english_names("scripts").get(self.script), english_names("territories").get(self.region)]
+        return f"{name} ({', '.join(filter(None, details))})" if any(details) else name
+
+    @property
+    def likely_script(self) -> str:
+        likely = _facts("likely_subtags")
+        full = likely.get(f"{self.language}_{self.region}") or likely.get(self.language)
+        return self.script or (full.split("_")[1] if full else "")
+
+    def is_spoken(self, officially: bool) -> bool:
+        """Whether its region has speakers of its language."""
+        spoken = _facts("territory_languages").get(self.region, {})
+        return any(
+            code.partition("_")[0] == self.language and (facts["official_status"] or not officially)
+            for code, facts in spoken.items()
+        )
 
 
 @dataclass(frozen=True)
@@ -141,6 +184,9 @@ def _load_all(extra_places: str) -> dict[str, Language]:
             raise InputError(f"{file}: another file has the code {language.code!r}.")
         added[language.code] = language
     return {code: shipped_language(code) for code in codes} | added
+
+
+# A language's file.
 
 
 def _added_language(file: Path) -> Language:
@@ -256,3 +302,40 @@ def _any_of(phrases: Iterable[str]) -> str:
     forms = {normalize(form, phrase) for phrase in phrases for form in ("NFC", "NFD")}
     parts = (map(regex.escape, regex.split("[ ']", form)) for form in sorted(forms, reverse=True))
     return rf"(?<!\p{{LC}})(?:{'|'.join(map(_MARKS.join, parts))})(?!\p{{LC}})"
+
+
+# What Unicode's CLDR says of tags such as `pt-BR`. Babel is imported on first use.
+
+
+def parse_tag(spelling: str) -> Tag | None:
+    """In any case, with `-` or `_`. Another code for a language, such as `iw` or `swh`, becomes the usual."""
+    match = _TAG.fullmatch(spelling.lower())
+    if not match:
+        return None
+    language, script, region = match.groups("")
+    if language not in english_names("languages"):
+        language = _facts("language_aliases").get(language, language).partition("_")[0]
+    tag = Tag(language, script.title(), region.upper())
+    if language in _NO_LANGUAGES or not (tag.has_name or language in _facts("likely_subtags")):
+        return None
+    known_script = not script or tag.script in english_names("scripts")
+    known_region = not region or tag.region in english_names("territories")
+    return tag if known_script and known_region else None
+
+
+def script_name(script: str) -> str:
+    return english_names("scripts")[script]
+
+
+@cache
+def english_names(of: Literal["languages", "scripts", "territories"]) -> dict[str, str]:
+    """In English, by code."""
+    from babel import Locale
+
+    return dict(getattr(Locale("en"), of)) | (_USUAL_NAMES if of == "languages" else {})
+
+
+def _facts(key: Literal["language_aliases", "likely_subtags", "territory_languages"]) -> Mapping[str, Any]:
+    from babel.core import get_global
+
+    return get_global(key)

@@ -12,12 +12,24 @@ from unicodedata import normalize
 import regex
 
 from ..text import words
-from . import Language, get_language, languages
-from .tags import SIMPLIFIED, TRADITIONAL, Tag, parse_tag, script_name, tag_called
+from . import (
+    SIMPLIFIED,
+    TRADITIONAL,
+    Language,
+    Tag,
+    english_names,
+    get_language,
+    languages,
+    parse_tag,
+    script_name,
+)
 
 _LONGEST_NAME = 4  # words
 # Written so, the second part is a region even where few speak the language, and never a second language.
 _WITH_REGION = re.compile(r"[a-z]{2,3}[-_][A-Z]{2}|es-419")
+_OTHER_NAMES = {"Bangla": "bn", "Farsi": "fa", "Oriya": "or", "Sinhalese": "si"}
+# Most scripts are called after a language, and "English Thai" is two languages.
+_SCRIPTS_IN_NAMES = (SIMPLIFIED, TRADITIONAL, "Latn", "Cyrl")
 
 Words = tuple[str, ...]
 
@@ -48,7 +60,7 @@ def language_of(name: str, wanted: Language | None = None) -> Language | None:
 def _language_of_step(step: str, wanted: Language | None) -> tuple[Language | None, Words]:
     """Alone, any language's name or two letters count."""
     language, rest = split_language(step, wanted)
-    if not language and (tag := parse_tag(step) if len(step) == 2 else tag_called(rest)):
+    if not language and (tag := parse_tag(step) if len(step) == 2 else _tag_called(rest)):
         return _usual(tag, wanted), ()
     return language, rest
 
@@ -84,7 +96,7 @@ def _named(spelling: str) -> Language | None:
         return language
     tag = parse_tag(spelling)
     if not (tag and tag.has_name):
-        tag = tag_called(words(spelling)) or tag
+        tag = _tag_called(words(spelling)) or tag
     return _usual(tag, None) if tag else None
 
 
@@ -94,7 +106,7 @@ def _spelt(parts: Words, wanted: Language | None) -> Language | None:
     in_file = _spellings(*languages().values()).get(parts)
     if (in_file or len(parts) == 1) and not (wanted and wanted.borrows):
         return in_file
-    tag = tag_called(parts) or _likely_tag(parts)
+    tag = _tag_called(parts) or _likely_tag(parts)
     language = _usual(tag, wanted) if tag else None
     if language is wanted or (len(parts) > 1 and not in_file):
         return language or in_file
@@ -126,6 +138,29 @@ def _spellings(*known: Language) -> dict[Words, Language]:
         for language in known
         for spelling in (*language.aliases, language.name, language.code)
     }
+
+
+def _tag_called(name: tuple[str, ...]) -> Tag | None:
+    """By the words of an English name: Swahili, Brazilian Portuguese, Portuguese (Brazil)."""
+    codes, details = _codes_by_name(), _details_by_name()
+    if name in codes:
+        return parse_tag(codes[name])
+    for cut in range(1, len(name)):
+        if name[:cut] in codes and name[cut:] in details:
+            return parse_tag(f"{codes[name[:cut]]}-{details[name[cut:]]}")
+    return None
+
+
+@cache
+def _codes_by_name() -> dict[tuple[str, ...], str]:
+    codes = {name: code for code, name in english_names("languages").items()} | _OTHER_NAMES
+    return {words(name): code for name, code in codes.items()}
+
+
+@cache
+def _details_by_name() -> dict[tuple[str, ...], str]:
+    names = {**english_names("territories"), **{script: script_name(script) for script in _SCRIPTS_IN_NAMES}}
+    return {words(name): code for code, name in names.items()}
 
 
 # Whether a text is in the script and the language that it should be in.

@@ -1,4 +1,4 @@
-"""The rules of the multilingual reader, which `multilingual` lists in order of strength.
+"""The rules of the multilingual reader, which this package's `__init__` lists in order of strength.
 
 A rule has two halves. Its finder yields a claim wherever the reply has a certain shape, and its tier says
 which of those claims counts. The shapes are patterns over the symbols of `tokens`.

@@ -113,7 +113,7 @@ class Vocabulary:
         return bare.removesuffix(ending)
 
 
-vocabulary = cache(Vocabulary)
+get_vocabulary = cache(Vocabulary)
 
 
 class Mention(NamedTuple):
@@ -192,10 +192,10 @@ def _vocabulary_for(spellings: Sequence[str], question_language: Language) -> Vo
     """The vocabulary of the language that lists most of the words. The question's wins a tie."""
     candidates, foreign_words = _reply_languages(question_language)
     if foreign_words.isdisjoint(spellings):
-        return vocabulary(question_language, question_language)
+        return get_vocabulary(question_language, question_language)
     distinct = set(spellings)
     reply_language = max(candidates, key=lambda language: len(distinct & _telltale_words(language)))
-    return vocabulary(reply_language, question_language)
+    return get_vocabulary(reply_language, question_language)
 
 
 @cache

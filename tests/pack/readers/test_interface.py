@@ -107,7 +107,7 @@ def test_yes_and_no_as_options_are_read_against_the_question():
 
 def test_the_manual_has_every_key_and_every_rule():
     manual = "".join((ROOT / f"docs/{it}.md").read_text(encoding="utf-8") for it in ("reading", "reference"))
-    source = (ROOT / "lmeval_mvlm/pack/readers/multilingual.py").read_text(encoding="utf-8")
+    source = (ROOT / "lmeval_mvlm/pack/readers/__init__.py").read_text(encoding="utf-8")
     rules = re.findall(r'Rule\("([a-z ]+)", ', source)
     assert len(rules) > 10
     assert [name for name in (*READER_KEYS, *rules) if f"`{name}`" not in manual] == []
