@@ -4,10 +4,10 @@ BIN := .venv/bin
 .PHONY: demo test lint tasks
 
 demo: .venv/installed-hf
-	@echo "Evaluating SmolVLM-256M on the built-in sample. To be quick, each image is one 512-pixel tile"
-	@echo "instead of up to 17, and replies stop at 32 tokens instead of 1,024."
-	$(BIN)/mvlm run HuggingFaceTB/SmolVLM-256M-Instruct --data sample --prompt short \
-		--model-args do_image_splitting=false --max-new-tokens 32 --out runs/demo
+	@echo "Asking SmolVLM-256M questions such as 'Is the shape red?' about 48 drawings, in five languages."
+	@echo "The instruction to answer yes or no stays in English. To be quick, each image is one tile, not 17."
+	MVLM_BENCHMARKS=examples/colours.yml $(BIN)/mvlm run HuggingFaceTB/SmolVLM-256M-Instruct --tasks colours \
+		--data sample --prompt english --model-args do_image_splitting=false --out runs/demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4

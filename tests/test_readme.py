@@ -15,9 +15,10 @@ import pytest
 from huggingface_hub import snapshot_download
 from openpyxl import Workbook
 
+import lmeval_mvlm
 from lmeval_mvlm import load_run
 from tests.backends.hf.tiny import save_tiny
-from tests.backends.standin import completion, standin
+from tests.backends.standin import completion, standin, text_of
 from tests.support import evaluate, mvlm
 
 ROOT = Path(__file__).parents[1]
@@ -60,7 +61,7 @@ def on_the_sample(default_settings, monkeypatch, tmp_path):
 
 
 def words(command, model):
-    return shlex.split(re.sub(r"\w*MODEL|HuggingFaceTB/\S+", model, command), comments=True)
+    return shlex.split(re.sub(r"\w*MODEL", model, command), comments=True)
 
 
 @pytest.mark.parametrize("command", LM_EVAL_COMMANDS, ids=lambda command: command.split()[2])
@@ -105,15 +106,32 @@ def test_the_mvlm_commands_work_in_turn(model, monkeypatch):
     assert "sample" in Path("report.html").read_text(encoding="utf-8")
 
 
-def test_the_demo_ends_in_a_table_of_benchmarks_by_language(smolvlm):
+@pytest.fixture
+def demo(monkeypatch):
+    """The arguments that `make demo` gives to `mvlm`."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     recipe = subprocess.check_output(["make", "-n", "demo"], cwd=ROOT, env=environment, text=True)
-    command = recipe.replace("\\\n", "").splitlines()[-1]
-    assert SMOLVLM in command
-    code, table, errors = mvlm(*words(command, smolvlm)[1:], "--limit", 1, "--max-new-tokens", 2)
+    variable, _, *arguments = shlex.split(recipe.replace("\\\n", "").splitlines()[-1])
+    name, path = variable.split("=")
+    monkeypatch.setenv(name, str(ROOT / path))
+    return arguments
+
+
+def test_the_demo_shows_english_above_chance_and_a_gap(demo):
+    code, _, errors = mvlm(*demo, "--subset", 0.25, "--dtype", "float32")
     assert code == 0, errors
-    for word in ("sample", "EN", "DE", "ES", "FR", "IT", "MMBench", "ScienceQA", "MME", "POPE", "AI2D"):
-        assert word in table
+    scores = load_run("runs/demo").scores.set_index("language")
+    assert set(scores.index) == {"en", "de", "es", "fr", "it", "multilingual"}
+    assert scores.low["en"] > 0.5
+    assert scores.gap_high["multilingual"] < 0
+    assert scores.unread.max() < 0.1
+
+
+def test_the_demo_cannot_be_answered_without_looking(demo):
+    with standin(lambda body: completion("Yes" if len(text_of(body)) % 2 else "No")) as server:
+        results = lmeval_mvlm.evaluate("model", base_url=server.url, tasks="colours")
+    assert set(results.scores.value) == {0.5}
+    assert set(results.scores.query("language != 'multilingual'").rows) == {96}
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Sequence
 from functools import cache
+from random import Random
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -59,6 +60,15 @@ def shapes(*names: str, colour: str = "blue") -> bytes:
     cell = SIDE / len(names)
     for place, name in enumerate(names):
         canvas.shape(name, colour, cell * (place + 0.5), _MIDDLE, cell * 0.36)
+    return canvas.png()
+
+
+@cache
+def placed_shape(name: str, colour: str, seed: int) -> bytes:
+    """One shape, whose place and size follow from `seed`."""
+    canvas, random = _Canvas(), Random(seed)
+    x, y, radius = random.randint(140, 244), random.randint(140, 244), random.randint(70, 120)
+    canvas.shape(name, colour, x, y, radius)
     return canvas.png()
 
 

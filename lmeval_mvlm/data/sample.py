@@ -4,7 +4,7 @@ It shows that a set-up works. Its scores say nothing about the real benchmarks.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import cycle, islice, permutations
+from itertools import cycle, islice, permutations, product
 from typing import Any
 
 from ..pack.benchmarks import ROTATION_STRIDE, Benchmark, Source
@@ -119,6 +119,13 @@ def _objects(sentences: Sentences, benchmark: Benchmark) -> Iterator[Row]:
             yield from _pair(drawings.shapes(*shown, colour=colour), f"{number}.png", true, false, split)
 
 
+def _colours(sentences: Sentences, benchmark: Benchmark) -> Iterator[Row]:
+    """The demo's. Each question is true as often as it is false, so a model has to look."""
+    for number, (shape, (shown, other)) in enumerate(product(_SHAPES, permutations(_COLOURS, 2))):
+        true, false = (sentences["colour"].format(sentences["colours"][name]) for name in (shown, other))
+        yield from _pair(drawings.placed_shape(shape, shown, number), f"{number}.png", true, false, shape)
+
+
 def _pairs(sentences: Sentences, benchmark: Benchmark) -> Iterator[Row]:
     def either(key: str, true: object, false: object) -> tuple[str, str]:
         return sentences[key].format(true), sentences[key].format(false)
@@ -158,5 +165,6 @@ _SCENES = {
     "arrows": _arrows,
     "names": _names,
     "objects": _objects,
+    "colours": _colours,
     "pairs": _pairs,
 }

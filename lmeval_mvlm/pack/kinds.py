@@ -153,7 +153,7 @@ class YesNo(Kind):
     answers_are_words = True
     texts = ("question",)
     numbered_folders = False
-    sample_scenes = ("objects",)
+    sample_scenes = ("objects", "colours")
 
     def read_golds(
         self, items: Items, language: Language, style: str | None, lettered_columns: bool
