@@ -10,7 +10,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from textwrap import indent, wrap
+from textwrap import wrap
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -24,6 +24,14 @@ from .run import run, score
 if TYPE_CHECKING:
     from ..data.translate import Model, Outcome
     from ..pack.benchmarks import Benchmark
+
+_KINDS = {
+    "choice": "multiple choice",
+    "circular": "multiple choice with rotated options",
+    "yes_no": "yes or no",
+    "short_answer": "short answers",
+    "mixed": "multiple choice and short answers",
+}
 
 
 def check(
@@ -55,8 +63,8 @@ def check(
         typer.echo(text, err=True)
     if not checks:
         raise InputError(
-            f"{loader.data} has no task to check. A task's file is named after it, as {{benchmark}}_de.tsv; "
-            "a YAML file given as `data` can name any other. A benchmark of your own needs MVLM_BENCHMARKS."
+            f"{loader.data} has no task to check. Name each file after its task, such as pope_de.tsv, or "
+            "list them in a YAML file and give that as --data. Your own benchmark also needs MVLM_BENCHMARKS."
         )
     suite = expand([SUITE])
     absent = [name for name in suite if name not in checks]
@@ -70,31 +78,42 @@ def check(
 def tasks(as_json: Json = False) -> None:
     """List the benchmarks, their languages and their data."""
     from ..pack.benchmarks import SUITE, benchmarks
-    from ..pack.languages import languages
+    from ..pack.languages import PAPER_LANGUAGES, languages
 
     listing = {name: _listing_entry(benchmark) for name, benchmark in benchmarks().items()}
     if as_json:
         typer.echo(json.dumps(listing))
         return
     for name, entry in listing.items():
-        group = f", part of {SUITE}" if entry["in_suite"] else ""
-        typer.echo(f"{name}: {entry['title']}{group} (kind: {entry['kind']}, metric: {entry['metrics'][0]})")
-        codes_by_place = defaultdict(list)
-        for code, source in entry["sources"].items():
-            place = source["dataset"] if source else "your --data"
-            if code not in entry["languages"]:
-                place += ", outside its mean"
-            codes_by_place[place].append(code)
-        for place, codes in codes_by_place.items():
-            lines = wrap(" ".join(codes), 58, break_on_hyphens=False)
-            lines[-1] = f"{lines[-1]:<26} from {place}"
-            typer.echo(indent("\n".join(lines), "  "))
+        typer.echo("\n".join(_describe_benchmark(name, entry)))
+    suite = [name for name, entry in listing.items() if entry["in_suite"]]
     typer.echo(
-        "\nA task is {benchmark}_{language}. "
-        "With your own data, each benchmark runs in any language, such as sw or pt-br.\n"
-        f"These and their variants have their own instruction: {' '.join(languages())}.\n"
-        "MVLM_BENCHMARKS and MVLM_LANGUAGES name files that add more."
+        "\nGive --tasks a benchmark, such as pope, or one of its languages, such as pope_de.\n"
+        f"The default is the group {SUITE}: {', '.join(suite)} in {', '.join(PAPER_LANGUAGES)}.\n"
+        "With your own --data, each benchmark runs in any language, such as sw or pt-br.\n"
+        f"Languages with a prompt of their own: {' '.join(languages())}.\n"
+        "To add benchmarks or languages, name their files in MVLM_BENCHMARKS or MVLM_LANGUAGES."
     )
+
+
+def _describe_benchmark(name: str, entry: dict[str, Any]) -> Iterator[str]:
+    yield f"{name}: {entry['title']} ({_KINDS[entry['kind']]}; metric: {entry['metrics'][0]})"
+    codes_by_place = defaultdict(list)
+    for code, source in entry["sources"].items():
+        place = source["dataset"] if source else "your --data"
+        if code not in entry["languages"]:
+            place += " (not in the multilingual mean)"
+        codes_by_place[place].append(code)
+    for place, codes in codes_by_place.items():
+        *first_lines, last_line = wrap(
+            " ".join(codes),
+            70,
+            initial_indent="  languages: ",
+            subsequent_indent=" " * 13,
+            break_on_hyphens=False,
+        )
+        yield from first_lines
+        yield f"{last_line:<38}  data: {place}"
 
 
 def _listing_entry(benchmark: "Benchmark") -> dict[str, Any]:
@@ -134,7 +153,9 @@ def translate(
     base_url: BaseUrl = None,
     model_args: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="Further ones, such as concurrency=8,enable_thinking=false."),
+        typer.Option(
+            metavar="KEY=VALUE", help="Model arguments, such as concurrency=8,enable_thinking=false."
+        ),
     ] = None,
 ) -> None:
     """Translate benchmarks into a checked workbook for each language. Edits are never overwritten.
@@ -160,7 +181,7 @@ def translate(
             names += outcome.tasks
             all_refused |= 0 < outcome.requests <= outcome.refusals.total()
     if all_refused:
-        typer.echo("mvlm: The server refused every request of a language.", err=True)
+        typer.echo("mvlm: For at least one language, the server refused every request.", err=True)
         raise typer.Exit(1)
     where = shlex.quote(str(out / DATA_FILE))
     step = "Review the workbooks" if translator else "Fill in or review each workbook's `translation` column"
@@ -205,7 +226,7 @@ def export(
     from ..harness.task_files import export_tasks
 
     folder, *files = export_tasks(checkout)
-    print(f"Wrote {checkout / folder} and its line in {', '.join(files)}.")
+    print(f"Wrote the tasks to {checkout / folder}, and listed them in {', '.join(files)}.")
 
 
 app = typer.Typer(

@@ -26,13 +26,13 @@ Data = Annotated[
 Golds = Annotated[
     str | None,
     typer.Option(
-        help="`english`: a translation's yes/no golds are held against the English ones. `given`: they are "
-        "scored as they are. [default: MVLM_GOLDS, else english]"
+        help="`english` checks a translation's gold yes/no answers against the English ones. `given` uses "
+        "them as they are. [default: MVLM_GOLDS, else english]"
     ),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")]
 
-_RESUME = "The replies so far are kept: the same command goes on from them."
+_RESUME = "The replies so far are kept. Run the same command again to resume."
 
 
 def names_in(given: Iterable[str] | None) -> list[str]:

@@ -16,9 +16,9 @@ from ..pack.errors import InputError
 from .options import BaseUrl, Data, Golds, Json, resumable
 
 Scores = dict[str, float]  # by "metric,filter"
-_REUSED_ONLY = {
-    "mvlm-hf": "Stored replies are used only in the same precision, and on the same kind of device.",
-    "mvlm-api": "Stored replies are used only if the server shows that it has the same model.",
+_REUSE_ASSUMES = {
+    "mvlm-hf": "This assumes the precision and the kind of device that gave the stored replies.",
+    "mvlm-api": "This assumes that the server still has the model that gave the stored replies.",
 }
 
 
@@ -27,12 +27,12 @@ def run(
         list[str],
         typer.Argument(
             metavar="MODEL",
-            help="A hub id, a checkpoint's folder, or the model's name on the server. Of several, those that "
-            "--out already has are skipped.",
+            help="A hub id, a checkpoint's folder, or the model's name on the server. With several, those "
+            "already evaluated in --out are skipped.",
         ),
     ],
     out: Annotated[
-        Path | None, typer.Option(help="The run's folder. Only --dry-run does without.", file_okay=False)
+        Path | None, typer.Option(help="The run's folder. Required, except with --dry-run.", file_okay=False)
     ] = None,
     tasks: Annotated[
         list[str] | None,
@@ -75,7 +75,7 @@ def run(
     max_new_tokens: Annotated[
         int | None,
         typer.Option(
-            min=1, help="The cap on a reply's length. [default: 1024, and more for reasoning that it cuts]"
+            min=1, help="The token limit of a reply. [default: 1024, raised if reasoning needs more]"
         ),
     ] = None,
     engine: Annotated[
@@ -86,7 +86,7 @@ def run(
     ] = None,
     base_url: BaseUrl = None,
     concurrency: Annotated[
-        int | None, typer.Option(min=1, help="Requests at each server at once. [default: 32 to 256]")
+        int | None, typer.Option(min=1, help="Parallel requests to each server. [default: 32 to 256]")
     ] = None,
     dtype: Annotated[
         str | None,
@@ -101,7 +101,7 @@ def run(
     model_args: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="KEY=VALUE", help="Further ones, such as do_image_splitting=false,revision=main."
+            metavar="KEY=VALUE", help="More model arguments, such as do_image_splitting=false,revision=main."
         ),
     ] = None,
     dry_run: Annotated[
@@ -122,6 +122,7 @@ def run(
     from ..data.load import Loader
     from ..pack.benchmarks import SUITE
     from ..pack.settings import read_settings
+    from ..pack.text import listed
     from ..report import report_runs
     from ..runs.evaluate import named_model, run_model, run_sweep
     from ..runs.folder import shown_after_run
@@ -146,6 +147,7 @@ def run(
     }
     further = read_model_arguments(",".join(model_args or ()))
     named_models = [named_model(model, options, further, out, engine) for model in dict.fromkeys(models)]
+    named_models[0].tell(f"Loading the data of {listed(plan.task_names)}")
     if dry_run:
         counts = plan.dry_run([named.model.stored() for named in named_models])
         counts["models"] = [named.name for named in named_models]
@@ -165,7 +167,7 @@ def run(
             shown, page = shown_after_run(files, settings, is_sweep)
             report_runs(shown, page, plan.loader)  # prints the table, and writes the page
     if failed:
-        typer.echo(f"mvlm: These failed and have no score: {', '.join(failed)}.", err=True)
+        typer.echo(f"mvlm: These models failed and have no score: {', '.join(failed)}.", err=True)
         raise typer.Exit(1)
 
 
@@ -190,8 +192,10 @@ def _print_dry_run(counts: dict[str, Any], backend: str) -> None:
     _print_table(["task", *columns], rows)
     models = f" to {len(counts['models'])} models" if len(counts["models"]) > 1 else ""
     print(f"\nA run would send {counts['requests'] - counts['stored']:,} requests{models}.")
+    if counts["requests"] < counts["rows"] * len(counts["models"]):
+        print("There are fewer requests than rows, as identical questions share one.")
     if counts["stored"]:
-        print(_REUSED_ONLY[backend])
+        print(_REUSE_ASSUMES[backend])
 
 
 def score(
@@ -205,7 +209,7 @@ def score(
     task: Annotated[
         str | None,
         typer.Option(
-            help="Such as mme_en: the task of a file whose name does not say. Of a folder, only this."
+            help="The task, such as mme_en, if a file's name does not say. In a folder, scores only this one."
         ),
     ] = None,
     data: Annotated[str | None, typer.Option(help="The tasks' data, which has the images.")] = None,
@@ -213,12 +217,13 @@ def score(
         Path | None, typer.Option(help="Write a run for `report` and `compare` here.", file_okay=False)
     ] = None,
     name: Annotated[
-        str | None, typer.Option(help="Take all files as this model's. [default: each folder is a model]")
+        str | None,
+        typer.Option(help="The model that gave all these replies. [default: each folder is a model]"),
     ] = None,
     golds: Golds = None,
     as_json: Json = False,
 ) -> None:
-    """Score saved replies under both readers, with no model.
+    """Score replies that another tool or run saved, with no model.
 
     Example: mvlm score outputs/llava --out runs/llava
     """
@@ -255,7 +260,7 @@ def score(
         about = "Each task" if len(labels) == len(scores) else listed(labels)
         print(f"{about}: {note}" if len(scores) > 1 else note, file=sys.stderr)
     if unnamed:
-        print(f"Passed over, as their names say no task: {listed(map(str, unnamed))}.", file=sys.stderr)
+        print(f"Skipped, as their names say no task: {listed(map(str, unnamed))}.", file=sys.stderr)
     if out:
         runs = f"a run for each of {len(models)} models" if len(models) > 1 else "the run"
         print(f"Wrote {runs} to {out}.", file=sys.stderr)

@@ -157,7 +157,10 @@ class MvlmTask(ConfigurableTask):  # type: ignore[misc]
         # openai-chat-completions sends 1 to any model that has a "5" in its name.
         payload = chat_template.__self__._create_payload([], gen_kwargs=dict(decoding))
         if payload.get("temperature") and not decoding["temperature"]:
-            raise InputError("Not greedy. Use --model local-chat-completions.")
+            raise InputError(
+                "This back end would sample at temperature 1, and these tasks need greedy decoding. "
+                "Use --model local-chat-completions."
+            )
         if not decoding["until"]:
             # lm-eval would send an empty list, on which `transformers serve` fails.
             decoding.setdefault("stop", None)

@@ -19,7 +19,7 @@ from typing import Any
 
 from ..backends.choose import choose_model
 from ..backends.distributed import Ranks
-from ..backends.model import Model, describe_replies
+from ..backends.model import Model
 from ..backends.store import digest
 from ..pack.errors import ArgumentError, InputError
 from ..pack.files import locked
@@ -100,16 +100,18 @@ def run_model(
 ) -> Path | None:
     """Ask one model, and add its run to `out`. Only the first process gets the results file."""
     ranks = named.model.ranks
+    tell = named.tell if verbose else lambda line: None
     attempt = _attempt(named, plan, out)
     attempt.begin()
     plan.load_tasks()
     with _alone_in(out, ranks):
-        attempt.begin()  # a run that was waited for may have lifted the mark
+        attempt.begin()  # again, as the run that held the lock may have removed the mark
         if not named.folder:
-            named.model.require_files()  # the hub may be down, which is no fault of the call
+            named.model.require_files()  # outside the `try`: a hub that is down makes a failed run
         if skip_finished and (file := ranks.from_first(partial(_finished, named, plan, attempt.home))):
-            outcome = "Skipped: it has been run in the same way."
+            tell("Skipped: this folder already has its results for the same tasks and settings.")
         else:
+            tell(f"{'Connecting to' if 'base_url' in named.arguments else 'Loading'} {named.name}")
             try:
                 file = _ask_and_save(named, plan, out)
             except InputError as error:
@@ -117,11 +119,28 @@ def run_model(
                 if named.is_missing or isinstance(error, ArgumentError):
                     attempt.withdraw()
                 raise
-            outcome = describe_replies(named.model.info())
+            tell(" ".join(_describe_replies(named.model.info())))
         attempt.finish()
-    if verbose:
-        named.tell(outcome)
     return file if ranks.index == 0 else None
+
+
+def _describe_replies(info: Mapping[str, Any]) -> Iterator[str]:
+    """Accounts for each count that differs from the replies': the progress bar's and a server's own."""
+    new = info["replies"] - info["reused"]
+    yield f"{_count(info['replies'], 'reply', 'replies')}: {info['reused']:,} reused, {new:,} new."
+    if info["asked"] - info["extended"] < new:
+        requests = _count(info["asked"], "request", "requests")
+        yield f"The new ones took {requests}, as identical questions share one."
+    if info["extended"]:
+        yield f"{info['extended']:,} needed a higher token limit to finish their reasoning."
+    if info["capped"]:
+        yield f"{info['capped']:,} hit the token limit."
+    if info["series"]:
+        yield "A few further requests checked that the server kept its model."
+
+
+def _count(number: int, one: str, several: str) -> str:
+    return f"{number:,} {one if number == 1 else several}"
 
 
 def _attempt(named: NamedModel, plan: Plan, out: Path) -> Attempt:
@@ -220,15 +239,15 @@ def run_sweep(waiting: list[NamedModel], plan: Plan, out: Path) -> tuple[list[Pa
 
 
 def _check_sweep(models: list[NamedModel], out: Path) -> None:
-    """A slip in the last name must not wait for the other models."""
+    """Raise now, so that a typo in the last name is not found only after all the other models have run."""
     by_home: dict[Path, str] = {}
     for named in models:
         given = named.arguments.get("pretrained", named.name)
         home = home_of(out, named.name)
         if home in by_home:
             raise InputError(
-                f"{by_home[home]} and {given} would both be kept as {named.name}. Rename one, or give "
-                "each an --out of its own."
+                f"{by_home[home]} and {given} would both be saved under the name {named.name}. Rename one, "
+                "or run them separately, each with its own --out."
             )
         by_home[home] = given
         if named.is_missing:

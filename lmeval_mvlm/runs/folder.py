@@ -32,8 +32,8 @@ SUPERSEDES = "supersedes"  # the key of a results file that lists their dates
 RECIPE = "mvlm_recipe"  # and the one that says how to repeat the run
 _UNFINISHED = "unfinished.txt"
 _WHAT_A_RUN_IS = (
-    "Give the folder that was `--out` or lm-eval's `--output_path`, a model's folder inside it, or one "
-    "results file. `mvlm score --out` makes a run of saved replies."
+    "Give the `--out` folder of a run (lm-eval's `--output_path`), a model's folder inside it, or one "
+    "results file. For another tool's saved replies, first use `mvlm score --out`."
 )
 
 # lm-eval ends the names of a run's files with the time at which it saved them.
@@ -223,7 +223,7 @@ def _superseded(home: Path, new: RunSpec, supersedes: Supersedes) -> list[str]:
             if not supersedes(spec_of(json.loads(file.read_bytes()), file), new):
                 continue
         dates.append(date_of(file))
-        print(f"This run of {new.model} takes the place of {file}, which is kept.", file=sys.stderr)
+        print(f"Reports now show this run in place of {file}, which is kept.", file=sys.stderr)
     return dates
 
 

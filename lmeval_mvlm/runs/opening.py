@@ -48,8 +48,8 @@ def load_one(place: Path) -> Run:
     if place.is_dir() and (marks := unfinished_marks(place, inside=True)):
         mark, attempt = next(iter(marks.items()))
         raise InputError(
-            f"{place} holds the result of an earlier run, and a later one did not finish ({attempt}). "
-            f"Finish that run, name the results file that you mean, or delete {mark}."
+            f"{place} has the results of an earlier run, and a later one did not finish ({attempt}). "
+            f"Finish it. To use the earlier results, name their file or delete {mark}."
         )
     runs = load_runs([place], math.inf, own_alone=True)
     candidates = runs

@@ -135,8 +135,8 @@ def _require_suite(suite: list[str], loader: Loader) -> None:
     absent = [task for task in suite if not loader.source(*parse_task(task))]
     if absent and (held := held_by(loader)):
         raise InputError(
-            f"{loader.data} lacks {len(absent)} of the {len(suite)} tasks of `{SUITE}`, the default, such as "
-            f"{absent[0]}. For those that it has, give --tasks {','.join(without_overlap(held))}"
+            f"{loader.data} lacks {len(absent)} of the {len(suite)} default tasks, such as {absent[0]}. "
+            f"To run those that it has, give --tasks {','.join(without_overlap(held))}"
         )
 
 

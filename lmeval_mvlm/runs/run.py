@@ -30,14 +30,14 @@ PARTLY_ENGLISH, UNCHECKED_GOLDS = "partly English", "unchecked golds"
 _MEANINGS = {
     SAMPLE: "Sample: these are scores on the small built-in sample, not on the benchmarks.",
     BLIND: "Blind: the questions were asked without their images.",
-    LIKELIHOOD: "Likelihood: each answer is the likeliest of those allowed, and no reply was generated.",
+    LIKELIHOOD: "Likelihood: nothing was generated. Each answer is the option with the highest probability.",
     PARTIAL: "Partial: only some rows were scored, so these are not the benchmarks' scores.",
     NOT_GREEDY: "Not greedy: the replies were sampled, so another run would give other scores.",
-    UNPROVEN_MODEL: "Unproven model: the server could not show that all the replies are one model's.",
+    UNPROVEN_MODEL: "Unproven model: it could not be confirmed that the server had one model throughout.",
     PARTLY_ENGLISH: "Partly English: a translation has questions in English, which may raise its score.",
-    UNCHECKED_GOLDS: "Unchecked golds: a translation's yes and no golds were not checked against English.",
+    UNCHECKED_GOLDS: "Unchecked golds: a translation's right answers were not checked against English.",
 }
-_SUBSET_MEANING = "Subset: a share of the images was asked, so these are estimates of the benchmarks' scores."
+_SUBSET_MEANING = "Subset: a share of the images was used, so these are estimates of the full scores."
 _NEARLY_ALL = 0.95
 
 
@@ -356,7 +356,7 @@ class Run:
         if len(self.files) > 1:
             yield f"Joined from {len(self.files)} results files with the same model name and settings."
         if names := [task.name for task in tasks if _circles_stand_for_images(task)]:
-            yield f"Without its images, each question of {listed(names)} is taken to have its own."
+            yield f"{listed(names)}: the images are unknown, so intervals assume one question per image."
         if self.capped:
             yield f"The token limit (--max-new-tokens) cut off {self.capped:,} of the run's replies."
         if self.reasoned_anyway:

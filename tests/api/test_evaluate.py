@@ -120,12 +120,12 @@ def test_the_runs_of_an_unchanged_model_go_together_and_no_others(loaded, tmp_pa
     (pair,) = load_run(tmp_path).summary.blindness
     assert pair.blind.model.endswith("/idefics3@memory/step-7")
     assert pair.gains and pair.sighted.tasks.keys() == {"pope_en", "ai2d_en"}
-    assert "takes the place of" not in capsys.readouterr().err
+    assert "in place of" not in capsys.readouterr().err
 
     model.lm_head.weight.data[3, 3] += 1e-6
     ask(blind=True)
     assert [it.sighted for it in load_run(tmp_path).summary.blindness] == [None]
-    assert "takes the place of" in capsys.readouterr().err
+    assert "in place of" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

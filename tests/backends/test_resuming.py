@@ -174,7 +174,7 @@ def test_a_second_run_into_the_folder_waits_and_then_uses_the_firsts_replies(row
                 second.append(
                     subprocess.Popen([SCRIPTS / "mvlm", *rows.arguments()], stderr=subprocess.PIPE, text=True)
                 )
-                second.append(second[0].stderr.readline())
+                second.append(next(line for line in second[0].stderr if "Loading" not in line))
         return right(body)
 
     assert rows.run(proving(respond))[0] == 0

@@ -76,3 +76,22 @@ def test_without_tasks_data_that_is_not_the_suite_says_what_to_give(server, tmp_
         write(tmp_path / f"ai2d_{code}.tsv", choice_rows())
     code, _, said = mvlm("run", "m", "--data", tmp_path, "--base-url", server.url, "--out", tmp_path / "run")
     assert (code, "lacks 23" in said, said.split()[-2:]) == (2, True, ["--tasks", "ai2d_en,ai2d_de"])
+
+
+def test_a_run_says_what_it_waits_for_and_why_it_has_fewer_requests_than_replies(server, tmp_path):
+    rows = choice_rows()
+    for name in ("scienceqa", "ai2d"):
+        write(tmp_path / f"{name}_en.tsv", rows)
+    arguments = ["--tasks=scienceqa_en,ai2d_en", "--data", tmp_path, "--base-url", server.url]
+    code, _, said = mvlm("run", "m", *arguments, "--out", tmp_path / "run")
+    assert code == 0, said
+    assert said.splitlines()[:2] == ["Loading the data of scienceqa_en, ai2d_en", "Connecting to m"]
+    assert f"{2 * len(rows)} replies: 0 reused, {2 * len(rows)} new." in said
+    assert f"took {len(rows)} requests" in said
+    assert "fewer requests than rows" in mvlm("run", "m", *arguments, "--dry-run")[1]
+
+
+def test_the_list_of_tasks_labels_each_benchmarks_languages_and_data():
+    lines = [" ".join(line.split()) for line in mvlm("tasks")[1].splitlines()]
+    start = lines.index("pope: POPE (yes or no; metric: f1)")
+    assert lines[start + 2] == "languages: de es fr it data: VillanovaAI/multi-pope"

@@ -77,7 +77,7 @@ def test_the_same_command_again_reuses_every_reply_and_leaves_one_run(mvlm, out,
     first = logs(out)
     code, said = mvlm(tiny, *LOCAL)
     assert code == 0
-    assert f"4 replies: 4 reused, {results(out)['config']['mvlm']['capped']} hit the length cap." in said
+    assert "4 replies: 4 reused, 0 new." in said
     assert logs(out) == first
     (run,) = load_runs([out])
     assert run.model == "/".join(Path(tiny).parts[-2:])
@@ -124,7 +124,7 @@ def test_a_finished_server_run_is_asked_again_of_another_model(mvlm, out, monkey
             server.respond = lambda body, word=word: completion(word, "length")
             code, said = mvlm("org/m", "--tasks= POPE_en, pope_en", "--limit=6", "--base-url", server.url)
             assert code == 0
-            assert "6 replies: 0 reused, 6 hit the length cap." in said
+            assert "6 replies: 0 reused, 6 new. 6 hit the token limit." in said
             assert results(out)["results"]["pope_en"]["yes_ratio,multilingual"] == ratio
     assert results(out)["model_name"] == "org/m"
     assert not any(b"sk-test-key" in file.read_bytes() for file in out.rglob("*") if file.is_file())
@@ -155,7 +155,8 @@ def test_a_stopped_run_resumes(mvlm, out, tmp_path, stop, status):
             release.set()
         assert process.returncode == status
         if stop == signal.SIGINT:  # after a kill, Python 3.14 itself lists the semaphores that it clears up
-            assert all(line.startswith(("Asking", "mvlm: Stopped")) for line in said.splitlines() if line)
+            expected = "Loading", "Connecting", "Asking", "mvlm: Stopped"
+            assert all(line.startswith(expected) for line in said.splitlines() if line)
         assert "10 replies: 5 reused" in mvlm(*arguments)[1]
         assert len(server.bodies) == 11 + 5 + 9  # the stored ones are checked, and nine at the end
         mvlm(*arguments, "--out", tmp_path / "unbroken")
@@ -305,7 +306,7 @@ def test_two_checkpoints_of_one_name_are_refused(mvlm, tiny, tmp_path):
     copies = [shutil.copytree(tiny, tmp_path / name / "out" / "final") for name in "ab"]
     code, said = mvlm(*copies, *LOCAL)
     assert code == 2
-    assert "would both be kept as out/final" in said
+    assert "under the name out/final" in said
 
 
 def test_blind_and_subset_runs_stand_beside_the_full_one(mvlm, out):

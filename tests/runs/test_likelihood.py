@@ -143,7 +143,7 @@ def test_runs_of_each_setting_stand_side_by_side_and_reuse_the_store(tiny, tmp_p
     run("--data=sample", "--limit=4", "--max-new-tokens=1")
     said = run(*LIKELIHOOD)
     assert "AI2D in English: " in said
-    assert "takes the place" not in said + run(*LIKELIHOOD, "--prompt=cloze")
+    assert "in place of" not in said + run(*LIKELIHOOD, "--prompt=cloze")
     assert "4 reused" in run(*LIKELIHOOD)
     assert "Without the picture" in run(*LIKELIHOOD, "--blind")
     summary = load_run(tmp_path).summary
