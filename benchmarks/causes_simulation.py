@@ -22,7 +22,7 @@ from lmeval_mvlm.pack.metrics import get_metric
 from lmeval_mvlm.runs.run import Questions, TaskRun
 from lmeval_mvlm.stats.causes import NO_CAUSE, Cause, explain
 from lmeval_mvlm.stats.estimates import common_rows, difference
-from lmeval_mvlm.stats.lines import Line
+from lmeval_mvlm.stats.results import BenchmarkResult
 
 if __package__:
     from .statistics_simulation import PAIRED, as_run, simulated_task
@@ -136,7 +136,8 @@ class Trial:
         name = self.benchmark.metrics[0]
         metric, pairs = get_metric(self.benchmark, name), {task.language: [english, task] for task in tasks}
         gaps = {code: difference(metric, pair, common_rows(pair)) for code, pair in pairs.items()}
-        found = explain(as_run("", [english, *tasks]), Line(self.benchmark, name, {}, gaps))
+        run = as_run("", [english, *tasks])
+        found = explain(run, BenchmarkResult(self.benchmark, name, run.of(self.benchmark), {}, gaps))
         return {code: found.get(code, []) for code in scenarios}
 
 

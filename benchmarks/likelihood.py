@@ -23,8 +23,8 @@ from lmeval_mvlm.pack.likelihood import GOLD_PROBABILITY
 from lmeval_mvlm.pack.metrics import METRICS
 from lmeval_mvlm.runs.opening import load_runs
 from lmeval_mvlm.runs.run import TaskRun
+from lmeval_mvlm.stats.chance import auc
 from lmeval_mvlm.stats.estimates import Figure
-from lmeval_mvlm.stats.knowledge import auc
 
 # The questions on an image, how many answers they may have, and how many wordings there are.
 SHAPES = {"pope": (18, (2,), 86), "mme": (2, (2,), 10**6), "scienceqa": (1, (2, 3, 4), 10**6)}

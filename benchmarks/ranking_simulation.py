@@ -16,7 +16,7 @@ import numpy as np
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 from lmeval_mvlm.pack.metrics import get_metric
 from lmeval_mvlm.stats.estimates import Figure
-from lmeval_mvlm.stats.ranking import Contest, Standing, contest_of, standings
+from lmeval_mvlm.stats.ranking import Jackknife, Standing, jackknives, standings
 
 if __package__:
     from .statistics_simulation import BENCHMARKS, SUITE, Design, mme, per_image
@@ -33,9 +33,11 @@ SHAPES = {
 }
 
 
-def contest(random: np.random.Generator, design: Design, codes: Sequence[str], equals: int) -> Contest:
+def checkpoints(
+    random: np.random.Generator, design: Design, codes: Sequence[str], equals: int
+) -> dict[int, Jackknife]:
     """Some equal checkpoints, and last the one that has lost."""
-    benchmark, rows, entrants = BENCHMARKS[design.benchmark], len(design.items), {}
+    benchmark, rows, rivals = BENCHMARKS[design.benchmark], len(design.items), {}
     metric = get_metric(benchmark, benchmark.metrics[0])
     ease = per_image(random, design, 0.8, 0.3)
     base = random.random(rows) < ease
@@ -45,8 +47,8 @@ def contest(random: np.random.Generator, design: Design, codes: Sequence[str], e
         kept = random.random(rows) >= LOST * (place == equals)
         tasks = [design.task(code, np.where(random.random(rows) < anew, luck, base) & kept) for code in codes]
         value = fmean(metric.score(task.outcomes) for task in tasks)
-        entrants[place] = Figure(value, value, value), tasks
-    return contest_of(metric, entrants)
+        rivals[place] = Figure(value, value, value), tasks
+    return jackknives(metric, rivals)
 
 
 def rates(
@@ -56,7 +58,7 @@ def rates(
     random, most = np.random.default_rng(3), max(sizes)
     found: dict[int, list[tuple[float, bool]]] = {size: [] for size in sizes}
     for _ in range(trials):
-        entries = contest(random, design, codes, most)
+        entries = checkpoints(random, design, codes, most)
         for size, results in found.items():
             equal = standings({place: entries[place] for place in range(size)})
             mixed = standings({place: entries[place] for place in (*range(size - 1), most)})

@@ -38,7 +38,7 @@ from .runs.plan import Plan
 from .runs.run import HEADLINE_READER, Run
 from .runs.spec import Training
 from .stats.estimates import Figure
-from .stats.summary import Block, Summary, check_choices, summarise
+from .stats.summary import ScoredRun, Summary, check_choices, summarise
 
 _COLUMNS_SHOWN = ["benchmark", "language", "metric", "value", "low", "high", UNREAD, "gap"]
 _ONE_LETTER_OFF = 0.88  # `max_image_tokens`, an image setting, is 0.8 like `max_new_tokens`
@@ -59,13 +59,13 @@ class Results:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row for each benchmark and language, the mean among them as `multilingual`."""
-        return pd.DataFrame([row for block in self.summary.blocks for row in _score_rows(block)])
+        return pd.DataFrame([row for scored in self.summary.runs for row in _score_rows(scored)])
 
     @cached_property
     def items(self) -> pd.DataFrame:
         """A row for each question and language."""
         frames = []
-        for run in (block.run for block in self.summary.blocks):
+        for run in (scored.run for scored in self.summary.runs):
             columns = [*COLUMNS, *LIKELIHOOD_COLUMNS] if run.by_likelihood else list(COLUMNS)
             frames.append(pd.DataFrame(item_rows(run), columns=columns).assign(**_run_columns(run)))
         return pd.concat(frames, ignore_index=True)
@@ -73,16 +73,15 @@ class Results:
     @property
     def notes(self) -> list[str]:
         """What a reader of the scores must know."""
-        return list(dict.fromkeys(note for block in self.summary.blocks for note in block.notes))
+        return list(dict.fromkeys(note for scored in self.summary.runs for note in scored.notes))
 
     def __repr__(self) -> str:
         parts = []
-        for block in self.summary.blocks:
-            table = pd.DataFrame(_score_rows(block))[_COLUMNS_SHOWN].round(3).to_string(index=False)
-            findings = [
-                each for found in self.summary.knowledge if found.run is block.run for each in found.sentences
-            ]
-            parts.append("\n".join([block.title, table, *findings, *block.notes]))
+        for scored in self.summary.runs:
+            table = pd.DataFrame(_score_rows(scored))[_COLUMNS_SHOWN].round(3).to_string(index=False)
+            knowledge = [found for found in self.summary.knowledge if found.run is scored.run]
+            findings = [sentence for found in knowledge for sentence in found.sentences]
+            parts.append("\n".join([scored.title, table, *findings, *scored.notes]))
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
@@ -97,14 +96,14 @@ def load_run(*places: str | Path, metric: str | None = None, reader: str = HEADL
     return Results(load_runs(Path(place).expanduser() for place in places), metric, reader)
 
 
-def _score_rows(block: Block) -> Iterator[dict[str, Any]]:
-    for line in block.lines:
-        for language, score in line.scores.items():
-            gap = line.gaps.get(language, Figure(math.nan))
+def _score_rows(scored: ScoredRun) -> Iterator[dict[str, Any]]:
+    for result in scored.results:
+        for language, score in result.scores.items():
+            gap = result.gaps.get(language, Figure(math.nan))
             yield {
-                "benchmark": line.benchmark.name,
+                "benchmark": result.benchmark.name,
                 "language": language,
-                "metric": line.metric,
+                "metric": result.metric,
                 "value": score.value,
                 "low": score.low,
                 "high": score.high,
@@ -114,9 +113,9 @@ def _score_rows(block: Block) -> Iterator[dict[str, Any]]:
                 "gap_low": gap.low,
                 "gap_high": gap.high,
                 "rows": score.items,
-                "above_chance": line.above_chance(language),
-                **block.likelihood_scores(line, language),
-                **_run_columns(block.run),
+                "above_chance": result.above_chance(language),
+                **result.likelihood_scores(language),
+                **_run_columns(scored.run),
             }
 
 

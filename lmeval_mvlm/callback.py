@@ -33,7 +33,7 @@ from .runs.folder import REPLIES, variant_of
 from .runs.plan import Plan
 from .runs.spec import Training
 from .stats.estimates import full_marks
-from .stats.summary import Block
+from .stats.summary import ScoredRun
 
 logger = logging.getLogger(__name__)
 
@@ -167,7 +167,7 @@ class MvlmCallback(TrainerCallback):
         with _only_warning("MvlmCallback has no figures", step):
             with _failing_together(trainer.args.world_size > 1):
                 results = self._run(trainer)
-                figures = flat_figures(results.summary.blocks[0], self._prefix)
+                figures = flat_figures(results.summary.runs[0], self._prefix)
             if share := self._plan.settings.subset:
                 figures[f"{self._prefix}_subset"] = share
             self.latest, self._figures = results, figures
@@ -349,7 +349,7 @@ def _possible_names(plan: Plan, prefix: str) -> list[str]:
     return [f"{prefix}{benchmark}_{language}{suffix}" for benchmark, language, suffix in parts]
 
 
-def flat_figures(block: Block, prefix: str) -> dict[str, float]:
+def flat_figures(scored: ScoredRun, prefix: str) -> dict[str, float]:
     """Such as `{prefix}_pope_de_gap`. With no benchmark in its name, a figure is the mean of them all."""
     figures: dict[str, float] = {}
     shares: defaultdict[str, list[float]] = defaultdict(list)  # of full marks, one for each benchmark
@@ -358,15 +358,15 @@ def flat_figures(block: Block, prefix: str) -> dict[str, float]:
         figures[f"{prefix}_{benchmark}_{name}"] = float(value)
         shares[name].append(value / maximum)
 
-    for line in block.lines:
-        benchmark, maximum = line.benchmark.name, full_marks(line.benchmark, line.metric)
-        for language, score in line.scores.items():
+    for result in scored.results:
+        benchmark, maximum = result.benchmark.name, full_marks(result.benchmark, result.metric)
+        for language, score in result.scores.items():
             add(benchmark, language, score.value, maximum)
             add(benchmark, f"{language}_{UNREAD}", score.shares.get(UNREAD, math.nan), 1)
-            for name, value in block.likelihood_scores(line, language).items():
+            for name, value in result.likelihood_scores(language).items():
                 add(benchmark, f"{language}_{name}", value, 1)
-            if gap := line.gaps.get(language):
+            if gap := result.gaps.get(language):
                 add(benchmark, f"{language}_gap", gap.value, maximum)
     # Only where every benchmark has the language, so that these can be compared with each other.
-    complete = {name: values for name, values in shares.items() if len(values) == len(block.lines)}
+    complete = {name: values for name, values in shares.items() if len(values) == len(scored.results)}
     return {f"{prefix}_{name}": fmean(values) for name, values in complete.items()} | figures

@@ -119,9 +119,10 @@ def compare(
     if out and out.suffix.lower() != ".md":
         raise InputError(f"--out writes Markdown, so end {out} in .md. --json prints JSON.")
     try:
-        from ..report.gate import gate_document
-        from ..report.local_paths import without_any_path
+        from ..report.document import map_texts
+        from ..report.provenance import without_any_path
         from ..report.records import comparison_json
+        from ..report.sections import gate_document
         from ..report.text import gate_markdown, gate_text, refusal_markdown
         from ..runs.opening import load_one
         from ..runs.run import Run
@@ -138,7 +139,7 @@ def compare(
         except InputError as refusal:
             _write(out, refusal_markdown(hide(str(refusal))))
             raise
-        _write(out, gate_markdown(gate_document(comparison, hide)))
+        _write(out, gate_markdown(map_texts(gate_document(comparison), hide)))
         typer.echo(comparison_json(comparison) if as_json else gate_text(gate_document(comparison)), nl=False)
     except InputError:
         raise

@@ -1,7 +1,7 @@
 """A report, in the terminal or in a file.
 
-`sections`, `verdicts`, `gate` and `checkpoints` make a `document` from the figures.
-`text`, `latex`, `plot` and `page` render it.
+`sections` makes a `document` from the figures, with sentences from `verdicts` and `provenance`.
+`text`, `latex`, `plot` and `page` render it. `records` and `items` write files for programs and spreadsheets.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,8 +12,9 @@ from ..pack.errors import InputError
 from ..runs.folder import date_of
 from ..runs.opening import load_runs
 from ..stats.summary import Summary, summarise
+from .document import Document, map_texts
 from .latex import latex
-from .local_paths import without_local_models
+from .provenance import path_hider
 from .records import model_card, summary_csv, summary_json
 from .sections import summary_document
 from .text import markdown, print_document
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
     from ..data.load import Loader
 
 _TEXT_FORMATS: dict[str, Callable[[Summary], str]] = {
-    ".md": lambda summary: markdown(summary_document(without_local_models(summary))),
-    ".tex": lambda summary: latex(summary_document(without_local_models(summary), explained=False)),
+    ".md": lambda summary: markdown(_public_document(summary)),
+    ".tex": lambda summary: latex(_public_document(summary, explained=False)),
     ".csv": summary_csv,
     ".json": summary_json,
     ".yaml": model_card,
@@ -31,6 +32,11 @@ _TEXT_FORMATS: dict[str, Callable[[Summary], str]] = {
 }
 _PLOT_FORMATS = (".pdf", ".svg")
 _SUFFIXES = (".html", *_TEXT_FORMATS, *_PLOT_FORMATS)
+
+
+def _public_document(summary: Summary, explained: bool = True) -> Document:
+    hide = path_hider([scored.run for scored in summary.runs])
+    return map_texts(summary_document(summary, explained), hide)
 
 
 def report_runs(results_files: Sequence[Path], page: Path, loader: "Loader") -> None:

@@ -2,34 +2,36 @@
 
 import base64
 import gzip
+import io
 import json
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import chain, count, zip_longest
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
+from more_itertools import interleave_longest
+from PIL.Image import Resampling
 
 from ..pack.benchmarks import Benchmark
 from ..pack.grading import VERDICTS
-from ..pack.items import IN_REASONING, NO_READER, REFUSED, UNREAD
-from ..pack.languages import find_language
+from ..pack.images import Picture
+from ..pack.items import IN_REASONING, NO_READER, REFUSED
+from ..pack.languages import find_language, language_name
 from ..pack.readers import Reading, explain
-from ..runs.pairing import aligned_to, faulty_rows, with_own_keys
+from ..runs.pairing import aligned_to, with_own_keys
 from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
-from ..stats.estimates import lost_rows
-from ..stats.lines import fault_in_words, language_name
-from .items import GOLD_SEPARATOR, clipped, probabilities_in_words
+from ..stats.results import fault_in_words
+from .items import MARKS, clipped, find_pictures, probabilities_in_words, task_rows
 
 if TYPE_CHECKING:
     from ..data.load import Loader
 
-LOST, FAULTY, CHANGED = "lost", "faulty", "changed"
-
 MAX_TEXT_BYTES = 13_000_000  # compressed, before base64
-MAX_PICTURES = 1000
+MAX_PICTURES, MAX_PICTURE_BYTES = 1000, 9_000_000
 MAX_EXPLAINED_CHARACTERS = 3_000_000  # logs hold no rules, and reading again takes time
 
 _MOST_BYTES = 23_000_000  # of the 25 MB that mail allows
@@ -38,7 +40,9 @@ _SHORTEST_QUESTION, _QUOTED = 400, 80
 _FAILED_SHARE = 4  # a lost or unread reply keeps this many times the others' characters
 _BEST_COMPRESSION = 4  # of prose, so more than this is not worth trying
 _SHORT_REPLY = 12  # these are quick, and all are explained
-_REPLIES_REMEMBERED = 2**15
+_REPLIES_REMEMBERED = 2**15  # one question is asked of many images
+_LARGEST_SIDE, _FEWEST_BYTES = 640, 1500  # of a thumbnail
+_BYTES_PER_PIXEL = 0.12  # of a photograph's bounding square, at a thumbnail's quality
 _BY_ENDING = {REFUSED: "failed", IN_REASONING: "cut off"}
 
 # What the reader's rules, and its reasons for reading nothing, mean to someone who has only the page.
@@ -70,9 +74,6 @@ RULE_MEANINGS = {
     "failed": "the request failed or was refused",
 }
 
-Question = tuple[int, ...]  # the places of its answers
-Asked = tuple[str, str, tuple[str, ...], str]  # a question's text, hint, options and gold
-
 
 class ItemBrowser(NamedTuple):
     packed: str
@@ -81,152 +82,141 @@ class ItemBrowser(NamedTuple):
     notes: list[str]
 
 
-@dataclass
-class Answers:
-    """Every row of every task, as columns. An object for each would keep the garbage collector busy."""
+class Asked(NamedTuple):
+    question: str
+    hint: str
+    options: tuple[str, ...]
+    gold: str
 
-    run: list[int] = field(default_factory=list)
-    task: list[TaskRun] = field(default_factory=list)
-    row: list[int] = field(default_factory=list)
-    images: list[tuple[str, ...]] = field(default_factory=list)
-    asked: list[Asked] = field(default_factory=list)
-    reply: list[str] = field(default_factory=list)
-    reading: list[str | None] = field(default_factory=list)
-    right: list[bool] = field(default_factory=list)
-    flags: list[tuple[str, ...]] = field(default_factory=list)  # the filters that pick it out
-    failed: list[bool] = field(default_factory=list)  # lost or unread
-    fault: list[str] = field(default_factory=list)
 
-    def add(self, run: Run, number: int, task: TaskRun) -> range:
-        """Give the places of the task's rows."""
-        questions, rows, start = task.questions, range(len(task.table)), len(self.row)
-        lost, faults = set[int](), dict[int, str]()
-        if english := run.english_beside(task):
-            lost, faults = lost_rows(task, english), faulty_rows(task, english)
-        unread = set(np.flatnonzero(task.outcomes.reading == UNREAD).tolist())
-        flags: list[tuple[str, ...]] = [()] * len(rows)
-        for flag, flagged in {LOST: lost, UNREAD: unread, FAULTY: set(faults)}.items():
-            for row in flagged:
-                flags[row] += (flag,)
-        self.run += [number] * len(rows)
-        self.task += [task] * len(rows)
-        self.row += rows
-        self.images += questions.images
-        golds = map(GOLD_SEPARATOR.join, questions.golds)
-        self.asked += zip(questions.question, questions.hint, questions.options, golds, strict=True)
-        self.reply += probabilities_in_words(task) or task.table.replies
-        self.reading += [None if reading == UNREAD else reading for reading in task.outcomes.reading]
-        self.right += task.outcomes.right.tolist()
-        self.flags += flags
-        self.failed += [row in lost or row in unread for row in rows]
-        self.fault += [fault_in_words(faults[row]) if row in faults else "" for row in rows]
-        return range(start, len(self.row))
+@dataclass(slots=True)
+class Answer:
+    """One run's, in one language."""
 
-    def flag_changes(self, question: Question) -> None:
-        readings = defaultdict(set)
-        for place in question:
-            readings[self.task[place].language].add(self.reading[place])
-        for place in question:
-            if len(readings[self.task[place].language]) > 1:
-                self.flags[place] += (CHANGED,)
+    run: int
+    task: TaskRun
+    row: int
+    asked: Asked
+    reply: str
+    reading: str | None
+    right: bool
+    flags: tuple[str, ...]  # the filters that pick it out
+    failed: bool  # lost or unread
+    fault: str
+    rule: tuple[str, str] = ("", "")  # the one that reads it, and the words that decide
 
-    def pictured(self, question: Question) -> int | None:
-        return next(filter(self.images.__getitem__, question), None)
+    @property
+    def images(self) -> tuple[str, ...]:
+        return self.task.questions.images[self.row]
+
+
+Question = list[Answer]
 
 
 def item_browser(
     runs: Sequence[Run], hide: Callable[[str], str], loader: "Loader | None", download: bool
 ) -> ItemBrowser | None:
-    answers = Answers()
-    questions = [each for benchmark in benchmarks_of(runs) for each in _questions(runs, benchmark, answers)]
+    questions = [question for benchmark in benchmarks_of(runs) for question in _questions(runs, benchmark)]
     if not questions:
         return None
     if len(runs) > 1:
         for question in questions:
-            answers.flag_changes(question)
-    in_turn = _first_seen(questions, answers)
-    labels = [hide(run.title if run.by_likelihood else run.label) for run in runs]
-    packed, kept = _pack(questions, answers, _rules(in_turn, answers), labels)
-    pictured = [place for place in map(answers.pictured, in_turn) if place is not None]
-    wanted: dict[str, TaskRun] = {}  # by digest, a task whose data has it
-    for place in pictured:
-        if len(wanted) < MAX_PICTURES:
-            for digest in answers.images[place]:
-                wanted.setdefault(digest, answers.task[place])
-    pictures, notes = dict[str, str](), list[str]()
-    if wanted:
-        from .thumbnails import thumbnails  # the data layer is slow to import
-
-        pictures, notes = thumbnails(wanted, loader, download, _MOST_BYTES - len(packed))
-    unpictured = {answers.task[question[0]] for question in questions if answers.pictured(question) is None}
-    if any(task.spec.source["kind"] == "saved" and "data" not in task.spec.source for task in unpictured):
+            _flag_changes(question)
+    in_turn = _first_seen(questions)
+    _find_rules(in_turn)
+    packed, kept = _pack(questions, [hide(run.title if run.by_likelihood else run.label) for run in runs])
+    pictures, notes = _thumbnails(in_turn, loader, download, room=_MOST_BYTES - len(packed))
+    sources = (question[0].task.spec.source for question in questions if not _pictured(question).images)
+    if any(source["kind"] == "saved" and "data" not in source for source in sources):
         notes.append("Saved replies have no pictures unless they are scored with mvlm score --data.")
     return ItemBrowser(packed, kept, pictures, notes)
 
 
-def _first_seen(questions: Sequence[Question], answers: Answers) -> list[Question]:
-    """In the order in which a reader meets them: the first of every filtered list, then the second."""
-    lists = defaultdict(list)
-    for number, question in enumerate(questions):
-        if not answers.flags[question[0]]:
-            lists[answers.task[question[0]], ""].append(number)
-        for place in question:
-            for flag in answers.flags[place]:
-                lists[answers.task[place], flag].append(number)
-    turns = chain(chain.from_iterable(zip_longest(*lists.values())), range(len(questions)))
-    return [questions[number] for number in dict.fromkeys(turns) if number is not None]
-
-
-def _questions(runs: Sequence[Run], benchmark: Benchmark, answers: Answers) -> Iterator[Question]:
-    """Their answers are added to `answers`."""
+def _questions(runs: Sequence[Run], benchmark: Benchmark) -> Iterator[Question]:
+    """Tasks whose rows do not join those of the first are listed apart."""
     run_of = {
         task: place for place, run in enumerate(runs) for task in run.of(benchmark).values() if task.log
     }
-    for family in _families(sorted(run_of, key=lambda task: language_rank(task.language))):
-        questions = defaultdict(list)
-        for task, aligned in family.items():
-            places = answers.add(runs[run_of[task]], run_of[task], task)
-            for key, place in zip(aligned.questions.key_codes.tolist(), places, strict=True):
-                questions[key].append(place)
-        yield from map(tuple, questions.values())
-
-
-def _families(tasks: list[TaskRun]) -> Iterator[dict[TaskRun, TaskRun]]:
-    """Sets of tasks whose rows join, each task with itself under the set's keys. Each set is listed apart."""
+    tasks = sorted(run_of, key=lambda task: language_rank(task.language))
     while tasks:
-        first = with_own_keys(tasks[0])
-        aligned = {tasks[0]: first} | {task: aligned_to(task, first) for task in tasks[1:]}
-        family = {task: keyed for task, keyed in aligned.items() if keyed.questions.keys.paired_by}
-        yield family
-        tasks = [task for task in tasks if task not in family]
+        first, by_key, apart = with_own_keys(tasks[0]), defaultdict(list), []
+        for task in tasks:
+            keyed = first if task is tasks[0] else aligned_to(task, first)
+            if not keyed.questions.keys.paired_by:
+                apart.append(task)
+                continue
+            answers = _answers(runs[run_of[task]], run_of[task], task)
+            for key, answer in zip(keyed.questions.key_codes.tolist(), answers, strict=True):
+                by_key[key].append(answer)
+        yield from by_key.values()
+        tasks = apart
 
 
-def _rules(in_turn: Sequence[Question], answers: Answers) -> list[tuple[str, str]]:
-    """By place, today's rule and its words: for as many replies as there is time for, the failed first."""
-    rules, room = [("", "")] * len(answers.row), MAX_EXPLAINED_CHARACTERS
-    rule_of = lru_cache(_REPLIES_REMEMBERED)(_rule)  # one question is asked of many images
-    for place in sorted(chain.from_iterable(in_turn), key=answers.failed.__getitem__, reverse=True):
-        task, reply, reading = answers.task[place], answers.reply[place], answers.reading[place]
-        if task.reader != HEADLINE_READER or (task.table.probabilities and reading):
+def _answers(run: Run, place: int, task: TaskRun) -> Iterator[Answer]:
+    for number, row in enumerate(task_rows(run, task)):
+        yield Answer(
+            run=place,
+            task=task,
+            row=number,
+            asked=Asked(row["question"], row["hint"], row["options"], row["gold"]),
+            reply=probabilities_in_words(row) or row["reply"],
+            reading=row["reading"],
+            right=row["right"],
+            flags=tuple(filter(row.get, MARKS)),
+            failed=row["lost"] or row["unread"],
+            fault=fault_in_words(row["fault"]),
+        )
+
+
+def _flag_changes(question: Question) -> None:
+    readings = defaultdict(set)
+    for answer in question:
+        readings[answer.task.language].add(answer.reading)
+    for answer in question:
+        if len(readings[answer.task.language]) > 1:
+            answer.flags += ("changed",)
+
+
+def _pictured(question: Question) -> Answer:
+    """The answer whose pictures stand for the question's. Saved replies may have none."""
+    return next((answer for answer in question if answer.images), question[0])
+
+
+def _first_seen(questions: Sequence[Question]) -> list[Question]:
+    """In the order in which a reader meets them: the first of every filtered list, then the second."""
+    lists = defaultdict(list)
+    for number, question in enumerate(questions):
+        if not question[0].flags:
+            lists[question[0].task, ""].append(number)
+        for answer in question:
+            for flag in answer.flags:
+                lists[answer.task, flag].append(number)
+    turns = chain(interleave_longest(*lists.values()), range(len(questions)))
+    return [questions[number] for number in dict.fromkeys(turns)]
+
+
+def _find_rules(in_turn: Sequence[Question]) -> None:
+    """For as many replies as there is time for, the failed first."""
+    room = MAX_EXPLAINED_CHARACTERS
+    for answer in sorted(chain.from_iterable(in_turn), key=lambda answer: not answer.failed):
+        task, length = answer.task, len(answer.reply)
+        if task.reader != HEADLINE_READER or (task.table.probabilities and answer.reading):
             continue
-        if reading is None and (ending := task.table.ending[answers.row[place]]) in _BY_ENDING:
-            rules[place] = _BY_ENDING[ending], ""
-        elif not task.answers[answers.row[place]]:
+        if answer.reading is None and (ending := task.table.ending[answer.row]) in _BY_ENDING:
+            answer.rule = _BY_ENDING[ending], ""
+        elif not task.answers[answer.row]:
             continue  # an open question, whose verdict names its rules
-        elif find_language(language := task.language) and len(reply) <= max(room, _SHORT_REPLY):
-            if len(reply) > _SHORT_REPLY:
-                room -= len(reply)
-            question, _, options, _ = answers.asked[place]
-            rules[place] = rule_of(reply, reading, question, options, language)
-    return rules
+        elif length <= max(room, _SHORT_REPLY) and find_language(task.language):
+            if length > _SHORT_REPLY:
+                room -= length
+            answer.rule = _rule(answer.reply, answer.reading, answer.asked, task.language)
 
 
-def _rule(
-    reply: str, reading: str | None, question: str, options: Sequence[str], language: str
-) -> tuple[str, str]:
-    today = _plain_reading(reply, len(options), language)
+@lru_cache(_REPLIES_REMEMBERED)
+def _rule(reply: str, reading: str | None, asked: Asked, language: str) -> tuple[str, str]:
+    today = _plain_reading(reply, len(asked.options), language)
     if not (today and today.answer == reading):
-        today = explain(reply, options=options, question=question, language=language)
+        today = explain(reply, options=asked.options, question=asked.question, language=language)
     # The run's own reading stands. A later release's rule is shown only where it reads the same.
     if today.answer != reading:
         return "", ""
@@ -242,11 +232,10 @@ def _plain_reading(reply: str, options: int, language: str) -> Reading | None:
     return found if found.rule in ("bare", "declared") else None
 
 
-def _pack(
-    questions: Sequence[Question], answers: Answers, rules: Sequence[tuple[str, str]], labels: Sequence[str]
-) -> tuple[str, int | None]:
+def _pack(questions: Sequence[Question], labels: Sequence[str]) -> tuple[str, int | None]:
     """No item is ever left out: where they do not fit, long passages lose their middles."""
-    tasks = dict.fromkeys(answers.task)
+    answers = list(chain.from_iterable(questions))
+    tasks = dict.fromkeys(answer.task for answer in answers)
     names = {
         "runs": labels,
         "languages": {task.language: language_name(task.language) for task in tasks},
@@ -255,63 +244,82 @@ def _pack(
         "noReader": NO_READER,
         "verdicts": VERDICTS,
     }
-    replies = answers.reply
-    room = _BEST_COMPRESSION * MAX_TEXT_BYTES
-    kept = _LONGEST if sum(map(len, set(replies))) < room else room // len(replies)
-    kept = max(_SHORTEST, min(_LONGEST, kept))
+    room, kept = _BEST_COMPRESSION * MAX_TEXT_BYTES, _LONGEST
+    if sum(map(len, {answer.reply for answer in answers})) >= room:
+        kept = max(_SHORTEST, min(_LONGEST, room // len(answers)))
     while True:
-        tables = _tables(questions, answers, rules, kept)
-        text = json.dumps(names | tables, ensure_ascii=False, separators=(",", ":"))
+        text = json.dumps(names | _tables(questions, kept), ensure_ascii=False, separators=(",", ":"))
         packed = gzip.compress(text.encode(errors="replace"), compresslevel=5, mtime=0)
         if len(packed) <= MAX_TEXT_BYTES or kept == _SHORTEST:
             return base64.b64encode(packed).decode(), kept if kept < _LONGEST else None
         kept = max(_SHORTEST, int(0.7 * kept * MAX_TEXT_BYTES / len(packed)))
 
 
-def _tables(
-    questions: Sequence[Question], answers: Answers, rules: Sequence[tuple[str, str]], kept: int
-) -> dict[str, Any]:
+def _tables(questions: Sequence[Question], kept: int) -> dict[str, Any]:
     """Each distinct question, reply and reading is stored once, and answers refer to it by number."""
     asked, replies, readings = (defaultdict[Any, int](count().__next__) for _ in range(3))
-    items, of_failed = [], min(_LONGEST, kept * _FAILED_SHARE)
-    shown = map(clipped, answers.reply, (of_failed if failed else kept for failed in answers.failed))
-    outcomes = zip(answers.reading, answers.right, answers.flags, answers.fault, rules, strict=True)
-    numbered = list(
-        zip(
-            answers.run,
-            (task.language for task in answers.task),
-            map(asked.__getitem__, answers.asked),
-            map(replies.__getitem__, shown),
-            map(readings.__getitem__, outcomes),
-            strict=True,
-        )
-    )
-    for question in questions:
-        task, row, pictured = answers.task[question[0]], answers.row[question[0]], answers.pictured(question)
-        items.append(
-            {
-                "benchmark": task.benchmark.name,
-                "id": task.questions.id[row],
-                "category": task.questions.category[row],
-                "pictures": () if pictured is None else answers.images[pictured],
-                "answers": [numbered[place] for place in question],
-            }
-        )
-    room = max(_SHORTEST_QUESTION, of_failed)
+    kept_if_failed = min(_LONGEST, kept * _FAILED_SHARE)
+
+    def numbered(answer: Answer) -> tuple[int, str, int, int, int]:
+        reply = clipped(answer.reply, kept_if_failed if answer.failed else kept)
+        reading = answer.reading, answer.right, answer.flags, answer.fault, *answer.rule
+        return answer.run, answer.task.language, asked[answer.asked], replies[reply], readings[reading]
+
+    items = [
+        {
+            "benchmark": question[0].task.benchmark.name,
+            "id": question[0].task.questions.id[question[0].row],
+            "category": question[0].task.questions.category[question[0].row],
+            "pictures": _pictured(question).images,
+            "answers": list(map(numbered, question)),
+        }
+        for question in questions
+    ]
+    clip = partial(clipped, kept=max(_SHORTEST_QUESTION, kept_if_failed))
+    names = "reading", "right", "flags", "fault", "rule", "words"
     return {
         "items": items,
         "replies": list(replies),
-        "readings": [
-            {"reading": reading, "right": right, "flags": flags, "fault": fault, "rule": rule, "words": words}
-            for reading, right, flags, fault, (rule, words) in readings
-        ],
+        "readings": [dict(zip(names, reading, strict=True)) for reading in readings],
         "asked": [
             {
-                "question": clipped(question, room),
-                "hint": clipped(hint, room),
-                "options": [clipped(option, room) for option in options],
-                "gold": clipped(gold, room),
+                "question": clip(question),
+                "hint": clip(hint),
+                "options": [*map(clip, options)],
+                "gold": clip(gold),
             }
             for question, hint, options, gold in asked
         ],
     }
+
+
+def _thumbnails(
+    in_turn: Sequence[Question], loader: "Loader | None", download: bool, room: int
+) -> tuple[dict[str, str], list[str]]:
+    """Data URLs by digest in about `room` characters, and why any are missing."""
+    wanted: dict[str, TaskRun] = {}  # by digest, a task whose data has it
+    for answer in map(_pictured, in_turn):
+        if len(wanted) >= MAX_PICTURES:
+            break
+        for digest in answer.images:
+            wanted.setdefault(digest, answer.task)
+    pictures, notes = find_pictures(wanted, loader, download, "mvlm report")
+    budget = min(MAX_PICTURE_BYTES, room * 3 // 4) // max(len(pictures), 1)
+    with ThreadPoolExecutor() as pool:
+        urls = pool.map(partial(_thumbnail, budget=max(budget, _FEWEST_BYTES)), pictures)
+    return {picture.digest: url for picture, url in zip(pictures, urls, strict=True) if url}, notes
+
+
+def _thumbnail(picture: Picture, budget: int) -> str | None:
+    side = min(_LARGEST_SIDE, int(math.sqrt(budget / _BYTES_PER_PIXEL)))
+    try:
+        image = picture.decode(at_least=side * 2 // 3)  # `side` is the longer side's
+    except (OSError, SyntaxError, ValueError):
+        return None
+    while True:
+        image.thumbnail((side, side), Resampling.BILINEAR)
+        file = io.BytesIO()
+        image.save(file, "WEBP", quality=65, method=0)
+        if file.tell() <= budget:
+            return "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
+        side = int(0.95 * max(image.size) * math.sqrt(budget / file.tell()))

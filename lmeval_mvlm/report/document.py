@@ -2,21 +2,24 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from more_itertools import chunked_even, constrained_batches, map_reduce
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.items import UNREAD
+from ..pack.languages import language_name
 from ..runs.run import language_rank
-from ..stats.estimates import DIFFERENT_ITEMS, Figure, full_marks, scale
-from ..stats.lines import Standing, language_name
+from ..stats.estimates import DIFFERENT_ITEMS, Figure, full_marks
+from ..stats.ranking import Standing
+from ..stats.results import language_title
 
 NOT_RUN, NOT_A_NUMBER, AT_CHANCE = "–", "n/a", "at chance"
 GOOD, BAD, UNDECIDED = "good", "bad", "undecided"
+
+Part = TypeVar("Part")
 
 _SMALLEST_SHOWN_SHARE = 0.01
 _METRIC_TITLES = {
@@ -210,6 +213,11 @@ class Ranking(NamedTuple):
     columns: Sequence[Column]
     groups: Sequence[Group]
 
+    @property
+    def spans(self) -> dict[Measure, list[int]]:
+        """Each benchmark, and the places of its columns."""
+        return map_reduce(range(len(self.columns)), lambda place: self.columns[place].measure)
+
     def bands(self, room: int, widths: Sequence[int] = ()) -> list["Ranking"]:
         """For a format with no `room` for all columns side by side. Without `widths`, each takes 1.
 
@@ -221,8 +229,7 @@ class Ranking(NamedTuple):
             return sum(sizes[place] for place in places)
 
         pieces: list[list[int]] = []
-        for _, group in groupby(range(len(self.columns)), lambda place: self.columns[place].measure):
-            places = list(group)
+        for places in self.spans.values():
             most = len(places) if size(places) <= room else room // max(sizes[place] for place in places)
             pieces += chunked_even(places, max(1, most))
         batches = constrained_batches(pieces, room, get_len=size, strict=False)
@@ -240,8 +247,8 @@ class Heading(NamedTuple):
     text: str
 
 
-class Headline(NamedTuple):
-    """A verdict, and what it rests on."""
+class Verdict(NamedTuple):
+    """What the figures come to, and the sentences that it rests on."""
 
     words: str
     lines: Sequence[str] = ()
@@ -287,8 +294,7 @@ class Document(NamedTuple):
 class GateDocument(NamedTuple):
     """A comparison. A terminal ends with its verdict, and a comment on a pull request opens with it."""
 
-    outcome: str  # Passed, Failed or Undecided
-    verdict: Sequence[str]
+    verdict: Verdict
     changes: Sequence[str]
     base: str
     new: str
@@ -297,14 +303,15 @@ class GateDocument(NamedTuple):
     notes: Sequence[str]
 
 
-def spans(columns: Iterable[Column]) -> list[tuple[Measure, int]]:
-    """Each benchmark, and the number of its columns."""
-    return [(measure, len(list(same))) for measure, same in groupby(column.measure for column in columns)]
-
-
-def units(benchmarks: Sequence[Benchmark]) -> str:
-    sums = [benchmark.title for benchmark in benchmarks if scale(benchmark) == 1]
-    return f"Percent, except {' and '.join(sums)}." if sums else "Percent."
+def map_texts(part: Part, change: Callable[[str], str]) -> Part:
+    """A document, or a part of one, with every text in it changed."""
+    changed: Any = part
+    if isinstance(part, str):
+        changed = change(part)
+    elif isinstance(part, list | tuple):
+        parts = [map_texts(each, change) for each in part]
+        changed = part._make(parts) if hasattr(part, "_make") else parts
+    return cast(Part, changed)
 
 
 def share_names(cells: Iterable[Cell]) -> list[str]:
@@ -314,10 +321,6 @@ def share_names(cells: Iterable[Cell]) -> list[str]:
 
 def language_row(code: str, cells: Sequence[Cell], run: int = 0) -> Row:
     return Row(language_title(code), cells, language=code, run=run)
-
-
-def language_title(code: str) -> str:
-    return "Mean" if code == MULTILINGUAL else code.upper()
 
 
 def in_table_order(codes: Iterable[str]) -> list[str]:

@@ -3,30 +3,27 @@
 import csv
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
-from itertools import count
+from functools import cache, lru_cache, partial
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from more_itertools import map_reduce
 
-from ..pack.benchmarks import Benchmark
 from ..pack.errors import InputError, unknown
 from ..pack.files import LONGEST_CELL, escaped_for_workbook, inert_in_csv
+from ..pack.images import Picture
 from ..pack.items import FINISHED, LETTERS, UNREAD
-from ..pack.languages import ENGLISH
+from ..pack.languages import ENGLISH, get_language
 from ..pack.languages.identify import language_code
 from ..pack.likelihood import ALLOWED_PROBABILITY, GOLD_PROBABILITY, LikelihoodScores
-from ..pack.metrics import Texts
 from ..pack.text import joined, listed
 from ..runs.pairing import faulty_rows
 from ..runs.run import Run, TaskRun, language_rank
 from ..stats.estimates import lost_rows
-from ..stats.lines import copies_english, fault_in_words
+from ..stats.results import fault_in_words
 
 if TYPE_CHECKING:
     from ..data.load import Loader
@@ -37,101 +34,104 @@ COLUMNS = (
 )
 LIKELIHOOD_COLUMNS = ("probabilities", GOLD_PROBABILITY, ALLOWED_PROBABILITY)
 MARKS = ("lost", "unread", "faulty")
-GOLD_SEPARATOR = " | "
 DATASET_SUFFIX = ".jsonl"
 
-Columns = dict[str, Sequence[Any]]  # by name
+Row = dict[str, Any]  # by column
 
 _OF_QUESTION = ("benchmark", "id", "category", "image", "gold")
 _OF_LANGUAGE = ("question", "hint", "options", "reply", "probabilities", "reading", "right", "note")
 _LEFT_OUT_IF_EMPTY = ("category", "image", "hint", "options", "probabilities")
-_WIDTHS = {
-    "question": 45,
-    "hint": 30,
-    "options": 30,
-    "reply": 40,
-    "probabilities": 40,
-    "note": 20,
-    "category": 18,
-}
-_USUAL_WIDTH = 12
+_WIDTHS = {"question": 45, "reply": 40, "probabilities": 40, "hint": 30, "options": 30, "note": 20}
+_USUAL_WIDTH = 14
+_TEXTS_REMEMBERED = 2**15
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f]")
 _FIRST_CONTROL_PICTURE = 0x2400
-_TEXTS_REMEMBERED = 2**12  # most cells repeat: readings, categories and often questions
+
+_question = itemgetter("benchmark", "key")
 
 
-def tasks_without_items(run: Run) -> list[TaskRun]:
-    return [task for task in run.tasks.values() if not task.log]
-
-
-def tasks_with_own_items(run: Run, benchmark: Benchmark) -> dict[str, TaskRun]:
-    """By language, those that have a sample log and are no copy of the English task."""
-    return {
-        code: task for code, task in run.of(benchmark).items() if task.log and not copies_english(run, task)
-    }
-
-
-def item_rows(run: Run) -> Iterator[dict[str, Any]]:
-    """A dict of COLUMNS for each row of each task that has a sample log, and any LIKELIHOOD_COLUMNS.
+def item_rows(run: Run) -> Iterator[Row]:
+    """COLUMNS, and any LIKELIHOOD_COLUMNS, of each row of each task that has a sample log.
 
     Within a benchmark, the rows of one question share their `key`, which is its id in the first language.
     """
     for task in run.tasks.values():
         if task.log:
-            columns = _task_columns(task, run.english_beside(task))
-            yield from (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+            yield from task_rows(run, task)
 
 
-def _task_columns(task: TaskRun, english: TaskRun | None) -> Columns:
-    questions, outcomes, rows = task.questions, task.outcomes, range(len(task.table))
+def task_rows(run: Run, task: TaskRun) -> Iterator[Row]:
+    english, questions = run.english_beside(task), task.questions
     lost = lost_rows(task, english) if english else set()
     faults = faulty_rows(task, english) if english else {}
-    return {
-        "benchmark": [task.benchmark.name] * len(rows),
-        "language": [task.language] * len(rows),
-        "id": questions.id,
-        "key": [
-            key or f"{task.language}/{own}" for key, own in zip(questions.key, questions.id, strict=True)
-        ],
-        "category": questions.category,
-        "image": questions.image_name,
-        "question": questions.question,
-        "hint": questions.hint,
-        "options": questions.options,
-        "gold": list(map(GOLD_SEPARATOR.join, questions.golds)),
-        "reply": task.table.replies,
-        "reading": [None if reading == UNREAD else reading for reading in outcomes.reading],
-        "right": outcomes.right.tolist(),
-        "ending": task.table.ending.tolist(),
-        "lost": [row in lost for row in rows],
-        "unread": (outcomes.reading == UNREAD).tolist(),
-        "faulty": [row in faults for row in rows],
-        "fault": [faults.get(row, "") for row in rows],
-        **_likelihood_columns(task),
-    }
+    replies, readings, right = task.table.replies, task.outcomes.reading, task.outcomes.right.tolist()
+    for row, own_id in enumerate(questions.id):
+        yield {
+            "benchmark": task.benchmark.name,
+            "language": task.language,
+            "id": own_id,
+            "key": questions.key[row] or f"{task.language}/{own_id}",
+            "category": questions.category[row],
+            "image": questions.image_name[row],
+            "question": questions.question[row],
+            "hint": questions.hint[row],
+            "options": questions.options[row],
+            "gold": " | ".join(questions.golds[row]),
+            "reply": replies[row],
+            "reading": None if readings[row] == UNREAD else readings[row],
+            "right": right[row],
+            "ending": task.table.ending[row],
+            "lost": row in lost,
+            "unread": readings[row] == UNREAD,
+            "faulty": row in faults,
+            "fault": faults.get(row, ""),
+            **_likelihood_columns(task, row),
+        }
 
 
-def _likelihood_columns(task: TaskRun) -> Columns:
+def _likelihood_columns(task: TaskRun, row: int) -> Row:
     if not task.table.probabilities:
         return {}
     shares, scores = task.table.probabilities
-    rows = zip(task.answers, shares.tolist(), strict=True)
-    by_metric = dict(zip(LikelihoodScores._fields, scores.T.tolist(), strict=True))
+    by_metric = dict(zip(LikelihoodScores._fields, scores[row].tolist(), strict=True))
     return {
-        "probabilities": [dict(zip(answers, row, strict=False)) for answers, row in rows],
-        **{name: by_metric[name] for name in (GOLD_PROBABILITY, ALLOWED_PROBABILITY)},
+        "probabilities": dict(zip(task.answers[row], shares[row].tolist(), strict=False)),
+        GOLD_PROBABILITY: by_metric[GOLD_PROBABILITY],
+        ALLOWED_PROBABILITY: by_metric[ALLOWED_PROBABILITY],
     }
 
 
-def probabilities_in_words(task: TaskRun) -> list[str]:
-    """For each row of a likelihood run, such as "yes 93.0%, no 7.0% (together 41.0% of all)"."""
-    columns, lines = _likelihood_columns(task), []
-    for shares, allowed in zip(
-        columns.get("probabilities", ()), columns.get(ALLOWED_PROBABILITY, ()), strict=True
-    ):
-        each = ", ".join(f"{answer} {share:.1%}" for answer, share in shares.items())
-        lines.append(f"{each} (together {allowed:.1%} of all)")
-    return lines
+def probabilities_in_words(row: Row) -> str:
+    """Such as "yes 93.0%, no 7.0% (together 41.0% of all)". Nothing for a generated reply."""
+    each = ", ".join(f"{answer} {share:.1%}" for answer, share in row.get("probabilities", {}).items())
+    return f"{each} (together {row[ALLOWED_PROBABILITY]:.1%} of all)" if each else ""
+
+
+def find_pictures(
+    wanted: Mapping[str, TaskRun], loader: "Loader | None", download: bool, command: str
+) -> tuple[list[Picture], list[str]]:
+    """Those of the digests that the loader or else their task's data has, and why any are missing."""
+    if not wanted:
+        return [], []
+    from ..data.load import Loader  # the data layer is slow to import
+
+    found, loader_of = dict(loader.pictures) if loader else {}, cache(partial(Loader, download=download))
+    opened: dict[TaskRun, str] = {}  # with the reason, should its pictures be missing
+    for digest, task in wanted.items():
+        if digest in found or task in opened:
+            continue
+        try:
+            data = (loader or loader_of(task.spec.data)).as_given(task.benchmark, get_language(task.language))
+            found |= data.pictures
+            opened[task] = "its data no longer has the same pictures."
+        except (InputError, OSError):
+            is_on_hub = task.spec.source["kind"] == "hub"
+            option = "--download fetches it" if is_on_hub else "--data names data that has moved"
+            opened[task] = f"its data could not be opened ({command} {option})."
+    lacking = dict.fromkeys(task for digest, task in wanted.items() if digest not in found)
+    names = map_reduce(lacking, opened.get, lambda task: task.name)
+    notes = [f"Pictures of {listed(some)} are missing: {why}" for why, some in names.items()]
+    return [found[digest] for digest in wanted if digest in found], notes
 
 
 def choose_items(run: Run, languages: Sequence[str], marks: Sequence[str]) -> tuple[Run, str]:
@@ -166,14 +166,14 @@ def write_dataset(
     run: Run, file: Path, only: Sequence[str], loader: "Loader | None", download: bool
 ) -> tuple[int, int]:
     """As `write_items`, but with a line for each language, and the pictures in a folder beside the file."""
-    from .thumbnails import find_pictures  # the data layer is slow to import
-
-    tasks = [task for task in run.tasks.values() if task.log]
-    sources = [(task, item) for task in tasks for item in task.questions.items]
-    rows = list(zip(item_rows(run), sources, strict=True))
-    question = itemgetter("benchmark", "key")
-    marked = {question(row) for row, _ in rows if not only or any(row[mark] for mark in only)}
-    kept = [(row, task, item) for row, (task, item) in rows if question(row) in marked]
+    rows = [
+        (row, task, item)
+        for task in run.tasks.values()
+        if task.log
+        for row, item in zip(task_rows(run, task), task.questions.items, strict=True)
+    ]
+    marked = {_question(row) for row, _, _ in rows if not only or any(row[mark] for mark in only)}
+    kept = [(row, task, item) for row, task, item in rows if _question(row) in marked]
     wanted = {digest: task for _, task, item in reversed(kept) for digest in item.images}
     pictures, missing = find_pictures(wanted, loader, download, "mvlm items")
     if missing:
@@ -189,78 +189,61 @@ def write_dataset(
             row["images"] = [paths[digest] for digest in item.images]
             row |= {"golds": item.golds, "reading": row["reading"] or ""}
             lines.write(json.dumps(row, ensure_ascii=False) + "\n")
-    return len(marked), len({question(row) for row, _ in rows})
+    return len(marked), len({_question(row) for row, _, _ in rows})
 
 
 def write_items(run: Run, file: Path, only: Sequence[str] = ()) -> tuple[int, int]:
     """Write the questions that have one of these marks in any language. Give their count, and that of all."""
-    sheet = _sheet(run)
-    kept = np.any([sheet[f"{mark}_in"] != "" for mark in only], axis=0) if only else slice(None)
-    shown = {
-        name: cells[kept]
-        for name, cells in sheet.items()
-        if any(cells) or not name.startswith(_LEFT_OUT_IF_EMPTY)
-    }
-    file.parent.mkdir(parents=True, exist_ok=True)
-    _WRITERS[file.suffix.lower()](file, list(shown), zip(*shown.values(), strict=True))
-    return len(shown["id"]), len(sheet["id"])
-
-
-def _sheet(run: Run) -> dict[str, Texts]:
-    """By name, a column with a cell for each question."""
-    tasks = {task: _task_columns(task, run.english_beside(task)) for task in run.tasks.values() if task.log}
-    lines = defaultdict[tuple[str, str], int](count().__next__)
-    places = {
-        task: np.array([lines[key] for key in zip(columns["benchmark"], columns["key"], strict=True)])
-        for task, columns in tasks.items()
-    }
-    codes = sorted({task.language for task in tasks}, key=language_rank)
+    questions: dict[tuple[str, str], Row] = {}
+    for row in item_rows(run):
+        if _question(row) not in questions:  # it is the first language's
+            questions[_question(row)] = {name: row[name] for name in _OF_QUESTION}
+        _add_language(questions[_question(row)], row)
+    codes = sorted({task.language for task in run.tasks.values() if task.log}, key=language_rank)
     names = [*_OF_QUESTION, *(f"{mark}_in" for mark in MARKS)]
     names += [f"{name}_{code}" for code in codes for name in _OF_LANGUAGE]
-    sheet = {name: np.full(len(lines), "", object) for name in names}
-    for task in reversed(tasks):  # so that the first language's cells stay
-        for name in _OF_QUESTION:
-            sheet[name][places[task]] = np.array(tasks[task][name], object)
-    for task, columns in tasks.items():
-        own = places[task]
-        for mark in MARKS:
-            cells, marked = sheet[f"{mark}_in"], own[np.array(columns[mark])]
-            cells[marked] = [f"{others} {task.language}".lstrip() for others in cells[marked]]
-        facts = columns["ending"], columns["fault"], columns["id"], columns["gold"]
-        worded = {
-            "options": list(map(cache(_lettered), columns["options"])),
-            "probabilities": probabilities_in_words(task) or [""] * len(own),
-            "reading": [reading or "" for reading in columns["reading"]],
-            "note": list(map(_note, *facts, sheet["id"][own], sheet["gold"][own])),
-        }
-        for name in _OF_LANGUAGE:
-            sheet[f"{name}_{task.language}"][own] = np.array((columns | worded)[name], object)
-    return sheet
+    lines = questions.values()
+    names = [
+        name
+        for name in names
+        if not name.startswith(_LEFT_OUT_IF_EMPTY) or any(line.get(name) for line in lines)
+    ]
+    kept = [line for line in lines if not only or any(f"{mark}_in" in line for mark in only)]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    _WRITERS[file.suffix.lower()](file, names, ([line.get(name, "") for name in names] for line in kept))
+    return len(kept), len(questions)
 
 
-def _lettered(options: Sequence[str]) -> str:
-    return "\n".join(f"{letter}. {text}" for letter, text in zip(LETTERS, options, strict=False) if text)
-
-
-def _note(ending: str, fault: str, own_id: str, gold: str, first_id: str, first_gold: str) -> str:
+def _add_language(line: Row, row: Row) -> None:
+    """Add one language's cells to its question's line of the sheet."""
+    code = row["language"]
+    for mark in filter(row.get, MARKS):
+        line[f"{mark}_in"] = f"{line.get(f'{mark}_in', '')} {code}".lstrip()
     notes = []
-    if ending not in ("", FINISHED):
-        notes.append(ending.replace("_", " "))
-    if fault:
-        notes.append(fault_in_words(fault))
-    if own_id != first_id:
-        notes.append(f"its id is {own_id}")
-    if gold != first_gold:
-        notes.append(f"its gold is {gold}")
-    return "; ".join(notes)
+    if row["ending"] not in ("", FINISHED):
+        notes.append(row["ending"].replace("_", " "))
+    if row["fault"]:
+        notes.append(fault_in_words(row["fault"]))
+    notes += [f"its {name} is {row[name]}" for name in ("id", "gold") if row[name] != line[name]]
+    cells = row | {
+        "options": _lettered(row["options"]),
+        "probabilities": probabilities_in_words(row),
+        "reading": row["reading"] or "",
+        "note": "; ".join(notes),
+    }
+    line |= {f"{name}_{code}": cells[name] for name in _OF_LANGUAGE}
+
+
+@lru_cache(_TEXTS_REMEMBERED)
+def _lettered(options: tuple[str, ...]) -> str:
+    return "\n".join(f"{letter}. {text}" for letter, text in zip(LETTERS, options, strict=False) if text)
 
 
 def _shown(text: str) -> str:
     """With control characters as their symbols, and of a text too long for a cell, both ends."""
     text = _CONTROL.sub(lambda match: chr(_FIRST_CONTROL_PICTURE + ord(match[0])), text.replace("\r\n", "\n"))
-    if 2 * len(text) < LONGEST_CELL or len(text.encode("utf-16-le", "replace")) < 2 * LONGEST_CELL:
-        return text
-    return clipped(text, LONGEST_CELL // 5 * 2)
+    length = len(text.encode("utf-16-le", "replace")) // 2  # as a spreadsheet counts it
+    return text if length < LONGEST_CELL else clipped(text, LONGEST_CELL // 5 * 2)
 
 
 def clipped(text: str, kept: int) -> str:

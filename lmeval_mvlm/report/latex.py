@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from more_itertools import chunked_even, map_reduce
 
-from ..stats.lines import Standing
+from ..stats.ranking import Standing
 from .document import (
     AT_CHANCE,
     NOT_RUN,
@@ -16,13 +16,12 @@ from .document import (
     Cell,
     Document,
     Heading,
-    Headline,
     Legend,
     Ranking,
     Row,
+    Verdict,
     one_line,
     share_names,
-    spans,
 )
 
 _ESCAPES = str.maketrans(
@@ -75,7 +74,7 @@ def latex(document: Document) -> str:
                     caption.append(element.text(_MARKS))
                 case Bullets(sentences):
                     caption += [f"{heading}.", *sentences] if heading and sentences else sentences
-                case Headline(words, lines):
+                case Verdict(words, lines):
                     caption += [words, *lines]
                 case Heading(text):
                     heading = text
@@ -98,7 +97,8 @@ def _floats(parts: Sequence[Sequence[Band]], room: int) -> Iterator[list[Band]]:
     """The bands of each float. The first has only `room` lines, as it has the caption."""
     bands: list[Band] = []
     for part in parts:
-        for piece in [part] if _height(part) <= room else [[band] for band in part]:
+        pieces = [part] if _height(part) <= room else [[band] for band in part]
+        for piece in pieces:
             if bands and _height([*bands, *piece]) > room:
                 yield bands
                 bands, room = [], _MOST_LINES
@@ -124,18 +124,18 @@ def _float(bands: Sequence[Band], marks: Sequence[str], caption: str) -> list[st
 
 
 def _ranking(band: Ranking) -> Band:
-    titles, metrics, rules, start = [""], [""], "", 2
-    for measure, count in spans(band.columns):
-        titles.append(rf"\multicolumn{{{count}}}{{c}}{{{_text(measure.benchmark.title)}}}")
-        metrics.append(rf"\multicolumn{{{count}}}{{c}}{{\scriptsize {_text(measure.short_metric_title)}}}")
-        rules += rf"\cmidrule(lr){{{start}-{start + count - 1}}}"
-        start += count
+    titles, metrics, rules = [""], [""], ""
+    for measure, places in band.spans.items():
+        across = rf"\multicolumn{{{len(places)}}}{{c}}"
+        titles.append(f"{across}{{{_text(measure.benchmark.title)}}}")
+        metrics.append(rf"{across}{{\scriptsize {_text(measure.short_metric_title)}}}")
+        rules += rf"\cmidrule(lr){{{places[0] + 2}-{places[-1] + 2}}}"  # LaTeX counts from 1, at the names
     languages = ["Model", *(_text(column.title) for column in band.columns)]
     lines = [_row(titles), _row(metrics), rules, _row(languages)]
     for group in band.groups:
         lines.append(r"\midrule")
         if len(band.groups) > 1:
-            lines.append(_across(start - 1, group.heading))
+            lines.append(_across(len(languages), group.heading))
         for row in group.rows:
             lines += [_row([_text(row.label), *map(_ranked_figure, row.cells)]), *_cautions(row.cells)]
     return Band("r" * len(band.columns), lines)

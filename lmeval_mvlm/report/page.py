@@ -2,30 +2,30 @@
 
 import base64
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jinja2
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
+from more_itertools import map_reduce
 
-from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
+from ..pack.benchmarks import MULTILINGUAL, translations
 from ..pack.errors import InputError
-from ..pack.languages import ENGLISH
+from ..pack.languages import ENGLISH, language_name
 from ..pack.readers import READERS
 from ..pack.text import listed
-from ..runs.run import TaskRun
 from ..stats import breakdowns
 from ..stats.causes import Cause
 from ..stats.compare import Comparison, compare_runs
 from ..stats.estimates import scale
-from ..stats.lines import Line, Standing, language_name
-from ..stats.summary import Block, Summary
-from . import gate, sections, verdicts
-from . import gate as checkpoints
-from .browser import ItemBrowser, item_browser
+from ..stats.ranking import Standing
+from ..stats.results import BenchmarkResult, Gap, copies_english, language_title
+from ..stats.summary import ScoredRun, Summary
+from . import sections, verdicts
+from .browser import item_browser
 from .document import (
     ABSENT,
     BLANK,
@@ -34,9 +34,7 @@ from .document import (
     Bullets,
     ByBenchmark,
     Cell,
-    Document,
     Heading,
-    Headline,
     Legend,
     Measure,
     Notes,
@@ -44,14 +42,11 @@ from .document import (
     Row,
     Section,
     Table,
+    Verdict,
     language_row,
-    language_title,
-    spans,
 )
-from .items import tasks_with_own_items, tasks_without_items
-from .local_paths import model_arguments, path_hider
 from .plot import Plot, checkpoint_key, curve_plot, draw, summary_plot
-from .settings import PUBLIC_ARGUMENTS, public_command
+from .provenance import path_hider, provenance, source_of
 
 if TYPE_CHECKING:
     from ..data.load import Loader
@@ -73,11 +68,9 @@ class Gaps(NamedTuple):
 
 
 class Loss(NamedTuple):
-    benchmark: Benchmark
-    language: str
-    gap: Cell
+    gap: Gap
+    cell: Cell
     causes: Sequence[Cause]
-    may_be_luck: bool
 
 
 class Losses(NamedTuple):
@@ -96,29 +89,65 @@ class EachRun(NamedTuple):
     tables: Sequence[BenchmarkTable]
 
 
-class Source(NamedTuple):
-    run: str
-    facts: Mapping[str, str]
-    tasks: Sequence[Mapping[str, str]]
-
-
 def render_page(summary: Summary, loader: "Loader | None", download: bool) -> str:
-    hide = path_hider([block.run for block in summary.blocks])
-    ranking, featured, comparison = sections.ranking(summary), summary.tabled, None
-    if len(summary.tabled) > 2:
-        headline, leader = verdicts.leader_headline(summary, ranking)
-        headline = verdicts.with_chance_first(headline, summary, leader)
-        featured = [leader]  # one run's items fill a page, and its causes take longer than all the scores
-    elif len(summary.tabled) == 2:
-        headline, comparison = _compared(summary)
-        headline = verdicts.with_chance_first(headline, summary, summary.tabled[-1])
+    hide = path_hider([scored.run for scored in summary.runs])
+    shown = featured = summary.shown
+    title, subtitle = (
+        " → ".join(scored.title for scored in shown),
+        provenance([scored.run for scored in shown]),
+    )
+    table, notes = sections.ranking(summary), _notes(summary)
+    ranked = [table, sections.ranking_legend(summary, table)]
+    if len(shown) == 1:
+        verdict, scores = verdicts.run_verdict(summary), [_language_gaps(summary, notes)]
+    elif len(shown) == 2:
+        verdict, changes = _compared(summary)
+        verdict = verdicts.with_chance_first(verdict, summary, shown[-1])
+        side_by_side = Section("ranking", "", [Heading("Side by side"), *ranked])
+        scores = [_language_gaps(summary, notes), changes, side_by_side]
     else:
-        headline = verdicts.run_headline(summary)
-    browsed = [block.run for block in featured]
-    if len(summary.tabled) == 1:
+        verdict, leader = verdicts.leader_verdict(summary, table)
+        verdict = verdicts.with_chance_first(verdict, summary, leader)
+        featured = [leader]  # one run's items fill a page, and its causes take longer than all the scores
+        scores = [
+            Section("ranking", "Scores", [Heading("Scores"), *ranked, notes]),
+            _mean_gaps(summary, table),
+        ]
+        is_one_training = any(len(sweep.checkpoints) == len(shown) for sweep in summary.shown_sweeps)
+        title = f"{len(shown)} {'checkpoints' if is_one_training else 'runs'}"
+        if len(table.groups) == 1:
+            subtitle = table.groups[0].heading
+    browsed = [scored.run for scored in featured]
+    if len(shown) == 1:
         browsed += [found.run for found in summary.knowledge if found.generated]
     browser = item_browser(browsed, hide, loader, download)
-    document = _document(summary, ranking, headline, comparison, featured, browser)
+    sources = [source_of(scored.run) for scored in shown]
+    outline = [
+        Section("verdict", "Verdict", [verdict, Bullets(notes.caveats)]),
+        _curves(summary, verdict),
+        *scores,
+        sections.likelihood_section(summary),
+        _losses(featured),
+        sections.blind_section(summary),
+        Section("models", "Each run", _each_run(summary) if len(shown) > 2 else []),
+        Section("parts", "Breakdowns", _breakdowns(summary, featured) if browser else []),
+        Section("items", "Items", [browser] if browser else []),
+        Section("source", "Source", [Heading("Model, data and settings"), *sources]),
+    ]
+    facts = {
+        "featured": [scored.title for scored in featured],
+        "two": len(shown) == 2,
+        "many": len(shown) > 2,
+        "browses_several": len(browsed) > 1,
+        "plotted": "curves" if summary.shown_sweeps else "gaps",
+        "downloads": _urls(summary_plot(summary), "pdf", "svg"),
+    }
+    filled = [section for section in outline if section.elements]
+    return _template(hide, facts).render(title=title, provenance=subtitle, sections=filled, browser=browser)
+
+
+def _template(hide: Callable[[str], str], facts: Mapping[str, object]) -> jinja2.Template:
+    """Every macro knows the `facts`, and every text passes through `hide`."""
 
     def without_paths(value: object) -> object:
         return hide(value) if isinstance(value, str) and not isinstance(value, Markup) else value
@@ -132,97 +161,42 @@ def render_page(summary: Summary, loader: "Loader | None", download: bool) -> st
         finalize=without_paths,
     )
     environment.filters |= {"kind": lambda element: type(element).__name__, "in_page_order": _in_page_order}
-    environment.globals |= {
-        "Axis": Axis,
-        "spans": spans,
-        "marks": _MARKS,
-        "language_name": language_name,
-        "featured": [block.title for block in featured],
-        "two": len(summary.tabled) == 2,
-        "browses_several": len(browsed) > 1,
-        "many": len(summary.tabled) > 2,
-        "plotted": "curves" if summary.tabled_sweeps else "gaps",
-        "downloads": _urls(summary_plot(summary), "pdf", "svg"),
-    }
-    template = environment.get_template("page.html")
-    return template.render(document=document, browser=browser, version=version("lmeval-mvlm"))
+    environment.globals |= {"Axis": Axis, "language_name": language_name, "marks": _MARKS, **facts}
+    return environment.get_template("page.html", globals={"version": version("lmeval-mvlm")})
 
 
-def _document(
-    summary: Summary,
-    ranking: Ranking,
-    headline: Headline,
-    comparison: Comparison | None,
-    featured: Sequence[Block],
-    browser: ItemBrowser | None,
-) -> Document:
-    """The page's sections in their order. One without elements is left out."""
-    blocks, notes, curves = summary.tabled, _notes(summary), _curves(summary, headline)
-    title = " → ".join(block.title for block in blocks)
-    provenance = sections.provenance([block.run for block in blocks])
-    ranked = [ranking, sections.ranking_legend(summary, ranking)]
-    if len(blocks) > 2:
-        title = f"{len(blocks)} {'checkpoints' if curves and not curves.sentences else 'runs'}"
-        if len(ranking.groups) == 1:
-            provenance = ranking.groups[0].heading
-        scores = [
-            Section("ranking", "Scores", [Heading("Scores"), *ranked, notes]),
-            _mean_gaps(summary, ranking),
-        ]
-    else:
-        scores = [_language_gaps(summary, notes)]
-        if comparison:
-            scores.append(_changes(summary, comparison))
-        if len(blocks) == 2:
-            scores.append(Section("ranking", "", [Heading("Side by side"), *ranked]))
-    outline = [
-        Section("verdict", "Verdict", [headline, Bullets(notes.caveats)]),
-        Section("curves", "Curves", [curves] if curves else []),
-        *scores,
-        sections.likelihood_section(summary),
-        _losses(featured),
-        sections.blind_section(summary),
-        Section("models", "Each run", _each_run(summary) if len(blocks) > 2 else []),
-        Section("parts", "Breakdowns", _breakdowns(summary, featured) if browser else []),
-        Section("items", "Items", [browser] if browser else []),
-        Section("source", "Source", [Heading("Model, data and settings"), *map(_source, blocks)]),
-    ]
-    shown = [section for section in outline if section.elements]
-    return Document(title, provenance, shown, notes, sections.marks_of(summary))
-
-
-def _compared(summary: Summary) -> tuple[Headline, Comparison | None]:
+def _compared(summary: Summary) -> tuple[Verdict, Section]:
     """The gate on English, or without it on every language that both runs have."""
-    base, new = (block.run for block in summary.tabled)
+    base, new = (scored.run for scored in summary.shown)
     shared = [task.language for name, task in base.tasks.items() if name in new.tasks]
     guarded = shared if shared and ENGLISH not in shared else [ENGLISH]
     try:
         comparison = compare_runs(base, new, languages=guarded, mean=summary.mean)
     except InputError as refusal:
-        return Headline("These runs cannot be compared item by item.", [str(refusal)], UNDECIDED), None
-    return gate.change_headline(comparison), comparison
+        verdict = Verdict("These runs cannot be compared item by item.", [str(refusal)], UNDECIDED)
+        return verdict, Section("change", "Change", [])
+    return verdicts.change_verdict(comparison), _changes(summary, comparison)
 
 
 def _notes(summary: Summary) -> Notes:
     """The caveats stand under the verdict, and are not repeated."""
     notes = sections.table_notes(summary)
     sentences = [sentence for sentence in notes.sentences if sentence not in notes.caveats]
-    if names := dict.fromkeys(
-        task.name for block in summary.tabled for task in tasks_without_items(block.run)
-    ):
+    tasks = [task for scored in summary.shown for task in scored.run.tasks.values()]
+    if names := listed(dict.fromkeys(task.name for task in tasks if not task.log)):
         sentences.append(
-            f"Intervals, breakdowns and items need whole sample logs, which {listed(names)} lack. "
+            f"Intervals, breakdowns and items need whole sample logs, which {names} lack. "
             "Run lm_eval with --log_samples."
         )
     return Notes(sentences, notes.caveats)
 
 
-def _curves(summary: Summary, headline: Headline) -> Curves | None:
+def _curves(summary: Summary, verdict: Verdict) -> Section:
     images = [(panel.title, _urls(Plot([panel]), "svg")["svg"]) for panel in curve_plot(summary).panels]
-    sentences = [
-        sentence for sentence in checkpoints.best_checkpoints(summary) if sentence not in headline.lines
+    unsaid = [
+        sentence for sentence in verdicts.checkpoint_sentences(summary) if sentence not in verdict.lines
     ]
-    return Curves(sentences, checkpoint_key(summary), images) if images else None
+    return Section("curves", "Curves", [Curves(unsaid, checkpoint_key(summary), images)] if images else [])
 
 
 def _urls(plot: Plot, *file_formats: str) -> dict[str, str]:
@@ -235,8 +209,8 @@ def _urls(plot: Plot, *file_formats: str) -> dict[str, str]:
 
 
 def _language_gaps(summary: Summary, notes: Notes) -> Section:
-    gaps = Gaps(sections.language_tables(summary, summary.tabled), sections.language_legend(summary))
-    if any(line.gaps for block in summary.tabled for line in block.lines):
+    gaps = Gaps(sections.language_tables(summary, summary.shown), sections.language_legend(summary))
+    if any(result.gaps for result in summary.shown_results):
         return Section("gaps", "Gaps", [Heading("Scores and gaps to English"), gaps, notes])
     return Section("gaps", "Scores", [Heading("Scores"), gaps, notes])
 
@@ -244,93 +218,90 @@ def _language_gaps(summary: Summary, notes: Notes) -> Section:
 def _mean_gaps(summary: Summary, ranking: Ranking) -> Section:
     """The gap of each run's mean."""
     tables = []
-    for measure, _ in spans(ranking.columns):
+    for measure in ranking.spans:
         rows = []
         for row in (row for group in ranking.groups for row in group.rows):
-            block = summary.tabled[row.run]
-            if (line := block.line(measure.benchmark)) and MULTILINGUAL in line.gaps:
-                label = block.title if len(ranking.groups) > 1 else row.label
-                rows.append(Row(label, [sections.gap_cell(line, MULTILINGUAL)]))
+            scored = summary.shown[row.run]
+            if (result := scored.result(measure.benchmark)) and MULTILINGUAL in result.gaps:
+                label = scored.title if len(ranking.groups) > 1 else row.label
+                rows.append(Row(label, [sections.gap_cell(result, MULTILINGUAL)]))
         if rows:
             tables.append(BenchmarkTable(measure, [sections.GAP], rows))
-    elements = [
-        Heading("Gap of the mean to English"),
-        Gaps(tables, sections.language_legend(summary, only_means=True)),
-    ]
-    return Section("gaps", "Gaps", elements if tables else [])
+    gaps = Gaps(tables, sections.language_legend(summary, only_means=True))
+    return Section("gaps", "Gaps", [Heading("Gap of the mean to English"), gaps] if tables else [])
 
 
 def _changes(summary: Summary, comparison: Comparison) -> Section:
     # A translation without rotations gives a benchmark two metrics, and so two tables.
     rows: dict[Measure, list[Row]] = {}
     for change in comparison.changes:
-        row = language_row(change.language, [gate.change_cell(change)])
+        row = language_row(change.language, [verdicts.change_cell(change)])
         rows.setdefault(Measure(change.benchmark, change.metric), []).append(row)
     tables = [
         BenchmarkTable(measure, ["Change"], rows[measure], summary.mean or translations(measure.benchmark))
         for measure in rows
     ]
-    legend = Legend(
-        ["NEW less BASE in each language, paired on the items that both have.", sections.mean_legend(summary)]
-    )
+    legend = Legend(["NEW minus BASE, on the questions that both have.", sections.mean_legend(summary)])
     elements = [Heading("Change from BASE to NEW"), legend, ByBenchmark(tables), Notes(comparison.notes)]
     return Section("change", "Change", elements)
 
 
-def _losses(featured: Sequence[Block]) -> Section:
-    by_run: list[list[Loss]] = [[] for _ in featured]
-    for block, losses in zip(featured, by_run, strict=True):
-        for gap in block.gaps:
-            if causes := block.causes[gap.line.benchmark.name].get(gap.code):
-                cell = sections.gap_cell(gap.line, gap.code)
-                losses.append(Loss(gap.line.benchmark, gap.code, cell, causes, gap.may_be_luck))
+def _losses(featured: Sequence[ScoredRun]) -> Section:
+    by_run = []
+    for scored in featured:
+        explained = [gap for gap in scored.gaps if scored.causes_of(gap)]
+        by_run.append(
+            [Loss(gap, sections.gap_cell(gap.result, gap.code), scored.causes_of(gap)) for gap in explained]
+        )
     return Section("why", "Why", [Losses(by_run)] if any(by_run) else [])
 
 
 def _each_run(summary: Summary) -> list[object]:
-    runs = [EachRun(block.title, sections.language_tables(summary, [block])) for block in summary.tabled]
+    runs = [EachRun(scored.title, sections.language_tables(summary, [scored])) for scored in summary.shown]
     return [Heading("Each run by language"), *runs]
 
 
-def _breakdowns(summary: Summary, featured: Sequence[Block]) -> list[object]:
+def _breakdowns(summary: Summary, featured: Sequence[ScoredRun]) -> list[object]:
     elements: list[object] = [Heading("Breakdowns")]
-    for place, block in enumerate(featured):
-        parts = []
-        agreement: dict[tuple[str, ...], list[Row]] = {}  # by their columns, as are the next
-        reading: dict[tuple[str, ...], list[Row]] = {}
-        for line in block.lines:
-            if not (tasks := tasks_with_own_items(block.run, line.benchmark)):
+    [other_reader] = set(READERS) - {summary.reader}
+    for place, scored in enumerate(featured):
+        parts, agreement, reading = [], [], []
+        for result in scored.results:
+            logged = {code: task for code, task in result.tasks.items() if task.log}
+            tasks = {code: task for code, task in logged.items() if not copies_english(scored.run, task)}
+            if not tasks:
                 continue
-            title, codes = line.benchmark.title, list(tasks)
-            languages = tuple(map(language_title, codes))
-            if rows := _part_rows(line, tasks):
+            title, languages = result.benchmark.title, [language_title(code) for code in tasks]
+            if rows := _part_rows(result, tasks):
                 parts.append(Table(title, languages, rows))
             if figures := breakdowns.agreement(tasks):
-                compared = sorted(figures, key=lambda name: name != "all")
-                pairs = ("All" if name == "all" else f"EN and {language_title(name)}" for name in compared)
-                agreement.setdefault(tuple(pairs), []).append(Row(title, _cells(figures, compared)))
-            [reader] = set(READERS) - {summary.reader}
-            scores = _cells(breakdowns.scores_by(reader, line, tasks), codes, scale(line.benchmark))
-            reading.setdefault(languages, []).extend(
-                [
-                    Row(title, _cells(breakdowns.unread(tasks), codes), "unread, %"),
-                    Row("", scores, f"score with the {reader} reader"),
-                ]
+                pairs = ["All" if code == "all" else f"EN and {language_title(code)}" for code in figures]
+                agreement.append(Table("Same answer", pairs, [Row(title, _cells(figures, figures))]))
+            scores = _cells(breakdowns.scores_by(other_reader, result, tasks), tasks, scale(result.benchmark))
+            unread = Row(title, _cells(breakdowns.unread(tasks), tasks), "unread, %")
+            reading.append(
+                Table(
+                    "Benchmark", languages, [unread, Row("", scores, f"score with the {other_reader} reader")]
+                )
             )
-        agreeing = [Table("Same answer", columns, rows) for columns, rows in agreement.items()]
-        read = [Table("Benchmark", columns, rows) for columns, rows in reading.items()]
-        elements.append(Breakdowns(place, parts, agreeing, read))
+        elements.append(Breakdowns(place, parts, _under_one_head(agreement), _under_one_head(reading)))
     return elements
 
 
-def _part_rows(line: Line, tasks: breakdowns.Tasks) -> list[Row]:
+def _under_one_head(tables: Sequence[Table]) -> list[Table]:
+    """Those with the same columns become one."""
+    alike = map_reduce(tables, lambda table: tuple(table.columns)).values()
+    return [some[0]._replace(rows=[row for table in some for row in table.rows]) for some in alike]
+
+
+def _part_rows(result: BenchmarkResult, tasks: breakdowns.Tasks) -> list[Row]:
     """Only the first row of a group has its label."""
     rows, previous = [], None
-    for part in breakdowns.parts(line, tasks):
+    for part in breakdowns.parts(result, tasks):
         label = "" if part.group == previous else part.group or "All"
         factor = 100 if part.full_marks == 1 else 1
-        cells = _cells(part.figures, list(tasks), factor)
-        rows.append(Row(label, cells, Measure(line.benchmark, part.metric).metric_title))
+        cells = _cells(part.figures, tasks, factor)
+        rows.append(Row(label, cells, Measure(result.benchmark, part.metric).metric_title))
         if part.gaps:
             gaps = [
                 Cell(part.gaps[code], factor, is_difference=True) if code in part.gaps else BLANK
@@ -341,50 +312,8 @@ def _part_rows(line: Line, tasks: breakdowns.Tasks) -> list[Row]:
     return rows
 
 
-def _cells(figures: breakdowns.Figures, codes: Sequence[str], factor: int = 100) -> list[Cell]:
+def _cells(figures: breakdowns.Figures, codes: Iterable[str], factor: int = 100) -> list[Cell]:
     return [Cell(figures[code], factor) if code in figures else ABSENT for code in codes]
-
-
-def _source(block: Block) -> Source:
-    run, arguments = block.run, model_arguments(block.run)
-    decoding = dict.fromkeys(
-        _settings(task.spec.decoding) or sections.NOT_RECORDED for task in run.tasks.values()
-    )
-    facts = {
-        "Model": run.model,
-        "Set-up": sections.provenance([run]),
-        "Back end": run.spec.backend,
-        "Model settings": _settings(
-            {name: arguments[name] for name in PUBLIC_ARGUMENTS if arguments.get(name)}
-        ),
-        "Decoding": "; ".join(decoding),
-        "System instruction": run.spec.system_instruction,
-        "Saved": run.date,
-        "Command": "; ".join(map(public_command, run.commands)),
-        "lmeval-mvlm": ", ".join(
-            sorted({task.package_version or "" for task in run.spec.tasks.values()} - {""})
-        ),
-        "lm-eval": run.spec.lm_eval_version,
-        "Results": ", ".join(file.name for file in run.files),
-    }
-    known = {name: value for name, value in facts.items() if value}
-    return Source(block.title, known, [_task_facts(task) for task in run.tasks.values()])
-
-
-def _task_facts(task: TaskRun) -> dict[str, str]:
-    return {
-        "Task": task.name,
-        "Version": task.spec.version,
-        "Rows": f"{task.rows:,} of {task.all_rows:,}" if task.partial else f"{task.rows:,}",
-        "Prompt": task.spec.prompt or sections.NOT_RECORDED,
-        "Data": str(task.spec.source["location"]),
-        "Revision": str(task.spec.source.get("revision") or ""),
-        "Fingerprint": str(task.spec.source.get("fingerprint") or ""),
-    }
-
-
-def _settings(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
 def _in_page_order(table: BenchmarkTable) -> list[Row]:

@@ -25,11 +25,11 @@ from ..pack.languages import ENGLISH
 from ..pack.text import joined
 from ..runs.run import HEADLINE_READER
 from ..stats.estimates import DIFFERENT_ITEMS, Figure, scale
-from ..stats.lines import Line, Standing
-from ..stats.ranking import Sweep
-from ..stats.summary import Summary
-from .document import BenchmarkTable, Measure, in_table_order, language_title, one_line
-from .local_paths import path_hider
+from ..stats.ranking import Standing
+from ..stats.results import BenchmarkResult, language_title
+from ..stats.summary import Summary, Sweep
+from .document import BenchmarkTable, Measure, in_table_order, one_line
+from .provenance import path_hider
 from .sections import language_tables, mean_legend
 
 _FONT = "DejaVu Sans"
@@ -60,15 +60,10 @@ _CURVE_STYLES: dict[str, Style] = {
     ENGLISH: {"color": "black"},
     MULTILINGUAL: {"color": _GREY, "linestyle": "--"},
 }
+_MARK: Style = {"color": "black", "linestyle": ""}
 _CHECKPOINT_MARKS: dict[Standing, Style] = {
-    Standing.BEST: {"marker": "*", "markersize": 10, "color": "black", "linestyle": ""},
-    Standing.TIED: {
-        "marker": "o",
-        "markersize": 5,
-        "markerfacecolor": "white",
-        "color": "black",
-        "linestyle": "",
-    },
+    Standing.BEST: _MARK | {"marker": "*", "markersize": 10},
+    Standing.TIED: _MARK | {"marker": "o", "markersize": 5, "markerfacecolor": "white"},
 }
 
 
@@ -87,11 +82,10 @@ def summary_plot(summary: Summary) -> Plot:
     curves = curve_plot(summary)
     panels, key = curves if curves.panels else _gap_plot(summary)
     # A plot travels without its table, so its key says what the figures are of.
-    remarks = [
-        *mean_legend(summary).replace("; ", ";\n").splitlines(),
-        f"Reader: {summary.reader}." if summary.reader != HEADLINE_READER else "",
-    ]
-    return Plot(panels, [*key, *(_remark(text) for text in remarks if text)])
+    remarks = mean_legend(summary).replace("; ", ";\n").splitlines()
+    if summary.reader != HEADLINE_READER:
+        remarks.append(f"Reader: {summary.reader}.")
+    return Plot(panels, [*key, *map(_remark, remarks)])
 
 
 def _remark(text: str) -> tuple[Artist, str]:
@@ -124,9 +118,8 @@ def draw(plot: Plot, *file_formats: str) -> dict[str, bytes]:
         # Laid out once, where `savefig` would do it twice for each format.
         layout.execute(canvas)
         canvas.set_layout_engine(None)
-        cropping = (
-            canvas.get_tightbbox().padded(0.1) if labels else None
-        )  # a name may be wider than the panels
+        # A name in the key may be wider than the panels.
+        cropping = canvas.get_tightbbox().padded(0.1) if labels else None
         files = {file_format: io.BytesIO() for file_format in file_formats}
         for file_format, file in files.items():
             canvas.savefig(file, format=file_format, metadata=_NO_DATE[file_format], bbox_inches=cropping)
@@ -152,9 +145,9 @@ def _panel_title(measure: Measure) -> str:
 
 def _gap_plot(summary: Summary) -> Plot:
     """The last column of the tables by language: the gaps, or the scores where there are none."""
-    runs, hide = len(summary.tabled), path_hider([block.run for block in summary.blocks])
+    runs, hide = len(summary.shown), path_hider([scored.run for scored in summary.runs])
     pieces, every_row = [], []
-    for table in language_tables(summary, summary.tabled):
+    for table in language_tables(summary, summary.shown):
         rows = [row for row in table.rows if row.cells[-1].has_value]
         codes = in_table_order(row.language for row in rows)
         if table.has_differences or len(codes) > 1:
@@ -167,7 +160,7 @@ def _gap_plot(summary: Summary) -> Plot:
         for table, codes in pieces
     ]
 
-    key = [(_run_style(place), one_line(hide(block.title))) for place, block in enumerate(summary.tabled)]
+    key = [(_run_style(place), one_line(hide(scored.title))) for place, scored in enumerate(summary.shown)]
     gaps, grey = [row.cells[-1] for row in every_row], {"color": _GREY, "linestyle": ""}
     if any(gap.figure.has_interval for gap in gaps):
         key.append((grey | {"linestyle": "-"}, "95% interval"))
@@ -218,37 +211,40 @@ def _draw_gaps(table: BenchmarkTable, codes: Sequence[str], runs: int, axes: Axe
 
 def curve_plot(summary: Summary) -> Plot:
     """Each language's score against the training step, with its interval as a band."""
-    panels, hide = [], path_hider([block.run for block in summary.blocks])
-    for sweep in summary.tabled_sweeps:
-        blocks = {step: summary.blocks[place] for step, place in sweep.places.items()}
-        name = one_line(hide(sweep.title)) if len(summary.tabled_sweeps) > 1 else ""
+    panels, hide = [], path_hider([scored.run for scored in summary.runs])
+    for sweep in summary.shown_sweeps:
+        name = f"{one_line(hide(sweep.title))}\n" if len(summary.shown_sweeps) > 1 else ""
         for benchmark in summary.benchmarks:
-            if lines := {step: line for step, block in blocks.items() if (line := block.line(benchmark))}:
-                title = _panel_title(Measure(benchmark, lines[min(lines)].metric))
-                for codes in _curve_groups(list(lines.values())):
-                    curves = partial(_draw_curves, sweep, lines, codes)
-                    panels.append(Panel(f"{name}\n{title}" if name else title, _CURVE_SIZE, curves))
+            results = {step: scored.result(benchmark) for step, scored in sweep.checkpoints.items()}
+            by_step = {step: result for step, result in results.items() if result}
+            if not by_step:
+                continue
+            title = name + _panel_title(Measure(benchmark, by_step[min(by_step)].metric))
+            for codes in _curve_groups(list(by_step.values())):
+                panels.append(Panel(title, _CURVE_SIZE, partial(_draw_curves, sweep, by_step, codes)))
     key: list[tuple[Artist, str]] = [
         (Line2D([], [], **_CHECKPOINT_MARKS[mark]), text) for mark, text in checkpoint_key(summary).items()
     ]
     key.append((Patch(color=_GREY, alpha=2 * _BAND_OPACITY, linewidth=0), "95% interval"))
-    key += [_remark(one_line(hide(sweep.title))) for sweep in summary.tabled_sweeps if sweep.way]
+    key += [
+        _remark(one_line(hide(sweep.title))) for sweep in summary.shown_sweeps if sweep.title != sweep.name
+    ]
     return Plot(panels, key)
 
 
 def checkpoint_key(summary: Summary) -> dict[Standing, str]:
     """What the marks above the curves mean."""
-    titles = list(dict.fromkeys(sweep.rankings[0].title for sweep in summary.tabled_sweeps if sweep.rankings))
+    titles = list(dict.fromkeys(sweep.rankings[0].title for sweep in summary.shown_sweeps if sweep.rankings))
     if not titles:
         return {}
     return {Standing.BEST: f"best checkpoint in {joined(titles, 'or')}", Standing.TIED: "tied with it"}
 
 
-def _curve_groups(lines: Sequence[Line]) -> list[list[str]]:
+def _curve_groups(results: Sequence[BenchmarkResult]) -> list[list[str]]:
     """The languages of each panel. All have English, and the mean stands with the first of its languages."""
-    scored = in_table_order(code for line in lines for code in line.scores)
+    scored = in_table_order(code for result in results for code in result.scores)
     others = [code for code in scored if code not in (ENGLISH, MULTILINGUAL)]
-    covered = [code for code in others if MULTILINGUAL in scored and code in lines[0].mean_of]
+    covered = [code for code in others if MULTILINGUAL in scored and code in results[0].mean_of]
     rest = [code for code in others if code not in covered]
     groups = [*chunked_even(covered, _MOST_TRANSLATIONS), *chunked_even(rest, _MOST_TRANSLATIONS)] or [[]]
     if MULTILINGUAL in scored:
@@ -256,17 +252,19 @@ def _curve_groups(lines: Sequence[Line]) -> list[list[str]]:
     return [[ENGLISH, *group] for group in groups] if ENGLISH in scored else groups
 
 
-def _draw_curves(sweep: Sweep, lines: Mapping[int, Line], codes: Sequence[str], axes: Axes) -> None:
-    steps, colours, ends = list(lines), iter(_COLOURS), []
-    factor = scale(lines[steps[0]].benchmark)
+def _draw_curves(
+    sweep: Sweep, results: Mapping[int, BenchmarkResult], codes: Sequence[str], axes: Axes
+) -> None:
+    steps, colours, ends = list(results), iter(_COLOURS), []
+    factor = scale(results[steps[0]].benchmark)
     for code in codes:
         style = _CURVE_STYLES.get(code) or {"color": next(colours)}
-        scores = [line.scores.get(code, Figure(math.nan)) for line in lines.values()]
+        scores = [result.scores.get(code, Figure(math.nan)) for result in results.values()]
         values, lows, highs = factor * np.array([(score.value, score.low, score.high) for score in scores]).T
         axes.fill_between(steps, lows, highs, color=style["color"], alpha=_BAND_OPACITY, linewidth=0)
         axes.plot(steps, values, marker="o", markersize=2.5, linewidth=1.3, **style)
         if known := [value for value in values if not math.isnan(value)]:
-            ends.append((known[-1], code, style["color"]))
+            ends.append((known[-1], language_title(code), style["color"]))
     _name_curves(axes, ends)
     if sweep.rankings:
         for standing, mark in _CHECKPOINT_MARKS.items():
@@ -287,9 +285,7 @@ def _name_curves(axes: Axes, ends: Sequence[tuple[float, str, str]]) -> None:
     top += _LABEL_HEIGHT * (top - bottom)  # room for the marks
     axes.set_ylim(bottom, top)
     height = math.inf
-    for labels_below, (end, code, colour) in reversed(list(enumerate(sorted(ends)))):
+    for number, (end, name, colour) in enumerate(sorted(ends, reverse=True), start=1):
         height = min((end - bottom) / (top - bottom), height - _LABEL_HEIGHT)
-        height = max(height, labels_below * _LABEL_HEIGHT)
-        axes.text(
-            1, height, language_title(code), color=colour, fontsize=8, va="center", transform=axes.transAxes
-        )
+        height = max(height, (len(ends) - number) * _LABEL_HEIGHT)  # room for the names below
+        axes.text(1, height, name, color=colour, fontsize=8, va="center", transform=axes.transAxes)

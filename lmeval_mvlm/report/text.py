@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ..stats.lines import Standing
+from ..stats.ranking import Standing
 from .document import (
     AT_CHANCE,
     BAD,
@@ -22,13 +22,12 @@ from .document import (
     Document,
     GateDocument,
     Heading,
-    Headline,
     Legend,
     Ranking,
     Row,
+    Verdict,
     one_line,
     share_names,
-    spans,
 )
 
 _TERMINAL_MARKS = {Standing.BEST: "^", Standing.TIED: "=", Standing.UNTESTED: "?"}
@@ -59,7 +58,7 @@ def print_document(document: Document) -> None:
             case Bullets(sentences):
                 for sentence in sentences:
                     _print_prose(console, f"- {sentence}", indent="  ")
-            case Headline(words, lines, tone):
+            case Verdict(words, lines, tone):
                 _print_prose(console, words, _TONE_STYLES[tone])
                 _print_prose(console, " ".join(lines))
             case Legend():
@@ -94,7 +93,7 @@ def gate_text(gate: GateDocument) -> str:
             _print_row(console, texts, widths)
         _print_lines(console, ["", gate.legend], "dim")
         _print_lines(console, [*gate.notes, "", *gate.changes])
-        _print_lines(console, gate.verdict, "bold red" if gate.outcome == "Failed" else "bold")
+        _print_lines(console, [gate.verdict.words, *gate.verdict.lines], _TONE_STYLES[gate.verdict.tone])
     return captured.get()
 
 
@@ -151,22 +150,20 @@ def _ranking_widths(ranking: Ranking) -> list[int]:
         1 + max(len(column.title) + 1, *(_marked(row.cells[place]).cell_len for row in rows))
         for place, column in enumerate(ranking.columns)
     ]
-    start = 0
-    for measure, count in spans(ranking.columns):
+    for measure, places in ranking.spans.items():
         heading = 2 + max(cell_len(measure.benchmark.title), len(measure.short_metric_title))
-        widths[start] += max(0, heading - sum(widths[start : start + count]))
-        start += count
+        widths[places[0]] += max(0, heading - sum(widths[place] for place in places))
     return widths
 
 
 def _print_ranking_head(console: Console, band: Ranking, widths: Sequence[int]) -> None:
-    titles, metrics, spanned, start = [Text()], [Text()], [widths[0]], 1
-    for measure, count in spans(band.columns):
-        width = sum(widths[start : start + count])
+    """The first width is that of the names."""
+    titles, metrics, spanned = [Text()], [Text()], [widths[0]]
+    for measure, places in band.spans.items():
+        width = sum(widths[1 + place] for place in places)
         titles.append(Text(one_line(measure.benchmark.title).center(width - 1), "bold"))
         metrics.append(Text(measure.short_metric_title.center(width - 1), "dim"))
         spanned.append(width)
-        start += count
     console.print()
     _print_row(console, titles, spanned)
     _print_row(console, metrics, spanned)
@@ -197,9 +194,8 @@ def _marked(cell: Cell) -> Text:
 
 def _column_widths(rows: Sequence[Sequence[Text]]) -> list[int]:
     """With two spaces between the columns."""
-    first, *others = (
-        max(text.cell_len for text in column) for column in zip_longest(*rows, fillvalue=Text())
-    )
+    columns = zip_longest(*rows, fillvalue=Text())
+    first, *others = (max(text.cell_len for text in column) for column in columns)
     return [first, *(width + 2 for width in others)]
 
 
@@ -234,16 +230,16 @@ def _print_lines(console: Console, lines: Iterable[str], style: str = "") -> Non
 
 
 def markdown(document: Document) -> str:
-    parts = (
-        [f"**{_escaped(document.title.strip())}**", _escaped(document.provenance)] if document.title else []
-    )
+    parts = []
+    if document.title:
+        parts += [f"**{_escaped(document.title.strip())}**", _escaped(document.provenance)]
     for element in _elements(document):
         match element:
             case Heading(text):
                 parts.append(f"**{_escaped(text)}**")
             case Bullets(sentences):
                 parts.append(_bullets(sentences))
-            case Headline(words, lines):
+            case Verdict(words, lines):
                 parts.append(f"**{_escaped(words)}** {_escaped(' '.join(lines))}")
             case Legend():
                 parts.append(_escaped(element.text(_MARKDOWN_MARKS)))
@@ -260,17 +256,15 @@ def markdown(document: Document) -> str:
 
 
 def gate_markdown(gate: GateDocument) -> str:
-    verdict, *figures = map(_escaped, gate.verdict)
+    outcome = {BAD: "Failed", UNDECIDED: "Undecided"}.get(gate.verdict.tone, "Passed")
     rows = []
     for row in gate.table.rows:
         change = row.cells[-1]
-        cells = map(_ranked_cell, row.cells)
-        rows.append(
-            [_escaped(row.label), _escaped(row.detail), *cells, _escaped(change.interval), change.items]
-        )
+        names = _escaped(row.label), _escaped(row.detail)
+        rows.append([*names, *map(_ranked_cell, row.cells), _escaped(change.interval), change.items])
     return _comment(
-        f"### {gate.outcome}: {verdict}",
-        *figures,
+        f"### {outcome}: {_escaped(gate.verdict.words)}",
+        *map(_paragraph, gate.verdict.lines),
         _bullets([*gate.changes, f"BASE: {gate.base}", f"NEW: {gate.new}"]),
         "<details><summary>Every task</summary>",
         _table([gate.table.title, *gate.table.columns], 2, rows),

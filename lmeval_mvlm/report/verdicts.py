@@ -1,84 +1,114 @@
-"""The page's first words: what one run's gaps come to, or which of many runs leads."""
+"""What the figures come to, in words: for one run, for two at the gate, for a training, and for many."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from more_itertools import map_reduce
 
 from ..pack.benchmarks import MULTILINGUAL
+from ..pack.errors import InputError
+from ..pack.languages import ENGLISH, language_name
 from ..pack.text import joined, listed
-from ..stats.compare import MAX_LOSS
-from ..stats.estimates import DIFFERENT_ITEMS, full_marks, scale
-from ..stats.lines import Gap, Standing, language_name, mean_languages, means_in_words
-from ..stats.summary import Block, Summary
-from .document import BAD, GOOD, UNDECIDED, Column, Headline, Measure, Ranking, Row
-from .gate import best_checkpoints, english_verdicts
-from .sections import MOST_LANGUAGES_NAMED, chance_sentence, gap_name, luck_sentence, score_cell
+from ..runs.run import Run, language_rank
+from ..stats.compare import MAX_LOSS, Change, Comparison, GateTest, compare_runs, expects_english
+from ..stats.estimates import DIFFERENT_ITEMS, Figure, bonferroni, full_marks, in_points, scale
+from ..stats.ranking import Standing
+from ..stats.results import MOST_NAMES_LISTED, Gap, language_or_mean, mean_languages, names_or_codes
+from ..stats.summary import ScoredRun, StepRanking, Summary, Sweep
+from .document import BAD, GOOD, UNDECIDED, Cell, Column, Measure, Ranking, Row, Verdict
 
 _WORST_FIRST = (BAD, UNDECIDED, "", GOOD)
+_MOST_AT_THE_GATE = 10  # languages in one sentence. The table has them all
 
 
-def run_headline(summary: Summary) -> Headline:
-    [block] = summary.tabled
-    guessing = [language_name(code) for line in block.lines for code in line.at_chance]
-    of_gaps = _gaps_headline(block, guessing)
-    if not guessing:
-        return of_gaps
-    lines = [of_gaps.words, *of_gaps.lines] if of_gaps.tone else of_gaps.lines
-    return Headline(chance_sentence(summary, block), lines, BAD)
+def chance_sentence(summary: Summary, judged: ScoredRun | None = None) -> str:
+    """Which languages are at chance, or "". It opens every verdict, because a score and a gap may hide it.
+
+    A training may well begin at chance, so only its last checkpoint counts, and the `judged` one.
+    """
+    early = [scored for sweep in summary.shown_sweeps for scored in list(sweep.checkpoints.values())[:-1]]
+    counted = [scored for scored in summary.shown if scored is judged or scored not in early]
+    runs = [scored for scored in counted if any(result.at_chance for result in scored.results)]
+    if not runs:
+        return ""
+    results = [result for scored in runs for result in scored.results if result.at_chance]
+    codes = list(dict.fromkeys(code for result in results for code in result.at_chance))
+    titles = {result.benchmark.title for result in results}
+    who = f"{len(codes)} languages" if len(codes) > MOST_NAMES_LISTED else names_or_codes(codes)
+    where = titles.pop() if len(titles) == 1 else "at least one benchmark"
+    if len(summary.shown) > 1:
+        where += f" in {runs[0].title if len(runs) == 1 else 'at least one run'}"
+    return f"{who} {'are' if len(codes) > 1 else 'is'} at chance on {where}."
 
 
-def with_chance_first(headline: Headline, summary: Summary, judged: Block) -> Headline:
-    """A verdict on several runs. It is no good news while the `judged` one has a language at chance."""
-    words = f"{chance_sentence(summary, judged)} {headline.words}".lstrip()
-    tone = BAD if any(line.at_chance for line in judged.lines) else headline.tone
-    return Headline(words, headline.lines, tone)
+def with_chance_first(verdict: Verdict, summary: Summary, judged: ScoredRun) -> Verdict:
+    """A verdict on several runs is no good news while the `judged` one has a language at chance."""
+    words = f"{chance_sentence(summary, judged)} {verdict.words}".lstrip()
+    return Verdict(
+        words, verdict.lines, BAD if any(each.at_chance for each in judged.results) else verdict.tone
+    )
 
 
-def _gaps_headline(block: Block, guessing: Sequence[str]) -> Headline:
-    """Each language is below English, or is not, or has too little data to say, or is only `guessing`."""
-    gaps = block.gaps
-    if not gaps:
-        return _headline_without_gaps(block)
+# One run
+
+
+def run_verdict(summary: Summary) -> Verdict:
+    [scored] = summary.shown
+    of_gaps = _gaps_verdict(scored) if scored.gaps else _verdict_without_gaps(scored)
+    if at_chance := chance_sentence(summary):
+        return Verdict(at_chance, [of_gaps.words, *of_gaps.lines] if of_gaps.tone else of_gaps.lines, BAD)
+    return of_gaps
+
+
+def _verdict_without_gaps(scored: ScoredRun) -> Verdict:
+    means = [
+        f"{mean.number} on {result.benchmark.title}"
+        for result in scored.results
+        if MULTILINGUAL in result.scores
+        if (mean := Cell(result.scores[MULTILINGUAL], scale(result.benchmark))).has_value
+    ]
+    words = f"The mean over the languages is {joined(means)}." if means else "No gap to show."
+    if any(result.gaps for result in scored.results):
+        return Verdict(words)
+    return Verdict(words, ["A gap needs the same questions in English and in another language."])
+
+
+def _gaps_verdict(scored: ScoredRun) -> Verdict:
+    """Each language is below English, or is at chance, or has too little data, or has no clear loss."""
+    gaps = scored.gaps
     if not any(gap.figure.has_interval for gap in gaps):
-        return Headline("The gaps have no intervals, so any of them could be chance.", tone=UNDECIDED)
+        return Verdict("The gaps have no intervals, so any of them could be chance.", tone=UNDECIDED)
     below = [gap for gap in gaps if gap.is_clear and gap.figure.value < 0]
-    every, losing = _language_names(gaps), _language_names(below)
-    settled = {*losing, *guessing}
-    in_doubt = [gap for gap in gaps if _is_in_doubt(gap) and language_name(gap.code) not in settled]
-    doubtful = _language_names(in_doubt)
+    settled = {gap.code for gap in below}.union(*(result.at_chance for result in scored.results))
+    in_doubt = [gap for gap in gaps if gap.code not in settled and _is_in_doubt(gap)]
+    accounted = settled | {gap.code for gap in in_doubt}
+    above = [gap for gap in gaps if gap.is_clear and gap.figure.value > 0]
 
-    lines = _loss_lines(block, below)
-    earned = [gap for gap in reversed(gaps) if gap.code not in gap.line.at_chance]
-    if above := [gap_name(gap) for gap in earned if gap.is_clear and gap.figure.value > 0]:
-        lines.append(f"Above English: {listed(above)}.")
-    if luck := luck_sentence(block):
+    lines = list(_loss_sentences(scored, below))
+    if names := listed(_gap_name(gap) for gap in reversed(above) if gap.code not in gap.result.at_chance):
+        lines.append(f"Above English: {names}.")
+    if luck := luck_sentence(scored):
         lines.append(luck)
-    if untested := [gap_name(gap) for gap in gaps if not gap.figure.has_interval]:
-        lines.append(f"Not tested, for lack of an interval: {listed(untested)}.")
-    if below and doubtful:
-        lines.append(f"Too little data to say for {listed(doubtful)}.")
-    lines += _possible_loss_lines(in_doubt if below else gaps)
-    if (settled or doubtful) and (spared := set(every) - {*settled, *doubtful}):
+    if names := listed(_gap_name(gap) for gap in gaps if not gap.figure.has_interval):
+        lines.append(f"Not tested, for lack of an interval: {names}.")
+    if below and in_doubt:
+        lines.append(f"Too little data to say for {listed(_languages_of(in_doubt))}.")
+    if allowing := [gap for gap in (in_doubt if below else gaps) if gap.figure.low < 0]:
+        widest = min(allowing, key=lambda gap: gap.share(gap.figure.low))
+        lines.append(
+            f"A loss of {_points(widest, widest.figure.low)} is not ruled out for {_gap_name(widest)}."
+        )
+    if accounted and (spared := _languages_of(gap for gap in gaps if gap.code not in accounted)):
         lines.append(f"No clear loss in {joined(sorted(spared), 'or')}.")
 
     if below:
-        where = " on at least one benchmark" if len(block.lines) > 1 else ""
-        return Headline(f"{_subject(losing, every)} below English{where}.", lines, BAD)
-    if doubtful:
-        words = f"Too little data to say whether {_subject(doubtful, every)} below English."
-        return Headline(words, lines, UNDECIDED)
-    return Headline("No language is clearly below English.", lines)
-
-
-def _headline_without_gaps(block: Block) -> Headline:
-    means = [
-        f"{mean.number} on {line.benchmark.title}"
-        for line in block.lines
-        if (mean := score_cell(line, MULTILINGUAL)).has_value
-    ]
-    words = f"The mean over the languages is {joined(means)}." if means else "No gap to show."
-    if any(line.gaps for line in block.lines):
-        return Headline(words)
-    return Headline(words, ["A gap needs the same questions in English and in another language."])
+        where = " on at least one benchmark" if len(scored.results) > 1 else ""
+        return Verdict(f"{_who_scores(below, gaps)} below English{where}.", lines, BAD)
+    if in_doubt:
+        words = f"Too little data to say whether {_who_scores(in_doubt, gaps)} below English."
+        return Verdict(words, lines, UNDECIDED)
+    return Verdict("No language is clearly below English.", lines)
 
 
 def _is_in_doubt(gap: Gap) -> bool:
@@ -86,138 +116,346 @@ def _is_in_doubt(gap: Gap) -> bool:
     return gap.figure.high < 0 or not -100 * gap.share(gap.figure.low) < MAX_LOSS
 
 
-def _subject(names: Sequence[str], every: Sequence[str]) -> str:
-    who = f"{len(names)} of {len(every)} languages" if len(names) > MOST_LANGUAGES_NAMED else joined(names)
-    return f"{who} {'score' if len(names) > 1 else 'scores'}"
+def _loss_sentences(scored: ScoredRun, below: Sequence[Gap]) -> Iterator[str]:
+    largest = scored.gaps[0]
+    if largest.figure.value < 0 and not largest.is_clear:
+        amount = _points(largest, largest.figure.value)
+        yield f"The largest loss is in {_gap_name(largest)}: {amount}, which may be luck."
+    if below:
+        clear, which = below[0], "loss" if largest.is_clear else "clear loss"
+        sentence = f"The largest {which} is in {_gap_name(clear)}: {_points(clear, clear.figure.value)}."
+        yield " ".join([sentence, *(cause.sentence for cause in scored.causes_of(clear)[:1])])
+    amounts: dict[str, list[str]] = {}
+    for result in scored.results:
+        mean = result.gaps.get(MULTILINGUAL)
+        if mean and mean.high < 0 and mean.paired_by != DIFFERENT_ITEMS and result.rises:
+            amount = f"{in_points(result.benchmark, result.metric, mean.value)} on {result.benchmark.title}"
+            amounts.setdefault(mean_languages(result.benchmark, result.mean_of), []).append(amount)
+    for codes, each in amounts.items():
+        yield f"The mean of {codes} loses {joined(each)}."
 
 
-def _language_names(gaps: Iterable[Gap]) -> list[str]:
+def luck_sentence(scored: ScoredRun) -> str:
+    """The same in the verdict and under the table."""
+    unsure = [gap for gap in scored.gaps if gap.may_be_luck]
+    if not unsure:
+        return ""
+    by_title = map_reduce(unsure, lambda gap: gap.result.benchmark.title, lambda gap: gap.code)
+    names = "; ".join(f"{names_or_codes(codes)} on {title}" for title, codes in by_title.items())
+    return f"Starred, but perhaps luck among {unsure[0].tests} gaps: {names}."
+
+
+def _who_scores(some: Sequence[Gap], gaps: Sequence[Gap]) -> str:
+    names = _languages_of(some)
+    if len(names) > MOST_NAMES_LISTED:
+        return f"{len(names)} of {len(_languages_of(gaps))} languages score"
+    return f"{joined(names)} {'score' if len(names) > 1 else 'scores'}"
+
+
+def _languages_of(gaps: Iterable[Gap]) -> list[str]:
     return list(dict.fromkeys(language_name(gap.code) for gap in gaps))
 
 
+def _gap_name(gap: Gap) -> str:
+    return f"{language_name(gap.code)} on {gap.result.benchmark.title}"
+
+
 def _points(gap: Gap, value: float) -> str:
-    benchmark = gap.line.benchmark
-    out_of = f" of {full_marks(benchmark, gap.line.metric)}" if scale(benchmark) == 1 else ""
-    return f"{abs(value) * scale(benchmark):.1f}{out_of} points"
+    return in_points(gap.result.benchmark, gap.result.metric, value)
 
 
-def _loss_lines(block: Block, below: Sequence[Gap]) -> list[str]:
-    largest, lines = block.gaps[0], []
-    if largest.figure.value < 0 and not largest.is_clear:
-        amount = _points(largest, largest.figure.value)
-        lines.append(f"The largest loss is in {gap_name(largest)}: {amount}, which may be luck.")
-    if below:
-        clear, which = below[0], "clear loss" if lines else "loss"
-        causes = [cause.sentence for cause in block.causes[clear.line.benchmark.name].get(clear.code, [])]
-        sentence = f"The largest {which} is in {gap_name(clear)}: {_points(clear, clear.figure.value)}."
-        lines.append(" ".join([sentence, *causes[:1]]))
+# Two runs
+
+
+def gate_verdict(comparison: Comparison) -> Verdict:
+    """On the guarded languages. A pass is good news only if no other task has lost or may have lost much."""
+    allowed = f" beyond the tolerance of {comparison.tolerance:g} points" if comparison.tolerance else ""
+    if comparison.worse:
+        lines = [
+            f"{language_name(test.language)} lost at least {_loss_on(test, test.smallest_loss)}."
+            for test in comparison.worse
+        ]
+        return Verdict(f"{_guarded(comparison.worse, 'and')} got worse{allowed}.", lines, BAD)
+    lines = []
+    if bounded := [test for test in comparison.tests if not test.fault]:
+        widest = max(bounded, key=lambda test: test.largest_loss)
+        loss = f"{language_name(widest.language)} lost {_loss_on(widest, widest.largest_loss)}"
+        lines.append(f"At worst, {loss}.")
+    for fault, tasks in map_reduce(comparison.tests, lambda test: test.fault, lambda test: test.task).items():
+        if fault:
+            lines.append(f"{listed(dict.fromkeys(tasks))} cannot pass: {fault}.")
+    if comparison.undecided:
+        loss = f"a loss of {comparison.max_loss:g} points in {_guarded(comparison.undecided, 'or')}"
+        return Verdict(f"Too little data to say: {loss} is not ruled out.", lines, UNDECIDED)
+    in_doubt = any(
+        change.figure.high < 0 or _allows_loss(comparison, change) for change in comparison.changes
+    )
+    words = f"No significant loss in {_guarded(comparison.tests, 'or')}{allowed}."
+    return Verdict(words, lines, "" if in_doubt else GOOD)
+
+
+def _guarded(tests: Sequence[GateTest], joint: str) -> str:
+    codes = sorted({test.language for test in tests}, key=language_rank)
+    if len(codes) > _MOST_AT_THE_GATE:
+        return f"{'any of ' if joint == 'or' else ''}{len(codes)} languages"
+    return joined([language_name(code) for code in codes], joint)
+
+
+def _loss_on(test: GateTest, loss: float) -> str:
+    """In points of 100, as the gate's options are."""
+    unit = "points" if full_marks(test.benchmark, test.metric) == 1 else "points of 100"
+    is_headline = test.metric == test.benchmark.metrics[0]
+    metric = "" if is_headline else f" {Measure(test.benchmark, test.metric).metric_title}"
+    return f"{loss:.{1 if loss >= 0.1 else 2}f} {unit} on {test.benchmark.title}{metric}"
+
+
+def change_sentences(comparison: Comparison) -> list[str]:
+    """What lost and what gained, in every language, guarded or not."""
+    changes = [change for change in comparison.changes if change.language != MULTILINGUAL]
+    tested = {change.task: change for change in changes if change.figure.has_interval}
+    failed = {test.task for test in comparison.worse}
+    guessing = [change for change in changes if change.at_chance]
+    lost, gained, unsure, thin, unchanged = [], [], [], [], 0
+    for change in tested.values():
+        is_clear = bonferroni(len(tested), change.figure).excludes_zero
+        if change.figure.high < 0 and (is_clear or change.task in failed):
+            lost.append(change)
+        elif change.figure.low > 0 and change.at_chance:
+            continue  # saying yes to everything in place of no adds 67 to F1, and is no gain
+        elif is_clear:
+            gained.append(change)
+        elif change.figure.excludes_zero:
+            unsure.append(change)
+        elif _allows_loss(comparison, change):
+            thin.append(change)
+        else:
+            unchanged += 1
+    kinds = {
+        "At chance in NEW": guessing,
+        "Lost": lost,
+        "Gained": gained,
+        f"Perhaps only chance, among {len(tested)} tasks": unsure,
+        f"Too little data to rule out a loss of {comparison.max_loss:g} points": thin,
+    }
+    sentences = [f"{kind}: {_by_language(some)}." for kind, some in kinds.items() if some]
+    # Many small languages may show a change together that none shows alone.
+    told = {change.benchmark.name for change in (*guessing, *lost, *gained)}
+    for mean in comparison.changes:
+        if mean.language == MULTILINGUAL and mean.figure.excludes_zero and mean.benchmark.name not in told:
+            sentences.append(f"The mean on {mean.benchmark.title} changed by {change_cell(mean).number}.")
+    shared = [name for name in comparison.base.tasks if name in comparison.new.tasks]
+    if untested := [name for name in shared if name not in tested]:
+        sentences.append(f"Not tested, for lack of an interval: {listed(untested)}.")
+    if unchanged:
+        others = "the other task" if unchanged == 1 else f"the other {unchanged} tasks"
+        sentences.append(f"No clear change in {others if sentences else 'any task'}.")
+    return sentences
+
+
+def change_cell(change: Change) -> Cell:
+    return Cell(change.figure, scale(change.benchmark), is_difference=True)
+
+
+def _allows_loss(comparison: Comparison, change: Change) -> bool:
+    """Whether its interval reaches the loss that a pass has to rule out."""
+    return not -100 * change.figure.low / full_marks(change.benchmark, change.metric) < comparison.max_loss
+
+
+def _by_language(changes: Sequence[Change]) -> str:
     amounts: dict[str, list[str]] = {}
-    for mean in (Gap(line, MULTILINGUAL, 1) for line in block.lines if MULTILINGUAL in line.gaps):
-        if mean.figure.high < 0 and mean.figure.paired_by != DIFFERENT_ITEMS and mean.line.rises:
-            amount = f"{_points(mean, mean.figure.value)} on {mean.line.benchmark.title}"
-            amounts.setdefault(mean_languages(mean.line.benchmark, mean.line.mean_of), []).append(amount)
-    return lines + [f"The mean of {codes} loses {joined(each)}." for codes, each in amounts.items()]
+    for change in sorted(changes, key=lambda change: language_rank(change.language)):
+        amount = f"{change.benchmark.title} ({change_cell(change).number})"
+        amounts.setdefault(language_name(change.language), []).append(amount)
+    if len(amounts) > _MOST_AT_THE_GATE:
+        return listed(change.task for change in changes)
+    return "; ".join(f"{language} on {joined(each)}" for language, each in amounts.items())
 
 
-def _possible_loss_lines(gaps: Sequence[Gap]) -> list[str]:
-    if not (allowing := [gap for gap in gaps if gap.figure.low < 0]):
-        return []
-    widest = min(allowing, key=lambda gap: gap.share(gap.figure.low))
-    return [f"A loss of {_points(widest, widest.figure.low)} is not ruled out for {gap_name(widest)}."]
+def change_verdict(comparison: Comparison) -> Verdict:
+    """The gate's verdict, with the changes that its table would show."""
+    gate = gate_verdict(comparison)
+    lines = [
+        *change_sentences(comparison),
+        f"The gate is on {_guarded(comparison.tests, 'and')}.",
+        *gate.lines,
+    ]
+    passed = {test.task for test in comparison.tests} - {test.task for test in comparison.worse}
+    if starred := [
+        change for change in comparison.changes if change.task in passed and change.figure.high < 0
+    ]:
+        lines.append(
+            f"The loss in {_by_language(starred)} has a star, but does not fail the gate, which tests "
+            f"{len(comparison.tests)} figures at once and so asks more of each than a 95% interval does."
+        )
+    return gate._replace(lines=lines)
 
 
-def leader_headline(summary: Summary, ranking: Ranking) -> tuple[Headline, Block]:
+# A training
+
+
+def checkpoint_sentences(summary: Summary) -> Iterator[str]:
+    for sweep in summary.shown_sweeps:
+        yield from (checkpoint_sentence(sweep, ranking) for ranking in sweep.rankings)
+        # Checkpoints are ranked only on what all of them have.
+        every_task = dict.fromkeys(name for scored in sweep.checkpoints.values() for name in scored.run.tasks)
+        steps_without: dict[str, list[int]] = {}
+        for step, scored in sweep.checkpoints.items():
+            if lacking := listed(name for name in every_task if name not in scored.run.tasks):
+                steps_without.setdefault(lacking, []).append(step)
+        for names, steps in steps_without.items():
+            yield f"No best checkpoint is named on {names}, for lack of a score at {_steps(steps)}."
+
+
+def checkpoint_sentence(sweep: Sweep, ranking: StepRanking) -> str:
+    """The best checkpoint, and those that the data cannot tell from it."""
+    best, *equal = ranking.steps(Standing.BEST)
+    whose = f" of {sweep.title}" if sweep.name else f" {sweep.title}".rstrip()
+    titles = joined([benchmark.title for benchmark in ranking.benchmarks])
+    over = f"averaged over {titles}" if len(ranking.benchmarks) > 1 else f"on {titles}"
+    score = f"{ranking.points[best]:.1f} of 100 {over}"
+    sentence = f"Best checkpoint{whose} in {ranking.title}: step {best}, with {score}."
+    tied, untested = sorted([*equal, *ranking.steps(Standing.TIED)]), ranking.steps(Standing.UNTESTED)
+    if tied:
+        sentence += f" The data cannot tell {_steps(tied)} from it."
+    if untested:
+        sentence += f" The data allows no test of {_steps(untested)}."
+    return sentence if tied or untested else f"{sentence} Every other one is worse."
+
+
+def _steps(steps: Sequence[int]) -> str:
+    return f"{'steps' if len(steps) > 1 else 'step'} {joined([str(step) for step in steps])}"
+
+
+def english_verdicts(summary: Summary, sweep: Sweep) -> dict[int, Verdict]:
+    """By the step that is best in the mean, or else in some translation: the gate's verdict up to it."""
+    if not any(expects_english(scored.run) for scored in sweep.checkpoints.values()):
+        return {}
+    translated = [ranking for ranking in sweep.rankings if ranking.language != ENGLISH]
+    bests = dict.fromkeys(ranking.best for ranking in translated or sweep.rankings)
+    whose = f" of {sweep.title}" if len(summary.shown_sweeps) > 1 else ""
+    return {best: _english_verdict(sweep, best, whose) for best in bests}
+
+
+def _english_verdict(sweep: Sweep, best: int, whose: str) -> Verdict:
+    first = min(sweep.checkpoints)
+    end = max(sweep.checkpoints) if best == first else best
+    base, new = _in_english(sweep.checkpoints[first].run), _in_english(sweep.checkpoints[end].run)
+    span, unknown = f"From step {first} to step {end}{whose}", "The change in English is unknown."
+    if not (base.tasks and new.tasks):
+        return Verdict(unknown, [f"{span}, English was not run at both ends."], UNDECIDED)
+    try:
+        comparison = compare_runs(base, new)
+    except InputError as refusal:
+        return Verdict(unknown, [f"{span}, the gate refuses: {refusal}"], UNDECIDED)
+    figures = f"{span}, English goes {joined([_from_to(change) for change in comparison.changes])}."
+    gate = gate_verdict(comparison)
+    if best == first and not comparison.worse:
+        return Verdict("The first step is the best.", [figures])
+    words = f"The first step is the best. After it, {gate.words}" if best == first else gate.words
+    return Verdict(words, [figures, *gate.lines], gate.tone)
+
+
+def _in_english(run: Run) -> Run:
+    return replace(run, tasks={name: task for name, task in run.tasks.items() if task.language == ENGLISH})
+
+
+def _from_to(change: Change) -> str:
+    before, after = (Cell(Figure(score), scale(change.benchmark)).text for score in (change.base, change.new))
+    return f"from {before} to {after} on {change.benchmark.title} ({change_cell(change).text})"
+
+
+# Many runs
+
+
+def leader_verdict(summary: Summary, table: Ranking) -> tuple[Verdict, ScoredRun]:
     """With the run that leads. What became of English in any training is part of it, and sets its colour."""
-    sweeps = summary.tabled_sweeps
+    sweeps = summary.shown_sweeps
     english = [entry for sweep in sweeps for entry in english_verdicts(summary, sweep).items()]
     english.sort(key=lambda entry: _WORST_FIRST.index(entry[1].tone))
-    if sweeps and sweeps[0].rankings and len(sweeps[0].places) == len(summary.tabled):
-        step, tone = (english[0][0], english[0][1].tone) if english else (sweeps[0].rankings[0].best, "")
-        choices = [choice for choice in sweeps[0].rankings if choice.best == step]
-        words = f"Step {step} scores highest of {len(summary.tabled)} checkpoints in {choices[0].title}."
-        headline = Headline(words, best_checkpoints(summary), tone)
-        leader = summary.blocks[sweeps[0].places[step]]
+    if sweeps and sweeps[0].rankings and len(sweeps[0].checkpoints) == len(summary.shown):
+        step = english[0][0] if english else sweeps[0].rankings[0].best
+        title = next(ranking.title for ranking in sweeps[0].rankings if ranking.best == step)
+        words = f"Step {step} scores highest of {len(summary.shown)} checkpoints in {title}."
+        verdict = Verdict(words, list(checkpoint_sentences(summary)), GOOD if english else "")
+        leader = sweeps[0].checkpoints[step]
     else:
-        headline, leader = _ranking_headline(summary, ranking)
+        verdict, leader = _ranking_verdict(summary, table)
     if not english:
-        return headline, leader
-    worst, *others = (verdict for _, verdict in english)
-    lines = [*worst.lines, *(" ".join([other.words, *other.lines]) for other in others), *headline.lines]
-    tone = min(worst.tone, headline.tone, key=_WORST_FIRST.index)
-    return Headline(f"{headline.words} {worst.words}", lines, tone), leader
+        return verdict, leader
+    worst, *others = (each for _, each in english)
+    lines = [*worst.lines, *(" ".join([other.words, *other.lines]) for other in others), *verdict.lines]
+    tone = min(worst.tone, verdict.tone, key=_WORST_FIRST.index)
+    return Verdict(f"{verdict.words} {worst.words}", lines, tone), leader
 
 
-def _ranking_headline(summary: Summary, ranking: Ranking) -> tuple[Headline, Block]:
+def _ranking_verdict(summary: Summary, table: Ranking) -> tuple[Verdict, ScoredRun]:
     # A model's likelihood run is no rival of its generated one, and must not keep that from winning.
-    runs = [block.run for block in summary.tabled]
-    beside = [found.run for found in summary.knowledge if found.generated in runs]
-    rivals = [place for place, run in enumerate(runs) if run not in beside]
-    rows = max(([row for row in group.rows if row.run in rivals] for group in ranking.groups), key=len)
+    runs = [scored.run for scored in summary.shown]
+    by_likelihood = [found.run for found in summary.knowledge if found.generated in runs]
+    groups = [[row for row in group.rows if runs[row.run] not in by_likelihood] for group in table.groups]
+    rows, rivals = max(groups, key=len), sum(map(len, groups))
     if len(rows) == 1:
         words = "No two of these runs were asked alike, so none is ranked."
-        return Headline(words, tone=UNDECIDED), summary.tabled[rows[0].run]
-    ranked = {row.run for row in rows}
-    left_out = [runs[place].title for place in rivals if place not in ranked]
+        return Verdict(words, tone=UNDECIDED), summary.shown[rows[0].run]
+    left_out = [runs[row.run].title for group in groups if group is not rows for row in group]
     lines = [f"Not asked like the others, and so not ranked: {joined(left_out)}."] if left_out else []
-    wins, standings, judged = Counter[int](), set(), []
-    for place in _deciding_columns(ranking):
-        column = ranking.columns[place]
-        scored = [row for row in rows if row.cells[place].has_value]
-        if not scored:
-            continue
-        judged.append(column)
-        wins.update(row.run for row in scored if row.cells[place].standing is Standing.BEST)
-        standings |= {row.cells[place].standing for row in scored}
-        lacking = [row.label for row in rows if not row.cells[place].has_value]
-        left_out += lacking
+    deciding = _deciding_columns(table, rows)
+    wins = Counter(
+        row.run for place in deciding for row in rows if row.cells[place].standing is Standing.BEST
+    )
+    for place, column in deciding.items():
+        left_out += [row.label for row in rows if not row.cells[place].has_value]
         what = f"{column.measure.benchmark.title}, {_judged_in(summary, [column])}"
-        lines.append(f"{what}: {_winner(scored, place, lacking, len(rivals))}")
+        lines.append(f"{what}: {_winner(rows, place, rivals)}")
     leaders = [row for row in rows if wins[row.run] == max(wins.values(), default=0)]
-    leader = summary.tabled[leaders[0].run]
+    leader = summary.shown[leaders[0].run]
     if left_out or not wins:
-        names = list(dict.fromkeys(left_out)) or [row.label for row in rows]
-        return Headline(f"No winner, because {listed(names)} cannot be ranked.", lines, UNDECIDED), leader
+        names = listed(dict.fromkeys(left_out or [row.label for row in rows]))
+        return Verdict(f"No winner, because {names} cannot be ranked.", lines, UNDECIDED), leader
     words = f"{listed(row.label for row in leaders)} {'score' if len(leaders) > 1 else 'scores'} highest"
-    words += f" in {_judged_in(summary, judged)}"
-    if len(judged) > 1:
+    words += f" in {_judged_in(summary, list(deciding.values()))}"
+    if len(deciding) > 1:
         words += (
-            f" on {wins[leaders[0].run]} of {len(judged)} benchmarks{' each' if len(leaders) > 1 else ''}"
+            f" on {max(wins.values())} of {len(deciding)} benchmarks{' each' if len(leaders) > 1 else ''}"
         )
+    standings = {row.cells[place].standing for place in deciding for row in rows}
     if Standing.UNTESTED in standings:
-        return Headline(f"{words}, but the data allows no test.", lines, UNDECIDED), leader
-    return Headline(f"{words}, with ties." if Standing.TIED in standings else f"{words}.", lines), leader
+        return Verdict(f"{words}, but the data allows no test.", lines, UNDECIDED), leader
+    return Verdict(f"{words}, with ties." if Standing.TIED in standings else f"{words}.", lines), leader
 
 
-def _deciding_columns(ranking: Ranking) -> Iterable[int]:
-    """A benchmark is judged by its mean, or else by its first language."""
+def _deciding_columns(table: Ranking, rows: Sequence[Row]) -> dict[int, Column]:
+    """By their places. A benchmark is judged by its mean, or else by its first language."""
     places: dict[Measure, int] = {}
-    for place, column in enumerate(ranking.columns):
+    for place, column in enumerate(table.columns):
         if column.measure not in places or column.language == MULTILINGUAL:
             places[column.measure] = place
-    return places.values()
+    scored = [place for place in places.values() if any(row.cells[place].has_value for row in rows)]
+    return {place: table.columns[place] for place in scored}
 
 
 def _judged_in(summary: Summary, columns: Sequence[Column]) -> str:
-    names = [language_name(column.language) for column in columns if column.language != MULTILINGUAL]
-    means = [column.measure.benchmark for column in columns if column.language == MULTILINGUAL]
-    lines = [line for block in summary.tabled for benchmark in means if (line := block.line(benchmark))]
-    if lines:
-        names.insert(0, f"the mean {means_in_words((line.benchmark, line.mean_of) for line in lines)}")
-    return joined(list(dict.fromkeys(names)), "or")
+    names = []
+    for code, some in map_reduce(columns, lambda column: column.language).items():
+        benchmarks = {column.measure.benchmark.name for column in some}
+        results = [result for result in summary.shown_results if result.benchmark.name in benchmarks]
+        names.append(language_or_mean(code, results))
+    return joined(names, "or")
 
 
-def _winner(scored: Sequence[Row], place: int, lacking: Sequence[str], runs: int) -> str:
-    """`scored` are those of all the `runs` that are ranked in this column."""
-    best = [row for row in scored if row.cells[place].standing is Standing.BEST] or scored
-    tied = [row for row in scored if row.cells[place].standing is Standing.TIED]
-    parts = [f"{listed(row.label for row in best)} with {best[0].cells[place].text}"]
-    if len(scored) < runs:
-        parts.append(f"among {len(scored)} of the {runs} runs")
-    if tied:
-        parts.append(f"tied with {tied[0].label}" if len(tied) == 1 else f"tied with {len(tied)} others")
-    elif any(row.cells[place].standing is Standing.UNTESTED for row in scored):
-        parts.append("with no interval to test it")
-    elif len(best) < len(scored) == runs:
-        parts.append("clear of the rest")
-    sentence = f"{', '.join(parts)}."
-    return f"{sentence} Left out, for lack of that score: {joined(lacking)}." if lacking else sentence
+def _winner(rows: Sequence[Row], place: int, rivals: int) -> str:
+    """Of one column. `rivals` also counts the runs that were asked otherwise."""
+    scored = [row for row in rows if row.cells[place].has_value]
+    by_standing = map_reduce(scored, lambda row: row.cells[place].standing)
+    best = by_standing.get(Standing.BEST, scored)
+    sentence = f"{listed(row.label for row in best)} with {best[0].cells[place].text}"
+    if len(scored) < rivals:
+        sentence += f", among {len(scored)} of the {rivals} runs"
+    if Standing.TIED in by_standing:
+        sentence += f", tied with {listed(row.label for row in by_standing[Standing.TIED])}"
+    elif Standing.UNTESTED in by_standing:
+        sentence += ", with no interval to test it"
+    elif len(best) < len(scored) == rivals:
+        sentence += ", clear of the rest"
+    lacking = listed(row.label for row in rows if not row.cells[place].has_value)
+    return f"{sentence}. Left out, for lack of that score: {lacking}." if lacking else f"{sentence}."

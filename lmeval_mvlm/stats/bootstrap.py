@@ -15,6 +15,7 @@ from ..pack.metrics import Floats
 
 SEED = 0
 TAIL = 0.025
+FALSE_ALARMS = 0.05  # the rate that a family of tests shares
 _RESAMPLES_IN_TAIL = 100  # 4,000 in all for a 95% interval
 
 # With fewer than three images behind a ratio, resampling says nothing about its spread.
@@ -32,14 +33,11 @@ class Term(NamedTuple):
     tallies: Floats  # a row for each image; numerators and denominators alternate in the columns
 
 
-def _top(formula: Callable[[Floats], Floats], columns: int) -> float:
-    return float(formula(np.ones(columns)))
-
-
 def interval(terms: Sequence[Term], tail: float = TAIL) -> tuple[float, float]:
     """Bounds that the truth passes with chance `tail` each. A term has zeros for an image that it lacks."""
-    below = [term.tallies[:, 1::2] for term in terms]
-    thin = np.any([it.max(axis=0) > _MAX_LEVERAGE * it.sum(axis=0) for it in below], axis=0).repeat(2)
+    denominators = np.array([term.tallies[:, 1::2] for term in terms])
+    thin_ratios = (denominators.max(axis=1) > _MAX_LEVERAGE * denominators.sum(axis=1)).any(axis=0)
+    thin = thin_ratios.repeat(2)  # the columns of ratios that rest on under three images
     if thin.all() or not thin.any():
         return _interval(terms, tail)
     # A subtask of two images is in doubt by its own marks, not by those of the whole sum.
@@ -54,36 +52,36 @@ def interval(terms: Sequence[Term], tail: float = TAIL) -> tuple[float, float]:
 
 
 def _interval(terms: Sequence[Term], tail: float) -> tuple[float, float]:
-    extremes = [term.factor * _top(term.formula, term.tallies.shape[1]) for term in terms]
+    extremes = [term.factor * float(term.formula(np.ones(term.tallies.shape[1]))) for term in terms]
     lowest, highest = sum(min(end, 0) for end in extremes), sum(max(end, 0) for end in extremes)
-    kinds, counts = _kinds(np.hstack([term.tallies for term in terms]))
-    totals = counts @ kinds
+    rows, counts = _distinct_rows(np.hstack([term.tallies for term in terms]))
+    totals = counts @ rows
     if not totals[1::2].all():
         return lowest, highest
 
     def score(totals: Floats) -> Floats:
         parts = np.split(totals, len(terms), axis=-1)
-        return np.asarray(
-            sum(term.factor * term.formula(part) for term, part in zip(terms, parts, strict=True))
-        )
+        scores = (term.factor * term.formula(part) for term, part in zip(terms, parts, strict=True))
+        return np.asarray(sum(scores))
 
     value = float(score(totals))
-    shares = kinds[:, 1::2] / totals[1::2]
+    shares = rows[:, 1::2] / totals[1::2]
     images = _effective_images(terms, shares, counts)
     leverage = shares.max(axis=1)
     if leverage.max() > _MAX_LEVERAGE:
-        return all_or_nothing(value, lowest, highest, images, tail)
+        return binomial_interval(value, lowest, highest, images, tail)
 
     random = np.random.default_rng(SEED)
-    draws = score(_resampled_totals(random, kinds, counts, leverage, round(_RESAMPLES_IN_TAIL / tail)))
+    draws = score(_resampled_totals(random, rows, counts, leverage, round(_RESAMPLES_IN_TAIL / tail)))
     widening = scipy.special.stdtrit(images - 1, tail) / scipy.special.ndtri(tail)
     draws = np.clip(value + (draws - value) * widening, lowest, highest)
-    pulls = images * (value - score(totals - kinds))
+    pulls = images * (value - score(totals - rows))
     spread = Spread.of(pulls, counts)
     if not lowest < 0 < highest:
         return _with_unseen_images(random, draws, value, (lowest, highest), images, spread, tail)
     # An image with many questions seldom changes in all of them.
-    questions = max(1, totals[1::2].max() / counts[kinds[:, 1::2][:, totals[1::2].argmax()] > 0].sum())
+    largest = 1 + 2 * totals[1::2].argmax()  # the column of the largest denominator
+    questions = max(1, totals[largest] / counts[rows[:, largest] > 0].sum())
     reach = (_CORRELATION + (1 - _CORRELATION) / questions) ** 0.5
     ends = value + reach * (lowest - value), value + reach * (highest - value)
     low, high = _with_unseen_images(random, draws, value, ends, images, spread, tail)
@@ -106,7 +104,7 @@ def _effective_images(terms: Sequence[Term], shares: Floats, counts: Floats) -> 
     return float(max(thinnest, (counts @ in_sum**2) ** 2 / (counts @ in_sum**4)))
 
 
-def _kinds(tallies: Floats) -> tuple[Floats, Floats]:
+def _distinct_rows(tallies: Floats) -> tuple[Floats, Floats]:
     """The distinct rows and how many images have each. Gamma weights add up, so such images are drawn as one.
 
     They are sorted, which makes an interval independent of the order and names of the images.
@@ -118,14 +116,14 @@ def _kinds(tallies: Floats) -> tuple[Floats, Floats]:
 
 
 def _resampled_totals(
-    random: np.random.Generator, kinds: Floats, counts: Floats, leverage: Floats, resamples: int
+    random: np.random.Generator, rows: Floats, counts: Floats, leverage: Floats, resamples: int
 ) -> Floats:
     # Plain exponential weights would give (n - 1) / (n + 1) of the variance in a subtask of n images.
     shape = np.where(leverage > _SLIGHT_LEVERAGE, 1 - 2 * leverage, 1)
-    scaled = kinds / shape[:, None]
-    totals = np.zeros((resamples, kinds.shape[1]))
+    scaled = rows / shape[:, None]
+    totals = np.zeros((resamples, rows.shape[1]))
     step = _WEIGHTS_AT_ONCE // resamples
-    for start in range(0, len(kinds), step):
+    for start in range(0, len(rows), step):
         shapes = (counts * shape)[start : start + step]
         totals += random.standard_gamma(shapes, (resamples, len(shapes))) @ scaled[start : start + step]
     return totals
@@ -160,16 +158,14 @@ def _with_unseen_images(
     seen, near, far = (
         random.standard_gamma(size, len(draws)) for size in (images, (1 + doubt) / 2, (1 - doubt) / 2)
     )
-    below, above = (
-        doubt * end + (1 - doubt) * np.clip(value + side * spread.typical, *ends)
-        for side, end in zip((-1, 1), ends, strict=True)
-    )
+    below = doubt * ends[0] + (1 - doubt) * np.clip(value - spread.typical, *ends)
+    above = doubt * ends[1] + (1 - doubt) * np.clip(value + spread.typical, *ends)
     low = np.quantile((seen * draws + near * below + far * above) / (seen + near + far), tail)
     high = np.quantile((seen * draws + near * above + far * below) / (seen + near + far), 1 - tail)
     return min(float(low), value), max(float(high), value)
 
 
-def all_or_nothing(
+def binomial_interval(
     value: float, lowest: float, highest: float, images: float, tail: float
 ) -> tuple[float, float]:
     """The exact binomial interval, as if every image scored one end of the range: no spread can be wider."""

@@ -1,8 +1,7 @@
 """What is behind a headline: its parts, how far the languages agree, and the reader's share in it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ..pack.metrics import BEHIND_F1, METRICS, Mask, Metric, Texts, get_metric, 
 from ..pack.settings import ENGLISH_PROMPT
 from ..runs.run import PAPER_READER, UNKNOWN_CLUSTER, TaskRun
 from .estimates import Figure, Rows, common_rows, estimate, paired
-from .lines import Line
+from .results import BenchmarkResult
 
 MAX_CATEGORIES = 100
 
@@ -30,16 +29,12 @@ class Part:
     gaps: Figures = field(default_factory=dict)  # to English, for a group's first metric
 
 
-def parts(line: Line, tasks: Tasks) -> list[Part]:
+def parts(result: BenchmarkResult, tasks: Tasks) -> list[Part]:
     """The benchmark's other metrics, then its subtasks, splits or categories."""
-    benchmark, rows = line.benchmark, {code: Rows.of(task) for code, task in tasks.items()}
-    metrics = _shown_metrics(benchmark, line.metric)
-    found = [
-        Part("", name, metric.full_marks, _each(metric, rows))
-        for name, metric in metrics.items()
-        if name != line.metric
-    ]
-    if benchmark.parts:
+    rows = {code: Rows.of(task) for code, task in tasks.items()}
+    metrics = _shown_metrics(result.benchmark, result.metric)
+    found = [_part("", name, metric, rows) for name, metric in metrics.items() if name != result.metric]
+    if result.benchmark.parts:
         # Pooled, a row counts once for each split that it names. Within one split it counts once.
         rows = {code: _unweighted(every) for code, every in rows.items()}
         categories = {code: every.outcomes.category for code, every in rows.items()}
@@ -49,36 +44,37 @@ def parts(line: Line, tasks: Tasks) -> list[Part]:
     for code, task in tasks.items():
         if ENGLISH in tasks and code != ENGLISH and (common := common_rows([tasks[ENGLISH], task])):
             pairs[code] = common.rows[1], list(map(_unweighted, paired([tasks[ENGLISH], task], common)))
-    for group, has, shown in _groups(line, metrics, categories):
-        members = {code: has(column) for code, column in categories.items()}
-        in_group = {code: some for code, every in rows.items() if (some := every.take(members[code]))}
+    for group, shown in _groups(result, metrics, categories).items():
+        members = {code: _rows_in(group, column, result.benchmark) for code, column in categories.items()}
+        in_group = {code: rows[code].take(members[code]) for code in rows if members[code].any()}
         if not in_group:
             continue
-        (name, metric), *others = shown.items()
-        gaps = {}
+        first, *others = (_part(group, name, metric, in_group) for name, metric in shown.items())
         for code, (places, (english, translated)) in pairs.items():
             if (shared := members[code][places]).any():
-                gaps[code] = estimate(metric, [(-1, english.take(shared)), (1, translated.take(shared))])
-        found.append(Part(group, name, metric.full_marks, _each(metric, in_group), gaps))
-        found += [Part(group, name, metric.full_marks, _each(metric, in_group)) for name, metric in others]
+                sides = [(-1, english.take(shared)), (1, translated.take(shared))]
+                first.gaps[code] = estimate(shown[first.metric], sides)
+        found += [first, *others]
     return found
 
 
+def _part(group: str, name: str, metric: Metric, rows: Mapping[str, Rows]) -> Part:
+    return Part(group, name, metric.full_marks, _each(metric, rows))
+
+
 def _groups(
-    line: Line, metrics: dict[str, Metric], categories: Mapping[str, Texts]
-) -> Iterator[tuple[str, Callable[[Texts], Mask], dict[str, Metric]]]:
-    """Each one's name, which rows of a column of categories it has, and its metrics."""
-    benchmark = line.benchmark
-    for split in benchmark.splits:
-        yield split, partial(_in_split, split), metrics
+    result: BenchmarkResult, metrics: dict[str, Metric], categories: Mapping[str, Texts]
+) -> dict[str, dict[str, Metric]]:
+    """The metrics of each split, subtask or category."""
+    benchmark = result.benchmark
     if benchmark.subtasks:
-        for subtask in benchmark.parts:
-            yield subtask, partial(np.equal, subtask), {"of 200": subtask_sum([subtask])}
-    if not benchmark.parts:
-        names = sorted({name for column in categories.values() for name in column} - {""})
-        if 1 < len(names) <= MAX_CATEGORIES:
-            for name in names:
-                yield name, partial(np.equal, name), {line.metric: metrics[line.metric]}
+        return {subtask: {"of 200": subtask_sum([subtask])} for subtask in benchmark.parts}
+    if benchmark.splits:
+        return dict.fromkeys(benchmark.splits, metrics)
+    names = sorted({name for column in categories.values() for name in column} - {""})
+    if not 1 < len(names) <= MAX_CATEGORIES:
+        return {}
+    return {name: {result.metric: metrics[result.metric]} for name in names}
 
 
 def agreement(tasks: Tasks) -> Figures:
@@ -87,7 +83,7 @@ def agreement(tasks: Tasks) -> Figures:
         return {}  # two wrong answers in two languages cannot be compared
     compared = {code: [ENGLISH, code] for code in tasks if code != ENGLISH and ENGLISH in tasks}
     if len(tasks) > 2:
-        compared["all"] = list(tasks)
+        compared = {"all": list(tasks)} | compared
     figures = {}
     for name, codes in compared.items():
         some = [tasks[code] for code in codes]
@@ -113,16 +109,24 @@ def unread(tasks: Tasks) -> Figures:
     return _each(METRICS[UNREAD], {code: Rows.of(task) for code, task in tasks.items()})
 
 
-def scores_by(reader: str, line: Line, tasks: Tasks) -> Figures:
+def scores_by(reader: str, result: BenchmarkResult, tasks: Tasks) -> Figures:
     """The headline under a reader. The paper's knows no yes or no but English's."""
-    if reader == PAPER_READER and line.benchmark.kind.answers_are_words:
+    if reader == PAPER_READER and result.benchmark.kind.answers_are_words:
         tasks = {
             code: task
             for code, task in tasks.items()
             if code == ENGLISH or task.spec.prompt == ENGLISH_PROMPT
         }
-    metric = get_metric(line.benchmark, line.metric)
+    metric = get_metric(result.benchmark, result.metric)
     return _each(metric, {code: Rows.of(task, reader) for code, task in tasks.items()})
+
+
+def _rows_in(group: str, categories: Texts, benchmark: Benchmark) -> Mask:
+    """A row may be in several splits, which its category then lists."""
+    if not benchmark.splits:
+        return np.asarray(categories == group)
+    naming = {category for category in set(categories) if group in category.split(",")}
+    return np.array([category in naming for category in categories], bool)
 
 
 def _each(metric: Metric, rows: Mapping[str, Rows]) -> Figures:
@@ -137,11 +141,6 @@ def _shown_metrics(benchmark: Benchmark, headline: str) -> dict[str, Metric]:
     if "yes_ratio" in metrics:
         metrics["yes_ratio"] = metrics.pop("yes_ratio")  # it is no score, and so goes last
     return metrics
-
-
-def _in_split(split: str, categories: Texts) -> Mask:
-    naming = {category for category in set(categories) if split in category.split(",")}
-    return np.fromiter(map(naming.__contains__, categories), bool)
 
 
 def _unweighted(rows: Rows) -> Rows:

@@ -1,4 +1,4 @@
-"""One run against another: the change in every task, and the gate's verdicts on the guarded ones."""
+"""One run against another: the change in every task, and the gate's tests of the guarded ones."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,18 +9,19 @@ import numpy as np
 from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
 from ..pack.errors import InputError, unknown
 from ..pack.items import REFUSED
-from ..pack.languages import ENGLISH, is_known_code
+from ..pack.languages import ENGLISH, is_known_code, language_name
 from ..pack.metrics import get_metric
 from ..pack.text import listed
 from ..runs.pairing import Common, reworded_row, same_questions
 from ..runs.run import Run, TaskRun, benchmarks_of, language_rank
 from ..runs.spec import Aspect, Differences
-from .bootstrap import TAIL
+from .bootstrap import FALSE_ALARMS, TAIL
 from .chance import above_chance, excess_of
 from .estimates import (
     Figure,
     average,
     difference,
+    figure_notes,
     full_marks,
     headline,
     mean_difference,
@@ -30,9 +31,8 @@ from .estimates import (
     reply_shares,
     weighted,
 )
-from .lines import COPY, copies_english, figure_notes, language_name
+from .results import COPY, copies_english
 
-FALSE_ALARMS = 0.05  # over all the guarded tasks together
 MAX_LOSS = 5  # points of 100, beyond the tolerance
 EVERY_LANGUAGE = "all"
 
@@ -68,7 +68,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GateTest:
     """One guarded figure at the gate, in points out of 100.
 
     Its bounds are wider than 95%, to hold for all such figures together.
@@ -79,7 +79,6 @@ class Verdict:
     metric: str
     smallest_loss: float
     largest_loss: float  # that the data cannot rule out; NaN where it rules out none
-    marks: float = 1  # the metric's full marks on lm-eval's scale
     fault: str = ""  # why it rules out none: there is no interval, or the rows are no sample
 
     @property
@@ -94,22 +93,22 @@ class Comparison:
     tolerance: float
     max_loss: float
     changes: list[Change]
-    verdicts: list[Verdict]
+    tests: list[GateTest]
     notes: list[str]
 
     @property
     def languages(self) -> list[str]:
         """Those that are guarded."""
-        return sorted({verdict.language for verdict in self.verdicts}, key=language_rank)
+        return sorted({test.language for test in self.tests}, key=language_rank)
 
     @property
-    def worse(self) -> list[Verdict]:
-        return [verdict for verdict in self.verdicts if verdict.smallest_loss > self.tolerance]
+    def worse(self) -> list[GateTest]:
+        return [test for test in self.tests if test.smallest_loss > self.tolerance]
 
     @property
-    def undecided(self) -> list[Verdict]:
+    def undecided(self) -> list[GateTest]:
         """Those for which a loss of `max_loss` is not ruled out."""
-        return [verdict for verdict in self.verdicts if not verdict.largest_loss < self.max_loss]
+        return [test for test in self.tests if not test.largest_loss < self.max_loss]
 
 
 def compare_runs(
@@ -147,14 +146,14 @@ def compare_runs(
     for benchmark in benchmarks_of([base]):
         matched = {code: pairs[task.name] for code, task in base.of(benchmark).items() if task.name in common}
         changes += _changes(benchmark, matched, common, mean or translations(benchmark))
-    verdicts = _verdicts({name: pairs[name] for name in guarded}, common, faults)
+    tests = _gate_tests({name: pairs[name] for name in guarded}, common, faults)
     notes = _notes(base, new, changes, common)
     notes += [f"{name} is not compared: {fault}." for name, fault in faults.items()]
     if _is_one_run(base, new):
         changes = [replace(change, figure=_certain(change.figure)) for change in changes]
-        verdicts = [verdict if verdict.fault else replace(verdict, largest_loss=0.0) for verdict in verdicts]
+        tests = [test if test.fault else replace(test, largest_loss=0.0) for test in tests]
         notes.append("BASE and NEW are the same run.")
-    return Comparison(base, new, tolerance, max_loss, changes, verdicts, notes)
+    return Comparison(base, new, tolerance, max_loss, changes, tests, notes)
 
 
 def expects_english(run: Run) -> bool:
@@ -257,29 +256,32 @@ def _changes(
     return list(changes.values())
 
 
-def _verdicts(
+def _gate_tests(
     pairs: Mapping[str, Pair], common: Mapping[str, Common], faults: Mapping[str, str]
-) -> list[Verdict]:
+) -> list[GateTest]:
     """All three are by task. Each pair has either its common rows or its fault."""
     gated = [(name, metric) for name, pair in pairs.items() for metric in _gated_metrics(pair)]
     # Bonferroni's share, but never so much that the gate fails on a 95% interval that includes zero.
     tail = min(TAIL, FALSE_ALARMS / len(gated))
-    verdicts = []
+    tests = []
     for name, metric in gated:
         task = pairs[name][0]
+        change = Figure(math.nan, fault=faults.get(name, ""))
         if name in common:
-            bounds = difference(get_metric(task.benchmark, metric), pairs[name], common[name], tail)
-        else:
-            bounds = Figure(math.nan, fault=faults[name])
-        verdicts.append(_verdict(task, metric, bounds))
-    if all(verdict.fault for verdict in verdicts):
-        raise InputError(f"{verdicts[0].task} has no valid interval: {verdicts[0].fault}.")
+            change = difference(get_metric(task.benchmark, metric), pairs[name], common[name], tail)
+        test = GateTest(task.benchmark, task.language, metric, 0, math.nan, change.fault)
+        if change.has_interval:
+            marks = full_marks(task.benchmark, metric)
+            smallest, largest = (max(0.0, -100 * bound / marks) for bound in (change.high, change.low))
+            test = replace(test, smallest_loss=smallest, largest_loss=largest)
+        tests.append(test)
+    if all(test.fault for test in tests):
+        raise InputError(f"{tests[0].task} has no valid interval: {tests[0].fault}.")
     # Rows that are no sample can show a loss, but cannot rule one out.
-    cut = {name: _no_sample(pairs[name], common[name]) for name in pairs if name in common}
-    return [
-        replace(verdict, largest_loss=math.nan, fault=cut[verdict.task]) if cut.get(verdict.task) else verdict
-        for verdict in verdicts
-    ]
+    for place, test in enumerate(tests):
+        if test.task in common and (fault := _no_sample(pairs[test.task], common[test.task])):
+            tests[place] = replace(test, largest_loss=math.nan, fault=fault)
+    return tests
 
 
 def _no_sample(pair: Pair, common: Common) -> str:
@@ -287,20 +289,23 @@ def _no_sample(pair: Pair, common: Common) -> str:
     advice = "which are no sample. Ask every row, or a --subset"
     if all(task.partial for task in pair):
         return f"BASE and NEW both have only a part of the rows, {advice}"
-    short = int(pair[1].rows < pair[0].rows)
-    fewer, more = pair[short], pair[1 - short]
+    base, new = pair
+    if new.rows < base.rows:
+        side, fewer, more, shared = "NEW", new, base, common.rows[0]
+    else:
+        side, fewer, more, shared = "BASE", base, new, common.rows[1]
     if fewer.spec.subset and not fewer.partial:
         if fewer.data_rows >= more.data_rows * (1 - _MOST_FAILED):
             return ""
         drawn_from = f"only {fewer.data_rows:,} of the {more.data_rows:,} rows"
-        return f"{('BASE', 'NEW')[short]}'s subset was drawn from {drawn_from}, {advice}"
+        return f"{side}'s subset was drawn from {drawn_from}, {advice}"
     lacking = np.ones(more.rows, bool)
-    lacking[common.rows[1 - short]] = False
+    lacking[shared] = False
     if not fewer.partial and fewer.outcomes.original.all():  # without rotations, it may have every question
         lacking &= more.outcomes.original
     # A few holes count for as little as a few failed requests.
     if lacking[-1] or lacking.mean() > _MOST_FAILED:
-        return f"{('BASE', 'NEW')[short]} has only {fewer.rows:,} of the {more.rows:,} rows, {advice}"
+        return f"{side} has only {fewer.rows:,} of the {more.rows:,} rows, {advice}"
     return ""
 
 
@@ -309,15 +314,6 @@ def _gated_metrics(pair: Pair) -> list[str]:
     name = headline(pair[0].benchmark, pair)
     complement = get_metric(pair[0].benchmark, name).complement
     return [name, complement] if complement else [name]
-
-
-def _verdict(task: TaskRun, metric: str, bounds: Figure) -> Verdict:
-    benchmark = task.benchmark
-    if not bounds.has_interval:
-        return Verdict(benchmark, task.language, metric, 0, math.nan, fault=bounds.fault)
-    marks = full_marks(benchmark, metric)
-    smallest, largest = (max(0.0, -100 * bound / marks) for bound in (bounds.high, bounds.low))
-    return Verdict(benchmark, task.language, metric, smallest, largest, marks)
 
 
 def _certain(figure: Figure) -> Figure:
@@ -352,11 +348,12 @@ def _notes(base: Run, new: Run, changes: list[Change], common: Mapping[str, Comm
         notes.append(
             f"One run has fewer rows of {listed(uneven)}. Both scores are on the items that both have."
         )
-    if unchecked := [
-        name for name in common if not all(run.spec.tasks[name].is_recorded for run in (base, new))
-    ]:
+    unrecorded = {
+        name for run in (base, new) for name, spec in run.spec.tasks.items() if not spec.is_recorded
+    }
+    if unchecked := [name for name in common if name in unrecorded]:
         notes.append(
             f"Saved replies record no prompt or decoding settings, so for {listed(unchecked)} these could "
             "not be checked. A change may come from them and not from the model."
         )
-    return notes + figure_notes({change.task: change.figure for change in changes})
+    return notes + figure_notes({change.task: change.figure for change in changes if not change.mean_of})

@@ -8,9 +8,11 @@ import numpy as np
 import scipy  # its subpackages are slow to import, and load on first use
 
 from ..pack.benchmarks import Benchmark
+from ..pack.errors import InputError
 from ..pack.items import CUT_OFF, IN_REASONING, REFUSED, UNREAD
 from ..pack.metrics import Floats, Ints, Mask, Metric, Outcomes, get_metric
-from ..runs.pairing import Common
+from ..pack.text import listed
+from ..runs.pairing import Common, same_questions
 from ..runs.run import UNKNOWN_CLUSTER, TaskRun
 from .bootstrap import TAIL, Term, interval
 
@@ -76,11 +78,9 @@ class Clusters:
         """None where the image of some row is unknown."""
         cluster = np.concatenate([rows.cluster for rows in parts])
         key = np.concatenate([rows.key for rows in parts])
-        every, is_known = np.arange(len(key)), cluster != UNKNOWN_CLUSTER
-        firsts, numbers = np.unique(
-            _first_connected(np.where(is_known, _first_equal(cluster), every), _first_equal(key)),
-            return_inverse=True,
-        )
+        is_known = cluster != UNKNOWN_CLUSTER
+        by_image = np.where(is_known, _first_equal(cluster), np.arange(len(key)))
+        firsts, numbers = np.unique(_first_connected(by_image, _first_equal(key)), return_inverse=True)
         if not np.bincount(numbers, is_known).all():
             return None
         return cls(len(firsts), np.split(numbers, np.cumsum([len(rows) for rows in parts[:-1]], dtype=int)))
@@ -198,6 +198,14 @@ def common_rows(tasks: Sequence[TaskRun]) -> Common | None:
     return Common(by, [partners[in_all] for partners in rows])
 
 
+def shared_rows(one: TaskRun, other: TaskRun) -> Common | None:
+    """Of one task in two runs. None unless one has all the other's questions."""
+    try:
+        return same_questions(one, other) if one.log and other.log else None
+    except InputError:
+        return None
+
+
 def partner_rows(keys: Ints, others: Ints) -> Ints:
     """For each key, the row of `others` that has it, or NO_PARTNER."""
     order = np.argsort(others)
@@ -223,7 +231,7 @@ def paired(tasks: Iterable[TaskRun], common: Common) -> list[Rows]:
 
 
 def difference(metric: Metric, tasks: Sequence[TaskRun], common: Common, tail: float = TAIL) -> Figure:
-    """The second task's score less the first's, on the questions that both have."""
+    """The second task's score minus the first's, on the questions that both have."""
     return mean_difference(metric, [(tasks, common)], tail)
 
 
@@ -232,8 +240,8 @@ def mean_difference(
 ) -> Figure:
     """The mean of several languages' differences, each on the questions that its two tasks have."""
     firsts, seconds = zip(*(paired(tasks, common) for tasks, common in pairs), strict=True)
-    benchmark = pairs[0][0][0].benchmark
-    weights = mean_weights(benchmark, [len(rows) or 1 for rows in seconds])
+    (some_task, _), _ = pairs[0]
+    weights = mean_weights(some_task.benchmark, [len(rows) or 1 for rows in seconds])
     parts = []
     for weight, first, second in zip(weights, firsts, seconds, strict=True):
         parts += [(-weight, first), (weight, second)]
@@ -276,3 +284,19 @@ def full_marks(benchmark: Benchmark, metric: str) -> int:
 def scale(benchmark: Benchmark) -> int:
     """From lm-eval's scale to the one that papers print: a share becomes a percentage, and a sum stays."""
     return 100 if full_marks(benchmark, benchmark.metrics[0]) == 1 else 1
+
+
+def in_points(benchmark: Benchmark, metric: str, value: float) -> str:
+    """The size of a difference, such as "5.2 points" or "80.0 of 2800 points"."""
+    marks = full_marks(benchmark, metric)
+    return f"{100 * abs(value):.1f} points" if marks == 1 else f"{abs(value):.1f} of {marks} points"
+
+
+def figure_notes(figures: Mapping[str, Figure]) -> list[str]:
+    """A sentence for each reason that figures, given by name, lack a value or an interval."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for name, figure in figures.items():
+        if figure.fault:
+            lacks = "score" if math.isnan(figure.value) else "interval"
+            names.setdefault((lacks, figure.fault), []).append(name)
+    return [f"No {lacks} for {listed(some)}: {fault}." for (lacks, fault), some in names.items()]

@@ -1,4 +1,4 @@
-"""The best of several runs or checkpoints, and those that the data cannot tell from it.
+"""Which runs may be ranked together, the best of them, and those that the data cannot tell from it.
 
 The highest of many scores owes something to luck. So each run is tested against it, paired on the images, at
 a level that is shared among all the rivals: the truly best run is then marked best or tied 95% of the time.
@@ -6,49 +6,55 @@ That level is too small to resample for, so the spread is the jackknife's.
 benchmarks/ranking_simulation.py measures both.
 """
 
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from enum import Enum
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from ..pack.benchmarks import MULTILINGUAL, Benchmark
-from ..pack.languages import ENGLISH
+from ..pack.benchmarks import translations
 from ..pack.metrics import Floats, Metric, Outcomes
-from ..runs.pairing import same_questions
-from ..runs.run import Run, TaskRun, language_rank
-from .bootstrap import TAIL, Spread, Term
-from .estimates import Clusters, Figure, Rows, mean_weights, overlap_is_known
-from .lines import Standing, language_name, means_in_words
+from ..runs.pairing import reworded_row, same_questions
+from ..runs.run import Run, TaskRun
+from ..runs.spec import Aspect, Differences
+from .bootstrap import FALSE_ALARMS, TAIL, Spread, Term
+from .estimates import Clusters, Figure, Rows, mean_weights, overlap_is_known, shared_rows
 
-MISSED_BEST = 0.05
-
-
-class Entry(NamedTuple):
-    value: float
-    pulls: Floats | None  # how far the score falls without each image, in one order for a whole contest
+_SHOWN_AS_MARKS = ("sample", "subset", "blind", "method")
+_LONGEST_VALUE = 40  # in a label
 
 
-Contest = dict[int, Entry]  # by the run's place
+class Standing(Enum):
+    BEST = "best"
+    TIED = "tied"
+    WORSE = "worse"
+    UNTESTED = "untested"  # lower than the best, where there is no interval to say whether by chance
 
 
-def contest_of(metric: Metric, entrants: Mapping[int, tuple[Figure, Sequence[TaskRun]]]) -> Contest:
-    """Of runs on the same questions. By its place, each gives a figure and the tasks whose mean that is."""
-    scored = {place: entrant for place, entrant in entrants.items() if not math.isnan(entrant[0].value)}
-    first = next((tasks for figure, tasks in scored.values() if figure.has_interval), [])
+class Jackknife(NamedTuple):
+    score: float
+    pulls: Floats | None  # how far the score falls without each image, in one order for all rivals
+
+
+def jackknives(
+    metric: Metric, rivals: Mapping[int, tuple[Figure, Sequence[TaskRun]]]
+) -> dict[int, Jackknife]:
+    """Of runs on the same questions. Each gives its score, and the tasks whose mean that is."""
+    first = next((tasks for score, tasks in rivals.values() if score.has_interval), [])
     clusters = Clusters.of([Rows.of(task) for task in first]) if first and overlap_is_known(first) else None
-    contest = {}
-    for place, (figure, tasks) in scored.items():
-        pulls = None
-        if clusters and figure.has_interval:
+    found = {}
+    for place, (score, tasks) in rivals.items():
+        if clusters and score.has_interval:
             tallies = [metric.tally(_in_order_of(*pair)) for pair in zip(first, tasks, strict=True)]
             weights = mean_weights(tasks[0].benchmark, [task.rows for task in tasks])
-            pulls = pulls_of(clusters.terms(metric, weights, tallies))
-        contest[place] = Entry(figure.value, pulls)
-    return contest
+            found[place] = Jackknife(score.value, pulls_of(clusters.terms(metric, weights, tallies)))
+        elif not math.isnan(score.value):
+            found[place] = Jackknife(score.value, None)
+    return found
 
 
 def _in_order_of(reference: TaskRun, task: TaskRun) -> Outcomes:
@@ -66,121 +72,113 @@ def pulls_of(terms: Sequence[Term]) -> Floats | None:
     return None if np.isnan(pulls).any() else pulls
 
 
-def standings(contest: Contest) -> dict[int, Standing]:
+def standings(rivals: Mapping[int, Jackknife]) -> dict[int, Standing]:
     """Nothing for a run that has no rival."""
-    if len(contest) < 2:
+    if len(rivals) < 2:
         return {}
-    best = max(contest.values(), key=lambda entry: entry.value)
-    tail = min(TAIL, MISSED_BEST / (len(contest) - 1))
-    return {place: _standing(entry, best, tail) for place, entry in contest.items()}
+    best = max(rivals.values(), key=lambda rival: rival.score)
+    tail = min(TAIL, FALSE_ALARMS / (len(rivals) - 1))
+    return {place: _standing(rival, best, tail) for place, rival in rivals.items()}
 
 
-def _standing(entry: Entry, best: Entry, tail: float) -> Standing:
-    if math.isclose(entry.value, best.value):
+def _standing(rival: Jackknife, best: Jackknife, tail: float) -> Standing:
+    if math.isclose(rival.score, best.score):
         return Standing.BEST
-    if entry.pulls is None or best.pulls is None:
+    if rival.pulls is None or best.pulls is None:
         return Standing.UNTESTED
-    images, lead = len(best.pulls), best.value - entry.value
+    images, lead = len(best.pulls), best.score - rival.score
     # As in McNemar's test, changes are measured from "no difference", and one typical change is forgiven.
-    changes = lead + images * (best.pulls - entry.pulls)
+    changes = lead + images * (best.pulls - rival.pulls)
     error = float(np.linalg.norm(changes)) / images
     forgiven = Spread.of(changes, np.ones(images)).typical / images
     return Standing.WORSE if lead - forgiven > -scipy.special.ndtri(tail) * error else Standing.TIED
 
 
-class Round(NamedTuple):
-    """One benchmark's contests, by language."""
-
-    benchmark: Benchmark
-    full_marks: int
-    contests: Mapping[str, Contest]
-    mean_of: Sequence[str]
-
-
-@dataclass(frozen=True)
-class StepRanking:
-    """A training's checkpoints in one language, or in MULTILINGUAL."""
-
-    language: str
-    benchmarks: list[Benchmark]  # those that every checkpoint has a score for
-    points: dict[int, float]  # by step, the average over them, out of 100
-    standings: dict[int, Standing]
-    title: str  # the language's name, or "the mean of" its languages
-
-    @property
-    def best(self) -> int:
-        return self.steps(Standing.BEST)[0]
-
-    def steps(self, standing: Standing) -> list[int]:
-        return [step for step, own in self.standings.items() if own is standing]
+def group_runs(runs: Sequence[Run], same_means: bool) -> dict[Run, tuple[int, str]]:
+    """For each run, a number that only runs asked alike share, and the settings that set it apart."""
+    settings: dict[Run, dict[str, object]] = {run: {} for run in runs}
+    unlike = set()
+    for one, other in combinations(runs, 2):
+        differences = _differences(one, other, same_means)
+        if differences:
+            unlike.add((one, other))
+        # Template arguments, such as thinking, are a way to run a model and not another test.
+        for name, (first, second) in (differences | _template_differences(one, other)).items():
+            settings[one].setdefault(name, first)
+            settings[other].setdefault(name, second)
+    groups: dict[Run, int] = {}
+    for run in runs:
+        barred = {group for earlier, group in groups.items() if (earlier, run) in unlike}
+        groups[run] = min(set(range(len(runs))) - barred)
+    return {run: (groups[run], _in_brackets(settings[run])) for run in runs}
 
 
-@dataclass(frozen=True)
-class Sweep:
-    """The checkpoints of one training."""
-
-    name: str  # the models' name without the step; may be empty
-    way: str  # how they were asked, and every mark that any of them has, as in " (10% subset)"
-    places: dict[int, int]  # among the summary's blocks, by rising step
-    rankings: list[StepRanking]  # for the mean and English. Without a mean, for each language
-
-    @property
-    def title(self) -> str:
-        return (self.name + self.way).strip()
+def _in_brackets(settings: Mapping[str, object]) -> str:
+    """Such as " [prompt english]", for the end of a run's label."""
+    shown = []
+    for name, value in settings.items():
+        if name == "prompt":  # a page can hide a file's path only if it is whole
+            shown.append(f"{name} {value}")
+        elif name not in _SHOWN_AS_MARKS and (name, value) != ("limit", None):
+            shown.append(f"{name} {str(value)[:_LONGEST_VALUE]}")
+    return f" [{', '.join(shown)}]" if shown else ""
 
 
-def in_step_order(runs: Sequence[Run]) -> list[Run]:
-    """A training's checkpoints stand together, where the first of them stood."""
-    first: dict[str, int] = {}
-    ranks = {
-        run: (place, 0) if run.step is None else (first.setdefault(run.series, place), run.step)
-        for place, run in enumerate(runs)
-    }
-    return sorted(runs, key=ranks.__getitem__)
+def _template_differences(one: Run, other: Run) -> Differences:
+    first, second = one.spec.template_arguments, other.spec.template_arguments
+    values = {name: (first.get(name, "default"), second.get(name, "default")) for name in {**first, **second}}
+    return {name: pair for name, pair in values.items() if pair[0] != pair[1]}
 
 
-def sweeps_of(runs: Sequence[Run], groups: Sequence[int], rounds: Mapping[int, list[Round]]) -> list[Sweep]:
-    """`rounds` are by group. Where a step is there twice, the runs are not known to be of one training."""
-    series: dict[tuple[str, int], list[tuple[int, int]]] = {}
-    for place, (run, group) in enumerate(zip(runs, groups, strict=True)):
-        if run.step is not None:
-            series.setdefault((run.series, group), []).append((run.step, place))
-    sweeps = []
-    for (name, group), checkpoints in series.items():
-        places = dict(checkpoints)
-        if len(places) == len(checkpoints) > 1:
-            way = _way_of([runs[place] for place in places.values()])
-            sweeps.append(Sweep(name, way, places, _rankings(places, rounds[group])))
-    return sweeps
+def _differences(one: Run, other: Run, same_means: bool) -> Differences:
+    """In their settings, in their questions, or failing those in the words around the questions."""
+    if one.by_likelihood != other.by_likelihood:
+        return {"method": (one.by_likelihood, other.by_likelihood)}
+    pairs = {name: (task, other.tasks[name]) for name, task in one.tasks.items() if name in other.tasks}
+    found: Differences = {}
+    for name in pairs:
+        found = _setting_differences(one, other, name, same_means) | found
+    if "subset" in found:
+        return found
+    for first, second in pairs.values():
+        if _same_rows(first, second):
+            continue
+        if _fingerprint(first) != _fingerprint(second):
+            return found | {"questions": (_fingerprint(first), _fingerprint(second))}
+        if "limit" not in found:
+            return found | {"questions": (_digest(first.questions.id), _digest(second.questions.id))}
+    for name, (first, second) in pairs.items():
+        if not found and reworded_row(one, other, name):
+            return {"wording": (_digest(first.table.prompt_hash), _digest(second.table.prompt_hash))}
+    return found
 
 
-def _way_of(runs: Sequence[Run]) -> str:
-    _, bracket, details = runs[0].label.removeprefix(runs[0].model).partition(" [")
-    marks = dict.fromkeys(mark for run in runs for mark in run.marks)
-    return bracket + details + "".join(f" ({mark})" for mark in marks)
+def _setting_differences(one: Run, other: Run, name: str, same_means: bool) -> Differences:
+    first, second = one.tasks[name], other.tasks[name]
+    title = first.benchmark.title
+    found = one.differences(other, name, Aspect.ASKING)
+    for key, values in one.differences(other, name, Aspect.DEFINITION).items():
+        found["task version" if key == "version" else f"{title} {key}"] = values
+    found |= one.differences(other, name, Aspect.MARKS)
+    means = "+".join(translations(first.benchmark)), "+".join(translations(second.benchmark))
+    if not same_means and means[0] != means[1]:
+        found[f"{title} mean of"] = means
+    uneven = first.partial and first.rows != second.rows and "subset" not in found
+    if first.partial != second.partial or uneven:
+        found["limit"] = one.spec.limit, other.spec.limit
+    return found
 
 
-def _rankings(places: Mapping[int, int], rounds: Sequence[Round]) -> list[StepRanking]:
-    whole: dict[str, list[Round]] = {}  # by language, those that have every checkpoint
-    for each in rounds:
-        for code, contest in each.contests.items():
-            if contest.keys() >= set(places.values()):
-                whole.setdefault(code, []).append(each)
-    codes = [MULTILINGUAL, ENGLISH] if MULTILINGUAL in whole else sorted(whole, key=language_rank)
-    rankings = []
-    for code in filter(whole.__contains__, codes):
-        contest = {step: _overall(whole[code], code, place) for step, place in places.items()}
-        points = {step: 100 * entry.value for step, entry in contest.items()}
-        benchmarks, title = [each.benchmark for each in whole[code]], language_name(code)
-        if code == MULTILINGUAL:
-            title = f"the mean {means_in_words((each.benchmark, each.mean_of) for each in whole[code])}"
-        rankings.append(StepRanking(code, benchmarks, points, standings(contest), title))
-    return rankings
+def _same_rows(one: TaskRun, other: TaskRun) -> bool:
+    if not (one.log and other.log):
+        return _fingerprint(one) == _fingerprint(other)
+    # Saved replies know no images, so the same questions have another fingerprint there.
+    return one.questions == other.questions or (one.rows == other.rows and bool(shared_rows(one, other)))
 
 
-def _overall(rounds: Sequence[Round], language: str, place: int) -> Entry:
-    """Benchmarks weigh the same, and each has images of its own."""
-    entries = [(each.contests[language][place], each.full_marks) for each in rounds]
-    pulls = [entry.pulls / marks / len(entries) for entry, marks in entries if entry.pulls is not None]
-    value = fmean(entry.value / marks for entry, marks in entries)
-    return Entry(value, np.concatenate(pulls) if len(pulls) == len(entries) else None)
+def _fingerprint(task: TaskRun) -> str:
+    return str(task.spec.source["fingerprint"][:6])
+
+
+def _digest(texts: Sequence[str]) -> str:
+    return hashlib.sha256(ascii(sorted(texts)).encode()).hexdigest()[:6]

@@ -1,124 +1,188 @@
-"""All that a report says of some runs: a block of lines for each, and what follows from them together."""
+"""All that a report says of some runs: each one's results, and what follows from them together."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import combinations
+from functools import cached_property, partial
+from statistics import fmean
 
 import numpy as np
+from more_itertools import map_reduce
 
-from ..pack.benchmarks import MULTILINGUAL, Benchmark, translations
+from ..pack.benchmarks import MULTILINGUAL, Benchmark
 from ..pack.errors import ArgumentError, InputError, unknown
 from ..pack.languages import ENGLISH
 from ..pack.likelihood import LikelihoodScores
-from ..pack.metrics import get_metric, likelihood_metrics
+from ..pack.metrics import get_metric
 from ..pack.readers import READERS
-from ..runs.pairing import reworded_row, same_questions
-from ..runs.run import HEADLINE_READER, Run, TaskRun, benchmarks_of, language_rank
-from ..runs.spec import Aspect, Differences
+from ..runs.run import HEADLINE_READER, Run, benchmarks_of, language_rank
 from .blindness import Blindness, blindness
-from .causes import Cause, explain, prompt_advice
+from .causes import Cause, explain
+from .chance import Knowledge, knowledge
 from .estimates import full_marks, headed_by, headline
-from .knowledge import Knowledge, knowledge
-from .lines import Gap, Line, caveats, gaps_of, line_notes, line_of
-from .ranking import Contest, Round, Sweep, contest_of, in_step_order, standings, sweeps_of
+from .ranking import Jackknife, Standing, group_runs, jackknives, standings
+from .results import BenchmarkResult, Gap, caveats, gaps_of, language_or_mean, notes, result_of
 
 _THREADS = 3  # half of the work is resampling, which runs outside Python
-_IN_THE_TITLE = ("sample", "subset", "blind", "method")  # as marks
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class ScoredRun:
     run: Run
-    lines: list[Line]
     group: int  # equal for runs that were asked the same questions in the same way, and so are ranked
-
-    def line(self, benchmark: Benchmark) -> Line | None:
-        return next((line for line in self.lines if line.benchmark.name == benchmark.name), None)
-
-    def likelihood_scores(self, line: Line, code: str) -> dict[str, float]:
-        """The metrics that only likelihood has, of a language or of the mean."""
-        if not self.run.by_likelihood or code not in line.scores:
-            return {}
-        tasks = _tasks_behind(code, line, self.run)
-        weights = [task.rows for task in tasks] if line.benchmark.pooled else None
-        return {
-            name: float(np.average([task.score(name) for task in tasks], weights=weights))
-            for name in likelihood_metrics(line.benchmark, tasks[0].spec.prompt)
-        }
-
-    @cached_property
-    def gaps(self) -> list[Gap]:
-        return gaps_of(self.lines)
-
-    @cached_property
-    def caveats(self) -> list[str]:
-        return caveats(self.run, self.lines)
-
-    @cached_property
-    def notes(self) -> list[str]:
-        return self._notes(brief=False)
-
-    @cached_property
-    def brief_notes(self) -> list[str]:
-        return self._notes(brief=True)
-
-    def _notes(self, brief: bool) -> list[str]:
-        notes = [*self.run.notes, *prompt_advice(self.run), *line_notes(self.run, self.lines, brief)]
-        return list(dict.fromkeys(notes + self.caveats))
-
-    @cached_property
-    def causes(self) -> dict[str, dict[str, list[Cause]]]:
-        """By benchmark, for each language with a real loss. They take longer than the table."""
-        return {line.benchmark.name: explain(self.run, line) for line in self.lines}
+    settings: str  # those that set it apart from the other runs, as at the end of its label
+    results: list[BenchmarkResult]
 
     @property
     def title(self) -> str:
         return self.run.title
 
+    def result(self, benchmark: Benchmark) -> BenchmarkResult | None:
+        return next((result for result in self.results if result.benchmark.name == benchmark.name), None)
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return gaps_of(self.results)
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        """The notes without which even a paper's table would mislead."""
+        return [*self.run.marks.values(), *caveats(self.results)]
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys([*self.run.notes, *notes(self.results), *self.caveats]))
+
+    @cached_property
+    def causes(self) -> dict[str, dict[str, list[Cause]]]:
+        """By benchmark, for each language with a real loss. They take longer than the table."""
+        return {result.benchmark.name: explain(self.run, result) for result in self.results}
+
+    def causes_of(self, gap: Gap) -> list[Cause]:
+        return self.causes[gap.result.benchmark.name].get(gap.code, [])
+
+
+@dataclass(frozen=True)
+class StepRanking:
+    """A training's checkpoints in one language, or in MULTILINGUAL."""
+
+    language: str
+    title: str  # the language's name, or "the mean of" its languages
+    benchmarks: list[Benchmark]  # those that every checkpoint has a score for
+    points: dict[int, float]  # by step, the average over them, out of 100
+    standings: dict[int, Standing]
+
+    @property
+    def best(self) -> int:
+        return self.steps(Standing.BEST)[0]
+
+    def steps(self, standing: Standing) -> list[int]:
+        return [step for step, own in self.standings.items() if own is standing]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The checkpoints of one training."""
+
+    name: str  # the models' name without the step; may be empty
+    checkpoints: dict[int, ScoredRun]  # by rising step
+
+    @property
+    def title(self) -> str:
+        """With the settings that set it apart, and every mark that any checkpoint has."""
+        first = self.checkpoints[min(self.checkpoints)]
+        marks = dict.fromkeys(mark for scored in self.checkpoints.values() for mark in scored.run.marks)
+        return with_marks(self.name + first.settings, marks).strip()
+
+    @cached_property
+    def rankings(self) -> list[StepRanking]:
+        """For the mean and English. Without a mean, for each language."""
+        complete: dict[str, list[BenchmarkResult]] = {}  # by language, the benchmarks that every step has
+        first, *later = self.checkpoints.values()
+        for result in first.results:
+            others = [scored.result(result.benchmark) for scored in later]
+            for code in result.jackknives:
+                if all(other and code in other.jackknives for other in others):
+                    complete.setdefault(code, []).append(result)
+        codes = [MULTILINGUAL, ENGLISH] if MULTILINGUAL in complete else sorted(complete, key=language_rank)
+        return [self._ranking(code, complete[code]) for code in codes if code in complete]
+
+    def _ranking(self, code: str, results: Sequence[BenchmarkResult]) -> StepRanking:
+        benchmarks = [result.benchmark for result in results]
+        averages = {step: _average(scored, benchmarks, code) for step, scored in self.checkpoints.items()}
+        points = {step: 100 * average.score for step, average in averages.items()}
+        return StepRanking(code, language_or_mean(code, results), benchmarks, points, standings(averages))
+
+
+def _average(scored: ScoredRun, benchmarks: Sequence[Benchmark], code: str) -> Jackknife:
+    """As a share of full marks. Benchmarks weigh the same, and each has images of its own."""
+    shares, pulls = [], []
+    for result in filter(None, map(scored.result, benchmarks)):
+        jackknife, marks = result.jackknives[code], full_marks(result.benchmark, result.metric)
+        shares.append(jackknife.score / marks)
+        if jackknife.pulls is not None:
+            pulls.append(jackknife.pulls / marks / len(benchmarks))
+    return Jackknife(fmean(shares), np.concatenate(pulls) if len(pulls) == len(benchmarks) else None)
+
+
+def with_marks(name: str, marks: Iterable[str]) -> str:
+    return name + "".join(f" ({mark})" for mark in marks)
+
 
 @dataclass(frozen=True)
 class Summary:
     benchmarks: list[Benchmark]
-    languages: list[str]
-    blocks: list[Block]
-    reader: str = HEADLINE_READER
-    mean: Sequence[str] = ()  # the languages chosen for every mean; without any, each benchmark's own
-    sweeps: Sequence[Sweep] = ()
-    metric: str | None = None  # chosen in place of the headline, for each benchmark that has it
+    runs: list[ScoredRun]
+    reader: str
+    mean: Sequence[str]  # the languages chosen for every mean; without any, each benchmark's own
+    metric: str | None  # chosen in place of the headline, for each benchmark that has it
+
+    def scored(self, run: Run) -> ScoredRun:
+        return next(scored for scored in self.runs if scored.run is run)
 
     @cached_property
     def blindness(self) -> list[Blindness]:
-        return blindness([block.run for block in self.blocks], self.metric)
+        return blindness([scored.run for scored in self.runs], self.metric)
 
     @cached_property
     def knowledge(self) -> list[Knowledge]:
-        return knowledge([block.run for block in self.blocks])
-
-    def block_of(self, run: Run) -> Block:
-        return next(block for block in self.blocks if block.run is run)
+        return knowledge([scored.run for scored in self.runs])
 
     @cached_property
-    def tabled(self) -> list[Block]:
-        """Those that a table shows.
+    def sweeps(self) -> list[Sweep]:
+        """Where a step is there twice, the runs are not known to be of one training."""
+        trainings: dict[tuple[str, int], list[tuple[int, ScoredRun]]] = {}
+        for scored in self.runs:
+            if scored.run.step is not None:
+                trainings.setdefault((scored.run.series, scored.group), []).append((scored.run.step, scored))
+        return [
+            Sweep(name, dict(checkpoints))
+            for (name, _), checkpoints in trainings.items()
+            if len(dict(checkpoints)) == len(checkpoints) > 1
+        ]
 
-        A blind run is told of beside its sighted one. So are likelihood runs beside their generated one,
-        where that leaves the report of one run. Only those are shown that have a chosen likelihood metric.
+    @cached_property
+    def shown(self) -> list[ScoredRun]:
+        """The runs in the table of scores.
+
+        A blind run has a section of its own beside its sighted one. So has a likelihood run beside its
+        generated one, where that leaves one run. A metric of likelihood shows only the runs that have it.
         """
         blind = [found.blind for found in self.blindness if found.gains]
-        blocks = [block for block in self.blocks if block.run not in blind]
+        runs = [scored for scored in self.runs if scored.run not in blind]
         if self.metric in LikelihoodScores._fields:
-            return [block for block in blocks if self.metric in _metrics_of(block.run)] or blocks
-        beside = [found.run for found in self.knowledge if found.generated]
-        others = [block for block in blocks if block.run not in beside]
-        return others if len(others) == 1 else blocks
+            return [scored for scored in runs if self.metric in _metrics_of(scored.run)] or runs
+        by_likelihood = [found.run for found in self.knowledge if found.generated]
+        others = [scored for scored in runs if scored.run not in by_likelihood]
+        return others if len(others) == 1 else runs
 
     @property
-    def tabled_sweeps(self) -> list[Sweep]:
-        tabled = {place for place, block in enumerate(self.blocks) if block in self.tabled}
-        return [sweep for sweep in self.sweeps if tabled.intersection(sweep.places.values())]
+    def shown_results(self) -> list[BenchmarkResult]:
+        return [result for scored in self.shown for result in scored.results]
+
+    @property
+    def shown_sweeps(self) -> list[Sweep]:
+        return [sweep for sweep in self.sweeps if set(self.shown).intersection(sweep.checkpoints.values())]
 
 
 def check_choices(runs: Sequence[Run], reader: str, metric: str | None) -> None:
@@ -136,28 +200,31 @@ def _metrics_of(run: Run) -> list[str]:
 def summarise(
     runs: Sequence[Run], reader: str = HEADLINE_READER, mean: Sequence[str] = (), metric: str | None = None
 ) -> Summary:
-    """Checkpoints come in the order of their steps, and other runs as they are given."""
     check_choices(runs, reader, metric)
-    runs, groups = _grouped([run.read_by(reader) for run in in_step_order(runs)], same_means=bool(mean))
+    runs = [run.read_by(reader) for run in _in_step_order(runs)]
     tasks = [task for run in runs for task in run.tasks.values()]
     mean = _checked_mean(mean, {task.language for task in tasks})
-    blocks = [Block(run, [], group) for run, group in zip(runs, groups, strict=True)]
-    rounds: dict[int, list[Round]] = {group: [] for group in groups}
+    scored_runs = [
+        ScoredRun(replace(run, label=run.label + settings), group, settings, [])
+        for run, (group, settings) in group_runs(runs, same_means=bool(mean)).items()
+    ]
     benchmarks = [headed_by(benchmark, metric, tasks) for benchmark in benchmarks_of(runs)]
     for benchmark in benchmarks:
-        shown = headline(benchmark, tasks)
-        for group, held in rounds.items():
-            rivals = {
-                place: run for place, run in enumerate(runs) if groups[place] == group and run.of(benchmark)
-            }
-            lines, contests = _ranked_lines(benchmark, shown, rivals, mean)
-            mean_of = next((line.mean_of for line in lines.values()), ())
-            held.append(Round(benchmark, full_marks(benchmark, shown), contests, mean_of))
-            for place, line in lines.items():
-                blocks[place].lines.append(line)
-    codes = {code for task in tasks for code in (ENGLISH, task.language, *(mean or task.benchmark.languages))}
-    sweeps = sweeps_of(runs, groups, rounds)
-    return Summary(benchmarks, sorted(codes, key=language_rank), blocks, reader, mean, sweeps, metric)
+        measure = partial(result_of, benchmark=benchmark, name=headline(benchmark, tasks), mean=mean)
+        having = [scored for scored in scored_runs if scored.run.of(benchmark)]
+        with ThreadPoolExecutor(_THREADS) as pool:
+            results = pool.map(measure, [scored.run for scored in having])
+        for scored, result in zip(having, results, strict=True):
+            scored.results.append(result)
+        for rivals in map_reduce(having, lambda scored: scored.group).values():
+            _rank([scored.results[-1] for scored in rivals])
+    return Summary(benchmarks, scored_runs, reader, mean, metric)
+
+
+def _in_step_order(runs: Sequence[Run]) -> list[Run]:
+    """A training's checkpoints stand together, where the first of them stood. Other runs stay as given."""
+    together = map_reduce(runs, lambda run: run if run.step is None else run.series)
+    return [run for some in together.values() for run in sorted(some, key=lambda run: run.step or 0)]
 
 
 def _checked_mean(mean: Sequence[str], languages: set[str]) -> list[str]:
@@ -169,116 +236,18 @@ def _checked_mean(mean: Sequence[str], languages: set[str]) -> list[str]:
     return sorted(set(mean), key=language_rank)
 
 
-def _ranked_lines(
-    benchmark: Benchmark, metric: str, runs: Mapping[int, Run], mean: Sequence[str]
-) -> tuple[dict[int, Line], dict[str, Contest]]:
-    """One benchmark of alike runs, which are given by their places, and their contest in each language."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        measured = pool.map(lambda run: line_of(run, benchmark, metric, mean), runs.values())
-        lines = dict(zip(runs, measured, strict=True))
-    if len(runs) < 2 or not get_metric(benchmark, metric).rises:
-        return lines, {}
-    contests = {}
-    for code in dict.fromkeys(code for line in lines.values() for code in line.scores):
-        scored = {place: line for place, line in lines.items() if code in line.scores}
-        entrants = {
-            place: (line.scores[code], _tasks_behind(code, line, runs[place]))
-            for place, line in scored.items()
+def _rank(results: Sequence[BenchmarkResult]) -> None:
+    """Fill in the standings of one benchmark's results in runs that were asked alike."""
+    if len(results) < 2 or not results[0].rises:
+        return
+    metric = get_metric(results[0].benchmark, results[0].metric)
+    for code in dict.fromkeys(code for result in results for code in result.scores):
+        rivals = {
+            place: (result.scores[code], result.tasks_behind(code))
+            for place, result in enumerate(results)
+            if code in result.scores
         }
-        contests[code] = contest_of(get_metric(next(iter(scored.values())).benchmark, metric), entrants)
-    ranked = {code: standings(contest) for code, contest in contests.items()}
-    for place, line in lines.items():
-        own = {code: by_place[place] for code, by_place in ranked.items() if place in by_place}
-        lines[place] = replace(line, standings=own)
-    return lines, contests
-
-
-def _tasks_behind(code: str, line: Line, run: Run) -> list[TaskRun]:
-    tasks = run.of(line.benchmark)
-    return [tasks[each] for each in line.mean_of] if code == MULTILINGUAL else [tasks[code]]
-
-
-def _grouped(runs: Sequence[Run], same_means: bool) -> tuple[list[Run], list[int]]:
-    """The runs, labelled with how they differ, and for each a number that only alike ones share."""
-    details: dict[Run, dict[str, str]] = {run: {} for run in runs}
-    unlike = set()
-    for one, other in combinations(runs, 2):
-        found = _differences(one, other, same_means)
-        if found:
-            unlike.add((one, other))
-        # Template arguments, such as thinking, are a way to run a model and not another test.
-        first, second = one.spec.template_arguments, other.spec.template_arguments
-        for name in {**first, **second}:
-            values = first.get(name, "default"), second.get(name, "default")
-            if values[0] != values[1]:
-                found[name] = values
-        for name, values in found.items():
-            for run, value in zip((one, other), values, strict=True):
-                details[run].setdefault(name, str(value))
-    groups: dict[Run, int] = {}  # each run gets the lowest number that no unlike run has
-    for run in runs:
-        barred = {group for earlier, group in groups.items() if (earlier, run) in unlike}
-        groups[run] = min(set(range(len(runs))) - barred)
-    return [_labelled(run, details[run]) for run in runs], list(groups.values())
-
-
-def _differences(one: Run, other: Run, same_means: bool) -> Differences:
-    if one.by_likelihood != other.by_likelihood:
-        return {"method": (one.by_likelihood, other.by_likelihood)}
-    differences: Differences = {}
-    for name, first in one.tasks.items():
-        if name not in other.tasks:
-            continue
-        second, title = other.tasks[name], first.benchmark.title
-        found = one.differences(other, name, Aspect.ASKING)
-        for key, values in one.differences(other, name, Aspect.DEFINITION).items():
-            found["task version" if key == "version" else f"{title} {key}"] = values
-        found |= one.differences(other, name, Aspect.MARKS)
-        means = "+".join(translations(first.benchmark)), "+".join(translations(second.benchmark))
-        if not same_means and means[0] != means[1]:
-            found[f"{title} mean of"] = means
-        uneven = first.partial and first.rows != second.rows and "subset" not in found
-        if first.partial != second.partial or uneven:
-            found["limit"] = one.spec.limit, other.spec.limit
-        if "subset" not in found and "questions" not in differences:
-            if not _same_rows(first, second):
-                found |= _other_questions(first, second, limited="limit" in found)
-            elif not (found or differences) and reworded_row(one, other, name):
-                found["wording"] = _digest(first.table.prompt_hash), _digest(second.table.prompt_hash)
-        differences = found | differences
-    return differences
-
-
-def _same_rows(one: TaskRun, other: TaskRun) -> bool:
-    if not (one.log and other.log):
-        return _fingerprint(one) == _fingerprint(other)
-    if one.questions == other.questions:
-        return True
-    # Saved replies know no images, so the same questions have another fingerprint there.
-    try:
-        return one.rows == other.rows and bool(same_questions(one, other))
-    except InputError:
-        return False
-
-
-def _other_questions(one: TaskRun, other: TaskRun, limited: bool) -> Differences:
-    if _fingerprint(one) != _fingerprint(other):
-        return {"questions": (_fingerprint(one), _fingerprint(other))}
-    return {} if limited else {"questions": (_digest(one.questions.id), _digest(other.questions.id))}
-
-
-def _fingerprint(task: TaskRun) -> str:
-    return str(task.spec.source["fingerprint"][:6])
-
-
-def _digest(texts: Sequence[str]) -> str:
-    return hashlib.sha256(ascii(sorted(texts)).encode()).hexdigest()[:6]
-
-
-def _labelled(run: Run, details: dict[str, str]) -> Run:
-    shown = [
-        f"{name} {value:.40}"
-        for name, value in details.items()
-        if name not in _IN_THE_TITLE and (name, value) != ("limit", "None")
-    ]
-    return replace(run, label=f"{run.label} [{', '.join(shown)}]") if shown else run
+        found = jackknives(metric, rivals)
+        for place, standing in standings(found).items():
+            results[place].jackknives[code] = found[place]
+            results[place].standings[code] = standing

@@ -82,7 +82,7 @@ def test_otherwise_the_task_is_scored_as_given_and_marked(tmp_path, german, engl
 def test_the_golds_setting_scores_data_as_it_is(tmp_path):
     line, notes = pope(tmp_path, flipped(8), golds="given")
     assert (line["scores"]["de"]["value"], line["gaps"]["de"]["left_out"]) == (pytest.approx(0.92), 8)
-    assert "8 faulty rows are in its score and not in its gap" in notes
+    assert "gap: DE 8 " in notes
 
 
 def test_loading_under_one_golds_setting_leaves_the_faults_of_the_other(tmp_path):
@@ -126,7 +126,7 @@ def test_a_copy_of_english_is_refused_and_a_part_of_one_is_counted(tmp_path):
     instructed = [f"{row['question']} Bitte antworte mit Ja oder Nein." for row in ENGLISH]
     with pytest.raises(InputError, match="is in English"):
         pope(tmp_path, changed(ENGLISH, question=instructed))
-    assert "pope_de: 99 of 100 questions are still in English" in pope(tmp_path, GERMAN[:1] + ENGLISH[1:])[1]
+    assert "still in English: DE 99" in pope(tmp_path, GERMAN[:1] + ENGLISH[1:])[1]
 
 
 def test_yes_no_questions_without_words_are_no_copy_under_a_translated_instruction(tmp_path):
@@ -166,7 +166,7 @@ def test_rows_that_translation_changed_stay_in_the_score_and_leave_the_gap(tmp_p
     run = run_on(tmp_path, tables, lambda doc: doc["language"] == "en" or doc["id"] not in spoilt)
     line = reported(run)[0]["benchmarks"]["ai2d"]
     assert (line["scores"]["de"]["value"], line["gaps"]["de"]["value"]) == (55 / 60, 0)
-    assert "ai2d_de: 5 faulty rows are in its score and not in its gap" in mvlm("report", run)[1]
+    assert "gap: DE 5 " in mvlm("report", run)[1]
     checked = json.loads(mvlm("check", "--data", tmp_path / "data", "--json")[1])["ai2d_de"]["faults"]
     # These rows are English with a mark, which the rules for words see through.
     assert sorted({it["id"] for it in checked if it["kind"] != "not_a_translation"}) == list(spoilt)

@@ -10,28 +10,28 @@ from tests.support import MME_SUBTASKS, evaluate, mvlm
 
 
 def lines(folder):
-    [block] = summarise(load_runs([folder])).blocks
-    return {line.benchmark.name: (line, block.run.of(line.benchmark)) for line in block.lines}
+    [scored] = summarise(load_runs([folder])).runs
+    return {result.benchmark.name: (result, scored.run.of(result.benchmark)) for result in scored.results}
 
 
 def values(figures):
     return {code: figure.value for code, figure in figures.items()}
 
 
-def parts(line, tasks):
-    return {(part.group, part.metric): values(part.figures) for part in breakdowns.parts(line, tasks)}
+def parts(result, tasks):
+    return {(part.group, part.metric): values(part.figures) for part in breakdowns.parts(result, tasks)}
 
 
 def test_the_parts_are_lm_evals_figures_and_subtasks_add_up(suite):
     folder, results = suite
-    for name, (line, tasks) in lines(folder).items():
-        found = parts(line, tasks) | {("", "unread"): values(breakdowns.unread(tasks))}
-        for metric in line.benchmark.metrics[1:]:
+    for name, (result, tasks) in lines(folder).items():
+        found = parts(result, tasks) | {("", "unread"): values(breakdowns.unread(tasks))}
+        for metric in result.benchmark.metrics[1:]:
             assert found["", metric] == {
                 code: results[f"{name}_{code}"][f"{metric},multilingual"] for code in CODES
             }
-        for code, value in values(breakdowns.scores_by("vlmevalkit", line, tasks)).items():
-            assert value == results[f"{name}_{code}"][f"{line.metric},vlmevalkit"]
+        for code, value in values(breakdowns.scores_by("vlmevalkit", result, tasks)).items():
+            assert value == results[f"{name}_{code}"][f"{result.metric},vlmevalkit"]
         if name == "mme":
             total = sum(found[subtask, "of 200"]["de"] for subtask in MME_SUBTASKS)
             assert total == pytest.approx(results["mme_de"]["score,multilingual"])

@@ -88,7 +88,7 @@ def test_with_no_answer_changed_a_pass_still_admits_a_loss(base, tmp_path):
     twin = run_on(tmp_path, TABLES)
     largest = compared(base, twin)["english"]["ai2d_en"]["largest_loss_not_ruled_out"]
     assert largest == pytest.approx(0.029, rel=0.1)  # none of 100 images, with two questions each
-    assert f"cannot rule out, in points of 100: AI2D {100 * largest:.2f}" in mvlm("compare", base, twin)[1]
+    assert f"{100 * largest:.1f} points on AI2D" in mvlm("compare", base, twin)[1]
 
 
 def test_every_task_and_mean_is_compared_and_the_five_share_their_risk(suite, tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 import shutil
 
 import openpyxl
@@ -286,7 +287,7 @@ def test_a_tiny_subtask_is_in_doubt_by_its_own_marks_and_losses_have_one_unit(tm
     )
     assert usual < with_tiny < usual + 200
     worse = run_on(tmp_path / "worse", {"mme_en": mme(lambda _: 30)}, lambda doc: False)
-    loss = float(mvlm("compare", tmp_path / "usual/run", worse)[1].split("at least: MME ")[1][:5])
+    loss = float(mvlm("compare", tmp_path / "usual/run", worse)[1].split("lost at least ")[1].split()[0])
     codes = [
         mvlm("compare", tmp_path / "usual/run", worse, "--tolerance", loss + it)[0] for it in (-0.1, 0.1)
     ]
@@ -315,9 +316,11 @@ def test_a_task_with_no_interval_does_not_block_the_others(real_data, tmp_path):
         other = real_data / "saved" / ("vila-8b" if "POPE" in file else "qwen2.5-vl-7b") / file
         mvlm("score", other, "--task", task, "--out", tmp_path / "qwen", "--name", "qwen")
     code, said, _ = mvlm("compare", tmp_path / "qwen", tmp_path / "vila")
-    assert (code, "at least: ScienceQA" in said) == (1, True)
+    assert code == 1
+    assert re.search(r"lost at least \S+ points on ScienceQA", said)
     code, said, _ = mvlm("compare", tmp_path / "vila", tmp_path / "qwen")
-    assert (code, "POPE unknown" in said) == (3, True)
+    assert code == 3
+    assert "pope_en cannot pass" in said
 
 
 def test_the_first_rows_of_a_translation_in_another_order_are_a_different_item_set(tmp_path):

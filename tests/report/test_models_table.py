@@ -103,7 +103,8 @@ def test_runs_that_were_not_asked_alike_are_not_ranked_together(models, tmp_path
     runs = reported(*given)
     assert (standings(runs), [run["group"] for run in runs]) == (["best", None, "worse"], [0, 1, 0])
     out = mvlm("report", *given)[1]
-    assert (out.count("Reader: multilingual."), "not ranked against each other" in out) == (2, True)
+    assert out.count("Reader: multilingual.") == 2
+    assert "Runs under different headings" in out
 
 
 def test_as_many_rows_that_are_other_rows_are_not_ranked_together(tmp_path):

@@ -73,7 +73,7 @@ def test_a_pooled_mean_rests_on_every_question(signs):
     assert mean["value"] == pytest.approx(132 / 200)
     assert mean["items"] == 200
     assert width(mean) < width(line["scores"]["de"])
-    assert flat_figures(load_run(signs[1]).summary.blocks[0], "m")["m_multilingual"] == mean["value"]
+    assert flat_figures(load_run(signs[1]).summary.runs[0], "m")["m_multilingual"] == mean["value"]
 
 
 def test_runs_are_ranked_and_compared_by_the_pooled_mean(signs):

@@ -13,7 +13,6 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from lmeval_mvlm.report import thumbnails
 from lmeval_mvlm.report.browser import RULE_MEANINGS
 from tests.report.browsing import embedded, listed, page_of, side_by_side
 from tests.report.making import (
@@ -281,7 +280,7 @@ def test_long_replies_and_noisy_pictures_keep_to_their_budgets(tmp_path, monkeyp
         return random.Random(doc["id"]).randbytes(3000).hex() + " Answer: A"
 
     monkeypatch.setattr("lmeval_mvlm.report.browser.MAX_TEXT_BYTES", 6000)
-    monkeypatch.setattr(thumbnails, "MAX_PICTURE_BYTES", 30_000)
+    monkeypatch.setattr("lmeval_mvlm.report.browser.MAX_PICTURE_BYTES", 30_000)
     file = page_of(
         tmp_path / "page.html", run_on(tmp_path, {"ai2d_en": choice_rows(12, image=noise)}, rambling)
     )

@@ -122,7 +122,7 @@ def test_a_starred_english_loss_that_passes_the_gate_is_explained(tmp_path, visi
     ]
     page = visit(page_of(tmp_path / "page.html", *runs))
     assert page.locator("#change td.down b").count() == 1
-    assert "The English loss on AI2D has a star, but does not fail the gate" in page.inner_text("#verdict")
+    assert "has a star, but does not fail the gate" in page.inner_text("#verdict")
 
 
 def test_many_models_have_a_row_each_and_only_the_leaders_items(base, another, visit, tmp_path):

@@ -44,7 +44,7 @@ def test_without_logs_the_table_stands_and_says_what_the_rest_needs(pope, tmp_pa
     assert "--log_samples" in " ".join(run["notes"])
     assert mvlm("report", pope, "--out", tmp_path / "page.html")[0] == 0
     assert "need whole sample logs" in (tmp_path / "page.html").read_text()
-    assert "Gap: less EN.\n" in mvlm("report", pope)[1]
+    assert "Gap: the score minus the English score." in mvlm("report", pope)[1]
     edit_results(pope, lambda content: content["n-samples"]["pope_de"].update(original=12, effective=12))
     gaps = reported(pope)[0]["benchmarks"]["pope"]["gaps"]
     assert [gaps[code].get("paired_by") for code in ("de", "es")] == ["different item sets", None]

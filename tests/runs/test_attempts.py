@@ -168,7 +168,7 @@ def test_another_trainings_checkpoints_of_the_same_steps_are_added_beside_the_fi
         assert mvlm("run", *folders, *LOCAL, "--out", tmp_path / "run")[0] == 0
     assert sweeps(tmp_path / "run") == [[1, 2], [1, 2]]
     assert mvlm("run", folders[0], *LOCAL, "--out", tmp_path / "run")[0] == 0
-    assert len(load_run(tmp_path / "run").summary.blocks) == 4
+    assert len(load_run(tmp_path / "run").summary.runs) == 4
 
 
 def test_a_loss_that_was_logged_as_null_does_not_stop_a_sweep(tiny, tmp_path):

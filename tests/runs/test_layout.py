@@ -89,15 +89,15 @@ def test_a_superseded_run_is_never_joined_to_a_later_one(server, tmp_path):
     run(server, tmp_path, "--prompt", "short", tasks=["pope_en"])
     run(server, tmp_path, tasks=["pope_en"])
     first, second, _ = sorted(tmp_path.glob("m/results_*.json"))
-    assert len(load_run(tmp_path, first).summary.blocks) == 2
+    assert len(load_run(tmp_path, first).summary.runs) == 2
     second.unlink()
     assert list(load_run(tmp_path).scores.language) == ["en"]
 
 
 def test_a_servers_runs_of_other_languages_join_and_are_marked_without_proof(server, tmp_path):
     run(server, tmp_path, tasks=["pope_en", "pope_de"])
-    assert load_run(tmp_path).summary.blocks[0].title == "m (sample)"
+    assert load_run(tmp_path).summary.runs[0].title == "m (sample)"
     run(server, tmp_path, tasks=["pope_es", "pope_fr", "pope_it"])
     joined = load_run(tmp_path)
     assert list(joined.scores.language) == ["en", "de", "es", "fr", "it", "multilingual"]
-    assert joined.summary.blocks[0].title == "m (sample) (unproven model)"
+    assert joined.summary.runs[0].title == "m (sample) (unproven model)"

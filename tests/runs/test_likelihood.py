@@ -147,8 +147,8 @@ def test_runs_of_each_setting_stand_side_by_side_and_reuse_the_store(tiny, tmp_p
     assert "4 reused" in run(*LIKELIHOOD)
     assert "Without the picture" in run(*LIKELIHOOD, "--blind")
     summary = load_run(tmp_path).summary
-    assert len({block.group for block in summary.blocks}) == 4
-    assert [block.run.by_likelihood for block in summary.tabled] == [False]
+    assert len({scored.group for scored in summary.runs}) == 4
+    assert [scored.run.by_likelihood for scored in summary.shown] == [False]
     assert mvlm("items", tmp_path, "--out", tmp_path / "items.csv")[0] == 0
 
 

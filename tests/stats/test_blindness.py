@@ -31,14 +31,14 @@ def beside(folder, sighted, blind, **settings):
 @pytest.mark.parametrize(
     ("sighted", "blind", "looks_less", "said"),
     [
-        ((10, 7), (7, 7), True, "adds 30.0 points less in Spanish than in English. Blind, it beats chance"),
-        ((10, 8), (7, 5), False, "Spanish is 20.0 points below English even without the picture, so it"),
-        ((10, 7), (6, 5), True, "so the text is a part of the trouble"),
-        ((10, 7), (5, 5), True, "may be looking less or misreading the text"),
-        ((10, 5), (7, 5), True, "at chance in Spanish. AI2D: It uses the picture less in Spanish than in"),
-        ((9, 9), (5, 5), False, "No language is shown to lose"),
+        ((10, 7), (7, 7), True, "uses the picture less in Spanish"),
+        ((10, 8), (7, 5), False, "below English in Spanish, so"),
+        ((10, 7), (6, 5), True, "below English in Spanish, so"),
+        ((10, 7), (5, 5), True, "uses the picture less in Spanish"),
+        ((10, 5), (7, 5), True, "at chance in Spanish"),
+        ((9, 9), (5, 5), False, "No language uses the picture clearly less"),
         ((9, 9), ("I see no image.", 5), False, "count as wrong: 100% in English."),
-        ((9, 7), ("I see no image.", 5), False, "replies that give no answer may be the whole cause"),
+        ((9, 7), ("I see no image.", 5), False, "unread replies may be the whole cause"),
     ],
 )
 def test_the_sentences_name_what_was_planted(tmp_path, sighted, blind, looks_less, said):

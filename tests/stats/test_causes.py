@@ -7,9 +7,9 @@ import pytest
 from benchmarks.causes_simulation import NO_PARTICULAR_CAUSE, PLANTED, SHAPES, Trial
 from lmeval_mvlm.pack.languages import languages
 from lmeval_mvlm.runs.opening import load_runs
-from lmeval_mvlm.stats.causes import explain, prompt_advice
+from lmeval_mvlm.stats.causes import explain
 from lmeval_mvlm.stats.summary import summarise
-from tests.report.making import choice_rows, run_on
+from tests.report.making import choice_rows, reported, run_on
 
 ROWS = 240
 
@@ -27,9 +27,9 @@ def explained(folder, german, question="Wähle Nummer {}".format, english=lambda
         for code, ask in (("en", "Pick number {}".format), ("de", question))
     }
     run = run_on(folder, tables, lambda doc: (german if doc["language"] == "de" else english)(doc))
-    [block] = summarise(load_runs([run])).blocks
-    [line] = block.lines
-    return explain(block.run, line).get("de", []), line.gaps["de"].value
+    [scored] = summarise(load_runs([run])).runs
+    [result] = scored.results
+    return explain(scored.run, result).get("de", []), result.gaps["de"].value
 
 
 def in_english(doc):
@@ -51,18 +51,19 @@ def in_english(doc):
             "33% of the replies are cut",
         ),
         ("other_language", lambda doc: in_english(doc) if chance(doc, 0.3) else True, "are in English"),
-        ("category", lambda doc: doc["category"] != "cells", "cells loses most. There it is right on 0%"),
+        ("category", lambda doc: doc["category"] != "cells", " in cells. "),
         (
             "faulty",
             lambda doc: "Nummer" in doc["question"],
-            "20% of the translations are faulty (number changed)",
+            "20% of the translations are faulty (most often: number changed)",
         ),
     ],
     ids=lambda it: it if isinstance(it, str) and " " not in it else "",
 )
 def test_a_scripted_models_one_cause_is_named_with_the_whole_gap(tmp_path, kind, german, words):
     [cause], gap = explained(tmp_path, german, lambda row: f"Wähle Nummer {row}" if row % 5 else "Wähle eine")
-    assert (cause.kind, words in cause.sentence) == (kind, True), cause.sentence
+    assert cause.kind == kind
+    assert words in cause.sentence
     assert cause.size == pytest.approx(-gap, rel=0.1)
 
 
@@ -93,8 +94,8 @@ def test_errors_that_merely_land_on_one_letter_are_no_lean(tmp_path):
     run = run_on(
         tmp_path, {"ai2d_en": rows, "ai2d_de": rows}, lambda doc: doc["language"] == "en" or chance(doc, 0.6)
     )
-    [block] = summarise(load_runs([run])).blocks
-    [cause] = explain(block.run, block.lines[0])["de"]
+    [scored] = summarise(load_runs([run])).runs
+    [cause] = explain(scored.run, scored.results[0])["de"]
     assert cause.kind == "none"
 
 
@@ -122,9 +123,5 @@ def test_twenty_languages_that_lose_for_no_particular_cause_are_given_none(place
 def test_only_a_model_at_chance_on_one_letter_is_told_about_the_short_prompt(
     tmp_path, reply, prompt, advised
 ):
-    [run] = load_runs([run_on(tmp_path, {"ai2d_en": choice_rows(120)}, reply, prompt=prompt)])
-    advice = (
-        "It is not clearly above chance in English and leans to one letter "
-        "(AI2D: 100% A). Try --prompt short."
-    )
-    assert prompt_advice(run) == [advice] * advised
+    [run] = reported(run_on(tmp_path, {"ai2d_en": choice_rows(120)}, reply, prompt=prompt))
+    assert any("100% A" in note and "--prompt short" in note for note in run["notes"]) == advised

@@ -90,8 +90,8 @@ def test_the_verdict_on_several_runs_says_it_first(run, other_run, tmp_path):
         return words
 
     copy = shutil.copytree(run, tmp_path / "copy")
-    assert verdict(run, copy).startswith(f"{VERDICT} in 2 of the 2 runs. No significant loss in English.")
-    assert "are at chance on POPE in at least one of the 3 runs. " in verdict(run, copy, other_run)
+    assert verdict(run, copy).startswith(f"{VERDICT} in at least one run. No significant loss in English.")
+    assert "are at chance on POPE in at least one run. " in verdict(run, copy, other_run)
 
 
 def test_another_leaning_is_no_gain(run, other_run):
@@ -123,8 +123,8 @@ def test_the_picture_adds_nothing_to_a_score_at_chance(run, tmp_path):
     [blind] = json.loads(mvlm("report", run, tmp_path, "--json")[1])["blindness"]
     gains = {task: found["gain"]["value"] for task, found in blind["tasks"].items()}
     assert gains == pytest.approx({"pope_en": 0.8, "pope_de": 0.8, "pope_es": None, "pope_fr": None})
-    assert "Even with the picture it is at chance in Spanish, French." in blind["sentences"][0]
-    assert not any(re.search(r"points.*(Spanish|French)", sentence) for sentence in blind["sentences"][1:])
+    assert re.search("Even with the picture.* at chance in Spanish.* French", " ".join(blind["sentences"]))
+    assert not any(re.search(r"points.*(Spanish|French)", sentence) for sentence in blind["sentences"])
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.likelihood import drawn_auc
 from lmeval_mvlm import load_run
-from lmeval_mvlm.stats.knowledge import auc
+from lmeval_mvlm.stats.chance import auc
 from tests.data.tables import png, write
 from tests.report.browsing import embedded
 from tests.support import ScriptedModel, evaluate, mvlm

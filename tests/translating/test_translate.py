@@ -175,7 +175,7 @@ def test_flagged_rows_are_scored_and_leave_the_gap_and_the_report_names_the_sour
     assert facts == {"models": ["pretender"], "edited_rows": 3, "flagged": ["901", "905", "909"]}
     report = " ".join(mvlm("report", tmp_path / "run")[1].split())
     assert "own translation, not the paper's, made by pretender; 3 of 12 rows edited, 3 flagged" in report
-    assert "3 faulty rows are in its score and not in its gap" in report
+    assert "gap: PL 3 " in report
 
 
 def test_an_edit_is_judged_but_never_replaced_and_approval_clears_its_flag(data, out):

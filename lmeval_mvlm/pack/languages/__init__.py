@@ -132,6 +132,12 @@ def languages() -> Mapping[str, Language]:
     return _load_all(os.environ.get("MVLM_LANGUAGES", ""))
 
 
+def language_name(code: str) -> str:
+    """A run opens without the user's language file."""
+    language = find_language(code)
+    return language.name if language else code.upper()
+
+
 def find_language(code: str) -> Language | None:
     """For any valid tag, with or without a file. A language is always the same object."""
     known = languages()
