@@ -19,8 +19,8 @@ from scipy.stats import binomtest
 from lmeval_mvlm.pack.grading import CONTAINS, MATCH, VERDICTS
 from lmeval_mvlm.pack.readers import MULTILINGUAL
 from lmeval_mvlm.pack.settings import Settings
+from lmeval_mvlm.saved import score_files
 from lmeval_mvlm.saved.files import saved_files
-from lmeval_mvlm.saved.scoring import score_files
 
 REPLIES = "field/mtvqa/MiniCPM-Llama3-V-2_5/MiniCPM-Llama3-V-2_5_MTVQA_TEST.xlsx"
 # By the workbook's `index`, whether the reply gives the gold answer. They are model-labelled.

@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from lmeval_mvlm.data.subset import draw
+from lmeval_mvlm.data.task import draw
 from lmeval_mvlm.pack.items import Item
 from lmeval_mvlm.pack.languages import PAPER_LANGUAGES
 from lmeval_mvlm.pack.metrics import Metric, get_metric

@@ -48,7 +48,7 @@ def check(
 
     Example: mvlm check --data my_data
     """
-    from ..data.check import check_task, describe, describe_errors
+    from ..data.check import check_task, describe, describe_errors, summarise
     from ..data.load import Loader, held_by, select
     from ..pack.benchmarks import SUITE, expand, parse_task, without_overlap
     from ..pack.settings import read_settings
@@ -72,6 +72,8 @@ def check(
         typer.echo(f"Not in the data: {', '.join(without_overlap(absent))}", err=True)
     if as_json:
         typer.echo(json.dumps({task: found.to_json() for task, found in checks.items()}))
+    else:
+        typer.echo(summarise(checks))
     raise typer.Exit(max(found.exit_code for found in checks.values()))
 
 

@@ -231,8 +231,8 @@ def score(
     from ..pack.text import listed
     from ..runs.folder import saving_to
     from ..runs.spec import scoring_supersedes
+    from ..saved import notes_on, pooled_scores, score_files
     from ..saved.files import saved_files
-    from ..saved.scoring import notes_on, pooled_scores, score_files
 
     settings = read_settings({"data": data, "golds": golds, "subset": 1, "blind": False})
     models, unnamed = saved_files(places, task and task.strip().lower(), name, out)

@@ -1,4 +1,4 @@
-"""Hold a translation against English: check its golds, and give each item its key.
+"""Compare a translation with English: check its golds, and give each item its key.
 
 The loader does this once. All that follows joins rows on the key, and matches none. A run whose logs lack
 the keys, such as an older one, is aligned when it is opened.
@@ -34,6 +34,7 @@ from .matching import (
 FLAGGED = "flagged"
 
 _MOST_GOLDS_DIFFERING = 0.2
+_NO_PARTNER = "have no English row with the same id and image"
 
 
 def english_matcher(data: TaskData, english: TaskData) -> Matcher:
@@ -58,23 +59,27 @@ def pair_with_english(data: TaskData, english: TaskData, by_ids: bool) -> Pairin
 
 
 def with_checked_golds(data: TaskData, english: TaskData | None) -> TaskData:
-    """With English's yes and no, if it is declared a translation. Golds that stay in doubt are marked."""
+    """Check a translation's golds against English, and mark the task where that fails.
+
+    Machine translation flips some yes/no golds, so under `parallel: true` the English ones replace them.
+    Letters and short answers are never replaced.
+    """
     benchmark = data.benchmark
     takes_english = benchmark.parallel and benchmark.kind.answers_are_words
     if not english:
-        is_missed = takes_english and ENGLISH in benchmark.languages
-        return data.with_unchecked_golds("English cannot be had") if is_missed else data
-
+        if takes_english and ENGLISH in benchmark.languages:
+            return data.with_unchecked_golds("there is no English data")
+        return data
     by_id = english_matcher(data, english).pair_by("id")
     paired, differing = len(by_id.pairs), len(by_id.having(GOLD_DIFFERS))
     if not benchmark.kind.answers_are_words:
-        too_many = benchmark.parallel and differing > _MOST_GOLDS_DIFFERING * paired
-        return data.with_unchecked_golds(f"{differing:,} of {paired:,} differ") if too_many else data
-
+        if benchmark.parallel and differing > _MOST_GOLDS_DIFFERING * paired:
+            return _noting_too_many(data, differing, paired)
+        return data
     golds = _english_golds(by_id, benchmark)
-    if not _are_most(golds, data, english):
+    if not _cover_most_rows(golds, data, english):
         data = data.recording({"ids_pair": False})
-        return data.with_unchecked_golds("ids and images do not pair") if takes_english else data
+        return data.with_unchecked_golds(f"most rows {_NO_PARTNER}") if takes_english else data
     if takes_english:
         return _with_english_golds(data, golds, paired)
     return noting_kept_golds(data, differing, paired) if differing else data
@@ -85,15 +90,15 @@ def ids_pair(data: TaskData, english: TaskData) -> bool:
     if not data.benchmark.kind.answers_are_words:
         return True
     golds = _english_golds(english_matcher(data, english).pair_by("id"), data.benchmark)
-    return _are_most(golds, data, english)
+    return _cover_most_rows(golds, data, english)
 
 
-def _are_most(golds: dict[str, Golds], data: TaskData, english: TaskData) -> bool:
+def _cover_most_rows(golds: dict[str, Golds], data: TaskData, english: TaskData) -> bool:
     return 2 * len(golds) >= min(len(data.items), len(english.items))
 
 
 def _english_golds(by_id: Pairing, benchmark: Benchmark) -> dict[str, Golds]:
-    """By id, those of the rows whose id and picture are both English's."""
+    """The English golds by id, for the rows that have both the id and the image of an English row."""
     doubtful = set()  # images, because after a lost row the ids shift within one too
     for row, english, difference in by_id.pairs:
         # The matcher has compared the pictures, wherever both rows have as many.
@@ -110,10 +115,10 @@ def _english_golds(by_id: Pairing, benchmark: Benchmark) -> dict[str, Golds]:
 def _with_english_golds(data: TaskData, golds: dict[str, Golds], paired: int) -> TaskData:
     differing = sum(golds.get(item.id, item.golds) != item.golds for item in data.items)
     if differing > _MOST_GOLDS_DIFFERING * len(golds):
-        return data.with_unchecked_golds(f"{differing:,} of {len(golds):,} differ")
+        return _noting_too_many(data, differing, len(golds))
     if len(golds) < paired:
         unpaired = len(data.items) - len(golds)
-        data = data.with_unchecked_golds(f"in {unpaired:,} rows, ids and images do not pair")
+        data = data.with_unchecked_golds(f"{unpaired:,} of {len(data.items):,} rows {_NO_PARTNER}")
     if differing:
         data = noting_replaced_golds(data, differing)
     items = [replace(item, golds=golds.get(item.id, item.golds)) for item in data.items]
@@ -122,16 +127,19 @@ def _with_english_golds(data: TaskData, golds: dict[str, Golds], paired: int) ->
     return replace(data, items=items, unscorable=unscorable)
 
 
+def _noting_too_many(data: TaskData, differing: int, paired: int) -> TaskData:
+    return data.with_unchecked_golds(f"{differing:,} of {paired:,} differ, too many to be translation errors")
+
+
 def noting_replaced_golds(data: TaskData, count: int) -> TaskData:
-    return data.noting(f"{count:,} golds gave way to the English ones").recording(
-        {"gold_disagreements": count}
-    )
+    note = f"the English gold answer is used in {count:,} of {len(data.items):,} rows, where the two differ"
+    return data.noting(note).recording({"gold_disagreements": count})
 
 
 def noting_kept_golds(data: TaskData, differing: int, paired: int) -> TaskData:
     return data.with_unchecked_golds(
-        f"{differing:,} of {paired:,} differ. "
-        "They give way to English's only where the benchmark's file says `parallel: true`"
+        f"{differing:,} of {paired:,} differ. If the questions are translations, "
+        "add `parallel: true` to the benchmark's file, and the English answers are used"
     )
 
 
@@ -139,7 +147,7 @@ def noting_kept_golds(data: TaskData, differing: int, paired: int) -> TaskData:
 
 
 def set_own_keys(items: Items) -> None:
-    """For the language that the others are aligned to."""
+    """Key each item by its id, as in the language that the others are aligned to."""
     for item in items:
         item.key, item.faults = item.id, ()
 
@@ -209,7 +217,9 @@ def changed_questions(pairing: Pairing, file: str) -> Iterator[Fault]:
         # English may contradict itself, which is no fault of the translation.
         if opposite and len({_what_is_asked(english) for _, english in pairs}) > 1:
             for row, _ in pairs:
-                detail = f"{shown(row.question)} is asked of its image with opposite golds"
+                detail = (
+                    f"two questions on its image, with different answers, both read {shown(row.question)}"
+                )
                 yield Fault("question_merged", file, row.id, detail)
 
 
@@ -218,7 +228,7 @@ def _what_is_asked(item: Item) -> tuple[str, str, tuple[str, ...]]:
 
 
 def as_faults(flaws: Iterable[Flaw], file: str, item: Item) -> Iterator[Fault]:
-    """One of each kind, so that faults count rows."""
+    """Give the first flaw of each kind as a fault of the row, so that counting faults counts rows."""
     for flaw in unique_everseen(flaws, attrgetter("kind")):
         yield Fault(flaw.kind, file, item.id, f"its {part_name(flaw.place)} {flaw.detail}")
 
@@ -237,7 +247,7 @@ def _is_untranslated(item: Item, english: Item, language: Language) -> bool:
 
 
 def _is_copy(items: Items, english: Items, language: Language, kind: Kind) -> bool:
-    """Questions such as "2 + 2?" are the same in any language, so most must have words."""
+    """Whether every question is still English. "2 + 2?" is the same in any language, and proves nothing."""
     originals = {words(kind.bare_question(text, language)) for text in {item.question for item in english}}
     wordy = 0
     for item in items:

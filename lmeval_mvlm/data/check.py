@@ -14,7 +14,7 @@ from ..pack.kinds import Kind
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Fault, Provenance, TaskData
-from ..pack.text import count_words, shown
+from ..pack.text import count_words, listed, sentence, shown
 from ..translate.checks import (
     IMAGE_PLACE_CHANGED,
     MEANINGS_MERGED,
@@ -33,7 +33,6 @@ _FEWEST_WORDS_TO_TRANSLATE = 4
 # Faults of these kinds are worth a look, but leave the score as it is or may be no fault at all.
 _HARMLESS = (NOT_IN_ENGLISH, "option_in_english", "unused_gold_unreadable")
 _ROWS_EXPLAINED = 3
-_IDS_LISTED = 100
 
 
 def changes_score(kind: str) -> bool:
@@ -75,11 +74,11 @@ def check_task(benchmark: Benchmark, language: Language, loader: Loader) -> Task
         faults=[*loaded.unscorable, *loaded.warnings, *_missing_parts(items, benchmark, file)],
     )
     result.faults += loaded.broken_images() + loaded.misplaced_images()
-    if TRANSLATION in loaded.source:
-        result.notes += [f"It is {note}." for note in loaded.source.get("notes", ())]
-    elif not loaded.is_laid_over:  # whose notes are on golds, which are listed as faults
-        result.notes += [f"{note}." for note in loaded.source.get("notes", ())]
-    result.notes += [f"{note}." for note in grouping_of(benchmark).check_notes(items)]
+    notes = grouping_of(benchmark).check_notes(items)
+    # The notes of a `text_only` table are about its golds, which are listed as faults.
+    if TRANSLATION in loaded.source or not loaded.is_laid_over:
+        notes = [*loaded.source.get("notes", ()), *notes]
+    result.notes = list(map(sentence, notes))
     if language.code != ENGLISH and benchmark.parallel is not False:
         try:
             result.faults += _against_english(
@@ -105,8 +104,8 @@ def _against_english(data: TaskData, english: TaskData, language: Language) -> l
     pairing = pair_with_english(data, english, by_ids=ids_pair(data, english))
     if not pairing:
         detail = (
-            f"its rows do not line up with those of {english.source['location']} by id, image or position, "
-            "or many golds or pictures differ"
+            f"its rows cannot be matched to those of {english.source['location']}. "
+            "By id, by image and by position, too many are missing or have another gold answer or picture"
         )
         faults = [Fault(OUT_OF_STEP, file, "all", detail)]
         by_id = english_matcher(data, english).pair_by("id")
@@ -114,7 +113,7 @@ def _against_english(data: TaskData, english: TaskData, language: Language) -> l
             faults += _differences(data, english, by_id, language)
         return faults
     if TRANSLATION in data.source:
-        # Loading has checked its words. No reviewer can approve what a report's gap would leave out anyway.
+        # Loading has checked a workbook's words. A changed question is a fault even if it is approved.
         named = {(fault.kind, fault.id) for fault in (*data.warnings, *data.unscorable)}
         return [fault for fault in changed_questions(pairing, file) if (fault.kind, fault.id) not in named]
     faults = list(_differences(data, english, pairing, language))
@@ -197,8 +196,19 @@ def describe_errors(errors: dict[str, str]) -> Iterator[str]:
     for first, *others in by_cause.values():
         lines = [f"{first}: cannot be loaded", *(f"  {line}" for line in errors[first].splitlines())]
         if others:
-            lines.append(f"  The same cause stops {', '.join(others)}.")
+            lines.append(f"  The same cause stops {listed(others)}.")
         yield _printable(lines)
+
+
+def summarise(checks: dict[str, TaskCheck]) -> str:
+    faulty = [task for task, check in checks.items() if check.exit_code == 1]
+    failed = [task for task, check in checks.items() if check.error]
+    sentences = [f"Tasks that are ok: {len(checks) - len(faulty) - len(failed)} of {len(checks)}."]
+    if faulty:
+        sentences.append(f"Faults can change the score of {listed(faulty)}.")
+    if failed:
+        sentences.append(f"Could not load {listed(failed)}.")
+    return " ".join(sentences)
 
 
 def _cause(task: str, error: str) -> str:
@@ -217,12 +227,12 @@ def _printable(lines: list[str]) -> str:
 def _findings(check: TaskCheck, source: Provenance) -> Iterator[str]:
     yield f"  source  {_place(source)}"
     if "english" in source:
-        yield f"  over    {_place(source['english'])}, matched by {source['match']}"
+        yield f"  images  {_place(source['english'])}, matched by {source['match']}"
     if layout := source.get("layout"):
         columns = ", ".join(f"{role}={_names(names)}" for role, names in layout["columns"].items())
-        golds = f"; golds as {layout['answers']}" if "answers" in layout else ""
-        yield f"  layout  {columns}{golds}"
-    counted = f", counting as {check.counted_rows:,}" if check.counted_rows != check.rows else ""
+        golds = f"; gold answers as {layout['answers']}" if "answers" in layout else ""
+        yield f"  columns {columns}{golds}"
+    counted = f", or {check.counted_rows:,} over all splits" if check.counted_rows != check.rows else ""
     published = f" (published: {check.published_rows:,})" if check.published_rows else ""
     yield f"  rows    {check.rows:,}{counted}{published}, on {check.images:,} images"
     for note in check.notes:
@@ -237,11 +247,8 @@ def _findings(check: TaskCheck, source: Provenance) -> Iterator[str]:
             continue
         for fault in faults[:_ROWS_EXPLAINED]:
             yield f"            {fault.id}: {fault.detail}"
-        rest = faults[_ROWS_EXPLAINED:]
-        if len(faults) > _IDS_LISTED:
+        if rest := faults[_ROWS_EXPLAINED:]:
             yield f"            and {len(rest):,} more, which --json lists"
-        elif rest:
-            yield f"            also {', '.join(fault.id for fault in rest)}"
 
 
 def _names(columns: str | list[str]) -> str:

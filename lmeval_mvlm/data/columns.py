@@ -32,7 +32,7 @@ Columns = dict[str, Any]  # by role: a column, or a list for options that have o
 
 
 class ColumnFinder:
-    """Finds one task's columns in a table. Its errors carry the `columns` that would settle the doubt."""
+    """Finds one task's columns in a table. An error carries a draft of the `columns` that would fix it."""
 
     def __init__(
         self, benchmark: Benchmark, language: Language, source: Source, optional: Collection[str] = ()
@@ -62,11 +62,14 @@ class ColumnFinder:
         self._require_language(table, columns)
         return columns
 
-    def refuse_oversights(self, table: Table, columns: Columns) -> None:
-        """For a user's data: stop if a column that is declared, or has images or languages, is unread."""
+    def refuse_ignored_columns(self, table: Table, columns: Columns) -> None:
+        """Stop if a column would be ignored although it is declared, or holds images or languages."""
         for role in TEXTS:
             if role not in self._roles and (self.benchmark.columns | self._named).get(role):
-                raise InputError(f"a yes/no question is asked without `{role}`. Put it into the question.")
+                raise InputError(
+                    f"`columns` names `{role}`, but a {self.benchmark.kind.name} question has none. "
+                    "Put that text into the question."
+                )
         if self.benchmark.name not in shipped_benchmarks():
             self._require_declared(table, columns)
         told_of_images = "image" in self._named or "image" in self.benchmark.columns
@@ -83,7 +86,7 @@ class ColumnFinder:
         if len(names) > 1 and not self._state_the_language(columns):
             raise InputError(
                 f"by their names, {' and '.join(names.values())} are in different languages. "
-                f"Narrow `file` to one; {PLACEHOLDER} stands for the task's."
+                f"Let `file` match only one language. In it, {PLACEHOLDER} stands for the task's code."
             )
 
     def _column(self, table: Table, role: str) -> Any:
@@ -150,14 +153,18 @@ class ColumnFinder:
         doubted = [column for column in unmarked if roles[column] not in self._named]
         if doubted and len(unmarked) < len(roles) and not is_english:
             role = roles[doubted[0]]
-            problem = f"has translated columns, but {doubted[0]!r} is not named as one and may be English"
+            problem = (
+                f"has translated columns, but the name {doubted[0]!r} has no language, so it may be English"
+            )
             raise _error(table, problem, {role: columns[role]})
         labelled = language_of(table.label, self.language)
         stated = (
             self.source["in_language"] or self.language.covers(labelled) or self._state_the_language(columns)
         )
         if not stated and (labelled or not is_english):
-            raise _error(table, f"does not say that it is in {self.language.name}", {})
+            raise _error(
+                table, f"does not say that it is in {self.language.name}, in its name or in a column", {}
+            )
 
     def _require_declared(self, table: Table, columns: Columns) -> None:
         """With a slip in a name that a user's benchmark declares, the usual name must not stand in."""
@@ -190,12 +197,12 @@ def _refuse_unread_images(table: Table, columns: Columns) -> None:
     if place := _place_of_image(image):
         unread = [name for name in suspects if _place_of_image(first[name]) == place and first[name] != image]
         if unread:
-            problem = f"has images in {unread[0]} too, which would not be sent (if rightly so, list the rest)"
+            problem = f"also has images in {unread[0]!r}, which would not be sent. List those to send"
             raise _error(table, problem, {"image": [*read, *unread]})
 
 
 def _place_of_image(cell: Any) -> str | None:
-    """The cell itself, or a folder. A file name beside an image that is kept elsewhere only names that."""
+    """Where a cell's image is: "cell", or its folder. Elsewhere than the main image, it is only a name."""
     if isinstance(cell, list) and cell:
         cell = cell[0]
     if isinstance(cell, dict):
@@ -223,7 +230,7 @@ def _is_version_in(column: str, language: Language) -> bool:
 
 
 def _version(table: Table, role: str, name: str, language: Language) -> str | None:
-    """Of `question`, `question_de`, `original_question` and their like, the task's own."""
+    """Choose the task's column among `question`, `question_de`, `original_question` and their like."""
     plain = [column for column in table.columns if words(column) == words(name)]
     versions = {}  # with the language that each names, if any
     others = [column for column in table.columns if column not in plain] if role in _TRANSLATED_ROLES else []

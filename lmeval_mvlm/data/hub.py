@@ -20,12 +20,12 @@ import yaml
 from huggingface_hub import errors
 from huggingface_hub.utils import disable_progress_bars, httpx  # type: ignore[attr-defined]
 
-from ..pack.benchmarks import Benchmark, Source, parse_task
+from ..pack.benchmarks import Benchmark, Source
 from ..pack.errors import InputError
 from ..pack.languages import ENGLISH, Language
 from ..pack.languages.identify import closest, language_of
 from ..pack.task_data import Provenance
-from ..pack.text import words
+from ..pack.text import listed, words
 from ..pack.yaml_files import as_tuple
 from .sources import DataFile, Stamps, draft, in_dataset, in_folders
 from .tables import FORMATS
@@ -103,7 +103,7 @@ class Dataset:
             raise ConnectionError(f"the download of {file} failed: {error}. {advice}") from None
 
     def parts(self) -> Parts:
-        """Those that the card declares; else one for each file, because `datasets` would join them all."""
+        """The splits that the card declares, or else one for each file. `datasets` would join them all."""
         try:
             if CARD in self.files and hub.DatasetCard.load(self.folder / CARD).data.get("configs"):
                 return _parts_in_card((self.folder / CARD).read_bytes(), tuple(self.files))
@@ -160,7 +160,7 @@ def dataset_files(
     except (*HUB_FAILURES, InputError) as error:
         if isinstance(error, InputError) and (not dataset or dataset.whole):
             raise
-        raise _explain(task, source, failure or error) from None
+        raise _explain(failure or error, source, benchmark, language) from None
     if failure:
         logger.warning("%s: using the cached revision %s of %s.", task, dataset.commit, dataset.name)
     files, images, listed = [], source.get("images"), set(dataset.files)
@@ -211,10 +211,14 @@ def _choose(parts: Parts, source: Source, benchmark: Benchmark, language: Langua
         clear = len(found) == len(patterns)
     if clear:
         return {part: parts[part] for part in found}
-    has = f"no clear choice among {', '.join(found)}" if found else "nothing"
-    problem = f"the dataset has {has} for {language.name} at {' and '.join(patterns)}."
+    if found:
+        problem = f"it is not clear which of {', '.join(found)} to use for {language.name}."
+    else:
+        problem = f"no part of the dataset is in {language.name} and matches {' and '.join(patterns)}."
     config, _, split = (found[0] if found else "CONFIG/SPLIT").rpartition("/")
-    raise InputError(f"{problem} As config/split, it has: {', '.join(parts)}.", config=config, split=split)
+    raise InputError(
+        f"{problem} Its parts, as config/split, are: {', '.join(parts)}.", config=config, split=split
+    )
 
 
 def _with_retries(request: Callable[[], T]) -> T:
@@ -252,7 +256,7 @@ def _require_all_shards(files: list[str]) -> None:
     leftovers = len(counts) > len({stem for stem, _ in counts})
     if leftovers or any(count < total for (_, total), count in counts.items()):
         raise InputError(
-            f"its shards do not add up to what their names say: {', '.join(files)}. "
+            f"some shards are missing, or are left from an earlier save: {listed(files)}. "
             "Download or save the dataset again, into an empty folder."
         )
 
@@ -261,24 +265,25 @@ def _files_under(folder: Path) -> list[str]:
     return sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
 
 
-def _explain(task: str, source: Source, error: Exception) -> InputError:
-    name = source["dataset"]
+def _explain(error: Exception, source: Source, benchmark: Benchmark, language: Language) -> InputError:
+    name, task = source["dataset"], benchmark.task(language.code)
     status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
     no_dataset = dict.fromkeys(("dataset", "config", "split", "revision"))
     action, changes = "Or name a copy of your own", no_dataset | {"file": f"{task}.tsv"}
     if isinstance(error, errors.GatedRepoError):
         cause = (
             f"is gated. Ask for access at {hub.HfApi().endpoint}/datasets/{name}, "
-            f"then run `hf auth login` or set HF_TOKEN.{_similar(name)[1]}"
+            "then run `hf auth login` or set HF_TOKEN."
         )
     elif isinstance(error, errors.RevisionNotFoundError):
         cause = f"has no revision {source['revision']!r}."
         action, changes = "Name a commit, tag or branch that it has", {"revision": "main"}
     elif isinstance(error, errors.RepositoryNotFoundError):
-        nearest, listing = _similar(name)
-        cause = f"does not exist on the hub, or is private (then run `hf auth login`).{listing}"
+        cause = "does not exist on the hub, or is private (then run `hf auth login`)."
+        if similar := _similar(name, benchmark):
+            cause += f" Datasets of {dirname(name)} with a similar name: {listed(similar)}."
         action = "Name the right `dataset`, or a `file`,"
-        changes = {"dataset": nearest or "OWNER/NAME"}
+        changes = {"dataset": next((other for other in similar if _names(other, benchmark)), "OWNER/NAME")}
     elif isinstance(error, errors.HFValidationError):
         cause = "is neither a folder nor an id such as OWNER/NAME."
     elif status in (401, 403):
@@ -294,52 +299,42 @@ def _explain(task: str, source: Source, error: Exception) -> InputError:
             f"Running `mvlm check` once with a connection caches it."
         )
     fix = draft(task, source, action, **changes)
-    ways = f"To try the set-up without it, use `--data sample`.{_translating(task)}"
-    return UnavailableError(f"the dataset {name} {cause} {ways}\n{fix}")
+    lines = [f"the dataset {name} {cause} To try the set-up without it, use `--data sample`."]
+    if language.code != ENGLISH and benchmark.can_be_translated and benchmark.source(ENGLISH):
+        command = f"mvlm translate --to {language.code} --tasks {benchmark.name} --model MODEL --base-url URL"
+        lines.append(f"To make your own from the English: `{command} --out FOLDER`.")
+    return UnavailableError("\n".join([*lines, fix]))
 
 
-def _translating(task: str) -> str:
-    benchmark, language = parse_task(task)
-    if language.code == ENGLISH or not benchmark.can_be_translated or not benchmark.source(ENGLISH):
-        return ""
-    command = f"mvlm translate --to {language.code} --tasks {benchmark.name}"
-    return f"\nTo make your own from the English: `{command} --model MODEL --base-url URL --out FOLDER`."
-
-
-def _similar(name: str) -> tuple[str | None, str]:
-    """The publisher's dataset with the nearest name, and a sentence that lists the near ones."""
-    owner, _, short = name.rpartition("/")
-    if not owner:
-        return None, ""
-    try:
-        ids = {other.rpartition("/")[2].lower(): other for other in _published_by(owner) if other != name}
-    except HUB_FAILURES:
-        return None, ""
-    near = get_close_matches(short.lower(), ids, n=5, cutoff=0.5)
-    # `POPE-translated` says more about `multi-pope` than `multi-mme` does.
-    sharing = [other for other in ids if words(short)[-1] in words(other)]
-    similar = [ids[other] for other in dict.fromkeys(sharing[:5] + near)]
-    if not similar:
-        return None, ""
-    sentence = f" Datasets of {owner} with a similar name: {', '.join(similar)}."
-    return ids[sharing[0]] if sharing else None, sentence
-
-
-def _published_by(owner: str) -> list[str]:
-    return [dataset.id for dataset in hub.HfApi().list_datasets(author=owner, limit=1000)]
+# The other datasets of a publisher, for a name that the hub does not have.
 
 
 def namesakes(missing: str, benchmark: Benchmark, offline: bool) -> list[str]:
     """The publisher's datasets with the benchmark's name in theirs, unless `missing` is there after all."""
-    owner = dirname(missing)
-    cached = Path(hub.constants.HF_HUB_CACHE).glob(f"datasets--{owner}--*")
-    names = [f"{owner}/{folder.name.rpartition('--')[2]}" for folder in cached]
-    if not offline:
-        with suppress(*HUB_FAILURES):
-            names = _published_by(owner)
-    if missing.lower() in map(str.lower, names):
+    published = _published_by(dirname(missing), offline)
+    if missing.lower() in map(str.lower, published):
         return []
-    # As in `Multi_Science-QA` or `multiMME`, and not as in `commerce`.
+    return [name for name in published if _names(name, benchmark)]
+
+
+def _similar(missing: str, benchmark: Benchmark) -> list[str]:
+    """The publisher's datasets that name the benchmark, and then those that are spelt much the same."""
+    others = {basename(name).lower(): name for name in _published_by(dirname(missing)) if name != missing}
+    named = [name for name in others.values() if _names(name, benchmark)]
+    near = [others[name] for name in get_close_matches(basename(missing).lower(), others, cutoff=0.5)]
+    return list(dict.fromkeys(named + near))
+
+
+def _published_by(owner: str, offline: bool = False) -> list[str]:
+    """As the hub lists them or, failing that, the cache."""
+    if owner and not offline:
+        with suppress(*HUB_FAILURES):
+            return sorted(dataset.id for dataset in hub.HfApi().list_datasets(author=owner, limit=1000))
+    cached = Path(hub.constants.HF_HUB_CACHE).glob(f"datasets--{owner}--*")
+    return sorted(f"{owner}/{folder.name.rpartition('--')[2]}" for folder in cached)
+
+
+def _names(dataset: str, benchmark: Benchmark) -> bool:
+    """Whether the benchmark is in the dataset's name, as in `Multi_Science-QA`, but not MME in `commerce`."""
     spelt = "[-_.]?".join(benchmark.name)
-    pattern = re.compile(rf"(?<![a-z]){spelt}|{spelt}(?![a-z])", re.IGNORECASE)
-    return sorted(name for name in names if pattern.search(basename(name)))
+    return bool(re.search(rf"(?<![a-z]){spelt}|{spelt}(?![a-z])", basename(dataset), re.IGNORECASE))

@@ -25,30 +25,30 @@ from .sources import (
     DataFile,
     NoDataError,
     Stamps,
+    draft_fix,
     files_of,
     local_files,
     resolve_source,
-    settle,
     tasks_named_by,
 )
-from .subset import draw, follow
 from .tables import PlainTables, open_table
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
 
 _TEXT_ONLY_ADVICE = (
-    "\nWith `text_only: true` in a `data` YAML file, golds, subtasks and images come from the English task."
+    "\nTo take the gold answers, subtasks and images from the English task instead, "
+    "give this task `text_only: true` in a `data` YAML file."
 )
 
 
 class Loader:
-    """Reads each task of one `data` setting once. Their images go when it and its tasks have gone."""
+    """Reads each task of one `data` setting once. The images stay on disk while it or a task is in use."""
 
     def __init__(self, data: str | None, download: bool = True) -> None:
         self.data = data
         self._given: dict[str, TaskData] = {}  # by task
         self._asked: dict[tuple[str, str], TaskData] = {}  # by task and `golds` setting
-        self._subsets: dict[tuple[str, float], set[int]] = {}  # by task and share
+        self.subsets: dict[tuple[str, float], set[int]] = {}  # the positions of rows, by task and share
         self._sheets: dict[str, Sheet] = {}  # one workbook serves all of a language's tasks
         self._plain_tables = PlainTables()
         self._stamps: Stamps = {}
@@ -104,23 +104,6 @@ class Loader:
             self._asked[task, settings.golds] = data
         return self._asked[task, settings.golds]
 
-    def subset(self, benchmark: Benchmark, language: Language, settings: Settings) -> set[int]:
-        """The positions of the subset's rows."""
-        task, share = benchmark.task(language.code), settings.subset or 1
-        if (task, share) not in self._subsets:
-            leader = self.leader(benchmark, language)
-            try:
-                reference = self.as_given(benchmark, leader)
-            except InputError as error:
-                raise InputError(f"A subset of {task} is drawn from {leader.name}. {error}") from None
-            if leader.code == language.code:
-                rows = draw(reference.items, benchmark, share)
-            else:
-                drawn = self.subset(benchmark, leader, settings)
-                rows = follow(self.load(benchmark, language, settings), reference, drawn, share)
-            self._subsets[task, share] = rows
-        return self._subsets[task, share]
-
     def leader(self, benchmark: Benchmark, language: Language) -> Language:
         """The language that a subset is drawn from: the first that the data has."""
         named = codes_in(tasks_named_by(self.data))
@@ -151,7 +134,9 @@ class Loader:
         if english:
             data = with_english_keys(data, language, english)
             if checked and data.source["alignment"]["copy"]:
-                raise InputError(f"Every question of {data.source['location']} is in English.")
+                raise InputError(
+                    f"Every question of {data.source['location']} is in English, not {language.name}."
+                )
         return data
 
     def _english(self, benchmark: Benchmark, download: bool) -> TaskData | None:
@@ -188,7 +173,7 @@ class Loader:
         return translated_task(english, self._sheets[file], language, file)
 
     def _from_publisher(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
-        """If an inferred name is wrong, its publisher's one translation of the benchmark is meant."""
+        """Read a dataset whose name is a guess. If there is none, try the publisher's similar ones."""
         from . import hub
 
         try:
@@ -199,7 +184,7 @@ class Loader:
         for name in hub.namesakes(missing, benchmark, offline=bool(self._no_hub)):
             try:
                 found[name] = self._translation(source | {"dataset": name}, benchmark, language)
-                reasons.append(f"{name} pairs with the English rows.")
+                reasons.append(f"{name} matches the English rows.")
             except InputError as error:
                 reasons.append(f"{name} cannot be used: {str(error).splitlines()[0]}")
                 all_seen = all_seen and not isinstance(error, hub.UnavailableError)
@@ -207,7 +192,8 @@ class Loader:
             raise InputError("\n".join([problem, *reasons, advice]))
         name, data = found.popitem()
         note = (
-            f"read from {name}, its publisher's one dataset that pairs with English, as there is no {missing}"
+            f"the hub has no {missing}, so the data is {name}, "
+            "the only dataset of that publisher that matches the English rows"
         )
         return data.noting(note).recording({"in_place_of": missing})
 
@@ -217,7 +203,7 @@ class Loader:
         data = self._from_tables(source | {"in_language": named is language}, benchmark, language)
         english = self.as_given(benchmark, get_language(ENGLISH))
         if not pair_with_english(data, english, by_ids=ids_pair(data, english)):
-            raise InputError("its rows do not pair with the English ones.")
+            raise InputError("its rows do not match the English ones.")
         return data
 
     def _from_tables(self, source: Source, benchmark: Benchmark, language: Language) -> TaskData:
@@ -230,7 +216,7 @@ class Loader:
         except ValueError as error:
             message = f"{task}: {error}"
             if isinstance(error, InputError) and error.settings:
-                message += f" {settle(task, source, error.settings)}"
+                message += f" {draft_fix(task, source, error.settings)}"
             raise (type(error) if isinstance(error, InputError) else InputError)(message) from None
 
     def _files(
@@ -261,7 +247,7 @@ class Loader:
             table = open_table(file.path, file.name, file.label, language, declared)
             table = self._plain_tables.of(table, file.path, benchmark, language)
             columns = reader.finder.find(table)
-            reader.finder.refuse_oversights(table, columns)
+            reader.finder.refuse_ignored_columns(table, columns)
             reader.add(table, columns, reader.rows(table, columns), file.find_image)
             tables.append(table)
         data = reader.finish(provenance)
@@ -301,12 +287,12 @@ def select(typed: str, loader: Loader) -> list[str]:
             raise InputError(f"{name!r} matches no task that the data has. `mvlm tasks` lists the tasks.")
         names += held
     if not names:
-        raise InputError("`tasks` names no task. `mvlm` is the whole suite.")
+        raise InputError("`tasks` is empty. Name a task such as pope_de, or `mvlm` for the whole suite.")
     return expand(names)
 
 
 def held_by(loader: Loader) -> list[str]:
-    """The tasks that the data has. Of the hub's and the sample's, only the paper's."""
+    """The tasks that the data has. The hub and the sample count as having only the paper's tasks."""
     held, suite = [], expand([SUITE])
     for task in dict.fromkeys([*tasks(), *tasks_named_by(loader.data)]):
         benchmark, language = parse_task(task)
@@ -316,5 +302,7 @@ def held_by(loader: Loader) -> list[str]:
             if task in suite or not built_in:
                 held.append(task)
     if not held and loader.data and (yaml_files := sorted(Path(loader.data).glob("*.yaml"))):
-        raise InputError(f"{loader.data} has no task's file. Did you mean {yaml_files[0]}?")
+        raise InputError(
+            f"{loader.data} has no file that is named after a task. Did you mean {yaml_files[0]}?"
+        )
     return held

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ..pack.benchmarks import Benchmark
 from ..pack.images import Picture
 from ..pack.items import Item, Items
+from ..pack.kinds import lettered
 from ..pack.task_data import Fault
 
 GOLD_DIFFERS, OUT_OF_STEP, NOT_IN_ENGLISH = "gold_differs", "out_of_step", "not_in_english"
@@ -94,7 +95,7 @@ def _pair(key: str, items: Items, reference: Items, benchmark: Benchmark, differ
 def exact_match(
     items: Items, reference: Items, benchmark: Benchmark, difference: Difference, keys: Iterable[str] = KEYS
 ) -> Pairing:
-    """For two copies in one language, whose text proves a pair: the first key with the most equal rows."""
+    """Pair two copies of a task in one language, by the first key under which the most rows are equal."""
     pairings = []
     for key in keys:
         pairing = _pair(key, items, reference, benchmark, difference)
@@ -105,7 +106,7 @@ def exact_match(
 
 
 class Matcher:
-    """Pairs a translation with its reference. Their texts differ, so golds and images have to bear it out."""
+    """Pairs a translation with its reference. Their texts differ, so golds and images are the evidence."""
 
     def __init__(
         self,
@@ -126,7 +127,7 @@ class Matcher:
         return _pair(key, self._items, self._reference, self._benchmark, self._difference)
 
     def best(self, declared: str | None = None, by_ids: bool = True) -> Pairing | None:
-        """The first key under which the most rows agree, or the `declared` one, if the rows bear it out.
+        """The first key under which the most rows agree, or the `declared` one. None if too few agree.
 
         `by_ids` is false where rows with equal ids are known to show other pictures.
         """
@@ -135,13 +136,13 @@ class Matcher:
         for pairing in map(self.pair_by, keys):
             if pairing.by == "position" and not self._order_is_known(pairing, bool(declared)):
                 continue
-            if self._holds(pairing) and (best is None or pairing.agreeing > best.agreeing):
+            if self._enough_agree(pairing) and (best is None or pairing.agreeing > best.agreeing):
                 best = pairing
                 if len(best.pairs) == self.most_pairs and not best.having(OUT_OF_STEP):
                     break
         return best
 
-    def _holds(self, pairing: Pairing) -> bool:
+    def _enough_agree(self, pairing: Pairing) -> bool:
         pairs, against = pairing.pairs, len(pairing.having(OUT_OF_STEP))
         if sum(bool(row.gold and partner.gold) for row, partner, _ in pairs) >= _FEWEST_GOLDS:
             against += len(pairing.having(GOLD_DIFFERS))
@@ -175,7 +176,7 @@ class Matcher:
         ]
         if any(_look_unlike(self._pictures.get(own), self._pictures.get(other)) for own, other in differing):
             return True
-        # A strange image may be the same picture encoded again. That of another row cannot be.
+        # An image that the reference lacks may only be encoded differently. Another row's image is misplaced.
         misplaced = any(own in self._reference_images for own, _ in differing)
         named = bool(row.image_name and partner.image_name)
         return (named or misplaced) and not same_image(row, partner, self._benchmark)
@@ -220,9 +221,12 @@ def disagreements(pairing: Pairing, file: str) -> Iterator[Fault]:
             yield Fault(difference, file, row.id, f"its gold is {row.gold}, and in English {english.gold}")
         elif difference:
             yield Fault(difference, file, row.id, f"English row {english.id} has another image or category")
-        filled, in_english = list(map(bool, row.options)), list(map(bool, english.options))
-        if filled != in_english:
-            detail = f"its {sum(filled)} options do not line up with the {sum(in_english)} in English"
+        if list(map(bool, row.options)) != list(map(bool, english.options)):
+            detail = f"it has options {_letters(row)}, and English has {_letters(english)}"
             yield Fault("options_differ", file, row.id, detail)
     for row in pairing.unpaired:
         yield Fault(NOT_IN_ENGLISH, file, row.id, "English has no such row")
+
+
+def _letters(item: Item) -> str:
+    return "".join(lettered(item.options)) or "none"

@@ -10,8 +10,8 @@ from ..pack.languages import Language
 from ..pack.settings import SAMPLE
 from ..pack.task_data import Fault, Provenance, TaskData, WorkbookFacts
 from ..pack.text import listed
+from ..translate import UNTRANSLATED, TaskTexts
 from ..translate.checks import FIRST_OPTION, HINT, QUESTION, TranslationChecker
-from ..translate.texts import UNTRANSLATED, TaskTexts
 from ..translate.workbook import Sheet
 from .align import as_faults, noting_kept_golds, noting_replaced_golds
 from .matching import GOLD_DIFFERS, NOT_IN_ENGLISH, Matcher, Pairing, disagreements
@@ -34,7 +34,7 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
     benchmark, file = english.benchmark, text.source["location"]
     has_hints = "hint" in (*text.source["layout"]["columns"], *source.get("columns", ()))
     if not has_hints and any(item.hint for item in english.items):
-        problem = f"English has hints, and {file} has no column for them (write null to ask with none)."
+        problem = f"English has hints, and {file} has no column for them. To ask without hints, write null."
         raise InputError(problem, columns={"hint": None})
     pairing = _pair(text, english, source)
     unscorable, warnings = _faults(text, pairing)
@@ -66,7 +66,9 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
     provenance = text.source | _over(english) | facts
     data = TaskData(benchmark, provenance, items, english.pictures, unscorable + english.unscorable, warnings)
     if borrowed := sum(not (row.golds or benchmark.kind.answers(row.options)) for row in text.items):
-        data = data.noting(f"{borrowed:,} short answers have no gold of their own, and need the English one")
+        data = data.noting(
+            f"{borrowed:,} open questions have no translated gold answer, and are graded by the English one"
+        )
     if not differing or benchmark.parallel is False:
         return data
     if benchmark.parallel:
@@ -75,7 +77,7 @@ def lay_over(text: TaskData, english: TaskData, source: Source) -> TaskData:
 
 
 def _faults(text: TaskData, pairing: Pairing) -> tuple[list[Fault], list[Fault]]:
-    """Those that stop a run, and those that do not."""
+    """The translation's faults that stop a run, and those that do not."""
     unscorable = [fault for fault in text.unscorable if fault.kind not in TAKEN_FROM_ENGLISH]
     bad_golds = [fault for fault in text.unscorable if fault.kind.startswith("gold")]
     warnings = [fault._replace(kind="unused_gold_unreadable") for fault in bad_golds]
@@ -88,7 +90,7 @@ def _faults(text: TaskData, pairing: Pairing) -> tuple[list[Fault], list[Fault]]
 
 
 def _over(english: TaskData) -> Provenance:
-    """What a translation's source says of its English. One of the sample is marked as a sample too."""
+    """Record the English under a translation. A translation of the sample is a sample too."""
     if english.source["kind"] == SAMPLE:
         return {"english": english.source, "kind": SAMPLE}
     return {"english": english.source}
@@ -106,7 +108,7 @@ def as_english_is_asked(laid_over: TaskData, english: TaskData) -> TaskData:
 
 
 def _missing_rotations(english: Items, translations: dict[str, Item]) -> dict[str, Item]:
-    """By id. A translation of the originals serves for their rotations, with the options in their order."""
+    """By id, the rotations that a translation lacks, made by reordering the options of their original."""
     originals = {item.group: item for item in english if item.original and item.id in translations}
     rotations = {}
     for item in english:
@@ -137,9 +139,9 @@ def _pair(text: TaskData, english: TaskData, source: Source) -> Pairing:
     if pairing := Matcher(rows, english_rows, english.benchmark).best(source.get("match")):
         return pairing
     problem = (
-        f"the {len(rows):,} rows of {text.source['location']} do not line up with the {len(english_rows):,} "
+        f"the {len(rows):,} rows of {text.source['location']} cannot be matched to the {len(english_rows):,} "
         f"English rows of {english.source['location']} by {source.get('match', 'id or image')}. "
-        "Give the translation the English ids or image names, and keep the order of the options."
+        "Give each row the id or image name of its English row, and keep the options in the same order."
     )
     if "match" not in source and len(rows) == len(english_rows):
         raise InputError(f"{problem} Or, if the rows are in the same order, say so.", match="position")
@@ -172,16 +174,17 @@ def translated_task(english: TaskData, sheet: Sheet, language: Language, file: s
         detail = "the workbook translates nothing of this task. Fill it in, or give `mvlm translate` a model"
         untranslated = [Fault(UNTRANSLATED, file, item.id, detail) for item in items]
         return _noting_unused(replace(data, unscorable=english.unscorable + untranslated), sheet, texts)
-    by = f"by {' and '.join(models)}" if models else "with no model on record"
-    note = f"the user's own translation, not the paper's, made {by}; {edited:,} of {len(items):,} rows edited"
+    by = f", made by {' and '.join(models)}" if models else ""
+    note = f"this is the user's own translation{by}, not the paper's"
+    note += f". A person wrote or edited {edited:,} of its {len(items):,} rows"
     if flagged:
-        note += f", {len(flagged):,} flagged"
+        note += f", and {len(flagged):,} fail a check"
     data = replace(data, unscorable=english.unscorable, warnings=warnings).noting(note)
     return _noting_unused(_without_empty_cells(data), sheet, texts)
 
 
 def _without_empty_cells(data: TaskData) -> TaskData:
-    """In English, such rows would pass for the language's. A few are set aside, and more stop the run."""
+    """A row with an empty cell would be asked in English. A few are left out, and more stop the run."""
     empty = [fault for fault in data.warnings if fault.kind == UNTRANSLATED]
     if not empty:
         return data
@@ -193,17 +196,19 @@ def _without_empty_cells(data: TaskData) -> TaskData:
     ids = {fault.id for fault in empty}
     groups = {item.group for item in data.items if item.group and item.id in ids}
     aside = [item.id for item in data.items if item.id in ids or item.group in groups]
-    note = f"scored without {len(ids):,} of its {len(data.items):,} rows, which have an empty workbook cell"
+    note = f"{len(ids):,} of {len(data.items):,} rows have an empty workbook cell, and are left out"
     if len(aside) > len(ids):
-        note += f", and without the {len(aside) - len(ids):,} others of their circles or pairs"
+        note += f". So are the {len(aside) - len(ids):,} rotations or paired questions that go with them"
     return data.noting(note).recording({"set_aside": aside})
 
 
 def _noting_unused(data: TaskData, sheet: Sheet, texts: TaskTexts) -> TaskData:
-    """With a word on a reviewer's work that does not reach the task."""
+    """Note any work of a reviewer that does not reach the task."""
     if sheet.unread:
-        data = data.noting(f"read without any corrections in {listed(sheet.unread)}")
+        data = data.noting(f"any corrections in {listed(sheet.unread)} are not used")
     entries = [sheet.entries[key] for key in texts.outdated(sheet.entries)]
     if rows := [str(entry.rows[0]) for entry in entries if entry.is_reviewers]:
-        data = data.noting(f"without the reviewed workbook rows {listed(rows)}, whose English has changed")
+        data = data.noting(
+            f"the reviewed workbook rows {listed(rows)} are not used: their English has changed"
+        )
     return data

@@ -14,7 +14,7 @@ from ..pack.errors import InputError
 from ..pack.grouping import grouping_of, make_ids_unique
 from ..pack.images import Picture, Spool
 from ..pack.items import LETTERS, Item, tuple_of
-from ..pack.kinds import Golds
+from ..pack.kinds import GOLD_STYLES, Golds
 from ..pack.languages import Language
 from ..pack.languages.identify import language_of, split_language
 from ..pack.task_data import Fault, Layout, Provenance, TaskData
@@ -84,7 +84,7 @@ class RowReader:
                 yield row
 
     def _is_wanted(self, spelling: str, table: Table, columns: Columns) -> bool:
-        """A variant's rows will do for its language, if that has no others."""
+        """Rows in a variant such as pt-BR serve the task in pt, if the table has no rows in plain pt."""
         wanted = self._language
         language = language_of(spelling, wanted)
         if not language or not wanted.covers(language):
@@ -101,7 +101,7 @@ class RowReader:
             tasks = dict.fromkeys(self._benchmark.task(code) for code, _ in self._variants)
             advice = f"Ask for {' or '.join(tasks)}" if len(tasks) > 1 else "Write each as a tag, like pt-BR"
             variants = " and ".join(self._variants.values())
-            raise InputError(f"{table.name} has rows in {variants}, which are not pooled. {advice}.")
+            raise InputError(f"{table.name} has rows in {variants}, and a task takes only one. {advice}.")
         return True
 
     def add(
@@ -125,7 +125,7 @@ class RowReader:
         if "answer" in self._columns:
             layout["answers"] = self._set_golds()
         if any(row.english_answer for row in self._pending):
-            self._refuse_rival_golds()
+            self._refuse_conflicting_golds()
         unscorable = [
             Fault(kind, self._pending[position].table, items[position].id, cause)
             for (position, kind), cause in sorted(self._refused.items())
@@ -192,14 +192,17 @@ class RowReader:
         try:
             picture = self._spool.keep(a2b_base64(content) if isinstance(content, str) else content)
         except ValueError as error:
-            cause = f"its image is not whole base64 ({error}); a spreadsheet cuts long cells"
+            cause = f"its image is not whole base64 ({error}). A spreadsheet may have cut the cell short"
             raise InputError(cause) from None
         digest = self._pictures.setdefault(picture.digest, picture).digest
         self._last_image = content, digest
         return digest
 
     def _follow_links(self) -> None:
-        """A row may refer to one that comes later. Files may each number their rows: its own comes first."""
+        """Give each row its images, which may be in a file, or in another row that it names by its id.
+
+        Ids may repeat between tables, so a row of the same table is preferred.
+        """
         rows = list(zip(self._items, self._pending, strict=True))
         holders = {}  # by table, or "" for any, and id
         for item, row in reversed(rows):
@@ -225,7 +228,7 @@ class RowReader:
         return self._digests[row.table, path]
 
     def _set_golds(self) -> str:
-        """Give the style in which they were read."""
+        """Turn each item's answer cell into its golds, and return the style that the column is in."""
         style, column = self._read_golds(self._items, self._source.get("answers"))
         for item, golds in zip(self._items, column, strict=True):
             if not golds:
@@ -242,10 +245,11 @@ class RowReader:
         best = [name for name in readings if failures[name] == fewest]
         if any(readings[name] != readings[best[0]] for name in best):
             either = " or ".join(best)
-            raise InputError(f"the golds can be read as {either}.", answers=either)
+            meanings = " or as ".join(GOLD_STYLES[name] for name in best)
+            raise InputError(f"the gold answers can be read as {meanings}.", answers=either)
         return best[0], readings[best[0]]
 
-    def _refuse_rival_golds(self) -> None:
+    def _refuse_conflicting_golds(self) -> None:
         """Translation may have flipped a gold, or reordered the options. Only the user knows which."""
         rows = zip(self._items, self._pending, strict=True)
         rivals = [replace(item, golds=tuple_of(row.english_answer)) for item, row in rows]
@@ -255,7 +259,10 @@ class RowReader:
         ]
         if ids:
             either = f"{self._columns['english_answer']} or {self._columns['answer']}"
-            problem = f"{len(ids):,} golds (first: {ids[0]}) differ by column: {either}."
+            problem = (
+                f"the gold answer may be in {either}, and these columns disagree "
+                f"in {len(ids):,} of {len(self._items):,} rows (first: {ids[0]})."
+            )
             raise InputError(problem, columns={"answer": either})
 
 
@@ -346,7 +353,7 @@ def _entries(cell: Any) -> list[Any]:
 
 
 def _image_cells(cell: Any, optional_entries: int) -> list[_ImageCell]:
-    """A row's images. So many of the last entries may be empty. Any other that is empty is missing."""
+    """A row's images, without up to `optional_entries` empty ones at the end."""
     found = [_image_cell(entry) for entry in _entries(cell)]
     for _ in range(optional_entries):
         if not any(found[-1]):

@@ -37,6 +37,7 @@ DATA_FILE = "data.yaml"  # what that command calls the file
 
 _PLACES = {"dataset", "file", TRANSLATION}
 MAX_IMAGE_BYTES = 256 * 2**20
+_IMAGES_ADVICE = "To use another folder, give it as `images` in a `data` YAML file"
 
 ImageFinder = Callable[[str], Path]  # turns a path in a cell into a local file, or raises InputError
 Stamps = dict[Path, Stamp]  # of each place where a table or an image was looked for
@@ -64,12 +65,12 @@ def resolve_source(benchmark: Benchmark, code: str, data: str | None, seen: Sequ
             f"that holds task files such as {benchmark.task(code)}.tsv."
         )
     if Path(data).resolve() in seen:
-        raise InputError(f"The `{DEFAULT}` of {data} leads back to that file.")
+        raise InputError(f"The `{DEFAULT}` line of {data} leads back to the same file, in a loop.")
     return _with_known_layout(_yaml_entry(benchmark, code, Path(data), seen), benchmark, code)
 
 
 def tasks_named_by(data: str | None, seen: Sequence[Path] = ()) -> list[str]:
-    """Those that have a file in the folder, or an entry in the YAML file."""
+    """The tasks that have a file in the folder, or an entry in the YAML file."""
     if not data or data == SAMPLE or (path := Path(data).resolve()) in seen:
         return []
     if path.is_dir():
@@ -110,7 +111,7 @@ def _default_entry(benchmark: Benchmark, code: str, folder: str | None) -> Sourc
 
 
 def _with_known_layout(source: Source, benchmark: Benchmark, code: str) -> Source:
-    """Fill in what is declared about the English original, where the user has not said otherwise."""
+    """An entry that names the benchmark's own English dataset gets its config, split and gold style."""
     known = benchmark.sources.get(ENGLISH)
     if not known or source.get("dataset", "") not in (known["dataset"], benchmark.about.get("formerly")):
         return source
@@ -156,7 +157,8 @@ def _yaml_entry(benchmark: Benchmark, code: str, path: Path, seen: Sequence[Path
 def _refuse_contradictions(entry: Source, task: str, code: str, path: Path) -> None:
     if TRANSLATION in entry and (code == ENGLISH or entry.keys() - {TRANSLATION, "in_language"}):
         raise InputError(
-            f"{path}: `{TRANSLATION}` goes with no other key and not with English, as in {task}."
+            f"{path}: {task} cannot have `{TRANSLATION}`, which is for languages other than English "
+            "and takes no other key."
         )
     for key in entry.keys() & {"config", "split", "revision"}:
         if "file" in entry and (key != "revision" or "dataset" not in entry):
@@ -236,8 +238,8 @@ def _files(folder: Path, pattern: str) -> list[Path]:
     return found
 
 
-def settle(task: str, source: Source, settings: dict[str, Any]) -> str:
-    """What to write so that the source can be read. `settings` are those of an InputError."""
+def draft_fix(task: str, source: Source, settings: dict[str, Any]) -> str:
+    """The YAML that would let the source be read. `settings` are those of an InputError."""
     if "columns" not in settings:
         keys = " and ".join(f"`{key}`" for key in settings)
         return draft(task, source, f"Set {keys}", **settings)
@@ -292,7 +294,7 @@ def local_files(source: Source, stamps: Stamps) -> tuple[list[DataFile], Provena
 
 def read_image(path: str, find: ImageFinder) -> bytes:
     if "://" in path:
-        raise InputError(f"its image {shown(path)} is not in the data, and addresses are not fetched")
+        raise InputError(f"its image {shown(path)} is a URL, and URLs are not fetched")
     try:
         file = find(path.replace("\\", "/"))
         if file.stat().st_size > MAX_IMAGE_BYTES:
@@ -309,7 +311,7 @@ def in_dataset(beside: str, listed: Collection[str], fetch: Callable[[str], Path
         for candidate in map(posixpath.normpath, (posixpath.join(posixpath.dirname(beside), path), path)):
             if candidate in listed:
                 return fetch(candidate)
-        raise InputError(f"its image {shown(path)} is not in the dataset (`images` names an image folder)")
+        raise InputError(f"its image {shown(path)} is not in the dataset. {_IMAGES_ADVICE}")
 
     return find
 
@@ -331,8 +333,8 @@ def in_folders(folders: Iterable[Path | str | None], stamps: Stamps) -> ImageFin
         except (OSError, RuntimeError, ValueError):
             raise InputError(f"its image {shown(path)} is not a usable path") from None
         if found is None:
-            place = "is neither a row nor a file in" if inside else "lies outside"
-            raise InputError(f"its image {shown(path)} {place} {where} (`images` names an image folder)")
+            place = "is neither a row's id nor a file in" if inside else "lies outside"
+            raise InputError(f"its image {shown(path)} {place} {where}. {_IMAGES_ADVICE}")
         return found
 
     return find

@@ -16,8 +16,8 @@ from ..pack.errors import InputError
 from ..pack.files import locked, replacing
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.settings import SAMPLE, read_settings
+from ..translate import TaskTexts, TextKey, Use, uses_of
 from ..translate.checks import TranslationChecker
-from ..translate.texts import TaskTexts, TextKey, Use, uses_of
 from ..translate.translator import Translator
 from ..translate.update import current_sheet, update_workbook
 from .load import Loader, held_by, select
@@ -59,8 +59,8 @@ def translate(
     for benchmark in benchmarks:
         if benchmark.kind.has_open_questions:
             raise InputError(
-                f"Cannot translate {benchmark.name}: its short answers would need golds in the new "
-                "language, and a translated gold need not be what the image shows. Leave it out with --tasks."
+                f"Cannot translate {benchmark.name}: its gold answers are free text, and a translated answer "
+                "may not be what the image shows. Leave it out with --tasks."
             )
         if ENGLISH not in benchmark.languages and benchmark.parallel is False:
             raise InputError(

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
-from unicodedata import decimal, normalize
+from unicodedata import normalize
 
 import regex
 from more_itertools import powerset
 
-from .text import text_cache
+from .text import ascii_digits, text_cache
 
 MATCH, EXACT_MATCH, CONTAINS = RULES = "match", "exact_match", "contains"
 WRONG = "wrong"
@@ -47,7 +47,6 @@ def contains(reply: str, gold: str) -> bool:
 # What a writer may leave out: invisible characters, trade marks, and the vowels of Arabic and Hebrew.
 _OPTIONAL = regex.compile(r"(?V1)[\p{Default_Ignorable_Code_Point}™®©ـ[\p{Mn}&&[\p{scx=Arab}\p{Hebr}]]]")
 _SAME_LETTER = str.maketrans("أإآٱёάέήίόύώ−–‐⁄٫٬٪", "ااااеαεηιουω---/.,%")
-_OTHER_DIGIT = regex.compile(r"[^\D0-9]")
 _RAISED = regex.compile(r"(?<=\d)(?=\p{No})")  # 10² is not 102, nor 1½ 11/2
 # Two spellings of one thing, and what the first becomes.
 _RESPELT = [
@@ -123,7 +122,7 @@ def match(reply: str, golds: Sequence[str], asked: Sequence[str] = (), language:
 def _text(text: str, language: str, small_i: str) -> _Text:
     text = normalize("NFKC", _RAISED.sub(" ", _OPTIONAL.sub("", normalize("NFC", text))))
     text = text.replace("İ", "i").replace("I", small_i).casefold().translate(_SAME_LETTER)
-    text = _OTHER_DIGIT.sub(lambda digit: str(decimal(digit[0], 0)), text)
+    text = ascii_digits(text)
     for pattern, spelling in _RESPELT:
         text = pattern.sub(spelling, text)
     tokens = []

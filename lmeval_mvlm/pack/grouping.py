@@ -15,13 +15,17 @@ _T = TypeVar("_T")
 _GOLDEN = (5**0.5 - 1) / 2
 # Where pictures have several questions each, names that hardly repeat name rows and not pictures.
 _MAX_NAMES_PER_ROW = 0.75
+_NUMBERING_OF_ROTATIONS = (
+    "questions repeat with their options rotated, and the ids do not show it. "
+    "The rotations of question 7 need the ids 1000007, 2000007 and so on"
+)
 
 
 class Grouping:
     """Each row stands alone."""
 
-    roles: ClassVar[tuple[str, ...]] = ()  # of columns that only it reads
-    needs: ClassVar[tuple[str, ...]] = ()  # the roles that it cannot do without
+    roles: ClassVar[tuple[str, ...]] = ()  # the columns that only this grouping reads
+    needs: ClassVar[tuple[str, ...]] = ()  # the columns that it cannot do without
     sample_scene: ClassVar[str] = ""  # of data/sample.py, where the kind's own would not do
 
     def assign(self, items: Items, pair_cells: Sequence[str], refuse: Refuse) -> None:
@@ -67,7 +71,7 @@ class Circles(Grouping):
                 item.group = item.id
         if not rotated and _look_rotated(items):
             for item in items:
-                refuse(item, "circle_ambiguous", "rotation n of q needs id q + n × 1000000")
+                refuse(item, "circle_ambiguous", _NUMBERING_OF_ROTATIONS)
         sizes = Counter(item.group for item in items)
         for item in items:
             item.group_size = sizes[item.group]
@@ -96,11 +100,12 @@ class Circles(Grouping):
         short = {item.group for item in items if item.group_size < sizes.get(item.group, 0)}
         if not short:
             return []
-        return [f"{len(short):,} of {len(sizes):,} circles lack rotations, so circular_acc may be too high"]
+        lacking = f"{len(short):,} of {len(sizes):,} questions lack some rotations of their options"
+        return [f"{lacking}, so circular_acc may be too high"]
 
     def check_notes(self, items: Items) -> list[str]:
         if not _has_rotations(items):
-            return ["There are no rotations, so circular_acc will not be a number"]
+            return ["no question has its options rotated, so circular_acc cannot be computed"]
         return self.run_notes(items)
 
     def faults(self, items: Items, file: str) -> list[Fault]:
@@ -110,7 +115,7 @@ class Circles(Grouping):
         return [Fault("circle_short", file, group, detail) for group in without]
 
     def shortened(self, english_row: Item, rows: int, file: str) -> list[Fault]:
-        detail = f"it has {rows} rows, and {english_row.group_size} in English"
+        detail = f"it has {rows} orders of its options, and English has {english_row.group_size}"
         return [Fault("circle_short", file, english_row.group, detail)]
 
 
@@ -149,7 +154,7 @@ class Pairs(Grouping):
         for item, group in zip(items, groups, strict=True):
             item.group, item.group_size = group, 2
             if group and sizes[group] > 2:
-                refuse(item, "pair_ambiguous", f"{sizes[group]} rows share its image, not 2")
+                refuse(item, "pair_ambiguous", f"{sizes[group]} rows of its subtask share its image, not 2")
 
     def faults(self, items: Items, file: str) -> list[Fault]:
         sizes = Counter(item.group for item in items)

@@ -57,7 +57,7 @@ def read_doc(reply: str, doc: Doc, reader: str, kind: Kind) -> str:
 def process_results(doc: Doc, readings: Sequence[str]) -> dict[str, Outcome]:
     """Every metric gets every row, because lm-eval drops one that it lacks from its denominator."""
     benchmark = benchmarks()[doc["benchmark"]]
-    outcome = Outcome.of(benchmark, Item.from_doc(doc), readings[0], doc.get(LOGPROBS))
+    outcome = Outcome.of(Item.from_doc(doc), readings[0], doc.get(LOGPROBS))
     return dict.fromkeys(metrics_of(benchmark, doc.get("method"), doc["prompt"]), outcome)
 
 

@@ -15,7 +15,12 @@ from .settings import CLOZE, ENGLISH_PROMPT
 from .text import parsed, shown, text, words
 
 # How a column of multiple-choice golds may name the right option.
-GOLD_STYLES = ("letter", "index0", "index1", "text")
+GOLD_STYLES = {
+    "letter": "letters",
+    "index0": "numbers from 0",
+    "index1": "numbers from 1",
+    "text": "the text of an option",
+}
 
 Golds = tuple[str, ...]
 
@@ -29,8 +34,8 @@ class Kind(ABC):
     name: ClassVar[str]  # as a benchmark's file gives it
     metrics: ClassVar[tuple[str, ...]]  # those that it allows, the usual headline first
     frame_key: ClassVar[str]  # the key of its frame in a prompt file
-    # Whether it allows a few words that mean the same in every language. They get translated, so a
-    # translation's golds may be spoilt and a reply may be in its language.
+    # True for yes/no. Unlike letters, such answers get translated: a translation's golds may be wrong,
+    # and a reply may be in the question's language.
     answers_are_words: ClassVar[bool]
     has_open_questions: ClassVar[bool] = False  # whose golds may be worded anew in each language
     rotates: ClassVar[bool] = False  # whether a question is asked once for each rotation of its options
@@ -61,7 +66,7 @@ class Kind(ABC):
 
     @abstractmethod
     def bare_question(self, question: str, language: Language) -> str:
-        """Without any instruction of the data's own. A prompt takes that from its frame."""
+        """The question without any instruction that the data appends. The prompt adds its own."""
 
     @abstractmethod
     def prompt(self, item: Item, language: Language, framing: Language) -> str:
@@ -106,7 +111,8 @@ class Choice(Kind):
         return readings
 
     def unclear_gold(self, item: Item, style: str) -> tuple[str, str]:
-        cause = f"its gold {shown(item.gold)} is not clearly one option of {item.options} as {style}"
+        cause = f"its gold {shown(item.gold)} is not clearly one option of {item.options}"
+        cause += f". The gold answers are read as {GOLD_STYLES[style]}"
         return "gold_not_an_option" if item.gold else "gold_unreadable", cause
 
     def answers(self, options: Sequence[str]) -> tuple[str, ...]:

@@ -38,9 +38,7 @@ class Outcome(NamedTuple):
     likelihood: LikelihoodScores | None = None
 
     @classmethod
-    def of(
-        cls, benchmark: Benchmark, item: Item, reading: str | None, logprobs: Logprobs | None = None
-    ) -> "Outcome":
+    def of(cls, item: Item, reading: str | None, logprobs: Logprobs | None = None) -> "Outcome":
         answer = None if reading == UNREAD else reading
         scores = (
             None if logprobs is None else LikelihoodScores.of(logprobs, item.gold, lettered(item.options))
@@ -238,5 +236,5 @@ def get_metric(benchmark: Benchmark, name: str) -> Metric:
 
 def why_nan(name: str, metric: Metric, reading: str | None) -> str:
     if reading == NO_READER:
-        return "vlmevalkit is NaN: it reads yes and no only under `prompt: english`."
+        return "vlmevalkit is NaN: that reader knows only the English yes and no. Use `prompt: english`."
     return f"{name} is NaN because it needs {metric.needs}."

@@ -191,7 +191,7 @@ def _read_prompt_file(content: Any) -> tuple[dict[str, str], dict[str, dict[str,
     entries = {name: templates(name, entry) for name, entry in given.items()}
     keys = set(general).union(*entries.values())
     if "option" in keys and "choice" not in keys:
-        raise InputError("`option` needs a `choice` frame to go into.")
+        raise InputError("`option` has no effect without a `choice` template. Add one.")
     return general, entries
 
 

@@ -100,7 +100,9 @@ def _share(value: object) -> float | None:
         share = 1 if value is None else float(str(value))
         if 0 < share <= 1:
             return share if share < 1 else None
-    raise InputError(f"`{SUBSET}` is a share of the images above 0 and up to 1, such as 0.1, not {value!r}.")
+    raise InputError(
+        f"`{SUBSET}` is the share of the images to ask: above 0 and up to 1, such as 0.1, not {value!r}."
+    )
 
 
 def _switch(value: object) -> bool:

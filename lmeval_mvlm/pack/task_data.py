@@ -15,11 +15,12 @@ from .errors import InputError
 from .images import Picture
 from .items import IMAGE_PLACEHOLDER, Item, placed_images
 from .settings import SAMPLE, Settings
+from .text import listed
 
 Refuse = Callable[[Item, str, str], None]  # takes a row, a kind of fault, and why
 _ASKED = attrgetter("id", "question", "hint", "options", "gold", "category", "image")
 _MOST_SET_ASIDE = 0.02  # of the rows of a hub dataset
-_FAULTS_SHOWN, _IDS_NOTED = 5, 10
+_FAULTS_SHOWN = 5
 
 
 class Fault(NamedTuple):
@@ -63,7 +64,7 @@ class Provenance(TypedDict, total=False):
     # A translation has some of these.
     alignment: dict[str, Any]  # an Alignment, with the fingerprint of its `english`
     ids_pair: bool  # false where rows with English's ids show other pictures
-    gold_disagreements: int  # how many golds gave way to the English ones
+    gold_disagreements: int  # how many golds were replaced by the English ones
     golds_unchecked: bool  # true where some golds are scored that English could not confirm
     # Only text that is laid over English has these.
     english: "Provenance"  # of the images and golds
@@ -91,11 +92,12 @@ class TaskData:
         return replace(self, source=self.source | facts)
 
     def noting(self, *notes: str) -> "TaskData":
-        """With what a reader of the score must know."""
+        """A copy with further notes. Reports print each after the task's name and a colon."""
         return self.recording({"notes": [*self.source.get("notes", ()), *notes]}) if notes else self
 
     def with_unchecked_golds(self, why: str) -> "TaskData":
-        return self.noting(f"the golds are unchecked: {why}").recording({"golds_unchecked": True})
+        note = f"the gold answers could not be checked against English, because {why}"
+        return self.noting(note).recording({"golds_unchecked": True})
 
     @property
     def is_laid_over(self) -> bool:
@@ -134,7 +136,7 @@ class TaskData:
             rows = [f"\n  {fault.file}, row {fault.id}: {fault.detail}" for fault in faults[:_FAULTS_SHOWN]]
             raise InputError(f"{len(ids):,} of {len(self.items):,} rows cannot be scored.{''.join(rows)}")
         kept = [item for item in self.items if item.id not in ids]
-        note = f"{len(ids):,} unscorable rows are set aside: {', '.join(ids[:_IDS_NOTED])}"
+        note = f"{len(ids):,} of {len(self.items):,} rows cannot be scored, and are left out: {listed(ids)}"
         return replace(self, items=kept).noting(note).recording({"set_aside": ids})
 
     @cached_property

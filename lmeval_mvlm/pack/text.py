@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import datetime, time, timedelta
 from functools import lru_cache, partial
 from typing import Any
-from unicodedata import normalize
+from unicodedata import decimal, normalize
 
 import regex
 
@@ -18,6 +18,7 @@ from .errors import InputError
 # For what follows from a text alone: rows repeat their texts, and every language has the same English.
 text_cache = lru_cache(maxsize=2**15)
 _NAMED_AT_MOST = 5
+_OTHER_DIGIT = regex.compile(r"[^\D0-9]")
 _QUOTED = re.compile(r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\"""")
 
 
@@ -64,6 +65,14 @@ def shown(value: str) -> str:
 @text_cache
 def plain(text: str) -> str:
     return " ".join(text.split()).rstrip(".").casefold()
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def ascii_digits(text: str) -> str:
+    return _OTHER_DIGIT.sub(lambda digit: str(decimal(digit[0], 0)), text)
 
 
 def joined(names: Sequence[str], joint: str = "and") -> str:

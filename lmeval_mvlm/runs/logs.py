@@ -80,8 +80,9 @@ class ScoredTask:
     def outcomes(self) -> dict[str, list[Outcome]]:
         items = [Item.from_doc(sample["doc"]) for sample in self.samples]
         logprobs = [sample["doc"].get(LOGPROBS) for sample in self.samples]
-        outcome = partial(Outcome.of, self.benchmark)
-        return {reader: list(map(outcome, items, read, logprobs)) for reader, read in self.readings.items()}
+        return {
+            reader: list(map(Outcome.of, items, read, logprobs)) for reader, read in self.readings.items()
+        }
 
     @cached_property
     def scores(self) -> dict[str, float]:

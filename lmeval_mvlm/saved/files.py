@@ -14,6 +14,7 @@ from ..pack.benchmarks import PLACEHOLDER, Benchmark, benchmarks
 from ..pack.errors import InputError
 from ..pack.items import LETTERS
 from ..pack.languages import ENGLISH, is_known_code, languages
+from ..pack.text import listed
 from ..runs.folder import EARLIER, REPLIES, date_of, results_beside, superseded_dates
 from ..runs.logs import LogLine
 
@@ -72,8 +73,8 @@ def saved_files(
                 found.setdefault(path.resolve(), (path, named._replace(task=task, says_language=True)))
     if not found:
         raise InputError(
-            f"No file of {' or '.join(map(str, places[:3]))} is named as replies to {task or 'a task'}, as "
-            "pope_de.tsv is. Rename them, or give one file with `--task`."
+            f"No file in {listed(map(str, places))} is named after {task or 'a task, as pope_de.tsv is'}. "
+            "Rename the files, or give one file and its `--task`."
         )
     return _by_model(list(found.values()), model), unnamed
 

@@ -119,7 +119,7 @@ def load_saved(
         item.group_size = sizes.get(item.group, item.group_size)
     translated = language.code != ENGLISH and benchmark.parallel
     if translated and benchmark.kind.answers_are_words and settings.golds != GIVEN:
-        saved = saved.with_unchecked_golds("saved replies need `--data` for that")
+        saved = saved.with_unchecked_golds("the replies were scored without `--data`")
     return saved.scorable(), replies
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
-from unicodedata import decimal, normalize, numeric
+from unicodedata import normalize, numeric
 
 import regex
 
@@ -13,7 +13,7 @@ from ..pack.items import LEFT_IN_ENGLISH, LETTERS, NUMBERED_IMAGE, Item, placed_
 from ..pack.kinds import Kind
 from ..pack.languages import ENGLISH, Language, get_language
 from ..pack.languages.identify import foreign_language, foreign_script, marks_questions
-from ..pack.text import count_words, plain, shown, text_cache, words
+from ..pack.text import ascii_digits, count_words, plain, shown, text_cache, words
 
 QUESTION, HINT, FIRST_OPTION = range(3)
 MEANINGS_MERGED = "meanings_merged"
@@ -378,7 +378,6 @@ _ENGLISH_NUMBER = regex.compile(
     r"(?<![\w.,:])(?P<minus>[-−](?=\d))?(?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d++)(?:\.(?P<part>\d++))?+"
     r"(?!(?:st|nd|rd|th|s)\b|(?::\d\d)? ?(?i:[ap]\.?m\b)| (?:thousand|[mb]illion|trillion))"
 )
-_OTHER_DIGIT = regex.compile(r"[^\D0-9]")
 _DIGITS = regex.compile(r"([-−–]?)(\d+(?:[.,'’٫٬ ]\d+)*)")
 _UNGROUPED = regex.compile(r"(\d+)(?:[.,٫](\d+))?")
 _GROUPED = regex.compile(r"(\d{1,3}(?:\D\d\d)*(?:\D\d{3})+)(?:[.,٫](\d+))?")
@@ -414,7 +413,7 @@ def english_numbers(english: str) -> Sequence[tuple[str, Number]]:
 
 def possible_numbers(text: str) -> set[Number]:
     """Those that it has in digits, read in every way that their separators allow."""
-    text = _OTHER_DIGIT.sub(lambda digit: str(decimal(digit[0], 0)), normalize("NFKC", text))
+    text = ascii_digits(normalize("NFKC", text))
     found = set()
     for dash, digits in _DIGITS.findall(text):
         candidates = {digits, *digits.split(" ")}

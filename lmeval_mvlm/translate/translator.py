@@ -15,8 +15,8 @@ from ..backends.store import ReplyStore, Series, digest
 from ..pack.languages import SIMPLIFIED, TRADITIONAL, Language, script_name
 from ..pack.readers.reasoning import without_reasoning
 from ..pack.text import words
+from . import UNTRANSLATED, Entry, TaskTexts, TextKey, flaws_by_key, tidy
 from .checks import FIRST_OPTION, QUESTION, Flaw, TranslationChecker, Wording, kept_texts, part_name
-from .texts import UNTRANSLATED, Entry, TaskTexts, TextKey, flaws_by_key, tidy
 
 ATTEMPTS = 3
 

@@ -25,8 +25,8 @@ from openpyxl.xml.constants import XML_NS
 
 from ..pack.errors import InputError
 from ..pack.files import escaped_for_workbook, open_workbook, replacing, stamp_of
+from . import UNTRANSLATED, Entry, TaskTexts, TextKey, Use, flaws_by_key
 from .checks import Flaw, TranslationChecker
-from .texts import UNTRANSLATED, Entry, TaskTexts, TextKey, Use, flaws_by_key
 from .workbook import COLUMNS, Sheet, about_workbook, is_rich, read_sheet, whole_text
 
 _OUTDATED = "outdated: it is not in the English data any more"

@@ -22,8 +22,8 @@ from ..pack.errors import InputError
 from ..pack.files import MAX_TITLE_LINES, Stamp, open_workbook, shown_text, stamp_of, unescaped
 from ..pack.languages import is_known_code
 from ..pack.text import shown, words
+from . import Entry, TextKey, text_key, tidy
 from .checks import Number, english_numbers, possible_numbers
-from .texts import Entry, TextKey, text_key, tidy
 
 COLUMNS = (
     *("english", "translation", "flags", "approved"),  # what a reviewer works with
@@ -100,7 +100,9 @@ def _find_table(worksheets: Sequence[Any]) -> Sheet:
     if repeated := [name for name in COLUMNS if names.count(name) > 1]:
         raise InputError(f"it has two columns `{repeated[0]}`. Rename one.")
     if ("model" in names) != ("machine" in names):
-        raise InputError("it needs both `model` and `machine`, to know who wrote what. Restore them.")
+        raise InputError(
+            "it has lost the column `model` or `machine`, which tell a model's text from an edit. Restore it."
+        )
     return sheet
 
 
@@ -149,7 +151,7 @@ def _read_rows(rows: Iterable[tuple[int, _Row]], sheet: Sheet) -> None:
             earlier.approved |= entry.approved
     if (below := sheet.last_row + 1) in strays:
         raise InputError(
-            f"row {below} has a translation and no English. {_UNDO} A remark needs another place."
+            f"row {below} has a translation and no English. {_UNDO} If it is a remark, move it elsewhere."
         )
 
 
@@ -169,8 +171,8 @@ def _read_row(cells: Mapping[str, Any], number: int) -> tuple[TextKey, Entry]:
     key = text_key(text["english"], text["option_of"])
     if text["seal"].casefold() not in ("", key.seal):
         raise InputError(
-            f"the English in row {number} is not what the row was made for. If it was edited, or one "
-            "column was sorted or shifted alone, undo that. For a row of your own, empty its `seal`."
+            f"the English in row {number} has changed since the row was written. If it was edited, or one "
+            "column was sorted or shifted alone, undo that. If you added the row, empty its `seal` cell."
         )
     return key, Entry(
         translation=text["translation"].replace("\r\n", "\n"),
@@ -219,7 +221,7 @@ def _refuse_moved_texts(entries: _Entries) -> None:
         if in_succession or 2 * len(moved) > len(shows.keys() & edited.keys()):
             raise InputError(
                 f"{len(moved):,} or more translations stand beside another row's English, the first in row "
-                f"{entries[moved[0]].rows[0]}. {_UNDO} If not, approve them."
+                f"{entries[moved[0]].rows[0]}. {_UNDO} If they are right, write yes under `approved`."
             )
 
 

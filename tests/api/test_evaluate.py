@@ -198,7 +198,7 @@ def test_sharded_weights_and_prompt_adapters_are_refused(loaded):
         ({"model_args": "fast=false"}, "a keyword of its own"),
         ({"task": "pope"}, "Unknown argument 'task'. Did you mean 'tasks'"),
         ({"max_image_tokens": 64}, "Unknown model argument or image setting"),
-        ({"tasks": []}, "names no task"),
+        ({"tasks": []}, "`tasks` is empty"),
         *(({"tasks": tasks}, "a name or a list of names") for tasks in (None, 3, [["pope"]])),
         *(({"out": out}, "is a file") for out in (__file__, f"{__file__}/run")),
         ({"model": SimpleNamespace(model=None)}, "Give its `.model`"),

@@ -62,7 +62,7 @@ def test_flipped_and_unreadable_golds_give_way_whatever_else_is_run(tmp_path, ta
     line, notes = pope(tmp_path, german, tasks=tasks)
     assert line["scores"]["de"]["value"] == 1
     assert [gap["value"] for gap in line["gaps"].values()] == [0] * (len(tasks) - 1)
-    assert "pope_de: 9 golds gave way to the English ones" in notes
+    assert "pope_de: the English gold answer is used in 9 of 100 rows" in notes
     alone = load("pope_de", tmp_path, "english")
     assert [item.gold for item in alone.items] == ["yes", "no"] * 50
     assert "golds_unchecked" not in alone.source
@@ -70,12 +70,12 @@ def test_flipped_and_unreadable_golds_give_way_whatever_else_is_run(tmp_path, ta
 
 @pytest.mark.parametrize(
     ("german", "english", "why"),
-    [(flipped(22), ENGLISH, "22 of 100 differ"), (flipped(22), None, "English cannot be had")],
+    [(flipped(22), ENGLISH, "22 of 100 differ"), (flipped(22), None, "there is no English data")],
 )
 def test_otherwise_the_task_is_scored_as_given_and_marked(tmp_path, german, english, why):
     line, notes = pope(tmp_path, german, english, tasks=["pope_de"])
     assert line["scores"]["de"]["value"] == pytest.approx(0.78)
-    assert f"the golds are unchecked: {why}" in notes
+    assert f"checked against English, because {why}" in notes
     assert load_one(tmp_path / "run").tasks["pope_de"].spec.source["golds_unchecked"] is True
 
 
@@ -199,7 +199,7 @@ def test_a_few_unscorable_rows_of_the_hub_are_set_aside_and_ones_own_stop(hub, t
     results = evaluate(answering(), "ai2d_de", None, output=tmp_path / "run")
     assert sorted(results["configs"]["ai2d_de"]["metadata"]["source"]["set_aside"]) == ["3", "5", "7"]
     assert results["n-samples"]["ai2d_de"]["effective"] == 147
-    assert "ai2d_de: 3 unscorable rows are set aside: 3, 7, 5" in mvlm("report", tmp_path / "run")[1]
+    assert "cannot be scored, and are left out: 3, 7, 5" in mvlm("report", tmp_path / "run")[1]
     write(tmp_path / "ai2d_de.parquet", rows)
     with pytest.raises(InputError, match="3 of 150 rows cannot be scored"):
         evaluate(answering(), "ai2d_de", str(tmp_path))
@@ -216,7 +216,7 @@ def test_golds_stay_where_a_lost_row_has_shifted_the_ids(tmp_path):
     write(tmp_path / "pope_de.tsv", german)
     loaded = load("pope_de", tmp_path)
     assert [item.gold for item in loaded.items] == [row["answer"] for row in german]
-    assert loaded.source["notes"] == ["the golds are unchecked: in 15 rows, ids and images do not pair"]
+    assert "because 15 of" in loaded.source["notes"][0]
     assert loaded.source["golds_unchecked"] is True
 
 

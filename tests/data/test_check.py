@@ -4,7 +4,7 @@ from collections import namedtuple
 import pytest
 from PIL import Image
 
-from tests.data.tables import changed, choice_rows, data_file, png, write, yes_no_rows
+from tests.data.tables import changed, choice_rows, data_file, listed_rows, png, write, yes_no_rows
 from tests.support import mvlm
 
 Result = namedtuple("Result", "exit_code stdout stderr")
@@ -63,8 +63,8 @@ def test_each_fault_of_a_translation_is_found_by_row(tmp_path):
     text = run(tmp_path, "--tasks", "mmbench_de").stdout
     assert "11 (published: 4,329)" in text
     assert "options=A|B|C" in text
-    assert "golds as letter" in text
-    assert "2: it has 2 rows, and 3 in English" in text
+    assert "gold answers as letter" in text
+    assert "2: it has 2 orders of its options, and English has 3" in text
 
 
 def test_equal_options_and_short_circles_that_english_has_too_are_no_fault(tmp_path):
@@ -176,4 +176,29 @@ def test_a_data_files_folder_is_told_from_the_file(tmp_path):
 def test_a_fault_of_every_row_is_said_once(tmp_path):
     write(tmp_path / "pope_en.tsv", [row | {"question": ""} for row in yes_no_rows(8)])
     said = mvlm("check", "--data", tmp_path)[1]
-    assert said.endswith("question_missing: 8\n            every row: it has no question\n")
+    assert "every row: it has no question" in said
+    assert said.count("it has no question") == 1
+
+
+def test_a_fault_of_many_rows_explains_a_few_and_counts_the_rest(tmp_path):
+    write(tmp_path / "pope_en.tsv", changed(yes_no_rows(50), answer=["yes"] + ["?"] * 49))
+    said = run(tmp_path).stdout
+    assert said.count("is not clearly yes or no") == 3
+    assert "and 46 more" in said
+
+
+def test_the_last_line_sums_up_every_task(tmp_path):
+    write(tmp_path / "ai2d_de.tsv", choice_rows())
+    write(tmp_path / "pope_en.tsv", changed(yes_no_rows(2), answer=["yes", "?"]))
+    last = run(tmp_path, "--tasks", "ai2d_de,pope_en,mme_fr").stdout.splitlines()[-1]
+    ok, faulty, failed = last.split(". ")
+    assert "1 of 3" in ok
+    assert "pope_en" in faulty
+    assert "mme_fr" in failed
+
+
+def test_a_hub_dataset_is_checked_without_a_bar_for_its_card(hub):
+    hub.push("VillanovaAI/multi-ai2d", {("de", "test"): listed_rows([0, 2])})
+    code, _, said = mvlm("check", "--tasks", "ai2d_de")
+    assert code == 0
+    assert "Fetching" not in said

@@ -143,7 +143,7 @@ def test_a_slip_in_a_declared_column_does_not_let_the_usual_one_stand_in(declare
         (THREE_LINES + "metrics: [f1]", "Unknown metric"),
         (THREE_LINES + "subtasks: {a: [b]}", "pairs of yes/no"),
         (THREE_LINES + "splits: [hard, very_hard]", "would count twice"),
-        (THREE_LINES.replace("choice", "circular") + "splits: [a, b]", "do not go with circles"),
+        (THREE_LINES.replace("choice", "circular") + "splits: [a, b]", "`kind: circular`"),
         (THREE_LINES.replace("choice", "yes_no") + "subtasks: {a: [x], b: [x, y]}", "would count twice"),
         (THREE_LINES + "sources: {de: {split: test}}", "has no `dataset`"),
         (THREE_LINES + "columns: {qestion: q}", "Did you mean 'question'"),
@@ -171,7 +171,7 @@ def test_only_languages_that_are_not_parallel_keep_apart_from_english(declare, t
     assert [item.key for item in data.items] == [str(row) if paired else None for row in range(20)]
     notes = data.source.get("notes", [])
     assert len(notes) == int(paired)
-    assert ("1 golds gave way to the English ones" in notes) == declared
+    assert any("English gold answer is used" in note for note in notes) == declared
     code, out, _ = mvlm("check", "--data", tmp_path, "--json")
     assert [it["kind"] for it in json.loads(out)["in_house_de"]["faults"]] == (
         ["gold_differs"] if paired else []
@@ -290,7 +290,7 @@ def test_golds_stay_and_leave_the_gap_unless_the_benchmark_is_declared_parallel(
     assert (line["gaps"]["de"]["value"], line["gaps"]["de"]["left_out"]) == (0, 16)
     notes = " ".join(run["notes"])
     assert "`parallel: true`" in notes
-    assert "gave way" not in notes
+    assert "English gold answer is used" not in notes
 
 
 def test_rotations_follow_the_own_gold_of_text_that_is_not_declared_parallel(declare, tmp_path):

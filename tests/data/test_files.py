@@ -188,9 +188,9 @@ def test_images_as_base64_references_and_paths(tmp_path):
     ("cell", "cause"),
     [
         ("", "it has no image"),
-        ("{{'bytes': 99}}", "neither a row nor a file"),
-        ("99", "neither a row nor a file"),
-        ("1", "neither a row nor a file"),
+        ("{{'bytes': 99}}", "neither a row's id nor a file"),
+        ("99", "neither a row's id nor a file"),
+        ("1", "neither a row's id nor a file"),
         ("A" * 101, "not whole base64"),
         ("http://127.0.0.1/a.png", "not fetched"),
         ("../outside.png", "lies outside"),

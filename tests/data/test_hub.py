@@ -156,7 +156,7 @@ def test_english_is_never_taken_for_german_even_by_name(hub, tmp_path, entry):
 def test_two_candidate_splits_stop_with_the_setting_that_decides(hub, tmp_path):
     hub.push(AI2D, {("de", "validation"): GERMAN[:1], ("de", "test"): GERMAN})
     message = refusal("ai2d_de")
-    assert "no clear choice among de/validation, de/test" in message
+    assert "not clear which of de/validation, de/test" in message
     chosen = drafted(message).replace("validation", "test")
     assert len(questions("ai2d_de", data_file(tmp_path, chosen))) == 2
     assert "nothing for German at */tset" in refusal("ai2d_de", data_file(tmp_path, "ai2d_de: {split: tset}"))

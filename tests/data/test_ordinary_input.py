@@ -184,11 +184,11 @@ def test_a_translation_with_other_image_names_is_not_laid_over_by_its_ids(tmp_pa
     [
         ("ai2d_de", changed(listed_rows([0]), translation=["Was?"]), "either could be the question"),
         ("ai2d_de", changed(listed_rows([0]), Frage=["Was?"]), "either could be the question"),
-        ("ai2d_de", changed(listed_rows("A"), answer_de="B"), "differ by column"),
+        ("ai2d_de", changed(listed_rows("A"), answer_de="B"), "columns disagree"),
         (
             "mmbench_de",
             [{"question": "?", "A": a, "B": b, "answer": "A", "image": png()} for a, b in ("xy", "yx")],
-            "needs id",
+            "1000007",
         ),
     ],
 )
@@ -253,7 +253,7 @@ def test_a_saved_reply_that_became_a_time_is_refused_with_its_place(tmp_path):
 def test_a_hint_that_is_named_for_yes_no_questions_is_not_dropped_in_silence(tmp_path):
     write(tmp_path / "rows.tsv", yes_no_rows(context="At night"))
     data = data_file(tmp_path, "pope_en: {file: rows.tsv, columns: {hint: context}}")
-    assert "is asked without `hint`" in refusal("pope_en", data)
+    assert "`columns` names `hint`" in refusal("pope_en", data)
 
 
 def test_a_file_of_circles_that_was_cut_short_says_so_in_its_translations_too(tmp_path):
@@ -265,7 +265,7 @@ def test_a_file_of_circles_that_was_cut_short_says_so_in_its_translations_too(tm
     ]
     write(tmp_path / "de.tsv", changed(rows[:4], question=[f"Welches ist {n}?" for n in range(4)]))
     data = data_file(tmp_path, "default: .\nmmbench_de: {file: de.tsv, text_only: true}")
-    note = "2 of 4 circles lack rotations, so circular_acc may be too high"
+    note = "2 of 4 questions lack some rotations of their options, so circular_acc may be too high"
     for count, notes in ((12, None), (10, [note])):
         write(tmp_path / "mmbench_en.tsv", rows[:count])
         assert [load(f"mmbench_{code}", data).source.get("notes") for code in ("en", "de")] == [notes] * 2

@@ -49,7 +49,7 @@ def test_the_gold_is_english_and_disagreements_are_counted_and_shown(tmp_path, c
     loaded = load("pope_de", overlay(tmp_path, "pope", ENGLISH, german))
     assert [item.gold for item in loaded.items[:3]] == ["yes", "no", "yes"]
     assert (loaded.source["gold_disagreements"], loaded.source["rows_not_in_english"]) == (1, 1)
-    assert loaded.source["notes"] == ["1 golds gave way to the English ones"]
+    assert "English gold answer is used in 1 of" in loaded.source["notes"][0]
     assert "are not asked (first: 99)" in caplog.text
 
 
@@ -60,7 +60,7 @@ def test_an_english_row_is_never_asked_in_place_of_a_missing_translation(tmp_pat
 
 def test_ids_that_are_out_of_step_are_refused(tmp_path):
     german = changed(yes_no_rows(26, "Ding {}?"), image=None, index=range(-1, 25))
-    assert "do not line up" in refusal("pope_de", overlay(tmp_path, "pope", ENGLISH, german))
+    assert "cannot be matched" in refusal("pope_de", overlay(tmp_path, "pope", ENGLISH, german))
 
 
 def test_position_needs_golds_or_the_setting(tmp_path):
@@ -80,7 +80,7 @@ def test_a_stretch_out_of_step_is_not_matched_by_position(tmp_path):
     english = changed(listed_rows([0, 1, 2] * 10), question=[f"What {n}?" for n in range(30)])
     german = changed(listed_rows([0, 1, 2] * 10), image=None)
     german.append(german.pop(24))
-    assert "do not line up" in refusal("ai2d_de", overlay(tmp_path, "ai2d", english, german))
+    assert "cannot be matched" in refusal("ai2d_de", overlay(tmp_path, "ai2d", english, german))
 
 
 def test_mmbenchs_rotations_follow_from_the_translated_original(tmp_path):
@@ -101,7 +101,7 @@ def test_mmbenchs_rotations_follow_from_the_translated_original(tmp_path):
 def test_lost_options_and_hints_are_refused(tmp_path):
     german = changed(choice_rows(), image=None)
     data = overlay(tmp_path, "ai2d", choice_rows(), changed(german, C=None))
-    assert "row 1: its 2 options do not line up with the 3" in refusal("ai2d_de", data)
+    assert "row 1: it has options AB, and English has ABC" in refusal("ai2d_de", data)
     data = overlay(tmp_path, "ai2d", choice_rows(), changed(german, hint=None))
     assert "English has hints" in refusal("ai2d_de", data)
 

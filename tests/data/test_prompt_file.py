@@ -80,7 +80,7 @@ def test_the_file_for_smolvlm_rewords_the_papers_frame(data):
         ("yes_no: {question}", "needs quotes"),
         ("sistem: Be brief.", "Did you mean 'system'"),
         ("en: {system: a}\nai2d: {system: b}", "Give it under `ai2d_en`"),
-        ('option: "{letter}) {text}"', "needs a `choice` frame"),
+        ('option: "{letter}) {text}"', "without a `choice`"),
         ("", "must hold lines"),
         ("frobnicate: x", "Choose from: system, choice, option, yes_no, short_answer, a language"),
         ('yes_no: "{{question}}"', "has {{, which would be sent"),

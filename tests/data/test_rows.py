@@ -168,7 +168,7 @@ def test_an_english_column_is_never_taken_for_german(tmp_path):
     rows = changed(yes_no_rows(1), question=None, question_en=["Is it?"])
     assert "no column for: question" in rows_refusal(tmp_path, "pope_de", rows)
     rows = changed(listed_rows([0]), question_de=["Was?"])
-    assert "'options' is not named as one and may be English" in rows_refusal(tmp_path, "ai2d_de", rows)
+    assert "'options' has no language, so it may be English" in rows_refusal(tmp_path, "ai2d_de", rows)
 
 
 def test_a_row_with_no_language_is_not_dropped(tmp_path):
@@ -192,7 +192,7 @@ def test_a_translated_gold_must_agree_with_the_one_beside_it(tmp_path, english):
     rows = changed(changed(yes_no_rows(2), answer=None), **{english: ["yes", "no"]})
     assert golds(load_rows(tmp_path, "pope_es", changed(rows, answer_es=["sí", "no"]))) == ["yes", "no"]
     message = rows_refusal(tmp_path, "pope_es", changed(rows, answer_es=["sí", "sí"]))
-    assert "1 golds (first: 1) differ by column" in message
+    assert "disagree in 1 of 2 rows (first: 1)" in message
     data = data_file(tmp_path, drafted(message).replace(" or answer_es", ""))
     assert golds(load("pope_es", data).items) == ["yes", "no"]
 
@@ -218,7 +218,7 @@ def test_a_marked_id_still_names_its_rotation(tmp_path, ids):
 
 @pytest.mark.parametrize("ids", [None, [0, 1], ["7_0", "7_1"]])
 def test_renumbered_rotations_do_not_count_as_questions(tmp_path, ids):
-    assert "rotation n of q needs id" in rows_refusal(tmp_path, "mmbench_de", changed(CIRCLE, index=ids))
+    assert "need the ids 1000007" in rows_refusal(tmp_path, "mmbench_de", changed(CIRCLE, index=ids))
 
 
 def test_named_option_columns(tmp_path):

@@ -45,10 +45,10 @@ def test_languages_as_saved_splits_with_class_labels_and_left_overs(tmp_path):
 def test_shards_that_are_missing_or_left_from_an_earlier_save(tmp_path):
     dataset().save_to_disk(tmp_path / "ai2d_de", num_shards=2)
     next(tmp_path.glob("*/data-00001-*")).unlink()
-    assert "do not add up" in refusal("ai2d_de", tmp_path)
+    assert "shards are missing" in refusal("ai2d_de", tmp_path)
     dataset().save_to_disk(tmp_path / "ai2d_de", num_shards=2)
     dataset().save_to_disk(tmp_path / "ai2d_de", num_shards=1)
-    assert "do not add up" in refusal("ai2d_de", tmp_path)
+    assert "shards are missing" in refusal("ai2d_de", tmp_path)
 
 
 def test_an_image_folder(tmp_path):

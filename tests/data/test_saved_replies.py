@@ -7,8 +7,8 @@ from lmeval_mvlm.pack import files as spreadsheets
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.items import Item
 from lmeval_mvlm.pack.settings import Settings
+from lmeval_mvlm.saved import score_files
 from lmeval_mvlm.saved.files import SavedFile
-from lmeval_mvlm.saved.scoring import score_files
 from tests.data.tables import changed, choice_rows, digest, listed_rows, write, yes_no_rows
 
 REPLIES = ["=B, I think\nB", ""]

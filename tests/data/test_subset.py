@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from lmeval_mvlm.data.subset import draw
+from lmeval_mvlm.data.task import draw
 from lmeval_mvlm.pack.errors import InputError
 from lmeval_mvlm.pack.items import Item
 from tests.report.making import answering, choice_rows, picture, reported, without, write_table

@@ -70,7 +70,7 @@ def test_the_publishers_one_translation_is_used_and_recorded(hub, publish, tmp_p
     source = config["metadata"]["source"]
     assert (source["location"], source["in_place_of"]) == (name, "VillanovaAI/multi-pope")
     assert "dataset_path" not in config
-    assert f"read from {name}" in mvlm("report", tmp_path / "run")[1]
+    assert f"the data is {name}" in mvlm("report", tmp_path / "run")[1]
     assert not any("multi-objects" in path for path in hub.requests)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert load("pope_de").source["location"] == name
@@ -80,13 +80,13 @@ def test_two_that_pair_are_both_named_and_neither_is_used(publish):
     publish("VillanovaAI/pope-a")
     publish("VillanovaAI/pope-b")
     message = refusal("pope_de")
-    assert "pope-a pairs with the English rows" in message
-    assert "pope-b pairs with the English rows" in message
+    assert "pope-a matches the English rows" in message
+    assert "pope-b matches the English rows" in message
 
 
 def test_one_that_does_not_pair_is_not_used(publish):
     publish("VillanovaAI/pope-train", OTHER_PICTURES)
-    assert "pope-train cannot be used: its rows do not pair" in refusal("pope_de")
+    assert "pope-train cannot be used: its rows do not match" in refusal("pope_de")
 
 
 def test_a_gated_one_might_be_the_right_one(hub, publish):

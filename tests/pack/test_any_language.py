@@ -126,7 +126,7 @@ def test_configs_and_columns_name_any_language(tmp_path, hub):
     data = data_file(tmp_path, "pope_multilingual: {dataset: some/pope}\ndefault: .")
     firsts = [load(f"pope_{code}", data).items[0].question for code in ("sw", "bn", "pt-pt")]
     assert firsts == ["swh_Latn 0?", "bn 0?", "pt-PT 0?"]
-    assert "no clear choice among pt-BR/test, pt-PT/test" in refusal("pope_pt", data)
+    assert "not clear which of pt-BR/test, pt-PT/test" in refusal("pope_pt", data)
     rows = yes_no_rows(1, question_sw="sw?", question_pt_BR="br?", question_pt_PT="pt?")
     assert [load_rows(tmp_path, f"pope_{code}", rows)[0].question for code in ("sw", "pt-br")] == [
         "sw?",

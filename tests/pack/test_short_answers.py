@@ -165,7 +165,7 @@ def test_text_over_english_keeps_its_own_golds(data, tmp_path):
     entries = {"default": "data", "signs_de": {"file": "text.tsv", "text_only": True}}
     loaded = load("signs_de", data_file(tmp_path, json.dumps(entries)))
     assert [item.golds for item in loaded.items[:2]] == [("man", "a person"), ("Mann",)]
-    assert "no gold of their own" in loaded.source["notes"][0]
+    assert "no translated gold answer" in loaded.source["notes"][0]
 
 
 @pytest.mark.parametrize(("second_gold", "code"), [("man", 0), ("woman", 1)])

@@ -123,7 +123,7 @@ def test_what_cannot_be_scored_is_named_and_leaves_no_run(tmp_path):
         assert (code, out, list(tmp_path.glob("run/*"))) == (2, "", [])
         return said
 
-    assert "is named as replies to a task" in refusal(tmp_path)
+    assert "is named after a task" in refusal(tmp_path)
     first = replies(tmp_path / "a" / "ai2d_de.tsv")
     twin = replies(tmp_path / "a" / "AI2D_TEST_de.tsv")
     assert f"{twin} and {first} are both a's replies to ai2d_de" in refusal(tmp_path)

@@ -174,7 +174,8 @@ def test_flagged_rows_are_scored_and_leave_the_gap_and_the_report_names_the_sour
     facts = results["configs"]["pope_pl"]["metadata"]["source"]["translation"]
     assert facts == {"models": ["pretender"], "edited_rows": 3, "flagged": ["901", "905", "909"]}
     report = " ".join(mvlm("report", tmp_path / "run")[1].split())
-    assert "own translation, not the paper's, made by pretender; 3 of 12 rows edited, 3 flagged" in report
+    assert "own translation, made by pretender, not the paper's" in report
+    assert "edited 3 of its 12 rows, and 3 fail a check" in report
     assert "gap: PL 3 " in report
 
 
@@ -278,10 +279,9 @@ def test_without_a_model_the_workbook_is_for_a_translator(data, out):
     for english in (BEAR, TEDDY, DOG, CAT):
         edit(out, english, translation=pretend(english, "pl"))
     assert check(out, "pope_pl") == (0, set())
-    assert (
-        "with no model on record; 12 of 12 rows edited"
-        in load("pope_pl", out / "data.yaml").source["notes"][0]
-    )
+    note = load("pope_pl", out / "data.yaml").source["notes"][0]
+    assert "edited 12 of its 12 rows" in note
+    assert "made by" not in note
 
 
 ODD = ["=SUM(one, two)", "#N/A here", "@home\x07 now", "true", "+ plus\n  minus"]
@@ -439,7 +439,11 @@ def test_a_workbook_whose_rows_have_come_apart_is_refused(data, out, harm):
         for row in range(2, sheet.max_row + 1):
             sheet[f"B{row}"] = sheet[f"B{row + 1}"].value if row < 5 else f"Nowy {row}"
     workbook.save(out / "pl.xlsx")
-    causes = {"english": "the English in row 2", "machine": "both `model` and", "shift": "beside another row"}
+    causes = {
+        "english": "the English in row 2",
+        "machine": "`model` or `machine`",
+        "shift": "beside another row",
+    }
     assert causes[harm] in refusal("pope_pl", out / "data.yaml")
 
 

@@ -291,7 +291,7 @@ def test_a_few_rows_with_an_empty_cell_leave_the_score_and_are_counted(folder):
     assert code == 0, printed
     assert DOG not in sent
     assert "64.3" in printed  # the F1 of always yes, where 9 of the other 19 golds are yes
-    assert "without 1 of its 20 rows, which have an empty workbook cell" in printed
+    assert "1 of 20 rows have an empty workbook cell" in printed
     assert folder.check()[0] == 1
 
 

@@ -230,7 +230,9 @@ def _metrics(given: Iterable[str], possible: list[str]) -> list[str]:
         if name not in possible:
             raise unknown("metric for this kind of benchmark,", name, possible)
     if metrics[0] == "yes_ratio":
-        raise InputError("the first of `metrics` is the headline, and more `yes_ratio` is not better.")
+        raise InputError(
+            "`yes_ratio` cannot be first in `metrics`: the first is the main score, where higher is better."
+        )
     return [*metrics, "unread"]
 
 
@@ -239,7 +241,7 @@ def _check_parts(benchmark: Benchmark) -> None:
     if benchmark.subtasks and (splits or benchmark.kind != YES_NO):
         raise InputError("`subtasks` are for pairs of yes/no questions, and do not go with `splits`.")
     if splits and benchmark.kind.rotates:
-        raise InputError("`splits` do not go with circles, whose ids must be unique.")
+        raise InputError("`splits` do not go with `kind: circular`, whose ids must be unique.")
     for one, other in permutations([set(words(name)) for name in benchmark.parts], 2):
         if one == other or (splits and one <= other):
             raise InputError(
