@@ -22,7 +22,7 @@ from .report import compare, items, report
 from .run import run, score
 
 if TYPE_CHECKING:
-    from ..data.translate import Model, Outcome
+    from ..data.translate import TranslatingModel, WorkbookSummary
     from ..pack.benchmarks import Benchmark
 
 _KINDS = {
@@ -190,21 +190,21 @@ def translate(
     typer.echo(f"{step}, then: mvlm check --data {where} --tasks {','.join(names)}")
 
 
-def _translator(name: str | None, base_url: list[str] | None, model_args: str) -> "Model | None":
+def _translator(name: str | None, base_url: list[str] | None, model_args: str) -> "TranslatingModel | None":
     if not (name or base_url or model_args):
         return None
     if not (name and base_url):
         raise InputError("Give both --model and --base-url, or neither for a workbook to fill in by hand.")
     from ..backends.arguments import read_model_arguments, refuse_taken
     from ..backends.choose import server_model
-    from ..data.translate import Model
+    from ..data.translate import TranslatingModel
 
     further = read_model_arguments(model_args)
     refuse_taken(further)
-    return Model(name, server_model(name, base_url, **further).engine)
+    return TranslatingModel(name, server_model(name, base_url, **further).engine)
 
 
-def _describe(outcome: "Outcome") -> Iterator[str]:
+def _describe(outcome: "WorkbookSummary") -> Iterator[str]:
     counts = f"{outcome.texts:,} texts, {outcome.edited:,} edited, {outcome.flagged:,} flagged"
     yield f"{outcome.workbook}: {counts}, after {outcome.requests:,} requests"
     for kind, count in outcome.flags.most_common():
@@ -212,8 +212,8 @@ def _describe(outcome: "Outcome") -> Iterator[str]:
     if outcome.outdated_rows:
         rows = listed(map(str, outcome.outdated_rows))
         yield f"  Not used, because their English is no longer among the texts to translate: rows {rows}."
-    if outcome.unread:
-        yield f"  Not read, so any corrections there are not used: {listed(outcome.unread)}."
+    if outcome.ignored:
+        yield f"  Not read, so any corrections there are not used: {listed(outcome.ignored)}."
     if outcome.refusals:
         cause, _ = outcome.refusals.most_common(1)[0]
         yield f"  The server refused {outcome.refusals.total():,} requests: {cause}."

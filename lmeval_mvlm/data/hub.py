@@ -19,6 +19,7 @@ import huggingface_hub as hub
 import yaml
 from huggingface_hub import errors
 from huggingface_hub.utils import disable_progress_bars, httpx  # type: ignore[attr-defined]
+from more_itertools import map_reduce
 
 from ..pack.benchmarks import Benchmark, Source
 from ..pack.errors import InputError
@@ -111,14 +112,20 @@ class Dataset:
             pass
         except (TypeError, ValueError, yaml.YAMLError) as error:
             raise InputError(f"Cannot read the configs in the {CARD} of {self.name}: {error}") from None
-        by_format: dict[str, Parts] = defaultdict(lambda: {suffix: [] for suffix in FORMATS})
-        for file in self.files:
-            if (suffix := splitext(file)[1].lower()) in FORMATS:
-                by_format[_part_of(file)][suffix].append(file)
-        if not by_format:
+        tables = [file for file in self.files if _format(file) in FORMATS]
+        if not tables:
             raise InputError(f"{self.name} has no {', '.join(FORMATS)} files. A loading script is never run.")
-        # The same table in two formats must not be read twice.
-        return {part: next(filter(None, files.values())) for part, files in by_format.items()}
+        return map_reduce(tables, _part_of, reducefunc=_in_one_format)
+
+
+def _format(file: str) -> str:
+    return splitext(file)[1].lower()
+
+
+def _in_one_format(files: list[str]) -> list[str]:
+    """The same table in two formats must not be read twice."""
+    best = min(map(_format, files), key=list(FORMATS).index)
+    return [file for file in files if _format(file) == best]
 
 
 @lru_cache(maxsize=32)  # a dataset may serve dozens of tasks
@@ -148,7 +155,7 @@ def _parts_in_card(card: bytes, files: tuple[str, ...]) -> Parts:
 def dataset_files(
     source: Source, benchmark: Benchmark, language: Language, failure: Exception | None, stamps: Stamps
 ) -> tuple[list[DataFile], Provenance]:
-    """The task's files, from the cache if the hub has a `failure`."""
+    """The task's files. `failure` is why the hub does not answer, and then they come from the cache."""
     task, dataset = benchmark.task(language.code), None
     try:
         dataset = _with_retries(partial(Dataset, source, offline=bool(failure)))
@@ -190,13 +197,15 @@ def _part_of(file: str) -> str:
 
 
 def _choose(parts: Parts, source: Source, benchmark: Benchmark, language: Language) -> Parts:
+    """The parts that hold the task, or an error that lists them all."""
     config, splits = source.get("config"), as_tuple(source.get("split", ()))
     patterns = [f"{config or '*'}/{split}".lower() for split in splits or ["*"]]
     fitting = [part for part in parts if any(fnmatch(part.lower(), pattern) for pattern in patterns)]
     named = {part: language_of(part, language) for part in fitting}
     found = closest(named, language)
-    # Beside parts that name their language, one that names none is no translation until it is named.
-    if not found and (config or splits or language.code == ENGLISH or not any(map(language_of, parts))):
+    # Beside parts that name their language, one that names none is probably English, unless it is asked for.
+    is_asked_for = bool(config or splits)
+    if not found and (is_asked_for or language.code == ENGLISH or not any(map(language_of, parts))):
         # The source may know better: its `ch` need not be Chamorro, and its `pt` may be Brazil's.
         told = filter(None, (language_of(pattern, language) for pattern in patterns))
         possible = [None, *(other for other in told if other.has_no_words or other.covers(language))]

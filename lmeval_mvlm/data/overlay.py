@@ -11,7 +11,7 @@ from ..pack.settings import SAMPLE
 from ..pack.task_data import Fault, Provenance, TaskData, WorkbookFacts
 from ..pack.text import listed
 from ..translate import UNTRANSLATED, TaskTexts
-from ..translate.checks import FIRST_OPTION, HINT, QUESTION, TranslationChecker
+from ..translate.checks import TranslationChecker
 from ..translate.workbook import Sheet
 from .align import as_faults, noting_kept_golds, noting_replaced_golds
 from .matching import GOLD_DIFFERS, NOT_IN_ENGLISH, Matcher, Pairing, disagreements
@@ -150,21 +150,18 @@ def _pair(text: TaskData, english: TaskData, source: Source) -> Pairing:
 
 def translated_task(english: TaskData, sheet: Sheet, language: Language, file: str) -> TaskData:
     """Every English row, in the workbook's words. A flagged row is asked as the workbook has it."""
-    entries = sheet.entries
     texts = TaskTexts(english)
-    flaws = texts.flaws(entries, TranslationChecker(language))
-    used, asked = {}, {}  # by English wording: its entries in the workbook, and its new words
-    for wording, keys in texts.keys.items():
-        used[wording] = [entries[key] for key in keys.values() if key in entries]
-        translated = texts.translated(wording, entries)
-        asked[wording] = [new or kept for new, kept in zip(translated, wording, strict=True)]
+    flaws = texts.flaws(sheet.entries, TranslationChecker(language))
     items, warnings, edited = [], list[Fault](), 0
+    filled = []  # the entries that have a translation
     for item, wording in zip(english.items, texts.wordings, strict=True):
-        new = asked[wording]
-        items.append(replace(item, question=new[QUESTION], hint=new[HINT], options=tuple(new[FIRST_OPTION:])))
+        translated = texts.translated(wording, sheet.entries)
+        question, hint, *options = (new or kept for new, kept in zip(translated, wording, strict=True))
+        items.append(replace(item, question=question, hint=hint, options=tuple(options)))
         warnings += as_faults(flaws.get(wording, ()), file, item)
-        edited += any(entry.edited for entry in used[wording])
-    filled = [entry for of_wording in used.values() for entry in of_wording if entry.translation]
+        entries = [sheet.entries[key] for key in texts.keys[wording].values() if key in sheet.entries]
+        filled += [entry for entry in entries if entry.translation]
+        edited += any(entry.edited for entry in entries)
     models = sorted({entry.model for entry in filled if entry.model and entry.machine})
     flagged = list(dict.fromkeys(fault.id for fault in warnings))
     facts = WorkbookFacts(models=models, edited_rows=edited, flagged=flagged)
@@ -204,8 +201,8 @@ def _without_empty_cells(data: TaskData) -> TaskData:
 
 def _noting_unused(data: TaskData, sheet: Sheet, texts: TaskTexts) -> TaskData:
     """Note any work of a reviewer that does not reach the task."""
-    if sheet.unread:
-        data = data.noting(f"any corrections in {listed(sheet.unread)} are not used")
+    if sheet.ignored:
+        data = data.noting(f"any corrections in {listed(sheet.ignored)} are not used")
     entries = [sheet.entries[key] for key in texts.outdated(sheet.entries)]
     if rows := [str(entry.rows[0]) for entry in entries if entry.is_reviewers]:
         data = data.noting(

@@ -49,7 +49,9 @@ class Table(NamedTuple):
         return {column: first.get(column) for column in columns}
 
 
-class Hints(NamedTuple):
+class Expected(NamedTuple):
+    """What is known of a table before it is opened."""
+
     code_page: str  # what a text file is in, if not in Unicode
     names: Collection[str]  # of columns, which tell the header from a title
 
@@ -58,7 +60,7 @@ def open_table(path: Path, name: str, label: str, language: Language, names: Col
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot read {name}: its name must end in one of {', '.join(FORMATS)}.")
     with _explained(name):
-        columns, read = FORMATS[path.suffix.lower()](path, Hints(language.code_page, names))
+        columns, read = FORMATS[path.suffix.lower()](path, Expected(language.code_page, names))
     if not columns:
         raise InputError(f"{name} is empty.")
 
@@ -85,7 +87,7 @@ def _explained(name: str) -> Iterator[None]:
         raise InputError(f"Cannot read {name}: it is nested too deeply.") from None
 
 
-def _parquet(path: Path, hints: Hints) -> Opened:
+def _parquet(path: Path, expected: Expected) -> Opened:
     import pyarrow.parquet as pq
 
     def read(wanted: Collection[str]) -> Iterator[Row]:
@@ -97,7 +99,7 @@ def _parquet(path: Path, hints: Hints) -> Opened:
     return pq.read_schema(path).names, read
 
 
-def _arrow(path: Path, hints: Hints) -> Opened:
+def _arrow(path: Path, expected: Expected) -> Opened:
     with pa.OSFile(str(path)) as file:
         schema = pa.ipc.open_stream(file).schema
 
@@ -131,7 +133,7 @@ def _header_rank(cells: Sequence[str], expected: Collection[str] = ()) -> tuple[
     return (known if known > 1 else 0), min(len(names), 3)
 
 
-def _encoding(path: Path, hints: Hints) -> str:
+def _encoding(path: Path, expected: Expected) -> str:
     # Images in base64 may fill gigabytes before the first letter that tells encodings apart.
     with path.open("rb") as file:
         blocks = iter(partial(file.read, 1 << 20), b"")
@@ -141,7 +143,7 @@ def _encoding(path: Path, hints: Hints) -> str:
         block += file.readline()
     from bs4 import UnicodeDammit
 
-    allowed, whole_characters = ["utf-8", hints.code_page], block + b"\0" * (len(block) % 2)
+    allowed, whole_characters = ["utf-8", expected.code_page], block + b"\0" * (len(block) % 2)
     found = str(UnicodeDammit(whole_characters, user_encodings=allowed).original_encoding)
     if found not in allowed and not found.startswith("utf-"):
         raise UnicodeError
@@ -153,13 +155,13 @@ def _encoding(path: Path, hints: Hints) -> str:
     return {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}.get(found, found)
 
 
-def _delimited(path: Path, hints: Hints) -> Opened:
+def _delimited(path: Path, expected: Expected) -> Opened:
     csv.field_size_limit(2**31 - 1)  # its own limit is smaller than a photo
-    encoding = _encoding(path, hints)
+    encoding = _encoding(path, expected)
     with path.open(encoding=encoding, newline="") as file:
         first = [line[:_LONGEST_HEADER] for line in islice(file, MAX_TITLE_LINES)] or [""]
-    header = max(first, key=lambda line: _header_rank(re.split(f"[{_DELIMITERS}]", line), hints.names))
-    delimiter = max(_DELIMITERS, key=lambda mark: _header_rank(header.split(mark), hints.names))
+    header = max(first, key=lambda line: _header_rank(re.split(f"[{_DELIMITERS}]", line), expected.names))
+    delimiter = max(_DELIMITERS, key=lambda mark: _header_rank(header.split(mark), expected.names))
     records = partial(_Delimited(header, delimiter).records, path, encoding, first.index(header))
     _, names = next(records(), (0, []))
     columns = [name.strip() for name in names]
@@ -231,14 +233,14 @@ class _Delimited:
         return len(lines) > (1 if numbered else 2) and all(map(self._is_whole, lines))
 
 
-def _workbook(path: Path, hints: Hints) -> Opened:
+def _workbook(path: Path, expected: Expected) -> Opened:
     """The one sheet that holds a table of questions. Notes on other sheets are passed over."""
     sheets = _read_sheets(path)
     if not sheets:
         return [], lambda _: ()
 
     def rank(row: list[Any]) -> tuple[int, int]:
-        return _header_rank(list(map(str, row)), hints.names)
+        return _header_rank(list(map(str, row)), expected.names)
 
     headers = {title: max(rows[:MAX_TITLE_LINES], key=rank) for title, rows in sheets.items()}
     likeliest = max(sheets, key=lambda title: (rank(headers[title]), len(sheets[title])))
@@ -292,8 +294,8 @@ def _decoded(text: str) -> Any:
     return JSON.decode(text)
 
 
-def _json_lines(path: Path, hints: Hints) -> Opened:
-    encoding = _encoding(path, hints)
+def _json_lines(path: Path, expected: Expected) -> Opened:
+    encoding = _encoding(path, expected)
 
     def read(_: Collection[str] = ()) -> Iterator[Row]:
         with path.open(encoding=encoding, buffering=1 << 20) as file:
@@ -310,12 +312,12 @@ def _json_lines(path: Path, hints: Hints) -> Opened:
     return _keys(read()), read
 
 
-def _json(path: Path, hints: Hints) -> Opened:
+def _json(path: Path, expected: Expected) -> Opened:
     try:
-        content = _decoded(path.read_text(encoding=_encoding(path, hints)))
+        content = _decoded(path.read_text(encoding=_encoding(path, expected)))
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":  # JSON Lines are often called .json
-            return _json_lines(path, hints)
+            return _json_lines(path, expected)
         raise
     if isinstance(content, dict):
         content = _unwrapped(content)
@@ -344,7 +346,7 @@ def _keys(rows: Iterable[Row]) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(rows)))
 
 
-FORMATS: dict[str, Callable[[Path, Hints], Opened]] = {
+FORMATS: dict[str, Callable[[Path, Expected], Opened]] = {
     ".parquet": _parquet,
     ".arrow": _arrow,
     ".tsv": _delimited,

@@ -27,13 +27,13 @@ _HEADING = "# Give this file as `data`. `default` is where the English and all o
 
 
 @dataclass(frozen=True)
-class Model:
+class TranslatingModel:
     name: str
     engine: Engine
 
 
 @dataclass(frozen=True)
-class Outcome:
+class WorkbookSummary:
     """What became of one language."""
 
     workbook: Path
@@ -45,12 +45,16 @@ class Outcome:
     requests: int
     refusals: Counter[str]  # the requests with each cause
     outdated_rows: list[int]  # translated rows whose English the data no longer has
-    unread: list[str]  # other sheets and files, which may hold corrections
+    ignored: list[str]  # other sheets and files, which may hold corrections
 
 
 def translate(
-    languages: Sequence[Language], tasks: str | None, data: str | None, model: Model | None, out: Path
-) -> Iterator[Outcome]:
+    languages: Sequence[Language],
+    tasks: str | None,
+    data: str | None,
+    model: TranslatingModel | None,
+    out: Path,
+) -> Iterator[WorkbookSummary]:
     data_file = out / DATA_FILE
     data = read_settings({"data": data}).data
     loader = Loader(data or (str(data_file.resolve()) if data_file.exists() else None))
@@ -71,19 +75,19 @@ def translate(
     uses = uses_of(english)
     with _locked(out):
         for language in languages:
-            outcome = _translate_into(language, english, uses, model, out)
+            summary = _translate_into(language, english, uses, model, out)
             if added := _lines_to_add(data_file, data, benchmarks, [language]):
                 _append(data_file, added)
-            yield outcome
+            yield summary
 
 
 def _translate_into(
     language: Language,
     english: Sequence[TaskTexts],
     uses: Mapping[TextKey, Use],
-    model: Model | None,
+    model: TranslatingModel | None,
     out: Path,
-) -> Outcome:
+) -> WorkbookSummary:
     path = out / _workbook_name(language)
     store = out / f"unfinished-{language.code}"  # the replies that are not in the workbook yet
     checker = TranslationChecker(language)
@@ -96,7 +100,7 @@ def _translate_into(
     outdated = {key for texts in english for key in texts.outdated(entries)} - uses.keys()
     if translator and store.exists():
         shutil.rmtree(store)  # or the next call would get the same faulty replies from it
-    return Outcome(
+    return WorkbookSummary(
         workbook=path,
         tasks=[texts.benchmark.task(language.code) for texts in english],
         texts=len(uses),
@@ -106,7 +110,7 @@ def _translate_into(
         requests=translator.requests if translator else 0,
         refusals=translator.refusals if translator else Counter(),
         outdated_rows=sorted(entries[key].rows[0] for key in outdated),
-        unread=sheet.unread,
+        ignored=sheet.ignored,
     )
 
 

@@ -41,14 +41,14 @@ _HINT_LINE = regex.compile(r"(?:\P{STerm}*[:：]|\W*\w*)[^\w\p{STerm}]*\{hint\}\
 
 
 class Prompt(NamedTuple):
-    """As lm-eval has it."""
+    """A prompt as lm-eval takes it."""
 
     text: str  # with IMAGE_PLACEHOLDER for each image
     images: tuple[str, ...]  # their digests, in that order
 
 
 class Content(NamedTuple):
-    """As a `Request` has it."""
+    """A prompt as a `Request` takes it: `places` are the positions of the images in the text."""
 
     text: str
     images: tuple[Picture, ...]
@@ -68,7 +68,7 @@ def with_images(text: str, item: Item, blind: bool = False) -> Prompt:
 
 
 def content_of(text: str, images: Sequence[Picture]) -> Content:
-    """Of a text with IMAGE_PLACEHOLDER for each image or, if they all come first, with none."""
+    """The text has an IMAGE_PLACEHOLDER for each image, or none if they all come first."""
     pieces = text.split(IMAGE_PLACEHOLDER)
     places = tuple(accumulate(map(len, pieces[:-1])))
     if places and len(places) != len(images):
@@ -89,7 +89,7 @@ def build_prompt(kind: Kind, item: Item, language: Language, setting: str) -> st
 
 
 def task_prompt(benchmark: Benchmark, item: Item, language: Language, setting: str) -> str:
-    """A benchmark that has a published prompt is asked with that, which is a short one."""
+    """The benchmark's published prompt if it has one, and else the one that `setting` names."""
     if setting == CLOZE and item.options:
         return _without_options(item, language)
     texts = published_texts(benchmark, language, setting)
@@ -107,7 +107,7 @@ def _without_options(item: Item, language: Language) -> str:
 
 
 def published_texts(benchmark: Benchmark, language: Language, setting: str) -> dict[str, Any]:
-    """Those of a prompt file, or none. They are in English, unless `languages` has the task's."""
+    """The templates of the benchmark's published prompt, in the task's language if it has that."""
     texts = published_prompts().get(benchmark.name, {})
     in_english = setting == ENGLISH_PROMPT and language.code != ENGLISH
     own = {} if in_english else texts.get("languages", {}).get(language.code, {})

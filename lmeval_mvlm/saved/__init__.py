@@ -114,7 +114,7 @@ def _by_language(file: SavedFile) -> list[SavedFile]:
 
 
 def _read(files: list[SavedFile], settings: Settings) -> Saved:
-    """One file of a task, or one for each of its splits."""
+    """Read a task's one file, or its file for each split."""
     for file in files:
         if not file.rows and is_our_log(file.path):
             return _from_our_log(file, log_documents(file.path), settings)
@@ -149,7 +149,7 @@ def _from_tables(files: list[SavedFile], settings: Settings) -> Saved:
 
 
 def _ending(reply: str) -> dict[str, str]:
-    """What a saved reply shows of its own fate. One that lost its end is unread, like one still thinking."""
+    """Mark a failed request, and a reply that a spreadsheet cut short. Both count as unread."""
     if reply.startswith(_SAVED_FAILURE):
         return {"ending": REFUSED}
     return {"ending": IN_REASONING} if len(reply) == LONGEST_CELL else {}
@@ -181,7 +181,7 @@ def _from_log(path: Path, samples: list[LogLine], task: str) -> Saved:
 
 
 def _with_current_golds(saved: Saved, settings: Settings) -> Saved:
-    """A log has the golds of its own day. Those of `--data`, or of its run's data, may have been mended."""
+    """Take the golds from the data, where `--data` is given or the log was scored under another `--golds`."""
     metadata, language = saved.config["metadata"], saved.samples[0]["doc"]["language"]
     mendable = saved.benchmark.kind.answers_are_words and language != ENGLISH
     stale = mendable and (metadata.get("golds") is None) != (settings.golds == GIVEN)
@@ -236,7 +236,7 @@ def _scored(saved: Saved) -> ScoredTask:
 
 
 def _rows_of_a_whole_run(docs: Sequence[dict[str, Any]], benchmark: Benchmark) -> int:
-    """Without the data, only the benchmark's file and the sizes of its circles and pairs say."""
+    """Without the data, estimate that from the published count and the sizes of circles and pairs."""
     sizes = {doc["unit"]: doc["unit_size"] for doc in docs if doc["unit"]}
     in_whole_groups = sum(sizes.values()) + sum(not doc["unit"] for doc in docs)
     published = published_rows(benchmark, rotated=max(sizes.values(), default=1) > 1)

@@ -52,7 +52,7 @@ class Named(NamedTuple):
 def saved_files(
     places: Sequence[Path], task: str | None, model: str | None, out: Path | None
 ) -> tuple[dict[str, list[SavedFile]], list[Path]]:
-    """The files to score, by model, and those of the folders whose names say no task."""
+    """The files to score, by model, and the files that are skipped because their names give no task."""
     found: dict[Path, tuple[Path, Named]] = {}
     unnamed = []
     for place in places:
@@ -95,7 +95,7 @@ def task_in_name(stem: str) -> Named | None:
     codes = {word: word for word in stem.lower().split("_") if is_known_code(word)}
     for code, language in languages().items():
         codes |= {spelling.lower(): code for spelling in (*language.aliases, language.name, code)}
-    matches = []
+    matches: list[Named] = []
     for flags in (0, re.IGNORECASE):  # two benchmarks' names may differ only in case
         for benchmark in benchmarks().values():
             matches += _named_as(benchmark, name, prefix, codes, flags)
@@ -105,7 +105,7 @@ def task_in_name(stem: str) -> Named | None:
 def _named_as(
     benchmark: Benchmark, name: str, prefix: str, codes: dict[str, str], flags: int
 ) -> Iterator[Named]:
-    """What the name says under each of the benchmark's own. `codes` are by the spellings of languages."""
+    """Each way in which a file's name names the benchmark. `codes` has the language of each spelling."""
     codes = codes | _spellings(benchmark, benchmark.languages)
     splits = _spellings(benchmark, benchmark.splits)
     language = f"(?P<code>(?i:{'|'.join(map(re.escape, codes))}))"
@@ -123,7 +123,7 @@ def _named_as(
 
 
 def _spellings(benchmark: Benchmark, names: Sequence[str]) -> dict[str, str]:
-    """Of its splits or its languages, by each way to write them."""
+    """Map each way to write one of these splits or languages to its name."""
     spellings = {name: name for name in names} | benchmark.about.get("spellings", {})
     return {spelling.lower(): name for spelling, name in spellings.items() if name in names}
 
@@ -154,6 +154,7 @@ def _named(path: Path) -> Named | None:
 
 
 def _as_given(path: Path, named: Named | None, task: str | None) -> Named:
+    """For a file that is given by its own path, `--task` overrules the name."""
     if task and not (named and named.says_language and _is_task_of(named.task, task)):
         return named._replace(task=task, says_language=True) if named else Named(task, "", True)
     if named is None:
@@ -162,7 +163,7 @@ def _as_given(path: Path, named: Named | None, task: str | None) -> Named:
 
 
 def _by_model(found: list[tuple[Path, Named]], model: str | None) -> dict[str, list[SavedFile]]:
-    """Folders of one name are one model's, unless their files' names begin with several."""
+    """A folder's name is its model's, unless the names of its files begin with different models."""
     prefixes = defaultdict(set)
     for path, named in found:
         prefixes[_home(path).name].add(named.prefix)
@@ -200,6 +201,7 @@ def _folder(path: Path) -> Path:
 
 
 def _home(path: Path) -> Path:
+    """The model's folder."""
     folder = _folder(path)
     return folder.parent if _is_dated(path) or folder.name == _SUBMISSIONS else folder
 
@@ -208,7 +210,7 @@ def _home(path: Path) -> Path:
 
 
 def log_documents(path: Path, decode: Callable[[str], Any] = json.loads) -> list[LogLine]:
-    """One line for each document, in their order. Nothing comes of a file that is no sample log."""
+    """One line for each document, in their order. Empty if the file is no sample log."""
     samples: dict[int, LogLine] = {}
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, start=1):
@@ -267,7 +269,7 @@ def _parsed(text: Any, decode: Callable[[Any], Any] = json.loads) -> Any:
 
 
 def logged_rows(file: SavedFile) -> list[dict[str, Any]]:
-    """Those of another tool's log. Nothing comes of a table."""
+    """The rows of another tool's sample log. Empty if the file is a plain table."""
     from ..data.tables import JSON  # our own logs do without pyarrow, which is slow to import
 
     suffix = file.path.suffix.lower()
@@ -313,6 +315,7 @@ def _row(sample: LogLine, of_split: bool = False) -> dict[str, Any]:
 
 
 def _asked(prompt: str) -> dict[str, str]:
+    """The question and options in lmms-eval's default prompt."""
     prompt = _INSTRUCTION.sub("", prompt)
     if not (found := _OPTIONS.fullmatch(prompt)):
         return {"question": prompt}

@@ -38,7 +38,7 @@ _ROWS_SEEN = 200
 
 
 def by_language(file: SavedFile) -> list[SavedFile]:
-    """With its rows in the usual columns. A file with several languages gives one for each task."""
+    """Split a file that has several languages into one for each task, with rows in the usual columns."""
     if file.task in benchmarks():
         return _of_each_language(file, benchmarks()[file.task])
     benchmark, language = parse_task(file.task)
@@ -82,7 +82,7 @@ def _plain_rows(table: Table, benchmark: Benchmark, in_english: bool) -> list[Ro
 
 
 def _language_groups(rows: Sequence[Row], benchmark: Benchmark, where: str) -> dict[str, list[Row]]:
-    """By code, if a column names each row's language. The peers call MTVQA's `category`."""
+    """The rows by language code, if a column gives it. For MTVQA, other tools call that column `category`."""
     declared = {code: get_language(code) for code in benchmark.languages}
     named = cache(lambda cell: declared.get(cell.lower()) or language_of(cell))
     columns = {words(column): column for row in rows[:1] for column in row}
@@ -217,7 +217,7 @@ def _reply_column(table: Table) -> str:
 
 
 def _ids_in_data(saved: TaskData, given: TaskData, asked: dict[str, Item], language: Language) -> list[str]:
-    """The data's id for each saved row, provided that it says the same as the row that is given or asked."""
+    """The data's id for each saved row. It must agree with the data, with or without English golds."""
 
     def difference(row: Item, item: Item) -> str:
         versions = item, asked.get(item.id, item)
@@ -256,6 +256,7 @@ def _agree(saved: Item, item: Item, benchmark: Benchmark, language: Language) ->
 
 
 def _refuse_other_task(path: Path, table: Table, saved: TaskData, language: Language) -> None:
+    """Stop if the file's name, ids or categories belong to another language or benchmark."""
     benchmark = saved.benchmark
     last_word = words(benchmark.name)[-1]
     named = (language_of(after) for word, after in pairwise(words(path.stem)) if word == last_word)
@@ -264,31 +265,24 @@ def _refuse_other_task(path: Path, table: Table, saved: TaskData, language: Lang
         raise InputError(
             f"{path} is named as {benchmark.task(codes[0])}. Check `--task`, or rename the file."
         )
-    sign = _sign_in_ids(saved)
-    if not sign and benchmark.name in shipped_benchmarks():
-        sign = _sign_in_names(path, table, saved)
-    if sign:
+    if sign := _sign_of_other_benchmark(path, table, saved):
         raise InputError(f"{path} does not hold replies to {benchmark.title}: {sign}. Check `--task`.")
 
 
-def _sign_in_ids(saved: TaskData) -> str:
+def _sign_of_other_benchmark(path: Path, table: Table, saved: TaskData) -> str | None:
+    benchmark = saved.benchmark
     ids = {int(item.id) for item in saved.items if item.id.isdecimal()}
     rotated = sum(number - ROTATION_STRIDE in ids for number in ids)
-    wrong = not saved.benchmark.kind.rotates and 3 * rotated > len(saved.items)
-    return "its ids are those of rotated options" if wrong else ""
-
-
-def _sign_in_names(path: Path, table: Table, saved: TaskData) -> str:
-    """What the file's name or its categories say, if that is another benchmark."""
-    benchmark, column = saved.benchmark, saved.source["layout"]["columns"].get("category")
+    if not benchmark.kind.rotates and 3 * rotated > len(saved.items):
+        return "its ids are those of rotated options"
+    if benchmark.name not in shipped_benchmarks():
+        return None
+    column = saved.source["layout"]["columns"].get("category")
     cells = {str(row.get(column)) for row in islice(table.rows([column]), _ROWS_SEEN)} if column else set()
+    in_name = words(path.stem)
     for other in shipped_benchmarks().values():
         if cells and cells <= set(other.parts) - set(benchmark.parts):
             return f"its categories are those of {other.title}"
-        if _is_named(path, other) and not _is_named(path, benchmark):
+        if words(other.name)[-1] in in_name and words(benchmark.name)[-1] not in in_name:
             return f"its name says {other.title}"
-    return ""
-
-
-def _is_named(path: Path, benchmark: Benchmark) -> bool:
-    return words(benchmark.name)[-1] in words(path.stem)
+    return None

@@ -37,7 +37,7 @@ class TextKey(NamedTuple):
 
     @property
     def seal(self) -> str:
-        """Stands in the row, to show if its English is changed or moved."""
+        """A checksum that is stored in the row, and shows if its English is changed or moved."""
         return f"s{crc32('|'.join(self).encode(errors='replace')):08x}"
 
 
@@ -63,7 +63,7 @@ class Entry:
 
     @property
     def is_reviewers(self) -> bool:
-        """Whether no model may replace it."""
+        """Whether a person has edited or approved it, so that no model may replace it."""
         return self.edited or (self.approved and bool(self.translation))
 
 
@@ -92,7 +92,7 @@ class TaskTexts:
         ]
 
     def translated(self, wording: Wording, entries: Mapping[TextKey, Entry]) -> Wording:
-        """With "" for a text that lacks its translation."""
+        """The wording as the workbook translates it, with "" for a text that has no translation."""
         texts = list(wording)
         for place, key in self.keys[wording].items():
             texts[place] = entries[key].translation if key in entries else ""
@@ -101,7 +101,7 @@ class TaskTexts:
     def flaws(
         self, entries: Mapping[TextKey, Entry], checker: TranslationChecker
     ) -> dict[Wording, list[Flaw]]:
-        """Those that no reviewer has overruled. They are found anew each time, so an edit clears its flag."""
+        """The flaws that no reviewer has approved. They are found anew each time, so an edit clears one."""
         pairs = []
         for wording in self.keys:
             question, *rest = self.translated(wording, entries)

@@ -63,11 +63,11 @@ class TranslationChecker:
         return kind.bare_question(question, self.language)
 
     def wording(self, item: Item, kind: Kind) -> Wording:
-        """The data's own instruction is no part of it: a prompt takes that from the language file."""
+        """The item's texts, without any instruction that the data appends to the question."""
         return self.bare_question(item.question, kind), item.hint, *item.options
 
     def flaws(self, pairs: Iterable[WordingPair]) -> dict[WordingPair, list[Flaw]]:
-        """For those of a task's rows that have any. A text whose translation is empty is not checked."""
+        """The flaws of each of a task's rows that has any. An empty translation is not checked."""
         found: dict[WordingPair, list[Flaw]] = defaultdict(list)
         reading_alike: dict[Wording, list[WordingPair]] = defaultdict(list)
         for pair in dict.fromkeys(pairs):
@@ -259,7 +259,7 @@ def option_flaws(english: Sequence[str], options: Sequence[str]) -> Iterator[Fla
 
 
 def _merged_questions(alike: list[WordingPair]) -> Iterator[tuple[WordingPair, Flaw]]:
-    """Of rows that read alike, those that ask different things in English."""
+    """Among rows whose translations read alike, find those that ask different things in English."""
     questions = dict.fromkeys(english[QUESTION] for english, _ in alike)
     if len(questions) == 1:
         return
@@ -390,7 +390,7 @@ class Number(NamedTuple):
 
 
 def lost_numbers(english: str, translation: str, language: Language) -> list[str]:
-    """As the English writes them. 1,250.5 may become 1.250,5 or ١٢٥٠٫٥, and "Pair 2" may become 第二对."""
+    """The English numbers that it lacks. 1,250.5 may become 1.250,5 or ١٢٥٠٫٥, and "Pair 2" 第二对."""
     numbers = english_numbers(english)
     if not numbers:
         return []
@@ -412,7 +412,7 @@ def english_numbers(english: str) -> Sequence[tuple[str, Number]]:
 
 
 def possible_numbers(text: str) -> set[Number]:
-    """Those that it has in digits, read in every way that their separators allow."""
+    """The numbers that a text has in digits, read in every way that their separators allow."""
     text = ascii_digits(normalize("NFKC", text))
     found = set()
     for dash, digits in _DIGITS.findall(text):

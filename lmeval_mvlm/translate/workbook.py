@@ -54,7 +54,7 @@ class Sheet:
     columns: dict[str, int]  # of those in COLUMNS
     stamp: Stamp = ()
     entries: dict[TextKey, Entry] = field(default_factory=dict)  # from top to bottom
-    unread: list[str] = field(default_factory=list)  # other sheets and files, which may hold corrections
+    ignored: list[str] = field(default_factory=list)  # other sheets and files, which may hold corrections
     # What an update must leave as it is.
     other_rows: set[int] = field(default_factory=set)  # those that are filled, and have no English
     last_column: int = 0
@@ -83,10 +83,10 @@ def read_sheet(path: Path) -> Sheet:
             if worksheet.title == sheet.title:
                 _read_rows(rows, sheet)
             elif sum(1 for _ in rows):
-                sheet.unread.append(f"the sheet {shown(worksheet.title)}")
+                sheet.ignored.append(f"the sheet {shown(worksheet.title)}")
         _refuse_moved_texts(sheet.entries)
         _refuse_sorted_column(sheet.entries)
-        sheet.unread += _copies_beside(path)
+        sheet.ignored += _copies_beside(path)
     return sheet
 
 
@@ -122,6 +122,7 @@ def _column_name(text: str) -> str:
 
 
 def _noting_rich_texts(worksheet: Any, sheet: Sheet) -> Iterator[tuple[int, _Row]]:
+    """The filled rows. On the way, cells with formats inside them are kept, for an update to write back."""
     for number, row in _filled_rows(worksheet):
         for column, cell in row.items():
             if is_rich(cell):
@@ -225,7 +226,7 @@ def _refuse_moved_texts(entries: _Entries) -> None:
             )
 
 
-# Each sign says whether a row shows it, for those rows that could.
+# The signs of a moved text. Each gives the rows that it can judge, and whether they look moved.
 
 
 def _has_anothers_machine_text(translated: _Entries, edited: _Entries) -> dict[TextKey, bool]:
@@ -261,7 +262,7 @@ def _has_a_question_for_an_option(translated: _Entries, edited: _Entries) -> dic
 
 
 def _refuse_sorted_column(entries: _Entries) -> None:
-    """A person's translations that are in alphabetical order, in rows that have not moved."""
+    """Stop if edited translations are in alphabetical order, although their rows have not moved."""
     translated = [(key, entry) for key, entry in entries.items() if entry.translation]
     fewest = max(_FEWEST_SORTED, min(_LONG_RUN, len({entry.translation for _, entry in translated})))
     rows = [(key, entry) for key, entry in translated if entry.edited and not entry.approved]

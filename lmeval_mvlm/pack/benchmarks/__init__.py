@@ -92,7 +92,7 @@ class Benchmark:
         return LAYOUTS.get(self.name)
 
     def splits_in(self, name: str) -> list[str]:
-        """Those that the name of a file, or a cell, mentions."""
+        """The splits that a file's name or a cell mentions."""
         return [split for split in self.splits if set(words(split)) <= set(words(name))]
 
     def task(self, code: str) -> str:
@@ -277,7 +277,7 @@ def _code_after(owners: Collection[str], name: str) -> str | None:
 
 
 def codes_in(wanted: Iterable[str]) -> list[str]:
-    """The languages of those that are a task, or the suite in one language."""
+    """The language codes in names such as `pope_de` and `mvlm_de`."""
     owners = [SUITE, *benchmarks()]
     return list(dict.fromkeys(code for name in wanted if (code := _code_after(owners, name))))
 
@@ -289,7 +289,7 @@ def parse_task(name: str) -> tuple[Benchmark, Language]:
 
 
 def require_known(kind: str, wanted: Iterable[str], others: Collection[str] = ()) -> None:
-    """Each must be a task, or among the others. Tasks are too many to list."""
+    """Stop at a name that is neither a task nor among `others`, and suggest the nearest."""
     for name in wanted:
         if name not in others and not is_task(name):
             offered = _nearest(name.lower(), [*others, *tasks()]) or benchmarks()

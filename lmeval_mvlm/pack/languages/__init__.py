@@ -92,9 +92,8 @@ class Frame:
     instruction_openers: list[str]
     yes: list[str]
     no: list[str]
-    short: Mapping[str, str] = field(
-        default_factory=dict
-    )  # `hint`, `select` and `yes_no` under `prompt: short`
+    # `hint`, `select` and `yes_no` under `prompt: short`.
+    short: Mapping[str, str] = field(default_factory=dict)
     answer: str = "Answer:"  # opens a reply whose likelihood is taken
 
 
@@ -128,7 +127,7 @@ class Language:
 
 
 def languages() -> Mapping[str, Language]:
-    """Those that have a file, by code, the paper's first."""
+    """The languages that have a file, by code, the paper's first."""
     return _load_all(os.environ.get("MVLM_LANGUAGES", ""))
 
 

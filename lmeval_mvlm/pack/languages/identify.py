@@ -70,7 +70,7 @@ def speaks_of(name: str, language: Language) -> bool:
 
 
 def closest(named: Mapping[str, Language | None], wanted: Language) -> list[str]:
-    """Those that are in the very language, or else those in a variant that it covers."""
+    """The names that are in exactly the wanted language, or else those in a variant that it covers."""
     exact = [key for key, language in named.items() if language is wanted]
     return exact or [key for key, language in named.items() if wanted.covers(language)]
 
@@ -190,7 +190,7 @@ def scripts(text: str) -> set[str]:
 
 @cache
 def own_scripts(language: Language) -> frozenset[str]:
-    """Those in which its file writes the instructions, or else that of its tag. None if that is unknown."""
+    """The scripts of the instructions in its file, or else that of its tag. Empty if that is unknown."""
     letters = language.frame.select + language.frame.yes_no
     if language.borrows:
         letters = _letters_of(language.tag.likely_script)
