@@ -203,7 +203,7 @@ def describe_errors(errors: dict[str, str]) -> Iterator[str]:
 def summarise(checks: dict[str, TaskCheck]) -> str:
     faulty = [task for task, check in checks.items() if check.exit_code == 1]
     failed = [task for task, check in checks.items() if check.error]
-    sentences = [f"Tasks that are ok: {len(checks) - len(faulty) - len(failed)} of {len(checks)}."]
+    sentences = [f"Tasks with no fault: {len(checks) - len(faulty) - len(failed)} of {len(checks)}."]
     if faulty:
         sentences.append(f"Faults can change the score of {listed(faulty)}.")
     if failed:

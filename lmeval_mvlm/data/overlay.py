@@ -175,7 +175,7 @@ def translated_task(english: TaskData, sheet: Sheet, language: Language, file: s
     note = f"this is the user's own translation{by}, not the paper's"
     note += f". A person wrote or edited {edited:,} of its {len(items):,} rows"
     if flagged:
-        note += f", and {len(flagged):,} fail a check"
+        note += f", and the checks flag {len(flagged):,}"
     data = replace(data, unscorable=english.unscorable, warnings=warnings).noting(note)
     return _noting_unused(_without_empty_cells(data), sheet, texts)
 
@@ -195,7 +195,7 @@ def _without_empty_cells(data: TaskData) -> TaskData:
     aside = [item.id for item in data.items if item.id in ids or item.group in groups]
     note = f"{len(ids):,} of {len(data.items):,} rows have an empty workbook cell, and are left out"
     if len(aside) > len(ids):
-        note += f". So are the {len(aside) - len(ids):,} rotations or paired questions that go with them"
+        note += f". With their rotations or paired questions, that makes {len(aside):,}"
     return data.noting(note).recording({"set_aside": aside})
 
 

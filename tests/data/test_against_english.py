@@ -102,7 +102,7 @@ def test_an_unrelated_set_of_the_same_size_runs_and_is_not_paired(tmp_path, ids)
     )
     line, notes = pope(tmp_path, other)
     assert (line["scores"]["de"]["value"], line["gaps"]["de"]["paired_by"]) == (0.96, "different item sets")
-    assert "unchecked" in notes
+    assert "could not be checked" in notes
     assert "out_of_step" in mvlm("check", "--data", tmp_path)[1]
 
 
@@ -228,7 +228,7 @@ def test_a_log_from_before_golds_were_held_is_scored_with_them(tmp_path, moved):
 
     def scored(*options):
         _, out, said = mvlm("score", log, "--json", *options)
-        return json.loads(out)["pope_de"]["acc,multilingual"], "unchecked" in said
+        return json.loads(out)["pope_de"]["acc,multilingual"], "could not be checked" in said
 
     if moved:
         (tmp_path / "elsewhere").mkdir()

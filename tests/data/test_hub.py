@@ -159,7 +159,9 @@ def test_two_candidate_splits_stop_with_the_setting_that_decides(hub, tmp_path):
     assert "not clear which of de/validation, de/test" in message
     chosen = drafted(message).replace("validation", "test")
     assert len(questions("ai2d_de", data_file(tmp_path, chosen))) == 2
-    assert "nothing for German at */tset" in refusal("ai2d_de", data_file(tmp_path, "ai2d_de: {split: tset}"))
+    assert "is in German and matches */tset" in refusal(
+        "ai2d_de", data_file(tmp_path, "ai2d_de: {split: tset}")
+    )
 
 
 def test_a_training_split_is_no_candidate_beside_another(hub):

@@ -175,7 +175,7 @@ def test_flagged_rows_are_scored_and_leave_the_gap_and_the_report_names_the_sour
     assert facts == {"models": ["pretender"], "edited_rows": 3, "flagged": ["901", "905", "909"]}
     report = " ".join(mvlm("report", tmp_path / "run")[1].split())
     assert "own translation, made by pretender, not the paper's" in report
-    assert "edited 3 of its 12 rows, and 3 fail a check" in report
+    assert "edited 3 of its 12 rows, and the checks flag 3" in report
     assert "gap: PL 3 " in report
 
 

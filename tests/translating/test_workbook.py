@@ -306,7 +306,7 @@ def test_a_pair_leaves_the_score_whole(folder):
     code, printed, sent = run(folder, "mme_de")
     assert code == 0, printed
     assert THINGS[TREE] not in sent
-    assert "the 1 others of their circles or pairs" in printed
+    assert "paired questions, that makes 2" in printed
 
 
 def test_a_stray_cell_at_the_sheets_end_costs_nothing(folder):
