@@ -227,7 +227,7 @@ def evaluate_plan(
 
 @contextmanager
 def _keeping_random_state() -> Iterator[None]:
-    """Loading a model draws some, as does waiting for a server. Training must go on as it would have."""
+    """Loading a model and retrying a request draw random numbers, which must not change a training."""
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state())

@@ -129,7 +129,7 @@ class MvlmCallback(TrainerCallback):
         figure = self._figures.get(_best_metric(args))
         if figure is None:
             if evaluates_now and args.save_strategy == "best":
-                control.should_save = True  # for all that is known, it is the best
+                control.should_save = True  # its figure is unknown, so it may be the best
             if control.should_evaluate:
                 self._validate_without_ranking(trainer)
         elif not (control.should_evaluate or _validates_at_epoch_end(args, state)):
@@ -148,7 +148,7 @@ class MvlmCallback(TrainerCallback):
         if state.global_step == self._step:
             metrics.update(self._figures)
         if decides_best:
-            metrics.setdefault(_best_metric(args), math.nan)  # never the best, and its lack would raise
+            metrics.setdefault(_best_metric(args), math.nan)  # NaN never wins. A missing key would raise
 
     def _validate_without_ranking(self, trainer: Any) -> None:
         """In place of the trainer's own evaluation, after which it would need the figure that is missing.
@@ -164,7 +164,7 @@ class MvlmCallback(TrainerCallback):
     def _evaluate(self, trainer: Any) -> None:
         step = trainer.state.global_step
         self._step, self._figures = step, {}
-        with _only_warning("MvlmCallback has no figures", step):
+        with _only_warning("MvlmCallback could not evaluate", step):
             with _failing_together(trainer.args.world_size > 1):
                 results = self._run(trainer)
                 figures = flat_figures(results.summary.runs[0], self._prefix)
@@ -173,7 +173,7 @@ class MvlmCallback(TrainerCallback):
             self.latest, self._figures = results, figures
             self._require_best_metric(trainer, figures)
         if not self._figures:
-            free_models()  # what the failed passes held, the next step may need
+            free_models()  # the next step may need the memory that the failure left in use
             return
         with _keeping_loss_log(trainer), _only_warning("MvlmCallback could not log its figures", step):
             Trainer.log(trainer, dict(self._figures))  # TRL's own `log` would use up its running means
@@ -221,7 +221,7 @@ class MvlmCallback(TrainerCallback):
 
 @contextmanager
 def _only_warning(problem: str, step: int) -> Iterator[None]:
-    """Once there is training to lose, no error may end it."""
+    """After step 0 an error is only logged, so that it cannot end the training."""
     try:
         yield
     except Exception as error:
@@ -311,7 +311,7 @@ def _best_metric(args: Any) -> str:
 
 
 def _validates_at_epoch_end(args: Any, state: Any) -> bool:
-    """Whether it is about to. Early stopping would then find a new best figure no better than itself."""
+    """If so, the trainer must update the best figure itself, or early stopping would see no gain."""
     return bool(args.eval_strategy == "epoch" and state.epoch % 1 == 0 and state.epoch >= args.eval_delay)
 
 

@@ -132,7 +132,7 @@ def run(
         raise InputError("--json goes with --dry-run. For a run's scores, use `mvlm report RUN --json`.")
     if out is None and not dry_run:
         raise InputError("Give the run's folder with --out.")
-    out = (out or Path(os.devnull)).expanduser()  # under which nothing is stored
+    out = (out or Path(os.devnull)).expanduser()  # a dry run then finds no stored replies
     _refuse_tasks_among(models)
     settings = read_settings(
         {"data": data, "prompt": prompt, "golds": golds, "subset": subset, "blind": blind, "method": method}

@@ -54,12 +54,13 @@ def results_beside(log: Path) -> Path | None:
 
 
 def home_of(folder: Path, model_name: str, variant: str = "") -> Path:
+    """The model's own folder inside an output folder."""
     safe_name = re.sub(r'["<>:/|\\?*\[\]]+', "__", model_name)  # as lm-eval names it
     return folder / ((safe_name if safe_name.strip(".") else "model") + variant)
 
 
 def variant_of(settings: Settings) -> str:
-    """These settings have folders of their own, so that such runs stand beside the model's plain one."""
+    """A suffix for the model's folder, such as "+blind", so that such a run never replaces the plain one."""
     variant = f"+subset-{settings.subset:g}" if settings.subset else ""
     if settings.method == LIKELIHOOD:
         variant += f"+{CLOZE if settings.prompt == CLOZE else LIKELIHOOD}"
@@ -67,13 +68,13 @@ def variant_of(settings: Settings) -> str:
 
 
 class Attempt:
-    """Marks a model's folder until these tasks have finished there, so that no older result passes for them.
+    """Keeps `unfinished.txt` in a model's folder until its run ends, so no older result is taken for it.
 
-    The mark names the attempt in its first line, and the tasks that are still owed in the others.
+    The file's first line describes the attempt, and the others are the tasks that have not finished.
     """
 
     def __init__(self, home: Path, model: str, tasks: Iterable[str], marks: bool) -> None:
-        """Of several processes, only one `marks`."""
+        """Of several processes, only the one with `marks` writes the file."""
         self.home, self._marks = home, marks
         self._mark, self._model, self._tasks = home / _UNFINISHED, model, set(tasks)
         self._before = self._lines()
@@ -81,16 +82,17 @@ class Attempt:
     def begin(self) -> None:
         out = self.home.parent
         if any(out.glob("results_*.json")) or any(out.glob("*/results_*.json")):
-            owed = sorted(self._tasks.union(self._lines()[1:]))
-            self._write([f"{self._model}, started {datetime.now():%Y-%m-%d %H:%M}", *owed])
+            pending = sorted(self._tasks.union(self._lines()[1:]))
+            self._write([f"{self._model}, started {datetime.now():%Y-%m-%d %H:%M}", *pending])
 
     def finish(self) -> None:
         lines = self._lines()
-        owed = [task for task in lines[1:] if task not in self._tasks]
-        self._write([lines[0], *owed] if owed else [])
+        pending = [task for task in lines[1:] if task not in self._tasks]
+        self._write([lines[0], *pending] if pending else [])
         (self.home.parent / _UNFINISHED).unlink(missing_ok=True)  # where 0.2 had one too
 
     def withdraw(self) -> None:
+        """Put back what the file held before this attempt."""
         self._write(self._before)
 
     def _lines(self) -> list[str]:
@@ -104,12 +106,12 @@ class Attempt:
             self._mark.write_text("\n".join(lines) + "\n", "utf-8", "replace")
             return
         self._mark.unlink(missing_ok=True)
-        with suppress(OSError):  # it has runs
+        with suppress(OSError):  # the folder is not empty
             self.home.rmdir()
 
 
 def unfinished_marks(place: Path, inside: bool = False) -> dict[Path, str]:
-    """By its file, each attempt that a model's folder is marked with, or with `inside` an output folder."""
+    """Each `unfinished.txt` that applies here, with its first line. `inside` adds those of subfolders."""
     marks = [place / _UNFINISHED, place.resolve().parent / _UNFINISHED]
     if inside:
         marks += sorted(place.glob(f"*/{_UNFINISHED}"))
@@ -118,7 +120,7 @@ def unfinished_marks(place: Path, inside: bool = False) -> dict[Path, str]:
 
 
 def superseded_dates(home: Path) -> set[str]:
-    """Those of the runs in a model's folder that a later one has taken the place of."""
+    """The dates of the runs in a model's folder that a later run has replaced."""
     dates: set[str] = set()
     for file in filter(date_of, home.glob("results_*.json")):
         # Opening a damaged file says what is wrong with it.
@@ -140,7 +142,7 @@ def own_results(home: Path) -> list[Path]:
 
 
 def results_files(place: Path) -> list[Path]:
-    """Those of an output folder or a model's folder, or the one that is named."""
+    """The current results files in an output folder or a model's folder, or the file that is named."""
     if place.is_file():
         if place.suffix != ".json":
             raise InputError(f"{place} is not a results file. {_WHAT_A_RUN_IS}")
@@ -199,7 +201,7 @@ class RunWriter:
         supersedes: Supersedes,
         variant: str = "",
     ) -> Path:
-        """Give the results file that the run will have. `about` is what that says besides its tasks."""
+        """Stage a run, and give its results file's final path. `about` is that file's other content."""
         home = home_of(self.out, model, variant)
         date = datetime.now().isoformat(timespec="microseconds").replace(":", "-")
         file = self.staged / home.name / f"results_{date}.json"
@@ -264,13 +266,15 @@ def _add_group(results: ResultsFile, name: str) -> None:
         rows = sum(sizes)
         row |= _figures(means, rows) | {"sample_count": dict.fromkeys(keys, rows)}
         _enter(results, name, {"groups": row})
-    rising = {metric: rises for task in tasks for metric, rises in results["higher_is_better"][task].items()}
+    higher_is_better = {
+        metric: rises for task in tasks for metric, rises in results["higher_is_better"][task].items()
+    }
     entries = {
         "results": row,
         "group_subtasks": members,
         "versions": str(1 + sum(version - 1 for version in versions.values())),
         "n-shot": 0,
-        "higher_is_better": rising,
+        "higher_is_better": higher_is_better,
     }
     _enter(results, name, entries)
 

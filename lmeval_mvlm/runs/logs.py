@@ -142,35 +142,37 @@ _decode_docs = msgspec.json.Decoder(list[_Doc]).decode
 
 @dataclass
 class LogReader:
-    """Reads any number of runs' logs. They share what is equal, and answers beyond `room` stay on disk."""
+    """Reads any number of runs' logs. Equal questions are kept once. Replies beyond `room` stay on disk."""
 
     room: float = math.inf  # for replies, in bytes
     _questions: dict[object, Questions] = field(default_factory=dict)
     _prompt_hashes: dict[tuple[str, ...], tuple[str, ...]] = field(default_factory=dict)
 
     def read(self, file: Path, spec: TaskSpec, rows: int) -> TaskLog:
-        """Raises one of MALFORMED for a log that is not whole. It should have so many `rows`."""
+        """Raises one of MALFORMED for a log that is not whole. `rows` is how many it should have."""
         has_room = self.room > 0
         by_reader = _read(file, None if has_room else rows)
         lines = by_reader[HEADLINE_READER]
         answers = _answers(by_reader)
         self.room -= sum(map(len, answers.replies)) + _STRING_OVERHEAD * len(lines)
-        # Runs on the same data have the same docs, up to the ending and what follows it.
+        # Runs on the same data have the same docs. Only a doc's tail, from `ending` on, is about the reply.
         docs, _, tails = zip(*[bytes(line.doc).partition(_ENDING) for line in lines], strict=True)
-        known_by = hash(docs), spec.benchmark.task(spec.language), _logged_keys(spec), *spec.benchmark.splits
-        if known_by not in self._questions:
-            self._questions[known_by] = _questions(lines, spec)
+        cache_key = hash(docs), spec.benchmark.task(spec.language), _logged_keys(spec), *spec.benchmark.splits
+        if cache_key not in self._questions:
+            self._questions[cache_key] = _questions(lines, spec)
         prompt_hashes = tuple([line.prompt_hash for line in lines])
-        questions = self._questions[known_by]
+        questions = self._questions[cache_key]
         parsed: dict[bytes, Any] = {
             tail: json.loads(b'{"ending": ' + tail) if tail else {} for tail in set(tails)
         }
-        fates = [parsed[tail] for tail in tails]
+        tails_by_row = [parsed[tail] for tail in tails]
         return TaskLog(
             questions=questions,
             prompt_hash=self._prompt_hashes.setdefault(prompt_hashes, prompt_hashes),
-            ending=_endings(fates, answers),
-            probabilities=_probabilities(fates, questions, spec) if spec.method == LIKELIHOOD else None,
+            ending=_endings(tails_by_row, answers),
+            probabilities=_probabilities(tails_by_row, questions, spec)
+            if spec.method == LIKELIHOOD
+            else None,
             reading=answers.readings[HEADLINE_READER],
             read_answers=partial(Answers, *answers)
             if has_room
@@ -184,7 +186,7 @@ def _read(file: Path, enough: int | None = None) -> dict[str, list[_Line]]:
     for chunk in _chunks(file):
         for line in chunk:
             lines[line.filter][line.doc_id] = line
-        if len(lines[HEADLINE_READER]) == enough:  # which spares half of the file
+        if len(lines[HEADLINE_READER]) == enough:  # the other reader's half of the file is not needed
             lines = {HEADLINE_READER: lines[HEADLINE_READER]}
             break
     rows = sorted(lines[HEADLINE_READER])
@@ -223,9 +225,9 @@ def _reread(file: Path, digest: int) -> Answers:
     raise InputError(f"{file} is damaged, or has changed since its run was opened.")
 
 
-def _endings(fates: Sequence[Doc], answers: Answers) -> Texts:
-    """From the end of each doc. lm-eval's own back ends give none, but an open thought shows in a reply."""
-    endings = texts([fate.get("ending") or "" for fate in fates])
+def _endings(tails_by_row: Sequence[Doc], answers: Answers) -> Texts:
+    """How each reply ended. lm-eval's own back ends do not say, but open reasoning shows in the text."""
+    endings = texts([tail.get("ending") or "" for tail in tails_by_row])
     in_reasoning = cache(ends_in_reasoning)
     for row in np.flatnonzero((endings == "") & (answers.readings[HEADLINE_READER] == UNREAD)):
         if in_reasoning(answers.replies[row]):
@@ -233,19 +235,19 @@ def _endings(fates: Sequence[Doc], answers: Answers) -> Texts:
     return endings
 
 
-def _probabilities(fates: Sequence[Doc], questions: Questions, spec: TaskSpec) -> Probabilities:
+def _probabilities(tails_by_row: Sequence[Doc], questions: Questions, spec: TaskSpec) -> Probabilities:
     allowed = list(map(cache(spec.benchmark.kind.answers), questions.options))
-    shares, scores = np.full((len(fates), max(map(len, allowed))), np.nan), []
-    for row, (fate, answers) in enumerate(zip(fates, allowed, strict=True)):
-        logprobs = fate[LOGPROBS]
+    shares, scores = np.full((len(tails_by_row), max(map(len, allowed))), np.nan), []
+    for row, (tail, answers) in enumerate(zip(tails_by_row, allowed, strict=True)):
+        logprobs = tail[LOGPROBS]
         by_answer = answer_shares(logprobs)
         shares[row, : len(answers)] = [by_answer.get(answer, 0) for answer in answers]
         scores.append(
             LikelihoodScores.of(logprobs, questions.golds[row][0], lettered(questions.options[row]))
         )
     # A letter's probability has nothing to do with the length of its option.
-    has_it = [name in spec.metrics for name in LikelihoodScores._fields]
-    return Probabilities(shares, np.where(has_it, scores, np.nan))
+    is_reported = [name in spec.metrics for name in LikelihoodScores._fields]
+    return Probabilities(shares, np.where(is_reported, scores, np.nan))
 
 
 def _questions(lines: Sequence[_Line], spec: TaskSpec) -> Questions:

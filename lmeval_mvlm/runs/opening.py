@@ -1,4 +1,4 @@
-"""From what the user typed to runs, each of one model under one set of settings."""
+"""Open the runs in the folders and files that a user names. A run is one model under one set of settings."""
 
 import json
 import math
@@ -18,15 +18,16 @@ from .spec import MALFORMED, SET_UP, are_one_model, spec_of
 
 NO_LOG = "there is no sample log (lm_eval writes one with --log_samples)"
 
-_ROOM_FOR_REPLIES = 100e6
-_OF_THE_ASKING = ("capped", "extended", "reasoned_anyway", "greedy", "same_model")
+_ROOM_FOR_REPLIES = 100e6  # bytes
+# Fields of `Run` that a results file has under `config.mvlm`.
+_RECORDED_FIELDS = ("capped", "extended", "reasoned_anyway", "greedy", "same_model")
 
 
 def load_runs(places: Iterable[Path], room: float = _ROOM_FOR_REPLIES, own_alone: bool = False) -> list[Run]:
     """The runs in some output folders, model folders or results files. A file named twice counts once.
 
-    Replies beyond `room` bytes are read from their logs when they are wanted. With `own_alone`, a folder
-    that has results gives only those.
+    Replies beyond `room` bytes are read from their logs when they are wanted. With `own_alone`, output
+    folders nested inside one that has results are left out.
     """
     runs: list[Run] = []
     seen: set[Path] = set()
@@ -38,13 +39,15 @@ def load_runs(places: Iterable[Path], room: float = _ROOM_FOR_REPLIES, own_alone
         if not found and fresh == files:
             raise InputError(f"{place} has no results of this pack's tasks, which `mvlm tasks` lists.")
         runs += found
-    logs, aligner = LogReader(room), _Aligner()
-    joined = _joined([_with_logs(run, logs) for run in runs])
-    return _labelled(_trainings_apart([aligner.aligned(run) for run in joined]))
+    logs = LogReader(room)
+    runs = _joined([_with_logs(run, logs) for run in runs])
+    alignments: dict[object, Questions] = {}
+    runs = [_aligned(run, alignments) for run in runs]
+    return _with_distinct_labels(_with_training_numbers(runs))
 
 
 def load_one(place: Path) -> Run:
-    """The run that a folder stands for. A model's blind and likelihood runs do not count beside others."""
+    """A folder's only run. Of one model's runs, a sighted one is preferred, and then a generated one."""
     if place.is_dir() and (marks := unfinished_marks(place, inside=True)):
         mark, attempt = next(iter(marks.items()))
         raise InputError(
@@ -83,18 +86,18 @@ def read_results(file: Path) -> Run:
             TaskRun(task, content["results"][name], counts[name]["effective"], counts[name]["original"])
             for name, task in spec.tasks.items()
         ]
-        asking = {
-            key: value for key, value in content["config"].get("mvlm", {}).items() if key in _OF_THE_ASKING
+        recorded = {
+            key: value for key, value in content["config"].get("mvlm", {}).items() if key in _RECORDED_FIELDS
         }
         if RECIPE in content:
-            asking["commands"] = (tuple(shlex.split(content[RECIPE]["command"])),)
+            recorded["commands"] = (tuple(shlex.split(content[RECIPE]["command"])),)
     except MALFORMED as error:
         cause = f"{type(error).__name__}: {error}"
         raise InputError(f"{file} is not a whole lm-eval results file ({cause}).") from None
     unfinished = "; ".join(dict.fromkeys(unfinished_marks(file.parent).values()))
     day, _, time = date_of(file).partition("T")
     date = f"{day} {time[:8].replace('-', ':')}".strip()
-    return Run(spec, spec.model, date, (file,), in_order(tasks), unfinished=unfinished, **asking)
+    return Run(spec, spec.model, date, (file,), in_order(tasks), unfinished=unfinished, **recorded)
 
 
 def _with_logs(run: Run, logs: LogReader) -> Run:
@@ -110,12 +113,12 @@ def _with_log(task: TaskRun, file: Path, logs: LogReader) -> TaskRun:
         log = logs.read(file, task.spec, rows)
     except MALFORMED:
         return replace(task, log_fault="the sample log is cut short or damaged")
-    if len(log) != rows or not _gives_the_results(log, task):
+    if len(log) != rows or not _matches_stored_score(log, task):
         return replace(task, log_fault="the sample log lacks rows, or does not give the run's scores")
     return replace(task, log=log, rows=len(log))
 
 
-def _gives_the_results(log: TaskLog, task: TaskRun) -> bool:
+def _matches_stored_score(log: TaskLog, task: TaskRun) -> bool:
     outcomes = log.outcomes(HEADLINE_READER)
     for name in task.benchmark.metrics:
         stored, recomputed = task.score(name), get_metric(task.benchmark, name).score(outcomes)
@@ -125,12 +128,12 @@ def _gives_the_results(log: TaskLog, task: TaskRun) -> bool:
 
 
 def _joined(runs: list[Run]) -> list[Run]:
-    """Make one run of a folder's files that differ in nothing but their tasks, unless one was run twice."""
-    standing = set(current(run.files[0] for run in runs))
+    """Join the runs in a model's folder that differ only in their tasks, unless a task was run twice."""
+    not_superseded = set(current(run.files[0] for run in runs))
 
     def belong_together(one: Run, other: Run) -> bool:
         files = one.files[0], other.files[0]
-        beside = files[0].parent == files[1].parent and standing.issuperset(files)
+        beside = files[0].parent == files[1].parent and not_superseded.issuperset(files)
         return beside and one.step == other.step and not one.spec.diff(other.spec, *SET_UP)
 
     families: list[list[Run]] = []
@@ -163,32 +166,25 @@ def _as_one(parts: list[Run]) -> list[Run]:
     return [whole]
 
 
-class _Aligner:
-    """Gives each benchmark's languages keys that join, where their logs have none. Equal ones get it once."""
-
-    def __init__(self) -> None:
-        self._done: dict[tuple[Questions, Questions | None, str], Questions] = {}
-
-    def aligned(self, run: Run) -> Run:
-        tasks = dict(run.tasks)
-        for benchmark in benchmarks_of([run]):
-            reference = None  # the first language, which is English if the run has it
-            for task in run.of(benchmark).values():
-                if task.log:
-                    tasks[task.name] = self._aligned_task(task, reference)
-                    reference = reference or tasks[task.name]
-        return replace(run, tasks=tasks)
-
-    def _aligned_task(self, task: TaskRun, reference: TaskRun | None) -> TaskRun:
-        found_by_loading = {key: value for key, value in task.spec.source.items() if key != "location"}
-        key = task.questions, reference.questions if reference else None, json.dumps(found_by_loading)
-        if key not in self._done:
-            self._done[key] = (aligned_to(task, reference) if reference else with_own_keys(task)).questions
-        return with_questions(task, self._done[key])
+def _aligned(run: Run, cache: dict[object, Questions]) -> Run:
+    """With keys that pair each benchmark's languages, where the logs have none. Runs share the `cache`."""
+    tasks = dict(run.tasks)
+    for benchmark in benchmarks_of([run]):
+        first = None  # the language that the others are aligned to, which is English if the run has it
+        for task in run.of(benchmark).values():
+            if not task.log:
+                continue
+            source = {key: value for key, value in task.spec.source.items() if key != "location"}
+            inputs = task.questions, first.questions if first else None, json.dumps(source)
+            if inputs not in cache:
+                cache[inputs] = (aligned_to(task, first) if first else with_own_keys(task)).questions
+            tasks[task.name] = with_questions(task, cache[inputs])
+            first = first or tasks[task.name]
+    return replace(run, tasks=tasks)
 
 
-def _trainings_apart(runs: list[Run]) -> list[Run]:
-    """Number the trainings whose checkpoints have one name, as those of a repeated training do."""
+def _with_training_numbers(runs: list[Run]) -> list[Run]:
+    """Where checkpoints of several trainings have the same name, number the trainings from the oldest."""
     trainings: dict[str, list[list[Run]]] = {}  # by that name, the latest first
     for run in sorted(runs, key=lambda run: date_of(run.files[-1]), reverse=True):
         if run.step is not None:
@@ -218,7 +214,7 @@ def _belongs_to(training: list[Run], run: Run) -> bool:
     return not any(map(own.contradicts, others)) and any(map(own.fits, others))
 
 
-def _labelled(runs: list[Run]) -> list[Run]:
+def _with_distinct_labels(runs: list[Run]) -> list[Run]:
     """Runs with one name get the first detail that tells them all apart."""
     details: list[Callable[[Run], str]] = [
         lambda run: "" if run.step is None else f"step {run.step}",
@@ -228,7 +224,7 @@ def _labelled(runs: list[Run]) -> list[Run]:
     ]
     labelled = []
     for run in runs:
-        namesakes = [other for other in runs if _known_as(other) == _known_as(run)]
+        namesakes = [other for other in runs if _title_parts(other) == _title_parts(run)]
         if len(namesakes) > 1:
             telling = (detail for detail in details if len({*map(detail, namesakes), ""}) > len(namesakes))
             run = replace(run, label=f"{run.label} ({next(telling)(run)})")
@@ -236,7 +232,7 @@ def _labelled(runs: list[Run]) -> list[Run]:
     return labelled
 
 
-def _known_as(run: Run) -> tuple[str, set[tuple[object, ...]]]:
-    """What a run's title tells apart already."""
+def _title_parts(run: Run) -> tuple[str, set[tuple[object, ...]]]:
+    """What its title shows anyway. Only runs that agree in this need a further detail."""
     tasks = run.spec.tasks.values()
     return run.label, {(task.subset, task.blind, task.method, task.prompt == CLOZE) for task in tasks}

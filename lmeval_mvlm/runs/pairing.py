@@ -1,5 +1,6 @@
-"""What the data layer has to say of logged rows: their keys where they lack any, their twins in another
-run, and the faults of their wording. Each is worked out once for all the runs that have the same questions.
+"""Pair logged rows across languages and across runs, and find the faults of their translations.
+
+The results are cached, because many runs have the same questions.
 """
 
 from collections.abc import Iterable, Sequence
@@ -33,7 +34,7 @@ class Common(NamedTuple):
 
 
 def with_own_keys(task: TaskRun) -> TaskRun:
-    """As the task that others are aligned to. Keys that it has already stay."""
+    """The task with keys made from its own ids, unless it has some, so that others can be aligned to it."""
     if task.questions.keys.paired_by:
         return task
     items = task.questions.new_items()
@@ -75,7 +76,7 @@ def same_questions(before: TaskRun, after: TaskRun) -> Common:
 
 @lru_cache(_TASKS_REMEMBERED)
 def _same_questions(before: Questions, after: Questions, benchmark: Benchmark) -> Common | str:
-    """The pairs, or what is in their way. Their ids may differ, as those of saved replies do."""
+    """The pairs, or why there are none. Their ids may differ, as those of saved replies do."""
     old, new = before.items, after.items
     by, pairs, _ = exact_match(new, old, benchmark, partial(_difference, benchmark=benchmark))
     if len(pairs) < min(len(old), len(new)):

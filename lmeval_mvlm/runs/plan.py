@@ -35,7 +35,7 @@ _IRRELEVANT = ("pretrained", "batch_size", "concurrency")
 class Plan:
     """What every model of a sweep, or every step of a training, is asked.
 
-    Making one only checks the call, so that a slip is refused at once and leaves a run's folder untouched.
+    Making one only checks the call, so that a typo is refused at once and leaves a run's folder untouched.
     """
 
     def __init__(
@@ -107,7 +107,7 @@ class Plan:
         return ScoredTask(task.name, task.benchmark, config, samples, len(task.items))
 
     def digest(self, model_arguments: Mapping[str, Any]) -> str:
-        """Of all that decides a run's scores, besides the model's files."""
+        """A hash of all that decides a run's scores, besides the model's files."""
         tasks = self.load_tasks()
         # The metadata is of a task's whole data, but a translation's subset depends on English too.
         rows = {task.name: [task.metadata, [item.id for item in task.items]] for task in tasks}
@@ -131,7 +131,7 @@ class Plan:
 
 
 def _require_suite(suite: list[str], loader: Loader) -> None:
-    """It is the default, so whoever brings data of their own has likely forgotten to name the tasks."""
+    """The suite is the default, so a user whose data lacks some of it has probably forgotten --tasks."""
     absent = [task for task in suite if not loader.source(*parse_task(task))]
     if absent and (held := held_by(loader)):
         raise InputError(
@@ -173,7 +173,10 @@ def _request_parts(request: Request) -> dict[str, Any]:
 
 
 class Recipe:
-    """The command is made from what is done, so it also holds for `evaluate`, and needs no MVLM_ setting."""
+    """The command that repeats a run, and the texts of the user's own files that it needs.
+
+    It is built from the plan, not from `sys.argv`, so it also covers `evaluate` and the MVLM_ variables.
+    """
 
     def __init__(self, tasks: Sequence[str], settings: Settings, options: Mapping[str, Any]) -> None:
         """`options` are the further ones of `mvlm run`. The files are read now, as they may change."""
@@ -220,7 +223,7 @@ def _flags(options: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _own_files(tasks: Sequence[str]) -> dict[str, list[Path]]:
-    """By the variable that names them, those of the user's files that these tasks rest on."""
+    """The user's benchmark and language files that these tasks use, by the variable that names them."""
     benchmarks, languages = zip(*map(parse_task, tasks), strict=True)
     codes = {ENGLISH, *(language.code for language in languages)}
     codes |= {code.partition("-")[0] for code in codes}  # a variant inherits from its language

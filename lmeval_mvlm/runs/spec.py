@@ -1,4 +1,4 @@
-"""How a run was asked, and the one meaning of "the same". Joining, labelling and comparing ask here."""
+"""A run's settings. Joining, labelling and comparing all ask `RunSpec.diff` whether two are the same."""
 
 import math
 import re
@@ -32,7 +32,7 @@ class Aspect(Enum):
 
     MODEL = auto()  # its name, its back end and its weights
     PLACE = auto()  # the server, device or library version that it ran on
-    HANDLING = auto()  # what can move a score and yet may well differ between two models, such as precision
+    HANDLING = auto()  # what can move a score but is allowed to differ, such as the precision
     DEFINITION = auto()  # of a task: its version, kind and metrics
     ASKING = auto()  # the method, the prompt and the decoding
     MARKS = auto()  # the sample, a subset or no images
@@ -70,7 +70,7 @@ class TaskSpec:
 
     @property
     def is_recorded(self) -> bool:
-        """Whether all is known of how it was asked."""
+        """Whether its prompt and decoding are known. For saved replies they are not."""
         return bool(self.prompt and (self.decoding or self.method == LIKELIHOOD))
 
 
@@ -94,7 +94,7 @@ class Training:
         return any(other.losses.get(step, loss) != loss for step, loss in self.losses.items())
 
     def fits(self, other: "Training") -> bool:
-        """Equal losses show it, even after a training was moved or made longer."""
+        """Whether both may be one training. Equal losses show it even after it was moved or extended."""
         if self.losses.keys() & other.losses.keys():
             return not self.contradicts(other)
         pairs = (self.origin, other.origin), (self.max_steps, other.max_steps)
@@ -102,7 +102,7 @@ class Training:
 
 
 class Weights(NamedTuple):
-    """What is known of them. A server may have others at any time, so its replies are kept in series."""
+    """A server may be given other weights at any time, so the store keeps a series of replies for each."""
 
     pinned: bool = True  # whether the model's description says which they are
     series: str | None = None
@@ -297,13 +297,13 @@ def step_in_name(model: str) -> int | None:
 
 def run_supersedes(old: RunSpec, new: RunSpec) -> bool:
     """Whether a model's new run takes an earlier one's place. It does unless the two can be joined."""
-    if _are_namesakes(old, new) or "method" in old.diff(new, Aspect.ASKING):
+    if _are_of_two_trainings(old, new) or "method" in old.diff(new, Aspect.ASKING):
         return False
     alike = not old.diff(new, *SET_UP, Aspect.ROWS) and old.weights.series not in new.weights.not_same_as
     return not (alike and old.tasks.keys().isdisjoint(new.tasks))
 
 
-def _are_namesakes(old: RunSpec, new: RunSpec) -> bool:
+def _are_of_two_trainings(old: RunSpec, new: RunSpec) -> bool:
     """Whether they are two trainings' saved checkpoints, such as lr1/out/step-100 and lr2/out/step-100."""
     if not (old.training and new.training and "pretrained" in new.model_args):
         return False
@@ -312,7 +312,7 @@ def _are_namesakes(old: RunSpec, new: RunSpec) -> bool:
 
 
 def scoring_supersedes(old: RunSpec, new: RunSpec) -> bool:
-    """The same for saved replies, of which one model may have several set-ups side by side."""
+    """As `run_supersedes`, for saved replies. One model may have several set-ups of those side by side."""
     return not old.diff(new, *SET_UP) and not old.tasks.keys().isdisjoint(new.tasks)
 
 

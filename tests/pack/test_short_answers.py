@@ -10,7 +10,7 @@ from tests.backends.standin import completion, standin, text_of
 from tests.data.tables import data_file, load, load_rows, png, rows_refusal, write
 from tests.report.browsing import embedded, page_of
 from tests.report.making import reported
-from tests.runs.test_rescoring import scores
+from tests.saved.test_rescoring import scores
 from tests.support import ScriptedModel, evaluate, mvlm
 
 QUESTIONS = {"en": "What is thing number {}?", "de": "Was ist das Ding Nummer {}?"}

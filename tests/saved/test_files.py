@@ -15,7 +15,7 @@ from lmeval_mvlm.runs.opening import load_one, load_runs
 from lmeval_mvlm.saved.files import task_in_name
 from tests.data.tables import png, write
 from tests.report.making import choice_rows, without, write_table
-from tests.runs.test_rescoring import scores
+from tests.saved.test_rescoring import scores
 from tests.support import ScriptedModel, evaluate, mvlm
 
 NAMES = {

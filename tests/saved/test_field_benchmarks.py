@@ -9,7 +9,7 @@ import pytest
 
 from lmeval_mvlm.saved.files import task_in_name
 from tests.data.tables import png, write
-from tests.runs.test_rescoring import scores
+from tests.saved.test_rescoring import scores
 from tests.support import mvlm
 
 NAMES = {
