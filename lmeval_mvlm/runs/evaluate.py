@@ -215,6 +215,8 @@ def run_sweep(waiting: list[NamedModel], plan: Plan, out: Path) -> tuple[list[Pa
     This empties `waiting`, so that each model is freed before the next is loaded.
     """
     _check_sweep(waiting, out)
+    if len({STEP.sub("", named.name) for named in waiting}) == 1:
+        waiting.sort(key=lambda named: named.step or 0)  # a shell puts checkpoint-1000 before checkpoint-500
     files, failed, count = [], [], len(waiting)
     try:
         plan.load_tasks()

@@ -24,6 +24,7 @@ from ..pack.likelihood import LOGPROBS, likeliest, with_opening
 from ..pack.prompts import own_prompt
 from ..pack.settings import LIKELIHOOD, MAX_NEW_TOKENS, Settings
 from .logs import ScoredTask, log_line
+from .run import note_lines
 from .spec import CAP
 
 logger = logging.getLogger("lm_eval.tasks.mvlm")
@@ -60,9 +61,8 @@ class Plan:
         """The first call is slow, because making a `Task` reads its data. Later ones give the same tasks."""
         if not self._tasks:
             self._tasks = [Task(name, self.loader, self.settings) for name in self.task_names]
-            for task in self._tasks:
-                for note in task.notes:
-                    logger.warning("%s: %s.", task.name, note)
+            for line in note_lines({task.name: task.notes for task in self._tasks}):
+                logger.warning("%s", line)
         return self._tasks
 
     def items(self, task: Task) -> Items:

@@ -365,15 +365,20 @@ class Run:
             yield f"A later run in this folder did not finish ({self.unfinished})."
 
     def _task_notes(self) -> Iterator[str]:
-        tasks_with: dict[str, list[str]] = {}
         for name, task in self.tasks.items():
-            for note in task.spec.source.get("notes", ()):
-                tasks_with.setdefault(note, []).append(name)
             if ids := task.ids_ending(REFUSED):
                 failed = f"{len(ids):,} requests failed or were refused"
                 yield f"{name}: {failed}, and count as unread: {listed(ids)}."
-        for note, names in tasks_with.items():
-            yield f"{listed(names)}: {note}."
+        yield from note_lines({name: task.spec.source.get("notes", ()) for name, task in self.tasks.items()})
+
+
+def note_lines(notes_by_task: Mapping[str, Iterable[str]]) -> list[str]:
+    """Each note once, with the tasks that have it."""
+    tasks_with: dict[str, list[str]] = {}
+    for name, notes in notes_by_task.items():
+        for note in notes:
+            tasks_with.setdefault(note, []).append(name)
+    return [f"{listed(names)}: {note}." for note, names in tasks_with.items()]
 
 
 def published_rows(benchmark: Benchmark, rotated: bool) -> int:

@@ -8,6 +8,7 @@ import pytest
 
 from lmeval_mvlm import load_run
 from tests.backends.hf.tiny import save_tiny
+from tests.backends.standin import completion, standin
 from tests.support import mvlm
 
 LOCAL = ["--data", "sample", "--tasks", "ai2d_en", "--limit", 2, "--max-new-tokens", 1]
@@ -96,3 +97,11 @@ def test_a_checkpoint_left_by_another_training_is_no_part_of_the_curve(
     folders = [saved(1, [0.5], 2), saved(2, [0.5], 2), saved(3, losses, max_steps)]
     assert mvlm("run", *folders, *LOCAL, "--out", tmp_path / "run")[0] == 0
     assert sweeps(tmp_path / "run") == expected
+
+
+def test_one_trainings_checkpoints_are_asked_in_order_of_step(tmp_path):
+    names = "checkpoint-1000", "checkpoint-1500", "checkpoint-500"
+    with standin(lambda body: completion("A")) as server:
+        assert mvlm("run", *names, *LOCAL, "--base-url", server.url, "--out", tmp_path)[0] == 0
+    asked = dict.fromkeys(body["model"] for body in server.bodies)
+    assert list(asked) == ["checkpoint-500", "checkpoint-1000", "checkpoint-1500"]
