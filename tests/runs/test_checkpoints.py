@@ -27,7 +27,7 @@ def checkpoint(tiny, folder, **state):
 
 
 def sweeps(out):
-    return sorted(list(sweep.places) for sweep in load_run(out).summary.sweeps)
+    return sorted(list(sweep.checkpoints) for sweep in load_run(out).summary.sweeps)
 
 
 def test_a_damaged_checkpoint_is_named_and_the_others_are_scored(tiny, tmp_path):

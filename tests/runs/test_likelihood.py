@@ -169,7 +169,7 @@ def test_a_sweep_of_subsets_is_ranked_and_skipped_the_next_time(tiny, tmp_path):
     assert mvlm(*command)[0] == 0
     assert mvlm(*command)[2].count("Skipped") == 2
     [sweep] = load_run(tmp_path / "run", metric="gold_probability").summary.sweeps
-    assert list(sweep.places) == [1, 2]
+    assert list(sweep.checkpoints) == [1, 2]
 
 
 def test_lm_evals_own_multiple_choice_task_sends_each_image_once_for_all_its_choices():
