@@ -46,7 +46,8 @@ def report(
         ),
     ] = None,
     reader: Annotated[
-        str, typer.Option(help="Whose readings are scored: multilingual, or vlmevalkit as in the paper.")
+        str,
+        typer.Option(help="How answers are found in replies: multilingual, or vlmevalkit as in the paper."),
     ] = "multilingual",
     metric: Annotated[
         str | None,
@@ -102,7 +103,7 @@ def compare(
             "[default: en, or all if no benchmark has English]",
         ),
     ] = None,
-    tolerance: Annotated[float, typer.Option(help="The loss to allow, in points of 100.")] = 0,
+    tolerance: Annotated[float, typer.Option(help="The loss to allow, in percentage points.")] = 0,
     max_loss: Annotated[
         float | None,
         typer.Option(help="The loss that a pass must rule out. [default: the tolerance + 5 points]"),
@@ -112,7 +113,7 @@ def compare(
 ) -> None:
     """Say whether a model got worse, with the change in every task.
 
-    Exit 1: a guarded language got worse. Exit 3: too little data to say.
+    Exit 0: passed. Exit 1: a guarded language got worse. Exit 3: too little data to say.
 
     Example: mvlm compare runs/base runs/new --languages en,es
     """

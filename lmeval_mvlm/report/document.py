@@ -31,9 +31,9 @@ _METRIC_TITLES = {
     "allowed_probability": "allowed probability",
 }
 _STANDING_MEANINGS = {
-    Standing.BEST: "the best",
-    Standing.TIED: "tied with it, by a paired test that allows for the number of runs",
-    Standing.UNTESTED: "lower, but the data allows no test",
+    Standing.BEST: "the highest score",
+    Standing.TIED: "not significantly lower (paired test, corrected for the number of runs)",
+    Standing.UNTESTED: "lower, with too little data for a test",
 }
 
 
@@ -123,16 +123,19 @@ class Measure(NamedTuple):
     @property
     def metric_title(self) -> str:
         if self.metric == "score":
-            return f"of {full_marks(self.benchmark, self.metric)}"
+            return f"out of {full_marks(self.benchmark, self.metric)}"
         return _METRIC_TITLES.get(self.metric, self.metric)
 
     @property
     def short_metric_title(self) -> str:
+        if self.metric == "score":
+            return f"of {full_marks(self.benchmark, self.metric)}"
         return {"acc": "acc", "circular_acc": "circular"}.get(self.metric, self.metric_title)
 
     @property
     def title(self) -> str:
-        return f"{self.benchmark.title} {self.short_metric_title}"
+        metric = self.metric_title if self.metric == "score" else self.short_metric_title
+        return f"{self.benchmark.title} {metric}"
 
 
 class Row(NamedTuple):
@@ -301,6 +304,7 @@ class GateDocument(NamedTuple):
     table: Table  # a row for each task, whose last cell is the change
     legend: str
     notes: Sequence[str]
+    advice: str  # where the gate passes although a language that it does not guard has lost
 
 
 def map_texts(part: Part, change: Callable[[str], str]) -> Part:

@@ -123,11 +123,13 @@ def find_pictures(
         try:
             data = (loader or loader_of(task.spec.data)).as_given(task.benchmark, get_language(task.language))
             found |= data.pictures
-            opened[task] = "its data no longer has the same pictures."
+            opened[task] = "the data no longer has the same pictures."
         except (InputError, OSError):
             is_on_hub = task.spec.source["kind"] == "hub"
-            option = "--download fetches it" if is_on_hub else "--data names data that has moved"
-            opened[task] = f"its data could not be opened ({command} {option})."
+            advice = f"If it has moved, give its place to {command} --data."
+            if is_on_hub:
+                advice = f"{command} --download fetches it."
+            opened[task] = f"the data could not be opened. {advice}"
     lacking = dict.fromkeys(task for digest, task in wanted.items() if digest not in found)
     names = map_reduce(lacking, opened.get, lambda task: task.name)
     notes = [f"Pictures of {listed(some)} are missing: {why}" for why, some in names.items()]
@@ -152,7 +154,9 @@ def choose_items(run: Run, languages: Sequence[str], marks: Sequence[str]) -> tu
         raise InputError(missing)
     has_english = any(task.language == ENGLISH and task.log for task in tasks.values())
     if {"lost", "faulty"}.intersection(marks) and not has_english:
-        raise InputError("Rows are lost or faulty beside English, and the run has no English items.")
+        raise InputError(
+            "--only lost and --only faulty compare with English, and the run has no English items."
+        )
     return replace(run, tasks=tasks), missing
 
 

@@ -185,7 +185,7 @@ def _notes(summary: Summary) -> Notes:
     tasks = [task for scored in summary.shown for task in scored.run.tasks.values()]
     if names := listed(dict.fromkeys(task.name for task in tasks if not task.log)):
         sentences.append(
-            f"Intervals, breakdowns and items need whole sample logs, which {names} lack. "
+            f"There are no intervals, breakdowns or items for {names}, because they need whole sample logs. "
             "Run lm_eval with --log_samples."
         )
     return Notes(sentences, notes.caveats)
@@ -228,7 +228,7 @@ def _mean_gaps(summary: Summary, ranking: Ranking) -> Section:
         if rows:
             tables.append(BenchmarkTable(measure, [sections.GAP], rows))
     gaps = Gaps(tables, sections.language_legend(summary, only_means=True))
-    return Section("gaps", "Gaps", [Heading("Gap of the mean to English"), gaps] if tables else [])
+    return Section("gaps", "Gaps", [Heading("Gap between the mean and English"), gaps] if tables else [])
 
 
 def _changes(summary: Summary, comparison: Comparison) -> Section:
@@ -241,7 +241,9 @@ def _changes(summary: Summary, comparison: Comparison) -> Section:
         BenchmarkTable(measure, ["Change"], rows[measure], summary.mean or translations(measure.benchmark))
         for measure in rows
     ]
-    legend = Legend(["NEW minus BASE, on the questions that both have.", sections.mean_legend(summary)])
+    legend = Legend(
+        ["Change: NEW minus BASE, on the questions that both runs have.", sections.mean_legend(summary)]
+    )
     elements = [Heading("Change from BASE to NEW"), legend, ByBenchmark(tables), Notes(comparison.notes)]
     return Section("change", "Change", elements)
 

@@ -1,19 +1,22 @@
 """The documents of a summary and of a comparison: their tables, and the sentences around them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from ..pack.benchmarks import MULTILINGUAL, Benchmark
+from ..pack.items import UNREAD
 from ..pack.languages import ENGLISH, language_name
 from ..pack.likelihood import ACC_NORM, ALLOWED_PROBABILITY, GOLD_PROBABILITY
 from ..pack.settings import BLIND
 from ..pack.text import joined, listed
 from ..runs.run import Run, benchmarks_of
 from ..stats.blindness import Blindness
+from ..stats.causes import NO_CAUSE
 from ..stats.chance import GUESSING, Knowledge
 from ..stats.compare import Comparison
 from ..stats.estimates import Figure, scale
 from ..stats.ranking import Standing
-from ..stats.results import BenchmarkResult, language_title, means_in_words
+from ..stats.results import BenchmarkResult, Gap, language_title, means_in_words
 from ..stats.summary import ScoredRun, Summary, with_marks
 from . import verdicts
 from .document import (
@@ -39,6 +42,7 @@ from .document import (
     Verdict,
     in_table_order,
     language_row,
+    share_names,
 )
 from .provenance import provenance
 
@@ -48,13 +52,14 @@ _MOST_RUNS_EXPLAINED = 2
 _MOST_BENCHMARKS_WITH_GAPS = 3  # more would not fit in 80 columns
 _LIKELIHOOD_COLUMNS = {GOLD_PROBABILITY: "Gold", ALLOWED_PROBABILITY: "Allowed", ACC_NORM: ACC_NORM}
 _LIKELIHOOD_LEGEND = (
-    "Gold: the right answer's share of the allowed answers' probability.",
-    "Allowed: the probability that falls on them at all.",
-    "AUC: how often an answer is likelier where it is right than where it is wrong. Guessing gives 50.",
+    "Allowed: the probability that the model gives to all the allowed answers together.",
+    "Gold: the right answer's share of that.",
+    "AUC: how often an answer gets a higher probability where it is right than where it is wrong.",
+    "Guessing gives 50, and the model is said to know if its AUC is significantly higher.",
 )
 _GATE_COLUMNS = ("Metric", "BASE", "NEW", "Change", "95% interval", "Items")
 _GATE_LEGEND = (
-    "Changes are paired on the items that both runs have, resampling images. *: the interval excludes zero."
+    "Change: NEW minus BASE, on the questions that both runs have. *: the change's interval excludes zero."
 )
 
 
@@ -76,7 +81,8 @@ def summary_document(summary: Summary, explained: bool = True) -> Document:
     if sentences := list(verdicts.checkpoint_sentences(summary)):
         elements: list[object] = [Heading("Checkpoints"), Bullets(sentences)]
         for sweep in summary.shown_sweeps:
-            elements += verdicts.english_verdicts(summary, sweep).values()
+            if english := verdicts.english_verdicts(summary, sweep):
+                elements += [Heading("Did English get worse?"), *english.values()]
         sections.append(Section("checkpoints", "Checkpoints", elements))
     if explained and len(summary.shown) <= _MOST_RUNS_EXPLAINED:
         sections.append(_causes_section(summary))
@@ -94,15 +100,16 @@ def gate_document(comparison: Comparison) -> GateDocument:
         metric = Measure(change.benchmark, change.metric).short_metric_title
         rows.append(Row(change.task, [base, new, verdicts.change_cell(change)], metric))
     means = [(change.benchmark, change.mean_of) for change in comparison.changes if change.mean_of]
-    mean = f" {MULTILINGUAL}: the mean {means_in_words(means)}." if means else ""
+    mean = f"{MULTILINGUAL}: the mean of {means_in_words(means)}." if means else ""
     return GateDocument(
         verdict=verdicts.gate_verdict(comparison),
         changes=verdicts.change_sentences(comparison),
         base=comparison.base.title,
         new=comparison.new.title,
         table=Table("Task", _GATE_COLUMNS, rows),
-        legend=f"{_units(benchmarks_of([comparison.base]))} {_GATE_LEGEND}{mean}",
+        legend=Legend([_units(benchmarks_of([comparison.base])), _GATE_LEGEND, mean]).text({}),
         notes=comparison.notes,
+        advice=verdicts.guarding_advice(comparison),
     )
 
 
@@ -179,7 +186,7 @@ def _group(by_place: Mapping[int, ScoredRun], columns: Sequence[Column]) -> Grou
         label = with_marks(name, [mark for mark in scored.run.marks if mark not in shared])
         rows.append(Row(label, [_ranking_cell(scored, column) for column in columns], run=place))
     series = runs[0].series if by_step else ""
-    title = f"{with_marks(series or 'All runs', shared)}. " if series or shared else ""
+    title = f"{with_marks(series or 'Runs marked', shared)}. " if series or shared else ""
     return Group(title + provenance(runs), rows)
 
 
@@ -203,7 +210,7 @@ def language_legend(summary: Summary, only_means: bool = False) -> Legend:
     gaps = [gap for result in results for gap in result.gaps.values()]
     parts = [_units(summary.benchmarks)]
     if any(score.has_interval for result in results for score in result.scores.values()):
-        parts.append("Brackets: 95% intervals, resampling images.")
+        parts.append("Brackets: 95% confidence intervals, from a bootstrap over images.")
     parts.append(mean_legend(summary))
     if not only_means and any(result.english_has_more for result in results):
         parts.append(f"{IN_ENGLISH}: the English score on that language's questions.")
@@ -211,7 +218,9 @@ def language_legend(summary: Summary, only_means: bool = False) -> Legend:
         paired = ", on the questions that both have" if any(gap.items for gap in gaps) else ""
         parts.append(f"Gap: the score minus the English score{paired}.")
     if any(gap.has_interval for gap in gaps):
-        parts.append("*: its interval excludes zero.")
+        parts.append("*: the gap's interval excludes zero.")
+    if not only_means:
+        parts.append(_unread_legend(summary))
     for scored in summary.shown:
         if not only_means and (luck := verdicts.luck_sentence(scored)):
             parts.append(f"{scored.title}: {luck}" if len(summary.shown) > 1 else luck)
@@ -221,23 +230,31 @@ def language_legend(summary: Summary, only_means: bool = False) -> Legend:
 def ranking_legend(summary: Summary, table: Ranking) -> Legend:
     parts: list[str | Standing] = [_units(summary.benchmarks), mean_legend(summary)]
     if any(column.title == GAP for column in table.columns):
-        parts.append("Gap: the mean minus the English score. *: its 95% interval excludes zero.")
+        parts.append("Gap: the mean minus the English score. *: the gap's 95% interval excludes zero.")
     used = {cell.standing for group in table.groups for row in group.rows for cell in row.cells}
     parts += [standing for standing in (Standing.BEST, Standing.TIED, Standing.UNTESTED) if standing in used]
     if len(table.groups) > 1:
-        parts.append("Runs under different headings were not asked alike, and are not ranked together.")
-    return Legend(parts)
+        parts.append("Runs under different headings differ in questions or settings, and are ranked apart.")
+    return Legend([*parts, _unread_legend(summary)])
+
+
+def _unread_legend(summary: Summary) -> str:
+    cells = [Cell(score) for result in summary.shown_results for score in result.scores.values()]
+    meaning = "Unread: no answer found, counted as wrong."
+    return meaning if UNREAD in share_names(cells) else ""
 
 
 def mean_legend(summary: Summary) -> str:
     """Which languages each benchmark's mean covers."""
     means = [(each.benchmark, each.mean_of) for each in summary.shown_results if MULTILINGUAL in each.scores]
-    return f"Mean: {means_in_words(means)}." if means else ""
+    return f"The mean covers {means_in_words(means)}." if means else ""
 
 
 def _units(benchmarks: Sequence[Benchmark]) -> str:
     sums = [benchmark.title for benchmark in benchmarks if scale(benchmark) == 1]
-    return f"Percent, except {joined(sums)}." if sums else "Percent."
+    if len(sums) == len(benchmarks):
+        return ""  # each one's title has its full marks
+    return f"Scores are percentages, except on {joined(sums)}." if sums else "Scores are percentages."
 
 
 def likelihood_section(summary: Summary) -> Section:
@@ -249,10 +266,15 @@ def likelihood_section(summary: Summary) -> Section:
         if scored not in summary.shown:
             notes = [note for note in scored.notes if note not in summary.shown[0].notes]
             elements += [Heading(scored.title), ByBenchmark(language_tables(summary, [scored]))]
-            elements += [Legend(["Likelihood run.", provenance([scored.run])]), Bullets(notes)]
+            elements += [
+                Legend(
+                    ["Scored by the likeliest answer, not by a generated reply.", provenance([scored.run])]
+                ),
+                Bullets(notes),
+            ]
         if with_tables or found.generated:
             whose = f": {scored.title}" if len(summary.shown) > 1 or len(summary.knowledge) > 1 else ""
-            elements += [Heading(f"What it knows{whose}"), Bullets(found.sentences)]
+            elements += [Heading(f"What the model knows{whose}"), Bullets(found.sentences)]
         if with_tables:
             tables = [_likelihood_table(result, found) for result in scored.results]
             elements += [ByBenchmark(tables), Legend(_LIKELIHOOD_LEGEND)]
@@ -301,13 +323,29 @@ def _causes_section(summary: Summary) -> Section:
     elements: list[object] = []
     for scored in summary.shown:
         languages: dict[tuple[str, str], list[str]] = {}  # by their benchmark, and what is said of them
-        for gap in scored.gaps:
-            if why := " ".join(cause.sentence for cause in scored.causes_of(gap)):
-                name = language_name(gap.code) + (" (perhaps luck)" if gap.may_be_luck else "")
+        for gap in sorted(scored.gaps, key=partial(_has_no_cause, scored)):
+            if why := " ".join(cause.sentence for cause in scored.causes_of(gap)) or _unread_at_chance(gap):
+                name = language_name(gap.code) + (" (may be noise)" if gap.may_be_luck else "")
                 languages.setdefault((gap.result.benchmark.title, why), []).append(name)
-        if sentences := [f"{title}, {joined(names)}: {why}" for (title, why), names in languages.items()]:
+        sentences = [f"{title}, {joined(names)}: {why}" for (title, why), names in languages.items()]
+        sentences += [
+            f"{each} --metric acc shows that table." for each in verdicts.accuracy_sentences(scored)
+        ]
+        if sentences:
             elements += [_heading(summary, "Why languages lose", scored.title), Bullets(sentences)]
     return Section("why", "Why", elements)
+
+
+def _has_no_cause(scored: ScoredRun, gap: Gap) -> bool:
+    return any(cause.kind == NO_CAUSE for cause in scored.causes_of(gap))
+
+
+def _unread_at_chance(gap: Gap) -> str:
+    """No cause is measured for a language at chance, but this one is plain."""
+    if gap.code not in gap.result.unread_at_chance:
+        return ""
+    share = gap.result.scores[gap.code].shares[UNREAD]
+    return f"{share:.0%} of the replies give no answer that can be read, and the score is at chance."
 
 
 def _heading(summary: Summary, text: str, run: str) -> Heading:

@@ -35,6 +35,8 @@ _MARKDOWN_MARKS = _TERMINAL_MARKS | {Standing.BEST: "Bold"}
 _SIGN_STYLES = {-1: "bold red", 0: "", 1: "bold green"}
 _TONE_STYLES = {BAD: "bold red", UNDECIDED: "bold yellow", GOOD: "bold green", "": "bold"}
 _STANDING_STYLES = {Standing.BEST: "bold", Standing.TIED: "underline"}
+_GATE_HEADINGS = {BAD: "Failed", UNDECIDED: "Undecided", GOOD: "Passed", "": "Passed"}
+_GATE_OUTCOMES = {BAD: "failed", UNDECIDED: "could not decide", GOOD: "passed", "": "passed"}
 _NARROWEST_TABLE, _WIDEST_PROSE = 80, 110
 _ROOM_FOR_NAMES = 12  # at least; a name that does not fit has a line to itself
 
@@ -92,8 +94,13 @@ def gate_text(gate: GateDocument) -> str:
         for texts in rows[1:]:
             _print_row(console, texts, widths)
         _print_lines(console, ["", gate.legend], "dim")
-        _print_lines(console, [*gate.notes, "", *gate.changes])
-        _print_lines(console, [gate.verdict.words, *gate.verdict.lines], _TONE_STYLES[gate.verdict.tone])
+        if gate.notes:
+            _print_lines(console, ["", "Notes"], "bold")
+            _print_lines(console, (f"- {note}" for note in gate.notes))
+        words, lines, tone = gate.verdict
+        _print_lines(console, ["", *gate.changes, ""])
+        _print_lines(console, [f"The gate {_GATE_OUTCOMES[tone]}. {words}"], _TONE_STYLES[tone])
+        _print_lines(console, filter(None, [*lines, gate.advice]))
     return captured.get()
 
 
@@ -102,7 +109,7 @@ def _print_stacked(console: Console, tables: Sequence[BenchmarkTable]) -> None:
     shares = share_names(row.cells[0] for table in tables for row in table.rows)
     titles = [""]
     for title, cell in zip(tables[0].columns, tables[0].rows[-1].cells, strict=True):
-        titles += [f"{title} " if cell.is_difference else title, "95%"]
+        titles += [f"{title} " if cell.is_difference else title, "95% CI"]
     head = [Text(title) for title in (*titles, *map(str.capitalize, shares), "")]
     bodies = [[_language_texts(row, shares) for row in table.rows] for table in tables]
     rows = [texts for body in bodies for texts in body]
@@ -256,15 +263,14 @@ def markdown(document: Document) -> str:
 
 
 def gate_markdown(gate: GateDocument) -> str:
-    outcome = {BAD: "Failed", UNDECIDED: "Undecided"}.get(gate.verdict.tone, "Passed")
     rows = []
     for row in gate.table.rows:
         change = row.cells[-1]
         names = _escaped(row.label), _escaped(row.detail)
         rows.append([*names, *map(_ranked_cell, row.cells), _escaped(change.interval), change.items])
     return _comment(
-        f"### {outcome}: {_escaped(gate.verdict.words)}",
-        *map(_paragraph, gate.verdict.lines),
+        f"### {_GATE_HEADINGS[gate.verdict.tone]}: {_escaped(gate.verdict.words)}",
+        *(_paragraph(line) for line in (*gate.verdict.lines, gate.advice) if line),
         _bullets([*gate.changes, f"BASE: {gate.base}", f"NEW: {gate.new}"]),
         "<details><summary>Every task</summary>",
         _table([gate.table.title, *gate.table.columns], 2, rows),

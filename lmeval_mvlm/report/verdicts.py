@@ -14,12 +14,19 @@ from ..runs.run import Run, language_rank
 from ..stats.compare import MAX_LOSS, Change, Comparison, GateTest, compare_runs, expects_english
 from ..stats.estimates import DIFFERENT_ITEMS, Figure, bonferroni, full_marks, in_points, scale
 from ..stats.ranking import Standing
-from ..stats.results import MOST_NAMES_LISTED, Gap, language_or_mean, mean_languages, names_or_codes
+from ..stats.results import (
+    MOST_NAMES_LISTED,
+    Gap,
+    hidden_losses,
+    language_or_mean,
+    mean_languages,
+    names_or_codes,
+)
 from ..stats.summary import ScoredRun, StepRanking, Summary, Sweep
 from .document import BAD, GOOD, UNDECIDED, Cell, Column, Measure, Ranking, Row, Verdict
 
 _WORST_FIRST = (BAD, UNDECIDED, "", GOOD)
-_MOST_AT_THE_GATE = 10  # languages in one sentence. The table has them all
+_MOST_AT_THE_GATE = 10  # languages or tasks in one sentence. The table has them all
 
 
 def chance_sentence(summary: Summary, judged: ScoredRun | None = None) -> str:
@@ -79,19 +86,20 @@ def _gaps_verdict(scored: ScoredRun) -> Verdict:
     gaps = scored.gaps
     if not any(gap.figure.has_interval for gap in gaps):
         return Verdict("The gaps have no intervals, so any of them could be chance.", tone=UNDECIDED)
-    below = [gap for gap in gaps if gap.is_clear and gap.figure.value < 0]
+    clear = [gap for gap in gaps if gap.is_clear_loss]
+    below = [*clear, *hidden_losses(gaps)]
     settled = {gap.code for gap in below}.union(*(result.at_chance for result in scored.results))
     in_doubt = [gap for gap in gaps if gap.code not in settled and _is_in_doubt(gap)]
     accounted = settled | {gap.code for gap in in_doubt}
     above = [gap for gap in gaps if gap.is_clear and gap.figure.value > 0]
 
-    lines = list(_loss_sentences(scored, below))
+    lines = [*_loss_sentences(scored, clear), *accuracy_sentences(scored)]
     if names := listed(_gap_name(gap) for gap in reversed(above) if gap.code not in gap.result.at_chance):
         lines.append(f"Above English: {names}.")
     if luck := luck_sentence(scored):
         lines.append(luck)
     if names := listed(_gap_name(gap) for gap in gaps if not gap.figure.has_interval):
-        lines.append(f"Not tested, for lack of an interval: {names}.")
+        lines.append(f"Not tested, because there is no interval: {names}.")
     if below and in_doubt:
         lines.append(f"Too little data to say for {listed(_languages_of(in_doubt))}.")
     if allowing := [gap for gap in (in_doubt if below else gaps) if gap.figure.low < 0]:
@@ -104,6 +112,8 @@ def _gaps_verdict(scored: ScoredRun) -> Verdict:
 
     if below:
         where = " on at least one benchmark" if len(scored.results) > 1 else ""
+        if _languages_of(below) != _languages_of(clear):
+            where += ", counting accuracy as well as F1" if clear else ", in accuracy"
         return Verdict(f"{_who_scores(below, gaps)} below English{where}.", lines, BAD)
     if in_doubt:
         words = f"Too little data to say whether {_who_scores(in_doubt, gaps)} below English."
@@ -120,7 +130,7 @@ def _loss_sentences(scored: ScoredRun, below: Sequence[Gap]) -> Iterator[str]:
     largest = scored.gaps[0]
     if largest.figure.value < 0 and not largest.is_clear:
         amount = _points(largest, largest.figure.value)
-        yield f"The largest loss is in {_gap_name(largest)}: {amount}, which may be luck."
+        yield f"The largest loss is in {_gap_name(largest)}: {amount}, but it may be noise."
     if below:
         clear, which = below[0], "loss" if largest.is_clear else "clear loss"
         sentence = f"The largest {which} is in {_gap_name(clear)}: {_points(clear, clear.figure.value)}."
@@ -135,6 +145,13 @@ def _loss_sentences(scored: ScoredRun, below: Sequence[Gap]) -> Iterator[str]:
         yield f"The mean of {codes} loses {joined(each)}."
 
 
+def accuracy_sentences(scored: ScoredRun) -> Iterator[str]:
+    """The losses that F1 hides."""
+    for title, gaps in map_reduce(hidden_losses(scored.gaps), lambda gap: gap.result.benchmark.title).items():
+        amounts = listed(f"{_points(gap, gap.figure.value)} in {language_name(gap.code)}" for gap in gaps)
+        yield f"{title} accuracy is below English by {amounts}."
+
+
 def luck_sentence(scored: ScoredRun) -> str:
     """The same in the verdict and under the table."""
     unsure = [gap for gap in scored.gaps if gap.may_be_luck]
@@ -142,7 +159,7 @@ def luck_sentence(scored: ScoredRun) -> str:
         return ""
     by_title = map_reduce(unsure, lambda gap: gap.result.benchmark.title, lambda gap: gap.code)
     names = "; ".join(f"{names_or_codes(codes)} on {title}" for title, codes in by_title.items())
-    return f"Starred, but perhaps luck among {unsure[0].tests} gaps: {names}."
+    return f"Starred, but not significant after correcting for {unsure[0].tests} comparisons: {names}."
 
 
 def _who_scores(some: Sequence[Gap], gaps: Sequence[Gap]) -> str:
@@ -169,7 +186,7 @@ def _points(gap: Gap, value: float) -> str:
 
 def gate_verdict(comparison: Comparison) -> Verdict:
     """On the guarded languages. A pass is good news only if no other task has lost or may have lost much."""
-    allowed = f" beyond the tolerance of {comparison.tolerance:g} points" if comparison.tolerance else ""
+    allowed = f" beyond the {comparison.tolerance:g}-point tolerance" if comparison.tolerance else ""
     if comparison.worse:
         lines = [
             f"{language_name(test.language)} lost at least {_loss_on(test, test.smallest_loss)}."
@@ -179,19 +196,34 @@ def gate_verdict(comparison: Comparison) -> Verdict:
     lines = []
     if bounded := [test for test in comparison.tests if not test.fault]:
         widest = max(bounded, key=lambda test: test.largest_loss)
-        loss = f"{language_name(widest.language)} lost {_loss_on(widest, widest.largest_loss)}"
-        lines.append(f"At worst, {loss}.")
+        if widest.largest_loss:
+            loss = f"{_loss_on(widest, widest.largest_loss)}, in {language_name(widest.language)}"
+            lines.append(f"The largest loss that the data cannot rule out is {loss}.")
+        elif len(bounded) == len(comparison.tests):
+            lines.append(f"The intervals rule out any loss in {_guarded(bounded, 'or')}.")
     for fault, tasks in map_reduce(comparison.tests, lambda test: test.fault, lambda test: test.task).items():
         if fault:
             lines.append(f"{listed(dict.fromkeys(tasks))} cannot pass: {fault}.")
     if comparison.undecided:
-        loss = f"a loss of {comparison.max_loss:g} points in {_guarded(comparison.undecided, 'or')}"
-        return Verdict(f"Too little data to say: {loss} is not ruled out.", lines, UNDECIDED)
+        loss = f"{_guarded(comparison.undecided, 'or')} lost {comparison.max_loss:g} points or more"
+        return Verdict(f"Too little data to say whether {loss}.", lines, UNDECIDED)
     in_doubt = any(
-        change.figure.high < 0 or _allows_loss(comparison, change) for change in comparison.changes
+        _has_starred_loss(change) or _allows_loss(comparison, change) for change in comparison.changes
     )
     words = f"No significant loss in {_guarded(comparison.tests, 'or')}{allowed}."
     return Verdict(words, lines, "" if in_doubt else GOOD)
+
+
+def guarding_advice(comparison: Comparison) -> str:
+    """A pass beside a loss in another language would be read as a pass for that language too."""
+    losing = {change.language for change in comparison.changes if _has_starred_loss(change)}
+    if comparison.worse or losing <= {MULTILINGUAL, *comparison.languages}:
+        return ""
+    return f"The gate guards only {_guarded(comparison.tests, 'and')}. To guard others too, use --languages."
+
+
+def _has_starred_loss(change: Change) -> bool:
+    return change.figure.high < 0 or bool(change.accuracy and change.accuracy.figure.high < 0)
 
 
 def _guarded(tests: Sequence[GateTest], joint: str) -> str:
@@ -203,7 +235,7 @@ def _guarded(tests: Sequence[GateTest], joint: str) -> str:
 
 def _loss_on(test: GateTest, loss: float) -> str:
     """In points of 100, as the gate's options are."""
-    unit = "points" if full_marks(test.benchmark, test.metric) == 1 else "points of 100"
+    unit = "points" if full_marks(test.benchmark, test.metric) == 1 else "percentage points"
     is_headline = test.metric == test.benchmark.metrics[0]
     metric = "" if is_headline else f" {Measure(test.benchmark, test.metric).metric_title}"
     return f"{loss:.{1 if loss >= 0.1 else 2}f} {unit} on {test.benchmark.title}{metric}"
@@ -213,16 +245,16 @@ def change_sentences(comparison: Comparison) -> list[str]:
     """What lost and what gained, in every language, guarded or not."""
     changes = [change for change in comparison.changes if change.language != MULTILINGUAL]
     tested = {change.task: change for change in changes if change.figure.has_interval}
-    failed = {test.task for test in comparison.worse}
     guessing = [change for change in changes if change.at_chance]
-    lost, gained, unsure, thin, unchanged = [], [], [], [], 0
+    lost, in_accuracy, gained, unsure, thin, unchanged = [], [], [], [], [], 0
     for change in tested.values():
-        is_clear = bonferroni(len(tested), change.figure).excludes_zero
-        if change.figure.high < 0 and (is_clear or change.task in failed):
+        if _lost(change, comparison, len(tested)):
             lost.append(change)
+        elif change.accuracy and _lost(change.accuracy, comparison, len(tested)):
+            in_accuracy.append(change.accuracy)
         elif change.figure.low > 0 and change.at_chance:
             continue  # saying yes to everything in place of no adds 67 to F1, and is no gain
-        elif is_clear:
+        elif bonferroni(len(tested), change.figure).excludes_zero:
             gained.append(change)
         elif change.figure.excludes_zero:
             unsure.append(change)
@@ -233,8 +265,9 @@ def change_sentences(comparison: Comparison) -> list[str]:
     kinds = {
         "At chance in NEW": guessing,
         "Lost": lost,
+        "Lost in accuracy, though not clearly in F1": in_accuracy,
         "Gained": gained,
-        f"Perhaps only chance, among {len(tested)} tasks": unsure,
+        f"Starred, but not significant after correcting for {len(tested)} comparisons": unsure,
         f"Too little data to rule out a loss of {comparison.max_loss:g} points": thin,
     }
     sentences = [f"{kind}: {_by_language(some)}." for kind, some in kinds.items() if some]
@@ -245,11 +278,17 @@ def change_sentences(comparison: Comparison) -> list[str]:
             sentences.append(f"The mean on {mean.benchmark.title} changed by {change_cell(mean).number}.")
     shared = [name for name in comparison.base.tasks if name in comparison.new.tasks]
     if untested := [name for name in shared if name not in tested]:
-        sentences.append(f"Not tested, for lack of an interval: {listed(untested)}.")
+        sentences.append(f"Not tested, because there is no interval: {listed(untested)}.")
     if unchanged:
         others = "the other task" if unchanged == 1 else f"the other {unchanged} tasks"
         sentences.append(f"No clear change in {others if sentences else 'any task'}.")
     return sentences
+
+
+def _lost(change: Change, comparison: Comparison, tests: int) -> bool:
+    """Clearly, or at the gate."""
+    failed = any((test.task, test.metric) == (change.task, change.metric) for test in comparison.worse)
+    return change.figure.high < 0 and (failed or bonferroni(tests, change.figure).excludes_zero)
 
 
 def change_cell(change: Change) -> Cell:
@@ -266,7 +305,7 @@ def _by_language(changes: Sequence[Change]) -> str:
     for change in sorted(changes, key=lambda change: language_rank(change.language)):
         amount = f"{change.benchmark.title} ({change_cell(change).number})"
         amounts.setdefault(language_name(change.language), []).append(amount)
-    if len(amounts) > _MOST_AT_THE_GATE:
+    if len(changes) > _MOST_AT_THE_GATE:
         return listed(change.task for change in changes)
     return "; ".join(f"{language} on {joined(each)}" for language, each in amounts.items())
 
@@ -276,7 +315,7 @@ def change_verdict(comparison: Comparison) -> Verdict:
     gate = gate_verdict(comparison)
     lines = [
         *change_sentences(comparison),
-        f"The gate is on {_guarded(comparison.tests, 'and')}.",
+        f"The verdict tests only {_guarded(comparison.tests, 'and')}, as mvlm compare does.",
         *gate.lines,
     ]
     passed = {test.task for test in comparison.tests} - {test.task for test in comparison.worse}
@@ -284,8 +323,8 @@ def change_verdict(comparison: Comparison) -> Verdict:
         change for change in comparison.changes if change.task in passed and change.figure.high < 0
     ]:
         lines.append(
-            f"The loss in {_by_language(starred)} has a star, but does not fail the gate, which tests "
-            f"{len(comparison.tests)} figures at once and so asks more of each than a 95% interval does."
+            f"The loss in {_by_language(starred)} has a star, but does not fail the gate: it is not "
+            f"significant after correcting for the gate's {len(comparison.tests)} tests."
         )
     return gate._replace(lines=lines)
 
@@ -303,7 +342,7 @@ def checkpoint_sentences(summary: Summary) -> Iterator[str]:
             if lacking := listed(name for name in every_task if name not in scored.run.tasks):
                 steps_without.setdefault(lacking, []).append(step)
         for names, steps in steps_without.items():
-            yield f"No best checkpoint is named on {names}, for lack of a score at {_steps(steps)}."
+            yield f"Checkpoints are not ranked on {names}, because there is no score at {_steps(steps)}."
 
 
 def checkpoint_sentence(sweep: Sweep, ranking: StepRanking) -> str:
@@ -312,14 +351,14 @@ def checkpoint_sentence(sweep: Sweep, ranking: StepRanking) -> str:
     whose = f" of {sweep.title}" if sweep.name else f" {sweep.title}".rstrip()
     titles = joined([benchmark.title for benchmark in ranking.benchmarks])
     over = f"averaged over {titles}" if len(ranking.benchmarks) > 1 else f"on {titles}"
-    score = f"{ranking.points[best]:.1f} of 100 {over}"
+    score = f"{ranking.points[best]:.1f} out of 100 {over}"
     sentence = f"Best checkpoint{whose} in {ranking.title}: step {best}, with {score}."
     tied, untested = sorted([*equal, *ranking.steps(Standing.TIED)]), ranking.steps(Standing.UNTESTED)
     if tied:
-        sentence += f" The data cannot tell {_steps(tied)} from it."
+        sentence += f" Not significantly worse: {_steps(tied)}."
     if untested:
-        sentence += f" The data allows no test of {_steps(untested)}."
-    return sentence if tied or untested else f"{sentence} Every other one is worse."
+        sentence += f" Too little data to test: {_steps(untested)}."
+    return sentence if tied or untested else f"{sentence} Every other one is significantly worse."
 
 
 def _steps(steps: Sequence[int]) -> str:
@@ -346,8 +385,8 @@ def _english_verdict(sweep: Sweep, best: int, whose: str) -> Verdict:
     try:
         comparison = compare_runs(base, new)
     except InputError as refusal:
-        return Verdict(unknown, [f"{span}, the gate refuses: {refusal}"], UNDECIDED)
-    figures = f"{span}, English goes {joined([_from_to(change) for change in comparison.changes])}."
+        return Verdict(unknown, [f"{span}, the runs cannot be compared: {refusal}"], UNDECIDED)
+    figures = f"{span}, English went {joined([_from_to(change) for change in comparison.changes])}."
     gate = gate_verdict(comparison)
     if best == first and not comparison.worse:
         return Verdict("The first step is the best.", [figures])
@@ -395,17 +434,19 @@ def _ranking_verdict(summary: Summary, table: Ranking) -> tuple[Verdict, ScoredR
     groups = [[row for row in group.rows if runs[row.run] not in by_likelihood] for group in table.groups]
     rows, rivals = max(groups, key=len), sum(map(len, groups))
     if len(rows) == 1:
-        words = "No two of these runs were asked alike, so none is ranked."
+        words = "These runs all differ in questions or settings, so none is ranked."
         return Verdict(words, tone=UNDECIDED), summary.shown[rows[0].run]
     left_out = [runs[row.run].title for group in groups if group is not rows for row in group]
-    lines = [f"Not asked like the others, and so not ranked: {joined(left_out)}."] if left_out else []
+    lines = (
+        [f"Not ranked, because of different questions or settings: {joined(left_out)}."] if left_out else []
+    )
     deciding = _deciding_columns(table, rows)
     wins = Counter(
         row.run for place in deciding for row in rows if row.cells[place].standing is Standing.BEST
     )
     for place, column in deciding.items():
         left_out += [row.label for row in rows if not row.cells[place].has_value]
-        what = f"{column.measure.benchmark.title}, {_judged_in(summary, [column])}"
+        what = f"Highest on {column.measure.benchmark.title}, in {_judged_in(summary, [column])}"
         lines.append(f"{what}: {_winner(rows, place, rivals)}")
     leaders = [row for row in rows if wins[row.run] == max(wins.values(), default=0)]
     leader = summary.shown[leaders[0].run]
@@ -420,8 +461,10 @@ def _ranking_verdict(summary: Summary, table: Ranking) -> tuple[Verdict, ScoredR
         )
     standings = {row.cells[place].standing for place in deciding for row in rows}
     if Standing.UNTESTED in standings:
-        return Verdict(f"{words}, but the data allows no test.", lines, UNDECIDED), leader
-    return Verdict(f"{words}, with ties." if Standing.TIED in standings else f"{words}.", lines), leader
+        return Verdict(f"{words}, but there is too little data for a test.", lines, UNDECIDED), leader
+    if Standing.TIED in standings:
+        words += ", but not always significantly" if len(deciding) > 1 else ", but not significantly"
+    return Verdict(f"{words}.", lines), leader
 
 
 def _deciding_columns(table: Ranking, rows: Sequence[Row]) -> dict[int, Column]:
@@ -448,14 +491,14 @@ def _winner(rows: Sequence[Row], place: int, rivals: int) -> str:
     scored = [row for row in rows if row.cells[place].has_value]
     by_standing = map_reduce(scored, lambda row: row.cells[place].standing)
     best = by_standing.get(Standing.BEST, scored)
-    sentence = f"{listed(row.label for row in best)} with {best[0].cells[place].text}"
+    sentence = f"{listed(row.label for row in best)}, with {best[0].cells[place].text}"
     if len(scored) < rivals:
         sentence += f", among {len(scored)} of the {rivals} runs"
     if Standing.TIED in by_standing:
-        sentence += f", tied with {listed(row.label for row in by_standing[Standing.TIED])}"
+        sentence += f". Not significantly lower: {listed(row.label for row in by_standing[Standing.TIED])}"
     elif Standing.UNTESTED in by_standing:
-        sentence += ", with no interval to test it"
+        sentence += ". There is too little data for a test"
     elif len(best) < len(scored) == rivals:
-        sentence += ", clear of the rest"
+        sentence += ", significantly above the rest"
     lacking = listed(row.label for row in rows if not row.cells[place].has_value)
-    return f"{sentence}. Left out, for lack of that score: {lacking}." if lacking else f"{sentence}."
+    return f"{sentence}. Left out, because that score is missing: {lacking}." if lacking else f"{sentence}."

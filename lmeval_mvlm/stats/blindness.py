@@ -26,6 +26,7 @@ from .estimates import (
     partner_rows,
     shared_rows,
 )
+from .results import names_or_codes
 
 _MANY_UNREAD = 0.1
 
@@ -86,7 +87,7 @@ def blindness(runs: Sequence[Run], metric: str | None = None) -> list[Blindness]
 def _beside_sighted(blind: Run, runs: Sequence[Run], metric: str | None) -> Blindness:
     candidates = {run: _pair_tasks(blind, run) for run in runs if not run.blind and run.has_model_of(blind)}
     if not candidates:
-        advice = "Report it with this model's sighted run to see what the picture adds."
+        advice = "To see what the picture adds, report this run beside the same model's run with pictures."
         return Blindness(blind, None, [], [advice])
 
     def fit(run: Run) -> tuple[int, str]:
@@ -106,7 +107,7 @@ def _beside_sighted(blind: Run, runs: Sequence[Run], metric: str | None) -> Blin
             gains += found
             sentences += [f"{benchmark.title}: {sentence}" for sentence in _findings(found)]
     for why, names in obstacles.items():
-        sentences.append(f"Not set beside the sighted run ({why}): {listed(names)}.")
+        sentences.append(f"Not compared with the sighted run ({why}): {listed(names)}.")
     return Blindness(blind, sighted if gains else None, gains, sentences)
 
 
@@ -187,22 +188,28 @@ def _findings(gains: Sequence[PictureGain]) -> Iterator[str]:
         if found.gain.low > 0
     ):
         yield f"The picture adds {amounts}."
-    if names := listed(name for name, found in named if found.gain.low <= 0):
-        yield f"The picture does not clearly help in {names}."
-    if names := listed(name for name, found in named if found.at_chance):
-        yield f"Even with the picture it is at chance in {names}."
+    if codes := [found.language for found in gains if found.gain.low <= 0]:
+        yield f"The picture does not clearly help in {names_or_codes(codes)}."
+    if codes := [found.language for found in gains if found.at_chance]:
+        yield f"Even with the picture, the model is at chance in {names_or_codes(codes)}."
     yield from figure_notes({name: found.gain for name, found in named})
 
-    if less := listed(name for name, found in named if found.uses_picture_less):
-        yield f"It uses the picture less in {less} than in English."
+    if less := [found.language for found in gains if found.uses_picture_less]:
+        yield (
+            f"The model uses the picture less in {names_or_codes(less)} than in English. It may attend to it "
+            "less, or may misread the question."
+        )
     if unsure := listed(name for name, found in named if found.unread_may_explain):
         yield f"The picture adds less in {unsure} than in English, but unread replies may be the whole cause."
     tested = any(found.against_english and found.against_english.has_interval for found in gains)
-    if names := listed(name for name, found in named if found.loses_in_text):
-        yield f"Even without the picture it is below English in {names}, so it loses in the text."
+    if codes := [found.language for found in gains if found.loses_in_text]:
+        yield (
+            f"Even without the picture, the model is below English in {names_or_codes(codes)}, so at least "
+            "part of the loss is in understanding the text."
+        )
     elif tested and not (less or unsure):
         yield "No language uses the picture clearly less than English does."
     if shares := listed(
         f"{found.blind_unread:.0%} in {name}" for name, found in named if found.blind_unread >= _MANY_UNREAD
     ):
-        yield f"Blind replies that give no answer count as wrong: {shares}."
+        yield f"Without the picture, some replies give no answer and count as wrong: {shares}."

@@ -195,7 +195,7 @@ def _causes_of(loss: Loss, size: float, level: float) -> list[Cause]:
     if causes := _largest_in_turn(loss, tests, size, level / len(tests)):
         return sorted(causes, key=lambda cause: -cause.size)
     # What all rows share may be the cause, but nothing can show it.
-    sentences = ["Nothing stands out in the replies or the questions."]
+    sentences = ["No cause stands out in the replies or the questions."]
     if name := _usual_foreign_language(loss.translated, loss.unexplained):
         sentences.append(f"Most replies are in {name}.")
     if shared_fault:
@@ -215,8 +215,9 @@ def _largest_in_turn(loss: Loss, tests: list[CauseTest], size: float, level: flo
         if chosen is None:
             return causes
         candidate, cost = candidates[chosen], costs[chosen]
-        sentence = f"{candidate.sentence}. That costs {cost * factor:.1f} of the {size * factor:.1f} points."
-        causes.append(Cause(candidate.kind, cost, candidate.figures, sentence))
+        part, whole = f"{cost * factor:.1f}", f"{size * factor:.1f}"
+        amount = f"That accounts for {'all' if part == whole else part} of the {whole} points lost."
+        causes.append(Cause(candidate.kind, cost, candidate.figures, f"{candidate.sentence}. {amount}"))
         loss, left = candidate.rest, left - cost
         tests = [test for test in tests if test is not chosen]
 
@@ -241,9 +242,9 @@ def _faulty(faults: dict[int, str], loss: Loss, level: float) -> Candidate | Non
         return None
     kinds = dict(Counter(faults[row] for row in loss.translated.rows[marked].tolist()).most_common())
     commonest = fault_in_words(next(iter(kinds)))
-    figures, clause = _accuracies(loss, marked)
+    figures, in_words = _accuracies(loss, marked)
     share = _percent(marked.mean())
-    sentence = f"{share} of the translations are faulty (most often: {commonest}). On those {clause}"
+    sentence = f"{share} of the translations are faulty (most often: {commonest}). {in_words}"
     return Candidate(FAULTY, loss.without_excess(marked), figures | {"faults": kinds}, sentence)
 
 
@@ -316,8 +317,8 @@ def _other_language(spoken: Texts, loss: Loss, level: float) -> Candidate | None
         return None
     [(name, count)] = Counter(spoken[marked]).most_common(1)
     which = name if count == marked.sum() else f"another language, most often {name}"
-    figures, clause = _accuracies(loss, marked)
-    sentence = f"{_percent(marked.mean())} of the replies are in {which}. On those questions {clause}"
+    figures, in_words = _accuracies(loss, marked)
+    sentence = f"{_percent(marked.mean())} of the replies are in {which}. {in_words}"
     return Candidate(OTHER_LANGUAGE, loss.without_excess(marked), figures | {"language": name}, sentence)
 
 
@@ -360,8 +361,8 @@ def _lean_to(answer: str, offered: Mask, loss: Loss, level: float, answers: int)
     rest = loss.mending(moved, min(over_english.sum(), over_even.sum()) / weights[moved].sum())
     figures = {"answer": answer, "share": share, "english_share": english_share, "gold_share": gold_share}
     sentence = (
-        f"It leans to {answer}: {_percent(share)} of its answers, against {_percent(english_share)} in "
-        f"English and {_percent(gold_share)} of the golds"
+        f'The model answers "{answer}" too often: {_percent(share)} of the time, against '
+        f"{_percent(english_share)} in English and {_percent(gold_share)} in the gold answers"
     )
     return Candidate(LEAN, rest, figures, sentence)
 
@@ -388,8 +389,8 @@ def _categories(loss: Loss, level: float) -> Candidate | None:
         return None
     worst.sort(key=lambda name: -loss.by_row[members[name] & loss.unexplained].sum())
     names = listed(" ".join(name.split()) for name in worst)
-    figures, clause = _accuracies(loss, marked)
-    sentence = f"It loses most in {names}. There {clause}"
+    figures, in_words = _accuracies(loss, marked)
+    sentence = f"The loss is largest in {names}. {in_words}"
     return Candidate(CATEGORY, loss.without_excess(marked), figures | {"categories": worst}, sentence)
 
 
@@ -409,7 +410,7 @@ def _category_rows(loss: Loss) -> dict[str, Mask]:
 
 
 def _accuracies(loss: Loss, marked: Mask) -> tuple[dict[str, Any], str]:
-    """The share of right answers in the marked rows and in the others, as figures and as a clause."""
+    """The share of right answers in the marked rows and in the others, as figures and in words."""
     english, translated = loss.english.outcomes.right, loss.translated.outcomes.right
     figures = {
         "share": float(marked.mean()),
@@ -419,11 +420,12 @@ def _accuracies(loss: Loss, marked: Mask) -> tuple[dict[str, Any], str]:
         "others_right": float(translated[~marked].mean()),
         "others_english_right": float(english[~marked].mean()),
     }
-    clause = (
-        f"it is right on {_percent(figures['right'])} (English {_percent(figures['english_right'])}), "
-        f"and elsewhere on {_percent(figures['others_right'])} ({_percent(figures['others_english_right'])})"
+    in_words = (
+        f"Accuracy is {_percent(figures['right'])} on those questions (English: "
+        f"{_percent(figures['english_right'])}) and {_percent(figures['others_right'])} on the rest "
+        f"(English: {_percent(figures['others_english_right'])})"
     )
-    return figures, clause
+    return figures, in_words
 
 
 def _sample_of(rows: Mask) -> Mask:

@@ -176,11 +176,11 @@ def _variance(pulls: Floats, groups: Ints) -> float:
 
 
 class Finding(Enum):
-    KNOWS_AND_SAYS = "it knows and says so"
-    KNOWS_NOT_IN_FORM = "it knows and does not answer in form"
-    KNOWS = "it knows"  # and there is no generated run to tell whether it says so
-    NO_SIGN = "there is no sign that it knows"
-    TOO_FEW_IMAGES = "there are too few images to tell whether it knows"
+    KNOWS_AND_SAYS = "the model knows, and its replies show it"
+    KNOWS_NOT_IN_FORM = "the model knows, but its generated replies do not show it"
+    KNOWS = "the model knows"  # and there is no generated run to tell whether it says so
+    NO_SIGN = "there is no sign that the model knows"
+    TOO_FEW_IMAGES = "there are too few images to tell whether the model knows"
 
 
 @dataclass(frozen=True)
@@ -222,8 +222,8 @@ def _beside_generated(run: Run, runs: Sequence[Run]) -> Knowledge:
     sentences += figure_notes({f"the AUC of {name}": found.auc for name, found in evidence.items()})
     if alone := [name for name, found in evidence.items() if found.finding is Finding.KNOWS]:
         sentences.append(
-            f"To see whether it says what it knows, add this model's generated run of the same questions "
-            f"of {listed(alone)}."
+            f"To see whether its replies show what it knows, run {listed(alone)} again with "
+            "--method generate and report both runs."
         )
     return Knowledge(run, generated, evidence, sentences)
 
@@ -265,6 +265,6 @@ def _findings(named: Sequence[tuple[str, Evidence]]) -> Iterator[str]:
     no_sign = [(name, found) for name, found in named if found.finding is Finding.NO_SIGN]
     able = [name for name, found in no_sign if found.generated and above_chance(excess_of(found.generated))]
     if able:
-        yield f"{joined(able)}: its replies beat guessing, although its probabilities do not."
+        yield f"{joined(able)}: the replies beat guessing, although the probabilities do not."
     if unsure := [name for name, found in no_sign if name not in able and not found.auc.high < _FAIR_AUC]:
-        yield f"{joined(unsure)}: there are too few images to rule out that it knows."
+        yield f"{joined(unsure)}: there are too few images to rule out that the model knows."

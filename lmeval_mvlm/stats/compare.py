@@ -44,8 +44,8 @@ _PHRASES = {
     "system_instruction": "prompts: the system instruction",
     "apply_chat_template": "prompts: the chat template's use (--apply_chat_template)",
 }
-_RUN_AGAIN = "Run both the same way, so that a change is the model's."
-_SCORE_AGAIN = "`mvlm score OLD --out FOLDER` scores the older run's replies anew, and needs no model."
+_RUN_AGAIN = "Run both the same way, so that any change comes from the model."
+_SCORE_AGAIN = "`mvlm score OLD --out FOLDER` scores the older run's replies again, without the model."
 
 Pair = tuple[TaskRun, TaskRun]  # one task in BASE and in NEW
 
@@ -61,6 +61,7 @@ class Change:
     shares: tuple[Mapping[str, float], ...] = ()  # of unread and cut-off replies, in BASE and NEW
     mean_of: Sequence[str] = ()  # the languages that MULTILINGUAL stands for
     at_chance: bool = False  # in NEW, whose English is above chance
+    accuracy: "Change | None" = None  # where the metric is F1, which can hide a loss
 
     @property
     def task(self) -> str:
@@ -187,8 +188,8 @@ def _require_same_settings(base: Run, new: Run, name: str) -> None:
     """Two runs are compared only if the model is all that differs."""
     if "blind" in base.differences(new, name, Aspect.MARKS):
         raise InputError(
-            f"{name}: {'BASE' if base.tasks[name].spec.blind else 'NEW'} was asked blind, and the other was "
-            "not. To see what the picture adds, give both runs to `mvlm report`."
+            f"{name}: {'BASE' if base.tasks[name].spec.blind else 'NEW'} was run with --blind, and the "
+            "other was not. To see what the picture adds, give both runs to `mvlm report`."
         )
     for aspect, phrase in (
         (Aspect.DEFINITION, "benchmark files: `{}`"),
@@ -207,8 +208,8 @@ def _require_answered(pair: Pair) -> None:
         failed = len(task.ids_ending(REFUSED))
         if failed > _MOST_FAILED * task.rows:
             raise InputError(
-                f"{task.name}: {failed:,} of {side}'s {task.rows:,} requests failed, which is not "
-                "the model's doing. Ask them again."
+                f"{task.name}: {failed:,} of {side}'s {task.rows:,} requests failed, which says "
+                "nothing about the model. Run the task again."
             )
 
 
@@ -236,11 +237,13 @@ def _changes(
     for code, pair in pairs.items():
         # English keeps its own headline, even where a translation has no rotations.
         name = headline(benchmark, pair if code == ENGLISH else every_task)
-        metric, shared = get_metric(benchmark, name), common[pair[0].name]
-        before, after = (metric.score(rows.outcomes) for rows in paired(pair, shared))
-        figure, shares = difference(metric, pair, shared), tuple(map(reply_shares, pair))
-        at_chance = knows_english and above_chance(excess_of(pair[1])) is False
-        changes[code] = Change(benchmark, code, name, before, after, figure, shares, at_chance=at_chance)
+        shared, complement = common[pair[0].name], get_metric(benchmark, name).complement
+        changes[code] = replace(
+            _change(benchmark, name, pair, shared),
+            shares=tuple(map(reply_shares, pair)),
+            at_chance=knows_english and above_chance(excess_of(pair[1])) is False,
+            accuracy=_change(benchmark, complement, pair, shared) if complement else None,
+        )
     if mean_of and all(code in changes for code in mean_of):
         each = [changes[code] for code in mean_of]
         name = each[0].metric
@@ -254,6 +257,12 @@ def _changes(
             figure = average([change.figure for change in each], weights)
         changes[MULTILINGUAL] = Change(benchmark, MULTILINGUAL, name, before, after, figure, mean_of=mean_of)
     return list(changes.values())
+
+
+def _change(benchmark: Benchmark, name: str, pair: Pair, common: Common) -> Change:
+    metric = get_metric(benchmark, name)
+    before, after = (metric.score(rows.outcomes) for rows in paired(pair, common))
+    return Change(benchmark, pair[0].language, name, before, after, difference(metric, pair, common))
 
 
 def _gate_tests(
@@ -286,7 +295,7 @@ def _gate_tests(
 
 def _no_sample(pair: Pair, common: Common) -> str:
     """Why the common rows do not stand for the whole task, or "". Only `--subset` draws a sample."""
-    advice = "which are no sample. Ask every row, or a --subset"
+    advice = "which is not a random sample. Run every row, or use --subset"
     if all(task.partial for task in pair):
         return f"BASE and NEW both have only a part of the rows, {advice}"
     base, new = pair
@@ -353,7 +362,7 @@ def _notes(base: Run, new: Run, changes: list[Change], common: Mapping[str, Comm
     }
     if unchecked := [name for name in common if name in unrecorded]:
         notes.append(
-            f"Saved replies record no prompt or decoding settings, so for {listed(unchecked)} these could "
-            "not be checked. A change may come from them and not from the model."
+            f"Saved replies record no prompt or decoding settings, so these could not be checked for "
+            f"{listed(unchecked)}. A change may come from such settings and not from the model."
         )
     return notes + figure_notes({change.task: change.figure for change in changes if not change.mean_of})

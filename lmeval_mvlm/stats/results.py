@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..pack.metrics import BY_ANOTHER_RULE, Metric, get_metric, likelihood_metri
 from ..pack.settings import GIVEN, LIKELIHOOD, SHORT_PROMPT
 from ..pack.text import joined, listed
 from ..runs.pairing import Common
-from ..runs.run import PAPER_READER, Run, TaskRun
+from ..runs.run import PAPER_READER, Run, TaskRun, language_rank
 from .chance import MANY_UNREAD, above_chance, excess_of
 from .estimates import (
     DIFFERENT_ITEMS,
@@ -45,16 +46,16 @@ _NEARLY_ALL = 0.9
 # The advice on the prompt is for no more than this above chance, with so much more of one letter.
 _NEAR_CHANCE, _PLAIN_LEAN, _LEAN_LEVEL = 0.05, 0.2, 0.001
 _FAULTS = {
-    "gold_differs": "another gold than in English",
-    "out_of_step": "another image or category",
+    "gold_differs": "a different gold answer from the English one",
+    "out_of_step": "a different image or category",
     "options_differ": "options lost or added",
-    "options_identical": "options merged",
-    "question_merged": "one question with opposite golds",
+    "options_identical": "two options translated alike",
+    "question_merged": "the same question with opposite gold answers",
     "flagged": "flagged in the workbook",
-    "meanings_merged": "two questions made one",
+    "meanings_merged": "two questions translated alike",
     LEFT_IN_ENGLISH: "left in English",
     "kept_text_changed": "a quote, name or formula changed",
-    "image_place_changed": "an image in another place",
+    "image_place_changed": "an image moved within the question",
 }
 
 
@@ -95,9 +96,27 @@ class BenchmarkResult:
         return codes if self.above_chance(ENGLISH) else []
 
     @property
+    def unread_at_chance(self) -> list[str]:
+        return [code for code in self.at_chance if self.scores[code].shares[UNREAD] >= MANY_UNREAD]
+
+    @property
     def rises(self) -> bool:
         """Whether more is better. Otherwise nothing is a loss, and no run is the best."""
         return bool(get_metric(self.benchmark, self.metric).rises)
+
+    @cached_property
+    def by_accuracy(self) -> "BenchmarkResult | None":
+        """The same gaps in accuracy, where the metric is F1: saying yes more often can hide a loss in F1."""
+        name = get_metric(self.benchmark, self.metric).complement
+        if not name:
+            return None
+        metric = get_metric(self.benchmark, name)
+        gaps = {
+            code: _gap(metric, self.tasks[ENGLISH], [task], Figure(math.nan))
+            for code, task in self.tasks.items()
+            if code in self.gaps and self.gaps[code].has_interval and code not in self.at_chance
+        }
+        return replace(self, metric=name, scores={}, gaps=gaps)
 
     @property
     def english_has_more(self) -> bool:
@@ -127,6 +146,10 @@ class Gap(NamedTuple):
         return self.figure.excludes_zero and bonferroni(self.tests, self.figure).excludes_zero
 
     @property
+    def is_clear_loss(self) -> bool:
+        return self.is_clear and self.figure.value < 0
+
+    @property
     def may_be_luck(self) -> bool:
         """In spite of its star."""
         return self.figure.excludes_zero and not self.is_clear
@@ -149,6 +172,18 @@ def gaps_of(results: Sequence[BenchmarkResult]) -> list[Gap]:
     tests = sum(result.gaps[code].has_interval for result, code in places)
     gaps = [Gap(result, code, tests) for result, code in places]
     return sorted(gaps, key=lambda gap: (math.isnan(gap.figure.value), gap.share(gap.figure.value)))
+
+
+def hidden_losses(gaps: Sequence[Gap]) -> list[Gap]:
+    """The clear losses in accuracy that these gaps in F1 miss or understate, the largest first."""
+    hidden = []
+    for gap in gaps:
+        by_accuracy = gap.result.by_accuracy
+        if by_accuracy and gap.code in by_accuracy.gaps:
+            accuracy = gap._replace(result=by_accuracy)
+            if accuracy.is_clear_loss and (not gap.is_clear_loss or accuracy.figure.value < gap.figure.low):
+                hidden.append(accuracy)
+    return sorted(hidden, key=lambda gap: gap.figure.value)
 
 
 def result_of(run: Run, benchmark: Benchmark, name: str, mean: Sequence[str]) -> BenchmarkResult:
@@ -223,15 +258,23 @@ def _rows_of_gaps(english: TaskRun, tasks: Sequence[TaskRun]) -> list[Common]:
 
 def caveats(results: Sequence[BenchmarkResult]) -> Iterator[str]:
     """What no figure shows, and every reader of them must know."""
+    hidden = hidden_losses(gaps_of(results))
     for result in results:
         title = result.benchmark.title
+        if codes := sorted(
+            (gap.code for gap in hidden if gap.result is result.by_accuracy), key=language_rank
+        ):
+            yield (
+                f"{title}: accuracy shows a loss in {names_or_codes(codes)} that F1 hides or understates, "
+                "because F1 gives no credit for rightly answering no."
+            )
         if codes := result.at_chance:
             yield (
                 f"{names_or_codes(codes)} {'are' if len(codes) > 1 else 'is'} at chance on {title}: "
-                "guessing with the same leanings would do about as well."
+                "random guesses, with the same mix of answers, would score about as well."
             )
         # Such a language is given no causes, and yet this must be known of it.
-        if codes := [code for code in result.at_chance if result.scores[code].shares[UNREAD] >= MANY_UNREAD]:
+        if codes := result.unread_at_chance:
             yield f"{title}: many of the replies in {names_or_codes(codes)} give no answer that can be read."
         if names := [task.name for task in result.tasks.values() if _may_answer_in_its_language(task)]:
             yield (
@@ -241,18 +284,18 @@ def caveats(results: Sequence[BenchmarkResult]) -> Iterator[str]:
         if result.benchmark.parallel is False and len(result.scores) > 1:
             yield (
                 f"{title}: each language has its own questions, so a difference between two languages may "
-                "be the questions' doing."
+                "come from the questions and not from the language."
             )
         if result.english_has_more:
             yield (
-                f"{title}: English has more questions than another language. A gap is on the questions that "
-                "both have, so it is not the difference between their scores."
+                f"{title}: a gap is only on the questions that a language shares with English, so it is "
+                "not simply the difference between the two scores."
             )
         unpaired = [code for code, gap in result.gaps.items() if gap.paired_by == DIFFERENT_ITEMS]
         if codes := [code.upper() for code in unpaired if code != MULTILINGUAL]:
             yield (
                 f"{title}: the gap to English is between {DIFFERENT_ITEMS} for {listed(codes)}. Their rows "
-                "cannot be paired, so part of it may be the questions' doing."
+                "cannot be paired, so part of the gap may come from the questions and not from the language."
             )
 
 
@@ -266,7 +309,7 @@ def notes(results: Sequence[BenchmarkResult]) -> Iterator[str]:
     """On the rows behind the gaps, and on missing figures."""
     if leans := [f"{result.benchmark.title}: {lean}" for result in results if (lean := _lean(result))]:
         yield (
-            f"It is not clearly above chance in English and leans to one letter ({'; '.join(leans)}). "
+            f"The model is not clearly above chance in English, and favours one letter ({'; '.join(leans)}). "
             "Try --prompt short."
         )
     figures = {}
@@ -304,9 +347,16 @@ def _notes_on_rows(result: BenchmarkResult) -> Iterator[str]:
     if counts := _counts({code: len(questions.changed) for code, questions in logs.items()}):
         kinds = Counter(kind for questions in logs.values() for kind in questions.changed.values())
         faults = "; ".join(f"{fault_in_words(kind)}: {count:,}" for kind, count in kinds.most_common())
-        yield f"{title}, faulty rows that are in a score and not in its gap: {counts} ({faults})."
-    if counts := _counts({code: questions.left_in_english for code, questions in logs.items()}):
-        yield f"{title}, questions that are still in English: {counts}."
+        yield (
+            f"{title}: rows with a faulty translation count in the score, but are left out of the gap: "
+            f"{counts} ({faults})."
+        )
+    if untranslated := [
+        f"{language_title(code)} {questions.left_in_english:,} of {len(questions):,}"
+        for code, questions in logs.items()
+        if questions.left_in_english
+    ]:
+        yield f"{title}: some questions are still in English: {', '.join(untranslated)}."
     shared = {}
     for code, gap in result.gaps.items():
         sizes = {result.scores[code].items, result.scores[ENGLISH].items}
@@ -316,8 +366,8 @@ def _notes_on_rows(result: BenchmarkResult) -> Iterator[str]:
     has_caveat = result.benchmark.english_has_more and result.english_has_more
     if (counts := _counts(shared)) and not has_caveat:
         yield (
-            f"{title}: gaps are on the items shared with English ({counts}), so they can differ from the "
-            "difference of the scores."
+            f"{title}: gaps are on the items shared with English ({counts}), so a gap may not equal the "
+            "difference between the two scores."
         )
 
 
@@ -328,20 +378,20 @@ def _counts(counts: Mapping[str, int]) -> str:
 def _notes_on_figures(result: BenchmarkResult) -> Iterator[str]:
     title, mean = result.benchmark.title, result.scores.get(MULTILINGUAL)
     if result.metric != result.benchmark.metrics[0]:
-        yield f"{title} shows plain accuracy, because a task has no question with all its rotations."
+        yield f"{title} shows plain accuracy, as circular accuracy needs rotations that a task lacks."
     if result.metric in BY_ANOTHER_RULE:
-        yield f"{title}: an item is right or lost by {BY_ANOTHER_RULE[result.metric]}, whatever the metric."
+        yield f"{title}: single items are still marked right or wrong by {BY_ANOTHER_RULE[result.metric]}."
     tested = [code for code in result.tasks if result.excess[code].has_interval]
     unsure = [code for code in tested if result.above_chance(code) is None]
     if unsure and result.above_chance(ENGLISH):
-        yield f"{title}: too few images to tell whether it beats guessing in {names_or_codes(unsure)}."
+        yield f"{title}: too few images to tell whether the model beats guessing in {names_or_codes(unsure)}."
     if not mean and set(result.tasks) & set(result.mean_of):
         lacking = listed(code.upper() for code in result.mean_of if code not in result.tasks)
-        yield f"There is no mean without {lacking}. --mean chooses its languages."
+        yield f"No mean is shown, because the run lacks {lacking}. To average other languages, use --mean."
     elif mean and mean.has_interval and not mean.items and result.benchmark.parallel is None:
         yield (
-            f"{title}: its languages' rows do not pair, so the mean's interval is as wide as theirs. If each "
-            "has its own questions, say `parallel: false` in the benchmark's file."
+            f"{title}: its questions cannot be matched across languages, so the mean's interval is wide. "
+            "If each language has its own questions, say `parallel: false` in the benchmark's file."
         )
 
 
@@ -363,17 +413,17 @@ def language_or_mean(code: str, results: Iterable[BenchmarkResult]) -> str:
     """Such as "German", or "the mean of DE and ES"."""
     if code != MULTILINGUAL:
         return language_name(code)
-    return f"the mean {means_in_words((result.benchmark, result.mean_of) for result in results)}"
+    return f"the mean of {means_in_words((result.benchmark, result.mean_of) for result in results)}"
 
 
 def means_in_words(means: Iterable[tuple[Benchmark, Sequence[str]]]) -> str:
-    """Such as "of DE and ES". Where the benchmarks' means differ in their languages, each is named."""
+    """Such as "DE and ES". Where the benchmarks' means differ in their languages, each is named."""
     covered: dict[str, dict[str, None]] = {}
     for benchmark, codes in means:
         covered.setdefault(mean_languages(benchmark, codes), {})[benchmark.title] = None
     if len(covered) == 1:
-        return f"of {next(iter(covered))}"
-    return "; ".join(f"of {codes} for {', '.join(titles)}" for codes, titles in covered.items())
+        return next(iter(covered))
+    return "; ".join(f"{codes} for {', '.join(titles)}" for codes, titles in covered.items())
 
 
 def mean_languages(benchmark: Benchmark, codes: Sequence[str]) -> str:

@@ -50,7 +50,7 @@ def test_a_repeated_option_of_run_adds_to_its_list(run):
 def test_a_repeated_option_of_the_other_commands_does_too(run, tmp_path):
     checked = mvlm("check", "--data", "sample", "--tasks", "pope_en", "--tasks", "mme_en", "--json")[1]
     assert list(json.loads(checked)) == ["pope_en", "mme_en"]
-    assert "of DE and FR" in " ".join(mvlm("report", run, "--mean", "de", "--mean", "FR")[1].split())
+    assert "covers DE and FR" in " ".join(mvlm("report", run, "--mean", "de", "--mean", "FR")[1].split())
     assert "no Spanish task" in mvlm("compare", run, run, "--languages", "es", "--languages", "en")[2]
     mvlm("items", run, "--languages", "de", "--languages", "fr", "--out", tmp_path / "items.csv")
     assert {"reply_de", "reply_fr"} <= set((tmp_path / "items.csv").read_text("utf-8").split(","))

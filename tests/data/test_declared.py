@@ -42,7 +42,7 @@ def test_three_lines_give_a_benchmark_in_every_command(declare, data, tmp_path, 
     with standin(lambda body: completion("A")) as server:
         arguments = ["--tasks", "in_house", "--data", data, "--base-url", server.url]
         code, table, _ = mvlm("run", "m", *arguments, "--out", tmp_path / "new")
-    assert (code, "in_house acc" in table, "Mean: of DE." in table, "ES" in table) == (0, True, True, False)
+    assert (code, "in_house acc" in table, "covers DE." in table, "ES" in table) == (0, True, True, False)
     share = sum(row["answer"] == "A" for row in many_rows(200)) / 200
     saved = write(tmp_path / "saved.tsv", changed(many_rows(200), image=None, prediction=["A"] * 200))
     scores = json.loads(mvlm("score", saved, "--task", "in_house_de", "--json")[1])

@@ -78,7 +78,7 @@ def test_every_command_takes_short_answers(data, tmp_path):
     assert reported(tmp_path / "run")
     listing, _ = embedded(page_of(tmp_path / "page.html", tmp_path / "run"))
     assert {reading["rule"] for reading in listing["readings"]} == {""}
-    assert "leans" not in (tmp_path / "page.html").read_text()
+    assert "too often" not in (tmp_path / "page.html").read_text()
 
     worse = ScriptedModel(lambda request: "A woman")
     evaluate(worse, "signs", str(data), output=tmp_path / "worse")

@@ -36,7 +36,7 @@ def test_the_terminal_table_is_whole_in_80_columns(suite, monkeypatch):
     as_a_terminal(monkeypatch)
     folder, results = suite
     out = mvlm("report", folder)[1]
-    rows = [line.split() for line in out.partition("MME of 2800")[2].splitlines()[1:7]]
+    rows = [line.split() for line in out.partition("MME out of 2800")[2].splitlines()[1:7]]
     codes = ("en", "de", "es", "fr", "it", "multilingual")
     assert [row[1] for row in rows] == [
         f"{results[f'mme_{code}']['score,multilingual']:.1f}" for code in codes

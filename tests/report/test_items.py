@@ -58,7 +58,11 @@ def test_a_workbook_and_a_csv_file_have_each_questions_languages_side_by_side(ru
     rows = sheet(run, tmp_path / "new" / "items.xlsx")
     assert rows == sheet(run, tmp_path / "items.csv")
     assert [row["id"] for row in rows] == list(map(str, range(24)))
-    assert (rows[0]["right_en"], rows[0]["right_de"], rows[3]["note_de"]) == ("True", "", "options merged")
+    assert (rows[0]["right_en"], rows[0]["right_de"], rows[3]["note_de"]) == (
+        "True",
+        "",
+        "two options translated alike",
+    )
     gold, options = rows[5]["gold"], "A. a cat\nB. a dog"
     assert rows[5] == {
         "benchmark": "ai2d",

@@ -140,7 +140,10 @@ def test_checkpoints_come_by_step_and_the_best_is_named_with_its_ties(models, tm
     assert choices == {"multilingual": ([10000], [1000]), "en": ([2000], [10000])}
     out = mvlm("report", tmp_path)[1]
     assert re.findall(r"^step (\d+)", out, re.MULTILINE) == ["1000", "2000", "10000"]
-    assert "of mine in English: step 2000, with 83.3 of 100 on AI2D. The data cannot tell step 10000" in out
+    assert (
+        "of mine in English: step 2000, with 83.3 out of 100 on AI2D. Not significantly worse: step 10000"
+        in out
+    )
 
 
 def test_a_folder_gives_its_own_run_and_those_of_the_output_folders_in_it(models, tmp_path):
@@ -192,7 +195,7 @@ def test_a_chosen_mean_says_what_it_covers(pope):
     for part in (line["scores"], line["gaps"]):
         assert part["multilingual"]["value"] == pytest.approx((part["de"]["value"] + part["fr"]["value"]) / 2)
     assert line["mean_of"] == ["de", "fr"]
-    assert "Mean: of DE and FR." in mvlm("report", pope, "--mean", "fr,de")[1]
+    assert "The mean covers DE and FR." in mvlm("report", pope, "--mean", "fr,de")[1]
 
 
 @pytest.mark.parametrize(
@@ -337,7 +340,9 @@ def test_a_card_and_a_plot_own_up_to_a_chosen_mean_and_reader(models, tmp_path):
     results = ModelCard(f"---\n{written(tmp_path / 'card.yaml', *chosen)}---\n").data.eval_results
     assert [it.dataset_config for it in results] == ["en", "de", "mean-de"]
     assert {it.metric_name for it in results} == {"accuracy, vlmevalkit reader"}
-    assert all(it in (tmp_path / "plot.svg").read_text() for it in ("Mean: of DE.", "Reader: vlmevalkit."))
+    assert all(
+        it in (tmp_path / "plot.svg").read_text() for it in ("The mean covers DE.", "Reader: vlmevalkit.")
+    )
 
 
 def test_the_papers_reader_on_saved_translated_yes_and_no_is_called_into_doubt(tmp_path):

@@ -125,7 +125,7 @@ def test_a_difference_between_different_questions_is_never_called_a_loss(tmp_pat
     terminal = mvlm("report", run)[1]
     verdict = visit(page_of(tmp_path / "page.html", run)).locator("#verdict").inner_text()
     for text in (terminal, verdict):
-        assert "may be the questions' doing" in text
+        assert "may come from the questions" in text
         assert [word for word in ("loss", "lose", "below English", "0*") if word in text] == []
 
 
@@ -147,7 +147,7 @@ def test_each_table_shows_the_english_score_that_a_gap_is_to(twins, tmp_path, mo
     assert " | 0.0 | +25.0" in (tmp_path / "t.md").read_text()
     table, _, caption = (tmp_path / "t.tex").read_text().partition(r"\caption")
     assert r"\quad In EN &  & $100.0$ & $0.0$ & $50.0$" in table
-    assert "not the difference between their scores" in caption
+    assert "not simply the difference between the two scores" in caption
 
 
 def test_the_twins_need_not_be_run_for_the_mean(twins, tmp_path):

@@ -200,7 +200,7 @@ def test_breakdowns_have_gaps_and_say_when_columns_are_out_of_sight(visit, tmp_p
     tables = {f"ai2d_{code}": rows for code in ("en", "de", "es", "fr", "it")}
     run = run_on(tmp_path, tables, lambda doc: doc["language"] != "de" or doc["position"] % 4 != 1)
     page = visit(page_of(tmp_path / "page.html", run))
-    page.get_by_text("AI2D in parts").click()
+    page.get_by_text("AI2D in detail").click()
     gaps = page.locator("#parts tr", has_text="gap to English").locator("td:nth-of-type(2) b")
     assert gaps.all_inner_texts() == ["+0.0", "-50.0*"]
     hint = page.locator("#parts .sideways").first
@@ -287,7 +287,7 @@ def test_long_replies_and_noisy_pictures_keep_to_their_budgets(tmp_path, monkeyp
     found, pictures = embedded(file)
     assert len(pictures) == len(found["items"]) == 12
     assert all(reply.endswith("Answer: A") for reply in found["replies"])
-    assert "lose their middles" in file.read_text()
+    assert "only its start and end" in file.read_text()
     assert file.stat().st_size < (6000 + 30_000) * 4 / 3 + 35_000
 
 

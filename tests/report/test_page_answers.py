@@ -130,9 +130,10 @@ def test_many_models_have_a_row_each_and_only_the_leaders_items(base, another, v
     file = page_of(tmp_path / "page.html", *runs)
     page = visit(file)
     assert (
-        page.inner_text("#verdict h2") == "best scores highest in the mean of DE, ES, FR and IT, with ties."
+        page.inner_text("#verdict h2")
+        == "best scores highest in the mean of DE, ES, FR and IT, but not significantly."
     )
-    assert "best with 93.3, tied with close" in page.inner_text("#verdict")
+    assert "best, with 93.3. Not significantly lower: close" in page.inner_text("#verdict")
     starts = [row_of(page, "ranking", name)[:12] for name in ("best", "close", "poor")]
     assert starts == ["best ★ 93.3 ", "close ○ 92.5", "poor 50.0 50"]
     assert embedded(file)[0]["runs"] == ["best"]
@@ -225,9 +226,11 @@ def test_no_verdict_covers_what_could_not_be_tested(tmp_path):
     whole, broken = run("whole", None), run("broken", "Hm.")
     text = page_of(tmp_path / "page.html", broken).read_text()
     assert "Too little data to say whether German scores below English." in text
-    assert "Not tested, for lack of an interval: German on AI2D." in text
+    assert "Not tested, because there is no interval: German on AI2D." in text
     said = mvlm("compare", whole, broken)[1]
-    assert "Not tested, for lack of an interval: ai2d_en, ai2d_de.\nNo clear change in the other 2" in said
+    assert (
+        "Not tested, because there is no interval: ai2d_en, ai2d_de.\nNo clear change in the other 2" in said
+    )
 
 
 def test_a_copy_of_english_has_no_breakdown_and_passes_no_gate(tmp_path):

@@ -12,7 +12,16 @@ from huggingface_hub import ModelCard
 from lmeval_mvlm.api import load_run
 from lmeval_mvlm.runs.run import Run
 from tests.report.browsing import page_of
-from tests.report.making import CODES, answering, choice_rows, edit_results, run_on, saved_run
+from tests.report.making import (
+    CODES,
+    answering,
+    choice_rows,
+    edit_results,
+    picture,
+    reported,
+    run_on,
+    saved_run,
+)
 from tests.support import evaluate, mvlm
 
 ROWS = choice_rows(200, per_image=1)
@@ -67,12 +76,12 @@ def test_a_sweep_gives_the_gates_verdict_on_english(
     highest_in = "the mean of DE, ES, FR and IT" if codes == CODES else "German"
     assert heading == f"Step 100 scores highest of 3 checkpoints in {highest_in}. {words}"
     assert colour == tone
-    assert f"From step 0 to step 100, English goes {figure}." in text
+    assert f"From step 0 to step 100, English went {figure}." in text
     assert words in mvlm("compare", base, best)[1]
     for printed in (mvlm("report", *runs)[1], *(file.read_text() for file in files)):
         assert words in printed
         assert figure[:-2] in printed
-    assert ("No best checkpoint is named on ai2d_es, ai2d_fr, ai2d_it" in text) == (codes != CODES)
+    assert ("not ranked on ai2d_es, ai2d_fr, ai2d_it" in text) == (codes != CODES)
 
 
 def test_a_fall_in_english_after_a_first_step_that_is_best_is_not_calm(base, another, tmp_path):
@@ -80,7 +89,7 @@ def test_a_fall_in_english_after_a_first_step_that_is_best_is_not_calm(base, ano
     heading, tone, text = verdict(page(tmp_path, base, *later))
     assert heading.endswith("The first step is the best. After it, English got worse.")
     assert tone == "bad"
-    assert "From step 0 to step 2, English goes from 90.0 to 45.0" in text
+    assert "From step 0 to step 2, English went from 90.0 to 45.0" in text
 
 
 def test_english_is_told_of_beside_another_model_and_when_it_was_not_run(base, another, tmp_path):
@@ -102,8 +111,8 @@ def test_no_winner_is_called_over_a_run_that_is_left_out(another, tmp_path, shor
     heading, tone, text = verdict(page(tmp_path, *runs))
     assert re.fullmatch(r"No winner, because best.* cannot be ranked\.", heading)
     assert tone == "undecided"
-    assert "the mean of DE, ES, FR and IT: mid with 75.0, among 2 of the 3 runs." in text
-    assert "clear of the rest" not in text
+    assert "the mean of DE, ES, FR and IT: mid, with 75.0, among 2 of the 3 runs." in text
+    assert "above the rest" not in text
 
 
 def test_a_mean_names_its_languages(base, tmp_path):
@@ -124,15 +133,64 @@ def test_the_verdict_the_table_and_why_agree_on_the_largest_loss_and_on_luck(tmp
     soup = page(tmp_path, run)
     heading, _, text = verdict(soup)
     assert heading == "Spanish scores below English on at least one benchmark."
-    assert "The largest loss is in German on ScienceQA: 60.0 points, which may be luck." in text
+    assert "The largest loss is in German on ScienceQA: 60.0 points, but it may be noise." in text
     assert "The largest clear loss is in Spanish on AI2D: 20.0 points." in text
     assert "Too little data to say for German." in text
     assert "No clear loss in French or Italian." in text
-    luck = "Starred, but perhaps luck among 5 gaps: German on ScienceQA."
+    luck = "not significant after correcting for 5 comparisons: German on ScienceQA."
     for place in (text, soup.select_one("#gaps").text, mvlm("report", run)[1]):
         assert luck in place
-    losses = [(loss.b.text, "luck" in loss.text) for loss in soup.select("#why .loss")]
+    losses = [(loss.b.text, "noise" in loss.text) for loss in soup.select("#why .loss")]
     assert losses == [("German", True), ("Spanish", False)]
+
+
+def pope_run(folder, french):
+    """English is right on 60% of the yes-questions and all the others, and German answers the same."""
+    rows = [
+        {"index": row, "question": f"Is there a thing {row}?", "answer": ("yes", "no")[row % 2]}
+        | {"image": picture(row // 2), "category": "random"}
+        for row in range(1000)
+    ]
+
+    def right(doc):
+        if doc["language"] == "fr" and french:
+            return french(doc)
+        return doc["gold"] == "no" or doc["position"] % 10 < 6
+
+    return run_on(folder, {f"pope_{code}": rows for code in ("en", "de", "fr")}, right, name=folder.name)
+
+
+@pytest.fixture(scope="module")
+def yes_sayer(tmp_path_factory):
+    """In French it says yes to so many that F1 is English's 75, while accuracy falls from 80 to 67."""
+    return pope_run(
+        tmp_path_factory.mktemp("yes"), lambda doc: doc["gold"] == "yes" or doc["position"] % 3 == 0
+    )
+
+
+def test_a_loss_in_accuracy_that_f1_hides_is_a_loss(yes_sayer, tmp_path):
+    [run] = reported(yes_sayer)
+    assert run["benchmarks"]["pope"]["gaps"]["fr"]["value"] == pytest.approx(0, abs=0.005)
+    heading, tone, text = verdict(page(tmp_path, yes_sayer, "--out", tmp_path / "table.tex"))
+    assert heading == "French scores below English, in accuracy."
+    assert tone == "bad"
+    assert "No clear loss in German." in text
+    for printed in (text, mvlm("report", yes_sayer)[1]):
+        assert "13.3 points in French" in printed
+    caption = (tmp_path / "table.tex").read_text().split(r"\caption")[1]
+    assert "accuracy shows a loss in French" in caption
+    assert "F1" not in mvlm("report", yes_sayer, "--metric", "acc")[1]
+
+
+def test_the_gate_names_a_loss_in_accuracy_whether_or_not_it_guards_the_language(yes_sayer, tmp_path):
+    even = pope_run(tmp_path / "even", None)
+    assert "accuracy" not in mvlm("report", even)[1]
+    for languages, exit_code, outcome in (("en", 0, "The gate passed."), ("fr", 1, "The gate failed.")):
+        code, out, _ = mvlm("compare", even, yes_sayer, "--languages", languages)
+        assert code == exit_code
+        assert outcome in out
+        assert "Lost in accuracy, though not clearly in F1: French on POPE (-13.3)." in out
+        assert ("--languages" in out) == (code == 0)
 
 
 def test_too_little_data_is_no_good_news(tmp_path):
@@ -166,7 +224,7 @@ def test_rows_that_are_no_sample_can_fail_the_gate_and_cannot_pass_it(base, anot
         ((limited, limited), "both have only a part"),
         ((base, shorter_data), "NEW has only 150"),
         ((base, saved("last", ROWS[100:])), "NEW has only 100"),
-        ((base, saved("first", ROWS[:100])), "no sample"),
+        ((base, saved("first", ROWS[:100])), "not a random sample"),
     ]:
         code, out, _ = mvlm("compare", *pair, "--max-loss", 50, "--out", tmp_path / "gate.md")
         assert code == 3, reason

@@ -94,7 +94,7 @@ def test_letters_have_no_acc_norm_beside_a_cloze_run(tmp_path):
         ScriptedEngine().run("ai2d_en", prompt=prompt, output=tmp_path / prompt)
     results = load_run(tmp_path / "short", tmp_path / "cloze", metric="acc_norm")
     assert results.scores.value.isna().tolist() == [True, False]
-    assert "AI2D: an item is right or lost by acc, whatever the metric." in results.notes
+    assert "AI2D: single items are still marked right or wrong by acc." in results.notes
 
 
 def test_probabilities_that_are_not_numbers_give_no_score():

@@ -214,7 +214,7 @@ def test_the_real_llava_folder_is_scored_at_once_and_spanish_and_italian_lean_to
             archive.extract(f"llava-1.5-7b/pope_{code}.tsv", tmp_path, filter="data")
     assert round(scores(tmp_path, "--out", tmp_path / "run")["pope_en"]["f1,multilingual"], 3) == 0.756
     said = " ".join(mvlm("report", tmp_path / "run")[1].split())
-    assert re.findall(r"(Spanish|Italian)\W+It leans to no: (\d+)%", said) == [
+    assert re.findall(r'(Spanish|Italian)\W+The model answers "no" too often: (\d+)%', said) == [
         ("Spanish", "75"),
         ("Italian", "73"),
     ]

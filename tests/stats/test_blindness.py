@@ -60,14 +60,16 @@ def test_only_the_same_model_asked_the_same_way_is_set_beside_it(tmp_path):
     runs = tmp_path / "sighted" / "run", tmp_path / "blind" / "run"
     for step, run in enumerate(runs):
         edit_results(run, lambda content, step=step: content["config"].update(step=step))
-    assert "this model's sighted run" in blindness(load_runs(runs))[0].sentences[0]
+    assert "the same model's run with pictures" in blindness(load_runs(runs))[0].sentences[0]
     edit_results(runs[0], lambda content: content["config"].update(step=1, model_args="revision=other"))
-    assert "this model's sighted run" in blindness(load_runs(runs))[0].sentences[0]
+    assert "the same model's run with pictures" in blindness(load_runs(runs))[0].sentences[0]
 
 
 def test_the_gate_takes_two_blind_runs_and_refuses_one(tmp_path):
     seen, unseen = (run_on(tmp_path / str(blind), TABLES, blind=blind) for blind in (False, True))
     code, _, err = mvlm("compare", seen, unseen)
-    assert (code, "NEW was asked blind" in err, "mvlm report" in err) == (2, True, True)
+    assert code == 2
+    assert "NEW was run with --blind" in err
+    assert "mvlm report" in err
     code, out, _ = mvlm("compare", unseen, unseen)
     assert (code, "scripted (blind)" in out) == (0, True)

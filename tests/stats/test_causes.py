@@ -10,6 +10,7 @@ from lmeval_mvlm.runs.opening import load_runs
 from lmeval_mvlm.stats.causes import explain
 from lmeval_mvlm.stats.summary import summarise
 from tests.report.making import choice_rows, reported, run_on
+from tests.support import mvlm
 
 ROWS = 240
 
@@ -39,7 +40,7 @@ def in_english(doc):
 @pytest.mark.parametrize(
     ("kind", "german", "words"),
     [
-        ("lean", lambda doc: "A" if chance(doc, 0.5) else True, "It leans to A: "),
+        ("lean", lambda doc: "A" if chance(doc, 0.5) else True, 'answers "A" too often'),
         (
             "unread",
             lambda doc: "Hm." if int(doc["id"]) % 4 == 0 else True,
@@ -73,6 +74,15 @@ def test_two_causes_come_largest_first_and_share_the_gap(tmp_path):
     assert -0.8 * gap < sum(cause.size for cause in causes) <= -gap
 
 
+def test_a_loss_with_no_cause_is_listed_after_those_with_one(tmp_path):
+    def right(doc):
+        return {"en": True, "de": chance(doc, 0.7), "es": chance(doc, 0.85) or "Hm."}[doc["language"]]
+
+    run = run_on(tmp_path, dict.fromkeys(["ai2d_en", "ai2d_de", "ai2d_es"], choice_rows(ROWS)), right)
+    why = mvlm("report", run)[1].partition("Why languages lose")[2]
+    assert why.index("Spanish") < why.index("German: No cause")
+
+
 def test_what_all_replies_share_is_no_cause_but_is_said(tmp_path):
     def german(doc):
         return in_english(doc if chance(doc, 0.25) else {"gold": "A" if doc["gold"] == "B" else "B"})
@@ -80,7 +90,7 @@ def test_what_all_replies_share_is_no_cause_but_is_said(tmp_path):
     [cause], _ = explained(tmp_path, german, lambda row: f"Wähle Nummer {row + 1000}")
     assert cause.kind == "none"
     assert cause.sentence == (
-        "Nothing stands out in the replies or the questions. Most replies are in English. "
+        "No cause stands out in the replies or the questions. Most replies are in English. "
         "Nearly every translation has a fault (number changed): see mvlm check."
     )
 

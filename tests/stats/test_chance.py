@@ -113,7 +113,16 @@ def test_a_language_that_may_be_at_chance_is_named(tmp_path):
     [found] = reported(
         run_on(tmp_path, tables, lambda doc: doc["language"] == "en" or doc["position"] % 5 < 3)
     )
-    assert "AI2D: too few images to tell whether it beats guessing in German." in found["notes"]
+    assert "AI2D: too few images to tell whether the model beats guessing in German." in found["notes"]
+
+
+def test_unread_replies_are_given_as_the_reason_for_a_score_at_chance(tmp_path):
+    tables = dict.fromkeys(["ai2d_en", "ai2d_de"], choice_rows(200))
+    run = run_on(
+        tmp_path, tables, lambda doc: doc["language"] == "en" or ("Hm." if doc["position"] % 5 else "A")
+    )
+    why = mvlm("report", run)[1].partition("Why languages lose")[2]
+    assert "AI2D, German: 80% of the replies give no answer" in why
 
 
 def test_the_picture_adds_nothing_to_a_score_at_chance(run, tmp_path):

@@ -28,9 +28,9 @@ WORDS = {"en": ("Yes", "No"), "de": ("Ja", "Nein"), "es": ("Sí", "No"), "fr": (
 TASKS = [f"pope_{code}" for code in QUESTIONS]
 FINDINGS = {"en": "knows_and_says", "de": "knows_not_in_form", "es": "knows_not_in_form", "fr": "no_sign"}
 SENTENCES = [
-    "POPE in English: it knows and says so.",
-    "POPE in German and Spanish: it knows and does not answer in form.",
-    "POPE in French: there is no sign that it knows.",
+    "POPE in English: the model knows, and its replies show it.",
+    "POPE in German and Spanish: the model knows, but its generated replies do not show it.",
+    "POPE in French: there is no sign that the model knows.",
 ]
 
 
@@ -98,7 +98,7 @@ def test_every_format_says_which_languages_it_knows(runs, tmp_path):
 
 def test_alone_it_says_only_whether_it_knows(runs):
     printed = mvlm("report", runs[1])[1]
-    assert "POPE in English, German and Spanish: it knows.\n" in printed
+    assert "POPE in English, German and Spanish: the model knows.\n" in printed
     assert SENTENCES[2] in printed
 
 
@@ -106,7 +106,7 @@ def test_a_reader_that_lacks_a_language_does_not_decide_whether_it_answers_in_fo
     model = Model(lambda request: WORDS["de"][request.doc["gold"] == "no"])
     evaluate(model, "pope_de", data=str(runs[0].parent / "data"), output=tmp_path)
     printed = mvlm("report", tmp_path, runs[1], "--reader=vlmevalkit")[1]
-    assert "POPE in German: it knows and says so." in printed
+    assert "POPE in German: the model knows, and its replies show it." in printed
 
 
 def test_a_metric_of_likelihood_is_shown_for_the_run_that_has_it(runs, tmp_path):
