@@ -194,7 +194,7 @@ def test_sharded_weights_and_prompt_adapters_are_refused(loaded):
         ({"model": None}, "not a NoneType"),
         ({"model": "some/name"}, "`processor` is a hub id or a folder too"),
         ({"max_new_tokens": 0}, "`max_new_tokens` must be"),
-        *(({"subset": share}, "`subset` is a share") for share in (10, "10%", 0)),
+        *(({"subset": share}, "subset.*share") for share in (10, "10%", 0)),
         ({"model_args": "fast=false"}, "a keyword of its own"),
         ({"task": "pope"}, "Unknown argument 'task'. Did you mean 'tasks'"),
         ({"max_image_tokens": 64}, "Unknown model argument or image setting"),
