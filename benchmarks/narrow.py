@@ -1,27 +1,30 @@
-"""`speed.py --narrow`: five ways to run a model of almost no width, whose speed the host decides."""
+"""`speed.py --narrow`: ways to run a model of almost no width, whose speed the host decides."""
 
-import io
+import asyncio
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+import aiohttp
 import torch
 import transformers
+from more_itertools import map_reduce
 from peer import EACH_ROW, WITH_IDS, Answers, ask_vllm
-from PIL import Image
-from workloads import PICTURES, Chooser, Rows, time_work
+from workloads import Chooser, Rows, marked, time_work
 
 from lmeval_mvlm.backends.choose import hf_model, server_model
 from lmeval_mvlm.backends.lm import ModelLM
 from lmeval_mvlm.backends.model import Model
 from lmeval_mvlm.backends.request import Reply, Request
 from lmeval_mvlm.backends.server.client import Settings
-from lmeval_mvlm.backends.server.vllm import VllmEngine, as_flags, find_command, serving
-from lmeval_mvlm.pack.images import Spool
+from lmeval_mvlm.backends.server.protocol import chat, image_part, image_url
+from lmeval_mvlm.backends.server.vllm import Started, VllmEngine, as_flags, find_command, serving
+from lmeval_mvlm.pack.images import Picture
 from lmeval_mvlm.pack.languages import ENGLISH, PAPER_LANGUAGES
 
 # As near to the suite's proportions as the images at hand allow.
@@ -45,6 +48,40 @@ class TimedLM(ModelLM):
         return replies
 
 
+class BareClientLM(ModelLM):
+    """The least that any client must do: each distinct request and each image is sent once, unchecked."""
+
+    def __init__(self, served: Started) -> None:
+        super().__init__(server_model(served.model, served.base_url))
+        self._served, self._texts = served, dict[Request, str]()
+
+    def _answer(self, requests: Sequence[Request], instances: Sequence[Any]) -> list[Reply]:
+        start = time.perf_counter()
+        asyncio.run(self._ask_all(requests))
+        self.answers = Answers(time.perf_counter() - start, [self._texts[request] for request in requests])
+        return [Reply(text, capped=True) for text in self.answers.replies]
+
+    async def _ask_all(self, requests: Sequence[Request]) -> None:
+        jobs = map_reduce(dict.fromkeys(requests), lambda request: request.images)
+        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=256)) as session:
+            await asyncio.gather(*(self._ask_job(session, *job) for job in jobs.values()))
+
+    async def _ask_job(self, session: aiohttp.ClientSession, first: Request, *others: Request) -> None:
+        await self._ask(session, first, image_url)
+        await asyncio.gather(*(self._ask(session, request, lambda _: None) for request in others))
+
+    async def _ask(
+        self, session: aiohttp.ClientSession, request: Request, url_of: Callable[[Picture], str | None]
+    ) -> None:
+        body = chat(request, lambda picture: image_part(url_of(picture), picture.digest))
+        body |= {"model": self._served.model, "max_tokens": request.max_new_tokens, "temperature": 0}
+        async with session.post(f"{self._served.base_url}/chat/completions", json=body) as response:
+            self._texts[request] = (await response.json())["choices"][0]["message"]["content"]
+
+    def get_model_info(self) -> dict[str, Any]:
+        return {"mvlm": {"engine": {}}}
+
+
 def save_model(name: str, folder: str) -> Any:
     """A SmolVLM's depth and processor, at one tile of 64 tokens. Gives the processor."""
     config = transformers.AutoConfig.from_pretrained(name)
@@ -63,20 +100,6 @@ def save_model(name: str, folder: str) -> Any:
     return processor
 
 
-def marked(rows: Rows, repeat: int) -> Rows:
-    """With a corner of each image in the repeat's own colour, so that no cache knows any prompt."""
-    spool, digests = Spool(), {}
-    for digest in {item.image for items in rows.values() for item in items}:
-        image, file = PICTURES[digest].decode(), io.BytesIO()
-        image.paste((40 * repeat, 200, 0), (0, 0, 8, 8))
-        image.save(file, Image.open(io.BytesIO(PICTURES[digest].read())).format, quality=90)
-        picture = spool.keep(file.getvalue())
-        PICTURES[picture.digest], digests[digest] = picture, picture.digest
-    return {
-        task: [replace(item, images=(digests[item.image],)) for item in items] for task, items in rows.items()
-    }
-
-
 def run_anew(make: Callable[[str], Model], rows: Rows) -> Run:
     """With an empty reply store, and a model that has not yet made the checks at the start of a run."""
     with tempfile.TemporaryDirectory() as store:
@@ -86,18 +109,29 @@ def run_anew(make: Callable[[str], Model], rows: Rows) -> Run:
     return Run(model.requests, model.answers, whole.seconds)
 
 
+def run_bare(served: Started, rows: Rows) -> Answers:
+    model = BareClientLM(served)
+    time_work(model, rows, REPLY_TOKENS)
+    return model.answers
+
+
 def compare(name: str, chooser: Chooser, share: float, python: str, arguments: Mapping[str, Any]) -> None:
     command = [*find_command(python), "-m", "vllm.entrypoints.cli.main"]
-    images = {benchmark: max(1, round(count * share)) for benchmark, count in IMAGES.items()}
+    images = {benchmark: max(1, round(usual * share)) for benchmark, usual in IMAGES.items()}
     rows = chooser.choose(images, PAPER_LANGUAGES)
     warm_up = chooser.choose({"mme": 2}, (ENGLISH,))
-    works = [warm_up, *(marked(rows, repeat) for repeat in range(REPEATS))]
+    colours = count()
+
+    def new_works() -> list[Rows]:
+        return [marked(each, next(colours)) for each in (warm_up, *[rows] * REPEATS)]
+
     with tempfile.TemporaryDirectory() as scratch:
         folder = str(Path(scratch, "model"))
         processor = save_model(name, folder)
-        ours = {"mvlm-hf": [run_anew(lambda store: hf_model(folder, store=store), work) for work in works]}
+        local = [run_anew(lambda store: hf_model(folder, store=store), work) for work in new_works()]
+        asked = [run.requests for run in local]
+        peers = ask_vllm(python, folder, arguments, processor, asked)
         # `--engine vllm` would stop its server after each run, so its engine is made here, on one that stays.
-        # That server also answers `mvlm-api`, which therefore gets images of its own.
         with serving(command, folder, as_flags(arguments), Path(scratch, "vllm.log")) as served:
 
             def own_server(store: str) -> Model:
@@ -106,11 +140,12 @@ def compare(name: str, chooser: Chooser, share: float, python: str, arguments: M
             def any_server(store: str) -> Model:
                 return server_model(served.model, served.base_url, store=store)
 
-            ours["--engine vllm"] = [run_anew(own_server, work) for work in works]
-            others = [warm_up, *(marked(rows, REPEATS + repeat) for repeat in range(REPEATS))]
-            ours["mvlm-api"] = [run_anew(any_server, work) for work in others]
-        asked = [run.requests for run in ours["mvlm-hf"]]
-        peers = ask_vllm(python, folder, arguments, processor, asked)
+            peers["a bare client of the server"] = [run_bare(served, work) for work in new_works()]
+            ours = {
+                "mvlm-hf": local,
+                "--engine vllm": [run_anew(own_server, work) for work in new_works()],
+                "mvlm-api": [run_anew(any_server, work) for work in new_works()],
+            }
     print(
         f"{len(asked[-1]):,} rows ({len(set(asked[-1])):,} distinct) on {sum(images.values())} images, "
         f"replies of {REPLY_TOKENS} tokens, vLLM {served.version}, the median of {REPEATS}"

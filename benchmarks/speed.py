@@ -8,7 +8,8 @@ the server first answers a few requests about another image. `mvlm-hf` is loaded
 its time includes the check at the start of a run. No two works have an image in common, since the server
 would have it in its cache. For the same reason, a server given by its URL must be fresh.
 
-Without a server, only `mvlm-hf` is timed. `--seed` picks other images.
+Each time is the median of `--repeats`. A repeat has a corner of each image in another colour, so that no
+cache carries over. Without a server, only `mvlm-hf` is timed. `--seed` picks other images.
 
 `--likelihood` times `mvlm-hf` against itself instead: scoring by likelihood against generating one token,
 both under the `short` frame, as the median of three. `--one-tile` makes the images cheap, which is harder.
@@ -16,9 +17,8 @@ both under the `short` frame, as the median of three. `--one-tile` makes the ima
     python benchmarks/speed.py [DATA] --narrow --vllm-python ENVIRONMENT/bin/python
 
 `--narrow` gives the model almost no width, so that the host decides the speed, as it does on a GPU. The peer
-is vLLM in process, given each row with its image. Beside it are vLLM with image ids, `mvlm-hf`,
-`--engine vllm` and `mvlm-api`, each as the median of three after a warm-up. Every repeat has the same rows,
-with a corner of each image in another colour, so that no cache carries over.
+is vLLM in process, given each row with its image. Beside it are vLLM with image ids, a bare client of its
+server, `mvlm-hf`, `--engine vllm` and `mvlm-api`, each as the median of three after a warm-up.
 """
 
 import os
@@ -30,15 +30,16 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from itertools import product
 from statistics import median
 from typing import Any, cast
 
 import narrow
 import torch
 from arithmetic import Arithmetic
-from workloads import Chooser, Rows, Timing, parser, quieten, time_work
+from workloads import Chooser, Rows, Timing, marked, parser, quieten, time_work
 
 from lmeval_mvlm.backends.arguments import read_model_arguments
 from lmeval_mvlm.backends.lm import HuggingFaceLM, ServerLM
@@ -119,6 +120,7 @@ def main() -> None:
     options.add_argument("--share", type=float, default=1, help="with --narrow: of its 80 images, up to 1")
     options.add_argument("--one-tile", action="store_true", help="with --likelihood")
     options.add_argument("--works", nargs="+", choices=WORKS, default=list(WORKS))
+    options.add_argument("--repeats", type=int, default=3)
     options.add_argument("--max-new-tokens", type=int, default=128)
     options.add_argument("--dtypes", nargs="+", default=["auto"], help="of mvlm-hf")
     arguments = options.parse_args()
@@ -145,6 +147,10 @@ def main() -> None:
         for name in arguments.works:
             compare_methods(model, name, works[name])
         return
+    repeats = {
+        name: [works[name], *(marked(works[name], repeat) for repeat in range(1, arguments.repeats))]
+        for name in arguments.works
+    }
     served = {}
     with (
         serving(arguments.serve, arguments.model)
@@ -153,27 +159,41 @@ def main() -> None:
     ):
         if url:
             time_work(client(arguments.model, url), chooser.choose(*WARM_UP), 8)
-            for name in arguments.works:
-                served[name] = time_work(client(arguments.model, url), works[name], cap)
+            for name, each in repeats.items():
+                served[name] = [time_work(client(arguments.model, url), rows, cap) for rows in each]
                 print(f"{name}: the server {describe(served[name])}", flush=True)
-    for name in arguments.works:
+    for name, dtype in product(repeats, arguments.dtypes):
+        local, limits = zip(
+            *(time_local(arguments.model, dtype, rows, cap) for rows in repeats[name]), strict=True
+        )
         images = len({item.image for items in works[name].values() for item in items})
-        for dtype in arguments.dtypes:
-            model = HuggingFaceLM(arguments.model, dtype=dtype)
-            network = cast("Any", model.model.engine).runner.network  # loads the weights
-            arithmetic = Arithmetic(network)
-            local = time_work(model, works[name], cap)
-            ratio = f": {served[name].seconds / local.seconds:.2f}x" if served else ""
-            ratio += f", {arithmetic.describe(local.seconds)}" if network.device.type == "cpu" else ""
-            print(
-                f"{name}, {images} images: mvlm-hf in {local.engine['dtype']} {describe(local)}{ratio}",
-                flush=True,
-            )
+        ratio = f": {middle(served[name]).seconds / middle(local).seconds:.2f}x" if served else ""
+        limit = limits[local.index(middle(local))]
+        print(
+            f"{name}, {images} images: mvlm-hf in {local[0].engine['dtype']} {describe(local)}{ratio}{limit}",
+            flush=True,
+        )
 
 
-def describe(timing: Timing) -> str:
+def time_local(name: str, dtype: str, rows: Rows, cap: int) -> tuple[Timing, str]:
+    """On a CPU, with words for how near to its limit that is."""
+    model = HuggingFaceLM(name, dtype=dtype)
+    network = cast("Any", model.model.engine).runner.network  # loads the weights
+    arithmetic = Arithmetic(network)
+    timing = time_work(model, rows, cap)
+    return timing, f", {arithmetic.describe(timing.seconds)}" if network.device.type == "cpu" else ""
+
+
+def middle(timings: Sequence[Timing]) -> Timing:
+    return sorted(timings, key=lambda timing: timing.seconds)[len(timings) // 2]
+
+
+def describe(timings: Sequence[Timing]) -> str:
+    timing, each = middle(timings), ", ".join(f"{timing.seconds:.1f}" for timing in timings)
     characters = sum(map(len, timing.replies))
-    return f"gave {len(timing.replies)} replies, {characters:,} characters, in {timing.seconds:.1f} s"
+    return (
+        f"gave {len(timing.replies)} replies, {characters:,} characters, in {timing.seconds:.1f} s ({each})"
+    )
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import argparse
 import base64
+import io
 import json
 import logging
 import os
@@ -15,10 +16,12 @@ from typing import Any
 
 import transformers
 from lm_eval import simple_evaluate
+from PIL import Image
 
 from lmeval_mvlm.data.load import Loader
 from lmeval_mvlm.harness.discovery import task_manager
 from lmeval_mvlm.pack.benchmarks import shipped_benchmarks
+from lmeval_mvlm.pack.images import Spool
 from lmeval_mvlm.pack.items import LETTERS, Item
 from lmeval_mvlm.pack.languages import ENGLISH, get_language
 from lmeval_mvlm.pack.settings import Settings
@@ -87,6 +90,20 @@ def _marked(items: list[Item], code: str) -> list[Item]:
         replace(item, question=f"({code}) {item.question}", hint=item.hint and f"({code}) {item.hint}")
         for item in items
     ]
+
+
+def marked(rows: Rows, repeat: int) -> Rows:
+    """With a corner of each image in the repeat's own colour, so that no cache knows any prompt."""
+    spool, digests = Spool(), {}
+    for digest in {item.image for items in rows.values() for item in items}:
+        image, file = PICTURES[digest].decode(), io.BytesIO()
+        image.paste((15 * repeat, 200, 0), (0, 0, 8, 8))
+        image.save(file, Image.open(io.BytesIO(PICTURES[digest].read())).format, quality=90)
+        picture = spool.keep(file.getvalue())
+        PICTURES[picture.digest], digests[digest] = picture, picture.digest
+    return {
+        task: [replace(item, images=(digests[item.image],)) for item in items] for task, items in rows.items()
+    }
 
 
 def write_tasks(chosen: Rows, folder: Path) -> list[str]:

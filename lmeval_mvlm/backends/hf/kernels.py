@@ -42,7 +42,8 @@ _GELU_BLOCKS = {"Idefics3VisionMLP", "SmolVLMVisionMLP", "SiglipMLP", "Siglip2ML
 
 IN_BLOCKS = "mvlm_blocks"
 _BLOCK_BYTES = 2 << 20  # of scores, for each thread
-_FEWEST_KEY_VALUES = 1 << 18  # for fewer, oneDNN takes longer to compile a new shape than it saves
+_FEWEST_PRODUCTS = 1 << 22  # for fewer, oneDNN takes longer to compile a new shape than it saves
+READ_COST = 16  # reading a key takes about as long as so many queries of it
 # Smaller scores need no shift before `exp`. Larger ones, as Qwen2's first layer has, go to the fused kernel.
 _LARGEST_SCORE = 32
 # So far below zero, a sigmoid is `exp` to more digits than bfloat16 has.
@@ -255,7 +256,7 @@ def masked_attention(
     query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor, scale: float | None
 ) -> torch.Tensor:
     """States are shaped (batch, heads, tokens, head size), and the mask (batch, 1, queries, keys)."""
-    is_large = keys.numel() >= _FEWEST_KEY_VALUES
+    is_large = keys.numel() * (query.shape[2] + READ_COST) >= _FEWEST_PRODUCTS
     if is_large and query.is_cpu and query.dtype == torch.bfloat16 and products_are_faster():
         return _in_blocks(_scaled(query, scale), keys, values, mask)
     return scaled_dot_product_attention(query, keys, values, mask, scale=scale)

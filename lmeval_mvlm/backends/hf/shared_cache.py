@@ -16,7 +16,7 @@ from transformers import AttentionInterface, DynamicCache
 
 from .batch import run_prefixes
 from .device import Limits
-from .kernels import masked_attention, replaced
+from .kernels import READ_COST, masked_attention, replaced
 from .prompter import common_length
 from .runner import ModelRunner
 from .sequence import Prefix, Sequence, UnsupportedError
@@ -24,7 +24,6 @@ from .sequence import Prefix, Sequence, UnsupportedError
 Indices = NDArray[np.int64]
 
 _NO_SLOTS: Indices = np.empty(0, np.int64)
-_GATHER_COST = 16  # gathering a key takes about as long as so many queries of it
 _SMALL_BLOCK = 96  # slots beside the prefix's. In smaller blocks, little would be saved
 
 _ATTENTION = "mvlm_pool"
@@ -93,7 +92,7 @@ class Block:
 
     @property
     def cost(self) -> int:
-        return (len(self.tokens) + _GATHER_COST) * self.keys
+        return (len(self.tokens) + READ_COST) * self.keys
 
 
 class BlockBatch:
@@ -155,7 +154,7 @@ def _batches(blocks: list[Block], padding: int) -> Iterator[BlockBatch]:
     width = keys = cost = 0
     for block in sorted(blocks, key=lambda block: (len(block.tokens).bit_length(), block.keys)):
         width, keys, cost = max(width, len(block.tokens)), max(keys, block.keys), cost + block.cost
-        if (len(batch) + 1) * (width + _GATHER_COST) * keys - cost > padding:
+        if (len(batch) + 1) * (width + READ_COST) * keys - cost > padding:
             yield BlockBatch(batch)
             batch, width, keys, cost = [], len(block.tokens), block.keys, block.cost
         batch.append(block)

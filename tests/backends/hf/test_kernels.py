@@ -25,7 +25,7 @@ needs_bfloat16 = pytest.mark.skipif(
 def small_blocks(monkeypatch):
     monkeypatch.setattr(kernels, "products_are_faster", lambda: True)
     monkeypatch.setattr(kernels, "_FEWEST_WEIGHTS", 0)
-    monkeypatch.setattr(kernels, "_FEWEST_KEY_VALUES", 0)
+    monkeypatch.setattr(kernels, "_FEWEST_PRODUCTS", 0)
     monkeypatch.setattr(kernels, "_CAUSAL_QUERIES", 16)
     monkeypatch.setattr(kernels, "_BLOCK_BYTES", 2000)
 
