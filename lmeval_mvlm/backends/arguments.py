@@ -13,6 +13,8 @@ from ..pack.errors import InputError
 AUTO = "auto"
 WITHHELD = "…"
 _SECRET = regex.compile(r"""(?i)(key|token|secret|password|authorization)["']?\s*[:=]""")
+# Narrower, because two values of a field such as `stop_token` must still tell two runs apart.
+_KEY_FIELD = regex.compile(r"(?i)api[-_]?key|authorization|password|secret|(access|auth|hf)[-_]token")
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _ARGUMENT = regex.compile(
     r"""(?x) (?:
@@ -97,6 +99,12 @@ def written_argument(name: str, value: object) -> str:
     elif isinstance(value, str) and not _reads_as_itself(value):
         text = f'"{text}"'
     return f"{name}={text}"
+
+
+def without_keys(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """For what is stored. A proxy may take its key as a field of the request."""
+    kept = {name: without_keys(value) if isinstance(value, dict) else value for name, value in fields.items()}
+    return kept | {name: WITHHELD for name in fields if _KEY_FIELD.search(str(name))}
 
 
 def _reads_as_itself(text: str) -> bool:

@@ -144,9 +144,26 @@ class Model:
 
 
 def describe_replies(info: Mapping[str, Any]) -> str:
-    replies = "1 reply" if info["replies"] == 1 else f"{info['replies']:,} replies"
-    extended = f" {info['extended']:,} got a larger budget for reasoning." if info["extended"] else ""
-    return f"{replies}: {info['reused']:,} reused, {info['capped']:,} hit the length cap.{extended}"
+    return " ".join(_counts(info))
+
+
+def _counts(info: Mapping[str, Any]) -> Iterator[str]:
+    """Accounts for each count that differs from the replies': the progress bar's and a server's own."""
+    new = info["replies"] - info["reused"]
+    yield f"{_number_of(info['replies'], 'reply', 'replies')}: {info['reused']:,} reused, {new:,} new."
+    if info["asked"] - info["extended"] < new:
+        requests = _number_of(info["asked"], "request", "requests")
+        yield f"The new ones took {requests}, as identical questions share one."
+    if info["extended"]:
+        yield f"{info['extended']:,} needed a higher token limit to finish their reasoning."
+    if info["capped"]:
+        yield f"{info['capped']:,} hit the token limit."
+    if info["series"]:
+        yield "A few further requests checked that the server kept its model."
+
+
+def _number_of(number: int, one: str, several: str) -> str:
+    return f"{number:,} {one if number == 1 else several}"
 
 
 def _thinking_is_off(identity: Mapping[str, Any]) -> bool:

@@ -88,6 +88,10 @@ def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, 
     if server:
         alike = ranks.from_first(lambda: compare_servers(server, requests))
         series, lineage, sources = ranks.from_first(lambda: _reusable(parts, requests, server))
+        if ranks.index == 0 and not sources and any(part.history(requests) for part in reversed(parts)):
+            logger.warning(
+                "Stored replies are not reused, as the server could not be confirmed to have their model."
+            )
     else:
         series, lineage, sources = _by_name(parts).get("", Series()), Lineage(), []
     scheduler = Scheduler(engine, series, kept, ranks)
@@ -98,11 +102,15 @@ def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, 
         verdict = ranks.from_first(lambda: check(server, history)) if scheduler.asked else Verdict.SAME
         if verdict is Verdict.CHANGED:
             if kept:
-                for name in {series.name, *sources}:
+                kept.mark_written_as_mixed()
+                # Stored replies that the server no longer repeats are good for the model that it had. If it
+                # still does, the mismatch may lie among them.
+                _, _, suspects = ranks.from_first(lambda: _reusable(parts, requests, server))
+                for name in set(suspects).intersection(sources):
                     kept.mark_mixed(name)
             raise RunError(
-                "The server no longer answers as it did earlier in this run, so its model has changed. "
-                "Nothing is scored, and the next run asks everything again.",
+                "The server no longer answers as it did, so it may have another model now. Nothing is "
+                "scored. No stored reply is deleted, but the next run asks again for those in doubt.",
                 resumable=False,
             )
         if verdict is Verdict.UNKNOWN or (scheduler.asked and not alike):
@@ -150,8 +158,6 @@ def _reusable(
             reusable.name = name
         else:
             lineage.same_model = False
-    if not sources and any(part.history(requests) for part in reversed(parts)):
-        logger.warning("The server does not prove to have the model of its stored replies, so none is used.")
     lineage.series = reusable.name
     return reusable, lineage, sources
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..pack.images import Picture
+from .arguments import without_keys
 from .request import Likelihood, Reply, Request
 
 FORMAT = 1
@@ -103,12 +104,14 @@ class ReplyStore:
         self._folder = folder
         self._header = _header(FORMAT, identity)
         self._prefix = digest(self._header)
+        self._written: list[Path] = []
 
     def read(self) -> list[Part]:
         """What each of this engine's files holds, oldest first."""
         files = [file for file in self._folder.glob("*-*.jsonl") if self._is_own(file)]
         prefixes = {self._prefix, *(file.name.partition("-")[0] for file in files)}
-        parts = sorted(map(_read_file, files), key=lambda part: part.started)
+        unmixed = (file for file in files if not file.with_suffix(".mixed").exists())
+        parts = sorted(map(_read_file, unmixed), key=lambda part: part.started)
         return [
             part
             for part in parts
@@ -152,11 +155,18 @@ class ReplyStore:
     @contextmanager
     def _new_file(self, series: str) -> Iterator[TextIO]:
         self._folder.mkdir(parents=True, exist_ok=True)
-        with (self._folder / f"{self._prefix}-{uuid.uuid4().hex}.jsonl").open("x", buffering=1) as file:
+        path = self._folder / f"{self._prefix}-{uuid.uuid4().hex}.jsonl"
+        self._written.append(path)
+        with path.open("x", buffering=1) as file:
             _write_line(
                 file, self._header | {"series": series, "started": time.time(), "records_finish": True}
             )
             yield file
+
+    def mark_written_as_mixed(self) -> None:
+        """Keep what this run has stored from ever being read, and leave the rest of its series."""
+        for path in self._written:
+            path.with_suffix(".mixed").touch()
 
     def mark_mixed(self, series: str) -> None:
         """Keep a series that holds two models' replies from ever being read."""
@@ -170,7 +180,7 @@ class ReplyStore:
 def _header(version: object, identity: Mapping[Any, Any]) -> dict[str, Any]:
     """A server's address is no part of its model, so a run can go on at another."""
     engine = {name: value for name, value in identity.items() if name != "base_url"}
-    return {"format": version, "engine": engine}
+    return {"format": version, "engine": without_keys(engine)}
 
 
 def engines_in(folder: Path) -> list[dict[str, Any]]:

@@ -17,9 +17,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from ..backends.arguments import json_object, without_keys
 from ..backends.choose import choose_model
 from ..backends.distributed import Ranks
-from ..backends.model import Model
+from ..backends.model import Model, describe_replies
 from ..backends.store import digest
 from ..pack.errors import ArgumentError, InputError
 from ..pack.files import locked
@@ -119,28 +120,9 @@ def run_model(
                 if named.is_missing or isinstance(error, ArgumentError):
                     attempt.withdraw()
                 raise
-            tell(" ".join(_describe_replies(named.model.info())))
+            tell(describe_replies(named.model.info()))
         attempt.finish()
     return file if ranks.index == 0 else None
-
-
-def _describe_replies(info: Mapping[str, Any]) -> Iterator[str]:
-    """Accounts for each count that differs from the replies': the progress bar's and a server's own."""
-    new = info["replies"] - info["reused"]
-    yield f"{_count(info['replies'], 'reply', 'replies')}: {info['reused']:,} reused, {new:,} new."
-    if info["asked"] - info["extended"] < new:
-        requests = _count(info["asked"], "request", "requests")
-        yield f"The new ones took {requests}, as identical questions share one."
-    if info["extended"]:
-        yield f"{info['extended']:,} needed a higher token limit to finish their reasoning."
-    if info["capped"]:
-        yield f"{info['capped']:,} hit the token limit."
-    if info["series"]:
-        yield "A few further requests checked that the server kept its model."
-
-
-def _count(number: int, one: str, several: str) -> str:
-    return f"{number:,} {one if number == 1 else several}"
 
 
 def _attempt(named: NamedModel, plan: Plan, out: Path) -> Attempt:
@@ -182,7 +164,7 @@ def _about(named: NamedModel, plan: Plan, started: float) -> ResultsFile:
         RECIPE: plan.recipe.record(named.backend, named.arguments),
         "config": {
             "model": named.backend,
-            "model_args": named.arguments,
+            "model_args": _stored_arguments(named.arguments),
             "limit": plan.limit,
             "gen_kwargs": {CAP: plan.cap} if plan.cap else None,
             "step": named.step,
@@ -194,6 +176,13 @@ def _about(named: NamedModel, plan: Plan, started: float) -> ResultsFile:
         "model_source": named.backend,
         "total_evaluation_time_seconds": str(time.time() - started),
     }
+
+
+def _stored_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A key may hide in the text of `extra_body`."""
+    if "extra_body" in arguments:
+        arguments = arguments | {"extra_body": json_object("extra_body", arguments["extra_body"])}
+    return without_keys(arguments)
 
 
 def _finished(named: NamedModel, plan: Plan, home: Path) -> Path | None:

@@ -72,7 +72,7 @@ def test_stored_replies_are_used_only_if_the_server_repeats_them(rows, before, a
 def test_a_change_in_mid_run_gives_no_score_and_neither_model_inherits_the_mix(rows, first, second, after):
     code, said = rows.run(switching(first, second, after), *IN_TURN)
     assert code == 1
-    assert "its model has changed" in said
+    assert "may have another model" in said
     assert not list(rows.out.glob("*/results_*"))
     assert " 0 reused" in rows.run(first)[1]
 
@@ -88,7 +88,7 @@ def test_a_change_of_the_listed_checkpoint_is_seen_though_the_replies_agree(rows
         return right(body)
 
     rows.server.models = 200, {"data": [{"id": "m", "root": "/step-1"}]}
-    assert "its model has changed" in rows.run(respond)[1]
+    assert "may have another model" in rows.run(respond)[1]
 
 
 def test_a_trial_of_another_model_does_not_cost_the_stored_replies(rows):
@@ -198,7 +198,7 @@ def test_a_model_that_words_its_replies_alike_but_answers_otherwise_is_another(r
 def test_such_a_change_late_in_a_run_gives_no_score(rows):
     sent = itertools.count()
     code, said = rows.run(lambda _: completion(OPENING + ("C." if next(sent) < 36 else "A.")), *IN_TURN)
-    assert (code, "its model has changed" in said) == (1, True)
+    assert (code, "may have another model" in said) == (1, True)
 
 
 def test_a_server_that_cannot_prove_its_model_is_marked_in_the_table(rows):

@@ -91,7 +91,7 @@ def test_servers_that_list_different_checkpoints_are_refused(rows, other):
 
 def test_a_change_of_the_second_servers_model_gives_no_score(rows, other):
     code, said = run_on_both(rows, other, proving(right), proving(switching(right, wrong, 17)))
-    assert (code, "its model has changed" in said) == (1, True)
+    assert (code, "may have another model" in said) == (1, True)
 
 
 @pytest.mark.parametrize("after", [0, 12])

@@ -92,3 +92,15 @@ def test_an_argument_is_read_back_as_it_was(value):
 @pytest.mark.parametrize(("name", "value"), [("hf_token", "hush"), ("extra_body", {"api_key": "hush"})])
 def test_an_argument_with_a_key_is_withheld(name, value):
     assert written_argument(name, value) == f"{name}=…"
+
+
+def test_a_key_among_a_requests_fields_is_sent_and_never_stored(tmp_path):
+    with standin() as server:
+        code, _, err = mvlm(
+            *("run", "m", "--base-url", server.url, "--tasks=pope_en", "--data=sample", "--limit=2"),
+            *("--model-args", 'extra_body={"api_key": "hush-hush", "top_k": 1}', "--out", tmp_path),
+        )
+    assert code == 0, err
+    assert {body["api_key"] for body in server.bodies} == {"hush-hush"}
+    assert results_of(tmp_path)["config"]["model_args"]["extra_body"]["top_k"] == 1
+    assert not [file for file in tmp_path.rglob("*.*") if b"hush-hush" in file.read_bytes()]

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...pack.errors import ArgumentError
 from ...pack.images import Picture
-from ..arguments import json_object, template_arguments, whole_number
+from ..arguments import json_object, template_arguments, whole_number, without_keys
 from ..request import LOOP_COPIES, RefusedError, Reply, Request, RunError, opened_reasoning
 from .connection import MOST_CONCURRENCY, Connection, StatusError, TimedOutError
 from .protocol import (
@@ -79,7 +79,7 @@ class Settings:
 
     def identity(self) -> dict[str, Any]:
         """Those that change replies. An unset one is left out, as in the stores of earlier releases."""
-        given = {"chat_template_args": self.template, "extra_body": self.extra_body}
+        given = {"chat_template_args": self.template, "extra_body": without_keys(self.extra_body)}
         return {name: value for name, value in given.items() if value}
 
 
