@@ -65,7 +65,9 @@ class TransformersEngine:
         for unused in sorted(template_arguments.keys() - prompter.arguments.keys()):
             logger.warning("The chat template does not use `%s`, so it changes nothing.", unused)
         if prompter.template is None:
-            logger.warning("%s has no chat template, so a prompt is only its images and its text.", name)
+            logger.warning(
+                "%s has no chat template, so only likelihood can score it, on bare images and text.", name
+            )
         marks = {*prompter.reasoning_marks.values(), prompter.opened_thought(None)} - {""}
         self._origin = {
             **origin,
