@@ -46,6 +46,7 @@ logger = logging.getLogger("lm_eval.models.mvlm")
 _HOPELESS_IMAGES = 50
 _IMAGELESS_A_JOB = 16
 _JOBS_A_LOT = 64  # an image that is in every question must not give one process all the work
+_UNPROVEN = "unproven-"  # begins the name of a series from servers that did not prove to have one model
 
 # The first is VLMEvalKit's. Each of the others is for a server that has refused the one before.
 THINKING_BUDGETS = (40_960, 16_384, 8_192, 4_096, 2_048)
@@ -87,7 +88,7 @@ def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, 
     server = engine if isinstance(engine, Server) and not engine.weights_known else None
     if server:
         alike = ranks.from_first(lambda: compare_servers(server, requests))
-        series, lineage, sources = ranks.from_first(lambda: _reusable(parts, requests, server))
+        series, lineage, sources = ranks.from_first(lambda: _reusable(parts, requests, server, alike))
         if ranks.index == 0 and not sources and any(part.history(requests) for part in reversed(parts)):
             logger.warning(
                 "Stored replies are not reused, as the server could not be confirmed to have their model."
@@ -105,7 +106,7 @@ def answer_all(requests: Sequence[Request], engine: Engine, store: Path | None, 
                 kept.mark_written_as_mixed()
                 # Stored replies that the server no longer repeats are good for the model that it had. If it
                 # still does, the mismatch may lie among them.
-                _, _, suspects = ranks.from_first(lambda: _reusable(parts, requests, server))
+                _, _, suspects = ranks.from_first(lambda: _reusable(parts, requests, server, alike))
                 for name in set(suspects).intersection(sources):
                     kept.mark_mixed(name)
             raise RunError(
@@ -134,14 +135,17 @@ def _by_name(parts: Iterable[Part]) -> dict[str, Series]:
 
 
 def _reusable(
-    parts: Sequence[Part], requests: Sequence[Request], server: Server
+    parts: Sequence[Part], requests: Sequence[Request], server: Server, alike: bool
 ) -> tuple[Series, Lineage, list[str]]:
     """The stored replies that this run may use, and at the end the names of the series that they are from."""
-    reusable, lineage, sources = Series(uuid.uuid4().hex), Lineage(), []
+    new_name = uuid.uuid4().hex if alike else _UNPROVEN + uuid.uuid4().hex
+    reusable, lineage, sources = Series(new_name), Lineage(), []
     trial, unfinished = Trial(server), unfinished_keys(parts)
     for name, series in _by_name(parts).items():
         intact = [request for request in series.witnesses if not any(map(Picture.fault, request.images))]
         verdict = trial.verdict(series.history([*intact, *requests]))
+        if verdict is Verdict.SAME and name.startswith(_UNPROVEN):
+            verdict = Verdict.EQUAL_TEXTS  # the few that were asked again cannot vouch for another server's
         wanted = {request_key(request): reply for request, reply in series.history(requests)}
         if verdict is Verdict.SAME:
             lineage.same_as.append(name)
@@ -154,10 +158,10 @@ def _reusable(
         reusable.extend(Series(name, wanted, series.caps))
         sources.append(name)
         # Only a proven series is added to, or new replies could later vouch for the unproven ones.
-        if verdict is Verdict.SAME:
-            reusable.name = name
-        else:
+        if verdict is not Verdict.SAME:
             lineage.same_model = False
+        elif alike:
+            reusable.name = name
     lineage.series = reusable.name
     return reusable, lineage, sources
 

@@ -82,6 +82,12 @@ def test_clearly_different_models_are_refused_before_the_run(rows, other, first,
     assert not list(rows.out.glob("replies/*.jsonl"))
 
 
+def test_one_server_does_not_later_vouch_for_the_replies_of_an_unproven_other(rows, other):
+    assert run_on_both(rows, other, proving(right), right)[0] == 0
+    assert rows.run(proving(right))[0] == 0
+    assert (rows.tally["reused"], rows.tally["same_model"]) == (0, True)
+
+
 def test_servers_that_list_different_checkpoints_are_refused(rows, other):
     for step, server in enumerate((rows.server, other)):
         server.models = 200, {"data": [{"id": "m", "root": f"/step-{step}"}]}

@@ -203,7 +203,7 @@ def test_a_failing_server_gives_no_score(mvlm, out):
     ("arguments", "cause"),
     [
         (["--tasks=pope_dee"], "Did you mean 'pope_de'"),
-        (["--tasks=,"], "no task"),
+        (["--tasks=,"], "`tasks` is empty"),
         (["--data=.", "--tasks=pope_en"], "pope_en"),
         (["--prompt=german"], "prompt"),
         (["--concurrency=4"], "needs --base-url"),

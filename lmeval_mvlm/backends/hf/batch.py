@@ -38,7 +38,7 @@ class KVCache(Protocol):
         ...
 
     def capacity(self) -> int:
-        """How many of its sequences can run at once."""
+        """How many of its sequences there is memory to run at once."""
         ...
 
     def prefill(self, prefixes: list[Prefix]) -> None:
@@ -131,7 +131,7 @@ class Batch:
         return {name: value.shape if torch.is_tensor(value) else prefix for name, value in inputs.items()}
 
     def _admit(self) -> None:
-        most, capacity = self._limits.tokens, self._cache.capacity()
+        most, capacity = self._limits.tokens, min(self._limits.seqs, self._cache.capacity())
         if self._cache.joins_slowly:
             if 4 * len(self._running) > 3 * capacity:
                 return

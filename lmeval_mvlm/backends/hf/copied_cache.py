@@ -116,13 +116,11 @@ class CopiedCache:
         return _COPIES * len(seqs) * longest <= self._limits.cached
 
     def capacity(self) -> int:
-        return max(1, min(self._limits.seqs, self._limits.cached // (_COPIES * self._longest())))
+        return max(1, self._limits.cached // (_COPIES * self._longest()))
 
     def _longest(self) -> int:
         """The tokens of the longest sequence, to which all of a batch are padded."""
-        lengths = (
-            state.prefix_length + len(seq.tail) + len(seq.generated) for seq, state in self._states.items()
-        )
+        lengths = (state.prefix_length + seq.expected_length for seq, state in self._states.items())
         return max(lengths, default=1)
 
     @torch.inference_mode()
@@ -147,7 +145,7 @@ class CopiedCache:
         lines = {seq: [line] for seq, line in zip(seqs, logits.split(1), strict=True)}
         branches.sort(key=lambda pair: len(pair[1]))
         found: dict[tuple[Sequence, tuple[int, ...]], torch.Tensor] = {}
-        for some in chunked(branches, self.capacity()):
+        for some in chunked(branches, min(self._limits.seqs, self.capacity())):
             found |= dict(zip(some, self._feed_branches(some), strict=True))
         for seq in seqs:
             lines[seq] += (found[seq, branch][: len(branch)] for branch in seq.branches)

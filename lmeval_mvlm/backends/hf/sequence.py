@@ -25,6 +25,9 @@ from .runner import ModelRunner
 
 Answer = tuple[Request, Reply]
 
+# Memory is set aside for one part in so many of a reply's cap: about 5,000 tokens for a thought.
+_CAP_PARTS = 8
+
 
 @dataclass(eq=False)
 class RequestGroup:
@@ -94,6 +97,11 @@ class Sequence:
     def pending(self) -> list[int]:
         """The tokens that the model has yet to see."""
         return self.tail[self.seen :] + self.generated[max(0, self.seen - len(self.tail)) :]
+
+    @property
+    def expected_length(self) -> int:
+        """Its tokens after the prefix, as far as memory is planned for them."""
+        return len(self.tail) + max(len(self.generated), self.cap // _CAP_PARTS)
 
     @cached_property
     def branches(self) -> list[tuple[int, ...]]:

@@ -251,12 +251,14 @@ class SharedCache:
 
     def has_room(self, prefixes: list[Prefix]) -> bool:
         seqs = chain(self._prefixes, *(prefix.seqs for prefix in prefixes))
-        slots = sum(len(seq.tail) + len(seq.generated) + seq.outputs for seq in seqs)
+        slots = sum(seq.expected_length + seq.outputs for seq in seqs)
         slots += sum(len(prefix.slots) for prefix in set(self._prefixes.values()))
         return slots + sum(prefix.length for prefix in prefixes) <= self._limits.cached
 
     def capacity(self) -> int:
-        return self._limits.seqs
+        # One image's questions alone may be too many, if each is to have a long thought.
+        slots = sum(seq.expected_length for seq in self._prefixes)
+        return max(1, self._limits.cached * len(self._prefixes) // max(1, slots))
 
     @torch.inference_mode()
     def prefill(self, prefixes: list[Prefix]) -> None:
@@ -289,7 +291,7 @@ class SharedCache:
             output = network(
                 input_ids=torch.tensor([layout.tokens], device=network.device),
                 position_ids=layout.positions().to(network.device),
-                logits_to_keep=torch.tensor(layout.outputs),
+                logits_to_keep=layout.outputs,  # a tensor would be moved to the first of a model's GPUs
                 use_cache=False,
                 layout=layout,
                 windows=self._windows,

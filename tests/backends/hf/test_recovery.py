@@ -9,7 +9,7 @@ from lmeval_mvlm.backends.hf import copied_cache
 from lmeval_mvlm.backends.hf.device import Limits, Throttle
 from lmeval_mvlm.backends.hf.loading import load_engine
 from lmeval_mvlm.backends.hf.shared_cache import BlockBatch, Pool
-from lmeval_mvlm.backends.request import Request
+from lmeval_mvlm.backends.request import Reply, Request
 from lmeval_mvlm.pack.errors import InputError
 from tests.backends.hf.reference import TEXTS, about, answers, expected, varied_jobs
 from tests.backends.hf.tiny import picture, save_tiny
@@ -121,6 +121,38 @@ def test_the_caches_stay_within_the_free_memory(tiny, monkeypatch, architecture,
     watch(copied_cache, "gather", lambda _, cache: 2 * len(cache.lengths) * max(cache.lengths))
     token_bytes = layers * 2 * 2 * 8 * 4  # keys and values, heads, their size, and float32
     assert most_tokens_held(2 * 800 * token_bytes) <= 800 < most_tokens_held(1 << 40)
+
+
+def replies_in_each_pass(monkeypatch, engine):
+    counts, choose = [], engine.runner.choose
+    monkeypatch.setattr(engine.runner, "choose", lambda logits: counts.append(len(logits)) or choose(logits))
+    return counts
+
+
+@pytest.mark.parametrize("architecture", ["qwen2_5_vl", "lfm2_vl"])
+def test_passes_regain_their_size_after_memory_ran_out(tiny, monkeypatch, architecture):
+    engine = load_engine(tiny(architecture), batch_size=8)
+    engine.throttle.shrink()
+    engine.throttle.shrink()
+    counts = replies_in_each_pass(monkeypatch, engine)
+    questions = [Request(f"Why {number}?", (), 1) for number in range(8)]
+    answers(engine, [about(picture(seed), questions) for seed in range(8)])
+    assert (counts[0], max(counts)) == (2, 8)
+
+
+@pytest.mark.parametrize("architecture", ["qwen2_5_vl", "lfm2_vl"])
+def test_memory_is_set_aside_for_long_replies(tiny, monkeypatch, architecture):
+    def first_pass(cap):
+        engine = load_engine(tiny(architecture))
+        monkeypatch.setattr(engine.runner, "cache_budget", lambda: 4000)
+        monkeypatch.setattr(engine.runner, "context", None)
+        counts = replies_in_each_pass(monkeypatch, engine)
+        monkeypatch.setattr(engine.runner, "finish", lambda *_: Reply("", capped=False))
+        answers(engine, [about(picture(0), [Request(f"Why {number}?", (), cap) for number in range(8)])])
+        return counts[0]
+
+    assert first_pass(8) == 8
+    assert first_pass(8000) <= 3
 
 
 def test_a_template_with_the_question_before_the_image_still_encodes_an_image_once(tmp_path, caplog):
